@@ -1,0 +1,40 @@
+package diag
+
+import (
+	"maps"
+	"slices"
+)
+
+// Check is a kind of finding. Its name is what `ignore` and `waive` take, and its heading in docs/checks.md.
+type Check struct {
+	Name     string
+	Severity Severity // the highest that it reports
+	Waivable bool     // an exception may lift it
+}
+
+var registry = map[string]*Check{}
+
+// Define registers a check. Call it from a package-level variable beside the code that reports it.
+func Define(name string, severity Severity) *Check {
+	if registry[name] != nil {
+		panic("check defined twice: " + name)
+	}
+	registry[name] = &Check{name, severity, severity != Error}
+	return registry[name]
+}
+
+// DefineWaivable registers an error that an exception may waive.
+func DefineWaivable(name string) *Check {
+	check := Define(name, Error)
+	check.Waivable = true
+	return check
+}
+
+// Lookup returns the check of that name, or nil.
+func Lookup(name string) *Check { return registry[name] }
+
+// Names returns every check's name, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(registry)) }
+
+// OverLimit is shared by every stage that refuses input too large to handle safely.
+var OverLimit = Define("over-limit", Error)

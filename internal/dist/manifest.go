@@ -1,0 +1,79 @@
+// Package dist keeps an output directory in step with a build, and reads its manifest.
+package dist
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// ManifestName is the manifest's name in the output directory.
+const ManifestName = "manifest.json"
+
+const formatVersion = 1
+
+// File is one output file.
+type File struct {
+	Path       string // slash-separated, below the output directory
+	Data       []byte
+	Profile    string // empty if profiles share the file
+	Executable bool
+}
+
+// Manifest lists the files of a build.
+type Manifest struct {
+	FormatVersion int     `json:"format_version"`
+	Files         []Entry `json:"files"`
+	// Pending are files that an interrupted run was replacing or removing. The manifest
+	// does not vouch for them, but the next run may still remove them.
+	Pending []Entry `json:"pending,omitempty"`
+}
+
+// Entry is one file in a manifest.
+type Entry struct {
+	Path    string `json:"path"`
+	SHA256  string `json:"sha256,omitempty"`
+	Profile string `json:"profile,omitempty"`
+}
+
+// Digest returns the SHA-256 of data, in hexadecimal.
+func Digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// ReadManifest reads the manifest of an output directory. The error wraps fs.ErrNotExist if there is none.
+func ReadManifest(dir fs.FS) (Manifest, error) {
+	data, err := fs.ReadFile(dir, ManifestName)
+	if err != nil {
+		return Manifest{}, err
+	}
+	var m Manifest
+	if err := json.Unmarshal(text.Decode(data), &m); err != nil || m.FormatVersion < 1 {
+		return Manifest{}, fmt.Errorf("%s is damaged or is not ccfleet's; remove it, or choose another directory", ManifestName)
+	}
+	if m.FormatVersion > formatVersion {
+		return Manifest{}, fmt.Errorf("%s has format %d, from a newer ccfleet; upgrade", ManifestName, m.FormatVersion)
+	}
+	for _, entry := range slices.Concat(m.Files, m.Pending) {
+		if !fs.ValidPath(entry.Path) || !filepath.IsLocal(entry.Path) || !strings.Contains(entry.Path, "/") || entry.Path[0] == '.' {
+			return Manifest{}, fmt.Errorf("%s lists %q, which ccfleet cannot have written; remove that entry", ManifestName, entry.Path)
+		}
+	}
+	return m, nil
+}
+
+func (m Manifest) encode() []byte {
+	m.FormatVersion = formatVersion
+	m.Files = append([]Entry{}, m.Files...)
+	slices.SortFunc(m.Files, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	data, _ := json.MarshalIndent(m, "", "  ") // plain strings and numbers always encode
+	return append(data, '\n')
+}

@@ -1,0 +1,130 @@
+package dist
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+)
+
+// StaleOutput is the finding for each path that Stale returns.
+var StaleOutput = diag.Define("stale-output", diag.Error)
+
+// Build is what the output directory should hold.
+type Build struct {
+	Files []File
+	// Only, if not empty, names the profiles that were built. The others' files stay as they are.
+	Only []string
+}
+
+// plan is the difference between a directory and a build.
+type plan struct {
+	write   []File
+	remove  []Entry
+	interim Manifest // true at every moment while the plan is carried out
+	final   Manifest
+	current bool // the manifest on disk is already final
+}
+
+func makePlan(root *os.Root, build Build) (*plan, error) {
+	old, err := ReadManifest(root.FS())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	p := &plan{}
+	type state struct {
+		entry Entry
+		same  bool
+		err   error
+	}
+	states := parallel.Map(build.Files, func(file File) state {
+		same, err := holds(root, file)
+		return state{Entry{file.Path, Digest(file.Data), file.Profile}, same, err}
+	})
+	built := make(map[string]bool, len(build.Files))
+	for i, s := range states {
+		if s.err != nil {
+			return nil, s.err
+		}
+		built[s.entry.Path] = true
+		p.final.Files = append(p.final.Files, s.entry)
+		if s.same {
+			p.interim.Files = append(p.interim.Files, s.entry)
+		} else {
+			p.write = append(p.write, build.Files[i])
+			p.interim.Pending = append(p.interim.Pending, Entry{Path: s.entry.Path, Profile: s.entry.Profile})
+		}
+	}
+	for _, entry := range slices.Concat(old.Files, old.Pending) {
+		switch {
+		case built[entry.Path]:
+		case len(build.Only) == 0 || slices.Contains(build.Only, entry.Profile):
+			entry.SHA256 = ""
+			p.remove = append(p.remove, entry)
+			p.interim.Pending = append(p.interim.Pending, entry)
+		case entry.SHA256 != "" && isFile(root, entry.Path):
+			p.interim.Files, p.final.Files = append(p.interim.Files, entry), append(p.final.Files, entry)
+		default:
+			entry.SHA256 = ""
+			p.interim.Pending, p.final.Pending = append(p.interim.Pending, entry), append(p.final.Pending, entry)
+		}
+	}
+	p.current, err = holds(root, File{Path: ManifestName, Data: p.final.encode()})
+	return p, err
+}
+
+func isFile(root *os.Root, path string) bool {
+	info, err := root.Lstat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// holds reports whether the directory has exactly that file. A symbolic link is never it.
+func holds(root *os.Root, file File) (bool, error) {
+	info, err := root.Lstat(file.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return false, nil
+	case err != nil:
+		return false, err
+	case info.IsDir():
+		return false, fmt.Errorf("%s is a directory, where a file belongs", file.Path)
+	case !info.Mode().IsRegular() || info.Size() != int64(len(file.Data)):
+		return false, nil
+	case runtime.GOOS != "windows" && file.Executable != (info.Mode()&0o100 != 0):
+		return false, nil
+	}
+	data, err := root.ReadFile(file.Path)
+	return bytes.Equal(data, file.Data), err
+}
+
+// Stale returns the paths that Write would write or remove. It changes nothing.
+func Stale(dir string, build Build) ([]string, error) {
+	root, err := os.OpenRoot(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return []string{ManifestName}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	defer func() { _ = root.Close() }()
+	p, err := makePlan(root, build)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", dir, err)
+	}
+	var stale []string
+	for _, file := range p.write {
+		stale = append(stale, file.Path)
+	}
+	for _, entry := range p.remove {
+		stale = append(stale, entry.Path)
+	}
+	if !p.current && len(stale) == 0 {
+		stale = append(stale, ManifestName)
+	}
+	return stale, nil
+}

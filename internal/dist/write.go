@@ -1,0 +1,120 @@
+package dist
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"github.com/gofrs/flock"
+
+	"github.com/ccfleet/ccfleet/internal/parallel"
+)
+
+// stagingDir holds files until they are whole. Whatever a killed run leaves there is removed by the next.
+const stagingDir = ".ccfleet-staging"
+
+// Changes counts what Write did.
+type Changes struct{ Written, Removed int }
+
+// Write brings dir in step with the build, and leaves unchanged files alone.
+//
+// Everything is staged before anything is replaced, so a full disk changes nothing. While files
+// are renamed into place the manifest lists them as pending, so it is true whenever the process
+// dies. No path can lead outside dir, through a link or otherwise.
+func Write(dir string, build Build) (Changes, error) {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return Changes{}, err
+	}
+	lock := lockFor(dir)
+	if err := lock.Lock(); err != nil {
+		return Changes{}, fmt.Errorf("locking %s: %w", dir, err)
+	}
+	defer func() { _ = lock.Close() }()
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return Changes{}, err
+	}
+	defer func() { _ = root.Close() }()
+
+	p, err := makePlan(root, build)
+	if err == nil {
+		err = root.RemoveAll(stagingDir)
+	}
+	if err == nil && (!p.current || len(p.write) > 0) {
+		err = errors.Join(p.carryOut(root), root.RemoveAll(stagingDir))
+	}
+	if err != nil {
+		return Changes{}, fmt.Errorf("%s: %w", dir, err)
+	}
+	return Changes{len(p.write), len(p.remove)}, nil
+}
+
+// lockFor locks the directory itself, which leaves no file behind. Windows can lock only files.
+func lockFor(dir string) *flock.Flock {
+	if runtime.GOOS == "windows" {
+		return flock.New(filepath.Join(dir, ".ccfleet-lock"))
+	}
+	return flock.New(dir, flock.SetFlag(os.O_RDONLY))
+}
+
+// move is a file and its name in the staging directory.
+type move struct {
+	File
+	staged string
+}
+
+func (p *plan) carryOut(root *os.Root) error {
+	if err := root.Mkdir(stagingDir, 0o755); err != nil {
+		return err
+	}
+	moves := []move{{File: File{Path: ManifestName, Data: p.interim.encode()}}, {File: File{Path: ManifestName, Data: p.final.encode()}}}
+	for _, file := range p.write {
+		moves = append(moves, move{File: file})
+	}
+	for i := range moves {
+		moves[i].staged = path.Join(stagingDir, strconv.Itoa(i))
+	}
+	stage := func(m move) error { return root.WriteFile(m.staged, m.Data, mode(m.File)) }
+	makeRoom := func(m move) error { return root.MkdirAll(path.Dir(m.Path), 0o755) }
+	place := func(m move) error { return root.Rename(m.staged, m.Path) }
+	for _, step := range []struct {
+		do func(move) error
+		on []move
+	}{{stage, moves}, {makeRoom, moves[2:]}, {place, moves[:1]}, {place, moves[2:]}} {
+		if err := cmp.Or(parallel.Map(step.on, step.do)...); err != nil {
+			return err
+		}
+	}
+	for _, entry := range p.remove {
+		if err := remove(root, entry.Path); err != nil {
+			return err
+		}
+	}
+	return place(moves[1])
+}
+
+func mode(file File) fs.FileMode {
+	if file.Executable {
+		return 0o755
+	}
+	return 0o644
+}
+
+// remove deletes a file, and the directories that this empties.
+func remove(root *os.Root, name string) error {
+	if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if info, err := root.Lstat(dir); err == nil && info.IsDir() {
+			_ = root.Remove(dir) // fails, as it should, while anything is left in it
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+// Package render prints findings for people and for programs.
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"unicode"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+const (
+	textWidth    = 96
+	excerptWidth = 140
+	mostProfiles = 6
+)
+
+// Terminal prints findings with their source lines.
+type Terminal struct {
+	// Sources are the files' contents as saved, by path.
+	Sources map[string][]byte
+	Colour  bool
+
+	lines map[string][][]byte
+}
+
+var colours = map[diag.Severity]string{diag.Error: "1;31", diag.Warning: "1;33", diag.Note: "1;36"}
+
+// Paint wraps text in an ANSI style if colour is on.
+func (t *Terminal) Paint(style, text string) string {
+	if !t.Colour {
+		return text
+	}
+	return "\x1b[" + style + "m" + text + "\x1b[0m"
+}
+
+// Write prints the findings.
+func (t *Terminal) Write(w io.Writer, findings diag.List) error {
+	var out strings.Builder
+	for _, d := range findings {
+		style := colours[d.Severity]
+		fmt.Fprintf(&out, "%s %s [%s]\n", t.Paint(style, string(d.Severity)+":"), t.Paint("1", Printable(d.Summary)), d.Check)
+		t.excerpt(&out, diag.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}, style, "^")
+		for _, related := range d.Related {
+			t.excerpt(&out, related, "34", "-")
+		}
+		for line := range strings.Lines(wordwrap.WrapString(d.Detail, textWidth)) {
+			fmt.Fprintf(&out, "  %s\n", Printable(strings.TrimSuffix(line, "\n")))
+		}
+		if len(d.Profiles) > 0 {
+			fmt.Fprintf(&out, "  Profiles: %s\n", Printable(Names(d.Profiles)))
+		}
+		out.WriteString("\n")
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (t *Terminal) excerpt(out *strings.Builder, at diag.Related, style, marker string) {
+	if at.Line == 0 {
+		if at.File != "" {
+			fmt.Fprintf(out, "  --> %s\n", Printable(at.File))
+		}
+		return
+	}
+	fmt.Fprintf(out, "  --> %s:%d:%d\n", Printable(at.File), at.Line, at.Column)
+	line, found := t.line(at.File, at.Line)
+	if !found {
+		return
+	}
+	start, end := min(max(at.Column-1, 0), len(line)), len(line)
+	if at.EndColumn > 0 {
+		end = min(at.EndColumn-1, end)
+	}
+	// A long line, as in minified JSON, is shown around the finding.
+	from := 0
+	if len(line) > excerptWidth {
+		from = max(0, start-excerptWidth/3)
+	}
+	to := min(len(line), from+excerptWidth)
+	shown := Printable(strings.ReplaceAll(string(line[from:to]), "\t", " "))
+	carets := strings.Repeat(marker, max(1, min(end, to)-start))
+	fmt.Fprintf(out, "%6d | %s\n       | %s%s\n", at.Line, shown, strings.Repeat(" ", start-from), t.Paint(style, strings.TrimSpace(carets+" "+at.Label)))
+}
+
+func (t *Terminal) line(file string, number int) ([]rune, bool) {
+	data, known := t.Sources[file]
+	if t.lines == nil {
+		t.lines = map[string][][]byte{}
+	}
+	if known && t.lines[file] == nil {
+		t.lines[file] = bytes.Split(text.Decode(data), []byte("\n"))
+	}
+	if number > len(t.lines[file]) {
+		return nil, false
+	}
+	return bytes.Runes(t.lines[file][number-1]), true
+}
+
+// Printable replaces the characters that could steer a terminal or reorder the text.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+// Names lists the first few names and counts the rest.
+func Names(names []string) string {
+	if len(names) <= mostProfiles {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:mostProfiles-1], ", "), len(names)-mostProfiles+1)
+}
+
+// Count spells a number with its noun, as in "1 file" and "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Tally counts the findings by severity, as in "1 error, 2 notes".
+func Tally(findings diag.List) string {
+	counts := map[diag.Severity]int{}
+	for _, d := range findings {
+		counts[d.Severity]++
+	}
+	var parts []string
+	for _, severity := range []diag.Severity{diag.Error, diag.Warning, diag.Note} {
+		if counts[severity] > 0 {
+			parts = append(parts, Count(counts[severity], string(severity)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// JSON prints a value as one indented JSON document.
+func JSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(value)
+}
+
+// PrintableLines is Printable for text that may have several lines.
+func PrintableLines(s string) string {
+	lines := strings.Split(strings.ReplaceAll(s, "\t", "  "), "\n")
+	for i, line := range lines {
+		lines[i] = Printable(line)
+	}
+	return strings.Join(lines, "\n")
+}

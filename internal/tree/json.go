@@ -1,0 +1,66 @@
+package tree
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+)
+
+// JSON renders the node as a file: keys sorted, two-space indentation, a final newline.
+func (n *Node) JSON() []byte { return append(n.appendJSON(nil, "\n"), '\n') }
+
+// String renders the node as JSON on one line, keys sorted.
+func (n *Node) String() string {
+	if n == nil {
+		return "unset"
+	}
+	return string(n.appendJSON(nil, ""))
+}
+
+// MarshalJSON lets a node sit inside values given to encoding/json and YAML.
+func (n *Node) MarshalJSON() ([]byte, error) { return n.appendJSON(nil, ""), nil }
+
+// SortedMembers returns an object's fields in byte order of their names.
+func (n *Node) SortedMembers() []Field {
+	return slices.SortedFunc(slices.Values(n.Members()), func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// appendJSON writes margin, a newline and the current indentation, between entries; "" is compact.
+func (n *Node) appendJSON(out []byte, margin string) []byte {
+	if n.Kind == String {
+		return appendQuoted(out, n.Text)
+	}
+	if n.Kind < List {
+		return append(out, n.Text...)
+	}
+	inner, colon, brackets := "", ":", "[]"
+	if margin != "" {
+		inner, colon = margin+"  ", ": "
+	}
+	if n.Kind == Object {
+		brackets = "{}"
+	}
+	out = append(out, brackets[0])
+	for _, item := range n.Items {
+		out = append(item.appendJSON(append(out, inner...), inner), ',')
+	}
+	for _, field := range n.SortedMembers() {
+		out = append(appendQuoted(append(out, inner...), field.Name), colon...)
+		out = append(field.Value.appendJSON(out, inner), ',')
+	}
+	if len(n.Items)+len(n.Fields) > 0 {
+		out = append(out[:len(out)-1], margin...)
+	}
+	return append(out, brackets[1])
+}
+
+func appendQuoted(out []byte, text string) []byte {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return append(append(append(out, '"'), text...), '"')
+	}
+	var quoted strings.Builder
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // a string always encodes
+	return append(out, strings.TrimSuffix(quoted.String(), "\n")...)
+}

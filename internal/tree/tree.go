@@ -1,0 +1,242 @@
+// Package tree is the one intermediate form: JSON values that remember where they came from.
+//
+// A node is never changed once built, so profiles share their ancestors' nodes.
+// Reading methods accept a nil node, which stands for an absent value.
+package tree
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kind is a node's JSON type.
+type Kind uint8
+
+// The JSON types.
+const (
+	Null Kind = iota
+	Bool
+	Number
+	String
+	List
+	Object
+)
+
+// String names the kind with its article, for messages.
+func (k Kind) String() string {
+	return [...]string{"null", "a boolean", "a number", "a string", "a list", "an object"}[k]
+}
+
+// Pos is a span that starts on one line. Lines and columns count from 1, columns in characters.
+type Pos struct {
+	File         string
+	Line, Column int32
+	EndColumn    int32 // just past the span; 0 if it runs on to a later line
+}
+
+func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
+
+// Origin says who wrote a value and where.
+type Origin struct {
+	Pos
+	Owner   string // such as `profile "base"` or `fragment "go"`; empty in a JSON file
+	Derived string // why the compiler added the value; empty if someone wrote it
+}
+
+// Because returns the origin of a value that the compiler derives from one at o.
+func (o Origin) Because(reason string) Origin {
+	o.Derived = reason
+	return o
+}
+
+// Node is a JSON value with its origin.
+type Node struct {
+	Origin
+	Kind     Kind
+	Text     string // a string's value, or the JSON spelling of any other scalar
+	Items    []*Node
+	Fields   []Field // in written order, without repeats
+	Overrode *Node   // the inherited value that this one replaced, if any
+}
+
+// Field is one member of an object.
+type Field struct {
+	Name  string
+	At    Pos // of the name
+	Value *Node
+}
+
+// NewString returns a string node.
+func NewString(text string, origin Origin) *Node {
+	return &Node{Origin: origin, Kind: String, Text: text}
+}
+
+// NewBool returns a boolean node.
+func NewBool(value bool, origin Origin) *Node {
+	return &Node{Origin: origin, Kind: Bool, Text: strconv.FormatBool(value)}
+}
+
+// NewInt returns a number node.
+func NewInt(value int, origin Origin) *Node {
+	return &Node{Origin: origin, Kind: Number, Text: strconv.Itoa(value)}
+}
+
+// NewList returns a list node.
+func NewList(origin Origin, items ...*Node) *Node {
+	return &Node{Origin: origin, Kind: List, Items: items}
+}
+
+// NewObject returns an object node.
+func NewObject(origin Origin, fields ...Field) *Node {
+	return &Node{Origin: origin, Kind: Object, Fields: fields}
+}
+
+// Member returns a field that sits where its value does.
+func Member(name string, value *Node) Field { return Field{name, value.Pos, value} }
+
+// Is reports whether n is present and of that kind.
+func (n *Node) Is(kind Kind) bool { return n != nil && n.Kind == kind }
+
+// IsTrue reports whether n is the boolean true.
+func (n *Node) IsTrue() bool { return n.Is(Bool) && n.Text == "true" }
+
+// IsFalse reports whether n is the boolean false; an absent value is not.
+func (n *Node) IsFalse() bool { return n.Is(Bool) && n.Text == "false" }
+
+// Str returns a string's value, or "" for anything else.
+func (n *Node) Str() string {
+	if n.Is(String) {
+		return n.Text
+	}
+	return ""
+}
+
+// Entries returns a list's items, or nil for anything else.
+func (n *Node) Entries() []*Node {
+	if n == nil {
+		return nil
+	}
+	return n.Items
+}
+
+// Members returns an object's fields, or nil for anything else.
+func (n *Node) Members() []Field {
+	if n == nil {
+		return nil
+	}
+	return n.Fields
+}
+
+// Strings returns the strings in a list.
+func (n *Node) Strings() []string {
+	var texts []string
+	for _, item := range n.Entries() {
+		if item.Kind == String {
+			texts = append(texts, item.Text)
+		}
+	}
+	return texts
+}
+
+// Find returns the list's entry that is that string, or nil.
+func (n *Node) Find(text string) *Node {
+	for _, item := range n.Entries() {
+		if item.Kind == String && item.Text == text {
+			return item
+		}
+	}
+	return nil
+}
+
+// Get follows object keys and returns nil where the path ends early.
+func (n *Node) Get(path ...string) *Node {
+	for _, name := range path {
+		i := n.index(name)
+		if i < 0 {
+			return nil
+		}
+		n = n.Fields[i].Value
+	}
+	return n
+}
+
+// Lookup is Get for a dotted path whose keys hold no dots.
+func (n *Node) Lookup(dotted string) *Node {
+	for name := range strings.SplitSeq(dotted, ".") {
+		n = n.Get(name)
+	}
+	return n
+}
+
+func (n *Node) index(name string) int {
+	for i := range n.Members() {
+		if n.Fields[i].Name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+// With returns a copy of n that holds value at path, creating objects on the way.
+// A nil value removes the key.
+func (n *Node) With(value *Node, path ...string) *Node {
+	if len(path) == 0 {
+		return value
+	}
+	i := n.index(path[0])
+	if i < 0 && value == nil {
+		return n
+	}
+	if !n.Is(Object) {
+		n = NewObject(value.Origin)
+	}
+	changed := *n
+	changed.Fields = slices.Clone(n.Fields)
+	switch child := n.Get(path[0]).With(value, path[1:]...); {
+	case child == nil:
+		changed.Fields = slices.Delete(changed.Fields, i, i+1)
+	case i < 0:
+		changed.Fields = append(changed.Fields, Member(path[0], child))
+	default:
+		changed.Fields[i].Value = child
+	}
+	return &changed
+}
+
+// Identity returns a text that two nodes share exactly when their values are equal.
+func (n *Node) Identity() string {
+	if n.Kind == String && !strings.HasPrefix(n.Text, "\x00") {
+		return n.Text
+	}
+	return "\x00" + n.String()
+}
+
+// Equal compares values, ignoring origins and the order of keys.
+func Equal(a, b *Node) bool {
+	return a == b || a != nil && b != nil && a.Identity() == b.Identity()
+}
+
+// Missing returns the entries of list a that list b lacks.
+func Missing(a, b *Node) []*Node {
+	rest, others := a.Entries(), b.Entries()
+	// An inherited list usually starts with its ancestor's very nodes.
+	for i := 0; len(rest) > 0 && i < len(others) && rest[0] == others[i]; i++ {
+		rest = rest[1:]
+	}
+	if len(rest) == 0 {
+		return nil
+	}
+	present := make(map[string]bool, len(others))
+	for _, item := range others {
+		present[item.Identity()] = true
+	}
+	var missing []*Node
+	for _, item := range rest {
+		if !present[item.Identity()] {
+			missing = append(missing, item)
+		}
+	}
+	return missing
+}
