@@ -1,0 +1,82 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+func init() { commands = append(commands, compileCommand) }
+
+func compileCommand() *cobra.Command {
+	var (
+		policy policyFlags
+		output findingFlags
+		outDir string
+		check  bool
+	)
+	cmd := &cobra.Command{
+		Use:   "compile [DIR]",
+		Short: "Check the profiles, run their tests and write their files",
+		Long: `Check the profiles in DIR (default "profiles"), run their tests and write their files.
+
+Nothing is written unless every profile passes. With --profile, only those profiles
+are checked and written, and the others' files stay as they are.`,
+		Example: `  ccfleet compile
+  ccfleet compile policy -o build --profile team
+  ccfleet compile --check      # in CI: is the committed output current?`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sources, result, err := policy.compile(args)
+			if err != nil {
+				return err
+			}
+			findings, success := diag.List(result.Diagnostics), ""
+			build := dist.Build{Files: result.Files, Only: policy.profiles}
+			switch {
+			case output.fails(findings):
+			case check:
+				stale, err := dist.Stale(outDir, build)
+				if err != nil {
+					return err
+				}
+				for _, path := range stale {
+					findings.Add(dist.StaleOutput, tree.Pos{File: filepath.ToSlash(filepath.Join(outDir, path))}, "the output does not match the profiles").
+						Detail("Run ccfleet compile.")
+				}
+				success = outDir + " is up to date."
+			default:
+				changes, err := dist.Write(outDir, build)
+				if err != nil {
+					return err
+				}
+				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.", describeProfiles(result.Files), outDir,
+					render.Count(changes.Written, "file"), len(result.Files)-changes.Written, changes.Removed)
+			}
+			return output.report(cmd, sources, findings, success)
+		},
+	}
+	policy.register(cmd)
+	output.register(cmd)
+	cmd.Flags().StringVarP(&outDir, "output", "o", "dist", "write to this `directory`")
+	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and fail if the output is stale")
+	return cmd
+}
+
+// describeProfiles counts and names the profiles that the files belong to.
+func describeProfiles(files []compiler.File) string {
+	var names []string
+	for _, file := range files {
+		if file.Path == file.Profile+"/managed-settings.json" {
+			names = append(names, file.Profile)
+		}
+	}
+	return fmt.Sprintf("%s (%s)", render.Count(len(names), "profile"), render.Names(names))
+}

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/profiles"
+)
+
+func init() { commands = append(commands, initCommand) }
+
+func initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "init [DIR]",
+		Short:   "Write the starter profiles",
+		Long:    `Write the starter profiles into DIR (default "profiles"). If any of them exists, nothing is written.`,
+		Example: "  ccfleet init && ccfleet compile",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := policyDir(args)
+			names, err := fs.Glob(profiles.Starters(), "*.hcl")
+			if err != nil {
+				return err
+			}
+			for _, name := range names {
+				if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+					return fmt.Errorf("%s exists, and init never overwrites; choose another directory", filepath.Join(dir, name))
+				}
+			}
+			if err := os.CopyFS(dir, profiles.Starters()); err != nil {
+				return err
+			}
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s.\nReplace the example.com names, starting in base.hcl, then run: %s\n",
+				strings.Join(names, ", "), dir, strings.Join(append([]string{"ccfleet compile"}, args...), " "))
+			return err
+		},
+	}
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+)
+
+const (
+	defaultDir = "profiles"
+
+	// Reading stops here. The compiler's own limit is lower, and refuses the file with a position.
+	maxRead       = 8 << 20
+	maxPolicySize = 64 << 20
+)
+
+// policyDir returns the optional DIR argument.
+func policyDir(args []string) string {
+	if len(args) == 0 {
+		return defaultDir
+	}
+	return args[0]
+}
+
+// readPolicy reads every .hcl file under dir.
+func readPolicy(dir string) ([]compiler.Source, error) {
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; name the policy's directory, or run ccfleet init", dir)
+	}
+	finder := sourceFinder{visited: map[string]string{}}
+	if err := finder.add(filepath.Clean(dir)); err != nil {
+		return nil, err
+	}
+	if len(finder.paths) == 0 {
+		return nil, fmt.Errorf("%s holds no .hcl files; ccfleet init writes starter profiles", dir)
+	}
+	return readSources(finder.paths)
+}
+
+type sourceFinder struct {
+	paths   []string
+	size    int64
+	visited map[string]string // the path by which each real directory was reached
+}
+
+// add follows links, since skipping a linked file could skip a floor. Names that start
+// with a dot belong to other tools, such as editors' locks and .terraform.lock.hcl.
+func (f *sourceFinder) add(path string) error {
+	info, err := os.Stat(path)
+	isHCL := strings.EqualFold(filepath.Ext(path), ".hcl")
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && !isHCL:
+		return nil
+	case err != nil:
+		return err
+	case info.IsDir():
+		return f.addDirectory(path)
+	case isHCL:
+		f.paths = append(f.paths, path)
+		if f.size += min(info.Size(), maxRead); f.size > maxPolicySize {
+			return fmt.Errorf("the .hcl files come to more than %d MiB, at %s", maxPolicySize>>20, path)
+		}
+	}
+	return nil
+}
+
+func (f *sourceFinder) addDirectory(dir string) error {
+	resolved, err := filepath.Abs(dir)
+	if err == nil {
+		resolved, err = filepath.EvalSymlinks(resolved)
+	}
+	if err != nil {
+		return err
+	}
+	if first, seen := f.visited[resolved]; seen {
+		return fmt.Errorf("%s and %s are one directory, through a symbolic link or a loop of them; remove the link", first, dir)
+	}
+	f.visited[resolved] = dir
+	entries, err := os.ReadDir(dir)
+	for _, entry := range entries {
+		if err == nil && !strings.HasPrefix(entry.Name(), ".") {
+			err = f.add(filepath.Join(dir, entry.Name()))
+		}
+	}
+	return err
+}
+
+// readSources reads files in parallel.
+func readSources(paths []string) ([]compiler.Source, error) {
+	sources, indexes := make([]compiler.Source, len(paths)), make([]int, len(paths))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return sources, cmp.Or(parallel.Map(indexes, func(i int) (err error) {
+		sources[i], err = readSource(paths[i])
+		return err
+	})...)
+}
+
+func readSource(path string) (compiler.Source, error) {
+	if info, err := os.Stat(path); err != nil {
+		return compiler.Source{}, err
+	} else if !info.Mode().IsRegular() {
+		return compiler.Source{}, fmt.Errorf("%s is not a regular file", path)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return compiler.Source{}, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, maxRead))
+	return compiler.Source{Path: filepath.ToSlash(path), Data: data}, errors.Join(err, file.Close())
+}
+
+// policyFlags choose what part of a policy to check, and as of when.
+type policyFlags struct {
+	profiles []string
+	asOf     string
+}
+
+func (f *policyFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringSliceVar(&f.profiles, "profile", nil, "only this `profile` (may be repeated)")
+	cmd.Flags().StringVar(&f.asOf, "as-of", "", "judge exceptions' expiry on this `date`, YYYY-MM-DD (default today, UTC)")
+}
+
+func (f *policyFlags) options() (compiler.Options, error) {
+	options := compiler.Options{Today: time.Now(), Profiles: f.profiles}
+	if f.asOf != "" {
+		var err error
+		if options.Today, err = time.Parse(time.DateOnly, f.asOf); err != nil {
+			return options, fmt.Errorf("--as-of %q is not a date; write YYYY-MM-DD", f.asOf)
+		}
+	}
+	return options, nil
+}
+
+// compile reads and compiles the policy that the arguments name.
+func (f *policyFlags) compile(args []string) ([]compiler.Source, compiler.Result, error) {
+	options, err := f.options()
+	if err != nil {
+		return nil, compiler.Result{}, err
+	}
+	sources, err := readPolicy(policyDir(args))
+	if err != nil {
+		return nil, compiler.Result{}, err
+	}
+	result, err := compiler.Compile(sources, options)
+	return sources, result, err
+}

@@ -1,0 +1,29 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func init() { commands = append(commands, validateCommand) }
+
+func validateCommand() *cobra.Command {
+	var (
+		policy policyFlags
+		output findingFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "validate [DIR]",
+		Short: "Do everything that compile does, but write nothing",
+		Example: `  ccfleet validate --strict
+  ccfleet validate --as-of 2027-01-31   # which exceptions will have expired by then?`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sources, result, err := policy.compile(args)
+			if err != nil {
+				return err
+			}
+			return output.report(cmd, sources, result.Diagnostics, "Valid: "+describeProfiles(result.Files)+".")
+		},
+	}
+	policy.register(cmd)
+	output.register(cmd)
+	return cmd
+}

@@ -1,0 +1,54 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+var (
+	hardDenyKeepsDefaults    = diag.Define("hard-deny-keeps-defaults", diag.Error)
+	softDenyKeepsDefaults    = diag.DefineWaivable("soft-deny-keeps-defaults")
+	environmentKeepsDefaults = diag.Define("environment-keeps-defaults", diag.Warning)
+	misspeltDefaults         = diag.Define("misspelt-defaults", diag.Error)
+)
+
+var autoModeLists = []struct {
+	name  string
+	check *diag.Check // nil where leaving the built-ins out is stricter
+	lost  string
+}{
+	{"hard_deny", hardDenyKeepsDefaults, "the built-in rule against data exfiltration"},
+	{"soft_deny", softDenyKeepsDefaults, "every built-in soft deny, force pushes and production deploys among them"},
+	{"environment", environmentKeepsDefaults, "the built-in description of what is trusted"},
+	{"allow", nil, ""},
+}
+
+func checkDefaults(r *run) {
+	for _, layer := range r.Layers {
+		if !catalog.Lookup("autoMode").ReadIn(layer.Scope) {
+			continue
+		}
+		for _, kind := range autoModeLists {
+			list, key := layer.Settings.Get("autoMode", kind.name), "autoMode."+kind.name
+			for _, entry := range list.Entries() {
+				if nearlyDefaults(entry.Text) {
+					r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).
+						Detail("The client expands only that exact string, and reads anything else as a rule in prose. Write %q.", catalog.Defaults)
+				}
+			}
+			if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil {
+				r.Add(kind.check, list.Pos, "%s lacks %q", key, catalog.Defaults).Key(key).
+					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.", kind.lost, catalog.Defaults)
+			}
+		}
+	}
+}
+
+// nearlyDefaults also takes in the empty string, which is what a shell leaves of "$defaults".
+func nearlyDefaults(entry string) bool {
+	bare := strings.Trim(entry, "${}()%@<>\\\"' \t\n\u00a0\u200b")
+	return entry != catalog.Defaults && (bare == "" || len(bare) < 12 && !strings.Contains(bare, " ") && text.Nearest(bare, []string{"defaults"}) != "")
+}

@@ -1,0 +1,186 @@
+// Package resolve turns declarations into finished profiles: inheritance, exceptions,
+// floors and derived values.
+package resolve
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	unknownName      = diag.Define("unknown-name", diag.Error)
+	inheritanceCycle = diag.Define("inheritance-cycle", diag.Error)
+	outsideRoot      = diag.Define("outside-root", diag.Error)
+	noEffect         = diag.Define("no-effect", diag.Warning)
+)
+
+const maxInheritanceDepth = 100
+
+// Fleet is a resolved policy.
+type Fleet struct {
+	// Config is the fleet block, or an empty one.
+	Config *syntax.Fleet
+	// Profiles are sorted by name, abstract ones included.
+	Profiles []*Profile
+	// Fragments are the declared fragments, used or not.
+	Fragments []*syntax.Fragment
+	// Faults bear on no profile in particular; Fatal ones bear on all.
+	Faults, Fatal diag.List
+
+	byName        map[string]*Profile
+	fragments     map[string]*syntax.Fragment
+	fragmentSizes map[*syntax.Fragment]int
+	// Unreadable holds the faults of files that did not parse, where a missing name may be defined.
+	Unreadable diag.List
+}
+
+// Resolve finishes every profile that it can. today only decides which exceptions have expired.
+func Resolve(policy *syntax.Policy, today time.Time) *Fleet {
+	f := &Fleet{
+		Config: &syntax.Fleet{}, Fragments: policy.Fragments, Faults: policy.Faults, Fatal: policy.Fatal,
+		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, fragmentSizes: map[*syntax.Fragment]int{},
+	}
+	if policy.Unreadable {
+		f.Unreadable = slices.Concat(policy.Faults, policy.Fatal)
+	}
+	f.index(policy)
+	f.checkConfig()
+	for _, p := range f.Profiles {
+		f.link(p, nil)
+	}
+	for _, p := range f.Profiles {
+		f.checkExceptions(p, today)
+	}
+	if f.withinSize() {
+		parallel.Each(f.Profiles, func(p *Profile) { f.finish(p, today) })
+	}
+	return f
+}
+
+// Profile returns the profile of that name, or nil.
+func (f *Fleet) Profile(name string) *Profile { return f.byName[name] }
+
+// Names returns every profile's name, sorted.
+func (f *Fleet) Names() []string { return slices.Sorted(maps.Keys(f.byName)) }
+
+func (f *Fleet) index(policy *syntax.Policy) {
+	for i, config := range policy.Fleets {
+		f.Fatal = append(f.Fatal, config.Faults...)
+		if i == 0 {
+			f.Config = config
+		} else {
+			syntax.Duplicate(&f.Fatal, "the fleet block", config.Pos, f.Config.Pos)
+		}
+	}
+	for _, fragment := range policy.Fragments {
+		if first := f.fragments[fragment.Name]; first != nil {
+			syntax.Duplicate(&first.Faults, fragment.Owner, fragment.Pos, first.Pos)
+			first.Incomplete = true
+		} else {
+			f.fragments[fragment.Name] = fragment
+		}
+	}
+	for _, source := range policy.Profiles {
+		if first := f.byName[source.Name]; first != nil {
+			syntax.Duplicate(&first.declared, source.Owner, source.Pos, first.Source.Pos)
+			first.broken = true
+			f.Faults = append(f.Faults, source.Faults...)
+			continue
+		}
+		p := &Profile{Name: source.Name, Source: source, declared: source.Faults, broken: source.Incomplete}
+		f.byName[p.Name] = p
+		f.Profiles = append(f.Profiles, p)
+	}
+	slices.SortFunc(f.Profiles, func(a, b *Profile) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (f *Fleet) checkConfig() {
+	if root := f.Config.Root; root != nil {
+		f.named(root, &f.Fatal)
+	}
+	for _, name := range f.Config.BypassProfiles.Entries() {
+		f.named(name, &f.Faults)
+	}
+}
+
+// named returns the profile that a string names, reporting it if there is none.
+func (f *Fleet) named(name *tree.Node, faults *diag.List) *Profile {
+	p := f.byName[name.Text]
+	if p == nil {
+		f.unknown(faults, "profile", name, f.Names)
+	}
+	return p
+}
+
+func (f *Fleet) unknown(faults *diag.List, kind string, name *tree.Node, known func() []string) {
+	if len(f.Unreadable) > 0 {
+		*faults = append(*faults, f.Unreadable...)
+		return
+	}
+	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", text.Suggest(name.Text, known()))
+}
+
+// link joins p to its parent. below holds the profiles that wait for p.
+func (f *Fleet) link(p *Profile, below []*Profile) {
+	if p.linked {
+		return
+	}
+	if extends := p.Source.Extends; extends != nil {
+		below = append(below, p)
+		parent := f.named(extends, &p.declared)
+		switch start := slices.Index(below, parent); {
+		case parent == nil:
+		case start >= 0:
+			var cycle []string
+			for _, member := range below[start:] {
+				cycle = append(cycle, member.Name)
+			}
+			p.declared.Add(inheritanceCycle, extends.Pos, "profiles extend each other in a cycle: %s -> %s", strings.Join(cycle, " -> "), parent.Name).
+				Detail("Remove one of the extends.")
+		default:
+			if len(below) <= maxInheritanceDepth {
+				f.link(parent, below)
+			}
+			if parent.linked && parent.depth < maxInheritanceDepth {
+				p.Parent, p.depth = parent, parent.depth+1
+			} else {
+				p.declared.Add(diag.OverLimit, extends.Pos, "inheritance is more than %d profiles deep", maxInheritanceDepth).
+					Detail("Share settings through fragments instead.")
+			}
+		}
+		p.broken = p.broken || p.Parent == nil || p.Parent.broken
+	}
+	p.linked = true
+	if root := f.byName[f.Config.Root.Str()]; root != nil && p.Source.Extends == nil && p != root {
+		p.declared.Add(outsideRoot, p.Source.Pos, "profile %q does not descend from the root %q", p.Name, root.Name).
+			Detail("It would escape the root's floor. Add extends = %q, or extend one of its descendants.", root.Name).
+			See(f.Config.Root.Pos, "the root is set here")
+	}
+	f.measure(p)
+	p.checkDeclaration(f.Config)
+}
+
+// includes returns the fragments that p includes, in order.
+func (f *Fleet) includes(p *Profile) []*syntax.Fragment {
+	var included []*syntax.Fragment
+	for _, name := range p.Source.Include.Entries() {
+		fragment := f.fragments[name.Text]
+		if fragment == nil {
+			f.unknown(&p.declared, "fragment", name, func() []string { return slices.Sorted(maps.Keys(f.fragments)) })
+			p.broken = true
+			continue
+		}
+		p.declared = append(p.declared, fragment.Faults...)
+		p.broken = p.broken || fragment.Incomplete
+		included = append(included, fragment)
+	}
+	return included
+}

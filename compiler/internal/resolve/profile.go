@@ -1,0 +1,133 @@
+package resolve
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Profile is one profile with everything that it inherits.
+type Profile struct {
+	Name   string
+	Source *syntax.Profile
+	Parent *Profile
+	// Resolved is false if a fault kept the profile from being merged; Documents is then empty.
+	Resolved bool
+	// Documents are final: exceptions applied and derived values added. Managed is never nil.
+	Documents
+	// Exceptions are those that apply to this profile, the root's first.
+	Exceptions []Exception
+	// Bypass is set if the profile asks for bypassPermissions.
+	Bypass bool
+	// Isolated is set if the policy is only ever used inside an isolation boundary.
+	Isolated bool
+
+	// declared are the faults in the profile's own block, which its descendants inherit;
+	// final are those in its finished result, which they do not.
+	declared, final diag.List
+	broken, linked  bool
+	depth, size     int
+	fragments       []*syntax.Fragment
+
+	merging   sync.Once
+	inherited Documents // what a child starts from: no exceptions, no derived values
+}
+
+// Abstract reports whether nothing is written for the profile.
+func (p *Profile) Abstract() bool { return p.Source.Abstract.IsTrue() }
+
+// Lineage returns the profile's ancestors, root first, and then the profile.
+func (p *Profile) Lineage() []*Profile {
+	var lineage []*Profile
+	for ancestor := p; ancestor != nil; ancestor = ancestor.Parent {
+		lineage = append(lineage, ancestor)
+	}
+	slices.Reverse(lineage)
+	return lineage
+}
+
+// Faults returns what is wrong with the profile, its ancestors and its fragments.
+// An abstract profile's result is checked only through its descendants.
+func (p *Profile) Faults() diag.List {
+	var faults diag.List
+	for _, ancestor := range p.Lineage() {
+		faults = append(faults, ancestor.declared...)
+	}
+	if p.Abstract() {
+		return faults
+	}
+	return append(faults, p.final...)
+}
+
+// Silences reports whether an ignore block or an exception lifts that finding for this profile.
+func (p *Profile) Silences(d diag.Diagnostic) bool {
+	if diag.Lookup(d.Check).Waivable && slices.ContainsFunc(p.Exceptions, func(e Exception) bool { return e.Waive.Find(d.Check) != nil }) {
+		return true
+	}
+	return d.Severity != diag.Error && slices.ContainsFunc(p.Lineage(), func(ancestor *Profile) bool {
+		return slices.ContainsFunc(ancestor.Source.Ignores, func(i *syntax.Ignore) bool { return i.Check == d.Check })
+	})
+}
+
+// merged returns what the profile hands down. An ancestor is merged once, by whoever needs it first.
+func (p *Profile) merged() Documents {
+	p.merging.Do(func() {
+		s := p.Source
+		d := p.start().drop(s.Drop, &p.declared).merge(Documents{Managed: s.Floor})
+		for _, fragment := range p.fragments {
+			d = d.merge(Documents{Managed: fragment.Managed, User: fragment.User, Project: fragment.Project})
+		}
+		p.inherited = d.merge(Documents{s.Managed, s.User, s.Project, s.MCP, s.Protect, s.Guard, s.Isolation})
+	})
+	return p.inherited
+}
+
+// start returns what the profile inherits.
+func (p *Profile) start() Documents {
+	if p.Parent == nil {
+		return Documents{Managed: tree.NewObject(p.Source.Origin)}
+	}
+	d := p.Parent.merged()
+	d.Isolation = d.Isolation.With(nil, "bypass")
+	return d
+}
+
+func (f *Fleet) finish(p *Profile, today time.Time) {
+	if p.broken {
+		return
+	}
+	p.Exceptions = p.applicableExceptions()
+	p.Documents = p.relaxed(nil, &p.final)
+	p.checkExpiry(today)
+	p.checkFloors()
+	f.checkIsolation(p)
+	p.derive()
+	p.Resolved = true
+}
+
+// checkDeclaration finds the faults that a profile's own block shows.
+func (p *Profile) checkDeclaration(config *syntax.Fleet) {
+	s := p.Source
+	if p.Abstract() {
+		for name, value := range map[string]*tree.Node{"targets": s.Targets, "isolation.bypass": s.Isolation.Get("bypass")} {
+			if value != nil && !value.IsFalse() {
+				p.declared.Add(noEffect, value.Pos, "%s does nothing in an abstract profile", name).
+					Detail("It is not inherited, and nothing is written for this profile. Set it in each descendant that needs it.")
+			}
+		}
+	}
+	for _, ignore := range s.Ignores {
+		switch check := diag.Lookup(ignore.Check); {
+		case check == nil:
+			unknownCheck(&p.declared, ignore.Pos, ignore.Check, diag.Names())
+		case check.Severity == diag.Error:
+			p.declared.Add(noEffect, ignore.Pos, "ignore cannot silence the error %s", check.Name).Detail("%s", howToLift(check))
+		}
+	}
+	p.checkFloorKeys(config.ExtraKeys)
+	checkProtect(s.Protect, &p.declared)
+}

@@ -1,0 +1,307 @@
+package syntax
+
+import (
+	"maps"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	invalidExpression = diag.Define("invalid-expression", diag.Error)
+	nullValue         = diag.Define("null-value", diag.Error)
+	// DuplicateKey is a key that one object has twice, in HCL or in JSON.
+	DuplicateKey = diag.Define("duplicate-key", diag.Error)
+)
+
+// evaluator turns one attribute's expression into a tree. It walks the syntax itself,
+// because hcl's own evaluation loses positions, repeated keys and a string's exact bytes.
+// Methods return nil for a value that has been reported.
+type evaluator struct {
+	*reader
+	ownLocals bool
+	variables map[string]*tree.Node // of the enclosing for expressions
+	depth     int
+	growth    int
+	refused   bool            // a limit was passed, so the rest is skipped
+	foreign   *local          // a local of another file that was used, if any
+	used      map[*local]bool // faulty locals whose faults were taken over
+}
+
+func (r *reader) evaluate(expression hclsyntax.Expression, ownLocals bool) *tree.Node {
+	e := evaluator{reader: r, ownLocals: ownLocals}
+	return e.run(expression)
+}
+
+func (e *evaluator) run(expression hclsyntax.Expression) *tree.Node {
+	if value := e.value(expression); !e.refused {
+		return value
+	}
+	e.into.Incomplete = true
+	return nil
+}
+
+func (e *evaluator) originOf(expression hclsyntax.Expression) tree.Origin {
+	return tree.Origin{Pos: position(expression.Range()), Owner: e.into.Owner}
+}
+
+// grow charges the budgets for values that were not written out, and reports whether to go on.
+func (e *evaluator) grow(values int, at tree.Pos) bool {
+	if e.refused {
+		return false
+	}
+	e.growth += values
+	if e.growth > maxExpressionGrowth {
+		e.fault(diag.OverLimit, at, "the expression expands to more than %d values", maxExpressionGrowth).
+			Detail("Look for locals that repeat each other, or for nested for expressions.")
+		e.refused = true
+	} else {
+		e.refused = e.locals.growth.Add(int64(values)) > maxPolicyGrowth
+	}
+	return !e.refused
+}
+
+// descend enters one more level of nesting; the caller defers ascend.
+func (e *evaluator) descend(at tree.Pos) bool {
+	if e.depth++; e.depth > MaxNesting && !e.refused {
+		RefuseNesting(&e.into.Faults, at)
+		e.refused = true
+	}
+	return !e.refused
+}
+
+func (e *evaluator) ascend() { e.depth-- }
+
+func (e *evaluator) value(expression hclsyntax.Expression) *tree.Node {
+	origin := e.originOf(expression)
+	defer e.ascend()
+	if !e.descend(origin.Pos) || e.variables != nil && !e.grow(1, origin.Pos) {
+		return nil
+	}
+	switch x := expression.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return e.literal(x, origin)
+	case *hclsyntax.TemplateExpr:
+		return e.template(x.Parts, origin)
+	case *hclsyntax.TemplateWrapExpr:
+		return e.template([]hclsyntax.Expression{x.Wrapped}, origin)
+	case *hclsyntax.TupleConsExpr:
+		list := &tree.Node{Origin: origin, Kind: tree.List, Items: make([]*tree.Node, 0, len(x.Exprs))}
+		for _, element := range x.Exprs {
+			if item := e.value(element); item != nil {
+				list.Items = append(list.Items, item)
+			}
+		}
+		return list
+	case *hclsyntax.ObjectConsExpr:
+		object := newObjectBuilder(e, origin)
+		for _, item := range x.Items {
+			object.add(e.key(item.KeyExpr), e.value(item.ValueExpr))
+		}
+		return object.node
+	case *hclsyntax.ScopeTraversalExpr:
+		return e.reference(x.Traversal, origin.Pos)
+	case *hclsyntax.ForExpr:
+		return e.loop(x, origin)
+	case *hclsyntax.FunctionCallExpr:
+		return e.call(x, origin)
+	case *hclsyntax.ParenthesesExpr:
+		return e.value(x.Expression)
+	case *hclsyntax.UnaryOpExpr:
+		if number, ok := x.Val.(*hclsyntax.LiteralValueExpr); ok && x.Op == hclsyntax.OpNegate && number.Val.Type() == cty.Number {
+			negative := e.literal(number, origin)
+			if negative != nil {
+				negative.Text = "-" + negative.Text
+			}
+			return negative
+		}
+	case *hclsyntax.BinaryOpExpr:
+		if x.Op == hclsyntax.OpEqual || x.Op == hclsyntax.OpNotEqual {
+			if left, right := e.value(x.LHS), e.value(x.RHS); left != nil && right != nil {
+				return tree.NewBool(tree.Equal(left, right) == (x.Op == hclsyntax.OpEqual), origin)
+			}
+			return nil
+		}
+	}
+	e.fault(invalidExpression, origin.Pos, "this kind of expression is not supported").
+		Detail(`A policy has literals, local.NAME, "${...}", for, == and !=, and the functions concat, flatten, distinct and join. In a string, write a literal %%{ as %%%%{.`)
+	return nil
+}
+
+func (e *evaluator) literal(x *hclsyntax.LiteralValueExpr, origin tree.Origin) *tree.Node {
+	switch {
+	case x.Val.IsNull():
+		e.into.Faults.Add(nullValue, origin.Pos, "null is not a value").
+			Detail("The client drops a null key, or the whole file. Leave the key out, or remove an inherited one with drop.")
+		return nil
+	case x.Val.Type() == cty.Bool:
+		return tree.NewBool(x.Val.True(), origin)
+	case x.Val.Type() == cty.String:
+		return e.template([]hclsyntax.Expression{x}, origin)
+	}
+	spelling, ok := readNumber(x.Range().SliceBytes(e.source.text))
+	if !ok {
+		refuseNumber(&e.into.Faults, origin.Pos)
+		return nil
+	}
+	return &tree.Node{Origin: origin, Kind: tree.Number, Text: spelling}
+}
+
+func (e *evaluator) key(expression hclsyntax.Expression) *tree.Node {
+	if key, ok := expression.(*hclsyntax.ObjectConsKeyExpr); ok {
+		origin := e.originOf(key)
+		if name := hcl.ExprAsKeyword(key.Wrapped); name != "" && !key.ForceNonLiteral {
+			return tree.NewString(name, origin)
+		}
+		if dotted, ok := key.Wrapped.(*hclsyntax.ScopeTraversalExpr); ok && !key.ForceNonLiteral {
+			e.fault(invalidExpression, origin.Pos, "a key cannot be a dotted path").
+				Detail("Nest objects, as in %s = { ... }. Quote a key that holds a dot, and put a computed key in parentheses.", dotted.Traversal.RootName())
+			return nil
+		}
+		expression = key.Wrapped
+	}
+	return e.template([]hclsyntax.Expression{expression}, e.originOf(expression))
+}
+
+// objectBuilder refuses a repeated key, where hcl would keep the last in silence.
+type objectBuilder struct {
+	e    *evaluator
+	node *tree.Node
+	seen map[string]tree.Pos
+}
+
+func newObjectBuilder(e *evaluator, origin tree.Origin) objectBuilder {
+	return objectBuilder{e, tree.NewObject(origin), map[string]tree.Pos{}}
+}
+
+func (b objectBuilder) add(key, value *tree.Node) {
+	if key == nil || value == nil {
+		return
+	}
+	if first, repeated := b.seen[key.Text]; repeated {
+		b.e.into.Faults.Add(DuplicateKey, key.Pos, "the key %q is written twice", key.Text).
+			Detail("One value would be lost. Join the two.").See(first, "first written here")
+		return
+	}
+	b.seen[key.Text] = key.Pos
+	b.node.Fields = append(b.node.Fields, tree.Field{Name: key.Text, At: key.Pos, Value: value})
+}
+
+func (e *evaluator) reference(path hcl.Traversal, at tree.Pos) *tree.Node {
+	root, steps := path.RootName(), path[1:]
+	value, bound := e.variables[root]
+	if !bound {
+		name, ok := hcl.TraverseAttr{}, false
+		if root == "local" && len(steps) > 0 {
+			name, ok = steps[0].(hcl.TraverseAttr)
+		}
+		if !ok {
+			e.fault(invalidExpression, at, "unknown name %q", root).
+				Detail(`A policy reads no environment. For the literal text write "$${%s}"; for a string, "%s" in quotes; for a local, local.%s.`, root, root, root)
+			return nil
+		}
+		value, steps = e.local(name.Name, at), steps[1:]
+	}
+	for _, step := range steps {
+		if value == nil {
+			return nil
+		}
+		if value = member(value, step); value == nil {
+			e.fault(invalidExpression, position(step.SourceRange()), "the value has no such member").Detail("Check the key or index against its definition.")
+		}
+	}
+	return e.adopt(value, at)
+}
+
+func member(value *tree.Node, step hcl.Traverser) *tree.Node {
+	switch s := step.(type) {
+	case hcl.TraverseAttr:
+		return value.Get(s.Name)
+	case hcl.TraverseIndex:
+		if s.Key.Type() == cty.String {
+			return value.Get(s.Key.AsString())
+		}
+		if s.Key.Type() == cty.Number {
+			if i, _ := s.Key.AsBigFloat().Int64(); s.Key.AsBigFloat().IsInt() && i >= 0 && i < int64(len(value.Items)) {
+				return value.Items[i]
+			}
+		}
+	}
+	return nil
+}
+
+// adopt copies a shared value for the block that uses it. Positions stay with the literals.
+func (e *evaluator) adopt(value *tree.Node, at tree.Pos) *tree.Node {
+	defer e.ascend()
+	if !e.descend(at) || value == nil || !e.grow(1+len(value.Text)/bytesPerValue, at) {
+		return nil
+	}
+	copied := &tree.Node{Origin: tree.Origin{Pos: value.Pos, Owner: e.into.Owner}, Kind: value.Kind, Text: value.Text}
+	for _, item := range value.Items {
+		copied.Items = append(copied.Items, e.adopt(item, at))
+	}
+	for _, field := range value.Fields {
+		e.grow(len(field.Name)/bytesPerValue, at)
+		field.Value = e.adopt(field.Value, at)
+		copied.Fields = append(copied.Fields, field)
+	}
+	if e.refused {
+		return nil
+	}
+	return copied
+}
+
+func (e *evaluator) loop(x *hclsyntax.ForExpr, origin tree.Origin) *tree.Node {
+	collection := e.value(x.CollExpr)
+	if collection == nil {
+		return nil
+	}
+	if collection.Kind < tree.List || x.Group {
+		e.fault(invalidExpression, origin.Pos, "for takes a list or an object, and does not group").Detail("Write [for x in LIST : ...] or {for k, v in OBJECT : k => ...}.")
+		return nil
+	}
+	outer := e.variables
+	defer func() { e.variables = outer }()
+	e.variables = map[string]*tree.Node{}
+	maps.Copy(e.variables, outer)
+
+	list, object, reported := tree.NewList(origin), newObjectBuilder(e, origin), len(e.into.Faults)
+	step := func(key, value *tree.Node) {
+		// One fault in the body is enough; every later turn would repeat it.
+		if len(e.into.Faults) > reported || e.refused {
+			return
+		}
+		e.variables[x.KeyVar], e.variables[x.ValVar] = key, value
+		switch {
+		case x.CondExpr != nil && !e.condition(x.CondExpr):
+		case x.KeyExpr != nil:
+			object.add(e.key(x.KeyExpr), e.value(x.ValExpr))
+		default:
+			if item := e.value(x.ValExpr); item != nil {
+				list.Items = append(list.Items, item)
+			}
+		}
+	}
+	for i, item := range collection.Items {
+		step(tree.NewInt(i, item.Origin), item)
+	}
+	for _, field := range collection.SortedMembers() {
+		step(tree.NewString(field.Name, tree.Origin{Pos: field.At}), field.Value)
+	}
+	if x.KeyExpr != nil {
+		return object.node
+	}
+	return list
+}
+
+func (e *evaluator) condition(expression hclsyntax.Expression) bool {
+	value := e.value(expression)
+	if value != nil && value.Kind != tree.Bool {
+		e.fault(invalidExpression, position(expression.Range()), "the condition is %s", value.Kind).Detail("Write a comparison with == or !=.")
+	}
+	return value.IsTrue()
+}

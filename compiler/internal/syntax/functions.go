@@ -1,0 +1,110 @@
+package syntax
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var functionNames = []string{"concat", "distinct", "flatten", "join"}
+
+var functionUsage = map[string]string{
+	"concat":   "concat(LIST, ...)",
+	"distinct": "distinct(LIST)",
+	"flatten":  "flatten(LIST)",
+	"join":     "join(SEPARATOR, LIST), with strings in the list",
+}
+
+// call applies a function. Entries pass through as they are, so they keep their positions.
+func (e *evaluator) call(x *hclsyntax.FunctionCallExpr, origin tree.Origin) *tree.Node {
+	usage, known := functionUsage[x.Name]
+	if !known {
+		e.fault(invalidExpression, position(x.NameRange), "unknown function %q", x.Name).Detail("%s", text.Suggest(x.Name, functionNames))
+		return nil
+	}
+	var args []*tree.Node
+	complete := true
+	for i, expression := range x.Args {
+		arg := e.value(expression)
+		complete = complete && arg != nil
+		if x.ExpandFinal && i == len(x.Args)-1 && arg.Is(tree.List) {
+			args = append(args, arg.Items...)
+		} else {
+			args = append(args, arg)
+		}
+	}
+	if !complete {
+		return nil
+	}
+	result := e.apply(x.Name, args, origin)
+	if result == nil && !e.refused {
+		e.fault(invalidExpression, origin.Pos, "wrong arguments for %s", x.Name).Detail("Write %s.", usage)
+	}
+	return result
+}
+
+// apply returns nil if the arguments do not fit.
+func (e *evaluator) apply(name string, args []*tree.Node, origin tree.Origin) *tree.Node {
+	var separator *tree.Node
+	if name == "join" && len(args) > 0 {
+		separator, args = args[0], args[1:]
+	}
+	var items []*tree.Node
+	for _, arg := range args {
+		if arg.Kind != tree.List {
+			return nil
+		}
+		items = append(items, arg.Items...)
+	}
+	switch {
+	case name == "concat":
+		return tree.NewList(origin, items...)
+	case name == "join" && separator.Is(tree.String) && len(args) > 0:
+		return e.join(separator.Text, items, origin)
+	case name == "flatten" && len(args) == 1:
+		return tree.NewList(origin, flatten(nil, items)...)
+	case name == "distinct" && len(args) == 1:
+		return tree.NewList(origin, distinct(items)...)
+	}
+	return nil
+}
+
+func (e *evaluator) join(separator string, items []*tree.Node, origin tree.Origin) *tree.Node {
+	if !e.grow(len(separator)*len(items)/bytesPerValue, origin.Pos) {
+		return nil
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		if item.Kind >= tree.List {
+			return nil
+		}
+		texts[i] = item.Text
+	}
+	return tree.NewString(strings.Join(texts, separator), origin)
+}
+
+func flatten(flat, items []*tree.Node) []*tree.Node {
+	for _, item := range items {
+		if item.Kind == tree.List {
+			flat = flatten(flat, item.Items)
+		} else {
+			flat = append(flat, item)
+		}
+	}
+	return flat
+}
+
+func distinct(items []*tree.Node) []*tree.Node {
+	var first []*tree.Node
+	seen := map[string]bool{}
+	for _, item := range items {
+		if id := item.Identity(); !seen[id] {
+			seen[id] = true
+			first = append(first, item)
+		}
+	}
+	return first
+}

@@ -1,0 +1,128 @@
+package syntax
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var invalidHCL = diag.Define("invalid-hcl", diag.Error)
+
+// source is one parsed file.
+type source struct {
+	path   string
+	text   []byte
+	body   *hclsyntax.Body // nil if the file does not parse
+	faults diag.List
+}
+
+// Parse reads the files of one policy. Their order changes nothing.
+func Parse(files []File) *Policy {
+	files = slices.SortedFunc(slices.Values(files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+	// Any file may use any local, so those that might define one are parsed first.
+	// The rest are parsed and read in one step, which frees each syntax tree at once.
+	sources := parallel.Map(files, func(file File) *source {
+		s := &source{path: file.Path, text: text.Decode(file.Data)}
+		if bytes.Contains(s.text, []byte("locals")) {
+			s.parse()
+		}
+		return s
+	})
+	policy := &Policy{}
+	locals := readLocals(sources, &policy.Faults)
+	for _, part := range parallel.Map(sources, locals.readFile) {
+		policy.Fleets = append(policy.Fleets, part.Fleets...)
+		policy.Fragments = append(policy.Fragments, part.Fragments...)
+		policy.Profiles = append(policy.Profiles, part.Profiles...)
+		policy.Faults = append(policy.Faults, part.Faults...)
+		policy.Fatal = append(policy.Fatal, part.Fatal...)
+		policy.Unreadable = policy.Unreadable || part.Unreadable
+	}
+	if locals.overBudget() {
+		// Which expression crossed the line depends on scheduling, so none is named.
+		policy = &Policy{}
+		policy.Fatal.Add(diag.OverLimit, tree.Pos{}, "the policy's expressions expand to more than %d values in all", maxPolicyGrowth).
+			Detail("Put settings that many profiles share in a parent profile or a fragment, which are not copied.")
+	}
+	return policy
+}
+
+func (s *source) parse() {
+	if s.body != nil || s.faults != nil || !withinLimits(s.path, s.text, &s.faults) {
+		return
+	}
+	file, problems := hclsyntax.ParseConfig(s.text, s.path, hcl.InitialPos)
+	if !problems.HasErrors() {
+		s.body = file.Body.(*hclsyntax.Body)
+		return
+	}
+	// After its first error the parser mostly reports its own confusion.
+	first := problems[0]
+	at := tree.Pos{File: s.path, Line: 1, Column: 1}
+	if first.Subject != nil {
+		at = position(*first.Subject)
+	}
+	detail := first.Detail
+	if first.Summary == "Invalid escape sequence" {
+		detail += ` Write a backslash as \\.`
+	}
+	s.faults.Add(invalidHCL, at, "%s", strings.ToLower(first.Summary[:1])+first.Summary[1:]).Detail("%s", detail)
+}
+
+var fleetHeader = regexp.MustCompile(`\bfleet\s*(\{|/\*)|(?m)^\s*fleet\b`)
+
+var topLevelBlocks = []string{"fleet", "locals", "fragment", "profile"}
+
+// readFile returns the declarations of one file.
+func (l *locals) readFile(s *source) *Policy {
+	part := &Policy{}
+	if s.parse(); s.body == nil {
+		part.Unreadable = true
+		if fleetHeader.Match(s.text) {
+			part.Fatal = s.faults
+		} else {
+			part.Faults = s.faults
+		}
+		return part
+	}
+	var outside Declaration
+	top := &reader{source: s, locals: l, into: &outside}
+	top.attributes(s.body, "the top level", nil)
+	for _, block := range s.body.Blocks {
+		switch block.Type {
+		case "locals":
+			top.labels(block, 0)
+		case "fleet":
+			part.Fleets = append(part.Fleets, top.fleet(block))
+		case "fragment":
+			if top.labels(block, 1) {
+				part.Fragments = append(part.Fragments, top.fragment(block))
+			}
+		case "profile":
+			if top.labels(block, 1) {
+				part.Profiles = append(part.Profiles, top.profile(block))
+			}
+		default:
+			top.unknownBlock(block, "the top level", topLevelBlocks, nil)
+		}
+	}
+	s.body, part.Faults = nil, outside.Faults
+	return part
+}
+
+func position(r hcl.Range) tree.Pos {
+	at := tree.Pos{File: r.Filename, Line: int32(r.Start.Line), Column: int32(r.Start.Column)}
+	if r.End.Line == r.Start.Line {
+		at.EndColumn = int32(r.End.Column)
+	}
+	return at
+}
