@@ -1,0 +1,253 @@
+package syntax
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tailscale/hujson"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	// InvalidJSON is text that the client cannot parse, so that it uses none of the file.
+	InvalidJSON     = diag.Define("invalid-json", diag.Error)
+	invalidEncoding = diag.Define("invalid-encoding", diag.Error)
+	emptyFile       = diag.Define("empty-file", diag.Warning)
+)
+
+// ReadJSON reads a settings file of that scope into an object, or returns nil with the reason.
+// Comments and trailing commas are reported as InvalidJSON and then read past. Of a repeated key
+// the last value counts, as it does for the client, and the one before is its Overrode.
+func ReadJSON(file File, scope catalog.Scope) (*tree.Node, diag.List) {
+	r := newJSONReader(file, scope)
+	document, ok := r.parse()
+	if !ok {
+		return nil, r.faults
+	}
+	root := r.value(&document)
+	switch {
+	case r.refused:
+		return nil, r.faults
+	case root.Kind != tree.Object:
+		r.faults.Add(InvalidJSON, root.Pos, "the file holds %s, and settings are an object", root.Kind).
+			Detail("%s Put the keys between { and }.", r.consequence())
+		return nil, r.faults
+	}
+	return root, r.faults
+}
+
+type jsonReader struct {
+	cursor
+	scope   catalog.Scope
+	faults  diag.List
+	refused bool
+}
+
+func newJSONReader(file File, scope catalog.Scope) *jsonReader {
+	// The parser wants a line end after a last // comment.
+	return &jsonReader{cursor: cursor{path: file.Path, text: append(text.Decode(file.Data), '\n')}, scope: scope}
+}
+
+func (r *jsonReader) consequence() string {
+	if r.scope == catalog.Managed {
+		return "The client refuses to start, and an old one runs with no policy."
+	}
+	return "This voids the whole file, denies included."
+}
+
+func (r *jsonReader) parse() (hujson.Value, bool) {
+	if len(r.text) > MaxFileSize+1 {
+		refuseSize(&r.faults, r.path)
+		return hujson.Value{}, false
+	}
+	if len(bytes.TrimSpace(r.text)) == 0 {
+		r.faults.Add(emptyFile, r.span(0, 0), "the file is empty").
+			Detail("The client takes it for no settings, without a word. If that is meant, write {}.")
+		return hujson.Value{Value: &hujson.Object{}}, true
+	}
+	if offset := tooDeep(r.text); offset >= 0 {
+		RefuseNesting(&r.faults, r.span(offset, offset+1))
+		return hujson.Value{}, false
+	}
+	document, err := hujson.Parse(r.text)
+	if err != nil {
+		r.syntaxError(err)
+	}
+	return document, err == nil
+}
+
+func refuseSize(faults *diag.List, path string) {
+	faults.Add(diag.OverLimit, tree.Pos{File: path, Line: 1, Column: 1}, "the file is larger than %d MiB", MaxFileSize>>20).
+		Detail("No settings file comes near that. Check that this is one.")
+}
+
+// tooDeep returns the offset of the bracket that passes MaxNesting, or -1. The parser recurses without a limit.
+func tooDeep(source []byte) int {
+	depth := 0
+	for i := 0; i < len(source); i++ {
+		switch source[i] {
+		case '"':
+			for i++; i < len(source) && source[i] != '"'; i++ {
+				if source[i] == '\\' {
+					i++
+				}
+			}
+		case '/':
+			i += max(commentLength(source[i:])-1, 0)
+		case '[', '{':
+			if depth++; depth > MaxNesting {
+				return i
+			}
+		case ']', '}':
+			depth--
+		}
+	}
+	return -1
+}
+
+// commentLength measures the comment that starts the text, less its line end. It is 0 if none does.
+func commentLength(source []byte) int {
+	end, closer := -1, 0
+	switch {
+	case bytes.HasPrefix(source, []byte("//")):
+		if end = bytes.IndexByte(source[2:], '\n'); end > 0 && source[end+1] == '\r' {
+			end--
+		}
+	case bytes.HasPrefix(source, []byte("/*")):
+		end, closer = bytes.Index(source[2:], []byte("*/")), 2
+	default:
+		return 0
+	}
+	if end < 0 {
+		return len(source)
+	}
+	return 2 + end + closer
+}
+
+func (r *jsonReader) value(v *hujson.Value) *tree.Node {
+	r.comments(v.BeforeExtra, v.StartOffset)
+	node := &tree.Node{Origin: tree.Origin{Pos: r.span(v.StartOffset, v.EndOffset)}}
+	switch content := v.Value.(type) {
+	case hujson.Literal:
+		r.literal(node, content)
+	case *hujson.Array:
+		node.Kind, node.Items = tree.List, make([]*tree.Node, len(content.Elements))
+		for i := range content.Elements {
+			node.Items[i] = r.value(&content.Elements[i])
+		}
+		if last := len(content.Elements) - 1; last >= 0 {
+			r.trailingComma(&content.Elements[last])
+		}
+		r.comments(content.AfterExtra, v.EndOffset-1)
+	case *hujson.Object:
+		members := fieldSet{faults: &r.faults}
+		for i := range content.Members {
+			members.add(r.value(&content.Members[i].Name), r.value(&content.Members[i].Value))
+		}
+		node.Kind, node.Fields = tree.Object, members.fields
+		if last := len(content.Members) - 1; last >= 0 {
+			r.trailingComma(&content.Members[last].Value)
+		}
+		r.comments(content.AfterExtra, v.EndOffset-1)
+	}
+	r.comments(v.AfterExtra, v.EndOffset+len(v.AfterExtra))
+	return node
+}
+
+func (r *jsonReader) literal(node *tree.Node, literal hujson.Literal) {
+	switch literal.Kind() {
+	case '"':
+		node.Kind, node.Text = tree.String, literal.String()
+		const replacement = string(utf8.RuneError)
+		if !utf8.Valid(literal) || strings.Contains(node.Text, replacement) && !writtenReplacement.Match(literal) {
+			node.Text = strings.ToValidUTF8(node.Text, replacement)
+			r.faults.Add(invalidEncoding, node.Pos, "the string is not valid Unicode").
+				Detail("The client reads other characters than the ones meant, so a rule or path with them matches nothing. Save the file as UTF-8.")
+		}
+	case '0':
+		spelling, ok := readNumber(literal)
+		if node.Kind, node.Text = tree.Number, spelling; !ok {
+			refuseNumber(&r.faults, node.Pos)
+			r.refused = true
+		}
+	case 'n':
+		node.Kind, node.Text = tree.Null, "null"
+	default:
+		node.Kind, node.Text = tree.Bool, string(literal)
+	}
+}
+
+var writtenReplacement = regexp.MustCompile(`(?i)\\ufffd|\x{fffd}`)
+
+// comments reports the comments in white space that ends at that offset.
+func (r *jsonReader) comments(extra hujson.Extra, end int) {
+	for i := 0; i < len(extra); i++ {
+		if length := commentLength(extra[i:]); length > 0 {
+			start := end - len(extra) + i
+			r.faults.Add(InvalidJSON, r.span(start, start+length), "JSON has no comments").
+				Detail(`%s Remove the comment, or put its text in a key named "//".`, r.consequence())
+			i += length - 1
+		}
+	}
+}
+
+func (r *jsonReader) trailingComma(last *hujson.Value) {
+	if last.AfterExtra != nil {
+		comma := last.EndOffset + len(last.AfterExtra)
+		r.faults.Add(InvalidJSON, r.span(comma, comma+1), "JSON allows no trailing comma").Detail("%s Remove the comma.", r.consequence())
+	}
+}
+
+// fieldSet collects an object's members as the client does: of a repeated key the last value wins.
+type fieldSet struct {
+	fields []tree.Field
+	index  map[string]int
+	faults *diag.List
+}
+
+func (s *fieldSet) add(name, value *tree.Node) {
+	field := tree.Field{Name: name.Text, At: name.Pos, Value: value}
+	i, repeated := s.index[field.Name]
+	if !repeated {
+		if s.index == nil {
+			s.index = map[string]int{}
+		}
+		s.index[field.Name], s.fields = len(s.fields), append(s.fields, field)
+		return
+	}
+	if !catalog.IsCommentKey(field.Name) {
+		s.faults.Add(DuplicateKey, field.At, "the key %q is written twice", field.Name).
+			Detail("The client keeps the last value and loses the first, without a word. Join the two.").See(s.fields[i].At, "this value is lost")
+	}
+	value.Overrode, s.fields[i] = s.fields[i].Value, field
+}
+
+// cursor turns byte offsets into positions. It is quick while offsets rise.
+type cursor struct {
+	path                 string
+	text                 []byte
+	offset, line, column int // line and column count from 0
+}
+
+func (c *cursor) span(start, end int) tree.Pos {
+	if start < c.offset {
+		c.offset, c.line, c.column = 0, 0, 0
+	}
+	passed := c.text[c.offset:start]
+	if last := bytes.LastIndexByte(passed, '\n'); last >= 0 {
+		c.line, c.column, passed = c.line+bytes.Count(passed, []byte("\n")), 0, passed[last+1:]
+	}
+	c.offset, c.column = start, c.column+utf8.RuneCount(passed)
+	at := tree.Pos{File: c.path, Line: int32(c.line + 1), Column: int32(c.column + 1)}
+	if spanned := c.text[start:end]; !slices.Contains(spanned, '\n') {
+		at.EndColumn = at.Column + int32(utf8.RuneCount(spanned))
+	}
+	return at
+}
