@@ -1,0 +1,62 @@
+package guard
+
+import (
+	_ "embed"
+	"strings"
+	"sync"
+)
+
+// The built-in rules that code reports. commands.tsv names the others.
+const (
+	recursiveDelete    = "recursive-delete"
+	anyRecursiveDelete = "any-recursive-delete"
+	forcePush          = "force-push"
+	gitDiscard         = "git-discard"
+	pipeToShell        = "pipe-to-shell"
+	forkBomb           = "fork-bomb"
+	rawDiskWrite       = "raw-disk-write"
+	sudo               = "sudo"
+)
+
+// Unreadable stands for the rule in a finding about a command that is too large to judge.
+const Unreadable = "unreadable"
+
+// Builtin describes a built-in rule.
+type Builtin struct {
+	Name            string
+	Default         bool // on when the guard is given no flags
+	Reason, Instead string
+}
+
+//go:embed rules.tsv
+var rulesTable string
+
+// Builtins returns the built-in rules. The slice is shared.
+var Builtins = sync.OnceValue(func() []Builtin {
+	var rules []Builtin
+	for _, row := range rows(rulesTable, 4) {
+		rules = append(rules, Builtin{row[0], row[1] == "on", row[2], row[3]})
+	}
+	return rules
+})
+
+// BuiltinNames returns the names of the built-in rules.
+func BuiltinNames() []string {
+	var names []string
+	for _, rule := range Builtins() {
+		names = append(names, rule.Name)
+	}
+	return names
+}
+
+// rows splits an embedded table. Cells left off the end of a row are empty.
+func rows(table string, columns int) [][]string {
+	var all [][]string
+	for line := range strings.Lines(table) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			cells := strings.Split(line, "\t")
+			all = append(all, append(cells, make([]string, columns-len(cells))...))
+		}
+	}
+	return all
+}

@@ -1,0 +1,177 @@
+package guard
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// Where the hook's binary is installed. Only root or an administrator can write there.
+const (
+	UnixPath    = "/opt/ccfleet/bin/ccfleet-guard"
+	WindowsPath = `C:\Program Files\ccfleet\ccfleet-guard.exe`
+)
+
+// Matcher lists the client's tools that run shell text.
+const Matcher = "Bash|PowerShell|Monitor"
+
+// Action is what the guard does with a call. A greater one is stricter.
+type Action int
+
+// The actions.
+const (
+	Pass Action = iota // no objection: the permission rules decide
+	Ask
+	Block
+)
+
+func (a Action) String() string { return [...]string{"pass", "ask", "block"}[a] }
+
+// Config says which rules are on. The zero value has none.
+type Config struct {
+	Block, Ask []string // names of built-in rules and of Rules
+	Rules      []Rule
+}
+
+// Rule is one of an organisation's own rules.
+type Rule struct {
+	Name       string   `json:"name"`
+	Program    string   `json:"program"`
+	Subcommand string   `json:"subcommand,omitempty"` // words, separated by spaces
+	Flags      []string `json:"flags,omitempty"`      // any one of them; with none listed, no flag is needed
+	Reason     string   `json:"reason"`
+}
+
+// Default returns the configuration of a guard that is given no flags.
+func Default() Config {
+	var c Config
+	for _, rule := range Builtins() {
+		if rule.Default {
+			c.Block = append(c.Block, rule.Name)
+		}
+	}
+	return c
+}
+
+// Action returns what a match of the named rule leads to. Block beats ask.
+func (c Config) Action(rule string) Action {
+	switch {
+	case slices.Contains(c.Block, rule):
+		return Block
+	case slices.Contains(c.Ask, rule):
+		return Ask
+	}
+	return Pass
+}
+
+// Args returns the hook's arguments, the same for any order of the lists. A configuration
+// with no rule on has none, and needs no hook: the binary would take that for Default.
+func (c Config) Args() []string {
+	var args []string
+	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Block, c.Ask))))
+	for _, action := range []Action{Block, Ask} {
+		if chosen := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return c.Action(name) != action }); len(chosen) > 0 {
+			args = append(args, "--"+action.String(), strings.Join(chosen, ","))
+		}
+	}
+	for _, rule := range slices.SortedFunc(slices.Values(c.Rules), func(a, b Rule) int { return strings.Compare(a.Name, b.Name) }) {
+		if c.Action(rule.Name) != Pass {
+			encoded, _ := json.Marshal(rule) // strings always encode
+			args = append(args, "--rule", string(encoded))
+		}
+	}
+	return args
+}
+
+// IsCommand reports whether a hook's command is the guard's binary, wherever it is installed.
+func IsCommand(command string) bool { return programName(command) == "ccfleet-guard" }
+
+// FromHook returns the configuration of a hook. ok is false if the hook is not the guard,
+// and err is set if the guard would refuse its arguments, and so block every call.
+func FromHook(command string, args []string) (c Config, ok bool, err error) {
+	if !IsCommand(command) {
+		return Config{}, false, nil
+	}
+	c, err = ParseArgs(args)
+	return c, true, err
+}
+
+// ParseArgs reads the hook's arguments. With none it returns Default. A --rule that no list names blocks.
+func ParseArgs(args []string) (Config, error) {
+	if len(args) == 0 {
+		return Default(), nil
+	}
+	var c Config
+	flags := flag.NewFlagSet("", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	for name, list := range map[string]*[]string{"block": &c.Block, "ask": &c.Ask} {
+		flags.Func(name, "", func(names string) error {
+			*list = append(*list, strings.Split(names, ",")...)
+			return nil
+		})
+	}
+	flags.Func("rule", "", c.addRule)
+	if err := flags.Parse(args); err != nil {
+		return Config{}, err
+	}
+	if flags.NArg() > 0 || flags.NFlag() == 0 {
+		return Config{}, fmt.Errorf("unexpected argument %q", args[len(args)-max(flags.NArg(), 1)])
+	}
+	known := BuiltinNames()
+	for _, rule := range c.Rules {
+		if known = append(known, rule.Name); c.Action(rule.Name) == Pass {
+			c.Block = append(c.Block, rule.Name)
+		}
+	}
+	for _, name := range slices.Concat(c.Block, c.Ask) {
+		if !slices.Contains(known, name) {
+			return Config{}, fmt.Errorf("there is no rule %q; this release has %s", name, strings.Join(known, ", "))
+		}
+	}
+	return c, nil
+}
+
+func (c *Config) addRule(encoded string) error {
+	var rule Rule
+	decoder := json.NewDecoder(strings.NewReader(encoded))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&rule); err != nil {
+		return err
+	}
+	if _, problem := rule.Fault(); problem != "" {
+		return errors.New(problem)
+	}
+	if slices.ContainsFunc(c.Rules, func(other Rule) bool { return other.Name == rule.Name }) {
+		return fmt.Errorf("rule %q is defined twice", rule.Name)
+	}
+	c.Rules = append(c.Rules, rule)
+	return nil
+}
+
+// Fault returns the first field that keeps the rule from working and what is wrong with it, or two empty strings.
+func (r Rule) Fault() (field, problem string) {
+	isPattern := func(word string) bool { return strings.ContainsAny(word, "*?|") }
+	switch {
+	case r.Name == "" || r.Name[0] == '-' || strings.Trim(r.Name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
+		return "name", `a rule's name is made of lower-case letters, digits, "-" and "_"`
+	case slices.Contains(BuiltinNames(), r.Name) || r.Name == Unreadable:
+		return "name", fmt.Sprintf("%q is the name of a built-in rule", r.Name)
+	case programName(r.Program) == "" || strings.ContainsAny(r.Program, `/\`) || strings.ContainsFunc(r.Program, unicode.IsSpace) || isPattern(r.Program):
+		return "program", "program is one name, with no directory, argument or wildcard"
+	case isPattern(r.Subcommand) || slices.ContainsFunc(strings.Fields(r.Subcommand), isOption):
+		return "subcommand", "subcommand is plain words, with no flag or wildcard"
+	case strings.TrimSpace(r.Reason) == "":
+		return "reason", "the reason is empty"
+	}
+	for _, name := range r.Flags {
+		if strings.Trim(name, "-/") == "" || name[0] != '-' && name[0] != '/' || strings.ContainsFunc(name, unicode.IsSpace) || isPattern(name) {
+			return "flags", fmt.Sprintf(`%q is not one flag, such as "--all", "-A" or "--context=prod"`, name)
+		}
+	}
+	return "", ""
+}

@@ -1,0 +1,86 @@
+package shell
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Expander gives the text of a part that is more than quoting: a variable, a substitution,
+// arithmetic, an extended glob or $'...'. quoted is set inside double quotes and here-documents.
+type Expander func(part syntax.WordPart, quoted bool) string
+
+// Literal returns a word without its quotes and backslashes, and whether that is all there is to it.
+// Globs, braces and a leading tilde stay as written.
+func Literal(word *syntax.Word) (text string, ok bool) {
+	ok = true
+	text = Unquote(word, func(syntax.WordPart, bool) string {
+		ok = false
+		return ""
+	})
+	return text, ok
+}
+
+// Unquote returns a word without its quotes and backslashes, with expand's text for each expansion.
+// A nil word is empty.
+func Unquote(word *syntax.Word, expand Expander) string {
+	if word == nil {
+		return ""
+	}
+	var text strings.Builder
+	for _, part := range word.Parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			text.WriteString(unescape(part.Value, ""))
+		case *syntax.DblQuoted:
+			text.WriteString(quoted(part.Parts, "$`\\\"", expand))
+		case *syntax.SglQuoted:
+			if part.Dollar {
+				text.WriteString(expand(part, false))
+			} else {
+				text.WriteString(part.Value)
+			}
+		default:
+			text.WriteString(expand(part, false))
+		}
+	}
+	return text.String()
+}
+
+// Document returns the text that a here-document feeds to its command.
+func Document(redirect *syntax.Redirect, expand Expander) string {
+	switch delimiter := redirect.Word.Lit(); {
+	case redirect.Hdoc == nil:
+		return ""
+	case delimiter == "" || strings.Contains(delimiter, `\`):
+		return redirect.Hdoc.Lit()
+	}
+	return quoted(redirect.Hdoc.Parts, "$`\\", expand)
+}
+
+func quoted(parts []syntax.WordPart, escapable string, expand Expander) string {
+	var text strings.Builder
+	for _, part := range parts {
+		if literal, ok := part.(*syntax.Lit); ok {
+			text.WriteString(unescape(literal.Value, escapable))
+		} else {
+			text.WriteString(expand(part, true))
+		}
+	}
+	return text.String()
+}
+
+// unescape removes the backslash before each escapable character; with none listed, all are.
+func unescape(text, escapable string) string {
+	if !strings.Contains(text, `\`) {
+		return text
+	}
+	plain := make([]byte, 0, len(text))
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (escapable == "" || strings.IndexByte(escapable, text[i+1]) >= 0) {
+			i++
+		}
+		plain = append(plain, text[i])
+	}
+	return string(plain)
+}
