@@ -1,0 +1,74 @@
+package permission
+
+import (
+	"slices"
+	"strings"
+)
+
+// commandPattern is the part in parentheses of a Bash rule.
+type commandPattern struct {
+	pieces wildcard
+	// bare is the command without arguments, which "p:*" and "p *" match too; otherwise it is empty.
+	bare string
+}
+
+func parseCommandPattern(spec string) commandPattern {
+	if prefix, found := strings.CutSuffix(spec, ":*"); found {
+		prefix = collapseBlanks(prefix)
+		return commandPattern{wildcard{prefix + " ", ""}, prefix}
+	}
+	pieces := splitUnescaped(collapseBlanks(strings.TrimSpace(spec)))
+	if len(pieces) == 1 {
+		return commandPattern{pieces: wildcard{spec}}
+	}
+	if bare, found := strings.CutSuffix(pieces[0], " "); found && len(pieces) == 2 && pieces[1] == "" {
+		return commandPattern{pieces, bare}
+	}
+	return commandPattern{pieces: pieces}
+}
+
+// splitUnescaped cuts at each star that no backslash escapes.
+func splitUnescaped(pattern string) wildcard {
+	if !strings.Contains(pattern, `\`) {
+		return splitStars(pattern)
+	}
+	var pieces wildcard
+	var piece []byte
+	for i := 0; i < len(pattern); i++ {
+		switch {
+		case strings.HasPrefix(pattern[i:], `\*`), strings.HasPrefix(pattern[i:], `\\`):
+			i++
+			piece = append(piece, pattern[i])
+		case pattern[i] == '*':
+			pieces, piece = append(pieces, string(piece)), piece[:0]
+		default:
+			piece = append(piece, pattern[i])
+		}
+	}
+	return append(pieces, string(piece))
+}
+
+func collapseBlanks(s string) string {
+	if !strings.Contains(s, "  ") && !strings.Contains(s, "\t") {
+		return s
+	}
+	return string(slices.CompactFunc([]byte(strings.ReplaceAll(s, "\t", " ")), func(a, b byte) bool { return a == ' ' && b == ' ' }))
+}
+
+// spelling is one way to read a command. Exact rules see its text, and all others its collapsed form.
+type spelling struct{ text, collapsed string }
+
+func spell(text string) spelling { return spelling{text, collapseBlanks(text)} }
+
+func (c *commandPattern) exact() bool { return len(c.pieces) == 1 }
+
+func (c *commandPattern) matches(s spelling) bool {
+	if c.exact() {
+		return s.text == c.pieces[0]
+	}
+	return c.pieces.matches(s.collapsed) || c.bare != "" && s.collapsed == c.bare
+}
+
+func (c *commandPattern) covers(other *commandPattern) bool {
+	return c.matches(spell(other.pieces.fill(anyText))) && (other.bare == "" || c.matches(spell(other.bare)))
+}

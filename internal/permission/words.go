@@ -1,0 +1,33 @@
+package permission
+
+import (
+	"embed"
+	"strings"
+)
+
+//go:embed words
+var wordFiles embed.FS
+
+// table maps the first word of each line of a file in words/ to the other words.
+type table map[string][]string
+
+// readTable skips comments, and joins lines that repeat a key. A key may hold "+" for a space.
+func readTable(name string) table {
+	data, err := wordFiles.ReadFile("words/" + name + ".txt")
+	if err != nil {
+		panic(err)
+	}
+	rows := table{}
+	for line := range strings.Lines(string(data)) {
+		if fields := strings.Fields(line); len(fields) > 0 && fields[0] != "#" {
+			key := strings.ReplaceAll(fields[0], "+", " ")
+			rows[key] = append(rows[key], fields[1:]...)
+		}
+	}
+	return rows
+}
+
+func (t table) has(key string) bool {
+	_, found := t[key]
+	return found
+}
