@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ccfleet/ccfleet/internal/jail"
 	"github.com/ccfleet/ccfleet/internal/render"
 )
 
@@ -22,6 +23,7 @@ var errFindings = errors.New("findings")
 var commands []func() *cobra.Command
 
 func main() {
+	jail.Relay()
 	root := &cobra.Command{
 		Use:   "ccfleet",
 		Short: "Compile, test and review Claude Code policy for a fleet",

@@ -1,0 +1,154 @@
+// Package jail runs the real client under bubblewrap, with an empty environment, its own /etc
+// and home, and no network but a private loopback, where a scripted API plays the model.
+//
+// A program that uses it must call Relay first thing in main or TestMain.
+package jail
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Paths inside the jail.
+const (
+	Home            = "/home/dev"
+	Project         = Home + "/project"
+	ManagedDir      = "/etc/claude-code"
+	ManagedSettings = ManagedDir + "/managed-settings.json"
+	UserSettings    = Home + "/.claude/settings.json"
+	ProjectSettings = Project + "/.claude/settings.json"
+	LocalSettings   = Project + "/.claude/settings.local.json"
+
+	// NestedSandboxPath is a drop-in that, holding NestedSandbox, lets the client's own sandbox start
+	// inside the jail. Without it every sandboxed command fails, and a denial proves nothing.
+	NestedSandboxPath = ManagedDir + "/managed-settings.d/zz-nested-sandbox.json"
+	NestedSandbox     = `{"sandbox":{"enableWeakerNestedSandbox":true}}`
+
+	clientPath = "/opt/claude"
+	relayPath  = "/opt/ccfleet-jail-relay"
+	socketPath = "/opt/api/socket"
+	apiAddress = "127.0.0.1:8787"
+)
+
+// Jail describes the client's world. Commands that the client approves really run in it.
+type Jail struct {
+	// Client is the client's binary on the host.
+	Client string
+	// Files are contents by path in the jail, below /etc or /home.
+	Files map[string][]byte
+	// Mounts are host paths, shown read-only, by path in the jail.
+	Mounts map[string]string
+	// Env adds NAME=value pairs to the client's environment.
+	Env []string
+	// Args add to the client's arguments, such as --permission-mode.
+	Args []string
+}
+
+// Run has the model make the calls, and reports what the client did with each.
+func (j Jail) Run(ctx context.Context, calls ...Call) (Transcript, error) {
+	api := &API{Calls: calls}
+	var transcript Transcript
+	err := j.with(ctx, api, ConversationArgs(), func(cmd *exec.Cmd) (err error) {
+		transcript, err = Converse(cmd, api)
+		return err
+	})
+	return transcript, err
+}
+
+// Command runs a subcommand of the client, such as doctor, and returns both its streams.
+func (j Jail) Command(ctx context.Context, args ...string) (string, error) {
+	var output []byte
+	err := j.with(ctx, &API{}, args, func(cmd *exec.Cmd) (err error) {
+		output, err = cmd.CombinedOutput()
+		return err
+	})
+	return string(output), err
+}
+
+// with builds the jail and hands use the command that starts the client in it.
+func (j Jail) with(ctx context.Context, api http.Handler, args []string, use func(*exec.Cmd) error) error {
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil || runtime.GOOS != "linux" {
+		return errors.New("running the client needs Linux and bwrap on PATH; install the bubblewrap package")
+	}
+	root, err := os.MkdirTemp("", "ccfleet-jail")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(root) }()
+	if err := j.populate(root); err != nil {
+		return err
+	}
+	listener, err := net.Listen("unix", filepath.Join(root, socketPath))
+	if err != nil {
+		return err
+	}
+	server := &http.Server{Handler: api, ReadHeaderTimeout: time.Minute}
+	go func() { _ = server.Serve(listener) }()
+	defer func() { _ = server.Close() }()
+
+	options, err := j.bwrapOptions(root)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, bwrap, slices.Concat(options, []string{relayPath}, args, j.Args)...)
+	cmd.Env = append([]string{
+		"HOME=" + Home, "USER=dev", "SHELL=/bin/bash", "PATH=/usr/bin:/bin",
+		"ANTHROPIC_BASE_URL=http://" + apiAddress, "ANTHROPIC_API_KEY=not-a-key",
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
+	}, j.Env...)
+	cmd.WaitDelay = time.Second
+	if err = use(cmd); err != nil && ctx.Err() != nil {
+		return fmt.Errorf("the client did not finish in time: %w", ctx.Err())
+	}
+	return err
+}
+
+func (j Jail) populate(root string) error {
+	files := map[string][]byte{
+		"/etc/passwd":          []byte("dev:x:1000:1000::" + Home + ":/bin/bash\n"),
+		"/etc/group":           []byte("dev:x:1000:\n"),
+		"/etc/hosts":           []byte("127.0.0.1 localhost\n"),
+		Home + "/.claude.json": []byte(`{"projects":{"` + Project + `":{"hasTrustDialogAccepted":true}}}`),
+	}
+	maps.Copy(files, j.Files)
+	err := errors.Join(os.MkdirAll(filepath.Join(root, Project), 0o755), os.MkdirAll(filepath.Join(root, filepath.Dir(socketPath)), 0o755))
+	for path, data := range files {
+		if path = filepath.Clean(path); !strings.HasPrefix(path, "/etc/") && !strings.HasPrefix(path, "/home/") {
+			return fmt.Errorf("%s is outside the jail's /etc and /home", path)
+		}
+		path = filepath.Join(root, path)
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644))
+	}
+	return err
+}
+
+func (j Jail) bwrapOptions(root string) ([]string, error) {
+	self, selfErr := os.Executable()
+	_, clientErr := os.Stat(j.Client)
+	options := []string{
+		"--unshare-all", "--die-with-parent", "--new-session", "--uid", "1000", "--gid", "1000",
+		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--chdir", Project,
+		"--bind", root + "/etc", "/etc", "--bind", root + "/home", "/home",
+		"--ro-bind", filepath.Dir(root + socketPath), filepath.Dir(socketPath),
+		"--ro-bind", j.Client, clientPath, "--ro-bind", self, relayPath,
+	}
+	for _, dir := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives"} {
+		options = append(options, "--ro-bind-try", dir, dir)
+	}
+	for _, path := range slices.Sorted(maps.Keys(j.Mounts)) {
+		options = append(options, "--ro-bind", j.Mounts[path], path)
+	}
+	return options, errors.Join(selfErr, clientErr)
+}
