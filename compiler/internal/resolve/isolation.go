@@ -6,11 +6,8 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/internal/check"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/host"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-var egressNotAllowed = diag.Define("egress-not-allowed", diag.Error)
 
 // The targets that a profile can name.
 const (
@@ -34,18 +31,13 @@ func (p *Profile) onlyTarget(target string) bool {
 	return p.HasTarget(target) && !slices.ContainsFunc(p.Source.Targets.Strings(), func(other string) bool { return other != target })
 }
 
-// withholdsEnv reports whether the profile's isolation keeps protected variables from commands.
-func (p *Profile) withholdsEnv() bool { return false }
-
 // checkIsolation decides whether the profile is isolated, and holds a request for bypass to that.
 func (f *Fleet) checkIsolation(p *Profile) {
-	if limit := f.Config.AllowedEgress; limit != nil {
-		for _, entry := range p.Isolation.Get("egress").Entries() {
-			if !host.Covered(limit.Strings(), entry.Text) {
-				p.final.Add(egressNotAllowed, entry.Pos, "%s is outside the fleet's allowed_egress", entry).
-					Detail("Remove it, or ask the owners of the fleet block to allow it.").See(limit.Pos, "the limit")
-			}
-		}
+	if p.Isolation != nil {
+		p.checkAttributes()
+		p.checkEgress(f.Config.AllowedEgress)
+		p.checkMounts()
+		p.checkEnv()
 	}
 	bypass := p.Isolation.Get("bypass")
 	gaps := f.isolationGaps(p, bypass)
