@@ -32,7 +32,7 @@ func readStack(files []SettingsFile) ([]check.Layer, diag.List, error) {
 		if !slices.Contains(weakestFirst, scope) {
 			return nil, nil, fmt.Errorf("%s: the scope %q is not managed, user, project or local", file.Path, file.Scope)
 		}
-		settings, faults := syntax.ReadJSON(file.Source, scope)
+		settings, faults := syntax.ReadSettings(file.Source, scope)
 		if findings = append(findings, faults...); settings != nil {
 			stack = append(stack, check.Layer{Scope: scope, Settings: settings})
 		}

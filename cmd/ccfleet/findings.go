@@ -46,7 +46,7 @@ type findingFlags struct {
 }
 
 func (f *findingFlags) register(cmd *cobra.Command) {
-	f.format.register(cmd, "format", "text", "how to print findings", "text", "json")
+	f.format.register(cmd, "format", "text", "how to print findings", "text", "json", "sarif", "github")
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on warnings too")
 }
 
@@ -59,9 +59,14 @@ func (f *findingFlags) fails(findings diag.List) bool {
 func (f *findingFlags) report(cmd *cobra.Command, sources []compiler.Source, findings diag.List, success string) error {
 	findings = findings.Merged()
 	var err error
-	if f.format.value == "json" {
+	switch f.format.value {
+	case "json":
 		err = render.JSON(cmd.OutOrStdout(), map[string]diag.List{"diagnostics": findings})
-	} else {
+	case "sarif":
+		err = render.SARIF(cmd.OutOrStdout(), findings, version())
+	case "github":
+		err = render.GitHub(cmd.OutOrStdout(), findings)
+	default:
 		err = terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), findings)
 		if len(findings) > 0 {
 			cmd.PrintErrln(render.Tally(findings) + ".")

@@ -32,6 +32,7 @@ type Diagnostic struct {
 	Column    int       `json:"column"`
 	EndColumn int       `json:"end_column,omitempty"`
 	Related   []Related `json:"related,omitempty"`
+	Fixable   bool      `json:"fixable,omitempty"` // lint --fix repairs it
 }
 
 // Related is another place that a finding involves.
@@ -87,12 +88,19 @@ func (d Draft) Severity(severity Severity) Draft {
 	return d
 }
 
+// Fixable marks a finding that lint --fix repairs.
+func (d Draft) Fixable() Draft {
+	d.finding().Fixable = true
+	return d
+}
+
 // Has reports whether any finding has that severity.
 func (l List) Has(severity Severity) bool {
 	return slices.ContainsFunc(l, func(d Diagnostic) bool { return d.Severity == severity })
 }
 
-// Merged returns the findings in a fixed order, each fault once with every profile that it reaches.
+// Merged returns the findings in a fixed order, each fault once with every profile that it reaches,
+// and with any credential in their text hidden.
 func (l List) Merged() List {
 	type fault struct {
 		check, summary, file string
@@ -110,6 +118,7 @@ func (l List) Merged() List {
 		merged = append(merged, d)
 	}
 	for i := range merged {
+		merged[i].redact()
 		slices.Sort(merged[i].Profiles)
 		merged[i].Profiles = slices.Compact(merged[i].Profiles)
 	}

@@ -2,7 +2,6 @@
 package render
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -27,7 +27,14 @@ type Terminal struct {
 	Sources map[string][]byte
 	Colour  bool
 
-	lines map[string][][]byte
+	lines   map[string][]string
+	shown   map[place][]rune
+	secrets map[place][]diag.Diagnostic
+}
+
+type place struct {
+	file string
+	line int
 }
 
 var colours = map[diag.Severity]string{diag.Error: "1;31", diag.Warning: "1;33", diag.Note: "1;36"}
@@ -42,6 +49,12 @@ func (t *Terminal) Paint(style, text string) string {
 
 // Write prints the findings.
 func (t *Terminal) Write(w io.Writer, findings diag.List) error {
+	t.secrets = map[place][]diag.Diagnostic{}
+	for _, d := range findings {
+		if d.Check == diag.LiteralSecret.Name {
+			t.secrets[place{d.File, d.Line}] = append(t.secrets[place{d.File, d.Line}], d)
+		}
+	}
 	var out strings.Builder
 	for _, d := range findings {
 		style := colours[d.Severity]
@@ -89,18 +102,33 @@ func (t *Terminal) excerpt(out *strings.Builder, at diag.Related, style, marker 
 	fmt.Fprintf(out, "%6d | %s\n       | %s%s\n", at.Line, shown, strings.Repeat(" ", start-from), t.Paint(style, strings.TrimSpace(carets+" "+at.Label)))
 }
 
+// line returns a source line with its credentials hidden.
 func (t *Terminal) line(file string, number int) ([]rune, bool) {
+	at := place{file, number}
+	if line, seen := t.shown[at]; seen {
+		return line, true
+	}
 	data, known := t.Sources[file]
 	if t.lines == nil {
-		t.lines = map[string][][]byte{}
+		t.lines, t.shown = map[string][]string{}, map[place][]rune{}
 	}
 	if known && t.lines[file] == nil {
-		t.lines[file] = bytes.Split(text.Decode(data), []byte("\n"))
+		t.lines[file] = strings.Split(secret.Mask(string(text.Decode(data))), "\n")
 	}
 	if number > len(t.lines[file]) {
 		return nil, false
 	}
-	return bytes.Runes(t.lines[file][number-1]), true
+	line := []rune(t.lines[file][number-1])
+	for _, d := range t.secrets[at] {
+		// A secret that reached its key through a local does not look like one where it is written.
+		if d.Column < d.EndColumn-2 && d.EndColumn <= len(line)+1 {
+			if value := line[d.Column : d.EndColumn-2]; !strings.Contains(string(value), "***") {
+				copy(value, []rune(secret.Hide(string(value))))
+			}
+		}
+	}
+	t.shown[at] = line
+	return line, true
 }
 
 // Printable replaces the characters that could steer a terminal or reorder the text.

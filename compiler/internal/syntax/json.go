@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,11 +23,36 @@ var (
 	emptyFile       = diag.Define("empty-file", diag.Warning)
 )
 
+// ReadSettings is ReadJSON, or its like for a file whose name ends in .plist, .mobileconfig or .reg.
+func ReadSettings(file File, scope catalog.Scope) (*tree.Node, diag.List) {
+	if read := mdmReader(file); read != nil {
+		return read(file)
+	}
+	return ReadJSON(file, scope)
+}
+
+// IsJSON reports whether ReadSettings takes the file for JSON.
+func IsJSON(file File) bool { return mdmReader(file) == nil }
+
+func mdmReader(file File) func(File) (*tree.Node, diag.List) {
+	switch strings.ToLower(path.Ext(file.Path)) {
+	case ".plist", ".mobileconfig":
+		return readPlist
+	case ".reg":
+		return readRegistry
+	}
+	return nil
+}
+
 // ReadJSON reads a settings file of that scope into an object, or returns nil with the reason.
 // Comments and trailing commas are reported as InvalidJSON and then read past. Of a repeated key
 // the last value counts, as it does for the client, and the one before is its Overrode.
 func ReadJSON(file File, scope catalog.Scope) (*tree.Node, diag.List) {
 	r := newJSONReader(file, scope)
+	if bytes.HasPrefix(file.Data, []byte("\xfe\xff")) {
+		r.faults.Add(InvalidJSON, r.span(0, 0), "the file is big-endian UTF-16, which the client cannot read").
+			Detail("%s Save it as UTF-8.", r.consequence()).Fixable()
+	}
 	document, ok := r.parse()
 	if !ok {
 		return nil, r.faults
@@ -48,6 +74,24 @@ type jsonReader struct {
 	scope   catalog.Scope
 	faults  diag.List
 	refused bool
+	remarks []Remark
+	// read, if set, records the node that each value became.
+	read map[*hujson.Value]*tree.Node
+}
+
+// Remark is a comment in a JSON file, with its markers.
+type Remark struct {
+	At   tree.Pos
+	Text string
+}
+
+// Remarks returns the comments in a JSON file.
+func Remarks(file File) []Remark {
+	r := newJSONReader(file, catalog.Managed)
+	if document, ok := r.parse(); ok {
+		r.value(&document)
+	}
+	return r.remarks
 }
 
 func newJSONReader(file File, scope catalog.Scope) *jsonReader {
@@ -134,6 +178,9 @@ func commentLength(source []byte) int {
 func (r *jsonReader) value(v *hujson.Value) *tree.Node {
 	r.comments(v.BeforeExtra, v.StartOffset)
 	node := &tree.Node{Origin: tree.Origin{Pos: r.span(v.StartOffset, v.EndOffset)}}
+	if r.read != nil {
+		r.read[v] = node
+	}
 	switch content := v.Value.(type) {
 	case hujson.Literal:
 		r.literal(node, content)
@@ -192,7 +239,8 @@ func (r *jsonReader) comments(extra hujson.Extra, end int) {
 		if length := commentLength(extra[i:]); length > 0 {
 			start := end - len(extra) + i
 			r.faults.Add(InvalidJSON, r.span(start, start+length), "JSON has no comments").
-				Detail(`%s Remove the comment, or put its text in a key named "//".`, r.consequence())
+				Detail(`%s Remove the comment, or put its text in a key named "//".`, r.consequence()).Fixable()
+			r.remarks = append(r.remarks, Remark{r.span(start, start), string(extra[i : i+length])})
 			i += length - 1
 		}
 	}
@@ -201,7 +249,7 @@ func (r *jsonReader) comments(extra hujson.Extra, end int) {
 func (r *jsonReader) trailingComma(last *hujson.Value) {
 	if last.AfterExtra != nil {
 		comma := last.EndOffset + len(last.AfterExtra)
-		r.faults.Add(InvalidJSON, r.span(comma, comma+1), "JSON allows no trailing comma").Detail("%s Remove the comma.", r.consequence())
+		r.faults.Add(InvalidJSON, r.span(comma, comma+1), "JSON allows no trailing comma").Detail("%s Remove the comma.", r.consequence()).Fixable()
 	}
 }
 
