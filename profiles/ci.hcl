@@ -5,7 +5,7 @@
 profile "ci" {
   description = "Unattended runs inside an isolation boundary"
   extends     = "base"
-  targets     = ["sandbox-runtime"]
+  targets     = ["container", "kubernetes", "sandbox-runtime"]
 
   isolation {
     # The only hosts that the agent can reach. It can send each of them anything that it can read.

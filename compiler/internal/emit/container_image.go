@@ -1,0 +1,121 @@
+package emit
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/host"
+)
+
+var nestedSandbox = diag.Define("sandbox-in-container", diag.Warning)
+
+// deployment is the pair of images that the container and kubernetes targets run, and how to run them.
+type deployment struct {
+	boundary
+	Name string // of the Compose project, the namespace and the images
+	Tag  string // changes with anything that the profile puts in an image
+
+	Image, ClientVersion, Home string
+	Packages                   []string
+
+	ProxyPort, CanaryPort int
+	ProxyRules            []proxyRule
+	ProxyConfig           []byte
+
+	ProxyVariables, PassedEnv []string
+	Env                       map[string]string
+	Resources                 resolve.Resources
+	Runtime, RuntimeClass     string
+}
+
+// proxyRule is one egress entry in Squid's terms.
+type proxyRule struct{ Test, Ports string }
+
+// writeImages writes the build context into dir. It returns nil if there is nothing to build.
+func (o *output) writeImages(dir string) *deployment {
+	p := o.profile
+	b, ok := o.boundary()
+	if !ok {
+		return nil
+	}
+	d := &deployment{
+		boundary: b, Name: deploymentName(p.Name),
+		Image: p.Image(), ClientVersion: p.ClientVersion(), Home: resolve.AgentHome,
+		Packages:  slices.Concat([]string{"ca-certificates", "curl", "git"}, o.sandboxPackages(), p.Isolation.Get("packages").Strings()),
+		ProxyPort: 3128, CanaryPort: 3129, ProxyRules: o.proxyRules(),
+		ProxyVariables: []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"},
+		PassedEnv:      p.PassedEnv(), Env: p.ProviderEnv(), Resources: p.Resources(),
+		Runtime: p.Isolation.Get("runtime").Str(), RuntimeClass: p.Isolation.Get("runtime_class").Str(),
+	}
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		d.Env[name] = "localhost,127.0.0.1,::1"
+	}
+	d.ProxyConfig = renderBoundary("squid.conf", d)
+	var digests string
+	for _, file := range append([]policyFile{
+		{"Containerfile", renderBoundary("Containerfile", d)}, {"entrypoint", renderBoundary("entrypoint", d)}, {"squid.conf", d.ProxyConfig},
+	}, d.Policy...) {
+		o.write(dir+"/"+file.Name, file.Data)
+		digests += dist.Digest(file.Data)
+	}
+	d.Tag = dist.Digest([]byte(digests))[:12]
+	return d
+}
+
+// CPUs is the limit as Compose writes it.
+func (d *deployment) CPUs() string {
+	return strconv.FormatFloat(float64(d.Resources.MilliCPUs)/1000, 'f', -1, 64)
+}
+
+// deploymentName returns a DNS label that no other profile gets.
+func deploymentName(profile string) string {
+	const longest = 40
+	label := strings.Trim(strings.ReplaceAll(profile[:min(len(profile), longest)], "_", "-"), "-")
+	if label != profile || len(profile) == longest {
+		label += "-" + dist.Digest([]byte(profile))[:12]
+	}
+	return "ccfleet-" + label
+}
+
+func (o *output) proxyRules() []proxyRule {
+	var rules []proxyRule
+	for _, entry := range o.profile.Egress().Entries() {
+		if host.IsLocal(entry.Text) {
+			o.refuse(entry.Pos, "the proxy never connects to a loopback or link-local address such as %s", entry).
+				Detail("That would be the proxy itself, or the cloud's credential service. Remove it: the agent's own loopback needs no entry.")
+		}
+		name, port := host.Split(entry.Text)
+		test := "dstdomain -n " + name
+		if _, isAddress := host.Address(name); isAddress {
+			test = "dst -n " + name
+		} else if suffix, wildcard := strings.CutPrefix(name, "*"); wildcard {
+			// Squid's own ".example.com" would admit example.com too.
+			test = "dstdom_regex -n -i " + regexp.QuoteMeta(suffix) + "$"
+		}
+		rules = append(rules, proxyRule{test, cmp.Or(port, strings.Join(resolve.WebPorts, " "))})
+	}
+	return rules
+}
+
+// sandboxPackages checks that the client's own sandbox, if it is on, can start in a container, and returns what it needs.
+func (o *output) sandboxPackages() []string {
+	o.refuseEnvScrub()
+	enabled := clientSandbox(o.profile)
+	if enabled == nil {
+		return nil
+	}
+	if o.profile.Joined().Lookup("sandbox.enableWeakerNestedSandbox").IsTrue() {
+		o.Add(nestedSandbox, enabled.Pos, "the client's own sandbox needs user namespaces inside the container").Key("sandbox.enabled").
+			Detail("Podman's default seccomp profile permits them. Docker's and containerd's do not, and there every shell command fails. Turn it off for this profile unless you know the engine.")
+	} else {
+		o.refuse(enabled.Pos, "the client's own sandbox cannot start in an unprivileged container").Key("sandbox.enabled").
+			Detail("Every shell command would fail. Leave it off for this profile, since the container confines the whole client, or set sandbox.enableWeakerNestedSandbox = true.")
+	}
+	return []string{"bubblewrap", "socat"}
+}
