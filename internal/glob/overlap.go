@@ -4,9 +4,10 @@ package glob
 import "strings"
 
 // Overlap reports whether some path matches both slash-separated patterns, ignoring case.
-// It errs towards true: a character class counts as any one character.
+// It errs towards true: a character class counts as any text, and very long patterns always overlap.
 func Overlap(a, b string) bool {
-	return meet(segments(a), segments(b), func(s string) bool { return s == "**" }, namesOverlap)
+	const mostWork = 1 << 16
+	return len(a)*len(b) > mostWork || meet(segments(a), segments(b), func(s string) bool { return s == "**" }, namesOverlap)
 }
 
 // HasWildcard reports whether a pattern can match more than one name.

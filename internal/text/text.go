@@ -18,14 +18,19 @@ func Decode(data []byte) []byte {
 	return bytes.ReplaceAll(decoded, []byte("\r\n"), []byte("\n"))
 }
 
+var withoutSeparators = strings.NewReplacer("_", "", "-", "")
+
 // Nearest returns the candidate that name most likely misspells, or "" if none is close.
 func Nearest(name string, candidates []string) string {
-	plain := strings.NewReplacer("_", "", "-", "")
-	name = plain.Replace(strings.ToLower(name))
+	const longest = 200 // the distance takes quadratic time
+	name = withoutSeparators.Replace(strings.ToLower(name))
 	best, limit := "", min(2+len(name)/8, 1+len(name)/2, 5)
-	params := levenshtein.NewParams().MaxCost(limit + 1)
 	for _, candidate := range candidates {
-		distance := levenshtein.Distance(name, plain.Replace(strings.ToLower(candidate)), params)
+		plain := withoutSeparators.Replace(strings.ToLower(candidate))
+		if len(name) > longest || len(plain) > len(name)+limit || len(name) > len(plain)+limit {
+			continue
+		}
+		distance := levenshtein.Distance(name, plain, nil)
 		if distance < limit || distance == limit && (best == "" || candidate < best) {
 			best, limit = candidate, distance
 		}

@@ -22,7 +22,11 @@ var (
 	noEffect         = diag.Define("no-effect", diag.Warning)
 )
 
-const maxInheritanceDepth = 100
+const (
+	maxInheritanceDepth = 100
+	// A hint searches every name, so thousands of them in a large fleet would take minutes.
+	mostHints = 20
+)
 
 // Fleet is a resolved policy.
 type Fleet struct {
@@ -38,6 +42,7 @@ type Fleet struct {
 	byName        map[string]*Profile
 	fragments     map[string]*syntax.Fragment
 	fragmentSizes map[*syntax.Fragment]int
+	hints         int
 	// Unreadable holds the faults of files that did not parse, where a missing name may be defined.
 	Unreadable diag.List
 }
@@ -122,10 +127,14 @@ func (f *Fleet) named(name *tree.Node, faults *diag.List) *Profile {
 
 func (f *Fleet) unknown(faults *diag.List, kind string, name *tree.Node, known func() []string) {
 	if len(f.Unreadable) > 0 {
-		*faults = append(*faults, f.Unreadable...)
+		*faults = append(*faults, f.Unreadable[:min(len(f.Unreadable), mostHints)]...)
 		return
 	}
-	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", text.Suggest(name.Text, known()))
+	hint := "Check its spelling."
+	if f.hints++; f.hints <= mostHints {
+		hint = text.Suggest(name.Text, known())
+	}
+	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", hint)
 }
 
 // link joins p to its parent. below holds the profiles that wait for p.

@@ -32,6 +32,9 @@ func (p *Profile) HasFloor() bool {
 }
 
 func (p *Profile) checkFloors() {
+	if !p.withinNegationLimit() {
+		return
+	}
 	for _, holder := range p.Lineage() {
 		if !holder.HasFloor() {
 			continue

@@ -187,6 +187,10 @@ func (b objectBuilder) add(key, value *tree.Node) {
 			Detail("One value would be lost. Join the two.").See(first, "first written here")
 		return
 	}
+	if len(b.seen) == maxObjectKeys && !b.e.refused {
+		b.e.fault(diag.OverLimit, b.node.Pos, "the object has more than %d keys", maxObjectKeys).Detail("No setting needs nearly that many.")
+		b.e.refused = true
+	}
 	b.seen[key.Text] = key.Pos
 	b.node.Fields = append(b.node.Fields, tree.Field{Name: key.Text, At: key.Pos, Value: value})
 }

@@ -18,6 +18,7 @@ const (
 	// MaxNesting is how deep values and expressions may nest.
 	MaxNesting = 100
 
+	maxObjectKeys       = 5_000
 	maxNumberLength     = 100
 	maxExpressionGrowth = 200_000   // values made by one attribute, beyond those written out
 	maxPolicyGrowth     = 2_000_000 // the same for the whole policy
@@ -34,43 +35,64 @@ func withinLimits(path string, text []byte, faults *diag.List) bool {
 			Detail("Split it: all .hcl files in the directory form one policy.")
 		return false
 	}
-	if len(text) < smallFile && bytes.Count(text, []byte("[")) < smallFile/8 {
+	if len(text) < smallFile {
 		return true
 	}
 	tokens, _ := hclsyntax.LexConfig(text, path, hcl.InitialPos) // the parser reports lexical errors
-	// Each open bracket holds the number of operators seen since its last comma or line end:
-	// the parser recurses on those too.
-	operators, depth := []int{0}, 0
+	nesting := nesting{levels: []level{{braces: true}}}
 	for _, token := range tokens {
-		top := len(operators) - 1
-		switch token.Type {
-		case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen,
-			hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			operators = append(operators, 0)
-			depth++
-		case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
-			if top > 0 {
-				depth -= 1 + operators[top]
-				operators = operators[:top]
-			}
-		case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenStar, hclsyntax.TokenDot:
-			operators[top]++
-			depth++
-		case hclsyntax.TokenComma, hclsyntax.TokenEqual:
-			depth -= operators[top]
-			operators[top] = 0
-		case hclsyntax.TokenNumberLit:
+		if token.Type == hclsyntax.TokenNumberLit {
 			if _, ok := readNumber(token.Bytes); !ok {
 				refuseNumber(faults, position(token.Range))
 				return false
 			}
 		}
-		if depth > 2*MaxNesting {
+		// This only protects the parser; the evaluator holds values to MaxNesting itself.
+		if nesting.follow(token); nesting.depth > 4*MaxNesting {
 			RefuseNesting(faults, position(token.Range))
 			return false
 		}
 	}
 	return true
+}
+
+// nesting bounds the parser's recursion: it descends for each open bracket, and for each
+// operator or index since the current expression began.
+type nesting struct {
+	levels []level
+	depth  int
+}
+
+type level struct {
+	braces    bool // a line end ends an expression here
+	operators int
+}
+
+func (n *nesting) follow(token hclsyntax.Token) {
+	top := &n.levels[len(n.levels)-1]
+	switch token.Type {
+	case hclsyntax.TokenBang, hclsyntax.TokenMinus, hclsyntax.TokenQuestion, hclsyntax.TokenStar, hclsyntax.TokenDot,
+		hclsyntax.TokenOBrack, hclsyntax.TokenTemplateControl:
+		top.operators++
+		n.depth++
+	case hclsyntax.TokenComma, hclsyntax.TokenNewline, hclsyntax.TokenComment:
+		if token.Type == hclsyntax.TokenComma || top.braces && bytes.HasSuffix(token.Bytes, []byte("\n")) {
+			n.depth -= top.operators
+			top.operators = 0
+		}
+	case hclsyntax.TokenIdent:
+		top.braces = top.braces && string(token.Bytes) != "for"
+	}
+	switch token.Type {
+	case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+		n.levels = append(n.levels, level{braces: token.Type == hclsyntax.TokenOBrace})
+		n.depth++
+	case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen, hclsyntax.TokenTemplateSeqEnd:
+		if len(n.levels) > 1 {
+			n.depth -= 1 + top.operators
+			n.levels = n.levels[:len(n.levels)-1]
+		}
+	}
 }
 
 // readNumber returns a literal's JSON spelling, and false if the client's 64-bit floats cannot hold it.

@@ -68,7 +68,7 @@ func (e *evaluator) exactText(literal *hclsyntax.LiteralValueExpr) string {
 	}
 	if !norm.NFC.IsNormal(raw) {
 		e.fault(invalidExpression, at, "this text cannot be kept byte for byte").
-			Detail("It has decomposed Unicode characters, which would be changed here. Write it as one quoted string with no ~ markers.")
+			Detail("It has decomposed Unicode characters, which would be changed here. Write it as a quoted string or a <<EOT heredoc, with no - or ~ marker.")
 	}
 	return normal
 }
