@@ -1,0 +1,134 @@
+package emit
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+func init() { targets[resolve.TargetWindows] = windows }
+
+var (
+	noPowerShellTwin = diag.Define("no-powershell-twin", diag.Warning)
+	windowsNoSandbox = diag.Define("windows-no-sandbox", diag.Warning)
+	windowsUnixHook  = diag.Define("windows-unix-hook", diag.Warning)
+)
+
+// intuneScriptLimit is the most bytes that Intune takes in a script.
+const intuneScriptLimit = 200_000
+
+func windows(o *output) {
+	p := o.profile
+	settings := withWindowsGuard(p.Managed)
+	o.checkWindowsSandbox()
+	o.checkWindowsHooks(settings)
+	o.checkPowerShellTwins()
+
+	install := newInstaller(p)
+	install.Guard = platform.Runs(settings, guard.WindowsPath)
+	install.Settings, install.MCP, install.Registry = asciiJSON(settings.JSON()), asciiJSON(install.MCP), asciiJSON([]byte(settings.String()))
+	o.write("windows/managed-settings.json", install.Settings)
+	o.write("windows/"+p.Name+".reg", registryFile(install.Registry))
+	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
+		script := bytes.ReplaceAll(install.render(name), []byte("\n"), []byte("\r\n"))
+		if len(script) > intuneScriptLimit {
+			o.refuse(p.Source.Pos, "%s of profile %q has %d bytes, and Intune takes %d", name, p.Name, len(script), intuneScriptLimit).
+				Detail("The script holds the whole policy. Shorten it, or split the profile.")
+		}
+		o.write("windows/"+name, script)
+	}
+}
+
+// registryFile returns a file for regedit that sets the policy to one line of JSON.
+func registryFile(settings []byte) []byte {
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(settings))
+	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\SOFTWARE\\Policies\\ClaudeCode]\r\n\"Settings\"=\"%s\"\r\n\r\n", quoted)
+	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text) // ASCII always encodes
+	return data
+}
+
+// withWindowsGuard points the guard's hooks at its Windows path. That path has a space,
+// so it suits only a hook with args, which no shell reads.
+func withWindowsGuard(settings *tree.Node) *tree.Node {
+	groups := settings.Lookup("hooks.PreToolUse")
+	if !groups.Is(tree.List) {
+		return settings
+	}
+	moved := tree.NewList(groups.Origin)
+	for _, group := range groups.Items {
+		if hooks := group.Get("hooks"); hooks.Is(tree.List) {
+			list := tree.NewList(hooks.Origin)
+			for _, hook := range hooks.Items {
+				if command := hook.Get("command"); command.Str() == guard.UnixPath && hook.Get("args") != nil {
+					hook = hook.With(tree.NewString(guard.WindowsPath, command.Origin), "command")
+				}
+				list.Items = append(list.Items, hook)
+			}
+			group = group.With(list, "hooks")
+		}
+		moved.Items = append(moved.Items, group)
+	}
+	return settings.With(moved, "hooks", "PreToolUse")
+}
+
+func (o *output) checkWindowsSandbox() {
+	settings := o.profile.Managed
+	switch enabled, required := settings.Lookup("sandbox.enabled"), settings.Lookup("sandbox.failIfUnavailable"); {
+	case required.IsTrue() && platform.WantsSandbox(settings, platform.Windows):
+		o.refuse(required.Pos, "the sandbox is required, and Windows has none").Key("sandbox.failIfUnavailable").
+			Detail("The client would refuse to start. Give Windows a profile without the sandbox, as the starter team-windows does, or run the client in WSL 2 under a Linux profile.")
+	case enabled.IsTrue():
+		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").Key("sandbox.enabled").See(o.target.Pos, "the target").
+			Detail("No sandbox setting holds there, and protect rests on permission rules alone. Give Windows a profile without the sandbox.")
+	}
+}
+
+func (o *output) checkWindowsHooks(settings *tree.Node) {
+	if inherits := settings.Get("wslInheritsWindowsSettings"); inherits.IsTrue() && platform.Runs(settings, guard.WindowsPath) {
+		o.refuse(inherits.Pos, "WSL would inherit a guard that it cannot run").Key("wslInheritsWindowsSettings").
+			Detail("The hook names a Windows path, so it would block every shell command in WSL. Remove the key, and install a Linux profile there.")
+	}
+	for _, hook := range platform.Hooks(settings) {
+		if command := hook.Get("command"); strings.HasPrefix(command.Str(), "/") {
+			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).Key("hooks").See(o.target.Pos, "the target").
+				Detail(`A hook that cannot start lets the call through, or with onFailure = "block" stops every call. Give Windows a hook of its own.`)
+		}
+	}
+}
+
+// checkPowerShellTwins finds the commands that are denied to Bash alone. On Windows the client has both shells.
+func (o *output) checkPowerShellTwins() {
+	deny := o.profile.Managed.Lookup("permissions.deny")
+	// Each twin is read as a Bash rule, so that the two compare. PowerShell ignores case.
+	asBash := func(pattern string) *permission.Rule {
+		return permission.ParseRule("Bash"+strings.ToLower(pattern), permission.Deny)
+	}
+	written := map[string]bool{}
+	var twins []*permission.Rule
+	for _, text := range deny.Strings() {
+		if pattern, ok := strings.CutPrefix(text, "PowerShell"); ok {
+			written[pattern], twins = true, append(twins, asBash(pattern))
+		}
+	}
+	for _, entry := range deny.Entries() {
+		pattern, ok := strings.CutPrefix(entry.Str(), "Bash")
+		if !ok || written[pattern] || pattern != "" && pattern[0] != '(' {
+			continue
+		}
+		rule := asBash(pattern)
+		if !slices.ContainsFunc(twins, func(twin *permission.Rule) bool { return twin.Covers(rule) }) {
+			o.Add(noPowerShellTwin, entry.Pos, "%s does not bind the PowerShell tool", entry).Key("permissions.deny").See(o.target.Pos, "the target").
+				Detail(`On Windows the same command can run there. Also deny %q, or deny "PowerShell" as a whole.`, "PowerShell"+pattern)
+		}
+	}
+}
