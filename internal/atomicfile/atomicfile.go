@@ -2,24 +2,97 @@
 package atomicfile
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 )
 
+// ErrChanged means that a file no longer holds what its caller read.
+var ErrChanged = errors.New("another program keeps changing the file")
+
 // Write replaces the file at path. An existing file keeps its mode and owner, and a symbolic link
 // keeps pointing at it; a new one gets mode.
 func Write(path string, data []byte, mode fs.FileMode) error {
-	target, err := filepath.EvalSymlinks(path)
-	var old fs.FileInfo
-	if err == nil {
-		if old, err = os.Stat(target); err != nil {
-			return err
-		}
-		path, mode = target, old.Mode().Perm()
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	path, old, err := follow(path)
+	if err != nil {
 		return err
+	}
+	return stage(path, data, mode, old, func(staged string) error { return os.Rename(staged, path) })
+}
+
+// Update is Write for a file that held before, which is nothing if it was absent; if it holds anything
+// else by now, the error is ErrChanged. What it held is kept beside path under a new name, which is returned.
+func Update(path string, before, after []byte, mode fs.FileMode) (backup string, err error) {
+	target, old, err := follow(path)
+	if err != nil {
+		return "", err
+	}
+	unlock, err := lock(filepath.Dir(target))
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	err = stage(target, after, mode, old, func(staged string) error {
+		if len(before) > 0 {
+			backup = unusedName(path + ".bak")
+			if err := stage(backup, before, mode, old, func(staged string) error { return os.Rename(staged, backup) }); err != nil {
+				return err
+			}
+		}
+		// This comes last, since the client takes no lock.
+		if now, err := os.ReadFile(target); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		} else if !bytes.Equal(now, before) {
+			return ErrChanged
+		}
+		return os.Rename(staged, target)
+	})
+	if err != nil && backup != "" {
+		_ = os.Remove(backup) // the file itself is still whole
+		backup = ""
+	}
+	return backup, err
+}
+
+func unusedName(stem string) string {
+	name := stem
+	for n := 1; ; n++ {
+		if _, err := os.Lstat(name); err != nil {
+			return name
+		}
+		name = fmt.Sprintf("%s.%d", stem, n)
+	}
+}
+
+// follow returns the file that path leads to, even if a link points at one that is yet to be written.
+func follow(path string) (string, fs.FileInfo, error) {
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		info, err := os.Stat(target)
+		return target, info, err
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return "", nil, err
+	}
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	if err != nil {
+		return "", nil, err
+	}
+	if link, err := os.Readlink(path); err == nil {
+		if !filepath.IsAbs(link) {
+			link = filepath.Join(dir, link)
+		}
+		return follow(link)
+	}
+	return path, nil, nil
+}
+
+// stage writes a new file beside path, like old if there is one, and has commit put it in place.
+func stage(path string, data []byte, mode fs.FileMode, old fs.FileInfo, commit func(staged string) error) error {
+	if old != nil {
+		mode = old.Mode().Perm()
 	}
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
@@ -28,7 +101,7 @@ func Write(path string, data []byte, mode fs.FileMode) error {
 	_, err = temp.Write(data)
 	err = errors.Join(err, keepOwner(temp, old), temp.Chmod(mode), temp.Sync(), temp.Close())
 	if err == nil {
-		err = os.Rename(temp.Name(), path)
+		err = commit(temp.Name())
 	}
 	if err != nil {
 		return errors.Join(err, os.Remove(temp.Name()))
