@@ -1,0 +1,45 @@
+version: 2
+project_name: ccfleet
+dist: release
+
+builds:
+  - &build
+    id: ccfleet
+    main: ./cmd/ccfleet
+    binary: ccfleet
+    env: [CGO_ENABLED=0]
+    goos: [linux, darwin, windows]
+    goarch: [amd64, arm64]
+    flags: [-trimpath]
+    ldflags: [-s -w]
+    mod_timestamp: "{{ .CommitTimestamp }}"
+  - <<: *build
+    id: ccfleet-guard
+    main: ./cmd/ccfleet-guard
+    binary: ccfleet-guard
+
+archives:
+  - formats: [tar.gz]
+    format_overrides:
+      - goos: windows
+        formats: [zip]
+    files: [LICENSE, README.md, docs/**/*, docs/*]
+
+nfpms:
+  - formats: [deb]
+    description: Compiler and shell guard for Claude Code fleet policy
+    maintainer: The ccfleet authors <ccfleet@example.com>
+    license: MIT
+    section: admin
+    # Compiled policies start the guard by this path.
+    bindir: /opt/ccfleet/bin
+    contents:
+      - { type: symlink, src: /opt/ccfleet/bin/ccfleet, dst: /usr/bin/ccfleet }
+      - { type: symlink, src: /opt/ccfleet/bin/ccfleet-guard, dst: /usr/bin/ccfleet-guard }
+      - { src: LICENSE, dst: /usr/share/doc/ccfleet/copyright }
+
+checksum:
+  name_template: checksums.txt
+
+release:
+  draft: true
