@@ -64,6 +64,8 @@ func TestBypassNeedsIsolation(t *testing.T) {
 		"root and no list":      {`root = "base"`, ``, isolated, fault},
 		"not listed":            {`bypass_profiles = []`, ``, isolated, fault},
 		"listed":                {"root = \"base\"\nbypass_profiles = [\"p\"]", ``, isolated, ""},
+		"host target":           {`identifier = "com.example"`, ``, block + `targets = ["sandbox-runtime", "macos"]`, fault},
+		"external listed":       {`bypass_profiles = ["p"]`, ``, external + `targets = ["ansible"]`, ""},
 		"external unlisted":     {``, ``, external, fault},
 		"egress over the cap":   {`allowed_egress = ["*.example.com"]`, ``, isolated, "egress-not-allowed"},
 		"egress under the cap":  {`allowed_egress = ["*.anthropic.com"]`, ``, isolated, ""},
