@@ -24,7 +24,8 @@ const Unreadable = "unreadable"
 // Builtin describes a built-in rule.
 type Builtin struct {
 	Name            string
-	Default         bool // on when the guard is given no flags
+	Default         bool   // on when the guard is given no flags
+	Example         string // a Bash command that it matches
 	Reason, Instead string
 }
 
@@ -34,8 +35,8 @@ var rulesTable string
 // Builtins returns the built-in rules. The slice is shared.
 var Builtins = sync.OnceValue(func() []Builtin {
 	var rules []Builtin
-	for _, row := range rows(rulesTable, 4) {
-		rules = append(rules, Builtin{row[0], row[1] == "on", row[2], row[3]})
+	for _, row := range rows(rulesTable, 5) {
+		rules = append(rules, Builtin{row[0], row[1] == "on", row[2], row[3], row[4]})
 	}
 	return rules
 })

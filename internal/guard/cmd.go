@@ -1,0 +1,128 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/shell/batch"
+)
+
+// runCmd judges text for cmd.exe and returns its output.
+func (s *scope) runCmd(text string) string {
+	return s.nested(parseCost*len(text), func() string {
+		s.dialect = cmdDialect
+		if strings.Contains(strings.ReplaceAll(text, " ", ""), "%0|%0") && !strings.Contains(strings.ToLower(text), "echo") {
+			s.report(forkBomb)
+		}
+		output := ""
+		for _, c := range batch.Parse(text) {
+			if !c.Piped {
+				output = ""
+			}
+			s.write(c.Redirects...)
+			output = s.cmdStatement(c.Words, output)
+		}
+		return output
+	})
+}
+
+// cmdStatement passes over the words of if, for and their like, and runs the commands between them.
+func (s *scope) cmdStatement(words []string, stdin string) string {
+	output := ""
+	for len(words) > 0 && s.spend(0) {
+		// A switch may follow a name with no space, as in rd/s/q.
+		name, switches, _ := strings.Cut(strings.TrimLeft(words[0], "@"), "/")
+		switch name = strings.ToLower(name); {
+		case name == "rem" || strings.HasPrefix(name, "::"):
+			return output
+		case name == "(" || name == ")" || name == "else" || name == "do" || words[0] == "@":
+			words = words[1:]
+		case name == "if":
+			words = afterCondition(words[1:])
+		case name == "for":
+			words = s.cmdLoop(words[1:])
+		case name == "start":
+			words = afterStartOptions(words[1:])
+		case len(name) == len("C:") && hasDrive(name) && switches == "":
+			s.cwd, words = s.resolve(name), nil
+		default:
+			end := slices.Index(words, ")")
+			if end < 0 || first(words[end+1:]) != "else" && first(words[end+1:]) != "ELSE" {
+				end = len(words)
+			}
+			argv := []string{s.expandCmd(strings.TrimLeft(words[0], "@"))}
+			if switches != "" && listed("remover", name) {
+				argv = []string{name, "/" + switches}
+			}
+			for _, word := range words[1:end] {
+				if word != "(" && word != ")" {
+					argv = append(argv, strings.Split(s.expandCmd(word), separator)...)
+				}
+			}
+			output, words = s.run(argv, stdin), words[end:]
+		}
+	}
+	return output
+}
+
+func afterCondition(words []string) []string {
+	for strings.EqualFold(first(words), "/i") || strings.EqualFold(first(words), "not") {
+		words = words[1:]
+	}
+	switch test := strings.ToLower(first(words)); {
+	case test == "exist" || test == "defined" || test == "errorlevel":
+		return after(2, words)
+	case strings.Contains(test, "=="):
+		return after(1, words)
+	}
+	return after(3, words)
+}
+
+// afterStartOptions drops the switches and the window title of start. A title is told by being no single word.
+func afterStartOptions(words []string) []string {
+	for len(words) > 0 && (words[0] == "" || words[0][0] == '/' || strings.Contains(words[0], " ") && !strings.Contains(words[0], `\`)) {
+		words = words[1:]
+	}
+	return words
+}
+
+// cmdLoop sets the variable of `for [switches] %v in (items)` to all its items, and returns the words that follow.
+func (s *scope) cmdLoop(words []string) []string {
+	open, end := slices.Index(words, "("), slices.Index(words, ")")
+	if open < 2 || end < open {
+		return nil
+	}
+	var values []string
+	for _, word := range words[open+1 : end] {
+		values = append(values, s.expandCmd(word))
+	}
+	switch switches, root := cmdSwitches(words[:open-2]); {
+	case slices.Contains(switches, "f"):
+		values = []string{unknown}
+	case slices.Contains(switches, "r"):
+		values = s.below([]string{s.expandCmd(first(orElse(root, "."))) + "/" + walked + "."}, values)
+	}
+	s.set("%"+strings.TrimLeft(words[open-2], "%"), strings.Join(values, separator))
+	return words[end+1:]
+}
+
+// expandCmd fills in %NAME%, and a loop's %v or %%v.
+func (s *scope) expandCmd(word string) string {
+	var text strings.Builder
+	for s.spend(0) {
+		before, rest, found := strings.Cut(word, "%")
+		if text.WriteString(before); !found {
+			break
+		}
+		rest = strings.TrimLeft(rest, "%~")
+		if name, tail, closed := strings.Cut(rest, "%"); closed && len(name) > 1 {
+			text.WriteString(s.get(strings.ToUpper(name)))
+			word = tail
+		} else {
+			length := min(1, len(rest))
+			text.WriteString(s.get("%" + rest[:length]))
+			word = rest[length:]
+		}
+	}
+	return text.String()
+}

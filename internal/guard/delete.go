@@ -1,0 +1,89 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+)
+
+// remove judges rm, Remove-Item, del and rd. Their names overlap between shells, so the arguments decide.
+func (s *scope) remove(c command) {
+	isRm := c.name == "rm" || c.name == "grm"
+	var targets []string
+	var recursive bool
+	switch switches, operands := cmdSwitches(c.args); {
+	case c.onlyExplains():
+		return
+	case c.dialect == cmdDialect && !isRm || !isRm && slices.Contains(switches, "s"):
+		targets, recursive = operands, slices.Contains(switches, "s")
+	case c.dialect == powerShellDialect || !isRm && c.name != "rmdir":
+		targets, recursive = s.removeItemTargets(c)
+	default:
+		a := parseOptions(c.args, nil, anywhere)
+		targets, recursive = a.operands, a.has("-r", "-R", "--recursive")
+	}
+	if !recursive && c.name == "rmdir" && c.dialect == posixDialect {
+		return // it removes only empty directories
+	}
+	if !recursive {
+		// Deleting whatever a search finds at any depth comes to the same.
+		targets = slices.DeleteFunc(slices.Clone(targets), func(target string) bool { return !strings.Contains(target, walked) })
+	}
+	s.removeTrees(targets)
+}
+
+func (s *scope) removeTrees(targets []string) {
+	for _, target := range targets {
+		if drive, _, found := strings.Cut(target, ":"); target == "" || found && listed("memory-drive", strings.ToLower(drive)) {
+			continue
+		}
+		if !s.isExpendable(target) {
+			s.report(recursiveDelete)
+		}
+		s.report(anyRecursiveDelete)
+	}
+}
+
+// cmdSwitches separates switches such as /s and /s/q, which it returns as lower-case letters, from paths.
+func cmdSwitches(args []string) (switches, operands []string) {
+	for _, arg := range args {
+		letters := strings.FieldsFunc(strings.ToLower(arg), func(r rune) bool { return r == '/' })
+		isPath := slices.ContainsFunc(letters, func(letter string) bool { return len(letter) > 1 && !strings.HasPrefix(letter, "a:") })
+		if strings.HasPrefix(arg, "/") && len(letters) > 0 && !isPath {
+			switches = append(switches, letters...)
+		} else {
+			operands = append(operands, arg)
+		}
+	}
+	return switches, operands
+}
+
+func (s *scope) removeItemTargets(c command) (targets []string, recursive bool) {
+	c.dialect = powerShellDialect
+	a := bindParameters(c.args, "cmdlet-parameter")
+	if a.has("whatif", "wi") {
+		return nil, false
+	}
+	// Outside Windows, PowerShell's rm is the system's.
+	recursive = a.has("recurse", "-recursive") || slices.ContainsFunc(a.options, func(o option) bool {
+		return strings.Contains(o.name, "r") && strings.Trim(o.name, "rfvdi") == ""
+	})
+	targets = items(lines(orElse(c.operands(), c.stdin)))
+	if filters := items(lines(a.values("include", "filter"))); len(filters) > 0 {
+		targets = s.below(targets, filters)
+	}
+	return targets, recursive
+}
+
+// below returns each name under each directory.
+func (s *scope) below(directories, names []string) []string {
+	var paths []string
+	for _, directory := range directories {
+		for _, name := range names {
+			if !s.spend(len(directory) + len(name)) {
+				return nil
+			}
+			paths = append(paths, directory+"/"+name)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,81 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+)
+
+func (s *scope) git(c command) string {
+	global := parseOptions(c.args, words("git-value"), leading)
+	subcommand, args := first(global.operands), after(1, global.operands)
+	if global.has("--help", "--version") || first(args) == "--help" || first(args) == "-h" {
+		return unknown
+	}
+	a := parseOptions(args, words("git-other-value"), anywhere)
+	switch {
+	case subcommand == "push" && forces(parseOptions(args, words("git-push-value"), anywhere)):
+		s.report(forcePush)
+	case discards(subcommand, a, global.values("-c")):
+		s.report(gitDiscard)
+	case subcommand == "rev-parse" && a.has("--show-toplevel") && !global.has("-C") && s.project != "" && within(s.cwd, s.project):
+		return s.project + "\n"
+	}
+	for _, script := range gitScripts(subcommand, args, global.values("-c")) {
+		s.process().runPOSIX(script, "")
+	}
+	return unknown + "\n"
+}
+
+// forces leaves out --force-with-lease, which overwrites only commits that the pusher has seen.
+func forces(push arguments) bool {
+	if push.has("-n", "--dry-run", "--help") {
+		return false
+	}
+	return push.has("-f", "--force", "--mirror") || slices.ContainsFunc(push.operands, func(ref string) bool { return strings.HasPrefix(ref, "+") })
+}
+
+func discards(subcommand string, a arguments, settings []string) bool {
+	switch subcommand {
+	case "reset":
+		return a.has("--hard")
+	case "clean":
+		unforced := slices.ContainsFunc(settings, func(setting string) bool { return strings.EqualFold(setting, "clean.requireForce=false") })
+		return (unforced || a.has("-f", "--force")) && !a.has("-n", "--dry-run", "-i", "--interactive")
+	case "checkout":
+		return !a.has("-p", "--patch") && (a.has("-f", "--force") && len(a.operands) < 2 || a.has("-f", "--force") && a.has("-b", "-B") || slices.ContainsFunc(a.operands, isWholeTree))
+	case "switch":
+		return a.has("-f", "--force", "--discard-changes")
+	case "restore":
+		inWorktree := a.has("-W", "--worktree") || !a.has("-S", "--staged")
+		return inWorktree && !a.has("-p", "--patch") && slices.ContainsFunc(a.operands, isWholeTree)
+	case "rm":
+		return a.has("-f", "--force") && !a.has("--cached", "-n", "--dry-run") && slices.ContainsFunc(a.operands, func(spec string) bool { return !isUnknown(spec) && isEverything(spec) })
+	case "stash":
+		return first(a.operands) == "drop" || first(a.operands) == "clear"
+	}
+	return false
+}
+
+// isWholeTree reports whether a pathspec is visibly a directory, and not single files or a branch.
+func isWholeTree(spec string) bool {
+	spec = strings.TrimPrefix(spec, ":(top)")
+	last := spec[strings.LastIndexAny(spec, `/\`)+1:]
+	return spec == ":" || strings.Trim(last, ".*") == ""
+}
+
+// gitScripts returns the shell text that a git command runs.
+func gitScripts(subcommand string, args, settings []string) []string {
+	for _, setting := range settings {
+		if expansion, found := strings.CutPrefix(setting, "alias."+subcommand+"="); found {
+			return []string{strings.TrimPrefix("git "+expansion, "git !") + " " + strings.Join(args, " ")}
+		}
+	}
+	rest := parseOptions(args, nil, leading).operands
+	switch {
+	case subcommand == "submodule" && first(rest) == "foreach" || subcommand == "bisect" && first(rest) == "run":
+		return []string{strings.Join(parseOptions(rest[1:], nil, leading).operands, " ")}
+	case subcommand == "rebase":
+		return parseOptions(args, []string{"-x", "--exec"}, anywhere).values("-x", "--exec")
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+// Package guard judges what a shell command would do, without running it or looking at any file.
+//
+// It walks the command as its shell would, keeping the working directory, the variables and
+// what flows through each pipe, with a mark in place of whatever only a real run could tell.
+// Each program that it reaches goes to scope.run, whichever shell named it.
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Call is one use of a tool.
+type Call struct {
+	Tool, Command string
+	Cwd, Home     string
+	Project       string // the project's root; Cwd stands in if this is empty or does not contain it
+}
+
+// Verdict is the guard's answer to a call.
+type Verdict struct {
+	Action   Action
+	Findings []Finding // the rules that lead to Action, in the order met
+}
+
+// Finding is a rule that a call matched.
+type Finding struct {
+	Rule, Reason string
+	Instead      string // a safer way; empty for an organisation's own rule
+}
+
+// String returns the findings as the model, or the person who is asked, reads them.
+func (v Verdict) String() string {
+	var lines []string
+	for _, f := range v.Findings {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Rule, f.Reason, f.Instead)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Judges reports whether the tool runs shell text.
+func Judges(tool string) bool { return slices.Contains(strings.Split(Matcher, "|"), tool) }
+
+// Judge returns the verdict on a call. The result is the same on every host.
+func (c Config) Judge(call Call) Verdict {
+	if !Judges(call.Tool) || len(c.Block)+len(c.Ask) == 0 {
+		return Verdict{}
+	}
+	s := newScope(c, call)
+	if text := withoutMarks(call.Command); call.Tool == "PowerShell" {
+		s.runPowerShell(text, "")
+	} else {
+		s.runPOSIX(text, "")
+	}
+	if s.exhausted() {
+		return Verdict{Block, []Finding{{Unreadable, "The command is too long or too deeply nested to judge.", "Split it into smaller commands."}}}
+	}
+	var verdict Verdict
+	for _, m := range s.matches {
+		action := c.Action(m.rule)
+		if action > verdict.Action {
+			verdict = Verdict{Action: action}
+		}
+		if action == verdict.Action && action != Pass {
+			verdict.Findings = append(verdict.Findings, c.finding(m))
+		}
+	}
+	return verdict
+}
+
+func (c Config) finding(m match) Finding {
+	if m.unparsed {
+		return Finding{m.rule, "The command does not parse, and it names a program that this rule covers.", "Mend its quotes and brackets."}
+	}
+	for _, rule := range Builtins() {
+		if rule.Name == m.rule {
+			return Finding{rule.Name, rule.Reason, rule.Instead}
+		}
+	}
+	own := c.Rules[slices.IndexFunc(c.Rules, func(rule Rule) bool { return rule.Name == m.rule })]
+	return Finding{Rule: own.Name, Reason: own.Reason}
+}
+
+// Examples returns Bash commands that the named rule matches.
+func (c Config) Examples(name string) []string {
+	var examples []string
+	for _, rule := range Builtins() {
+		if rule.Name == name {
+			examples = append(examples, rule.Example)
+		}
+	}
+	for _, rule := range c.Rules {
+		for i := 0; rule.Name == name && i < max(len(rule.Flags), 1); i++ {
+			words := slices.Concat([]string{rule.Program}, strings.Fields(rule.Subcommand), rule.Flags[i:min(i+1, len(rule.Flags))])
+			examples = append(examples, strings.Join(words, " "))
+		}
+	}
+	return examples
+}
+
+func newScope(c Config, call Call) *scope {
+	j := &judgement{budget: workBudget, exported: map[string]bool{}, patterns: slices.Clip(builtinPatterns())}
+	for _, rule := range c.Rules {
+		j.patterns = append(j.patterns, rule.pattern())
+	}
+	j.foldCase = hasDrive(call.Cwd)
+	s := &scope{judgement: j, cwd: "/"}
+	s.home = unknown
+	if call.Home != "" {
+		s.home = s.resolve(call.Home)
+	}
+	s.cwd = s.resolve(cmp.Or(call.Cwd, "project"))
+	// A session that starts in the home directory or above it has no project whose files are fair game.
+	for _, root := range []string{s.cwd, s.resolve(cmp.Or(call.Project, "."))} {
+		if within(s.cwd, root) && !within(s.home, root) && root != "/" {
+			s.project = root
+		}
+	}
+	return s
+}

@@ -1,0 +1,160 @@
+package guard
+
+import (
+	"encoding/base64"
+	"encoding/binary"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/ccfleet/ccfleet/internal/shell/batch"
+)
+
+// startShell follows sh and its kin to the text that they run.
+func (s *scope) startShell(c command) string {
+	args := slices.Clone(c.args)
+	for i := 0; i < len(args) && strings.HasPrefix(args[i], "+"); i++ {
+		args[i] = "-" + args[i][1:]
+	}
+	a := parseOptions(args, []string{"-o", "-O", "--rcfile", "--init-file"}, leading)
+	child := s.process()
+	switch {
+	case a.has("-n", "--version", "--help"):
+		return unknown
+	case a.has("-c", "--command"):
+		child.params = after(1, a.operands)
+		return child.runPOSIX(first(orElse(a.operands, a.values("--command")...)), c.stdin)
+	case a.has("-s") || len(a.operands) == 0:
+		child.params = append([]string{c.name}, a.operands...)
+		return child.runPOSIX(c.stdin, "")
+	}
+	child.params = a.operands
+	return child.runPOSIX(contents(a.operands[0], c.stdin), "")
+}
+
+// startInterpreter judges Python and its like, whose languages the guard does not read.
+func (s *scope) startInterpreter(c command) {
+	args := c.args
+	if first(args) == "run" { // deno and bun
+		args = args[1:]
+	}
+	a := parseOptions(args, slices.Concat(words("inline-code"), words("interpreter-value")), leading)
+	if a.has("-m", "--version", "--help", "--check") {
+		return
+	}
+	for _, program := range orElse(a.values(words("inline-code")...), contents(first(orElse(a.operands, "-")), c.stdin)) {
+		if strings.HasPrefix(strings.TrimSpace(program), downloaded) {
+			s.report(pipeToShell)
+		}
+		// Text in quotes is data.
+		code, _, _ := strings.Cut(strings.ReplaceAll(program, `"`, "'"), "'")
+		code = strings.ToLower(strings.Join(strings.Fields(code), ""))
+		if slices.ContainsFunc(words("fork-loop"), func(loop string) bool { return strings.Contains(code, loop) }) {
+			s.report(forkBomb)
+		}
+	}
+}
+
+// startPowerShell follows pwsh to the text that it runs.
+func (s *scope) startPowerShell(c command) string {
+	child := s.process()
+	for args := c.args; len(args) > 0; args = after(1, args) {
+		written := strings.TrimLeft(args[0], "-/")
+		if written == args[0] || written == "" || strings.Contains(written, "/") {
+			return child.runPowerShellWords(args, c.stdin)
+		}
+		name, valued := parameter(written, "pwsh-parameter")
+		if valued {
+			args = args[1:]
+		}
+		switch name {
+		case "command", "commandwithargs", "cwa":
+			return child.runPowerShellWords(args[1:], c.stdin)
+		case "encodedcommand", "ec":
+			return child.runPowerShell(decodeCommand(first(args)), c.stdin)
+		case "file":
+			return child.runPowerShell(contents(first(args), c.stdin), "")
+		case "workingdirectory", "wd":
+			child.cwd = child.resolve(first(args))
+		}
+	}
+	return child.runPowerShell(c.stdin, "")
+}
+
+func (s *scope) runPowerShellWords(args []string, stdin string) string {
+	if len(args) == 0 || args[0] == "-" || strings.HasPrefix(args[0], inlineFile) {
+		return s.runPowerShell(contents(first(orElse(args, "-")), stdin), "")
+	}
+	return s.runPowerShell(strings.Join(args, " "), stdin)
+}
+
+// decodeCommand reads the value of -EncodedCommand: UTF-16 in base64.
+func decodeCommand(encoded string) string {
+	data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
+	if err != nil {
+		return derived(encoded)
+	}
+	units := make([]uint16, len(data)/2)
+	for i := range units {
+		units[i] = binary.LittleEndian.Uint16(data[2*i:])
+	}
+	return withoutMarks(string(utf16.Decode(units)))
+}
+
+// startProcess follows Start-Process, which joins its list of arguments into one command line.
+func (s *scope) startProcess(c command) {
+	a := bindParameters(c.args, "start-parameter")
+	if strings.EqualFold(first(a.values("verb")), "runas") {
+		s.report(sudo)
+	}
+	child := s.process()
+	for _, directory := range a.values("workingdirectory") {
+		child.cwd = s.resolve(directory)
+	}
+	all := slices.Concat(a.values("filepath"), a.operands, a.values("argumentlist", "args"))
+	line := strings.ReplaceAll(strings.Join(after(1, all), " "), separator, " ")
+	switch name := programName(first(all)); {
+	case name == "cmd":
+		child.startCmd(command{args: strings.Fields(line)})
+	case listed("powershell", name):
+		child.startPowerShell(command{args: strings.Fields(strings.ReplaceAll(line, `"`, ""))})
+	default:
+		for _, parsed := range batch.Parse("program " + line)[:1] {
+			child.run(append([]string{name}, parsed.Words[1:]...), "")
+		}
+	}
+}
+
+// startCmd follows cmd.exe to the text that it runs.
+func (s *scope) startCmd(c command) string {
+	for i, arg := range c.args {
+		// Git Bash needs the slash doubled.
+		option := strings.TrimLeft(arg, "/")
+		if option == arg || option == "" || !strings.Contains("cCkKrR", option[:1]) {
+			continue
+		}
+		var line []string
+		rest := c.args[i+1:]
+		if len(option) > 1 {
+			rest = slices.Insert(slices.Clone(rest), 0, option[1:])
+		}
+		for j, word := range rest {
+			// The calling shell has taken the quotes off a word with a space, and Windows puts them back.
+			if strings.Contains(word, " ") && !strings.Contains(word, `"`) && (j > 0 || len(rest) > 1 && strings.HasSuffix(strings.ToLower(word), ".exe")) {
+				word = `"` + word + `"`
+			}
+			line = append(line, word)
+		}
+		return s.process().runCmd(withoutOuterQuotes(strings.Join(line, " ")))
+	}
+	return s.process().runCmd(c.stdin)
+}
+
+// withoutOuterQuotes drops the quotes round a whole command line, and keeps those round a program's path.
+func withoutOuterQuotes(line string) string {
+	inner, quoted := strings.CutPrefix(line, `"`)
+	if program, _, _ := strings.Cut(inner, `"`); !quoted || strings.HasSuffix(strings.ToLower(program), ".exe") {
+		return line
+	}
+	return strings.TrimSuffix(inner, `"`)
+}

@@ -1,0 +1,52 @@
+package guard
+
+import (
+	_ "embed"
+	"errors"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/ccfleet/ccfleet/internal/shell"
+)
+
+//go:embed suspects.tsv
+var suspectsTable string
+
+// unparsed judges text that does not parse by the words in it. A shell runs the lines before a
+// syntax error, and may accept what the guard's parser does not.
+func (s *scope) unparsed(text string, err error) string {
+	if errors.Is(err, shell.ErrTooLarge) {
+		s.exhaust()
+		return unknown
+	}
+	tokens := strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("\"'`;|&(){}<>=,$", r) })
+	present := map[string]bool{}
+	for _, token := range tokens {
+		name := programName(token)
+		present[name], present[strings.TrimPrefix(name, ".")], present[strings.TrimRight(name, "0123456789.")] = true, true, true
+	}
+	anyPresent := func(names string) bool {
+		return names == "" || slices.ContainsFunc(strings.Fields(names), func(name string) bool {
+			list, isList := strings.CutPrefix(name, "@")
+			return present[name] || isList && slices.ContainsFunc(words(list), func(word string) bool { return present[word] })
+		})
+	}
+	suspect := func(rule string, found bool) {
+		if found {
+			s.record(match{rule, true})
+		}
+	}
+	for _, row := range rows(suspectsTable, 3) {
+		suspect(row[0], anyPresent(row[1]) && anyPresent(row[2]))
+	}
+	for _, p := range s.patterns {
+		named := s.spend(len(text)/parseCost) && slices.ContainsFunc(tokens, func(token string) bool { return p.covers(programName(token)) })
+		// "format" is an everyday word.
+		suspect(p.rule, named && anyPresent(strings.ToLower(strings.ReplaceAll(p.subcommands, ",", " "))) && (p.target != "drive" || s.hasTarget(p.target, tokens)))
+	}
+	suspect(pipeToShell, present[downloaded])
+	suspect(rawDiskWrite, strings.Contains(text, ">") && slices.ContainsFunc(tokens, s.isDisk))
+	suspect(forkBomb, strings.Contains(strings.Join(strings.Fields(text), ""), ":|:&"))
+	return derived(text)
+}

@@ -1,0 +1,143 @@
+package guard
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+//go:embed wrappers.tsv
+var wrappersTable string
+
+// wrapper is a row of wrappers.tsv.
+type wrapper struct {
+	traits, valued, script, directory, lookup []string
+}
+
+var wrapperRows = sync.OnceValue(func() map[string][]string {
+	byName := map[string][]string{}
+	for _, row := range rows(wrappersTable, 6) {
+		for name := range strings.FieldsSeq(row[0]) {
+			byName[name] = row
+		}
+	}
+	return byName
+})
+
+// findWrapper returns the wrapper that a command is, or nil, and the arguments after its name.
+func findWrapper(c command) (*wrapper, []string) {
+	row, args := wrapperRows()[c.name+":"+first(c.args)], after(1, c.args)
+	if row == nil {
+		row, args = wrapperRows()[c.name], c.args
+	}
+	if row == nil {
+		return nil, nil
+	}
+	split := strings.Fields
+	return &wrapper{split(row[1]), split(row[2] + " " + row[3] + " " + row[4]), split(row[3]), split(row[4]), split(row[5])}, args
+}
+
+func (w *wrapper) is(trait string) bool { return slices.Contains(w.traits, trait) }
+
+// split returns the wrapper's own options, and as operands the command that it runs.
+func (w *wrapper) split(args []string) arguments {
+	if w.is("--") {
+		return arguments{operands: args[slices.Index(args, "--")+1:]}
+	}
+	a := parseOptions(args, w.valued, leading)
+	readOn := func() {
+		rest := parseOptions(after(1, a.operands), w.valued, leading)
+		a = arguments{append(a.options, rest.options...), rest.operands}
+	}
+	if first(a.operands) == "-" {
+		readOn()
+	}
+	if w.is("1") {
+		readOn()
+	}
+	return a
+}
+
+func (s *scope) runWrapped(w *wrapper, args []string, stdin string) string {
+	a := w.split(args)
+	if a.has(w.lookup...) {
+		return lines(a.operands)
+	}
+	inner := s.subshell()
+	if len(w.traits)+len(w.valued) == 0 {
+		inner = s // as "builtin cd" must be
+	}
+	if w.is("elsewhere") {
+		inner.cwd = unknown
+	}
+	for _, directory := range a.values(w.directory...) {
+		inner.cwd = inner.resolve(directory)
+	}
+	argv := a.operands
+	for ; len(argv) > 0; argv = argv[1:] {
+		name, value, assigns := strings.Cut(argv[0], "=")
+		if !assigns || !syntax.ValidName(name) || w.is("line") {
+			break
+		}
+		inner.export(name, value)
+	}
+	switch script := a.values(w.script...); {
+	case len(script) > 0 || w.is("line") && len(argv) > 0:
+		return inner.process().runPOSIX(strings.Join(append(script, argv...), " "), stdin)
+	case len(argv) == 0 && w.is("shell"):
+		return inner.process().runPOSIX(stdin, "")
+	case len(argv) == 0:
+		return unknown
+	}
+	return inner.run(argv, stdin)
+}
+
+// xargs handles GNU parallel too, which takes shell text and may list its items after ":::".
+func (s *scope) xargs(c command) string {
+	a := parseOptions(c.args, words("xargs-value"), leading)
+	argv, input := a.operands, fields(c.stdin)
+	placeholder := first(orElse(slices.DeleteFunc(a.values("-I", "-J", "--replace"), func(v string) bool { return v == "" }), "{}"))
+	if a.has("-0", "--null", "-d", "-I") {
+		input = items(c.stdin)
+	}
+	if a.has("-a", "--arg-file") {
+		input = nil
+	}
+	if i := slices.Index(argv, ":::"); i >= 0 {
+		argv, input = argv[:i], argv[i+1:]
+	}
+	switch {
+	case c.name == "parallel" && a.has("--dry-run"):
+		return unknown
+	case c.name == "parallel":
+		line := strings.Join(argv, " ")
+		if !strings.Contains(line, placeholder) {
+			line += " " + placeholder
+		}
+		argv = []string{"sh", "-c", line}
+	case len(argv) == 0:
+		return c.stdin
+	case !a.has("-I", "-J", "-i", "--replace"):
+		return s.subshell().run(slices.Concat(argv, orElse(input, unknown)), "")
+	}
+	return s.runForEach(argv, placeholder, orElse(input, unknown))
+}
+
+// runForEach runs a command once for each item, which takes the place of the placeholder.
+func (s *scope) runForEach(template []string, placeholder string, items []string) string {
+	var output strings.Builder
+	for _, item := range items {
+		argv := slices.Clone(template)
+		for i, arg := range argv {
+			if !s.spend(len(arg) + strings.Count(arg, placeholder)*len(item)) {
+				return unknown
+			}
+			argv[i] = strings.ReplaceAll(arg, placeholder, item)
+		}
+		output.WriteString(s.paid(s.subshell().run(argv, "")))
+	}
+	return output.String()
+}
