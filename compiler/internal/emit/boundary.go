@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/platform"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -17,9 +19,11 @@ import (
 var boundaryFiles embed.FS
 
 // A template takes users' text bare only where package resolve holds it to a form that is safe there.
-var boundaryTemplates = template.Must(template.New("").Funcs(template.FuncMap{
-	"yaml": strconv.QuoteToASCII, "yamlBlock": yamlBlock, "compose": composeText, "composeSource": composeSource, "shellPath": shellPath,
-}).ParseFS(boundaryFiles, "*/*.tmpl"))
+var boundaryTemplates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"yaml": strconv.QuoteToASCII, "yamlBlock": yamlBlock, "compose": composeText, "composeSource": composeSource, "shellPath": shellPath,
+	}).ParseFS(boundaryFiles, "*/*.tmpl"))
+})
 
 // clientSettings are the files in a project that configure the next client to run there.
 var clientSettings = []string{".claude/settings.json", ".claude/settings.local.json"}
@@ -56,7 +60,7 @@ func (o *output) boundary() (boundary, bool) {
 	if p.MCP != nil {
 		b.Policy = append(b.Policy, policyFile{"managed-mcp.json", managedMCP(p)})
 	}
-	if bytes.Contains(b.Policy[0].Data, []byte(`"command": "`+guard.UnixPath)) {
+	if platform.Runs(p.Managed, guard.UnixPath) {
 		b.Guard = guard.UnixPath
 	}
 	return b, true
@@ -64,9 +68,8 @@ func (o *output) boundary() (boundary, bool) {
 
 // clientSandbox returns the setting that turns the client's own sandbox on under Linux, or nil.
 func clientSandbox(p *resolve.Profile) *tree.Node {
-	sandbox := p.Joined().Get("sandbox")
-	if platforms := sandbox.Get("enabledPlatforms"); sandbox.Get("enabled").IsTrue() && (platforms == nil || platforms.Find("linux") != nil) {
-		return sandbox.Get("enabled")
+	if settings := p.Joined(); platform.WantsSandbox(settings, platform.Linux) {
+		return settings.Lookup("sandbox.enabled")
 	}
 	return nil
 }
@@ -82,7 +85,7 @@ func (o *output) refuseEnvScrub() {
 
 func renderBoundary[Data any](name string, data Data) []byte {
 	var text bytes.Buffer
-	if err := boundaryTemplates.ExecuteTemplate(&text, name+".tmpl", data); err != nil {
+	if err := boundaryTemplates().ExecuteTemplate(&text, name+".tmpl", data); err != nil {
 		panic(err) // the templates and the shape of their data are fixed
 	}
 	return text.Bytes()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -27,25 +28,30 @@ const (
 )
 
 var (
-	dnsLabel     = regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$`)
-	memoryAmount = regexp.MustCompile(`^([1-9][0-9]{0,6})(Mi|Gi)$`)
+	isDNSLabel   = form(`^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$`)
 	imageTargets = []string{TargetContainer, TargetKubernetes}
 )
+
+// form returns the test for a regular expression, which is compiled at its first use.
+func form(expression string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+	return func(text string) bool { return compiled().MatchString(text) }
+}
 
 // textAttributes are written into Containerfiles, scripts and YAML, so each has a form with no character that is special there.
 var textAttributes = []struct {
 	name string
-	form *regexp.Regexp
+	fits func(string) bool
 	hint string
 }{
-	{"image", regexp.MustCompile(`^([a-z0-9][a-z0-9.-]*:[0-9]+/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`),
+	{"image", form(`^([a-z0-9][a-z0-9.-]*:[0-9]+/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`),
 		`Write an image reference, such as "registry.example.com/base:1.2", with or without "@sha256:...".`},
-	{"client_version", regexp.MustCompile(`^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}$`), `Write one release, such as "` + testedClient + `", so that every build gets the same client.`},
-	{"packages", regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[0-9][A-Za-z0-9.+:~-]*)?$`), `Write one Debian package an entry, as "make" or "make=4.3-4.1".`},
-	{"region", dnsLabel, `Write the provider's name for it, such as "us-east-1".`},
-	{"foundry_resource", dnsLabel, "Write the resource's name, which is the first label of its host."},
-	{"runtime", regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`), `Write the name under which the engine knows the runtime, such as "runsc".`},
-	{"runtime_class", regexp.MustCompile(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?){0,2}$`), `Write the name of a RuntimeClass, such as "gvisor".`},
+	{"client_version", form(`^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}$`), `Write one release, such as "` + testedClient + `", so that every build gets the same client.`},
+	{"packages", form(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[0-9][A-Za-z0-9.+:~-]*)?$`), `Write one Debian package an entry, as "make" or "make=4.3-4.1".`},
+	{"region", isDNSLabel, `Write the provider's name for it, such as "us-east-1".`},
+	{"foundry_resource", isDNSLabel, "Write the resource's name, which is the first label of its host."},
+	{"runtime", form(`^[A-Za-z0-9][\w.-]*$`), `Write the name under which the engine knows the runtime, such as "runsc".`},
+	{"runtime_class", form(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?){0,2}$`), `Write the name of a RuntimeClass, such as "gvisor".`},
 }
 
 // usedBy gives the targets that read an attribute, where that is not all three.
@@ -119,15 +125,13 @@ func readResources(written *tree.Node, faults *diag.List) Resources {
 
 // mebibytes returns 0 for anything but an amount.
 func mebibytes(amount string) int {
-	parts := memoryAmount.FindStringSubmatch(amount)
-	if parts == nil {
-		return 0
+	for unit, size := range map[string]int{"Mi": 1, "Gi": 1 << 10} {
+		digits, found := strings.CutSuffix(amount, unit)
+		if count, err := strconv.ParseUint(digits, 10, 20); found && err == nil {
+			return int(count) * size
+		}
 	}
-	count, _ := strconv.Atoi(parts[1])
-	if parts[2] == "Gi" {
-		return count << 10
-	}
-	return count
+	return 0
 }
 
 func (p *Profile) checkAttributes() {
@@ -138,7 +142,7 @@ func (p *Profile) checkAttributes() {
 			values = []*tree.Node{value}
 		}
 		for _, value := range values {
-			if !attribute.form.MatchString(value.Text) {
+			if !attribute.fits(value.Text) {
 				p.final.Add(invalidIsolation, value.Pos, "%s is not valid in %s", value, attribute.name).Detail("%s", attribute.hint)
 			}
 		}

@@ -83,7 +83,7 @@ func (p *Profile) checkModelEndpoint(egress *tree.Node) {
 		return // the endpoint is chosen at run time
 	}
 	endpoints := used.Endpoints
-	for _, other := range providers {
+	for _, other := range providers() {
 		if passed.Find(other.Switch) != nil {
 			endpoints = slices.Concat(endpoints, other.Endpoints)
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -29,30 +30,30 @@ type provider struct {
 //go:embed isolation_providers.json
 var providerTable []byte
 
-var providers = func() map[string]provider {
+var providers = sync.OnceValue(func() map[string]provider {
 	var table map[string]provider
 	if err := json.Unmarshal(providerTable, &table); err != nil {
 		panic(err)
 	}
 	return table
-}()
+})
 
-var providerNames = slices.Sorted(maps.Keys(providers))
+var providerNames = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(providers())) })
 
 // provider returns the one that the settings switch on, else the one that isolation names, else Anthropic.
 func (p *Profile) provider() provider {
 	if name, _ := p.switchedProvider(); name != "" {
-		return providers[name]
+		return providers()[name]
 	}
-	if named, ok := providers[p.Isolation.Get("provider").Str()]; ok {
+	if named, ok := providers()[p.Isolation.Get("provider").Str()]; ok {
 		return named
 	}
-	return providers["anthropic"]
+	return providers()["anthropic"]
 }
 
 func (p *Profile) switchedProvider() (name string, value *tree.Node) {
-	for _, name := range providerNames {
-		if value := p.Managed.Get("env", providers[name].Switch); SwitchedOn(value) {
+	for _, name := range providerNames() {
+		if value := p.Managed.Get("env", providers()[name].Switch); SwitchedOn(value) {
 			return name, value
 		}
 	}
@@ -67,9 +68,9 @@ func SwitchedOn(value *tree.Node) bool {
 // providerHosts returns the hosts that the provider attribute adds to egress.
 func (p *Profile) providerHosts() []*tree.Node {
 	name := p.Isolation.Get("provider")
-	named := providers[name.Str()]
+	named := providers()[name.Str()]
 	location := p.Isolation.Get(named.LocatedBy).Str()
-	if named.LocatedBy != "" && !dnsLabel.MatchString(location) {
+	if named.LocatedBy != "" && !isDNSLabel(location) {
 		return nil
 	}
 	var hosts []*tree.Node
@@ -85,7 +86,7 @@ func (p *Profile) providerHosts() []*tree.Node {
 // ProviderEnv returns the variables that point the client at the provider that isolation names.
 func (p *Profile) ProviderEnv() map[string]string {
 	env := map[string]string{}
-	if named := providers[p.Isolation.Get("provider").Str()]; named.Switch != "" {
+	if named := providers()[p.Isolation.Get("provider").Str()]; named.Switch != "" {
 		env[named.Switch], env[named.Location] = "1", p.Isolation.Get(named.LocatedBy).Str()
 	}
 	return env
@@ -93,9 +94,9 @@ func (p *Profile) ProviderEnv() map[string]string {
 
 func (p *Profile) checkProvider() {
 	name := p.Isolation.Get("provider")
-	named, known := providers[name.Str()]
+	named, known := providers()[name.Str()]
 	if name != nil && !known {
-		p.final.Add(invalidIsolation, name.Pos, "there is no provider %s", name).Detail("%s", text.Suggest(name.Text, providerNames))
+		p.final.Add(invalidIsolation, name.Pos, "there is no provider %s", name).Detail("%s", text.Suggest(name.Text, providerNames()))
 		return
 	}
 	for _, attribute := range []string{"region", "foundry_resource"} {
