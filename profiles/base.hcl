@@ -56,13 +56,25 @@ profile "base" {
     ]
   }
 
+  # A hook that judges what a shell command does, however it is spelt. Part of the floor.
+  # Install ccfleet-guard before this policy: without it, every shell command is blocked.
+  guard {
+    block = [
+      "recursive-delete", "force-push", "git-discard", "pipe-to-shell", "fork-bomb",
+      "raw-disk-write", "format-disk", "shred", "sudo", "infra-destroy",
+    ]
+  }
+
   # To relax the floor for one team for a while, write it down here, where its owners review it:
   #
   # exception "sandbox-teardown" {
   #   profiles = ["team"]
   #   reason   = "Test accounts are torn down by hand until the pipeline lands"
   #   expires  = "2027-03-31"
-  #   drop     = { permissions = { deny = ["Bash(terraform destroy *)"] } }
-  #   managed  = { permissions = { ask = ["Bash(terraform destroy *)"] } }
+  #   drop = {
+  #     permissions = { deny = ["Bash(terraform destroy *)"] }
+  #     guard       = { block = ["infra-destroy"] }
+  #   }
+  #   managed = { permissions = { ask = ["Bash(terraform destroy *)"] } }
   # }
 }

@@ -2,11 +2,12 @@ package guard
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 )
 
-// The built-in rules that code reports. commands.tsv names the others.
+// The built-in rules that code reports. patterns.tsv names the others.
 const (
 	recursiveDelete    = "recursive-delete"
 	anyRecursiveDelete = "any-recursive-delete"
@@ -60,4 +61,9 @@ func rows(table string, columns int) [][]string {
 		}
 	}
 	return all
+}
+
+// IsBuiltin reports whether a built-in rule has that name.
+func IsBuiltin(name string) bool {
+	return slices.ContainsFunc(Builtins(), func(rule Builtin) bool { return rule.Name == name })
 }

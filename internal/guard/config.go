@@ -11,15 +11,6 @@ import (
 	"unicode"
 )
 
-// Where the hook's binary is installed. Only root or an administrator can write there.
-const (
-	UnixPath    = "/opt/ccfleet/bin/ccfleet-guard"
-	WindowsPath = `C:\Program Files\ccfleet\ccfleet-guard.exe`
-)
-
-// Matcher lists the client's tools that run shell text.
-const Matcher = "Bash|PowerShell|Monitor"
-
 // Action is what the guard does with a call. A greater one is stricter.
 type Action int
 
@@ -67,38 +58,6 @@ func (c Config) Action(rule string) Action {
 		return Ask
 	}
 	return Pass
-}
-
-// Args returns the hook's arguments, the same for any order of the lists. A configuration
-// with no rule on has none, and needs no hook: the binary would take that for Default.
-func (c Config) Args() []string {
-	var args []string
-	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Block, c.Ask))))
-	for _, action := range []Action{Block, Ask} {
-		if chosen := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return c.Action(name) != action }); len(chosen) > 0 {
-			args = append(args, "--"+action.String(), strings.Join(chosen, ","))
-		}
-	}
-	for _, rule := range slices.SortedFunc(slices.Values(c.Rules), func(a, b Rule) int { return strings.Compare(a.Name, b.Name) }) {
-		if c.Action(rule.Name) != Pass {
-			encoded, _ := json.Marshal(rule) // strings always encode
-			args = append(args, "--rule", string(encoded))
-		}
-	}
-	return args
-}
-
-// IsCommand reports whether a hook's command is the guard's binary, wherever it is installed.
-func IsCommand(command string) bool { return programName(command) == "ccfleet-guard" }
-
-// FromHook returns the configuration of a hook. ok is false if the hook is not the guard,
-// and err is set if the guard would refuse its arguments, and so block every call.
-func FromHook(command string, args []string) (c Config, ok bool, err error) {
-	if !IsCommand(command) {
-		return Config{}, false, nil
-	}
-	c, err = ParseArgs(args)
-	return c, true, err
 }
 
 // ParseArgs reads the hook's arguments. With none it returns Default. A --rule that no list names blocks.
@@ -159,7 +118,7 @@ func (r Rule) Fault() (field, problem string) {
 	switch {
 	case r.Name == "" || r.Name[0] == '-' || strings.Trim(r.Name, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "":
 		return "name", `a rule's name is made of lower-case letters, digits, "-" and "_"`
-	case slices.Contains(BuiltinNames(), r.Name) || r.Name == Unreadable:
+	case IsBuiltin(r.Name) || r.Name == Unreadable:
 		return "name", fmt.Sprintf("%q is the name of a built-in rule", r.Name)
 	case programName(r.Program) == "" || strings.ContainsAny(r.Program, `/\`) || strings.ContainsFunc(r.Program, unicode.IsSpace) || isPattern(r.Program):
 		return "program", "program is one name, with no directory, argument or wildcard"

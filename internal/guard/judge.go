@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Call is one use of a tool.
@@ -28,7 +30,8 @@ type Verdict struct {
 // Finding is a rule that a call matched.
 type Finding struct {
 	Rule, Reason string
-	Instead      string // a safer way; empty for an organisation's own rule
+	Instead      string      // a safer way; empty for an organisation's own rule
+	Origin       tree.Origin // of the argument that turned the rule on; only Hooks.Judge sets it
 }
 
 // String returns the findings as the model, or the person who is asked, reads them.
@@ -55,7 +58,7 @@ func (c Config) Judge(call Call) Verdict {
 		s.runPOSIX(text, "")
 	}
 	if s.exhausted() {
-		return Verdict{Block, []Finding{{Unreadable, "The command is too long or too deeply nested to judge.", "Split it into smaller commands."}}}
+		return Verdict{Block, []Finding{{Rule: Unreadable, Reason: "The command is too long or too deeply nested to judge.", Instead: "Split it into smaller commands."}}}
 	}
 	var verdict Verdict
 	for _, m := range s.matches {
@@ -72,11 +75,11 @@ func (c Config) Judge(call Call) Verdict {
 
 func (c Config) finding(m match) Finding {
 	if m.unparsed {
-		return Finding{m.rule, "The command does not parse, and it names a program that this rule covers.", "Mend its quotes and brackets."}
+		return Finding{Rule: m.rule, Reason: "The command does not parse, and it names a program that this rule covers.", Instead: "Mend its quotes and brackets."}
 	}
 	for _, rule := range Builtins() {
 		if rule.Name == m.rule {
-			return Finding{rule.Name, rule.Reason, rule.Instead}
+			return Finding{Rule: rule.Name, Reason: rule.Reason, Instead: rule.Instead}
 		}
 	}
 	own := c.Rules[slices.IndexFunc(c.Rules, func(rule Rule) bool { return rule.Name == m.rule })]

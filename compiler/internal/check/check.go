@@ -43,7 +43,7 @@ func Run(stack Stack) diag.List {
 			r.joined = catalog.Root().Merge(r.joined, layer.Settings)
 		}
 	}
-	for _, check := range []func(*run){checkDefaults, checkBypass, checkRules, checkMCP} {
+	for _, check := range []func(*run){checkDefaults, checkBypass, checkRules, checkMCP, checkGuard} {
 		check(r)
 	}
 	return r.List

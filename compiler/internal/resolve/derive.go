@@ -8,6 +8,7 @@ import (
 // derive adds the values that the compiler writes for every profile. None of them is inherited.
 func (p *Profile) derive() {
 	p.deriveProtection()
+	p.deriveGuard()
 	// A value of the wrong type is left for the checks to report.
 	settable := func(key string) bool { return p.Managed.Get(key) == nil || p.Managed.Get(key).Kind == tree.Object }
 	for _, name := range []string{"hard_deny", "soft_deny", "environment"} {

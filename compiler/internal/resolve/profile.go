@@ -130,4 +130,5 @@ func (p *Profile) checkDeclaration(config *syntax.Fleet) {
 	}
 	p.checkFloorKeys(config.ExtraKeys)
 	checkProtect(s.Protect, &p.declared)
+	p.checkGuard()
 }
