@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -24,6 +25,9 @@ var commands []func() *cobra.Command
 
 func main() {
 	jail.Relay()
+	// A run is short and most of what it allocates dies young, so collect seldom until memory is tight.
+	debug.SetGCPercent(300)
+	debug.SetMemoryLimit(512 << 20)
 	root := &cobra.Command{
 		Use:   "ccfleet",
 		Short: "Compile, test and review Claude Code policy for a fleet",

@@ -62,21 +62,20 @@ func (e *Entry) mergeObject(parent, child *tree.Node) *tree.Node {
 // fold appends the entries that are no repeats. A "!" rule cancels what precedes it,
 // so an entry repeated after one means something and stays.
 func fold(inherited, added []*tree.Node) []*tree.Node {
-	items := make([]*tree.Node, 0, len(inherited)+len(added))
-	seen := make(map[string]struct{}, cap(items))
-	for _, list := range [][]*tree.Node{inherited, added} {
-		for _, item := range list {
-			id := item.Identity()
-			if IsNegation(item.Str()) {
-				if len(items) > 0 && items[len(items)-1].Identity() == id {
-					continue
-				}
-				seen = map[string]struct{}{}
-			} else if _, repeated := seen[id]; repeated {
-				continue
+	items := append(make([]*tree.Node, 0, len(inherited)+len(added)), inherited...)
+	live := len(inherited)
+	for live > 0 && !IsNegation(inherited[live-1].Text) {
+		live--
+	}
+	before, seen := tree.NewSet(inherited[live:], len(added)), map[string]bool{}
+	for _, item := range added {
+		switch id := item.Identity(); {
+		case IsNegation(id):
+			if len(items) == 0 || !tree.Equal(items[len(items)-1], item) {
+				items, before, seen = append(items, item), tree.Set{}, map[string]bool{}
 			}
-			seen[id] = struct{}{}
-			items = append(items, item)
+		case !seen[id] && !before.Has(item):
+			items, seen[id] = append(items, item), true
 		}
 	}
 	return items

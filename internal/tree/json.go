@@ -4,10 +4,19 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // JSON renders the node as a file: keys sorted, two-space indentation, a final newline.
-func (n *Node) JSON() []byte { return append(n.appendJSON(nil, "\n"), '\n') }
+func (n *Node) JSON() []byte {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = append(n.appendJSON((*buffer)[:0], "\n"), '\n')
+	return slices.Clone(*buffer)
+}
+
+// buffers spare each of thousands of files the growing of its own.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // String renders the node as JSON on one line, keys sorted.
 func (n *Node) String() string {
@@ -22,7 +31,9 @@ func (n *Node) MarshalJSON() ([]byte, error) { return n.appendJSON(nil, ""), nil
 
 // SortedMembers returns an object's fields in byte order of their names.
 func (n *Node) SortedMembers() []Field {
-	return slices.SortedFunc(slices.Values(n.Members()), func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
+	sorted := slices.Clone(n.Members())
+	slices.SortFunc(sorted, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
+	return sorted
 }
 
 // appendJSON writes margin, a newline and the current indentation, between entries; "" is compact.
@@ -55,7 +66,7 @@ func (n *Node) appendJSON(out []byte, margin string) []byte {
 }
 
 func appendQuoted(out []byte, text string) []byte {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+	if isPlain(text) {
 		return append(append(append(out, '"'), text...), '"')
 	}
 	var quoted strings.Builder
@@ -63,4 +74,14 @@ func appendQuoted(out []byte, text string) []byte {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(text) // a string always encodes
 	return append(out, strings.TrimSuffix(quoted.String(), "\n")...)
+}
+
+// isPlain reports whether the text is ASCII that JSON does not escape.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return false
+		}
+	}
+	return true
 }

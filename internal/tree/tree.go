@@ -215,7 +215,7 @@ func (n *Node) Identity() string {
 
 // Equal compares values, ignoring origins and the order of keys.
 func Equal(a, b *Node) bool {
-	return a == b || a != nil && b != nil && a.Identity() == b.Identity()
+	return a == b || a != nil && b != nil && a.Kind == b.Kind && a.Text == b.Text && (a.Kind < List || a.Identity() == b.Identity())
 }
 
 // Missing returns the entries of list a that list b lacks.
@@ -228,15 +228,6 @@ func Missing(a, b *Node) []*Node {
 	if len(rest) == 0 {
 		return nil
 	}
-	present := make(map[string]bool, len(others))
-	for _, item := range others {
-		present[item.Identity()] = true
-	}
-	var missing []*Node
-	for _, item := range rest {
-		if !present[item.Identity()] {
-			missing = append(missing, item)
-		}
-	}
-	return missing
+	present := NewSet(others, len(rest))
+	return slices.DeleteFunc(slices.Clone(rest), present.Has)
 }

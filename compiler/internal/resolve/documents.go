@@ -89,7 +89,8 @@ func dropValue(value *tree.Node, spec tree.Field, path []string, faults *diag.Li
 			}
 			faults.Add(invalidDrop, entry.Pos, "%s has no entry %s to drop", key, entry).Key(key).Detail("%s", hint)
 		}
-		return tree.NewList(value.Origin, tree.Missing(value, how)...)
+		// Without a "!" rule between them, two entries may have become repeats.
+		return (*catalog.Entry)(nil).Merge(nil, tree.NewList(value.Origin, tree.Missing(value, how)...))
 	}
 	return value
 }
