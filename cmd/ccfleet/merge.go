@@ -62,10 +62,7 @@ The old file is kept as a backup beside it. A file that does not parse is left a
 			if output.format.value != "json" {
 				return output.report(cmd, []compiler.Source{snippet, merge.own}, merge.Diagnostics, merge.outcome())
 			}
-			if err := render.JSON(cmd.OutOrStdout(), merge); err != nil || !output.fails(merge.Diagnostics) {
-				return err
-			}
-			return errFindings
+			return reportJSON(cmd, merge, output.fails(merge.Diagnostics))
 		},
 	}
 	output.register(cmd)

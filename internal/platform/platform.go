@@ -15,6 +15,12 @@ const (
 	Windows = "windows"
 )
 
+// Where an MDM puts the policy: a macOS preference domain, and a key under HKLM.
+const (
+	PreferenceDomain = "com.anthropic.claudecode"
+	RegistryKey      = `SOFTWARE\Policies\ClaudeCode`
+)
+
 // WantsSandbox reports whether the settings turn the client's sandbox on for that system.
 func WantsSandbox(settings *tree.Node, system string) bool {
 	only := settings.Lookup("sandbox.enabledPlatforms")

@@ -10,12 +10,11 @@ import (
 	"howett.net/plist"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/platform"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 func init() { targets[resolve.TargetMacOS] = macOS }
-
-const preferenceDomain = "com.anthropic.claudecode"
 
 var reverseDNS = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
 
@@ -53,13 +52,13 @@ func macOS(o *output) {
 
 	identifier := cmp.Or(config.Identifier.Str(), "ccfleet") + ".claude-code." + p.Name
 	preferences := newPayload("com.apple.ManagedClient.preferences", identifier+".settings", "Claude Code managed settings",
-		domains{preferenceDomain: {[]forcedPreferences{{plistNode{p.Managed}}}}})
+		domains{platform.PreferenceDomain: {[]forcedPreferences{{plistNode{p.Managed}}}}})
 	profile := newPayload("Configuration", identifier, "Claude Code: "+p.Name, []payload[domains]{preferences})
 	profile.PayloadScope, profile.PayloadOrganization = "System", config.Organization.Str()
 	profile.PayloadDescription = cmp.Or(p.Source.Description.Str(), "Managed settings for Claude Code")
 
 	o.write("macos/"+p.Name+".mobileconfig", encodePlist(profile))
-	o.write("macos/"+preferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
+	o.write("macos/"+platform.PreferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
 	o.write("macos/install.sh", newInstaller(p).render("install.sh"))
 	o.files[len(o.files)-1].Executable = true
 }

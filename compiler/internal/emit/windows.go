@@ -38,6 +38,9 @@ func windows(o *output) {
 	install.Guard = platform.Runs(settings, guard.WindowsPath)
 	install.Settings, install.MCP, install.Registry = asciiJSON(settings.JSON()), asciiJSON(install.MCP), asciiJSON([]byte(settings.String()))
 	o.write("windows/managed-settings.json", install.Settings)
+	if install.MCP != nil {
+		o.write("windows/managed-mcp.json", install.MCP)
+	}
 	o.write("windows/"+p.Name+".reg", registryFile(install.Registry))
 	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
 		script := bytes.ReplaceAll(install.render(name), []byte("\n"), []byte("\r\n"))
@@ -52,7 +55,7 @@ func windows(o *output) {
 // registryFile returns a file for regedit that sets the policy to one line of JSON.
 func registryFile(settings []byte) []byte {
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(settings))
-	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\SOFTWARE\\Policies\\ClaudeCode]\r\n\"Settings\"=\"%s\"\r\n\r\n", quoted)
+	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n", platform.RegistryKey, quoted)
 	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text) // ASCII always encodes
 	return data
 }

@@ -1,0 +1,169 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+func init() { commands = append(commands, verifyCommand) }
+
+type verifyFlags struct {
+	profile, dist, root, registry, guardSHA256 string
+	clients                                    []string
+	system                                     choice
+}
+
+// compliance is what --format json prints.
+type compliance struct {
+	Profile   string `json:"profile"`
+	Compliant bool   `json:"compliant"` // the exit status is 0
+	compiler.Verification
+}
+
+func verifyCommand() *cobra.Command {
+	var (
+		flags  verifyFlags
+		output findingFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "verify --profile NAME",
+		Short: "Check that this host runs a build",
+		Long: `Compare this host, or the tree under --root, with one profile of a build.
+
+It finds a policy that is missing, altered, unreadable or writable by others, stray
+drop-ins and what they change, a missing guard, a stronger managed source that hides
+the policy, and a client outside the required versions. It changes nothing, and runs
+no program but those named with --client.
+
+Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
+		Example: `  ccfleet verify --profile team
+  ccfleet verify --profile team --dist /opt/ccfleet/dist --format json
+  ccfleet verify --profile team --root /mnt/image`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options, err := flags.options(cmd.Context())
+			if err != nil {
+				return err
+			}
+			found, err := compiler.Verify(options)
+			if err != nil {
+				return err
+			}
+			result := compliance{flags.profile, !output.fails(found.Diagnostics), found}
+			if output.format.value == "json" {
+				return reportJSON(cmd, result, !result.Compliant)
+			}
+			// No source lines are shown: they could be from any file that a link leads to.
+			return output.report(cmd, nil, found.Diagnostics, result.outcome())
+		},
+	}
+	output.register(cmd)
+	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)", platform.Linux, platform.MacOS, platform.Windows)
+	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run")
+	cmd.Flags().StringVar(&flags.dist, "dist", "dist", "the build: a `directory` that compile wrote")
+	cmd.Flags().StringVar(&flags.root, "root", "/", "look below this `directory`")
+	cmd.Flags().StringVar(&flags.registry, "registry", "", "a .reg `file` that stands in for the Windows registry")
+	cmd.Flags().StringVar(&flags.guardSHA256, "guard-sha256", "", "the `digest` that the guard must have")
+	cmd.Flags().StringArrayVar(&flags.clients, "client", nil, "run this `program` to learn the client's version (may be repeated)")
+	cobra.CheckErr(cmd.MarkFlagRequired("profile"))
+	return cmd
+}
+
+// reportJSON prints a command's own object in place of the bare findings.
+func reportJSON[T any](cmd *cobra.Command, result T, fails bool) error {
+	if err := render.JSON(cmd.OutOrStdout(), result); err != nil || !fails {
+		return err
+	}
+	return errFindings
+}
+
+func (f *verifyFlags) options(ctx context.Context) (options compiler.VerifyOptions, err error) {
+	if f.root == "" || f.dist == "" { // an unset variable in a script must not select another tree
+		return options, errors.New("--root or --dist is empty; name a directory, or leave the flag out")
+	}
+	if _, err := os.Stat(f.dist); err != nil {
+		return options, fmt.Errorf("%w; name the build with --dist", err)
+	}
+	if digest, err := hex.DecodeString(f.guardSHA256); err != nil || len(digest) != 0 && len(digest) != sha256.Size {
+		return options, errors.New("--guard-sha256 takes 64 hexadecimal digits")
+	}
+	options = compiler.VerifyOptions{Build: os.DirFS(f.dist), Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256}
+	root := filepath.Clean(f.root)
+	if root == string(filepath.Separator) {
+		root = thisRoot
+		options.System = cmp.Or(options.System, strings.Replace(runtime.GOOS, "darwin", platform.MacOS, 1))
+		if options.Registry, err = thisRegistry(); err != nil {
+			return options, err
+		}
+	}
+	options.Host, options.Root = os.DirFS(root), filepath.ToSlash(root)
+	if f.registry != "" {
+		if options.Registry, err = readRegistryExport(f.registry); err != nil {
+			return options, err
+		}
+	}
+	for _, program := range f.clients {
+		version, err := askVersion(ctx, program)
+		if err != nil {
+			return options, fmt.Errorf("--client %s: %w", program, err)
+		}
+		options.Clients = append(options.Clients, compiler.InstalledClient{Path: filepath.ToSlash(program), Version: version})
+	}
+	return options, nil
+}
+
+// readRegistryExport refuses an export of HKCU, which ranks below the file and which its user can write.
+func readRegistryExport(path string) (*compiler.Source, error) {
+	export, err := readSource(path)
+	if err == nil && (!strings.EqualFold(filepath.Ext(path), ".reg") || !bytes.Contains(bytes.ToUpper(text.Decode(export.Data)), []byte("[HKEY_LOCAL_MACHINE"))) {
+		err = fmt.Errorf(`%s is not a .reg file of HKLM\%s`, path, platform.RegistryKey)
+	}
+	return &export, err
+}
+
+func askVersion(ctx context.Context, program string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	client := exec.CommandContext(ctx, program, "--version")
+	client.WaitDelay = time.Second
+	answer, err := client.Output()
+	if err != nil {
+		return "", err
+	}
+	words := strings.Fields(string(answer))
+	if i := slices.IndexFunc(words, catalog.IsVersion); i >= 0 {
+		return words[i], nil
+	}
+	return "", errors.New("--version printed no version")
+}
+
+func (c compliance) outcome() string {
+	lines := []string{fmt.Sprintf("%s holds this build of %s (%.12s).", c.Source, c.Profile, c.SHA256)}
+	for _, client := range c.Clients {
+		lines = append(lines, fmt.Sprintf("The client %s is %s.", client.Path, cmp.Or(client.Version, "of an unknown version")))
+	}
+	if len(c.Clients) == 0 {
+		lines = append(lines, "No client was found, so no version was checked; --client names one.")
+	}
+	return render.PrintableLines(strings.Join(lines, "\n"))
+}

@@ -1,0 +1,93 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+const mostChanges = 20
+
+// describe lists what differs, a line each, under a sentence for that case; or says that nothing does.
+func describe(before, after *tree.Node, different, same string) string {
+	lines := changes("", before, after)
+	if len(lines) == 0 {
+		return same
+	}
+	if len(lines) > mostChanges {
+		lines = append(lines[:mostChanges], fmt.Sprintf("and %d more", len(lines)-mostChanges))
+	}
+	return different + "\n- " + strings.Join(lines, "\n- ")
+}
+
+// changes compares two values of a key. Either may be absent, and of any type.
+func changes(key string, before, after *tree.Node) (lines []string) {
+	are := func(kind tree.Kind) bool {
+		return (before == nil || before.Is(kind)) && (after == nil || after.Is(kind))
+	}
+	switch {
+	case tree.Equal(before, after):
+		return nil
+	case are(tree.Object):
+		sides := map[string][2]*tree.Node{}
+		var names []string
+		for side, object := range []*tree.Node{before, after} {
+			for _, field := range object.Members() {
+				values := sides[field.Name]
+				values[side] = field.Value
+				sides[field.Name], names = values, append(names, field.Name)
+			}
+		}
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			lines = append(lines, changes(strings.TrimPrefix(key+"."+name, "."), sides[name][0], sides[name][1])...)
+		}
+	case are(tree.List):
+		for _, item := range tree.Missing(before, after) {
+			lines = append(lines, fmt.Sprintf("%s loses %s", key, shown(key, item)))
+		}
+		for _, item := range tree.Missing(after, before) {
+			lines = append(lines, fmt.Sprintf("%s gains %s", key, shown(key, item)))
+		}
+		if lines == nil && before != nil && after != nil {
+			return []string{key + " has the same entries in another order or number"}
+		}
+	}
+	switch {
+	case lines != nil:
+		return lines
+	case before == nil:
+		return []string{fmt.Sprintf("%s is set to %s", key, shown(key, after))}
+	case after == nil:
+		return []string{key + " is no longer set"}
+	case shown(key, before) == shown(key, after):
+		return []string{key + " has another value"}
+	}
+	return []string{fmt.Sprintf("%s changes from %s to %s", key, shown(key, before), shown(key, after))}
+}
+
+// shown spells a value. Those of variables and headers may be credentials, and findings go to an MDM's logs.
+func shown(key string, value *tree.Node) string {
+	if slices.ContainsFunc(strings.Split(key, "."), holdsCredentials) {
+		return "a hidden value"
+	}
+	return withoutCredentials(value).String()
+}
+
+func holdsCredentials(name string) bool { return name == "env" || name == "headers" }
+
+func withoutCredentials(value *tree.Node) *tree.Node {
+	clean := &tree.Node{Kind: value.Kind, Text: value.Text}
+	for _, item := range value.Items {
+		clean.Items = append(clean.Items, withoutCredentials(item))
+	}
+	for _, field := range value.Fields {
+		if field.Value = withoutCredentials(field.Value); holdsCredentials(field.Name) {
+			field.Value = tree.NewString("hidden", tree.Origin{})
+		}
+		clean.Fields = append(clean.Fields, field)
+	}
+	return clean
+}

@@ -1,0 +1,170 @@
+package verify
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	policyUnreadable = diag.Define("policy-unreadable", diag.Error)
+	loosePermissions = diag.Define("loose-permissions", diag.Error)
+)
+
+const (
+	mostLinks = 40
+	// Reading stops here. The parsers' own limits are lower, and refuse the file.
+	mostBytes = 8 << 20
+
+	othersRead, othersRun, notOwnerWrite fs.FileMode = 0o004, 0o001, 0o022
+)
+
+// entry is a file or directory, by a name that has no links in it.
+type entry struct {
+	name string
+	fs.FileInfo
+}
+
+// resolve follows name as the host's own kernel would, so that an absolute link stays inside the tree.
+// It also returns the directories that it went through, the root aside, even if it fails.
+func (h *host) resolve(name string) (found entry, through []entry, err error) {
+	found.name = "."
+	for rest, links := strings.Split(name, "/"), 0; len(rest) > 0; {
+		if found.name != "." && found.IsDir() {
+			through = append(through, found)
+		}
+		next := entry{name: path.Clean("." + path.Join("/", found.name, rest[0]))}
+		if next.FileInfo, err = fs.Lstat(h.Host, next.name); err != nil {
+			return entry{}, through, cause(err)
+		}
+		if rest = rest[1:]; next.Mode()&fs.ModeSymlink == 0 {
+			found = next
+			continue
+		}
+		target, err := fs.ReadLink(h.Host, next.name)
+		if links++; err != nil || links > mostLinks {
+			return entry{}, through, errors.New("its symbolic links lead nowhere")
+		}
+		if rest = append(strings.Split(target, "/"), rest...); path.IsAbs(target) {
+			found = entry{name: "."}
+		}
+	}
+	return found, through, nil
+}
+
+// cause drops the path, which is relative to the tree, from a file system's error.
+func cause(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
+func (h *host) has(name string) bool {
+	_, _, err := h.resolve(name)
+	return err == nil
+}
+
+// at returns the position of a whole file, as findings show it.
+func (h *host) at(name string) tree.Pos { return tree.Pos{File: path.Join(h.Root, name)} }
+
+// open refuses a pipe or a device, which could keep the caller waiting.
+func (h *host) open(name string) (fs.File, error) {
+	found, _, err := h.resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	if !found.Mode().IsRegular() {
+		return nil, errors.New("it is not a regular file")
+	}
+	file, err := h.Host.Open(found.name)
+	return file, cause(err)
+}
+
+func (h *host) read(name string) ([]byte, error) {
+	file, err := h.open(name)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(file, mostBytes))
+	return data, errors.Join(err, file.Close())
+}
+
+// list returns the paths of a directory's entries, sorted by bytes as the client sorts them.
+func (h *host) list(dir string) ([]string, error) {
+	found, _, err := h.resolve(dir)
+	if err != nil {
+		return nil, err
+	}
+	if !found.IsDir() {
+		return nil, fs.ErrNotExist
+	}
+	entries, err := fs.ReadDir(h.Host, found.name)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = path.Join(dir, entry.Name())
+	}
+	return names, cause(err)
+}
+
+// homeDirs returns the accounts' homes, as far as the caller may list them.
+func (h *host) homeDirs() (homes []string) {
+	for _, pattern := range h.homes {
+		if parent, isMany := strings.CutSuffix(pattern, "/*"); isMany {
+			listed, _ := h.list(parent)
+			homes = append(homes, listed...)
+		} else {
+			homes = append(homes, pattern)
+		}
+	}
+	return homes
+}
+
+// checkAccess reports what on the way to name, and name itself if it exists, someone other than root can change.
+// It returns the first of them that keeps other accounts from having the rights in need, if one does.
+// It goes by modes and not by trying, since the caller is usually root and the client is not.
+func (h *host) checkAccess(name string, need fs.FileMode) (closed entry) {
+	if !h.hasModes {
+		return entry{}
+	}
+	found, through, err := h.resolve(name)
+	if err == nil {
+		through = append(through, found)
+	}
+	for _, step := range through {
+		const remedy = "Whoever can write there can switch the policy off. Give it to root, with mode 644 for settings and 755 for the guard and for directories."
+		// The owner of a scratch tree stands in for root: they could replace all of it anyway.
+		if owner, known := ownerOf(step); known && owner != 0 && owner != h.rootOwner {
+			h.Add(loosePermissions, h.at(step.name), "the owner is user %d, and not root", owner).Detail(remedy)
+		}
+		if step.Mode()&notOwnerWrite != 0 {
+			h.Add(loosePermissions, h.at(step.name), "mode %o lets others than the owner write", step.Mode().Perm()).Detail(remedy)
+		}
+		needed := othersRun
+		if step.name == found.name {
+			needed = need
+		}
+		if closed.name == "" && step.Mode()&needed != needed {
+			closed = step
+		}
+	}
+	return closed
+}
+
+// checkReadable is checkAccess for something that the client must read.
+func (h *host) checkReadable(name string, need fs.FileMode) {
+	if closed := h.checkAccess(name, need); closed.name != "" {
+		h.Add(policyUnreadable, h.at(closed.name), "mode %o keeps other accounts from reading", closed.Mode().Perm()).Detail(unreadableDetail)
+	}
+}
+
+const unreadableDetail = "The client starts without the settings that it cannot read. Give files mode 644 and directories 755."
+
+func (h *host) cannotRead(name string, err error) {
+	h.Add(policyUnreadable, h.at(name), "it cannot be read: %v", err).Detail(unreadableDetail)
+}

@@ -1,0 +1,142 @@
+package verify
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	guardMissing       = diag.Define("guard-missing", diag.Error)
+	guardAltered       = diag.Define("guard-altered", diag.Error)
+	sandboxToolMissing = diag.Define("sandbox-tool-missing", diag.Warning)
+	clientVersion      = diag.Define("client-version", diag.Error)
+)
+
+func (h *host) checkGuard() {
+	settings := h.build.settings.value
+	if !platform.Runs(settings, guard.UnixPath) && !platform.Runs(settings, guard.WindowsPath) {
+		return
+	}
+	const consequence = "The policy blocks every shell command while its hook cannot run. Install ccfleet-guard there, with mode 755."
+	closed := h.checkAccess(h.guard, othersRun)
+	switch digest, err := h.digest(h.guard); {
+	case err != nil:
+		h.Add(guardMissing, h.at(h.guard), "the guard is not installed: %v", err).Detail(consequence)
+	case closed.name != "":
+		h.Add(guardMissing, h.at(closed.name), "mode %o keeps other accounts from running the guard", closed.Mode().Perm()).Detail(consequence)
+	case h.GuardSHA256 != "" && !strings.EqualFold(digest, h.GuardSHA256):
+		h.Add(guardAltered, h.at(h.guard), "the guard has the SHA-256 %s", digest).Detail("It should have %s. Install it again.", h.GuardSHA256)
+	}
+}
+
+// digest returns the SHA-256 of a program.
+func (h *host) digest(name string) (string, error) {
+	file, err := h.open(name)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	size, err := io.Copy(hash, file)
+	if err == nil && size == 0 {
+		err = errors.New("the file is empty")
+	}
+	return hex.EncodeToString(hash.Sum(nil)), errors.Join(err, file.Close())
+}
+
+// checkSandboxTools passes over a tree with no usr/bin, which is a prefix and not a system.
+func (h *host) checkSandboxTools() {
+	settings := h.build.settings.value
+	if h.System != platform.Linux || !platform.WantsSandbox(settings, platform.Linux) || !h.has("usr/bin") {
+		return
+	}
+	consequence := "Without it, shell commands run outside the sandbox."
+	if settings.Lookup("sandbox.failIfUnavailable").IsTrue() {
+		consequence = "Without it, the client refuses to start."
+	}
+	for _, tool := range []string{"bwrap", "socat"} {
+		places := []string{"usr/bin/" + tool, "usr/local/bin/" + tool, "bin/" + tool}
+		if named := settings.Get("sandbox", tool+"Path").Str(); named != "" {
+			places = []string{named}
+		}
+		if !slices.ContainsFunc(places, h.has) {
+			h.Add(sandboxToolMissing, h.at(places[0]), "the sandbox needs %s, which was not found", tool).Detail("%s Install the packages bubblewrap and socat.", consequence)
+		}
+	}
+}
+
+// Client is an installed copy of the client.
+type Client struct {
+	Path    string `json:"path"`
+	Version string `json:"version"` // empty if it could not be told
+}
+
+func (h *host) checkClients() []Client {
+	clients := h.Clients
+	if len(clients) == 0 {
+		clients = h.findClients()
+	}
+	least, most := h.build.settings.value.Get("requiredMinimumVersion").Str(), h.build.settings.value.Get("requiredMaximumVersion").Str()
+	for _, client := range clients {
+		switch at := (tree.Pos{File: client.Path}); {
+		case client.Version == "" && least+most != "":
+			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).Detail("If you trust the program, name it with --client.")
+		case least != "" && catalog.CompareVersions(client.Version, least) < 0:
+			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", client.Version, least).Key("requiredMinimumVersion").
+				Detail("It refuses to start; or, before 2.1.163, it starts and ignores the keys that it does not know. Upgrade it.")
+		case most != "" && catalog.CompareVersions(client.Version, most) > 0:
+			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", client.Version, most).Key("requiredMaximumVersion").
+				Detail("It refuses to start. Install an earlier release, or raise the limit.")
+		}
+	}
+	return clients
+}
+
+// findClients looks where the installers put the client. It runs none: the caller may be root, and the program anyone's.
+func (h *host) findClients() []Client {
+	places := []string{"usr/bin/claude", "usr/local/bin/claude", "opt/homebrew/bin/claude"}
+	for _, home := range h.homeDirs() {
+		places = append(places, home+"/.local/bin/claude", home+"/.local/bin/claude.exe", home+"/AppData/Roaming/npm/node_modules/"+npmPackage+"/package.json")
+	}
+	clients := []Client{}
+	for _, place := range places {
+		if found, _, err := h.resolve(place); err == nil {
+			clients = append(clients, Client{h.at(place).File, h.versionOf(found.name)})
+		}
+	}
+	return clients
+}
+
+const npmPackage = "@anthropic-ai/claude-code"
+
+// versionOf reads the version from npm's package.json, or from the name that the native installer gives
+// the file or Homebrew its directory.
+func (h *host) versionOf(program string) string {
+	dir := path.Dir(program)
+	var installed struct{ Name, Version string }
+	for _, manifest := range []string{path.Join(dir, "package.json"), path.Join(dir, "../package.json")} {
+		if data, err := h.read(manifest); err == nil && json.Unmarshal(data, &installed) == nil && strings.HasPrefix(installed.Name, npmPackage) {
+			return asVersion(installed.Version)
+		}
+	}
+	return cmp.Or(asVersion(path.Base(program)), asVersion(path.Base(dir)))
+}
+
+func asVersion(text string) string {
+	if catalog.IsVersion(text) {
+		return text
+	}
+	return ""
+}

@@ -1,0 +1,79 @@
+package verify
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// The managed sources that outrank the file.
+const (
+	managedPreferences = "Library/Managed Preferences"
+	plistName          = platform.PreferenceDomain + ".plist"
+	consoleCache       = ".claude/remote-settings.json"
+	wslWindowsDrive    = "mnt/c"
+	wslInherits        = "wslInheritsWindowsSettings"
+)
+
+// devicePolicy returns what an MDM has set for the whole machine. Its value is nil if that is nothing.
+func (h *host) devicePolicy() (device document) {
+	switch {
+	case h.System == platform.MacOS:
+		device, _ = h.load(path.Join(managedPreferences, plistName))
+		device.value = withoutBookkeeping(device.value)
+	case h.Registry != nil:
+		device = h.parse(*h.Registry)
+	case h.System == platform.Linux:
+		if windows := h.peek(path.Join(wslWindowsDrive, layouts[platform.Windows].policyDir, settingsName)); windows.value.Get(wslInherits).IsTrue() {
+			device = windows
+		}
+	}
+	if !holdsPolicy(device.value) {
+		return document{}
+	}
+	return device
+}
+
+// checkAccountPolicies looks at the sources that bind one account. None of them can stand in for a missing policy.
+func (h *host) checkAccountPolicies() {
+	check := func(name, what string) {
+		higher := h.peek(name)
+		if higher.value = withoutBookkeeping(higher.value); holdsPolicy(higher.value) && !tree.Equal(higher.value, h.build.settings.value) {
+			h.hides(higher, what)
+		}
+	}
+	for _, home := range h.homeDirs() {
+		check(path.Join(home, consoleCache), "the admin console's policy, as this account last fetched it,")
+	}
+	if h.System == platform.MacOS {
+		accounts, _ := h.list(managedPreferences)
+		for _, account := range accounts {
+			check(path.Join(account, plistName), "this account's configuration profile")
+		}
+	}
+}
+
+// peek reads a file that is not root's to keep, so that its faults are no findings.
+func (h *host) peek(name string) document {
+	data, err := h.read(name)
+	found := document{File: syntax.File{Path: h.at(name).File, Data: data}}
+	if err == nil {
+		found.value, _ = syntax.ReadSettings(found.File, catalog.Managed)
+	}
+	return found
+}
+
+// withoutBookkeeping drops the keys of a payload, such as PayloadUUID, which macOS may keep among the preferences.
+func withoutBookkeeping(settings *tree.Node) *tree.Node {
+	if settings == nil {
+		return nil
+	}
+	return tree.NewObject(settings.Origin, slices.DeleteFunc(slices.Clone(settings.Fields), func(field tree.Field) bool {
+		return strings.HasPrefix(field.Name, "Payload") || field.Name == "_manualProfile"
+	})...)
+}
