@@ -205,3 +205,15 @@ func TestProtectSpelling(t *testing.T) {
 		t.Errorf("warnings %v despite an inherited ignore", got)
 	}
 }
+
+func TestInvisibleFaultsAreNamed(t *testing.T) {
+	for policy, cause := range map[string]string{
+		"profile \"p\" {\ndescription = <<EOT \nx\nEOT\n}\n": "not even a space",
+		"profile \"p\" {\r}\r":                               "carriage return",
+		"profile \"p\" {\n\u00a0abstract = true\n}\n":        "no-break space",
+	} {
+		if findings := compile(t, policy).Diagnostics; len(findings) != 1 || !strings.Contains(findings[0].Detail, cause) {
+			t.Errorf("%q: want %q, got %+v", policy, cause, findings)
+		}
+	}
+}

@@ -68,12 +68,20 @@ func (s *source) parse() {
 	// After its first error the parser mostly reports its own confusion.
 	first := problems[0]
 	at := tree.Pos{File: s.path, Line: 1, Column: 1}
+	var rest []byte
 	if first.Subject != nil {
-		at = position(*first.Subject)
+		at, rest = position(*first.Subject), s.text[min(first.Subject.Start.Byte, len(s.text)):]
 	}
 	detail := first.Detail
-	if first.Summary == "Invalid escape sequence" {
+	switch {
+	case first.Summary == "Invalid escape sequence":
 		detail += ` Write a backslash as \\.`
+	case bytes.HasPrefix(rest, []byte("<<")):
+		detail = "A heredoc starts with <<WORD or <<-WORD, and nothing may follow on that line, not even a space."
+	case bytes.HasPrefix(rest, []byte("\r")):
+		detail = "This line ends in a bare carriage return. Save the file with LF or CRLF line ends."
+	case bytes.HasPrefix(rest, []byte("\u00a0")):
+		detail = "This is a no-break space, as pasted from a web page. Write a plain space."
 	}
 	s.faults.Add(invalidHCL, at, "%s", strings.ToLower(first.Summary[:1])+first.Summary[1:]).Detail("%s", detail)
 }
