@@ -13,21 +13,24 @@ var LiteralSecret = Define("literal-secret", Warning)
 
 var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
+// Redact hides the credentials in a text that speaks of a dotted settings key.
+func Redact(key, text string) string {
+	if text = secret.Mask(text); !strings.Contains(key, "env.") && !strings.Contains(key, "headers.") {
+		return text
+	}
+	// Here only the key tells that a quoted value is secret.
+	name := key[strings.LastIndexByte(key, '.')+1:]
+	return quoted.ReplaceAllStringFunc(text, func(literal string) string {
+		if value := literal[1 : len(literal)-1]; value != name && secret.IsValueOf(name, value) {
+			return `"` + secret.Hide(value) + `"`
+		}
+		return literal
+	})
+}
+
 // redact hides the credentials that a finding quotes, whichever check made it.
 func (d *Diagnostic) redact() {
-	name := d.Key[strings.LastIndexByte(d.Key, '.')+1:]
-	hide := func(text string) string {
-		if text = secret.Mask(text); !strings.Contains(d.Key, "env.") && !strings.Contains(d.Key, "headers.") {
-			return text
-		}
-		// Here only the key tells that a quoted value is secret.
-		return quoted.ReplaceAllStringFunc(text, func(literal string) string {
-			if value := literal[1 : len(literal)-1]; value != name && secret.IsValueOf(name, value) {
-				return `"` + secret.Hide(value) + `"`
-			}
-			return literal
-		})
-	}
+	hide := func(text string) string { return Redact(d.Key, text) }
 	d.Summary, d.Detail, d.Related = hide(d.Summary), hide(d.Detail), slices.Clone(d.Related)
 	for i := range d.Related {
 		d.Related[i].Label = hide(d.Related[i].Label)

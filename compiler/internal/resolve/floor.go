@@ -116,7 +116,7 @@ func (c *floorCheck) ceiling(want, got, all *tree.Node, key string) {
 		}
 		for _, granted := range want.Items[:i] {
 			again := lastIndex(got, granted.Text)
-			if again > kept && lastIndex(want, granted.Text) < i && cancels(entry.Text, granted.Text) {
+			if again > kept && lastIndex(want, granted.Text) < i && Cancels(entry.Text, granted.Text) {
 				c.violation(got.Items[again].Pos, entry, key, "%s repeats %s after %s, which undoes it", key, granted, entry)
 			}
 		}

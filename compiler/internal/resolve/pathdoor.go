@@ -22,7 +22,7 @@ func (c *floorCheck) negations() {
 			}
 			for _, held := range floor.Entries() {
 				// The floor may cancel its own rule, and a later repeat of the rule restores it.
-				if cancels(negation.Text, held.Str()) && lastIndex(rules, held.Text) < i && lastIndex(floor, negation.Text) < lastIndex(floor, held.Text) {
+				if Cancels(negation.Text, held.Str()) && lastIndex(rules, held.Text) < i && lastIndex(floor, negation.Text) < lastIndex(floor, held.Text) {
 					c.violation(negation.Pos, held, key, "%s cancels %s", negation, held)
 				}
 			}
@@ -30,7 +30,7 @@ func (c *floorCheck) negations() {
 				continue
 			}
 			for _, p := range ProtectedPaths(c.holder.Source.Protect) {
-				if slices.ContainsFunc(p.Rules(), func(rule string) bool { return cancels(negation.Text, rule) }) {
+				if slices.ContainsFunc(p.Rules(), func(rule string) bool { return Cancels(negation.Text, rule) }) {
 					c.violation(negation.Pos, p.Entry, key, "%s cancels the protection of %s", negation, p.Entry)
 				}
 			}
@@ -38,8 +38,8 @@ func (c *floorCheck) negations() {
 	}
 }
 
-// cancels reports whether a "!" rule can take any path back from an earlier rule.
-func cancels(negation, rule string) bool {
+// Cancels reports whether a "!" rule can take any path back from an earlier rule. It errs towards true.
+func Cancels(negation, rule string) bool {
 	tool, spec, _ := strings.Cut(strings.TrimSuffix(rule, ")"), "(")
 	cancelled, sameTool := strings.CutPrefix(strings.TrimSuffix(negation, ")"), tool+"(!")
 	if !sameTool || spec == "" || spec[0] == '!' || strings.HasPrefix(spec, "//") || strings.HasPrefix(spec, "~/") {
