@@ -30,8 +30,7 @@ func (s *scope) runCmd(text string) string {
 func (s *scope) cmdStatement(words []string, stdin string) string {
 	output := ""
 	for len(words) > 0 && s.spend(0) {
-		// A switch may follow a name with no space, as in rd/s/q.
-		name, switches, _ := strings.Cut(strings.TrimLeft(words[0], "@"), "/")
+		name, _, _ := strings.Cut(strings.TrimLeft(words[0], "@"), "/")
 		switch name = strings.ToLower(name); {
 		case name == "rem" || strings.HasPrefix(name, "::"):
 			return output
@@ -43,26 +42,46 @@ func (s *scope) cmdStatement(words []string, stdin string) string {
 			words = s.cmdLoop(words[1:])
 		case name == "start":
 			words = afterStartOptions(words[1:])
-		case len(name) == len("C:") && hasDrive(name) && switches == "":
-			s.cwd, words = s.resolve(name), nil
 		default:
 			end := slices.Index(words, ")")
 			if end < 0 || first(words[end+1:]) != "else" && first(words[end+1:]) != "ELSE" {
 				end = len(words)
 			}
 			argv := []string{s.expandCmd(strings.TrimLeft(words[0], "@"))}
-			if switches != "" && listed("remover", name) {
-				argv = []string{name, "/" + switches}
-			}
 			for _, word := range words[1:end] {
 				if word != "(" && word != ")" {
 					argv = append(argv, strings.Split(s.expandCmd(word), separator)...)
 				}
 			}
-			output, words = s.run(argv, stdin), words[end:]
+			output, words = s.run(withSpaceAfterName(argv), stdin), words[end:]
 		}
 	}
 	return output
+}
+
+// withSpaceAfterName spells out what Windows lets stand together: rd/s/q, cd.. and a bare D: for a change of drive.
+func withSpaceAfterName(argv []string) []string {
+	word := first(argv)
+	if len(word) == len("D:") && hasDrive(word) {
+		return []string{"cd", word}
+	}
+	name, _, _ := strings.Cut(word, "/")
+	if lower := strings.ToLower(word); strings.HasPrefix(lower, "cd..") || strings.HasPrefix(lower, `cd\`) {
+		name = word[:len("cd")]
+	}
+	if program := programName(name); name == word || program != "cd" && program != "cmd" && !listed("remover", program) {
+		return argv
+	}
+	return slices.Concat([]string{name, word[len(name):]}, argv[1:])
+}
+
+// forFiles judges the command line after /c, which runs in each directory that forfiles visits.
+func (s *scope) forFiles(words []string) {
+	if i := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, "/c") }); i >= 0 {
+		child := s.process()
+		child.cwd = unknown
+		child.runCmd(strings.Join(words[i+1:], " "))
+	}
 }
 
 func afterCondition(words []string) []string {
@@ -108,6 +127,9 @@ func (s *scope) cmdLoop(words []string) []string {
 
 // expandCmd fills in %NAME%, and a loop's %v or %%v.
 func (s *scope) expandCmd(word string) string {
+	if strings.Count(word, "!") > 1 { // delayed expansion
+		word = strings.ReplaceAll(word, "!", "%")
+	}
 	var text strings.Builder
 	for s.spend(0) {
 		before, rest, found := strings.Cut(word, "%")

@@ -102,6 +102,9 @@ func (c *Config) addRule(encoded string) error {
 	if err := decoder.Decode(&rule); err != nil {
 		return err
 	}
+	if decoder.More() {
+		return errors.New("text follows the rule")
+	}
 	if _, problem := rule.Fault(); problem != "" {
 		return errors.New(problem)
 	}

@@ -10,8 +10,11 @@ func (s *scope) remove(c command) {
 	isRm := c.name == "rm" || c.name == "grm"
 	var targets []string
 	var recursive bool
+	if c.dialect == cmdDialect && !isRm {
+		c.args = withSpaceBeforeSwitches(c.args)
+	}
 	switch switches, operands := cmdSwitches(c.args); {
-	case c.onlyExplains():
+	case !isRm && c.onlyExplains(): // BSD's rm takes a late --help for a file
 		return
 	case c.dialect == cmdDialect && !isRm || !isRm && slices.Contains(switches, "s"):
 		targets, recursive = operands, slices.Contains(switches, "s")
@@ -41,6 +44,20 @@ func (s *scope) removeTrees(targets []string) {
 		}
 		s.report(anyRecursiveDelete)
 	}
+}
+
+// withSpaceBeforeSwitches splits C:\x/s/q, since a slash starts a switch wherever it stands.
+func withSpaceBeforeSwitches(args []string) []string {
+	var split []string
+	for _, arg := range args {
+		name, rest, _ := strings.Cut(arg, "/")
+		if switches, _ := cmdSwitches([]string{"/" + rest}); name != "" && slices.Contains(switches, "s") {
+			split = append(split, name, "/"+rest)
+		} else {
+			split = append(split, arg)
+		}
+	}
+	return split
 }
 
 // cmdSwitches separates switches such as /s and /s/q, which it returns as lower-case letters, from paths.

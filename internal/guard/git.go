@@ -11,14 +11,20 @@ func (s *scope) git(c command) string {
 	if global.has("--help", "--version") || first(args) == "--help" || first(args) == "-h" {
 		return unknown
 	}
-	a := parseOptions(args, words("git-other-value"), anywhere)
+	valued := words("git-other-value")
+	if subcommand == "stash" {
+		valued = []string{"-m", "--message"}
+	}
+	a := parseOptions(args, valued, anywhere)
 	switch {
-	case subcommand == "push" && forces(parseOptions(args, words("git-push-value"), anywhere)):
+	case subcommand == "push" && forces(parseOptions(args, words("git-push-value"), anywhere), global.values("-c")):
 		s.report(forcePush)
-	case discards(subcommand, a, global.values("-c")):
+	case s.discards(subcommand, a, global.values("-c")):
 		s.report(gitDiscard)
 	case subcommand == "rev-parse" && a.has("--show-toplevel") && !global.has("-C") && s.project != "" && within(s.cwd, s.project):
 		return s.project + "\n"
+	case len(a.operands) == 0 && (subcommand == "diff" && a.has("--name-only") || subcommand == "ls-files" && a.has("-m", "--modified")):
+		return "*\n" // every file that has work to lose
 	}
 	for _, script := range gitScripts(subcommand, args, global.values("-c")) {
 		s.process().runPOSIX(script, "")
@@ -27,14 +33,17 @@ func (s *scope) git(c command) string {
 }
 
 // forces leaves out --force-with-lease, which overwrites only commits that the pusher has seen.
-func forces(push arguments) bool {
+func forces(push arguments, settings []string) bool {
 	if push.has("-n", "--dry-run", "--help") {
 		return false
+	}
+	if slices.ContainsFunc(settings, func(setting string) bool { return strings.Contains(setting, ".push=+") }) {
+		return true
 	}
 	return push.has("-f", "--force", "--mirror") || slices.ContainsFunc(push.operands, func(ref string) bool { return strings.HasPrefix(ref, "+") })
 }
 
-func discards(subcommand string, a arguments, settings []string) bool {
+func (s *scope) discards(subcommand string, a arguments, settings []string) bool {
 	switch subcommand {
 	case "reset":
 		return a.has("--hard")
@@ -42,25 +51,29 @@ func discards(subcommand string, a arguments, settings []string) bool {
 		unforced := slices.ContainsFunc(settings, func(setting string) bool { return strings.EqualFold(setting, "clean.requireForce=false") })
 		return (unforced || a.has("-f", "--force")) && !a.has("-n", "--dry-run", "-i", "--interactive")
 	case "checkout":
-		return !a.has("-p", "--patch") && (a.has("-f", "--force") && len(a.operands) < 2 || a.has("-f", "--force") && a.has("-b", "-B") || slices.ContainsFunc(a.operands, isWholeTree))
+		return !a.has("-p", "--patch") && (a.has("-f", "--force") && len(a.operands) < 2 || a.has("-f", "--force") && a.has("-b", "-B") || slices.ContainsFunc(a.operands, s.isWholeTree))
 	case "switch":
 		return a.has("-f", "--force", "--discard-changes")
 	case "restore":
 		inWorktree := a.has("-W", "--worktree") || !a.has("-S", "--staged")
-		return inWorktree && !a.has("-p", "--patch") && slices.ContainsFunc(a.operands, isWholeTree)
+		return inWorktree && !a.has("-p", "--patch") && slices.ContainsFunc(a.operands, s.isWholeTree)
 	case "rm":
 		return a.has("-f", "--force") && !a.has("--cached", "-n", "--dry-run") && slices.ContainsFunc(a.operands, func(spec string) bool { return !isUnknown(spec) && isEverything(spec) })
 	case "stash":
 		return first(a.operands) == "drop" || first(a.operands) == "clear"
+	case "read-tree":
+		return a.has("--reset") && a.has("-u") && !a.has("-n", "--dry-run")
+	case "checkout-index":
+		return a.has("-f", "--force") && a.has("-a", "--all") && !a.has("--prefix")
 	}
 	return false
 }
 
 // isWholeTree reports whether a pathspec is visibly a directory, and not single files or a branch.
-func isWholeTree(spec string) bool {
+func (s *scope) isWholeTree(spec string) bool {
 	spec = strings.TrimPrefix(spec, ":(top)")
 	last := spec[strings.LastIndexAny(spec, `/\`)+1:]
-	return spec == ":" || strings.Trim(last, ".*") == ""
+	return spec == ":" || strings.Trim(last, ".*") == "" || !isUnknown(s.cwd) && within(s.cwd, s.resolve(spec))
 }
 
 // gitScripts returns the shell text that a git command runs.

@@ -18,7 +18,7 @@ import (
 type Call struct {
 	Tool, Command string
 	Cwd, Home     string
-	Project       string // the project's root; Cwd stands in if this is empty or does not contain it
+	Project       string // the project's root; Cwd stands in if this is empty
 }
 
 // Verdict is the guard's answer to a call.
@@ -104,7 +104,10 @@ func (c Config) Examples(name string) []string {
 }
 
 func newScope(c Config, call Call) *scope {
-	j := &judgement{budget: workBudget, exported: map[string]bool{}, patterns: slices.Clip(builtinPatterns())}
+	j := &judgement{
+		budget: workBudget, patterns: slices.Clip(builtinPatterns()),
+		exported: map[string]bool{}, held: map[string][]string{}, aliases: map[string][]string{}, files: map[string]string{},
+	}
 	for _, rule := range c.Rules {
 		j.patterns = append(j.patterns, rule.pattern())
 	}
@@ -116,10 +119,8 @@ func newScope(c Config, call Call) *scope {
 	}
 	s.cwd = s.resolve(cmp.Or(call.Cwd, "project"))
 	// A session that starts in the home directory or above it has no project whose files are fair game.
-	for _, root := range []string{s.cwd, s.resolve(cmp.Or(call.Project, "."))} {
-		if within(s.cwd, root) && !within(s.home, root) && root != "/" {
-			s.project = root
-		}
+	if root := s.resolve(cmp.Or(call.Project, ".")); !within(s.home, root) && root != "/" && !isUnknown(root) {
+		s.project = root
 	}
 	return s
 }

@@ -13,8 +13,10 @@ import (
 // startShell follows sh and its kin to the text that they run.
 func (s *scope) startShell(c command) string {
 	args := slices.Clone(c.args)
-	for i := 0; i < len(args) && strings.HasPrefix(args[i], "+"); i++ {
-		args[i] = "-" + args[i][1:]
+	for i := 0; i < len(args) && args[i] != "-c"; i++ {
+		if option, turnsOff := strings.CutPrefix(args[i], "+"); turnsOff {
+			args[i] = "-" + strings.ReplaceAll(option, "n", "x")
+		}
 	}
 	a := parseOptions(args, []string{"-o", "-O", "--rcfile", "--init-file"}, leading)
 	child := s.process()
@@ -29,7 +31,7 @@ func (s *scope) startShell(c command) string {
 		return child.runPOSIX(c.stdin, "")
 	}
 	child.params = a.operands
-	return child.runPOSIX(contents(a.operands[0], c.stdin), "")
+	return child.runPOSIX(s.contents(a.operands[0], c.stdin), "")
 }
 
 // startInterpreter judges Python and its like, whose languages the guard does not read.
@@ -38,11 +40,14 @@ func (s *scope) startInterpreter(c command) {
 	if first(args) == "run" { // deno and bun
 		args = args[1:]
 	}
+	if i := slices.Index(args, "--"); i >= 0 && c.name == "php" { // the rest are the script's
+		args = args[:i]
+	}
 	a := parseOptions(args, slices.Concat(words("inline-code"), words("interpreter-value")), leading)
 	if a.has("-m", "--version", "--help", "--check") {
 		return
 	}
-	for _, program := range orElse(a.values(words("inline-code")...), contents(first(orElse(a.operands, "-")), c.stdin)) {
+	for _, program := range orElse(a.values(words("inline-code")...), s.contents(first(orElse(a.operands, "-")), c.stdin)) {
 		if strings.HasPrefix(strings.TrimSpace(program), downloaded) {
 			s.report(pipeToShell)
 		}
@@ -73,7 +78,7 @@ func (s *scope) startPowerShell(c command) string {
 		case "encodedcommand", "ec":
 			return child.runPowerShell(decodeCommand(first(args)), c.stdin)
 		case "file":
-			return child.runPowerShell(contents(first(args), c.stdin), "")
+			return child.runPowerShell(s.contents(first(args), c.stdin), "")
 		case "workingdirectory", "wd":
 			child.cwd = child.resolve(first(args))
 		}
@@ -83,7 +88,7 @@ func (s *scope) startPowerShell(c command) string {
 
 func (s *scope) runPowerShellWords(args []string, stdin string) string {
 	if len(args) == 0 || args[0] == "-" || strings.HasPrefix(args[0], inlineFile) {
-		return s.runPowerShell(contents(first(orElse(args, "-")), stdin), "")
+		return s.runPowerShell(s.contents(first(orElse(args, "-")), stdin), "")
 	}
 	return s.runPowerShell(strings.Join(args, " "), stdin)
 }
@@ -128,8 +133,11 @@ func (s *scope) startProcess(c command) {
 // startCmd follows cmd.exe to the text that it runs.
 func (s *scope) startCmd(c command) string {
 	for i, arg := range c.args {
-		// Git Bash needs the slash doubled.
+		// Git Bash needs the slash doubled, and switches may stand together, as in /q/c.
 		option := strings.TrimLeft(arg, "/")
+		for len(option) > len("q/") && option[1] == '/' && option[0]|0x20 != 'c' {
+			option = option[2:]
+		}
 		if option == arg || option == "" || !strings.Contains("cCkKrR", option[:1]) {
 			continue
 		}
@@ -157,4 +165,29 @@ func withoutOuterQuotes(line string) string {
 		return line
 	}
 	return strings.TrimSuffix(inner, `"`)
+}
+
+// startContainer judges a tool that runs from an image of the same name. Its files are the container's
+// own, but the infrastructure that it reaches is not.
+func (s *scope) startContainer(c command) {
+	if !slices.Contains(c.args, "run") && !slices.Contains(c.args, "exec") {
+		return
+	}
+	for i, arg := range c.args {
+		if image, _, _ := strings.Cut(programName(arg), ":"); listed("tool-image", image) && s.spend(len(c.args)) {
+			s.matchPatterns(command{name: image, args: c.args[i+1:]})
+		}
+	}
+}
+
+// startScript follows a script that the same call has written.
+func (s *scope) startScript(argv []string, stdin string) {
+	text := s.files[s.resolve(argv[0])]
+	line, _, _ := strings.Cut(text, "\n")
+	if text == "" || strings.HasPrefix(line, "#!") && !slices.ContainsFunc(strings.Fields(line), func(word string) bool { return listed("shell", programName(word)) }) {
+		return
+	}
+	child := s.process()
+	child.params = argv
+	child.runPOSIX(text, stdin)
 }

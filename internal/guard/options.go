@@ -128,7 +128,7 @@ func bindParameters(args []string, list string) arguments {
 			args = args[1:]
 			value = first(args)
 		}
-		if valued || value != "false" {
+		if valued || value != "false" && value != "0" {
 			a.options = append(a.options, option{name, value})
 		}
 	}

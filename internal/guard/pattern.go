@@ -38,17 +38,23 @@ func (p pattern) covers(program string) bool {
 	})
 }
 
+// fits reports whether the command has one of the subcommands, and one of the flags.
+func (p pattern) fits(c command) bool {
+	return slices.ContainsFunc(strings.Split(p.subcommands, ","), c.hasSubcommand) && (len(p.flags) == 0 || slices.ContainsFunc(p.flags, c.hasFlag))
+}
+
 func (s *scope) matchPatterns(c command) {
 	s.spend(len(s.patterns))
+	harmless := "" // under this rule, whose later and broader rows must not undo that
 	for _, p := range s.patterns {
-		if !p.covers(c.name) || !s.spend(len(c.args)*(1+len(p.flags))) {
+		if !p.covers(c.name) || p.rule == harmless || !s.spend(len(c.args)*(1+len(p.flags))) {
 			continue
 		}
 		if c.onlyExplains() || slices.ContainsFunc(p.unless, c.hasFlag) {
-			return // a later, broader row must not undo this
+			harmless = p.rule
+			continue
 		}
-		if slices.ContainsFunc(strings.Split(p.subcommands, ","), c.hasSubcommand) &&
-			(len(p.flags) == 0 || slices.ContainsFunc(p.flags, c.hasFlag)) && s.hasTarget(p.target, c.args) {
+		if p.fits(c) && s.hasTarget(p.target, c.args) {
 			s.report(p.rule)
 		}
 	}

@@ -1,9 +1,7 @@
 package guard
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -47,9 +45,23 @@ func (s *scope) runPOSIX(text, stdin string) string {
 func (s *scope) statements(list []*syntax.Stmt, stdin string) string {
 	var output strings.Builder
 	for _, statement := range list {
-		output.WriteString(s.statement(statement, stdin))
+		if startsWithTest(statement) {
+			output.WriteString(s.maybe(func(branch *scope) string { return branch.statement(statement, stdin) }))
+		} else {
+			output.WriteString(s.statement(statement, stdin))
+		}
 	}
 	return output.String()
+}
+
+// startsWithTest reports whether a statement is like `[ -d x ] && cd x`. Other commands are taken to succeed.
+func startsWithTest(statement *syntax.Stmt) bool {
+	chain, isChain := statement.Cmd.(*syntax.BinaryCmd)
+	if !isChain || chain.Op != syntax.AndStmt {
+		return false
+	}
+	_, isTest := chain.X.Cmd.(*syntax.TestClause)
+	return isTest || calls("[", chain.X) || calls("test", chain.X) || startsWithTest(chain.X)
 }
 
 func (s *scope) statement(statement *syntax.Stmt, stdin string) string {
@@ -59,7 +71,7 @@ func (s *scope) statement(statement *syntax.Stmt, stdin string) string {
 	if statement.Background {
 		s = s.subshell()
 	}
-	var outputs []*syntax.Word
+	var outputs []*syntax.Redirect
 	for _, redirect := range statement.Redirs {
 		switch redirect.Op {
 		case syntax.Hdoc, syntax.DashHdoc:
@@ -67,14 +79,17 @@ func (s *scope) statement(statement *syntax.Stmt, stdin string) string {
 		case syntax.WordHdoc:
 			stdin = s.text(redirect.Word, stdin) + "\n"
 		case syntax.RdrIn, syntax.DplIn:
-			stdin = contents(s.text(redirect.Word, stdin), stdin)
+			stdin = s.contents(s.text(redirect.Word, stdin), stdin)
 		default:
-			outputs = append(outputs, redirect.Word)
+			outputs = append(outputs, redirect)
 		}
 	}
 	output := s.paid(s.compound(statement.Cmd, stdin))
-	for _, file := range outputs {
-		s.write(s.text(file, output))
+	for _, redirect := range outputs {
+		file := s.text(redirect.Word, output)
+		if s.write(file); redirect.N == nil && redirect.Op != syntax.DplOut {
+			s.save(file, output, redirect.Op == syntax.AppOut)
+		}
 	}
 	return output
 }
@@ -96,7 +111,7 @@ func (s *scope) compound(node syntax.Command, stdin string) string {
 	case *syntax.CaseClause:
 		return s.cases(node, stdin)
 	case *syntax.WhileClause:
-		return s.statements(node.Cond, stdin) + s.statements(node.Do, stdin)
+		return s.statements(node.Cond, stdin) + s.maybe(func(body *scope) string { return body.statements(node.Do, stdin) })
 	case *syntax.ForClause:
 		return s.loop(node, stdin)
 	case *syntax.FuncDecl:
@@ -129,10 +144,7 @@ func (s *scope) binary(node *syntax.BinaryCmd, stdin string) string {
 	case syntax.AndStmt:
 		return s.statement(node.X, stdin) + s.statement(node.Y, stdin)
 	case syntax.OrStmt:
-		output, otherwise := s.statement(node.X, stdin), s.subshell()
-		output += otherwise.statement(node.Y, stdin)
-		s.join(s, otherwise)
-		return output
+		return s.statement(node.X, stdin) + s.maybe(func(otherwise *scope) string { return otherwise.statement(node.Y, stdin) })
 	}
 	return s.subshell().statement(node.Y, s.subshell().statement(node.X, stdin))
 }
@@ -203,6 +215,9 @@ func (s *scope) assign(assignment *syntax.Assign, stdin string, export bool) {
 		}
 		value = strings.Join(s.arguments(elements, stdin), separator)
 	}
+	if assignment.Index != nil {
+		s.statementsWithin(assignment.Index, stdin)
+	}
 	if assignment.Name == nil {
 		return
 	}
@@ -215,70 +230,10 @@ func (s *scope) assign(assignment *syntax.Assign, stdin string, export bool) {
 	case assignment.Append:
 		value = s.get(name) + value
 	}
+	if value != "" && !isUnknown(value) {
+		s.held[name] = append(s.held[name], value)
+	}
 	if s.set(name, value); export {
 		s.exported[name] = true
 	}
-}
-
-func (s *scope) call(node *syntax.CallExpr, stdin string) string {
-	argv := s.arguments(node.Args, stdin)
-	name := first(argv)
-	target := s
-	if len(argv) > 0 && len(node.Assigns) > 0 && name != "read" {
-		target = s.subshell()
-	}
-	for _, assignment := range node.Assigns {
-		target.assign(assignment, stdin, len(argv) > 0)
-	}
-	switch operands := parseOptions(after(1, argv), []string{"-d", "-p", "-n", "-u"}, leading).operands; name {
-	case "read", "mapfile", "readarray":
-		for _, variable := range operands {
-			s.set(variable, cmp.Or(strings.Join(items(stdin), separator), unknown))
-		}
-		return ""
-	case "trap":
-		s.script.atExit = append(s.script.atExit, func() { s.runPOSIX(first(operands), "") })
-		return ""
-	case "unset":
-		for _, variable := range after(1, argv) {
-			s.set(variable, unknown)
-		}
-	case "shift":
-		s.params = slices.Delete(slices.Clone(s.params), min(1, len(s.params)), min(2, len(s.params)))
-	case "set":
-		if i := slices.Index(argv, "--"); i >= 0 {
-			s.params = argv[i:]
-		}
-	}
-	output := target.run(argv, stdin)
-	// Whether the definition was reached is not known, so the program of that name is judged too.
-	if f := s.script.functions[name]; f != nil {
-		return target.callFunction(f, argv, stdin)
-	}
-	return output
-}
-
-func (s *scope) define(node *syntax.FuncDecl) {
-	f := &function{body: node.Body}
-	if node.Name != nil {
-		s.script.functions[node.Name.Value] = f
-		if s.multiplies(node.Name.Value, node.Body, false) {
-			s.report(forkBomb)
-		}
-	}
-	s.script.atExit = append(s.script.atExit, func() {
-		if !f.called {
-			s.subshell().callFunction(f, nil, "")
-		}
-	})
-}
-
-func (s *scope) callFunction(f *function, argv []string, stdin string) string {
-	if f.running {
-		return unknown
-	}
-	outer := s.params
-	f.called, f.running, s.params = true, true, argv
-	defer func() { f.running, s.params = false, outer }()
-	return s.nested(0, func() string { return s.statement(f.body, stdin) })
 }

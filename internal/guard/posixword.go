@@ -23,7 +23,7 @@ func (s *scope) arguments(written []*syntax.Word, stdin string) []string {
 		switch part.(type) {
 		case *syntax.ParamExp, *syntax.CmdSubst:
 			if !quoted {
-				return strings.Join(fields(value), separator)
+				return splitFields(value)
 			}
 		}
 		return value
@@ -34,13 +34,20 @@ func (s *scope) arguments(written []*syntax.Word, stdin string) []string {
 			value := s.paid(shell.Unquote(alternative, splitting))
 			if strings.HasPrefix(value, inlineFile) {
 				argv = append(argv, value)
-			} else if value != "" || slices.ContainsFunc(alternative.Parts, isQuoted) {
+			} else if strings.Trim(value, separator) != "" || slices.ContainsFunc(alternative.Parts, isQuoted) {
 				s.spend(stepCost * strings.Count(value, separator))
-				argv = append(argv, strings.Split(value, separator)...)
+				argv = append(argv, strings.Split(strings.Trim(value, separator), separator)...)
 			}
 		}
 	}
 	return argv
+}
+
+// splitFields puts a separator in place of each run of blanks, those at the ends included.
+func splitFields(value string) string {
+	const edge = "x"
+	split := strings.Join(fields(edge+value+edge), separator)
+	return split[len(edge) : len(split)-len(edge)]
 }
 
 func isQuoted(part syntax.WordPart) bool {
@@ -131,6 +138,11 @@ func (s *scope) parameter(p *syntax.ParamExp, stdin string) string {
 			return operand
 		}
 		return value
+	case syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
+		if value == "" {
+			return ""
+		}
+		return operand
 	case syntax.RemSmallSuffix, syntax.RemLargeSuffix:
 		if !strings.ContainsAny(operand, "*?[") {
 			return strings.TrimSuffix(value, operand)

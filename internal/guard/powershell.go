@@ -70,11 +70,17 @@ func (s *scope) element(c powershell.Command, stdin string) string {
 	if stdin != "" {
 		s.set("$_", stdin)
 	}
+	keyword := strings.ToLower(c.Words[0][0].Text)
+	if c.Invokes && keyword == "while" && spawnsWithoutEnd(c) {
+		s.report(forkBomb)
+	}
 	var argv, blocks []string
 	for _, word := range c.Words {
+		if len(word) == 1 && word[0].Kind == powershell.Block {
+			argv, blocks = append(argv, unknown), append(blocks, s.block(word[0].Body, listed("branch-keyword", keyword)))
+			continue
+		}
 		switch value := s.value(word); {
-		case len(word) == 1 && word[0].Kind == powershell.Block:
-			argv, blocks = append(argv, unknown), append(blocks, value)
 		case len(word) == 1 && word[0].Kind != powershell.Quoted && c.Invokes && len(argv) > 0 && isSpread(argv[0], value):
 			s.spend(len(value) + stepCost*strings.Count(value, separator))
 			argv = append(argv, strings.Split(value, separator)...)
@@ -88,12 +94,19 @@ func (s *scope) element(c powershell.Command, stdin string) string {
 	switch name := strings.ToLower(argv[0]); {
 	case !c.Invokes:
 		return expression(argv)
-	case name == "%" || name == "foreach-object" || name == "foreach" && stdin != "":
+	case c.Words[0][0].Kind == powershell.Block || name == "%" || name == "foreach-object" || name == "foreach" && stdin != "":
 		return lines(orElse(blocks, stdin))
 	case name == "return" && len(c.Words) > 1 && c.Words[1][0].Kind == powershell.Bare:
 		argv = argv[1:]
 	}
-	return s.run(argv, stdin)
+	return s.run(withSpaceAfterName(argv), stdin)
+}
+
+func (s *scope) block(body powershell.Script, mayBeSkipped bool) string {
+	if mayBeSkipped {
+		return s.maybe(func(branch *scope) string { return branch.pipelines(body) })
+	}
+	return s.pipelines(body)
 }
 
 // isSpread reports whether a list becomes several arguments: parameters from a hash table, or anything for a native program.
@@ -134,6 +147,8 @@ func (s *scope) value(word powershell.Word) string {
 			item = []string{s.paid(s.member(strings.Join(item, ""), strings.ToLower(part.Text), args))}
 		case part.Kind == powershell.Bare && i+1 < len(word) && strings.HasPrefix(part.Text, "[") && strings.HasSuffix(part.Text, "]"):
 			// A cast leaves the text as it is.
+		case part.Kind == powershell.Bare && part.Text == "+" && i > 0 && i+1 < len(word) && word[i-1].Kind != powershell.Bare:
+			// 'a'+'b' is the two joined.
 		default:
 			item = append(item, s.paid(s.part(part)))
 		}

@@ -1,8 +1,6 @@
 package guard
 
 import (
-	"encoding/base64"
-	"path"
 	"slices"
 	"strings"
 )
@@ -22,6 +20,14 @@ func (s *scope) run(argv []string, stdin string) string {
 		}
 		name, _, _ := strings.Cut(programName(argv[0]), "@") // a package runner takes a version
 		c := command{name, argv[1:], stdin, s.dialect}
+		if alias := s.aliases[name]; alias != nil {
+			delete(s.aliases, name) // an alias may name its own program
+			s.subshell().run(slices.Concat(alias, c.args), stdin)
+			s.aliases[name] = alias
+		}
+		if len(s.files) > 0 && strings.Contains(argv[0], "/") {
+			s.startScript(argv, stdin)
+		}
 		s.matchPatterns(c)
 		if listed("elevator", name) && !isElevatorQuery(c) {
 			s.report(sudo)
@@ -34,7 +40,8 @@ func (s *scope) run(argv []string, stdin string) string {
 }
 
 func isElevatorQuery(c command) bool {
-	return len(c.args) == 1 && (c.onlyExplains() || listed("elevator-query", c.args[0]))
+	args := slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return arg == "-n" })
+	return len(args) == 1 && (c.onlyExplains() || listed("elevator-query", args[0]))
 }
 
 // runProgram handles the programs that run other commands.
@@ -46,12 +53,14 @@ func (s *scope) runProgram(c command) string {
 		return s.startPowerShell(c)
 	case name == "cmd":
 		return s.startCmd(c)
+	case name == "forfiles":
+		s.forFiles(c.args)
 	case listed("interpreter", strings.TrimRight(name, "0123456789.")):
 		s.startInterpreter(c)
 	case name == "eval":
 		return s.runPOSIX(strings.Join(parseOptions(c.args, nil, leading).operands, " "), c.stdin)
 	case name == "source" || name == ".":
-		return s.runPOSIX(contents(first(c.args), c.stdin), "")
+		return s.runPOSIX(s.contents(first(c.args), c.stdin), "")
 	case name == "iex" || name == "invoke-expression":
 		return s.runPowerShell(first(orElse(bindParameters(c.args, "cmdlet-parameter").operands, c.stdin)), "")
 	case name == "start-process" || name == "saps" || name == "start" && c.dialect == powerShellDialect:
@@ -62,7 +71,12 @@ func (s *scope) runProgram(c command) string {
 		return s.find(c)
 	case listed("fd", name):
 		return s.fd(c)
-	case name == "git":
+	case listed("container", name):
+		s.startContainer(c)
+	case name == "set-alias" || name == "new-alias" || name == "sal":
+		operands := c.operands()
+		s.aliases[programName(first(operands))] = after(1, operands)
+	case name == "git" || name == "hub":
 		return s.git(c)
 	default:
 		s.judgeWrites(c)
@@ -85,123 +99,18 @@ func (s *scope) judgeWrites(c command) {
 			}
 		}
 	case name == "tee":
-		s.write(c.operands()...)
-	case name == "pv":
+		for _, file := range c.operands() {
+			s.write(file)
+			s.save(file, c.stdin, c.hasFlag("-a"))
+		}
+	case name == "pv" || name == "curl":
 		s.write(parseOptions(c.args, []string{"-o", "--output"}, anywhere).values("-o", "--output")...)
+	case name == "wget":
+		s.write(parseOptions(c.args, []string{"-O", "--output-document"}, anywhere).values("-O", "--output-document")...)
 	case name == "ddrescue":
 		s.write(first(after(1, c.operands())))
 	case listed("copier", name):
 		operands := c.operands()
 		s.write(after(max(len(operands)-1, 1), operands)...)
 	}
-}
-
-// output returns what a program prints, as far as that can be told, and follows changes of directory.
-func (s *scope) output(c command) string {
-	switch name := c.name; {
-	case listed("cd", name):
-		s.changeDirectory(c)
-		return ""
-	case listed("popd", name):
-		s.popDirectory()
-		return ""
-	case listed("downloader", name):
-		return downloaded + "\n"
-	case listed("pwd", name):
-		return s.cwd + "\n"
-	case name == "mktemp":
-		return "/" + scratch + "/tmp\n"
-	case listed("echo", name):
-		return echo(c)
-	case name == "printf":
-		return s.printf(c.args)
-	case listed("lister", name):
-		return s.list(c)
-	case listed("locator", name):
-		return lines(orElse(c.operands(), c.stdin))
-	case name == "dirname" && !isUnknown(first(c.args)):
-		return path.Dir(first(c.args)) + "\n"
-	case name == "join-path":
-		return strings.Join(append(c.operands(), bindParameters(c.args, "cmdlet-parameter").values("childpath")...), "/")
-	case name == "base64" && parseOptions(c.args, nil, anywhere).has("-d", "-D", "--decode"):
-		if plain, err := base64.StdEncoding.DecodeString(c.stdin); err == nil && c.stdin != "" {
-			return withoutMarks(string(plain))
-		}
-	case name == "tee" || name == "tee-object":
-		return c.stdin
-	case listed("relay", name):
-		return relay(c)
-	case listed("filter", name) && c.stdin != "":
-		return someOf(c.stdin)
-	}
-	return derived(c.stdin) + "\n"
-}
-
-// contents returns what reading a file gives.
-func contents(file, stdin string) string {
-	if text, found := strings.CutPrefix(file, inlineFile); found {
-		return text
-	}
-	if listed("standard-input", file) {
-		return stdin
-	}
-	return unknown + "\n"
-}
-
-func relay(c command) string {
-	if c.dialect == powerShellDialect && c.stdin != "" {
-		return c.stdin
-	}
-	var text strings.Builder
-	for _, file := range orElse(c.operands(), "-") {
-		text.WriteString(contents(file, c.stdin))
-		if listed("standard-input", file) {
-			c.stdin = "" // it is read only once
-		}
-	}
-	return text.String()
-}
-
-func echo(c command) string {
-	args, escapes := c.args, false
-	for len(args) > 0 && isOption(args[0]) && strings.Trim(args[0], "-neE") == "" {
-		args, escapes = args[1:], escapes || strings.Contains(args[0], "e")
-	}
-	text := strings.Join(args, " ")
-	if escapes {
-		text = unescape(text)
-	}
-	return text + "\n"
-}
-
-// printf fills the format with the arguments, again and again while any are left.
-func (s *scope) printf(args []string) string {
-	if first(args) == "--" {
-		args = args[1:]
-	}
-	pieces := strings.Split(unescape(first(args)), "%")
-	var text strings.Builder
-	for args = after(1, args); s.spend(len(pieces[0])); {
-		text.WriteString(pieces[0])
-		for _, piece := range pieces[1:] {
-			verb := strings.TrimLeft(piece, "-.0123456789")
-			text.WriteString(s.paid(first(args) + verb[min(1, len(verb)):]))
-			args = after(1, args)
-		}
-		if len(args) == 0 || len(pieces) == 1 {
-			break
-		}
-	}
-	return text.String()
-}
-
-// someOf returns a stream in which each "all files of a directory" has become some of them.
-func someOf(stream string) string {
-	kept := slices.Clone(items(stream))
-	for i, item := range kept {
-		if start, all := strings.CutSuffix(item, "*"); all {
-			kept[i] = start + someFile
-		}
-	}
-	return lines(kept)
 }

@@ -19,6 +19,9 @@ type judgement struct {
 	foldCase      bool   // the paths are those of Windows
 	patterns      []pattern
 	exported      map[string]bool
+	held          map[string][]string // the known values that a variable has had in any branch
+	aliases       map[string][]string // the words that a name stands for
+	files         map[string]string   // what the call has written, by resolved path
 
 	matches         []match
 	budget, nesting int
@@ -126,6 +129,14 @@ func (s *scope) join(branches ...*scope) {
 	}
 }
 
+// maybe runs statements that the shell might skip.
+func (s *scope) maybe(run func(branch *scope) string) string {
+	branch := s.subshell()
+	output := run(branch)
+	s.join(s, branch)
+	return output
+}
+
 func (s *scope) set(name, value string) {
 	if s.variables == nil {
 		s.variables = map[string]string{}
@@ -155,6 +166,8 @@ func (s *scope) get(name string) string {
 		return s.paid(s.cwd)
 	case "SHELL", "BASH":
 		return "sh"
+	case "IFS":
+		return " "
 	case "COMSPEC":
 		return "cmd"
 	}

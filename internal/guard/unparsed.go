@@ -47,6 +47,6 @@ func (s *scope) unparsed(text string, err error) string {
 	}
 	suspect(pipeToShell, present[downloaded])
 	suspect(rawDiskWrite, strings.Contains(text, ">") && slices.ContainsFunc(tokens, s.isDisk))
-	suspect(forkBomb, strings.Contains(strings.Join(strings.Fields(text), ""), ":|:&"))
+	suspect(forkBomb, looksLikeForkBomb(text))
 	return derived(text)
 }

@@ -52,6 +52,9 @@ func (w *wrapper) split(args []string) arguments {
 		rest := parseOptions(after(1, a.operands), w.valued, leading)
 		a = arguments{append(a.options, rest.options...), rest.operands}
 	}
+	if first(a.operands) == "-" && w.is("python") {
+		return arguments{operands: []string{"python"}}
+	}
 	if first(a.operands) == "-" {
 		readOn()
 	}

@@ -61,7 +61,7 @@ const maxDepth = 200
 var errUnbalanced = errors.New("a quote, comment or bracket is not balanced")
 
 // statementKeywords start the statements that end at a closing brace, with no separator after it.
-var statementKeywords = strings.Fields("if elseif else foreach for while do switch try catch finally trap function filter begin process end")
+var statementKeywords = strings.Fields("if elseif else foreach for while do switch try catch finally trap function filter class enum begin process end")
 
 // Parse reads a script. Text that is too long or too deeply nested gives shell.ErrTooLarge.
 func Parse(text string) (Script, error) {
@@ -186,7 +186,7 @@ func (p *parser) target(inTable bool) (name string, appends bool) {
 	if strings.HasPrefix(name, "[") { // a type
 		name = strings.TrimSpace(name[strings.LastIndexByte(name, ']')+1:])
 	}
-	isVariable := strings.HasPrefix(name, "$") && !strings.Contains(name, " ")
+	isVariable := strings.HasPrefix(name, "$") && !strings.Contains(strings.ReplaceAll(name, ", ", ","), " ")
 	if !found || strings.ContainsAny(left, "\n;|&(){}#") || !inTable && !isVariable {
 		return "", false
 	}
@@ -210,9 +210,22 @@ func (p *parser) command() Command {
 		isName := len(c.Words) == 0 && !p.at(`$@("'{[-+!,0123456789`)
 		word := p.word(isName)
 		c.Invokes, c.Words = c.Invokes || isName, append(c.Words, word)
-		if word[len(word)-1].Kind == Block && slices.Contains(statementKeywords, strings.ToLower(c.Words[0][0].Text)) {
-			return c
+		if last := word[len(word)-1]; last.Kind == Block {
+			keyword := strings.ToLower(c.Words[0][0].Text)
+			if keyword == "switch" || keyword == "enum" {
+				markLabels(last.Body)
+			}
+			if slices.Contains(statementKeywords, keyword) {
+				return c
+			}
 		}
+	}
+}
+
+// markLabels is for a block whose statements start with a name that is no command.
+func markLabels(body Script) {
+	for _, pipeline := range body {
+		pipeline.Commands[0].Invokes = false
 	}
 }
 
