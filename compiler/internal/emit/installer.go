@@ -41,7 +41,7 @@ func newInstaller(p *resolve.Profile) installer {
 func (i installer) render(script string) []byte {
 	var out bytes.Buffer
 	if err := installTemplates().ExecuteTemplate(&out, script+".tmpl", i); err != nil {
-		panic(err) // the templates are ours, and every test renders them
+		panic(err) // the templates are ours, and the tests render each
 	}
 	return out.Bytes()
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/google/uuid"
 	"howett.net/plist"
@@ -16,7 +17,7 @@ import (
 
 func init() { targets[resolve.TargetMacOS] = macOS }
 
-var reverseDNS = regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`)
+var reverseDNS = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`) })
 
 // payload holds the keys that a configuration profile and each of its payloads have in common.
 type payload[Content any] struct {
@@ -46,7 +47,7 @@ func macOS(o *output) {
 	o.checkPlist(p.Managed, "")
 	o.checkPlist(p.Source.Description, "")
 	o.checkPlist(config.Organization, "")
-	if prefix := config.Identifier; prefix != nil && !reverseDNS.MatchString(prefix.Text) {
+	if prefix := config.Identifier; prefix != nil && !reverseDNS().MatchString(prefix.Text) {
 		o.refuse(prefix.Pos, "%s cannot start a payload identifier", prefix).Detail(`Write your domain backwards, as in "com.example".`)
 	}
 
@@ -59,7 +60,9 @@ func macOS(o *output) {
 
 	o.write("macos/"+p.Name+".mobileconfig", encodePlist(profile))
 	o.write("macos/"+platform.PreferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
-	o.write("macos/install.sh", newInstaller(p).render("install.sh"))
+	install := newInstaller(p)
+	o.write("macos/README.md", install.render("macos.md"))
+	o.write("macos/install.sh", install.render("install.sh"))
 	o.files[len(o.files)-1].Executable = true
 }
 

@@ -42,6 +42,7 @@ func windows(o *output) {
 		o.write("windows/managed-mcp.json", install.MCP)
 	}
 	o.write("windows/"+p.Name+".reg", registryFile(install.Registry))
+	o.write("windows/README.md", install.render("windows.md"))
 	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
 		script := bytes.ReplaceAll(install.render(name), []byte("\n"), []byte("\r\n"))
 		if len(script) > intuneScriptLimit {

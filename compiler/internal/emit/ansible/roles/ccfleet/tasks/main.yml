@@ -27,11 +27,19 @@
   loop_control:
     label: "{{ item.name }}"
 
+- name: Look for an earlier run's receipt
+  ansible.builtin.stat:
+    path: "{{ __ccfleet_receipt }}"
+    get_checksum: false
+    get_mime: false
+    get_attributes: false
+  register: __ccfleet_receipt_on_host
+
 - name: Read what an earlier run installed
   ansible.builtin.slurp:
     src: "{{ __ccfleet_receipt }}"
   register: __ccfleet_receipt_read
-  failed_when: __ccfleet_receipt_read.content is undefined and 'not found' not in __ccfleet_receipt_read.msg
+  when: __ccfleet_receipt_on_host.stat.exists
 
 - name: Check the build and the host
   ansible.builtin.import_tasks: check.yml
