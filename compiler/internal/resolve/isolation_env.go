@@ -20,9 +20,8 @@ func (p *Profile) PassedEnv() []string {
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return p.Protect.Get("env").Find(name) != nil })
 }
 
-// withholdsEnv reports whether the profile's isolation keeps protected variables from commands.
-// The isolating targets let in only PassedEnv; a policy on a host has no such door.
-func (p *Profile) withholdsEnv() bool {
+// onlyIsolated reports whether every target of the profile isolates, so that commands get no variable but PassedEnv.
+func (p *Profile) onlyIsolated() bool {
 	targets := p.Source.Targets.Strings()
 	return len(targets) > 0 && !slices.ContainsFunc(targets, func(target string) bool { return !Isolates(target) })
 }
@@ -47,7 +46,7 @@ func (p *Profile) checkEnv() {
 				Detail("Every command could read it. Remove it, or ask for an exception that drops it from protect.").See(protection.Pos, "protected here")
 		}
 	}
-	if !p.withholdsEnv() {
+	if !p.onlyIsolated() {
 		return
 	}
 	settings := p.Joined().Get("env")

@@ -148,3 +148,11 @@ func (m Mount) danger() (what, why string) {
 	}
 	return "", ""
 }
+
+// noteProtectionInImage says where a container does not back a protected path. The host's own files never enter one.
+func (p *Profile) noteProtectionInImage(protected ProtectedPath) {
+	if strings.HasPrefix(protected.SandboxPath(), ".") {
+		p.final.Add(protectRulesOnly, p.Protect.Pos, "in a pod or a dev container, protected paths of the project are held by permission rules alone").
+			Detail("The run scripts shield those that exist at the start. Elsewhere a script could open them, so keep secrets out of the workspace.")
+	}
+}

@@ -161,7 +161,7 @@ func (p *Profile) deriveProtection() {
 	for _, name := range p.Protect.Get("env").Entries() {
 		if sandboxed {
 			deny("sandbox.credentials.envVars", "name", name.Text, name)
-		} else if !p.withholdsEnv() {
+		} else if !p.onlyIsolated() {
 			p.final.Add(protectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
 				Detail("Only a sandbox can withhold a variable. Set sandbox.enabled = true, or keep the variable out of the client's environment.")
 		}
@@ -176,7 +176,9 @@ func (p *Profile) deriveProtection() {
 func (p *Profile) noteWeakProtection(protected ProtectedPath, sandboxed bool) {
 	entry := protected.Entry
 	switch {
-	case !sandboxed && !p.onlyTarget(TargetSandboxRuntime):
+	case !sandboxed && p.onlyIsolated() && !p.onlyTarget(TargetSandboxRuntime):
+		p.noteProtectionInImage(protected)
+	case !sandboxed && !p.onlyIsolated():
 		p.final.Add(protectRulesOnly, p.Protect.Pos, "protected paths are held by permission rules alone").
 			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. Set sandbox.enabled = true to have the operating system enforce them.")
 	case !protected.Read && glob.HasWildcard(protected.SandboxPath()):
