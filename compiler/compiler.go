@@ -12,7 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/emit"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/compiler/internal/trial"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -56,7 +56,7 @@ func Compile(sources []Source, options Options) (Result, error) {
 		return Result{}, err
 	}
 	var files []File
-	for _, built := range parallel.Map(profiles, func(p *resolve.Profile) Result { return build(fleet, p) }) {
+	for _, built := range parallel.Map(profiles, func(p *resolve.Profile) built { return build(fleet, p) }) {
 		files = append(files, built.Files...)
 		findings = append(findings, built.Diagnostics...)
 	}
@@ -107,8 +107,13 @@ func fleetFindings(fleet *resolve.Fleet) diag.List {
 	return findings
 }
 
-// build checks and renders one profile.
-func build(fleet *resolve.Fleet, p *resolve.Profile) Result {
+type built struct {
+	Result
+	cases []trial.Case
+}
+
+// build checks, tests and renders one profile.
+func build(fleet *resolve.Fleet, p *resolve.Profile) built {
 	// What a block writes is checked as written too, since a descendant may override or drop it.
 	s := p.Source
 	findings := slices.Concat(p.Faults(), writtenShape(fleet, s.Settings), writtenShape(fleet, syntax.Settings{Managed: s.Floor}))
@@ -120,30 +125,25 @@ func build(fleet *resolve.Fleet, p *resolve.Profile) Result {
 		var refusals diag.List
 		files, refusals = emit.Profile(fleet, p)
 		findings = slices.Concat(findings, refusals, check.Run(check.Stack{
-			Layers: layers(syntax.Settings{Managed: p.Managed, User: p.User, Project: p.Project}), MCP: p.MCP,
+			Layers: p.Layers(resolve.Snippets...), Rules: fleet.Rules, MCP: p.MCP,
 			Isolated: p.Isolated || p.Bypass, MayBypass: p.Bypass, ExtraKeys: fleet.Config.ExtraKeys.Strings(),
 		}))
 	}
-	findings = append(findings, runTests(p)...)
+	cases, failures := trial.Run(p)
+	findings = append(findings, failures...)
 	findings = slices.DeleteFunc(findings, p.Silences)
 	if !p.Abstract() {
 		for i := range findings {
 			findings[i].Profiles = []string{p.Name}
 		}
 	}
-	return Result{files, findings}
-}
-
-// layers returns the documents that are present, weakest first.
-func layers(s syntax.Settings) []check.Layer {
-	all := []check.Layer{{Scope: catalog.User, Settings: s.User}, {Scope: catalog.Project, Settings: s.Project}, {Scope: catalog.Managed, Settings: s.Managed}}
-	return slices.DeleteFunc(all, func(layer check.Layer) bool { return layer.Settings == nil })
+	return built{Result{files, findings}, cases}
 }
 
 // writtenShape returns the errors in documents that are not yet merged.
 func writtenShape(fleet *resolve.Fleet, s syntax.Settings) diag.List {
 	var findings diag.List
-	for _, layer := range layers(s) {
+	for _, layer := range (resolve.Documents{Managed: s.Managed, User: s.User, Project: s.Project}).Layers(resolve.Snippets...) {
 		findings = append(findings, check.Shape(layer, fleet.Config.ExtraKeys.Strings())...)
 	}
 	return slices.DeleteFunc(findings, func(d Diagnostic) bool { return d.Severity != diag.Error })

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/check"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -22,9 +21,9 @@ var weakestFirst = []catalog.Scope{catalog.User, catalog.Project, catalog.Local,
 
 // readStack parses the files that one client reads together, and returns a layer for each that
 // parses, in the order in which the client merges them. The error is for an unknown scope.
-func readStack(files []SettingsFile) ([]check.Layer, diag.List, error) {
+func readStack(files []SettingsFile) ([]catalog.Layer, diag.List, error) {
 	var (
-		stack    []check.Layer
+		stack    []catalog.Layer
 		findings diag.List
 	)
 	for _, file := range files {
@@ -34,10 +33,10 @@ func readStack(files []SettingsFile) ([]check.Layer, diag.List, error) {
 		}
 		settings, faults := syntax.ReadSettings(file.Source, scope)
 		if findings = append(findings, faults...); settings != nil {
-			stack = append(stack, check.Layer{Scope: scope, Settings: settings})
+			stack = append(stack, catalog.Layer{Scope: scope, Settings: settings})
 		}
 	}
-	slices.SortStableFunc(stack, func(a, b check.Layer) int {
+	slices.SortStableFunc(stack, func(a, b catalog.Layer) int {
 		return slices.Index(weakestFirst, a.Scope) - slices.Index(weakestFirst, b.Scope)
 	})
 	return stack, findings, nil

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/ccfleet/ccfleet/internal/jail"
+	"github.com/ccfleet/ccfleet/internal/replay"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 var binDir string
 
 func TestMain(m *testing.M) {
-	jail.Relay()
+	replay.Helpers()
 	status, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

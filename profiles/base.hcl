@@ -65,6 +65,17 @@ profile "base" {
     ]
   }
 
+  # Every descendant must pass these, in every mode that it permits.
+  test "floor" {
+    deny = [
+      "Read(~/.ssh/id_ed25519)",
+      "Read(services/api/.env)",
+      "Bash(cat ~/.aws/credentials)",
+      "Bash(make && sudo make install)",
+      "Bash(git -C . push -f)",
+    ]
+  }
+
   # To relax the floor for one team for a while, write it down here, where its owners review it:
   #
   # exception "sandbox-teardown" {

@@ -20,4 +20,10 @@ profile "ci" {
     }
     env = { DISABLE_AUTOUPDATER = "1" }
   }
+
+  test "never-waits" {
+    mode  = "bypassPermissions"
+    allow = ["Bash(npm test)"]
+    deny  = ["Bash(rmdir /usr)"] # the client would otherwise ask about this one
+  }
 }

@@ -3,6 +3,7 @@
 profile "locked-down" {
   description = "No auto mode, no bypass, no MCP, and no rules but these"
   extends     = "base"
+  targets     = ["macos", "ansible"]
 
   # A floor, so that a profile which extends this one stays locked.
   floor = {
@@ -49,5 +50,10 @@ profile "locked-down" {
 
   protect {
     env = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "NPM_TOKEN"]
+  }
+
+  test "a-person-approves-every-change" {
+    ask  = ["Edit(src/main.go)", "Bash(npm install)"]
+    deny = ["WebFetch(https://example.com)", "Read(/etc/hosts)", "mcp__tracker__get_issue"]
   }
 }

@@ -4,6 +4,7 @@
 profile "team" {
   description = "Developers on macOS and Linux"
   extends     = "base"
+  targets     = ["macos", "ansible"]
 
   managed = {
     permissions = {
@@ -45,5 +46,12 @@ profile "team" {
   # Sandboxed commands do not see these variables.
   protect {
     env = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "NPM_TOKEN"]
+  }
+
+  test "a-person-decides-what-leaves" {
+    mode       = "auto"
+    ask        = ["Bash(git push origin main)", "Bash(gh pr create --fill)"]
+    allow      = ["Bash(git status)", "Edit(src/main.go)"]
+    classifier = ["Bash(npm install)"]
   }
 }

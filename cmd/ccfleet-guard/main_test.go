@@ -48,7 +48,7 @@ func TestAsk(t *testing.T) {
 
 func TestWhatCannotBeJudgedIsBlocked(t *testing.T) {
 	for _, input := range []string{
-		"", "{", "null", "[]", "{}", event("ls") + event("ls"), event("ls") + strings.Repeat(" ", maxEventBytes), strings.Repeat("[", 100_000),
+		"", "{", "null", "[]", "{}", event("ls") + event("ls"), event("ls") + strings.Repeat(" ", 4<<20), strings.Repeat("[", 100_000),
 		`{"tool_name":1}`, `{"tool_name":"Bash"}`, `{"tool_name":"Bash","tool_input":null}`, `{"tool_name":"Bash","tool_input":{"Command":"ls"}}`,
 		`{"tool_name":"Bash","tool_input":{"command":null}}`, `{"tool_name":"Bash","tool_input":{"command":["ls"]}}`,
 		`{"tool_name":"Bash","cwd":1,"tool_input":{"command":"ls"}}`,

@@ -45,8 +45,8 @@ type findingFlags struct {
 	strict bool
 }
 
-func (f *findingFlags) register(cmd *cobra.Command) {
-	f.format.register(cmd, "format", "text", "how to print findings", "text", "json", "sarif", "github")
+func (f *findingFlags) register(cmd *cobra.Command, moreFormats ...string) {
+	f.format.register(cmd, "format", "text", "how to print findings", append([]string{"text", "json", "sarif", "github"}, moreFormats...)...)
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on warnings too")
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/internal/jail"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/replay"
 )
 
 const (
@@ -24,7 +24,7 @@ var errFindings = errors.New("findings")
 var commands []func() *cobra.Command
 
 func main() {
-	jail.Relay()
+	replay.Helpers()
 	// A run is short and most of what it allocates dies young, so collect seldom until memory is tight.
 	debug.SetGCPercent(300)
 	debug.SetMemoryLimit(512 << 20)

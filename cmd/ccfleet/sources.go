@@ -144,13 +144,18 @@ func (f *policyFlags) options() (compiler.Options, error) {
 	return options, nil
 }
 
-// compile reads and compiles the policy that the arguments name.
-func (f *policyFlags) compile(args []string) ([]compiler.Source, compiler.Result, error) {
+// read returns the policy that the arguments name.
+func (f *policyFlags) read(args []string) ([]compiler.Source, compiler.Options, error) {
 	options, err := f.options()
 	if err != nil {
-		return nil, compiler.Result{}, err
+		return nil, options, err
 	}
 	sources, err := readPolicy(policyDir(args))
+	return sources, options, err
+}
+
+func (f *policyFlags) compile(args []string) ([]compiler.Source, compiler.Result, error) {
+	sources, options, err := f.read(args)
 	if err != nil {
 		return nil, compiler.Result{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -35,6 +36,8 @@ func NewCall(tool string, fields ...string) Call {
 // API is a Messages API whose model makes the given calls, one a turn, and then stops.
 type API struct {
 	Calls []Call
+	// Servers are the tools of each MCP server.
+	Servers map[string][]string
 	// BeforeCall, if set, runs before the model makes that call. A retried request runs it again.
 	BeforeCall func(index int)
 
@@ -94,6 +97,10 @@ func (a *API) next(body, messages []byte, stream bool) int {
 }
 
 func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if name, found := strings.CutPrefix(r.URL.Path, serverPath); found {
+		serveMCP(w, r, a.Servers[name])
+		return
+	}
 	var request struct {
 		Model    string
 		Stream   bool

@@ -16,7 +16,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -39,13 +38,16 @@ const (
 	relayPath  = "/opt/ccfleet-jail-relay"
 	socketPath = "/opt/api/socket"
 	apiAddress = "127.0.0.1:8787"
+
+	// BaseURL is where the client finds the scripted API.
+	BaseURL = "http://" + apiAddress
 )
 
 // Jail describes the client's world. Commands that the client approves really run in it.
 type Jail struct {
 	// Client is the client's binary on the host.
 	Client string
-	// Files are contents by path in the jail, below /etc or /home.
+	// Files are contents by path in the jail.
 	Files map[string][]byte
 	// Mounts are host paths, shown read-only, by path in the jail.
 	Mounts map[string]string
@@ -53,13 +55,20 @@ type Jail struct {
 	Env []string
 	// Args add to the client's arguments, such as --permission-mode.
 	Args []string
+	// Servers are the tools of each MCP server that the API offers at ServerURL.
+	Servers map[string][]string
+	// BeforeCall, if set, may change the jail's files before the model makes that call.
+	BeforeCall func(root *os.Root, index int)
 }
 
 // Run has the model make the calls, and reports what the client did with each.
 func (j Jail) Run(ctx context.Context, calls ...Call) (Transcript, error) {
-	api := &API{Calls: calls}
+	api := &API{Calls: calls, Servers: j.Servers}
 	var transcript Transcript
-	err := j.with(ctx, api, ConversationArgs(), func(cmd *exec.Cmd) (err error) {
+	err := j.with(ctx, api, ConversationArgs(), func(cmd *exec.Cmd, root *os.Root) (err error) {
+		if j.BeforeCall != nil {
+			api.BeforeCall = func(index int) { j.BeforeCall(root, index) }
+		}
 		transcript, err = Converse(cmd, api)
 		return err
 	})
@@ -69,7 +78,7 @@ func (j Jail) Run(ctx context.Context, calls ...Call) (Transcript, error) {
 // Command runs a subcommand of the client, such as doctor, and returns both its streams.
 func (j Jail) Command(ctx context.Context, args ...string) (string, error) {
 	var output []byte
-	err := j.with(ctx, &API{}, args, func(cmd *exec.Cmd) (err error) {
+	err := j.with(ctx, &API{}, args, func(cmd *exec.Cmd, _ *os.Root) (err error) {
 		output, err = cmd.CombinedOutput()
 		return err
 	})
@@ -77,7 +86,7 @@ func (j Jail) Command(ctx context.Context, args ...string) (string, error) {
 }
 
 // with builds the jail and hands use the command that starts the client in it.
-func (j Jail) with(ctx context.Context, api http.Handler, args []string, use func(*exec.Cmd) error) error {
+func (j Jail) with(ctx context.Context, api http.Handler, args []string, use func(*exec.Cmd, *os.Root) error) error {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil || runtime.GOOS != "linux" {
 		return errors.New("running the client needs Linux and bwrap on PATH; install the bubblewrap package")
@@ -87,7 +96,12 @@ func (j Jail) with(ctx context.Context, api http.Handler, args []string, use fun
 		return err
 	}
 	defer func() { _ = os.RemoveAll(root) }()
-	if err := j.populate(root); err != nil {
+	files, err := os.OpenRoot(root)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = files.Close() }()
+	if err := j.populate(files); err != nil {
 		return err
 	}
 	listener, err := net.Listen("unix", filepath.Join(root, socketPath))
@@ -105,17 +119,17 @@ func (j Jail) with(ctx context.Context, api http.Handler, args []string, use fun
 	cmd := exec.CommandContext(ctx, bwrap, slices.Concat(options, []string{relayPath}, args, j.Args)...)
 	cmd.Env = append([]string{
 		"HOME=" + Home, "USER=dev", "SHELL=/bin/bash", "PATH=/usr/bin:/bin",
-		"ANTHROPIC_BASE_URL=http://" + apiAddress, "ANTHROPIC_API_KEY=not-a-key",
+		"ANTHROPIC_BASE_URL=" + BaseURL, "ANTHROPIC_API_KEY=not-a-key",
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "DISABLE_AUTOUPDATER=1",
 	}, j.Env...)
 	cmd.WaitDelay = time.Second
-	if err = use(cmd); err != nil && ctx.Err() != nil {
+	if err = use(cmd, files); err != nil && ctx.Err() != nil {
 		return fmt.Errorf("the client did not finish in time: %w", ctx.Err())
 	}
 	return err
 }
 
-func (j Jail) populate(root string) error {
+func (j Jail) populate(root *os.Root) error {
 	files := map[string][]byte{
 		"/etc/passwd":          []byte("dev:x:1000:1000::" + Home + ":/bin/bash\n"),
 		"/etc/group":           []byte("dev:x:1000:\n"),
@@ -123,15 +137,19 @@ func (j Jail) populate(root string) error {
 		Home + "/.claude.json": []byte(`{"projects":{"` + Project + `":{"hasTrustDialogAccepted":true}}}`),
 	}
 	maps.Copy(files, j.Files)
-	err := errors.Join(os.MkdirAll(filepath.Join(root, Project), 0o755), os.MkdirAll(filepath.Join(root, filepath.Dir(socketPath)), 0o755))
+	var err error
+	for _, directory := range []string{Project, "/tmp", filepath.Dir(socketPath)} {
+		err = errors.Join(err, root.MkdirAll("."+directory, 0o755))
+	}
 	for path, data := range files {
-		if path = filepath.Clean(path); !strings.HasPrefix(path, "/etc/") && !strings.HasPrefix(path, "/home/") {
-			return fmt.Errorf("%s is outside the jail's /etc and /home", path)
-		}
-		path = filepath.Join(root, path)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, data, 0o644))
+		err = errors.Join(err, WriteFile(root, path, data))
 	}
 	return err
+}
+
+// WriteFile puts a file at an absolute path in a jail.
+func WriteFile(root *os.Root, path string, data []byte) error {
+	return errors.Join(root.MkdirAll("."+filepath.Dir(path), 0o755), root.WriteFile("."+path, data, 0o644))
 }
 
 func (j Jail) bwrapOptions(root string) ([]string, error) {
@@ -139,9 +157,7 @@ func (j Jail) bwrapOptions(root string) ([]string, error) {
 	_, clientErr := os.Stat(j.Client)
 	options := []string{
 		"--unshare-all", "--die-with-parent", "--new-session", "--uid", "1000", "--gid", "1000",
-		"--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--chdir", Project,
-		"--bind", root + "/etc", "/etc", "--bind", root + "/home", "/home",
-		"--ro-bind", filepath.Dir(root + socketPath), filepath.Dir(socketPath),
+		"--bind", root, "/", "--proc", "/proc", "--dev", "/dev", "--chdir", Project,
 		"--ro-bind", j.Client, clientPath, "--ro-bind", self, relayPath,
 	}
 	for _, dir := range []string{"/usr", "/bin", "/sbin", "/lib", "/lib64", "/etc/alternatives"} {

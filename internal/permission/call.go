@@ -95,7 +95,7 @@ func canonical(tool string) string {
 }
 
 func (c Call) checked() (Call, error) {
-	server, tool, _ := strings.Cut(strings.TrimPrefix(c.Tool, mcpPrefix), "__")
+	server, tool := c.Server()
 	name := subjectOf(c.Tool)
 	switch optional := c.Tool == "Agent" || name == "path" || name == ""; {
 	case isMCP(c.Tool) && (server == "" || tool == "" || strings.ContainsAny(c.Tool, "* ")):
@@ -154,6 +154,11 @@ func (c Call) String() string {
 	case len(c.Input) == 1 && subject != "":
 		return c.Tool + "(" + subject + ")"
 	}
+	return c.JSON()
+}
+
+// JSON writes the call as Tool({...}).
+func (c Call) JSON() string {
 	input, _ := json.Marshal(c.Input) // each value is JSON already
 	return c.Tool + "(" + string(input) + ")"
 }
@@ -162,7 +167,7 @@ func (c Call) String() string {
 // placeholder for each required input that it lacks.
 func (c Call) Complete(place Place) Call {
 	if pathRuleFor(c.Tool) != "" {
-		c = c.With(subjectOf(c.Tool), place.resolve(place.Project, c.Subject()))
+		c = c.With(subjectOf(c.Tool), place.Resolve(c.Subject()))
 	}
 	for _, input := range required[c.Tool] {
 		if name, value, _ := strings.Cut(input, "="); c.Input[name] == nil {
@@ -173,3 +178,11 @@ func (c Call) Complete(place Place) Call {
 }
 
 var required = readTable("required")
+
+// Server splits the name of an MCP tool.
+func (c Call) Server() (server, tool string) {
+	if name, found := strings.CutPrefix(c.Tool, mcpPrefix); found {
+		server, tool, _ = strings.Cut(name, "__")
+	}
+	return server, tool
+}

@@ -141,6 +141,9 @@ func below(dir, file string) (string, bool) {
 	return strings.TrimPrefix(rest, "/"), found && (rest == "" || rest[0] == '/')
 }
 
+// Resolve returns the absolute path of a file that a call or a setting names.
+func (p Place) Resolve(file string) string { return p.resolve(p.Project, file) }
+
 // resolve makes a path absolute and clean, as the client does before it applies any rule.
 func (p Place) resolve(dir, file string) string {
 	switch {

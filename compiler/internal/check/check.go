@@ -4,25 +4,22 @@ package check
 import (
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-// Layer is one settings document.
-type Layer struct {
-	Scope    catalog.Scope
-	Settings *tree.Node
-}
 
 // Stack is the documents that one client reads together.
 type Stack struct {
 	// Layers are in the order in which the client merges them, weakest first.
-	Layers []Layer
+	Layers catalog.Stack
 	// MCP holds the servers of managed-mcp.json by name, or is nil.
 	MCP *tree.Node
 	// Isolated is set if the whole client runs inside a boundary; MayBypass, if it may then skip permissions.
 	Isolated, MayBypass bool
 	// ExtraKeys are dotted keys that the catalog does not know, to be passed through.
 	ExtraKeys []string
+	// Rules, if set, spares stacks that share entries the parsing of them.
+	Rules *permission.Cache
 }
 
 // run is one stack being checked.

@@ -21,7 +21,7 @@ var (
 
 // Shape holds a document to the catalog: keys, types, values and scopes.
 // It needs no other document, so it also suits one that is never merged.
-func Shape(layer Layer, extraKeys []string) diag.List {
+func Shape(layer catalog.Layer, extraKeys []string) diag.List {
 	s := shape{scope: layer.Scope, root: catalog.Root(), extraKeys: extraKeys}
 	if layer.Settings != nil {
 		s.value(layer.Settings, s.root.Types, s.root, "")
@@ -59,11 +59,13 @@ func (s *shape) value(value *tree.Node, types []catalog.Type, entry *catalog.Ent
 	}
 }
 
+const voidsFile = "This voids the whole file, denies included."
+
 func (s *shape) consequence() string {
 	if s.scope == catalog.Managed {
 		return "The client drops this value, or for a lock assumes the strictest."
 	}
-	return "This voids the whole file, denies included."
+	return voidsFile
 }
 
 func (s *shape) choice(value *tree.Node, entry *catalog.Entry, key string) {
@@ -131,4 +133,9 @@ func (s *shape) unknownKeyHint(name string, parent *catalog.Entry) string {
 		return fmt.Sprintf("Did you mean %q?", nearest)
 	}
 	return "Remove it; or, if a newer client has it, list it in fleet.extra_keys."
+}
+
+// Voiding returns the faults for which the client ignores a whole file. It never does so for a managed one.
+func Voiding(layer catalog.Layer) diag.List {
+	return slices.DeleteFunc(Shape(layer, nil), func(d diag.Diagnostic) bool { return !strings.HasPrefix(d.Detail, voidsFile) })
 }

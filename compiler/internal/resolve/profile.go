@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -30,6 +31,7 @@ type Profile struct {
 	// final are those in its finished result, which they do not.
 	declared, final diag.List
 	broken, linked  bool
+	rules           *permission.Cache
 	depth, size     int
 	fragments       []*syntax.Fragment
 

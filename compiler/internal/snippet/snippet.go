@@ -72,7 +72,7 @@ func (m *merger) readOwn(file syntax.File) *tree.Node {
 // addShape reports, with that severity, the values that make the client ignore a whole user file.
 // In a snippet, where those are errors, it also warns of the rest.
 func (m *merger) addShape(settings *tree.Node, voiding diag.Severity) {
-	for _, fault := range check.Shape(check.Layer{Scope: catalog.User, Settings: settings}, nil) {
+	for _, fault := range check.Shape(catalog.Layer{Scope: catalog.User, Settings: settings}, nil) {
 		switch {
 		case fault.Severity != diag.Error:
 			continue

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/replay"
+	"github.com/ccfleet/ccfleet/internal/suite"
+)
+
+func init() { commands = append(commands, testCommand) }
+
+func testCommand() *cobra.Command {
+	var (
+		policy policyFlags
+		output findingFlags
+		trial  replay.Trial
+	)
+	cmd := &cobra.Command{
+		Use:   "test [DIR]",
+		Short: "Run the test blocks, offline or on a real client",
+		Long: `Run the test blocks of the profiles in DIR (default "profiles") on ccfleet's model of the client.
+
+With --client they also run on that binary, in a jail with no network, credentials or cost.
+No approved command is executed. That needs Linux and bubblewrap.`,
+		Example: `  ccfleet test
+  ccfleet test --format junit > report.xml
+  ccfleet test --client ./claude     # before you roll out a new client`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sources, options, err := policy.read(args)
+			if err != nil {
+				return err
+			}
+			suites, findings, err := compiler.Test(sources, options)
+			if err != nil {
+				return err
+			}
+			success := summariseTests(suites)
+			if cmd.Flags().Changed("client") {
+				differences, err := askClient(cmd, trial, suites)
+				if err != nil {
+					return err
+				}
+				findings, success = append(findings, differences...), success+" The client agrees."
+			}
+			if output.format.value != "junit" {
+				return output.report(cmd, sources, findings, success)
+			}
+			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d diag.Diagnostic) bool { return d.Check == "test-failed" || d.Check == "client-differs" })
+			if err = suite.JUnit(cmd.OutOrStdout(), suites, others); err == nil && output.fails(findings) {
+				return errFindings
+			}
+			return err
+		},
+	}
+	policy.register(cmd)
+	output.register(cmd, "junit")
+	cmd.Flags().StringVar(&trial.Client, "client", "", "also run the tests on the client at this `path`")
+	cmd.Flags().DurationVar(&trial.Timeout, "timeout", 2*time.Minute, "how long one start of the client may take")
+	return cmd
+}
+
+func summariseTests(suites []compiler.ProfileTests) string {
+	cases, profiles := 0, 0
+	for _, s := range suites {
+		cases, profiles = cases+len(s.Cases), profiles+min(len(s.Cases), 1)
+	}
+	if cases == 0 {
+		return "No test block applies."
+	}
+	return fmt.Sprintf("Passed: %s in %s.", render.Count(cases, "case"), render.Count(profiles, "profile"))
+}
+
+func askClient(cmd *cobra.Command, trial replay.Trial, suites []compiler.ProfileTests) (findings diag.List, err error) {
+	if trial.Client, err = exec.LookPath(trial.Client); err != nil {
+		return nil, fmt.Errorf("--client takes the client's binary: %w", err)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+	defer stop()
+	limited, cancel := context.WithTimeout(ctx, trial.Timeout)
+	defer cancel()
+	version, err := replay.Session{Client: trial.Client}.Version(limited)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s in a jail: %w", trial.Client, err)
+	}
+	cmd.PrintErrln("Client:", render.Printable(version))
+	trial.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }
+	return trial.Run(ctx, suites)
+}

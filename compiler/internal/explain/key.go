@@ -1,0 +1,71 @@
+package explain
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Key explains where each value at or below a dotted key came from. The error is for a key that does not exist.
+func Key(stack catalog.Stack, key string) (Explanation, error) {
+	e, entry := Explanation{Key: key}, catalog.Lookup(key)
+	var read catalog.Stack
+	for _, layer := range stack {
+		if entry.ReadIn(layer.Scope) {
+			read = append(read, layer)
+		}
+	}
+	switch value := find(read.Joined(), key); {
+	case value != nil:
+		e.value(key, value)
+	case entry == nil:
+		parent := catalog.Root()
+		if dot := strings.LastIndexByte(key, '.'); dot >= 0 {
+			parent, key = catalog.Lookup(key[:dot]), key[dot+1:]
+		}
+		return e, fmt.Errorf("there is no key %q. %s", e.Key, text.Suggest(key, parent.ChildNames()))
+	default:
+		e.add("value", nil, nil, "%s is not set, so the client's default holds", key)
+	}
+	for _, layer := range stack {
+		if value := find(layer.Settings, key); value != nil && !entry.ReadIn(layer.Scope) {
+			e.add("overridden", value, nil, "the client does not read %s from %s settings", key, layer.Scope)
+		}
+	}
+	return e, nil
+}
+
+// find is Lookup for keys that may hold dots themselves.
+func find(object *tree.Node, key string) *tree.Node {
+	for _, field := range object.Members() {
+		if field.Name == key {
+			return field.Value
+		}
+		if rest, below := strings.CutPrefix(key, field.Name+"."); below && find(field.Value, rest) != nil {
+			return find(field.Value, rest)
+		}
+	}
+	return nil
+}
+
+func (e *Explanation) value(key string, value *tree.Node) {
+	say := func(kind string, node *tree.Node, verb string) {
+		e.add(kind, node, nil, "%s %s %s", key, verb, diag.Redact(key, node.String()))
+	}
+	for _, field := range value.SortedMembers() {
+		e.value(key+"."+field.Name, field.Value)
+	}
+	for _, entry := range value.Items {
+		say("value", entry, "has")
+	}
+	if len(value.Items)+len(value.Fields) == 0 {
+		say("value", value, "=")
+	}
+	for earlier := value.Overrode; earlier != nil; earlier = earlier.Overrode {
+		say("overridden", earlier, "was")
+	}
+}

@@ -1,0 +1,203 @@
+package permission
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+const runsInSandbox = "it runs in the sandbox, which approves it"
+
+func (s *session) bash() finding {
+	l, err := readLine(s.call.Subject(), s.place)
+	if err != nil {
+		return because(unforeseen, err.Error())
+	}
+	escapes := s.Sandboxed() && s.call.flag("dangerouslyDisableSandbox") && s.MayLeaveSandbox()
+	f := s.commandLine(l, !escapes && s.sandboxApproves(l))
+	if escapes && f.grade == approved && f.Rule == nil {
+		return because(unapproved, "it asks to run outside the sandbox")
+	}
+	if len(l.parts) < 2 {
+		f.Part = ""
+	}
+	return f
+}
+
+// MayLeaveSandbox reports whether the client honours a call's dangerouslyDisableSandbox.
+func (p *Policy) MayLeaveSandbox() bool {
+	return !p.settings.Get("sandbox", "allowUnsandboxedCommands").IsFalse()
+}
+
+func (s *session) commandLine(l *line, sandboxApproves bool) finding {
+	f := s.suspectParts(l)
+	if f.grade == denied {
+		return f
+	}
+	var paths finding
+	if l.opaque == "" || l.invalid {
+		paths = s.checkPaths(l)
+	}
+	doubt := l.doubts()
+	// Rules see the whole line only where the client's analysis of its parts does not settle it.
+	whole := l.piped || doubt != "" || paths.grade > approved || sandboxApproves
+	f = f.or(s.suspectLine(l, whole)).or(s.removals(l, 0, !sandboxApproves))
+	if block := s.anyScope(blockReads, "true"); block != nil && (doubt != "" || slices.ContainsFunc(l.parts, hidesReads) || s.runsGitElsewhere(l)) {
+		f = f.or(bySetting(confirmed, block, "reads outside the working directories are blocked, and the client cannot tell what this reads"))
+	}
+	switch {
+	case f.grade > approved || paths.grade > protected:
+		return f.or(paths)
+	case sandboxApproves:
+		return bySetting(approved, s.settings.Get("sandbox", "autoAllowBashIfSandboxed"), runsInSandbox)
+	case paths.grade > approved:
+		return paths
+	case l.background:
+		return because(unapproved, "it runs in the background")
+	}
+	if r := s.find(Allow, Command, "Bash", l.isExactly); r != nil && !l.piped {
+		return byRule(r)
+	}
+	if doubt != "" {
+		return because(unapproved, "no prefix or wildcard approves a line with "+doubt)
+	}
+	return s.approveParts(l)
+}
+
+func (l *line) isExactly(r *Rule) bool { return r.command.exact() && r.command.pieces[0] == l.text }
+
+func (s *session) suspectParts(l *line) (f finding) {
+	for _, p := range l.parts {
+		if found := s.suspect(p.suspectSpellings().match); found.grade > f.grade {
+			f, f.Part = found, asWritten(p.words)
+		}
+	}
+	return f
+}
+
+func (s *session) suspectLine(l *line, byPatterns bool) finding {
+	if !byPatterns {
+		return s.suspect(l.isExactly)
+	}
+	all := l.wholeSpellings()
+	return s.suspect(func(r *Rule) bool { return all.match(r) || l.isExactly(r) })
+}
+
+func (s *session) suspect(matches func(*Rule) bool) finding {
+	for _, list := range []Verdict{Deny, Ask} {
+		if r := s.find(list, Command, "Bash", matches); r != nil {
+			return byRule(r)
+		}
+	}
+	return finding{}
+}
+
+func (s *session) approveParts(l *line) (f finding) {
+	for _, p := range l.parts {
+		found := s.approvePart(l, p)
+		found.Part = asWritten(p.words)
+		f = f.or(found)
+	}
+	if s.runsGitElsewhere(l) {
+		return because(unapproved, "it changes directory and runs git, which can run that repository's hooks")
+	}
+	if l.captures && slices.ContainsFunc(l.parts, func(p part) bool { return len(p.redirects)+len(operands(p.command())) > 0 }) {
+		return because(unapproved, "it sets a variable from a command, and names files")
+	}
+	return f.or(because(approved, "it runs no command"))
+}
+
+var editPrograms = wordSet("edits")
+
+func (s *session) approvePart(l *line, p part) finding {
+	if len(p.words) == 0 {
+		return because(unapproved, noRuleApproves)
+	}
+	if r := s.find(Allow, Command, "Bash", approves(p)); r != nil {
+		return byRule(r)
+	}
+	readOnly := isReadOnly(p)
+	edits := s.acceptsEdits() && editPrograms[p.words[0].raw] && (p.words[0].raw != "sed" || readSed(p.words).substitutes)
+	switch {
+	case !readOnly && !edits:
+		return because(unapproved, noRuleApproves)
+	case l.ornate:
+		return because(unapproved, "the client approves such a command by itself only in a line of plain words")
+	case readOnly:
+		return because(approved, "the client knows the command to be read-only")
+	}
+	return because(approved, editsApproved)
+}
+
+func (p part) program() string {
+	if words := p.command(); len(words) > 0 {
+		return words[0].text
+	}
+	return ""
+}
+
+var (
+	runsOthers  = wordSet("runs-others")
+	findActions = wordSet("find-actions")
+)
+
+// doubts names what keeps prefix and wildcard rules from approving the line, or is empty.
+func (l *line) doubts() string {
+	if l.opaque != "" {
+		return l.opaque
+	}
+	for _, p := range l.parts {
+		if doubt := p.doubt(); doubt != "" {
+			return doubt
+		}
+	}
+	return l.doubt
+}
+
+func (p part) doubt() string {
+	words, program := p.command(), p.program()
+	switch {
+	case runsOthers[program]:
+		return program
+	case program == "find" && slices.ContainsFunc(words, func(w word) bool { return findActions[w.text] || w.glob }):
+		return "a find that acts, or has an unquoted glob"
+	case program == "sort" && slices.Contains(texts(words), "-o"):
+		return "sort -o"
+	case (program == "awk" || program == "jq") && strings.Contains(asWritten(words), "system("):
+		return "a call of system()"
+	}
+	return ""
+}
+
+// hidesReads reports whether the part takes its paths from its input, or runs code from an argument.
+func hidesReads(p part) bool {
+	words := p.command()
+	if p.program() == "xargs" {
+		inner := unwrap("xargs", words)
+		return len(inner) > 0 && operandKinds.has(inner[0].text)
+	}
+	return len(words) > 1 && runsCode(path.Base(words[0].text)) && (words[1].text == "-c" || words[1].text == "-e")
+}
+
+func (s *session) runsGitElsewhere(l *line) bool {
+	return slices.ContainsFunc(l.parts, s.leavesProject) && slices.ContainsFunc(l.parts, func(p part) bool { return p.program() == "git" })
+}
+
+// sandboxApproves reports whether the line would run in the sandbox and need no approval there.
+func (s *session) sandboxApproves(l *line) bool {
+	if !s.Sandboxed() || !s.settings.Get("sandbox", "autoAllowBashIfSandboxed").IsTrue() || s.classifies || s.mode == Plan || l.invalid {
+		return false
+	}
+	return !s.excluded(l) && !slices.ContainsFunc(l.parts, func(p part) bool {
+		return p.doubt() != "" || p.assigned > len(p.words)-len(p.trusted())
+	})
+}
+
+// excluded reports whether sandbox.excludedCommands lets the line run unconfined, which takes every part.
+func (p *Policy) excluded(l *line) bool {
+	patterns := p.settings.Get("sandbox", "excludedCommands").Strings()
+	return len(l.parts) > 0 && !slices.ContainsFunc(l.parts, func(each part) bool {
+		matches := approves(each)
+		return !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(&Rule{command: parseCommandPattern(pattern)}) })
+	})
+}

@@ -1,0 +1,163 @@
+package permission
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// route is where a line's relative paths may start. The client tries them from every directory on it.
+type route struct {
+	directories []string
+	changes     int
+	// searched is set after a cd to a bare name, which CDPATH could send anywhere.
+	searched bool
+}
+
+func (p part) destination() (string, bool) {
+	if program := p.program(); program != "cd" && program != "pushd" {
+		return "", false
+	}
+	paths := operands(p.command())
+	if len(paths) == 0 {
+		return "", false
+	}
+	return paths[0].text, true
+}
+
+func (s *session) leavesProject(p part) bool {
+	destination, changes := p.destination()
+	return changes && s.place.Resolve(destination) != s.place.Project
+}
+
+func (s *session) routeOf(l *line) route {
+	r := route{directories: []string{s.place.Project}}
+	for i, p := range l.parts {
+		destination, changes := p.destination()
+		switch next := s.place.resolve(r.directories[len(r.directories)-1], destination); {
+		case !changes, r.changes == 0 && next == r.directories[0]:
+		case i == 0 && path.IsAbs(destination) && strings.HasPrefix(l.text, asWritten(p.words)+" &&"):
+			r.directories[0] = next
+		case len(r.directories) < mostWrappers:
+			r.directories, r.changes = append(r.directories, next), r.changes+1
+			r.searched = r.searched || !path.IsAbs(destination) && !strings.HasPrefix(destination, "./")
+		}
+	}
+	return r
+}
+
+// checkPaths applies path rules and the working directories to a line that is not opaque.
+func (s *session) checkPaths(l *line) (f finding) {
+	r := s.routeOf(l)
+	for _, p := range l.parts {
+		if found := s.partPaths(p, r); found.grade > f.grade {
+			f, f.Part = found, asWritten(p.words)
+		}
+	}
+	if r.changes > 1 {
+		f = f.or(because(unapproved, "it changes directory more than once"))
+	}
+	return f
+}
+
+func (s *session) partPaths(p part, r route) (f finding) {
+	words, program := p.command(), p.program()
+	// An allow rule for the command is enough for its operands inside the working directories.
+	granted := func() bool { return s.acceptsEdits() || s.find(Allow, Command, "Bash", approves(p)) != nil }
+	for _, o := range operands(words) {
+		switch {
+		case program == "tee" && o.text == "/dev/null":
+		case program == "cd" || program == "pushd":
+			f = f.or(s.operand(o, route{directories: r.directories[:1]}, granted))
+		default:
+			f = f.or(s.operand(o, r, granted))
+		}
+	}
+	for _, each := range p.redirects {
+		f = f.or(s.operand(operand{each.target, !each.writes, each.writes, each.writes}, r, s.acceptsEdits))
+		if r.changes > 0 && (each.writes || !path.IsAbs(each.target.text)) {
+			f = f.or(because(unapproved, "it redirects after changing directory"))
+		}
+	}
+	if (program == "cp" || program == "mv") && slices.ContainsFunc(words, func(w word) bool { return strings.HasPrefix(w.text, "-") }) {
+		f = f.or(because(unapproved, program+" with options always prompts"))
+	}
+	if block := s.anyScope(blockReads, "true"); block != nil && (program == "du" || program == "tree") {
+		for _, w := range words[1:] {
+			f = f.or(s.readOperand(s.place.resolve(r.directories[0], w.text)))
+		}
+	}
+	return f
+}
+
+func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
+	wildcard := strings.ContainsAny(o.text, "*?[")
+	if o.dynamic || o.changes && wildcard || strings.HasPrefix(o.text, "~") && o.text != "~" && o.text[1] != '/' {
+		return because(unapproved, "the client cannot tell which files "+o.raw+" names")
+	}
+	for _, directory := range r.directories {
+		file := s.place.resolve(directory, o.text)
+		if rule := s.operandDenial(o, file); rule != nil {
+			return byRule(rule).on(file)
+		}
+		switch {
+		case s.throughLink(file):
+			f = f.or(because(unforeseen, throughLink))
+		case o.changes && o.reads && s.readOperand(file).grade == confirmed:
+			f = f.or(s.readOperand(file))
+		case o.changes:
+			f = f.or(s.writeOperand(file, granted))
+		default:
+			f = f.or(s.readOperand(file))
+		}
+	}
+	switch relative := !path.IsAbs(o.text) && !strings.HasPrefix(o.text, "~"); {
+	case o.changes && r.changes > 0:
+		f = f.or(because(unapproved, "it writes after changing directory"))
+	case relative && r.searched && s.find(Deny, Path, "Read", func(*Rule) bool { return true }) != nil:
+		f = f.or(because(unapproved, "it reads after a relative cd, and some Read rule denies a path"))
+	case strings.Contains(strings.TrimLeft(o.text, "./")+"/", "/../"):
+		f = f.or(because(unapproved, "the path steps back out of a directory"))
+	}
+	return f
+}
+
+func (s *session) operandDenial(o operand, file string) (rule *Rule) {
+	// Of a path with a wildcard, the client checks the directory before it.
+	if wildcard := strings.IndexAny(file, "*?["); wildcard >= 0 {
+		file = path.Dir(file[:wildcard+1])
+	}
+	if o.writes {
+		rule = s.pathRule(Deny, "Edit", file)
+	}
+	if o.reads && rule == nil {
+		rule = s.pathRule(Deny, "Read", file)
+	}
+	return rule
+}
+
+func (s *session) readOperand(file string) finding {
+	if s.inside(file) {
+		return finding{}
+	}
+	if block := s.anyScope(blockReads, "true"); block != nil {
+		return bySetting(confirmed, block, "it reads outside the working directories, which is blocked")
+	}
+	if s.pathRule(Allow, "Read", file) != nil {
+		return finding{}
+	}
+	return because(unapproved, file+" is outside the working directories")
+}
+
+func (s *session) writeOperand(file string, granted func() bool) finding {
+	switch {
+	case isProtected(file):
+		return because(protected, protectedPath)
+	case s.pathRule(Allow, "Edit", file) != nil:
+	case !s.inside(file):
+		return because(unapproved, file+" is outside the working directories")
+	case !granted():
+		return because(unapproved, "no rule approves writing "+file)
+	}
+	return finding{}
+}

@@ -1,0 +1,35 @@
+package permission
+
+import (
+	"slices"
+	"strings"
+)
+
+var codeRunners = wordSet("runs-code")
+
+// runsCode also takes in a name with a version, such as python3.11.
+func runsCode(command string) bool { return codeRunners[strings.TrimRight(command, "0123456789.")] }
+
+// SuspendedInAuto reports whether auto mode ignores the rule, as an allow that can run any code.
+func (r *Rule) SuspendedInAuto() bool {
+	switch {
+	case r.List != Allow:
+		return false
+	case r.Tool == "Agent":
+		return true
+	case r.Kind == WholeTool:
+		return r.Tool == "Bash" || r.Tool == "PowerShell" || r.Tool == "Monitor"
+	case r.Kind != Command || r.command.exact():
+		return false
+	case !strings.Contains(r.command.pieces[0], " "):
+		// The wildcard is in the program's name, so the rule admits every program that starts so.
+		start := r.command.pieces[0]
+		return len(start) < 2 || runsCode(start) || slices.ContainsFunc(sets["runs-code"], func(runner string) bool {
+			return strings.HasPrefix(runner, start) && !strings.Contains(runner, "+")
+		})
+	case r.command.pieces[len(r.command.pieces)-1] != "":
+		return false
+	}
+	command, _, _ := strings.Cut(strings.TrimSpace(r.command.pieces[0]), " -")
+	return runsCode(command)
+}

@@ -1,0 +1,199 @@
+package permission
+
+import (
+	"fmt"
+
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Decision is what the client does with a call, and why.
+type Decision struct {
+	Verdict Verdict
+	Mode    Mode       // that the session is in, which may not be the one asked for
+	Why     string     // a clause; empty if Rule says it all
+	Rule    *Rule      // the deciding rule, if one decided
+	Node    *tree.Node // where the rule, setting or guard rule that decided was written, or nil
+	Part    string     // the part of a compound command that decided, if one did
+	File    string     // the path that a Read or Edit rule matched
+	ByGuard bool
+}
+
+// String gives the reason as a clause.
+func (d Decision) String() string {
+	if d.Rule == nil {
+		return d.Why
+	}
+	matched := fmt.Sprintf("the %s rule %s matches", d.Rule.List, d.Rule.Text)
+	if d.Why == "" {
+		return matched
+	}
+	return matched + ", " + d.Why
+}
+
+// grade is what a tool's own checks make of a call, before the mode has its say. A greater one prevails.
+type grade int
+
+const (
+	approved   grade = iota
+	unapproved       // the mode, or a rule that allows the whole tool, may still approve it
+	protected        // no allow rule approves it
+	unforeseen       // not modelled
+	confirmed        // a person must confirm it in every mode
+	critical         // the same, and auto mode refuses it
+	askedFor         // an ask rule matches
+	denied
+)
+
+// finding is a grade with its reason.
+type finding struct {
+	grade
+	Decision
+}
+
+func because(g grade, why string) finding { return finding{g, Decision{Why: why}} }
+
+func bySetting(g grade, setting *tree.Node, why string) finding {
+	return finding{g, Decision{Why: why, Node: setting}}
+}
+
+func byRule(r *Rule) finding {
+	g := approved
+	switch r.List {
+	case Deny:
+		g = denied
+	case Ask:
+		g = askedFor
+	}
+	return finding{g, Decision{Rule: r, Node: r.Node}}
+}
+
+func (f finding) on(file string) finding {
+	f.File = file
+	return f
+}
+
+// or returns the finding that prevails, the earlier of two equals. An approval by a rule is worth naming.
+func (f finding) or(other finding) finding {
+	if other.grade > f.grade || f.grade == approved && f.Rule == nil && (other.Rule != nil || f.Why == "") {
+		return other
+	}
+	return f
+}
+
+// session is one call being decided in one mode.
+type session struct {
+	*Policy
+	call Call
+	mode Mode
+	// classifies is set where auto mode's model stands in for a person: in auto mode, and in plan mode too.
+	classifies bool
+}
+
+// Decide returns what happens to a call in a session started in that mode, or with no mode named.
+func (p *Policy) Decide(call Call, mode Mode) Decision {
+	s := &session{Policy: p, call: call, mode: p.startingMode(mode)}
+	s.classifies = s.mode == Auto || s.mode == Plan && p.Lock(Auto) == nil && p.anyScope("useAutoModeDuringPlan", "false") == nil
+	f := s.grade()
+	d := s.settle(f)
+	if f.grade != denied {
+		d = s.guarded(d)
+	}
+	if refuse := p.anyScope("permissions.denyInsteadOfPrompting", "true"); refuse != nil && d.Verdict == Ask {
+		d = d.then(Deny, "and denyInsteadOfPrompting refuses whatever would prompt")
+	}
+	d.Mode = s.mode
+	return d
+}
+
+func (d Decision) then(verdict Verdict, clause string) Decision {
+	if d.Verdict = verdict; d.Why != "" {
+		clause = d.Why + ", " + clause
+	}
+	d.Why = clause
+	return d
+}
+
+func (s *session) grade() finding {
+	if r := s.toolRule(Deny); r != nil {
+		return byRule(r)
+	}
+	f := s.toolCheck()
+	// A command that the sandbox approves is not held up by a bare ask rule.
+	if r := s.toolRule(Ask); r != nil && (r.Kind == Parameter || f.Why != runsInSandbox) {
+		f = f.or(byRule(r))
+	}
+	return f
+}
+
+// toolRule returns a rule of the list that names the call's whole tool, or tests one of its inputs.
+func (s *session) toolRule(list Verdict) *Rule {
+	for _, r := range s.rules[list] {
+		switch {
+		case r.Kind == WholeTool && r.value.matches(s.call.Tool):
+			return r
+		case r.Kind == Parameter && r.Tool == s.call.Tool:
+			if value, present := s.call.scalar(r.parameter); present && r.value.matches(value) {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+// settle lets the mode act on a finding.
+func (s *session) settle(f finding) Decision {
+	d := f.Decision
+	switch {
+	case f.grade == denied:
+		d.Verdict = Deny
+	case f.grade == unforeseen:
+		d.Verdict = Unknown
+	case f.grade == approved:
+		d.Verdict = Allow
+	case f.grade == critical && s.classifies:
+		return d.then(Deny, "which auto mode refuses when nobody is there to ask")
+	case f.grade <= protected && s.mode == Bypass:
+		return Decision{Verdict: Allow, Why: "no deny or ask rule matches, and bypassPermissions approves the rest"}
+	case f.grade == unapproved && s.wholeToolAllowed() != nil:
+		return s.settle(byRule(s.wholeToolAllowed()))
+	case f.grade <= protected && s.classifies:
+		return d.then(Classifier, "so auto mode's model decides; its prose rules are guidance, not a guarantee")
+	case s.mode == DontAsk:
+		return d.then(Deny, "and dontAsk refuses whatever would prompt")
+	default:
+		d.Verdict = Ask
+	}
+	return d
+}
+
+func (s *session) wholeToolAllowed() *Rule {
+	for _, r := range s.rules[Allow] {
+		// Read(*) is a path rule to the client, and does not reach outside the working directories.
+		if r.Kind == WholeTool && r.value.matches(s.call.Tool) && !s.suspended(r) && r.Text != "Read(*)" {
+			return r
+		}
+	}
+	return nil
+}
+
+func (s *session) suspended(r *Rule) bool {
+	return s.classifies && (r.SuspendedInAuto() || r.Kind == Command && s.anyScope("autoMode.classifyAllShell", "true") != nil)
+}
+
+// guarded lays the guard's verdict over a decision. Its prompt appears in every mode, dontAsk included.
+func (s *session) guarded(d Decision) Decision {
+	if len(s.guards) == 0 || !guard.Judges(s.call.Tool) {
+		return d
+	}
+	verdict := s.guards.Judge(guard.Call{Tool: s.call.Tool, Command: s.call.Subject(), Cwd: s.place.Project, Home: s.place.Home})
+	if verdict.Action == guard.Pass || verdict.Action == guard.Ask && d.Verdict == Unknown {
+		return d
+	}
+	first := verdict.Findings[0]
+	d = Decision{Verdict: Deny, Why: "the guard's rule " + first.Rule + " blocks it", Node: tree.NewString(first.Rule, first.Origin), ByGuard: true}
+	if verdict.Action == guard.Ask {
+		d.Verdict, d.Why = Ask, "the guard's rule "+first.Rule+" asks first"
+	}
+	return d
+}

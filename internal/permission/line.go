@@ -1,0 +1,334 @@
+package permission
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ccfleet/ccfleet/internal/shell"
+)
+
+// longestAnalysed is the length in bytes beyond which the client takes a line for opaque.
+const longestAnalysed = 10_000
+
+// line is a shell command as the client reads it.
+type line struct {
+	text  string
+	parts []part // every simple command, at any depth
+	// opaque names a construct that the client does not analyse, so that it checks no path. It is empty if there is none.
+	opaque string
+	// doubt names a construct that the client analyses and still will not approve by a prefix or wildcard.
+	doubt string
+	// ornate is set if the line is more than plain commands and operators, and so has no built-in exemption.
+	ornate                     bool
+	captures                   bool // it sets a variable to the output of a command
+	piped, background, invalid bool
+	cuts                       []cut
+}
+
+// cut replaces a span of a line's text, to give the form in which rules see the whole of it.
+type cut struct {
+	from, to int
+	with     string
+}
+
+// part is a simple command.
+type part struct {
+	words     []word
+	assigned  int // the number of leading words that are assignments
+	redirects []redirect
+}
+
+type redirect struct {
+	writes bool
+	target word
+}
+
+// reader walks a line's tree.
+type reader struct {
+	line
+	place     Place
+	variables map[string]*string // nil for a value that only a run could tell
+	unfilled  bool               // variables stay as written
+	prefix    []word             // keywords that the client takes for the next command's wrappers
+}
+
+// readLine fails only for a line too large to analyse.
+func readLine(text string, place Place) (*line, error) {
+	text = strings.TrimSpace(text)
+	file, err := shell.Parse(text)
+	if errors.Is(err, shell.ErrTooLarge) {
+		return nil, err
+	} else if err != nil {
+		return unparsed(text), nil
+	}
+	r := &reader{line: line{text: text}, place: place, variables: map[string]*string{}}
+	if r.file(file); r.opaque != "" && len(r.variables) > 0 {
+		// In an opaque line the client fills in no variable.
+		r = &reader{line: line{text: text, opaque: r.opaque}, place: place, variables: map[string]*string{}, unfilled: true}
+		r.file(file)
+	}
+	return &r.line, nil
+}
+
+var separators = regexp.MustCompile(`(?:[^;&|\n"']|"[^"]*"?|'[^']*'?)+`)
+
+func unparsed(text string) *line {
+	l := &line{text: text, opaque: "a syntax error", invalid: true}
+	for _, command := range separators.FindAllString(text, -1) {
+		var p part
+		for _, field := range strings.Fields(command) {
+			p.words = append(p.words, word{gap: " ", raw: field, text: field})
+		}
+		l.parts = append(l.parts, p)
+	}
+	return l
+}
+
+func (l *line) obscure(construct string) {
+	if l.opaque == "" {
+		l.opaque = construct
+	}
+}
+
+func (r *reader) file(file *syntax.File) {
+	if len(r.text) > longestAnalysed {
+		r.obscure("more than 10,000 characters")
+	}
+	r.ornate = isOrnate(r.text)
+	r.statements(file.Stmts)
+	r.comments(file.Last)
+}
+
+var (
+	quotedText = regexp.MustCompile(`'[^']*'|"(?:[^"\\$` + "`" + `]|\\.)*"|\\[^\n]`)
+	ornament   = regexp.MustCompile(`[\n!${}\[` + "`" + `[:^ascii:]]|(?:^|\s)[#~]|\|&|<<|&>|;$`)
+)
+
+func isOrnate(text string) bool {
+	if strings.ContainsAny(text, `'"\`) {
+		text = quotedText.ReplaceAllString(text, "x")
+	}
+	return ornament.MatchString(text)
+}
+
+func (r *reader) comments(comments []syntax.Comment) {
+	for _, comment := range comments {
+		r.cut(&comment, "")
+	}
+}
+
+func (r *reader) cut(node syntax.Node, with string) {
+	r.cuts = append(r.cuts, cut{int(node.Pos().Offset()), int(node.End().Offset()), with})
+}
+
+func (r *reader) statements(statements []*syntax.Stmt) {
+	for _, statement := range statements {
+		r.statement(statement)
+	}
+}
+
+func (r *reader) statement(statement *syntax.Stmt) {
+	r.background = r.background || statement.Background
+	r.comments(statement.Comments)
+	var p part
+	switch command := statement.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		p = r.call(command)
+	case *syntax.DeclClause:
+		p = r.declaration(command)
+	case *syntax.TestClause:
+		p.words = []word{{raw: "[[", text: "[["}}
+		r.nested(command)
+	default:
+		if r.compound(command); len(statement.Redirs) > 0 {
+			r.obscure("a redirected group")
+		}
+	}
+	for _, redirection := range statement.Redirs {
+		p.redirects = append(p.redirects, r.redirect(redirection)...)
+	}
+	if len(p.words)+len(p.redirects) > 0 {
+		r.parts = append(r.parts, p)
+	}
+}
+
+func (r *reader) compound(command syntax.Command) {
+	switch command := command.(type) {
+	case *syntax.BinaryCmd:
+		r.binary(command)
+	case *syntax.Subshell:
+		r.doubt = "a subshell"
+		r.branch(command.Stmts...)
+	case *syntax.TimeClause:
+		if r.ornate = true; command.Stmt != nil {
+			r.prefix = append(r.prefix, word{raw: "time", text: "time"})
+			r.statement(command.Stmt)
+		}
+		if command.PosixFormat {
+			r.doubt = "time -p"
+		}
+	case *syntax.IfClause:
+		for r.ornate = true; command != nil; command = command.Else {
+			r.branch(slices.Concat(command.Cond, command.Then)...)
+		}
+	case *syntax.WhileClause:
+		r.ornate = true
+		r.branch(slices.Concat(command.Cond, command.Do)...)
+	case *syntax.ForClause:
+		r.ornate = true
+		if loop, overWords := command.Loop.(*syntax.WordIter); overWords && !command.Select {
+			delete(r.variables, loop.Name.Value)
+		} else {
+			r.obscure("this kind of loop")
+		}
+		r.nested(command.Loop)
+		r.branch(command.Do...)
+	case *syntax.CoprocClause:
+		r.obscure("a coprocess")
+	default:
+		r.obscure("a group, case or function")
+		r.nested(command)
+	}
+}
+
+func (r *reader) binary(command *syntax.BinaryCmd) {
+	switch r.statement(command.X); command.Op {
+	case syntax.AndStmt:
+		r.statement(command.Y)
+	case syntax.OrStmt:
+		r.branch(command.Y)
+	default:
+		r.piped = true
+		r.cuts = append(r.cuts, cut{int(command.OpPos.Offset()), int(command.Y.Pos().Offset()), " | "})
+		r.branch(command.Y)
+	}
+}
+
+// branch reads statements that may not run, or run apart, and so forgets the variables that they set.
+func (r *reader) branch(statements ...*syntax.Stmt) {
+	outer := r.variables
+	r.variables = make(map[string]*string, len(outer))
+	for name, value := range outer {
+		r.variables[name] = value
+	}
+	r.statements(statements)
+	for name, value := range r.variables {
+		if outer[name] != value {
+			outer[name] = nil
+		}
+	}
+	r.variables = outer
+}
+
+// nested reads the statements inside a construct that is otherwise passed over.
+func (r *reader) nested(node syntax.Node) {
+	syntax.Walk(node, func(inner syntax.Node) bool {
+		statement, found := inner.(*syntax.Stmt)
+		if found {
+			r.branch(statement)
+		}
+		return !found
+	})
+}
+
+var steeringVariables = wordSet("steering-variables")
+
+func (r *reader) call(call *syntax.CallExpr) part {
+	p := part{words: r.prefix}
+	r.prefix = nil
+	for _, assignment := range call.Assigns {
+		r.ornate = true
+		if w := r.assignment(assignment, len(call.Args) == 0); len(call.Args) > 0 {
+			p.words = append(p.words, w)
+		}
+	}
+	if len(p.words) == len(call.Assigns) {
+		p.assigned = len(p.words)
+	}
+	if len(call.Args) == 0 && len(call.Assigns) > 1 {
+		r.obscure("several assignments at once")
+	}
+	for _, argument := range call.Args {
+		p.words = append(p.words, r.word(argument))
+	}
+	return p
+}
+
+func (r *reader) declaration(declaration *syntax.DeclClause) part {
+	p := part{words: []word{{raw: declaration.Variant.Value, text: declaration.Variant.Value}}}
+	for _, assignment := range declaration.Args {
+		p.words = append(p.words, r.assignment(assignment, true))
+	}
+	return p
+}
+
+// assignment returns NAME=value as a word, and notes the value if it lasts for the rest of the line.
+func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
+	w := word{gap: " ", raw: shell.Source(r.text, assignment)}
+	w.text = w.raw
+	if assignment.Array != nil || assignment.Index != nil {
+		r.obscure("an array")
+		r.nested(assignment)
+	}
+	if assignment.Naked {
+		return w
+	}
+	value := r.value(assignment.Value)
+	name := assignment.Name.Value
+	if w.text = name + "=" + value.text; lasts {
+		if r.variables[name] = &value.text; value.dynamic || assignment.Append {
+			r.variables[name], r.captures = nil, true
+		}
+		if steeringVariables[name] {
+			r.obscure("an assignment to " + name)
+		}
+	}
+	return w
+}
+
+func (r *reader) redirect(redirection *syntax.Redirect) []redirect {
+	if redirection.Op == syntax.Hdoc || redirection.Op == syntax.DashHdoc {
+		if !hasQuotedDelimiter(redirection) {
+			r.obscure("an unquoted here-document")
+		}
+		if redirection.Hdoc != nil {
+			r.nested(redirection.Hdoc)
+		}
+		return nil
+	}
+	r.cut(redirection, "")
+	target := r.word(redirection.Word)
+	switch isDescriptor := strings.Trim(target.text, "0123456789") == ""; {
+	case redirection.Op == syntax.RdrInOut, target.text == "-":
+		r.obscure("this kind of redirection")
+	case redirection.Op == syntax.WordHdoc, target.text == "/dev/null":
+	case (redirection.Op == syntax.DplIn || redirection.Op == syntax.DplOut) && isDescriptor:
+	default:
+		return []redirect{{redirection.Op != syntax.RdrIn, target}}
+	}
+	return nil
+}
+
+func hasQuotedDelimiter(redirection *syntax.Redirect) bool {
+	delimiter := redirection.Word.Lit()
+	return delimiter == "" || strings.Contains(delimiter, `\`)
+}
+
+// flattened returns the line without comments and redirections, and with one space round each pipe.
+func (l *line) flattened() string {
+	slices.SortFunc(l.cuts, func(a, b cut) int { return a.from - b.from })
+	var flat strings.Builder
+	next := 0
+	for _, c := range l.cuts {
+		if c.from >= next && c.to <= len(l.text) {
+			flat.WriteString(l.text[next:c.from] + c.with)
+			next = c.to
+		}
+	}
+	return collapseBlanks(strings.TrimSpace(flat.String() + l.text[next:]))
+}

@@ -1,0 +1,138 @@
+package permission
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Lists are the lists of rules, the strongest first.
+var Lists = []Verdict{Deny, Ask, Allow}
+
+// Cache parses each rule once, however many profiles inherit it. A nil Cache parses every time.
+type Cache struct{ rules sync.Map }
+
+// Rule returns the rule that a list's entry holds.
+func (c *Cache) Rule(entry *tree.Node, list Verdict, scope catalog.Scope) *Rule {
+	if c != nil {
+		// Through a local, one entry can be in several lists.
+		if known, found := c.rules.Load(entry); found && known.(*Rule).List == list && known.(*Rule).Scope == scope {
+			return known.(*Rule)
+		}
+	}
+	r := ParseRule(entry.Str(), list)
+	r.Scope, r.Node = scope, entry
+	if c != nil {
+		c.rules.Store(entry, r)
+	}
+	return r
+}
+
+// Policy is all that decides the calls of one session. It is safe for concurrent use.
+type Policy struct {
+	// IsLink, if set, tells whether a path leads through a symbolic link. Otherwise none is taken to.
+	IsLink func(path string) bool
+
+	place       Place
+	stack       catalog.Stack
+	settings    *tree.Node          // as the client joins them
+	rules       map[Verdict][]*Rule // the strongest scope first, each scope's in written order
+	directories []string            // the project, then the additional directories
+	guards      guard.Hooks
+}
+
+// New returns the policy of those documents, which come in the order in which the client merges them.
+func New(place Place, layers ...catalog.Layer) *Policy { return (*Cache)(nil).New(place, layers...) }
+
+// New is the package's New, with rules taken from the cache.
+func (c *Cache) New(place Place, layers ...catalog.Layer) *Policy {
+	stack := catalog.Stack(layers)
+	p := &Policy{place: place, stack: stack, settings: stack.Joined(), rules: map[Verdict][]*Rule{}, directories: []string{place.Project}}
+	managed := stack.Of(catalog.Managed)
+	for _, scope := range catalog.StrongestFirst {
+		settings := stack.Of(scope)
+		if scope == catalog.Managed || !managed.Get("allowManagedPermissionRulesOnly").IsTrue() {
+			for _, list := range Lists {
+				for _, entry := range settings.Get("permissions", string(list)).Entries() {
+					p.rules[list] = append(p.rules[list], c.Rule(entry, list, scope))
+				}
+			}
+		}
+		if scope == catalog.Managed || !managed.Get("allowManagedHooksOnly").IsTrue() && !p.settings.Get("disableAllHooks").IsTrue() {
+			p.guards = append(p.guards, guard.Find(settings)...)
+		}
+	}
+	// A repository cannot widen the directories to which reads or writes are confined.
+	widening := p.settings
+	if p.anyScope(blockReads, "true") != nil || p.anyScope(blockWrites, "true") != nil {
+		widening = catalog.Root().Merge(stack.Of(catalog.User), managed)
+	}
+	for _, directory := range widening.Get("permissions", "additionalDirectories").Strings() {
+		p.directories = append(p.directories, place.Resolve(directory))
+	}
+	return p
+}
+
+// Rules returns the rules of a list that the client keeps. The caller must not change them.
+func (p *Policy) Rules(list Verdict) []*Rule { return p.rules[list] }
+
+// anyScope returns a key's value if some scope that may set it has it so, whatever the others say.
+func (p *Policy) anyScope(key, value string) *tree.Node {
+	for _, layer := range slices.Backward(p.stack) {
+		if layer.Settings.Lookup(key) == nil || !catalog.Lookup(key).ReadIn(layer.Scope) {
+			continue
+		}
+		if node := p.stack.Of(layer.Scope).Lookup(key); node.Text == value {
+			return node
+		}
+	}
+	return nil
+}
+
+// Lock returns the value that switches a mode off, or nil.
+func (p *Policy) Lock(mode Mode) *tree.Node {
+	for _, key := range modeLocks[mode] {
+		// In managed settings the client takes a mistaken true for "disable".
+		if managed := p.stack.Of(catalog.Managed).Lookup(key); managed.IsTrue() {
+			return managed
+		}
+		if lock := p.anyScope(key, "disable"); lock != nil {
+			return lock
+		}
+	}
+	return nil
+}
+
+var modeLocks = map[Mode][]string{
+	Bypass: {"permissions.disableBypassPermissionsMode"},
+	Auto:   {"permissions.disableAutoMode", "disableAutoMode"},
+}
+
+// Modes returns the modes that a session can be in.
+func (p *Policy) Modes() []Mode {
+	return slices.DeleteFunc(slices.Clone(Modes), func(mode Mode) bool { return p.Lock(mode) != nil })
+}
+
+// startingMode returns the mode of a session that asks for one, or for none.
+func (p *Policy) startingMode(requested Mode) Mode {
+	const key = "permissions.defaultMode"
+	for _, scope := range catalog.StrongestFirst {
+		if requested != "" {
+			break
+		}
+		name := p.stack.Of(scope).Lookup(key).Str()
+		if only := catalog.Lookup(key).ValueScopes(name); name != "" && (only == nil || slices.Contains(only, string(scope))) {
+			requested, _ = ParseMode(name) // the client passes over a name that it does not know
+		}
+	}
+	if requested == "" || p.Lock(requested) != nil {
+		return Default
+	}
+	return requested
+}
+
+// Sandboxed reports whether shell commands run in the client's sandbox.
+func (p *Policy) Sandboxed() bool { return p.settings.Get("sandbox", "enabled").IsTrue() }

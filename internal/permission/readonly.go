@@ -1,0 +1,136 @@
+package permission
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	readOnlyFlags = readTable("flags")
+	anyOption     = wordSet("any-option")
+	exactCommands = wordSet("exact")
+	noOperand     = wordSet("no-operand")
+	listing       = wordSet("listing")
+	takesGlobs    = wordSet("globs")
+	fedByXargs    = wordSet("xargs")
+)
+
+// isReadOnly reports whether the client runs the part with no rule.
+func isReadOnly(p part) bool {
+	words := p.trusted()
+	if p.assigned > 0 || len(words) == 0 || slices.Contains([]string{"nice", "nohup", "stdbuf"}, p.words[0].text) {
+		return false
+	}
+	if words[0].text == "xargs" {
+		inner := unwrap("xargs", words)
+		return len(inner) > 0 && fedByXargs[inner[0].text] && !slices.ContainsFunc(words[:len(words)-len(inner)], func(w word) bool {
+			return len(w.text) > 2 && w.text[0] == '-'
+		})
+	}
+	program, all := words[0].text, texts(words)
+	if slices.ContainsFunc(words, func(w word) bool {
+		return w.glob && !takesGlobs[program] || program != "echo" && (strings.ContainsAny(w.text, "$`") || braceExpansion.MatchString(w.text))
+	}) {
+		return false
+	}
+	switch {
+	case exactCommands[strings.Join(all, " ")]:
+		return true
+	case program == "sed":
+		return readSed(words).onlyReads
+	case anyOption[program]:
+		return (program != "cd" || len(all) == 2) &&
+			(!noOperand[program] || !slices.ContainsFunc(all[1:], func(text string) bool { return !strings.HasPrefix(text, "-") }))
+	}
+	for n := min(len(all), 3); n > 0; n-- {
+		if name := strings.Join(all[:n], " "); readOnlyFlags.has(name) {
+			rest, known := skipOptions(name, all[n:])
+			return known && harmlessOperands(name, rest, all)
+		}
+	}
+	return false
+}
+
+var number = regexp.MustCompile(`^\d+$`)
+
+// skipOptions returns the operands, and whether every option is one that the client knows for the command.
+func skipOptions(command string, arguments []string) (rest []string, known bool) {
+	flags := readOnlyFlags[command]
+	if len(flags) == 1 && flags[0][0] == '@' {
+		flags = readOnlyFlags[spaced(flags[0][1:])]
+	}
+	has := func(flag string) bool { return slices.Contains(flags, flag) }
+	for i := 0; i < len(arguments); i++ {
+		argument := arguments[i]
+		name, _, _ := strings.Cut(argument, "=")
+		switch {
+		case argument == "--":
+			return append(rest, arguments[i+1:]...), true
+		case len(argument) < 2 || argument[0] != '-':
+			rest = append(rest, argument)
+		case has(argument) && name == argument, name != argument && has(name+"="):
+		case has(argument+"=") && i+1 < len(arguments):
+			i++
+		case strings.HasPrefix(command, "git ") && number.MatchString(argument[1:]):
+		case (strings.HasSuffix(command, "grep") || command == "rg") && has(argument[:2]+"=") && number.MatchString(argument[2:]):
+		case argument[1] == '-' || strings.ContainsFunc(argument[1:], func(letter rune) bool { return !has("-" + string(letter)) }):
+			return nil, false
+		}
+	}
+	return rest, true
+}
+
+var jqEnvironment = regexp.MustCompile(`\benv\b`)
+
+func harmlessOperands(command string, rest, all []string) bool {
+	switch {
+	case command == "jq":
+		return len(rest) > 0 && !slices.ContainsFunc(rest, jqEnvironment.MatchString)
+	case len(rest) == 0:
+		return true
+	case listing[command]:
+		return slices.ContainsFunc(all, func(text string) bool {
+			return text == "-l" || text == "--list" || text == "--merged" || text == "--no-merged"
+		})
+	case command == "date":
+		return strings.HasPrefix(rest[0], "+")
+	case command == "ps":
+		return !strings.Contains(rest[0], "e")
+	case command == "test":
+		return len(rest) == 1
+	}
+	return !noOperand[command]
+}
+
+// sedUse says whether a sed command has one of the two forms that the client knows.
+type sedUse struct{ onlyReads, substitutes bool }
+
+var (
+	sedPrint      = regexp.MustCompile(`^(\d+(,\d+)?)?p(;\s*(\d+(,\d+)?)?p)*$`)
+	sedSubstitute = regexp.MustCompile(`^s/(?:[^/\\;]|\\.)*/(?:[^/\\;]|\\.)*/[gpiImM1-9]*$`)
+)
+
+func readSed(words []word) sedUse {
+	var quiet, inPlace bool
+	var rest []string
+	for _, text := range texts(words[1:]) {
+		switch {
+		case text == "-n":
+			quiet = true
+		case text == "-i":
+			inPlace = true
+		case text == "-E" || text == "-r":
+		case strings.HasPrefix(text, "-"):
+			return sedUse{}
+		default:
+			rest = append(rest, text)
+		}
+	}
+	if len(rest) == 0 {
+		return sedUse{}
+	}
+	// The client would take a file named like one of sed's commands for one.
+	substitutes := !quiet && sedSubstitute.MatchString(rest[0]) && !slices.Contains(rest[1:], "a")
+	return sedUse{!inPlace && (quiet && sedPrint.MatchString(rest[0]) || substitutes && len(rest) == 1), substitutes}
+}

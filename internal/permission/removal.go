@@ -1,0 +1,75 @@
+package permission
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const deepestScript = 4
+
+// removals applies the client's own check on rm, which holds in every mode. With byRules, a script
+// that removes something is also held to the deny rules.
+func (s *session) removals(l *line, depth int, byRules bool) finding {
+	for _, p := range l.parts {
+		f := s.scriptRemovals(p, depth, byRules)
+		if words := p.command(); removes(words) && s.removesCritical(words[1:]) {
+			f = because(critical, "it removes a critical path")
+		}
+		if f.grade > approved {
+			f.Part = asWritten(p.words)
+			return f
+		}
+	}
+	return finding{}
+}
+
+func removes(words []word) bool {
+	return len(words) > 0 && (path.Base(words[0].text) == "rm" || path.Base(words[0].text) == "rmdir")
+}
+
+var shells = wordSet("shells")
+
+// scriptRemovals looks into sh -c, which the client does only for a script that removes something.
+func (s *session) scriptRemovals(p part, depth int, byRules bool) finding {
+	words := p.innermost()
+	if len(words) < 3 || depth >= deepestScript || !shells[path.Base(words[0].text)] || !strings.HasPrefix(words[1].text, "-") || !strings.HasSuffix(words[1].text, "c") {
+		return finding{}
+	}
+	script, err := readLine(words[2].text, s.place)
+	if err != nil {
+		return because(unforeseen, err.Error())
+	}
+	if byRules && slices.ContainsFunc(script.parts, func(inner part) bool { return removes(inner.innermost()) }) {
+		inner := s.suspectParts(script)
+		if script.opaque == "" {
+			inner = inner.or(s.checkPaths(script))
+		}
+		if inner.grade == denied {
+			inner.grade, inner.Why = critical, "inside a script that removes files, where it only prompts"
+			return inner
+		}
+	}
+	return s.removals(script, depth+1, byRules)
+}
+
+// underVariable matches a path that names the root or a child of it if its variable is empty.
+var underVariable = regexp.MustCompile(`^\$(\{HOME\}|\(pwd\)|(\w+|\{\w+\}|\(.*\))/(\*|\$\w+|` + strings.Join(sets["system-directories"], "|") + `)?)$`)
+
+func (s *session) removesCritical(arguments []word) bool {
+	if slices.ContainsFunc(arguments, func(w word) bool { return w.dynamic }) {
+		return slices.ContainsFunc(arguments, func(w word) bool { return underVariable.MatchString(w.text) })
+	}
+	return slices.ContainsFunc(arguments, func(w word) bool {
+		if strings.HasPrefix(w.text, "-") || w.text == "" {
+			return false
+		}
+		file := s.place.Resolve(w.text)
+		for strings.Trim(path.Base(file), "*") == "" {
+			file = path.Dir(file)
+		}
+		_, holdsProject := below(file, s.place.Project)
+		return holdsProject || file == s.place.Home || path.Dir(file) == "/"
+	})
+}

@@ -1,0 +1,130 @@
+package permission
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/host"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Respelling is an ordinary other way to do what a call does.
+type Respelling struct {
+	Call Call
+	Decision
+	// Sandbox says what the client's sandbox does about it, as a clause.
+	Sandbox string
+}
+
+// Respellings returns the other ways to make a denied or prompted call that its own rule does not stop.
+func (p *Policy) Respellings(call Call, d Decision) []Respelling {
+	if d.Verdict != Deny && d.Verdict != Ask || d.Rule == nil && !d.ByGuard {
+		return nil
+	}
+	var all []Respelling
+	for _, command := range respell(call, d, p.place) {
+		other := NewCall("Bash", command)
+		if got := p.Decide(other, d.Mode); got.Rule == nil || got.Rule.List == Allow {
+			all = append(all, Respelling{other, got, p.sandboxOn(call, d)})
+		}
+	}
+	return all
+}
+
+func quote(text string) string {
+	quoted, err := syntax.Quote(text, syntax.LangBash)
+	if err != nil {
+		return strconv.Quote(text)
+	}
+	return quoted
+}
+
+func respell(call Call, d Decision, place Place) []string {
+	switch {
+	case d.File != "" && d.Rule.Tool == "Read":
+		return []string{
+			"cat " + quote(d.File), "grep -r . " + quote(path.Dir(d.File)),
+			"python3 -c " + quote("print(open("+strconv.Quote(d.File)+").read())"),
+		}
+	case d.File != "":
+		return []string{"echo x > " + quote(d.File), "python3 -c " + quote("open("+strconv.Quote(d.File)+`, "w")`)}
+	case call.Tool == "WebFetch":
+		return []string{"curl " + quote(call.Subject())}
+	case call.Tool != "Bash":
+		return nil
+	}
+	command := call.Subject()
+	if d.Part != "" {
+		command = d.Part
+	}
+	commands := []string{"sh -c " + quote(command)}
+	if rest, isGit := strings.CutPrefix(command, "git "); isGit && !strings.HasPrefix(rest, "-") {
+		commands = append(commands, "git -C . "+rest)
+	}
+	if l, err := readLine(command, place); err == nil && len(l.parts) == 1 {
+		if words := slices.Clone(l.parts[0].words); len(words) > 2 && strings.HasPrefix(words[len(words)-2].text, "-") && words[0].text == "rm" {
+			words[len(words)-2], words[len(words)-1] = words[len(words)-1], words[len(words)-2]
+			commands = append(commands, asWritten(words))
+		}
+	}
+	return append(commands, "sh script-that-runs-it.sh")
+}
+
+func (p *Policy) sandboxOn(call Call, d Decision) string {
+	sandbox := p.settings.Get("sandbox")
+	var clause string
+	switch {
+	case !p.Sandboxed():
+		return "there is no sandbox"
+	case d.File != "" && d.Rule.List == Deny && !sandbox.Get("filesystem", "disabled").IsTrue():
+		if clause = "the sandbox catches it, since deny rules on paths bind it too"; strings.ContainsAny(strings.TrimSuffix(d.Rule.Spec, "/**"), "*?[") {
+			clause += " (on Linux a wildcard covers only reads, of files that exist when the command starts)"
+		}
+	case call.Tool == "WebFetch" && !host.Covered(sandbox.Get("network", "allowedDomains").Strings(), call.host()):
+		clause = "the sandbox does not admit the host by itself"
+	default:
+		return "the sandbox confines its files and network, but does not stop it"
+	}
+	if p.MayLeaveSandbox() {
+		clause += ", unless the command is retried outside it"
+	}
+	return clause
+}
+
+// Beaten returns the rules that match a call, or its deciding part, and lost to its decision.
+func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
+	if d.Part != "" {
+		call = call.With("command", d.Part)
+	}
+	for _, list := range Lists {
+		for _, r := range p.rules[list] {
+			if r == d.Rule || list == d.Verdict || r.Negated {
+				continue
+			}
+			alone := &Policy{place: p.place, directories: p.directories, rules: map[Verdict][]*Rule{list: {r}}}
+			if alone.Decide(call, Default).Rule == r && !p.cancelled(r, call) {
+				beaten = append(beaten, r)
+			}
+		}
+	}
+	return beaten
+}
+
+func (p *Policy) cancelled(r *Rule, call Call) bool {
+	return r.Kind == Path && pathRuleFor(call.Tool) != "" && p.pathRule(r.List, r.Tool, p.place.Resolve(call.Subject())) == nil
+}
+
+// OtherHooks returns the hooks, the guard aside, that see calls before they run. What they answer is not modelled.
+func (p *Policy) OtherHooks() (hooks []*tree.Node) {
+	for _, event := range []string{"PreToolUse", "PermissionRequest"} {
+		for _, group := range p.settings.Get("hooks", event).Entries() {
+			hooks = append(hooks, slices.DeleteFunc(slices.Clone(group.Get("hooks").Entries()), guard.IsHook)...)
+		}
+	}
+	return hooks
+}
