@@ -14,6 +14,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Explanation is an answer, with the fields that `explain --format json` prints.
@@ -56,7 +57,7 @@ func Explain(sources []Source, profile string, q Question) (Explanation, error) 
 	if q.Key != "" && with == nil {
 		with = resolve.Snippets
 	}
-	return q.answer(p.Layers(with...))
+	return q.answer(p.Layers(with...), p.MCP)
 }
 
 // ExplainSettings answers a question about the files that one client reads together.
@@ -81,14 +82,14 @@ func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
 		}
 	}
 	stack, _, _ := readStack(loaded) // each has been read
-	answer, err := q.answer(stack)
+	answer, err := q.answer(stack, nil)
 	if len(voiding) > 0 {
 		answer.Diagnostics = voiding.Merged()
 	}
 	return answer, err
 }
 
-func (q Question) answer(stack catalog.Stack) (Explanation, error) {
+func (q Question) answer(stack catalog.Stack, servers *tree.Node) (Explanation, error) {
 	if (q.Call == "") == (q.Key == "") {
 		return Explanation{}, errors.New("ask about one call, such as 'Bash(git push)', or one key")
 	}
@@ -111,6 +112,6 @@ func (q Question) answer(stack catalog.Stack) (Explanation, error) {
 		return Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
 	}
 	policy := permission.New(place, stack...)
-	policy.IsLink = q.IsLink
+	policy.IsLink, policy.Servers = q.IsLink, servers
 	return explain.Call(policy, call, mode), nil
 }

@@ -36,6 +36,9 @@ func suiteOf(p *resolve.Profile, result built) ProfileTests {
 	for _, layer := range p.Layers(resolve.Snippets...) {
 		tests.Settings[string(layer.Scope)] = layer.Settings.JSON()
 	}
+	if p.MCP != nil {
+		tests.Servers = p.MCP.JSON()
+	}
 	for _, c := range result.cases {
 		var with []string
 		for _, scope := range c.With {

@@ -135,7 +135,7 @@ func (c *conversation) noteResults(message json.RawMessage) {
 }
 
 // Some denials come as a tool's error, and a whole-tool deny removes the tool.
-var deniedOutput = regexp.MustCompile(`^<tool_use_error>.*(denied by (your )?permission (settings|rule)|covered by a Read deny rule|No such tool available)`)
+var deniedOutput = regexp.MustCompile(`^(<tool_use_error>|Agent type ).*(denied by (your )?permission (settings|rule)|covered by a Read deny rule|No such tool available)`)
 
 func (c *conversation) outcome(id string, classified bool) Outcome {
 	output, answered := c.outputs[id]

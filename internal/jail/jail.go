@@ -29,6 +29,10 @@ const (
 	ProjectSettings = Project + "/.claude/settings.json"
 	LocalSettings   = Project + "/.claude/settings.local.json"
 
+	// ClientState holds TrustedProject, unless Files says otherwise.
+	ClientState    = Home + "/.claude.json"
+	TrustedProject = `{"projects":{"` + Project + `":{"hasTrustDialogAccepted":true}}}`
+
 	// NestedSandboxPath is a drop-in that, holding NestedSandbox, lets the client's own sandbox start
 	// inside the jail. Without it every sandboxed command fails, and a denial proves nothing.
 	NestedSandboxPath = ManagedDir + "/managed-settings.d/zz-nested-sandbox.json"
@@ -131,10 +135,10 @@ func (j Jail) with(ctx context.Context, api http.Handler, args []string, use fun
 
 func (j Jail) populate(root *os.Root) error {
 	files := map[string][]byte{
-		"/etc/passwd":          []byte("dev:x:1000:1000::" + Home + ":/bin/bash\n"),
-		"/etc/group":           []byte("dev:x:1000:\n"),
-		"/etc/hosts":           []byte("127.0.0.1 localhost\n"),
-		Home + "/.claude.json": []byte(`{"projects":{"` + Project + `":{"hasTrustDialogAccepted":true}}}`),
+		"/etc/passwd": []byte("dev:x:1000:1000::" + Home + ":/bin/bash\n"),
+		"/etc/group":  []byte("dev:x:1000:\n"),
+		"/etc/hosts":  []byte("127.0.0.1 localhost\n"),
+		ClientState:   []byte(TrustedProject),
 	}
 	maps.Copy(files, j.Files)
 	var err error

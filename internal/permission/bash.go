@@ -15,7 +15,7 @@ func (s *session) bash() finding {
 	}
 	escapes := s.Sandboxed() && s.call.flag("dangerouslyDisableSandbox") && s.MayLeaveSandbox()
 	f := s.commandLine(l, !escapes && s.sandboxApproves(l))
-	if escapes && f.grade == approved && f.Rule == nil {
+	if escapes && f.grade == approved && (f.Rule == nil || s.exempted) {
 		return because(unapproved, "it asks to run outside the sandbox")
 	}
 	if len(l.parts) < 2 {
@@ -42,7 +42,8 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	// Rules see the whole line only where the client's analysis of its parts does not settle it.
 	whole := l.piped || doubt != "" || paths.grade > approved || sandboxApproves
 	f = f.or(s.suspectLine(l, whole)).or(s.removals(l, 0, !sandboxApproves))
-	if block := s.anyScope(blockReads, "true"); block != nil && (doubt != "" || slices.ContainsFunc(l.parts, hidesReads) || s.runsGitElsewhere(l)) {
+	if block := s.anyScope(blockReads, "true"); block != nil && (doubt != "" || slices.ContainsFunc(l.parts, hidesReads) ||
+		slices.ContainsFunc(l.parts, part.setsUnknownVariable) || s.runsGitElsewhere(l)) {
 		f = f.or(bySetting(confirmed, block, "reads outside the working directories are blocked, and the client cannot tell what this reads"))
 	}
 	switch {
@@ -52,6 +53,9 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 		return bySetting(approved, s.settings.Get("sandbox", "autoAllowBashIfSandboxed"), runsInSandbox)
 	case paths.grade > approved:
 		return paths
+	case l.background && doubt == "" && s.approveParts(l).grade == approved:
+		// Oddly, this is the one such line that a rule for all of Bash does not approve.
+		return because(protected, "it runs in the background")
 	case l.background:
 		return because(unapproved, "it runs in the background")
 	}
@@ -101,8 +105,8 @@ func (s *session) approveParts(l *line) (f finding) {
 	if s.runsGitElsewhere(l) {
 		return because(unapproved, "it changes directory and runs git, which can run that repository's hooks")
 	}
-	if l.captures && slices.ContainsFunc(l.parts, func(p part) bool { return len(p.redirects)+len(operands(p.command())) > 0 }) {
-		return because(unapproved, "it sets a variable from a command, and names files")
+	if f.grade == approved && l.captures && slices.ContainsFunc(l.parts, func(p part) bool { return len(p.redirects)+len(operands(p.command())) > 0 }) {
+		return because(unforeseen, "it sets a variable from a command that names files, which is not modelled")
 	}
 	return f.or(because(approved, "it runs no command"))
 }
@@ -113,20 +117,33 @@ func (s *session) approvePart(l *line, p part) finding {
 	if len(p.words) == 0 {
 		return because(unapproved, noRuleApproves)
 	}
-	if r := s.find(Allow, Command, "Bash", approves(p)); r != nil {
+	if p.program() == "xargs" && hidesReads(p) && s.deniesSomeRead() {
+		return because(unapproved, "it reads files named in its input, and some Read rule denies a path")
+	}
+	matches := approves(p)
+	if r := s.find(Allow, Command, "Bash", func(r *Rule) bool { return matches(r) && (!s.classifies || !r.reachesRunner(p)) }); r != nil {
 		return byRule(r)
 	}
-	readOnly := isReadOnly(p)
-	edits := s.acceptsEdits() && editPrograms[p.words[0].raw] && (p.words[0].raw != "sed" || readSed(p.words).substitutes)
+	s.exempted = true
+	// The sandbox makes up for what the client cannot tell from an ornate line.
+	confined := s.Sandboxed() && !s.excluded(l) && !l.loops
+	readOnly, edits := isReadOnly(p) && (p.assigned == 0 || confined), s.acceptsEdits() && isEdit(p.words)
 	switch {
 	case !readOnly && !edits:
 		return because(unapproved, noRuleApproves)
-	case l.ornate:
+	case l.ornate && !confined:
 		return because(unapproved, "the client approves such a command by itself only in a line of plain words")
 	case readOnly:
 		return because(approved, "the client knows the command to be read-only")
 	}
 	return because(approved, editsApproved)
+}
+
+func isEdit(words []word) bool {
+	for len(words) > 1 && allowWrappers[words[0].raw] {
+		words = words[1:]
+	}
+	return editPrograms[words[0].raw] && (words[0].raw != "sed" || readSed(words).substitutes)
 }
 
 func (p part) program() string {
@@ -185,18 +202,18 @@ func (s *session) runsGitElsewhere(l *line) bool {
 
 // sandboxApproves reports whether the line would run in the sandbox and need no approval there.
 func (s *session) sandboxApproves(l *line) bool {
-	if !s.Sandboxed() || !s.settings.Get("sandbox", "autoAllowBashIfSandboxed").IsTrue() || s.classifies || s.mode == Plan || l.invalid {
+	if !s.Sandboxed() || !s.settings.Get("sandbox", "autoAllowBashIfSandboxed").IsTrue() || s.classifies || s.mode == Plan || l.invalid || l.captures || l.loops {
 		return false
 	}
 	return !s.excluded(l) && !slices.ContainsFunc(l.parts, func(p part) bool {
-		return p.doubt() != "" || p.assigned > len(p.words)-len(p.trusted())
+		return p.doubt() != "" || p.setsUnknownVariable()
 	})
 }
 
 // excluded reports whether sandbox.excludedCommands lets the line run unconfined, which takes every part.
 func (p *Policy) excluded(l *line) bool {
 	patterns := p.settings.Get("sandbox", "excludedCommands").Strings()
-	return len(l.parts) > 0 && !slices.ContainsFunc(l.parts, func(each part) bool {
+	return len(l.parts) > 0 && l.doubts() == "" && !slices.ContainsFunc(l.parts, func(each part) bool {
 		matches := approves(each)
 		return !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(&Rule{command: parseCommandPattern(pattern)}) })
 	})

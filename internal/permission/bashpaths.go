@@ -74,7 +74,7 @@ func (s *session) partPaths(p part, r route) (f finding) {
 		}
 	}
 	for _, each := range p.redirects {
-		f = f.or(s.operand(operand{each.target, !each.writes, each.writes, each.writes}, r, s.acceptsEdits))
+		f = f.or(s.operand(operand{word: each.target, reads: !each.writes, writes: each.writes, changes: each.writes}, r, s.acceptsEdits))
 		if r.changes > 0 && (each.writes || !path.IsAbs(each.target.text)) {
 			f = f.or(because(unapproved, "it redirects after changing directory"))
 		}
@@ -101,6 +101,7 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 			return byRule(rule).on(file)
 		}
 		switch {
+		case o.supposed:
 		case s.throughLink(file):
 			f = f.or(because(unforeseen, throughLink))
 		case o.changes && o.reads && s.readOperand(file).grade == confirmed:
@@ -112,14 +113,19 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 		}
 	}
 	switch relative := !path.IsAbs(o.text) && !strings.HasPrefix(o.text, "~"); {
+	case o.supposed:
 	case o.changes && r.changes > 0:
 		f = f.or(because(unapproved, "it writes after changing directory"))
-	case relative && r.searched && s.find(Deny, Path, "Read", func(*Rule) bool { return true }) != nil:
+	case relative && r.searched && s.deniesSomeRead():
 		f = f.or(because(unapproved, "it reads after a relative cd, and some Read rule denies a path"))
 	case strings.Contains(strings.TrimLeft(o.text, "./")+"/", "/../"):
 		f = f.or(because(unapproved, "the path steps back out of a directory"))
 	}
 	return f
+}
+
+func (s *session) deniesSomeRead() bool {
+	return s.find(Deny, Path, "Read", func(*Rule) bool { return true }) != nil
 }
 
 func (s *session) operandDenial(o operand, file string) (rule *Rule) {

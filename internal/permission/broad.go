@@ -33,3 +33,10 @@ func (r *Rule) SuspendedInAuto() bool {
 	command, _, _ := strings.Cut(strings.TrimSpace(r.command.pieces[0]), " -")
 	return runsCode(command)
 }
+
+// reachesRunner reports whether the rule's wildcard takes in the subcommand by which a part runs code,
+// as "npm *" does in "npm run x". Auto mode does not let it.
+func (r *Rule) reachesRunner(p part) bool {
+	words := p.trusted()
+	return len(words) > 1 && codeRunners[words[0].text+" "+words[1].text] && !strings.Contains(r.command.pieces[0], " "+words[1].text)
+}

@@ -88,6 +88,7 @@ type session struct {
 	mode Mode
 	// classifies is set where auto mode's model stands in for a person: in auto mode, and in plan mode too.
 	classifies bool
+	exempted   bool // some part of the command was approved with no rule
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
@@ -97,7 +98,7 @@ func (p *Policy) Decide(call Call, mode Mode) Decision {
 	f := s.grade()
 	d := s.settle(f)
 	if f.grade != denied {
-		d = s.guarded(d)
+		d = s.guarded(d, f.grade)
 	}
 	if refuse := p.anyScope("permissions.denyInsteadOfPrompting", "true"); refuse != nil && d.Verdict == Ask {
 		d = d.then(Deny, "and denyInsteadOfPrompting refuses whatever would prompt")
@@ -130,7 +131,7 @@ func (s *session) grade() finding {
 func (s *session) toolRule(list Verdict) *Rule {
 	for _, r := range s.rules[list] {
 		switch {
-		case r.Kind == WholeTool && r.value.matches(s.call.Tool):
+		case r.Kind == WholeTool && (r.value.matches(s.call.Tool) || list == Deny && r.Tool == "Bash" && s.call.Tool == "Monitor"):
 			return r
 		case r.Kind == Parameter && r.Tool == s.call.Tool:
 			if value, present := s.call.scalar(r.parameter); present && r.value.matches(value) {
@@ -181,13 +182,14 @@ func (s *session) suspended(r *Rule) bool {
 	return s.classifies && (r.SuspendedInAuto() || r.Kind == Command && s.anyScope("autoMode.classifyAllShell", "true") != nil)
 }
 
-// guarded lays the guard's verdict over a decision. Its prompt appears in every mode, dontAsk included.
-func (s *session) guarded(d Decision) Decision {
+// guarded lays the guard's verdict over a decision. Its prompt appears in every mode, dontAsk
+// included, unless the client has a prompt of its own that no mode lifts.
+func (s *session) guarded(d Decision, g grade) Decision {
 	if len(s.guards) == 0 || !guard.Judges(s.call.Tool) {
 		return d
 	}
 	verdict := s.guards.Judge(guard.Call{Tool: s.call.Tool, Command: s.call.Subject(), Cwd: s.place.Project, Home: s.place.Home})
-	if verdict.Action == guard.Pass || verdict.Action == guard.Ask && d.Verdict == Unknown {
+	if verdict.Action == guard.Pass || verdict.Action == guard.Ask && g > protected {
 		return d
 	}
 	first := verdict.Findings[0]

@@ -97,7 +97,7 @@ func (r *Rule) dead() *Fault {
 	case r.Kind == Inert && pathRuleFor(r.Tool) != "":
 		return fault(IgnoredSpec, "the client applies path rules only under Read and Edit", "Write %s(%s).", pathRuleFor(r.Tool), r.Spec)
 	case isMCP(r.Tool) && strings.ContainsAny(r.Tool, ". "):
-		return fault(DeadPattern, "the client spells a dot or space in an MCP name as an underscore", "Write %s.", strings.NewReplacer(".", "_", " ", "_").Replace(r.Tool))
+		return fault(DeadPattern, "the client spells a dot or space in an MCP name as an underscore", "Write %s.", ServerName(r.Tool))
 	case !tools.has(r.Tool) && !isMCP(r.Tool) && !strings.Contains(r.Tool, "*"):
 		return fault(UnknownTool, fmt.Sprintf("no tool is named %q", r.Tool), "%s", text.Suggest(strings.TrimSpace(r.Tool), Tools()))
 	case r.Kind == Inert:

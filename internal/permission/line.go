@@ -23,10 +23,10 @@ type line struct {
 	// doubt names a construct that the client analyses and still will not approve by a prefix or wildcard.
 	doubt string
 	// ornate is set if the line is more than plain commands and operators, and so has no built-in exemption.
-	ornate                     bool
-	captures                   bool // it sets a variable to the output of a command
-	piped, background, invalid bool
-	cuts                       []cut
+	ornate                            bool
+	captures                          bool // it sets a variable to the output of a command
+	loops, piped, background, invalid bool
+	cuts                              []cut
 }
 
 // cut replaces a span of a line's text, to give the form in which rules see the whole of it.
@@ -180,7 +180,7 @@ func (r *reader) compound(command syntax.Command) {
 		r.ornate = true
 		r.branch(slices.Concat(command.Cond, command.Do)...)
 	case *syntax.ForClause:
-		r.ornate = true
+		r.ornate, r.loops = true, true
 		if loop, overWords := command.Loop.(*syntax.WordIter); overWords && !command.Select {
 			delete(r.variables, loop.Name.Value)
 		} else {

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -11,6 +12,8 @@ type operand struct {
 	reads, writes bool // which deny rules apply
 	// changes is set if the path needs the approval of a write. The source of a copy does.
 	changes bool
+	// supposed is set for where a source lands if the target is a directory. Only deny rules see it.
+	supposed bool
 }
 
 var operandKinds = readTable("operands")
@@ -46,6 +49,10 @@ func operands(words []word) []operand {
 			all[i].writes, all[i].changes = true, true
 		case kind != "read" && kind != "search":
 			all[i] = operand{word: w, writes: true, changes: true}
+		}
+		if source && (kind == "copy" || kind == "move") {
+			landing := path.Join(paths[len(paths)-1].text, path.Base(w.text))
+			all = append(all, operand{word: word{raw: landing, text: landing}, writes: true, supposed: true})
 		}
 	}
 	return all

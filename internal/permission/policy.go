@@ -36,6 +36,9 @@ type Policy struct {
 	// IsLink, if set, tells whether a path leads through a symbolic link. Otherwise none is taken to.
 	IsLink func(path string) bool
 
+	// Servers, if set, are those of managed-mcp.json, which excludes all others.
+	Servers *tree.Node
+
 	place       Place
 	stack       catalog.Stack
 	settings    *tree.Node          // as the client joins them

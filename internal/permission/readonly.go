@@ -19,7 +19,7 @@ var (
 // isReadOnly reports whether the client runs the part with no rule.
 func isReadOnly(p part) bool {
 	words := p.trusted()
-	if p.assigned > 0 || len(words) == 0 || slices.Contains([]string{"nice", "nohup", "stdbuf"}, p.words[0].text) {
+	if len(words) == 0 || slices.Contains([]string{"nice", "nohup", "stdbuf", "time"}, p.words[0].text) {
 		return false
 	}
 	if words[0].text == "xargs" {
@@ -131,6 +131,6 @@ func readSed(words []word) sedUse {
 		return sedUse{}
 	}
 	// The client would take a file named like one of sed's commands for one.
-	substitutes := !quiet && sedSubstitute.MatchString(rest[0]) && !slices.Contains(rest[1:], "a")
+	substitutes := !quiet && sedSubstitute.MatchString(rest[0]) && (!inPlace || !slices.Contains(rest[1:], "a"))
 	return sedUse{!inPlace && (quiet && sedPrint.MatchString(rest[0]) || substitutes && len(rest) == 1), substitutes}
 }

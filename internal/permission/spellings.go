@@ -123,6 +123,9 @@ func (p part) suspectSpellings() (all spellings) {
 		plain := strings.Join(texts(words), " ")
 		all.add(asWritten(words))
 		all.add(plain)
+		if slices.ContainsFunc(words, word.mayVanish) {
+			all.add(strings.Join(texts(slices.DeleteFunc(slices.Clone(words), word.mayVanish)), " "))
+		}
 		if program := words[0].text; strings.Contains(program, "/") && !assignment.MatchString(program) {
 			all.add(withProgram(path.Base(program), words))
 			all.add(path.Base(program) + plain[len(program):])
@@ -158,6 +161,8 @@ func (p part) trusted() []word {
 	}
 	return words
 }
+
+func (p part) setsUnknownVariable() bool { return p.assigned > len(p.words)-len(p.trusted()) }
 
 // approves reports whether an allow rule matches a part.
 func approves(p part) func(*Rule) bool {

@@ -106,13 +106,22 @@ func (s *session) mcp() finding {
 	return because(unapproved, noRuleApproves)
 }
 
+// ServerName returns an MCP server's name as the names of its tools spell it.
+func ServerName(name string) string { return strings.NewReplacer(".", "_", " ", "_").Replace(name) }
+
 // excludedServer returns the setting that keeps the call's server from loading, where its name is enough to tell.
 func (s *session) excludedServer() *tree.Node {
 	server, _ := s.call.Server()
 	for _, entry := range s.settings.Get("deniedMcpServers").Entries() {
-		if entry.Get("serverName").Str() == server {
+		if ServerName(entry.Get("serverName").Str()) == server {
 			return entry
 		}
+	}
+	named := func(field tree.Field) bool { return ServerName(field.Name) == server }
+	if slices.ContainsFunc(s.Servers.Members(), named) || slices.ContainsFunc(s.settings.Get("managedMcpServers").Members(), named) {
+		return nil
+	} else if s.Servers != nil {
+		return s.Servers
 	}
 	allowed := s.settings.Get("allowedMcpServers")
 	if managed := s.stack.Of(catalog.Managed); managed.Get("allowManagedMcpServersOnly").IsTrue() {

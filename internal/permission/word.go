@@ -17,10 +17,14 @@ type word struct {
 	glob     bool   // it has an unquoted wildcard
 }
 
+// mayVanish reports whether the word is one unquoted expansion, which is no word at all if it is empty.
+func (w word) mayVanish() bool { return w.dynamic && lonelyExpansion.MatchString(w.raw) }
+
 var (
-	braceExpansion = regexp.MustCompile(`\{[^{}]*(,|\.\.)[^{}]*\}`)
-	hiddenComment  = regexp.MustCompile(`\n[ \t]*#`)
-	knownVariables = wordSet("known-variables")
+	lonelyExpansion = regexp.MustCompile(`^\$(\w+|\{\w+\}|\(.*\))$`)
+	braceExpansion  = regexp.MustCompile(`\{[^{}]*(,|\.\.)[^{}]*\}`)
+	hiddenComment   = regexp.MustCompile(`\n[ \t]*#`)
+	knownVariables  = wordSet("known-variables")
 )
 
 func (r *reader) word(node *syntax.Word) word {

@@ -34,6 +34,7 @@ type Session struct {
 	Client string // the binary
 	// Settings are JSON documents by scope.
 	Settings map[string][]byte
+	Servers  []byte          // those of managed-mcp.json, as a JSON object; nil if there is no such file
 	Mode     permission.Mode // empty for the one that the settings choose
 }
 

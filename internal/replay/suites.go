@@ -83,7 +83,7 @@ func (t Trial) jobs(s *suite.Suite) []*job {
 					settings[scope] = document
 				}
 			}
-			open[key] = &job{Session: Session{t.Client, settings, permission.Mode(c.Mode)}, suite: s}
+			open[key] = &job{Session: Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: permission.Mode(c.Mode)}, suite: s}
 			jobs = append(jobs, open[key])
 		}
 		open[key].cases = append(open[key].cases, c)

@@ -55,7 +55,6 @@ func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 			j.Files[permission.ExamplePlace.Resolve(directory)+"/.exists"] = nil
 		}
 	}
-	var servers *tree.Node
 	for _, call := range calls {
 		name := strings.TrimPrefix(call.Subject(), "/")
 		definition := fmt.Appendf(nil, "---\nname: %q\ndescription: scripted\n---\nSay done.\n", name)
@@ -67,14 +66,29 @@ func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 			j.Files[jail.ManagedDir+"/.claude/skills/"+name+"/SKILL.md"] = definition
 		case tool != "" && !slices.Contains(j.Servers[server], tool):
 			j.Servers[server] = append(j.Servers[server], tool)
-			servers = servers.With(tree.NewString("http", tree.Origin{}), "mcpServers", server, "type").
-				With(tree.NewString(jail.ServerURL(server), tree.Origin{}), "mcpServers", server, "url")
 		}
 	}
-	if servers != nil {
-		j.Files[jail.ManagedDir+"/managed-mcp.json"] = servers.JSON()
+	return j, s.addServers(&j)
+}
+
+// addServers installs the scripted servers as the policy would have them: as the managed ones, or else as a person's own.
+func (s Session) addServers(j *jail.Jail) error {
+	text := func(value string) *tree.Node { return tree.NewString(value, tree.Origin{}) }
+	servers, names, file := tree.NewObject(tree.Origin{}), slices.Collect(maps.Keys(j.Servers)), jail.ClientState
+	document, err := tree.Decode([]byte(jail.TrustedProject))
+	if s.Servers != nil {
+		document, err = tree.Decode(s.Servers)
+		names, file = nil, jail.ManagedDir+"/managed-mcp.json"
+		for _, server := range document.Members() {
+			names = append(names, server.Name)
+		}
+		document = nil
 	}
-	return j, nil
+	for _, name := range names {
+		servers = servers.With(text("http"), name, "type").With(text(jail.ServerURL(permission.ServerName(name))), name, "url")
+	}
+	j.Files[file] = document.With(servers, "mcpServers").JSON()
+	return err
 }
 
 // selfContained leaves out what needs the outside world, and every hook but the guard.

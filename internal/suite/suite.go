@@ -8,6 +8,7 @@ type Suite struct {
 	Line    int
 	// Settings are the profile's JSON documents, by scope.
 	Settings map[string][]byte
+	Servers  []byte // those of its managed-mcp.json, as a JSON object; nil if it has none
 	Cases    []Case
 }
 

@@ -20,5 +20,7 @@ func (d Documents) Layers(snippets ...catalog.Scope) catalog.Stack {
 
 // Policy returns what decides the profile's calls in the example place: its managed settings and guard, and those snippets.
 func (p *Profile) Policy(snippets ...catalog.Scope) *permission.Policy {
-	return p.rules.New(permission.ExamplePlace, p.Layers(snippets...)...)
+	policy := p.rules.New(permission.ExamplePlace, p.Layers(snippets...)...)
+	policy.Servers = p.MCP
+	return policy
 }
