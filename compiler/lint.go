@@ -1,6 +1,15 @@
 package compiler
 
-import "github.com/ccfleet/ccfleet/compiler/internal/check"
+import (
+	"path"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/check"
+	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
 
 // LintOptions adjust the checks on existing settings.
 type LintOptions struct {
@@ -10,12 +19,37 @@ type LintOptions struct {
 	ExtraKeys []string
 }
 
-// Lint checks the files that one client reads together. The error is for an unknown scope.
+// Lint checks the files that one client reads together, among which may be a managed-mcp.json.
+// The error is for an unknown scope.
 func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
-	stack, findings, err := readStack(files)
-	if err != nil {
+	stack := check.Stack{Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true, ExtraKeys: options.ExtraKeys}
+	var findings, faults diag.List
+	if i := slices.IndexFunc(files, isServerList); i >= 0 {
+		var document *tree.Node
+		document, faults = syntax.ReadJSON(files[i].Source, catalog.Managed)
+		stack.MCP = document.Get("mcpServers")
+	}
+	var err error
+	if stack.Layers, findings, err = readStack(slices.DeleteFunc(slices.Clone(files), isServerList)); err != nil {
 		return nil, err
 	}
-	findings = append(findings, check.Run(check.Stack{Layers: stack, Isolated: options.Isolated, MayBypass: options.Isolated, ExtraKeys: options.ExtraKeys})...)
-	return findings.Merged(), nil
+	return slices.Concat(findings, faults, check.Run(stack)).Merged(), nil
+}
+
+func isServerList(file SettingsFile) bool { return path.Base(file.Path) == "managed-mcp.json" }
+
+// Fix returns a JSON settings file with its mechanical faults mended and its layout kept, or its Data
+// as it is if there are none. A repair only ever makes a restriction work.
+func Fix(file SettingsFile, options LintOptions) []byte {
+	stack, faults, _ := readStack([]SettingsFile{file}) // an unknown scope leaves the stack empty
+	// Writing such a file back would replace the bytes that could not be read.
+	undecodable := slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Check == syntax.InvalidEncoding.Name })
+	if len(stack) == 0 || undecodable || isServerList(file) || !syntax.IsJSON(file.Source) {
+		return file.Data
+	}
+	mended := check.Repair(stack[0], options.ExtraKeys)
+	if tree.Equal(mended, stack[0].Settings) && !slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Fixable }) {
+		return file.Data
+	}
+	return syntax.RewriteJSON(file.Source, mended)
 }

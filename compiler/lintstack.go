@@ -17,8 +17,6 @@ type SettingsFile struct {
 	Scope string
 }
 
-var weakestFirst = []catalog.Scope{catalog.User, catalog.Project, catalog.Local, catalog.Managed}
-
 // readStack parses the files that one client reads together, and returns a layer for each that
 // parses, in the order in which the client merges them. The error is for an unknown scope.
 func readStack(files []SettingsFile) ([]catalog.Layer, diag.List, error) {
@@ -28,7 +26,7 @@ func readStack(files []SettingsFile) ([]catalog.Layer, diag.List, error) {
 	)
 	for _, file := range files {
 		scope := catalog.Scope(file.Scope)
-		if !slices.Contains(weakestFirst, scope) {
+		if !slices.Contains(catalog.StrongestFirst, scope) {
 			return nil, nil, fmt.Errorf("%s: the scope %q is not managed, user, project or local", file.Path, file.Scope)
 		}
 		settings, faults := syntax.ReadSettings(file.Source, scope)
@@ -37,7 +35,7 @@ func readStack(files []SettingsFile) ([]catalog.Layer, diag.List, error) {
 		}
 	}
 	slices.SortStableFunc(stack, func(a, b catalog.Layer) int {
-		return slices.Index(weakestFirst, a.Scope) - slices.Index(weakestFirst, b.Scope)
+		return slices.Index(catalog.StrongestFirst, b.Scope) - slices.Index(catalog.StrongestFirst, a.Scope)
 	})
 	return stack, findings, nil
 }

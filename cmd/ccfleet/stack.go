@@ -6,11 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/catalog"
 )
 
 const (
@@ -34,8 +34,16 @@ func (f *stackFlags) register(cmd *cobra.Command) {
 // given reports whether any of the flags was used.
 func (f *stackFlags) given() bool { return len(f.managed) > 0 || f.user+f.project+f.local != "" }
 
-// read returns the files, each managed one followed by its drop-ins.
 func (f *stackFlags) read() ([]compiler.SettingsFile, error) {
+	files, err := f.files()
+	if err != nil {
+		return nil, err
+	}
+	return files, readSettings(files)
+}
+
+// files returns the files, yet to be read, each managed one followed by its drop-ins.
+func (f *stackFlags) files() ([]compiler.SettingsFile, error) {
 	var files []compiler.SettingsFile
 	seen := map[string]bool{}
 	for _, named := range f.managed {
@@ -57,7 +65,7 @@ func (f *stackFlags) read() ([]compiler.SettingsFile, error) {
 			files = append(files, file)
 		}
 	}
-	return files, readSettings(files)
+	return files, nil
 }
 
 // settingsAt returns a file that is yet to be read.
@@ -103,15 +111,11 @@ func managedPaths(path string) ([]string, error) {
 		return nil, err
 	}
 	for _, entry := range entries {
-		if !entry.IsDir() && isDropInName(entry.Name()) {
+		if !entry.IsDir() && catalog.IsDropInName(entry.Name()) {
 			paths = append(paths, filepath.Join(path, dropInDirName, entry.Name()))
 		}
 	}
 	return paths, nil
-}
-
-func isDropInName(name string) bool {
-	return strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".")
 }
 
 // exists also holds for a file that cannot be reached, so that reading it says why.

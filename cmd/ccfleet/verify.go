@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -111,7 +110,7 @@ func (f *verifyFlags) options(ctx context.Context) (options compiler.VerifyOptio
 	root := filepath.Clean(f.root)
 	if root == string(filepath.Separator) {
 		root = thisRoot
-		options.System = cmp.Or(options.System, strings.Replace(runtime.GOOS, "darwin", platform.MacOS, 1))
+		options.System = cmp.Or(options.System, thisSystem())
 		if options.Registry, err = thisRegistry(); err != nil {
 			return options, err
 		}

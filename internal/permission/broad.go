@@ -40,3 +40,9 @@ func (r *Rule) reachesRunner(p part) bool {
 	words := p.trusted()
 	return len(words) > 1 && codeRunners[words[0].text+" "+words[1].text] && !strings.Contains(r.command.pieces[0], " "+words[1].text)
 }
+
+// Program returns the text that every command matched by a Command rule starts with, up to a blank or a star.
+func (r *Rule) Program() string { return r.command.lead }
+
+// Exact reports whether a Command rule has no wildcard.
+func (r *Rule) Exact() bool { return r.command.exact() }

@@ -10,19 +10,29 @@ type commandPattern struct {
 	pieces wildcard
 	// bare is the command without arguments, which "p:*" and "p *" match too; otherwise it is empty.
 	bare string
+	// lead is text without blanks that every match starts with.
+	lead string
 }
 
 func parseCommandPattern(spec string) commandPattern {
+	c := splitCommandPattern(spec)
+	if c.lead = c.pieces[0]; strings.ContainsAny(c.lead, " \t") {
+		c.lead = c.lead[:strings.IndexAny(c.lead, " \t")]
+	}
+	return c
+}
+
+func splitCommandPattern(spec string) commandPattern {
 	if prefix, found := strings.CutSuffix(spec, ":*"); found {
 		prefix = collapseBlanks(prefix)
-		return commandPattern{wildcard{prefix + " ", ""}, prefix}
+		return commandPattern{pieces: wildcard{prefix + " ", ""}, bare: prefix}
 	}
 	pieces := splitUnescaped(collapseBlanks(strings.TrimSpace(spec)))
 	if len(pieces) == 1 {
 		return commandPattern{pieces: wildcard{spec}}
 	}
 	if bare, found := strings.CutSuffix(pieces[0], " "); found && len(pieces) == 2 && pieces[1] == "" {
-		return commandPattern{pieces, bare}
+		return commandPattern{pieces: pieces, bare: bare}
 	}
 	return commandPattern{pieces: pieces}
 }

@@ -1,7 +1,9 @@
 package permission
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,6 +21,7 @@ const (
 	UnknownTool             // no built-in tool has that name
 	IgnoredSpec             // Write(path), Bash(command:x): the client never consults the parentheses
 	DeadPattern             // the pattern cannot match what it seems to
+	Misleading              // the pattern matches, but less than it seems to
 	NoPromptForName         // Agent(name) and Skill(name) under ask
 )
 
@@ -27,10 +30,16 @@ type Fault struct {
 	Problem Problem
 	Why     string // a clause, such as "the parentheses are empty"
 	Fix     string // a sentence
+	// Instead is the rule that was surely meant, if there is one.
+	Instead string
 }
 
 func fault(problem Problem, why, fix string, args ...any) *Fault {
-	return &Fault{problem, why, fmt.Sprintf(fix, args...)}
+	return &Fault{Problem: problem, Why: why, Fix: fmt.Sprintf(fix, args...)}
+}
+
+func slip(problem Problem, why, instead string) *Fault {
+	return &Fault{problem, why, "Write " + instead + ".", instead}
 }
 
 // invalid returns the reason for which the client skips the rule.
@@ -41,6 +50,8 @@ func (r *Rule) invalid() *Fault {
 	switch {
 	case strings.TrimSpace(r.Text) == "":
 		return fault(Invalid, "it is empty", "Remove it.")
+	case strings.Count(r.Tool, "(") == 1 && !strings.Contains(r.Tool, ")") && !strings.HasSuffix(r.Tool, "("):
+		return slip(Invalid, "it has no closing parenthesis", r.Text+")")
 	case strings.ContainsAny(r.Tool, "()"):
 		return fault(Invalid, "it does not have the form Tool or Tool(pattern)", "End the rule at its closing parenthesis.")
 	case parentheses && r.Spec == "":
@@ -49,19 +60,34 @@ func (r *Rule) invalid() *Fault {
 		return fault(Invalid, "an allow rule takes a wildcard in a tool's name only after mcp__SERVER__", "Name each tool or server.")
 	case isMCP(r.Tool) && parentheses && (r.List == Allow || !named || !strings.Contains(r.Spec, ":")):
 		return fault(Invalid, "an MCP rule takes parentheses only as tool(parameter:value), in deny and ask", "Write %s.", r.Tool)
+	case r.respelt() != "" && unicode.IsLower(first) && !strings.Contains(r.Tool, "_"):
+		return slip(Invalid, "a tool's name starts with a capital letter", r.respelt())
 	case unicode.IsLower(first) && !strings.Contains(r.Tool, "_"):
 		return fault(Invalid, "a tool's name starts with a capital letter", "%s", text.Suggest(r.Tool, Tools()))
 	case r.Spec == "" || r.Spec == "*":
 	case r.Tool == "Bash" && r.Spec == ":*":
 		return fault(Invalid, `nothing precedes ":*"`, "Write Bash for every command.")
 	case r.Tool == "WebFetch" && (!strings.HasPrefix(r.Spec, "domain:") || strings.Contains(r.Spec, "://")):
-		return fault(Invalid, `WebFetch takes "domain:" and a host, not a URL`, "Write WebFetch(domain:%s).", hostIn(r.Spec))
+		return slip(Invalid, `WebFetch takes "domain:" and a host, not a URL`, "WebFetch(domain:"+hostIn(r.Spec)+")")
 	case r.Tool == "WebSearch" && strings.ContainsAny(r.Spec, "*?"):
 		return fault(Invalid, "WebSearch takes no wildcards", "Write WebSearch for every search.")
 	case pathRuleFor(r.Tool) != "" && strings.Contains(r.Spec, ":*"):
 		return fault(Invalid, `":*" is only for Bash rules`, "Use * or ** in a path.")
 	}
 	return nil
+}
+
+// respelt returns the rule under the tool that it names but for case and blanks, or "".
+func (r *Rule) respelt() string {
+	if name, spec, spaced := strings.Cut(strings.TrimSpace(r.Text), " "); spaced && tools.has(name) && !strings.ContainsAny(spec, "()") {
+		return name + "(" + spec + ")"
+	}
+	for tool := range tools {
+		if strings.EqualFold(tool, strings.TrimSpace(r.Tool)) {
+			return tool + strings.TrimPrefix(r.Text, r.Tool)
+		}
+	}
+	return ""
 }
 
 // hostIn returns the host that a faulty WebFetch rule was meant to name.
@@ -73,10 +99,7 @@ func hostIn(spec string) string {
 	if end := strings.IndexAny(host, "/:"); end >= 0 {
 		host = host[:end]
 	}
-	if host = strings.TrimSpace(host); host == "" {
-		return "example.com"
-	}
-	return host
+	return cmp.Or(strings.TrimSpace(host), "HOST")
 }
 
 // pathRuleFor returns the name under which path rules govern a file tool, or "".
@@ -95,15 +118,17 @@ func (r *Rule) dead() *Fault {
 	name, value, hasColon := strings.Cut(r.Spec, ":")
 	switch {
 	case r.Kind == Inert && pathRuleFor(r.Tool) != "":
-		return fault(IgnoredSpec, "the client applies path rules only under Read and Edit", "Write %s(%s).", pathRuleFor(r.Tool), r.Spec)
+		return slip(IgnoredSpec, "the client applies path rules only under Read and Edit", pathRuleFor(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
 	case isMCP(r.Tool) && strings.ContainsAny(r.Tool, ". "):
-		return fault(DeadPattern, "the client spells a dot or space in an MCP name as an underscore", "Write %s.", ServerName(r.Tool))
+		return slip(DeadPattern, "the client spells a dot or space in an MCP name as an underscore", ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
+	case !tools.has(r.Tool) && r.respelt() != "":
+		return slip(UnknownTool, fmt.Sprintf("no tool is named %q", r.Tool), r.respelt())
 	case !tools.has(r.Tool) && !isMCP(r.Tool) && !strings.Contains(r.Tool, "*"):
 		return fault(UnknownTool, fmt.Sprintf("no tool is named %q", r.Tool), "%s", text.Suggest(strings.TrimSpace(r.Tool), Tools()))
 	case r.Kind == Inert:
 		return fault(IgnoredSpec, "the client matches no such pattern for "+r.Tool, "Write %s for the whole tool.", r.Tool)
 	case hasColon && slices.Contains(tools[r.Tool], name) && value != "*":
-		return fault(IgnoredSpec, "a parameter rule cannot test "+name, "Write %s(%s).", r.Tool, strings.TrimSpace(value))
+		return slip(IgnoredSpec, "a parameter rule cannot test "+name, r.Tool+"("+strings.TrimSpace(value)+")")
 	case hasColon && r.List == Allow && slices.Contains(parameters[r.Tool], name) && value != "*":
 		return fault(IgnoredSpec, "parameter rules work only in deny and ask", "Remove it.")
 	}
@@ -114,7 +139,7 @@ func (r *Rule) dead() *Fault {
 		return r.deadPath()
 	case Domain:
 		if host := r.Host(); host == "" || strings.ContainsAny(host, "/: ") && !strings.HasPrefix(host, "[") {
-			return fault(DeadPattern, "only the host is compared, with no port, path or space", "Write WebFetch(domain:%s).", hostIn(r.Spec))
+			return slip(DeadPattern, "only the host is compared, with no port, path or space", "WebFetch(domain:"+hostIn(r.Spec)+")")
 		}
 	case Name:
 		if r.List == Ask {
@@ -131,11 +156,38 @@ func (r *Rule) deadCommand() *Fault {
 	prefix, isPrefix := strings.CutSuffix(r.Spec, ":*")
 	switch {
 	case isPrefix && strings.Contains(prefix, "*"):
-		return fault(DeadPattern, `before a final ":*" any other star is a literal character`, "Write %s(%s*).", r.Tool, prefix)
+		return slip(DeadPattern, `before a final ":*" any other star is a literal character`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+"*)")
+	case strings.Contains(prefix, ":* "):
+		return slip(DeadPattern, `":*" means any arguments only at the end, and elsewhere the colon is literal`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+")")
+	case strings.Contains(prefix, ":*"):
+		return fault(Misleading, `":*" means any arguments only at the end, and here it needs a literal colon`, "Write %s(%s) if the colon is not meant.", r.Tool, strings.ReplaceAll(prefix, ":*", "*"))
+	case r.Tool == "Bash" && r.operatorFault() != nil:
+		return r.operatorFault()
 	case isPrefix && strings.TrimSpace(prefix) != prefix:
-		return fault(DeadPattern, "the prefix starts or ends with a space", "Write %s(%s *).", r.Tool, strings.TrimSpace(prefix))
+		return slip(DeadPattern, "the prefix starts or ends with a space", r.Tool+"("+strings.TrimSpace(prefix)+" *)")
 	case r.command.exact() && strings.TrimSpace(r.Spec) != r.Spec:
-		return fault(DeadPattern, "commands are trimmed, and the pattern starts or ends with a space", "Write %s(%s).", r.Tool, strings.TrimSpace(r.Spec))
+		return slip(DeadPattern, "commands are trimmed, and the pattern starts or ends with a space", r.Tool+"("+strings.TrimSpace(r.Spec)+")")
+	}
+	return nil
+}
+
+var (
+	redirection = regexp.MustCompile(`(^|\s)\d?>>?(\s|/|$)`)
+	operator    = regexp.MustCompile(`&&|\||;\s`)
+)
+
+func (r *Rule) operatorFault() *Fault {
+	if !strings.ContainsAny(r.Spec, ">&|;") {
+		return nil
+	}
+	switch bare := quotedText.ReplaceAllString(r.Spec, "x"); {
+	case r.List == Allow && (r.command.exact() || !operator.MatchString(bare)):
+	case r.List == Allow:
+		return fault(DeadPattern, "each command of a line is approved on its own, so a wildcard never spans an operator", "Write a rule for each command.")
+	case redirection.MatchString(bare):
+		return fault(DeadPattern, "redirections are taken out before rules see a command", "Write Edit(path), which binds redirections.")
+	case operator.MatchString(bare) && !strings.HasPrefix(bare, "*"):
+		return fault(Misleading, "it sees only a line that starts so: cd src && in front gets past it", "Deny one command of the line, or use the guard, which has pipe-to-shell.")
 	}
 	return nil
 }

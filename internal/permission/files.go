@@ -118,6 +118,9 @@ func (p *Policy) pathRule(list Verdict, tool, file string) *Rule {
 		if r.Kind != Path || r.Tool != tool || r.Negated {
 			continue
 		}
+		if !strings.Contains(target.file, r.path.literal) {
+			continue
+		}
 		bases := []string{r.base(p.place)}
 		if r.Anchor == AtWorkingDirectory && list != Allow {
 			bases = p.directories
@@ -163,4 +166,9 @@ func (r *Rule) holds(names []string, ends []bool, later []*Rule) bool {
 		}
 	}
 	return slices.Contains(ends, true)
+}
+
+// Matches reports whether some Read or Edit rule of the list matches the file.
+func (p *Policy) Matches(list Verdict, tool, file string) bool {
+	return p.pathRule(list, tool, p.place.Resolve(file)) != nil
 }

@@ -21,6 +21,7 @@ const (
 type pathPattern struct {
 	names         []namePattern
 	directoryOnly bool
+	literal       string // text that every matching path holds
 }
 
 // namePattern matches one name in a path, or any number of them if it is "**".
@@ -60,6 +61,11 @@ func parsePathPattern(pattern string, grants bool) pathPattern {
 	}
 	for name := range strings.FieldsFuncSeq(pattern, func(r rune) bool { return r == '/' }) {
 		p.names = append(p.names, parseName(name))
+		for _, piece := range p.names[len(p.names)-1].stars {
+			if len(piece) > len(p.literal) {
+				p.literal = piece
+			}
+		}
 	}
 	if last := len(p.names) - 1; last >= 0 && p.names[last].text == anyDepth.text {
 		p.names[last] = parseName("*")

@@ -116,7 +116,7 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 }
 
 func (p *Policy) cancelled(r *Rule, call Call) bool {
-	return r.Kind == Path && pathRuleFor(call.Tool) != "" && p.pathRule(r.List, r.Tool, p.place.Resolve(call.Subject())) == nil
+	return r.Kind == Path && pathRuleFor(call.Tool) != "" && !p.Matches(r.List, r.Tool, call.Subject())
 }
 
 // OtherHooks returns the hooks, the guard aside, that see calls before they run. What they answer is not modelled.

@@ -115,7 +115,15 @@ func (s *spellings) add(text string) {
 	}
 }
 
-func (s spellings) match(r *Rule) bool { return slices.ContainsFunc(s, r.command.matches) }
+func (s spellings) match(r *Rule) bool {
+	for i := range s {
+		// Most rules are for another program, which this tells at once.
+		if strings.HasPrefix(s[i].collapsed, r.command.lead) && r.command.matches(s[i]) {
+			return true
+		}
+	}
+	return false
+}
 
 // suspectSpellings returns the readings of a part that deny and ask rules are tried on.
 func (p part) suspectSpellings() (all spellings) {

@@ -15,6 +15,9 @@ const (
 	Windows = "windows"
 )
 
+// ManagedDirectory is where each system's client reads its managed files, below the root.
+var ManagedDirectory = map[string]string{Linux: "etc/claude-code", MacOS: "Library/Application Support/ClaudeCode", Windows: "Program Files/ClaudeCode"}
+
 // Where an MDM puts the policy: a macOS preference domain, and a key under HKLM.
 const (
 	PreferenceDomain = "com.anthropic.claudecode"

@@ -40,6 +40,5 @@ func isAllBash(rule string) bool {
 
 func (r *run) sandboxFailsClosed() bool {
 	sandbox := r.joined.Get("sandbox")
-	return sandbox.Get("enabled").IsTrue() && sandbox.Get("failIfUnavailable").IsTrue() &&
-		(sandbox.Get("allowUnsandboxedCommands").IsFalse() || r.joined.Lookup("permissions.ask").Find("Bash(dangerouslyDisableSandbox:true)") != nil)
+	return sandbox.Get("enabled").IsTrue() && sandbox.Get("failIfUnavailable").IsTrue() && r.escapeHatchClosed()
 }

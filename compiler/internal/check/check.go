@@ -2,6 +2,8 @@
 package check
 
 import (
+	"sync"
+
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/permission"
@@ -10,38 +12,57 @@ import (
 
 // Stack is the documents that one client reads together.
 type Stack struct {
-	// Layers are in the order in which the client merges them, weakest first.
 	Layers catalog.Stack
 	// MCP holds the servers of managed-mcp.json by name, or is nil.
 	MCP *tree.Node
 	// Isolated is set if the whole client runs inside a boundary; MayBypass, if it may then skip permissions.
 	Isolated, MayBypass bool
+	// Existing is set for files that people wrote: they get advice that a profile does not need, and may hold comment keys.
+	Existing bool
 	// ExtraKeys are dotted keys that the catalog does not know, to be passed through.
 	ExtraKeys []string
-	// Rules, if set, spares stacks that share entries the parsing of them.
-	Rules *permission.Cache
+	// Memo, if set, is shared by stacks that share entries.
+	Memo *Memo
+}
+
+// Memo lets a rule that a thousand profiles inherit be parsed and checked once.
+type Memo struct {
+	permission.Cache
+	faults sync.Map // of each *permission.Rule by itself, as a diag.List
 }
 
 // run is one stack being checked.
 type run struct {
 	Stack
-	joined *tree.Node
 	diag.List
+	joined, managed *tree.Node
+	policy          *permission.Policy
+	repairs         *repairs // nil unless they are wanted
+	foreign         []string // the unknown keys that resemble no known one
 }
 
 // Run returns every finding for a stack.
-func Run(stack Stack) diag.List {
-	r := &run{Stack: stack}
-	for _, layer := range stack.Layers {
-		r.List = append(r.List, Shape(layer, stack.ExtraKeys)...)
-		if r.joined == nil {
-			r.joined = layer.Settings
-		} else {
-			r.joined = catalog.Root().Merge(r.joined, layer.Settings)
-		}
+func Run(stack Stack) diag.List { return (&run{Stack: stack}).all().List }
+
+// Foreign returns the unknown keys that look like neither a typo nor a misplaced key, comment keys included.
+func Foreign(layer catalog.Layer) []string {
+	r := &run{Stack: Stack{Existing: true}}
+	r.shape(layer)
+	return r.foreign
+}
+
+func (r *run) all() *run {
+	if r.Memo == nil {
+		r.Memo = &Memo{}
 	}
-	for _, check := range []func(*run){checkDefaults, checkBypass, checkRules, checkMCP, checkGuard} {
+	r.joined, r.managed, r.policy = r.Layers.Joined(), r.Layers.Of(catalog.Managed), r.Memo.New(permission.ExamplePlace, r.Layers...)
+	for _, layer := range r.Layers {
+		r.shape(layer)
+	}
+	for _, check := range []func(*run){
+		checkDefaults, checkBypass, checkRules, checkShadows, checkSandbox, checkHooks, checkGuard, checkMCP, checkEnv, checkSecrets, checkStack, checkVersions, advise,
+	} {
 		check(r)
 	}
-	return r.List
+	return r
 }

@@ -1,11 +1,13 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var (
@@ -33,18 +35,31 @@ func checkDefaults(r *run) {
 		}
 		for _, kind := range autoModeLists {
 			list, key := layer.Settings.Get("autoMode", kind.name), "autoMode."+kind.name
+			// Bringing back built-in allows, or the built-in idea of what is trusted, could loosen.
+			restricts := catalog.Lookup(key).Has(catalog.Restricts)
 			for _, entry := range list.Entries() {
 				if nearlyDefaults(entry.Text) {
-					r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).
+					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).
 						Detail("The client expands only that exact string, and reads anything else as a rule in prose. Write %q.", catalog.Defaults)
+					if restricts {
+						r.replace(finding, entry, tree.NewString(catalog.Defaults, entry.Origin))
+					}
 				}
 			}
-			if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil {
-				r.Add(kind.check, list.Pos, "%s lacks %q", key, catalog.Defaults).Key(key).
+			if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil && !r.keptByManaged(layer, key) {
+				finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, catalog.Defaults).Key(key).
 					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.", kind.lost, catalog.Defaults)
+				if restricts && !slices.ContainsFunc(list.Strings(), nearlyDefaults) {
+					r.replace(finding, list, tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(catalog.Defaults, tree.Origin{})}, list.Items...)...))
+				}
 			}
 		}
 	}
+}
+
+// keptByManaged reports whether another managed file holds the marker for a drop-in.
+func (r *run) keptByManaged(layer catalog.Layer, key string) bool {
+	return layer.Scope == catalog.Managed && r.managed.Lookup(key).Find(catalog.Defaults) != nil
 }
 
 // nearlyDefaults also takes in the empty string, which is what a shell leaves of "$defaults".

@@ -20,20 +20,10 @@ const guardHoldsSince = "2.1.316"
 
 // checkGuard reports the ways round the guard that the managed settings leave.
 func checkGuard(r *run) {
-	var managed *tree.Node
-	for _, layer := range r.Layers {
-		switch {
-		case layer.Scope != catalog.Managed:
-		case managed == nil:
-			managed = layer.Settings
-		default:
-			managed = catalog.Root().Merge(managed, layer.Settings)
-		}
-	}
-	for _, group := range managed.Get("hooks", "PreToolUse").Entries() {
+	for _, group := range r.managed.Get("hooks", "PreToolUse").Entries() {
 		for _, hook := range group.Get("hooks").Entries() {
 			if guard.IsHook(hook) {
-				r.guardHook(hook, managed)
+				r.guardHook(hook, r.managed)
 			}
 		}
 	}

@@ -6,10 +6,14 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
 	"github.com/ccfleet/ccfleet/schema"
 )
 
-var incompleteServer = diag.Define("incomplete-mcp-server", diag.Error)
+var (
+	incompleteServer = diag.Define("incomplete-mcp-server", diag.Error)
+	serverByName     = diag.Define("mcp-server-by-name", diag.Note)
+)
 
 var serverCatalog = sync.OnceValue(func() *catalog.Entry {
 	return catalog.Build([]schema.Key{
@@ -29,12 +33,22 @@ var serverCatalog = sync.OnceValue(func() *catalog.Entry {
 })
 
 func checkMCP(r *run) {
+	for _, key := range []string{"allowedMcpServers", "deniedMcpServers"} {
+		for _, entry := range r.joined.Get(key).Entries() {
+			if entry.Kind == tree.Object && len(entry.Fields) != 1 {
+				r.Add(incompleteServer, entry.Pos, "an entry of %s names a server in %d ways", key, len(entry.Fields)).Key(key).
+					Detail("The client rejects the entry. Give it exactly one of serverUrl, serverCommand and serverName.")
+			} else if name := entry.Get("serverName"); name != nil {
+				r.Add(serverByName, name.Pos, "a server's name is no control").Key(key).
+					Detail("People choose their servers' names. Use serverUrl or serverCommand.")
+			}
+		}
+	}
 	if r.MCP == nil {
 		return
 	}
-	s := shape{scope: catalog.Managed, root: serverCatalog(), extraKeys: r.ExtraKeys}
+	s := shape{r, catalog.Layer{Scope: catalog.Managed}, serverCatalog()}
 	s.value(r.MCP, s.root.Types, s.root, "mcp")
-	r.List = append(r.List, s.List...)
 	for _, server := range r.MCP.Fields {
 		needs := "url"
 		if slices.Contains([]string{"", "stdio"}, server.Value.Get("type").Str()) {

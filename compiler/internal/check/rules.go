@@ -1,27 +1,133 @@
 package check
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-var controlCharacter = diag.Define("control-character", diag.Error)
+var (
+	controlCharacter = diag.Define("control-character", diag.Error)
+	invalidRule      = diag.Define("invalid-rule", diag.Error)
+	deadRule         = diag.Define("dead-rule", diag.Warning)
+	narrowRule       = diag.Define("narrow-rule", diag.Warning)
+	broadAllow       = diag.Define("broad-allow", diag.Warning)
+)
 
 const maxRuleLength = 10_000
 
+func keyOf(rule *permission.Rule) string { return "permissions." + string(rule.List) }
+
 func checkRules(r *run) {
 	for _, layer := range r.Layers {
-		for _, key := range []string{"permissions.deny", "permissions.ask", "permissions.allow"} {
-			for _, rule := range layer.Settings.Lookup(key).Entries() {
-				if len(rule.Text) > maxRuleLength {
-					r.Add(diag.OverLimit, rule.Pos, "the rule is longer than %d bytes", maxRuleLength).Key(key).Detail("Use a wildcard.")
-				} else if strings.ContainsFunc(rule.Text, unicode.IsControl) {
-					r.Add(controlCharacter, rule.Pos, "the rule %s holds a control character", rule).Key(key).
-						Detail(`It will not match what it seems to. In a string, \t and \n are a tab and a line end: write a backslash as \\.`)
+		for _, list := range permission.Lists {
+			entries := layer.Settings.Get("permissions", string(list))
+			for _, entry := range entries.Entries() {
+				if entry.Kind == tree.String {
+					rule := r.Memo.Rule(entry, list, layer.Scope)
+					r.ruleAlone(rule)
+					r.ruleInList(rule, entries)
 				}
 			}
 		}
+	}
+}
+
+// ruleAlone reports what a rule shows by itself, and so wherever it is inherited.
+func (r *run) ruleAlone(rule *permission.Rule) {
+	if known, found := r.Memo.faults.Load(rule); found {
+		r.List = append(r.List, known.(diag.List)...)
+		return
+	}
+	before, entry, key := len(r.List), rule.Node, keyOf(rule)
+	switch {
+	case len(rule.Text) > maxRuleLength:
+		r.Add(diag.OverLimit, entry.Pos, "the rule is longer than %d bytes", maxRuleLength).Key(key).Detail("Use a wildcard.")
+	case strings.ContainsFunc(rule.Text, unicode.IsControl):
+		r.Add(controlCharacter, entry.Pos, "the rule %s holds a control character", entry).Key(key).
+			Detail(`It will not match what it seems to. In a string, \t and \n are a tab and a line end: write a backslash as \\.`)
+	case rule.Fault != nil && entry.Derived == "":
+		r.faultyRule(rule)
+	case rule.Kind == permission.Command:
+		r.narrowCommand(rule)
+	}
+	r.secretIn(entry, key)
+	r.Memo.faults.Store(rule, slices.Clone(r.List[before:]))
+}
+
+func (r *run) faultyRule(rule *permission.Rule) {
+	fault, check, effect := rule.Fault, deadRule, "matches nothing"
+	switch fault.Problem {
+	case permission.Invalid:
+		check, effect = invalidRule, "is skipped by the client"
+	case permission.Misleading:
+		check, effect = narrowRule, "matches less than it seems to"
+	case permission.DeadPattern:
+		effect = "does not match what it seems to"
+	}
+	finding := r.Add(check, rule.Node.Pos, "the %s rule %s %s", rule.List, rule.Node, effect).Key(keyOf(rule)).
+		Detail("%s%s. %s", strings.ToUpper(fault.Why[:1]), fault.Why[1:], fault.Fix)
+	if fault.Instead != "" && rule.List != permission.Allow && !strings.Contains(fault.Instead, "(!") && !strings.Contains(fault.Instead, "HOST") {
+		r.replace(finding, rule.Node, tree.NewString(fault.Instead, rule.Node.Origin))
+	}
+}
+
+// narrowCommand notes the patterns that work, but miss the commonest form of their command.
+func (r *run) narrowCommand(rule *permission.Rule) {
+	words := strings.Fields(rule.Spec)
+	note := func(missed, instead string) {
+		r.Add(narrowRule, rule.Node.Pos, "the %s rule %s misses %s", rule.List, rule.Node, missed).Key(keyOf(rule)).Severity(diag.Note).
+			Detail("To match that too, write %s(%s).", rule.Tool, instead)
+	}
+	switch last := len(words) - 1; {
+	case last < 1:
+	case last == 2 && words[1] == "run" && strings.HasSuffix(rule.Spec, ":*"):
+		note(strings.TrimSuffix(rule.Spec, "*")+"NAME", strings.TrimSuffix(rule.Spec, ":*")+"*")
+	case rule.List == permission.Allow:
+	case rule.Exact() && strings.HasPrefix(words[last], "-"):
+		note("the command with any more arguments", rule.Spec+" *")
+	case words[last] == "*" && strings.Count(rule.Spec, "*") > 1 && strings.HasPrefix(words[last-1], "-"):
+		note("a command that ends at "+words[last-1], strings.TrimSuffix(rule.Spec, " *")+"*")
+	}
+}
+
+func (r *run) ruleInList(rule *permission.Rule, list *tree.Node) {
+	switch {
+	case rule.Fault != nil || rule.Node.Derived != "":
+	case rule.Kind == permission.Path:
+		r.pathRule(rule, list)
+	case rule.List == permission.Allow:
+		r.broadRule(rule)
+	case rule.Kind == permission.WholeTool && rule.Tool == "Edit" && list.Find("Write") == nil && list.Find("Write(*)") == nil && list.Find("Edit(**)") == nil:
+		finding := r.Add(narrowRule, rule.Node.Pos, "the %s rule %s leaves Write and shell redirections free", rule.List, rule.Node).Key(keyOf(rule)).
+			Detail("Without a path it names the Edit tool alone. Add Edit(**), which covers them all inside the project.")
+		r.replace(finding, rule.Node, rule.Node, tree.NewString("Edit(**)", tree.Origin{}))
+	}
+}
+
+// broadRule reports an allow that lets any code run, or reaches every file.
+func (r *run) broadRule(rule *permission.Rule) {
+	auto := r.joined.Get("permissions", "defaultMode").Str() == string(permission.Auto)
+	switch {
+	case rule.Kind == permission.Command && rule.SuspendedInAuto() && !isAllBash(rule.Text) || rule.Kind == permission.WholeTool && rule.Tool == "PowerShell":
+		if r.Isolated && !auto {
+			return
+		}
+		finding := r.Add(broadAllow, rule.Node.Pos, "allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).Key(keyOf(rule)).
+			Detail("In auto mode these commands go to the classifier as if the rule were not there. Allow the exact commands that you need, such as %s(npm run build).", rule.Tool)
+		if !auto && r.sandboxFailsClosed() {
+			finding.Severity(diag.Note)
+		}
+	case r.Isolated:
+	case rule.Kind == permission.Command && rule.Tool == "Bash" && strings.HasPrefix(rule.Spec, rule.Program()+" * "):
+		r.Add(broadAllow, rule.Node.Pos, "%s also approves any options in the wildcard's place", rule.Node).Key(keyOf(rule)).Severity(diag.Note).
+			Detail("Some, such as git -c, run other programs. Put the wildcard after the subcommand.")
+	case rule.Text == "Write" || rule.Text == "Read":
+		r.Add(broadAllow, rule.Node.Pos, "allowing %s reaches outside the working directories", rule.Node).Key(keyOf(rule)).Severity(diag.Note).
+			Detail("Give a path, as in Read(~/docs/**) or Edit(src/**).")
 	}
 }

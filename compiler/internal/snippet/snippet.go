@@ -74,8 +74,6 @@ func (m *merger) readOwn(file syntax.File) *tree.Node {
 func (m *merger) addShape(settings *tree.Node, voiding diag.Severity) {
 	for _, fault := range check.Shape(catalog.Layer{Scope: catalog.User, Settings: settings}, nil) {
 		switch {
-		case fault.Severity != diag.Error:
-			continue
 		case fault.Check == "wrong-type" || fault.Check == "invalid-value":
 			fault.Severity = voiding
 		case voiding == diag.Error:

@@ -18,8 +18,9 @@ import (
 
 var (
 	// InvalidJSON is text that the client cannot parse, so that it uses none of the file.
-	InvalidJSON     = diag.Define("invalid-json", diag.Error)
-	invalidEncoding = diag.Define("invalid-encoding", diag.Error)
+	InvalidJSON = diag.Define("invalid-json", diag.Error)
+	// InvalidEncoding is a string whose bytes are not Unicode.
+	InvalidEncoding = diag.Define("invalid-encoding", diag.Error)
 	emptyFile       = diag.Define("empty-file", diag.Warning)
 )
 
@@ -215,7 +216,7 @@ func (r *jsonReader) literal(node *tree.Node, literal hujson.Literal) {
 		const replacement = string(utf8.RuneError)
 		if !utf8.Valid(literal) || strings.Contains(node.Text, replacement) && !writtenReplacement.Match(literal) {
 			node.Text = strings.ToValidUTF8(node.Text, replacement)
-			r.faults.Add(invalidEncoding, node.Pos, "the string is not valid Unicode").
+			r.faults.Add(InvalidEncoding, node.Pos, "the string is not valid Unicode").
 				Detail("The client reads other characters than the ones meant, so a rule or path with them matches nothing. Save the file as UTF-8.")
 		}
 	case '0':

@@ -51,9 +51,9 @@ type layout struct {
 }
 
 var layouts = map[string]layout{
-	platform.Linux:   {"etc/claude-code", guard.UnixPath[1:], []string{"home/*", "root"}, true},
-	platform.MacOS:   {"Library/Application Support/ClaudeCode", guard.UnixPath[1:], []string{"Users/*"}, true},
-	platform.Windows: {"Program Files/ClaudeCode", strings.ReplaceAll(strings.TrimPrefix(guard.WindowsPath, `C:\`), `\`, "/"), []string{"Users/*"}, false},
+	platform.Linux:   {platform.ManagedDirectory[platform.Linux], guard.UnixPath[1:], []string{"home/*", "root"}, true},
+	platform.MacOS:   {platform.ManagedDirectory[platform.MacOS], guard.UnixPath[1:], []string{"Users/*"}, true},
+	platform.Windows: {platform.ManagedDirectory[platform.Windows], strings.ReplaceAll(strings.TrimPrefix(guard.WindowsPath, `C:\`), `\`, "/"), []string{"Users/*"}, false},
 }
 
 // host is one verification under way.

@@ -1,0 +1,103 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/atomicfile"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/render"
+)
+
+func init() { commands = append(commands, lintCommand) }
+
+type lintFlags struct {
+	compiler.LintOptions
+	stack  stackFlags
+	scope  scopeFlag
+	output findingFlags
+	fix    bool
+}
+
+func lintCommand() *cobra.Command {
+	var f lintFlags
+	cmd := &cobra.Command{
+		Use:   "lint [FILE|DIR...]",
+		Short: "Check existing settings files",
+		Long: `Check the client's own settings files, with the checks that compile runs.
+
+Each file is checked by itself, and managed-settings.json with the drop-ins beside it. Files named
+by --managed, --user, --project and --local are checked as one stack. With no argument, the files
+that the client would read here are checked, and none is changed.`,
+		Example: `  ccfleet lint managed-settings.json
+  ccfleet lint --fix .claude/settings.json
+  ccfleet lint --managed managed-settings.json --user ~/.claude/settings.json`,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stacks, err := f.stacks(cmd, args)
+			if err == nil {
+				err = cmp.Or(parallel.Map(stacks, readSettings)...)
+			}
+			if err == nil && f.fix {
+				err = f.mend(cmd, stacks)
+			}
+			if err != nil {
+				return err
+			}
+			findings := diag.List(slices.Concat(parallel.Map(stacks, func(files []compiler.SettingsFile) []compiler.Diagnostic {
+				found, _ := compiler.Lint(files, f.LintOptions) // each scope is one of ours
+				return found
+			})...))
+			files := slices.Concat(stacks...)
+			err = f.output.report(cmd, sourcesOf(files), findings, "Checked "+render.Count(len(files), "file")+".")
+			if !f.fix && f.output.format.value == "text" && slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Fixable }) {
+				cmd.PrintErrln("Some of these can be mended with lint --fix.")
+			}
+			return err
+		},
+	}
+	f.stack.register(cmd)
+	f.scope.register(cmd)
+	f.output.register(cmd)
+	cmd.Flags().BoolVar(&f.fix, "fix", false, "apply the mechanical repairs, keeping a backup; none loosens a policy")
+	cmd.Flags().BoolVar(&f.Isolated, "isolated", false, "declare that the whole client runs in a container or VM")
+	cmd.Flags().StringArrayVar(&f.ExtraKeys, "extra-key", nil, "accept this dotted `key`, which only a newer client has (may be repeated)")
+	return cmd
+}
+
+func (f *lintFlags) stacks(cmd *cobra.Command, args []string) ([][]compiler.SettingsFile, error) {
+	own := ownStack
+	switch {
+	case len(args) > 0 && f.stack.given():
+		return nil, errors.New("name files either as arguments or by --managed, --user, --project and --local")
+	case len(args) > 0:
+		return f.scope.stacks(cmd, args)
+	case f.stack.given():
+		own = f.stack.files
+	case f.fix:
+		return nil, errors.New("--fix changes only files that you name")
+	}
+	files, err := own()
+	return [][]compiler.SettingsFile{files}, err
+}
+
+func (f *lintFlags) mend(cmd *cobra.Command, stacks [][]compiler.SettingsFile) error {
+	for _, files := range stacks {
+		for i, file := range files {
+			if files[i].Data = compiler.Fix(file, f.LintOptions); bytes.Equal(files[i].Data, file.Data) {
+				continue
+			}
+			backup, err := atomicfile.Update(file.Path, file.Data, files[i].Data, 0o644)
+			if err != nil {
+				return err
+			}
+			cmd.PrintErrln(render.Printable("Mended " + file.Path + "; the original is " + backup + "."))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,84 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/glob"
+	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	singleSlash = diag.Define("single-slash-path", diag.Warning)
+	missesHome  = diag.Define("relative-glob-misses-home", diag.Note)
+)
+
+var (
+	systemRoots = strings.Fields("home Users root etc usr var opt private proc sys dev mnt srv run Library System Volumes Applications")
+	// A project may well have directories of these names.
+	alsoInProjects = strings.Fields("var private dev opt srv run sys")
+	inClientHome   = strings.Fields("settings.json settings.local.json CLAUDE.md agents commands hooks plans plugins projects rules skills .credentials.json")
+	homeStores     = strings.Fields(".ssh .aws .gnupg .kube .azure .netrc")
+)
+
+func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
+	switch {
+	case rule.Negated:
+		r.negation(rule)
+	case rule.Anchor == permission.AtSettings:
+		r.singleSlash(rule, list)
+	case rule.Anchor == permission.AtWorkingDirectory && rule.List == permission.Deny && (rule.Scope == catalog.User || rule.Scope == catalog.Managed):
+		pattern, anyDepth := strings.CutPrefix(rule.Spec, "**/")
+		first, _, _ := strings.Cut(pattern, "/")
+		if wider := rule.Tool + "(//**/" + pattern + ")"; (anyDepth && r.Existing || slices.Contains(homeStores, first)) && list.Find(wider) == nil {
+			r.Add(missesHome, rule.Node.Pos, "%s reaches only below the working directory", rule.Node).Key(keyOf(rule)).
+				Detail("The same name in the home directory is not covered. Write %s to cover it everywhere.", wider)
+		}
+	}
+}
+
+func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
+	first, _, _ := strings.Cut(rule.Spec[1:], "/")
+	absolute := slices.Contains(systemRoots, first) && (rule.Scope == catalog.User || !slices.Contains(alsoInProjects, first)) ||
+		first == "tmp" && (rule.Scope == catalog.User || rule.Scope == catalog.Managed)
+	if !absolute && (rule.Scope != catalog.User || slices.Contains(inClientHome, first)) {
+		return
+	}
+	anchor, instead := "the project", rule.Tool+"(/"+rule.Spec+")"
+	if rule.Scope == catalog.User {
+		anchor = "~/.claude"
+	}
+	if !absolute {
+		instead = rule.Tool + "(." + rule.Spec + ")"
+	}
+	if list.Find(instead) != nil {
+		return
+	}
+	finding := r.Add(singleSlash, rule.Node.Pos, "%s starts at %s, not at the root", rule.Node, anchor).Key(keyOf(rule)).
+		Detail("In a rule an absolute path takes two slashes, and a path in the project none. Write %s.", instead)
+	if rule.List != permission.Allow {
+		r.replace(finding, rule.Node, rule.Node, tree.NewString(instead, tree.Origin{}))
+	}
+}
+
+// negation reports a "!" rule that cancels nothing.
+func (r *run) negation(rule *permission.Rule) {
+	kept := r.policy.Rules(rule.List)
+	index := slices.IndexFunc(kept, func(other *permission.Rule) bool { return other.Node == rule.Node })
+	why := `It cancels only relative rules that come before it, in the same list. Move it after the rule that it excepts.`
+	switch {
+	case index < 0:
+		return
+	case !slices.ContainsFunc(kept[:index], func(other *permission.Rule) bool {
+		return other.Kind == permission.Path && other.Tool == rule.Tool && other.Scope == rule.Scope && other.Anchor == permission.AtWorkingDirectory && !other.Negated
+	}):
+	case glob.HasWildcard(rule.Spec) || !r.policy.Matches(rule.List, rule.Tool, strings.Trim(rule.Spec, "!/")):
+		return
+	default:
+		why = `Another rule still matches. It cannot undo a later rule, another scope's, one with // or ~/, or a match on a parent: it works after dir/*, not dir/**.`
+	}
+	r.Add(deadRule, rule.Node.Pos, "the %s rule %s cancels nothing", rule.List, rule.Node).Key(keyOf(rule)).Detail("%s", why)
+}

@@ -1,0 +1,145 @@
+package check
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// repairs are the mechanical changes that a run proposes. Each makes a restriction work; none grants anything.
+type repairs struct {
+	values map[*tree.Node][]*tree.Node // what takes a value's place; several only in a list
+	keys   map[*tree.Node]string       // where the key that holds a value belongs
+}
+
+// Repair returns a document with every mechanical fault mended. Values that stay keep their positions.
+func Repair(layer catalog.Layer, extraKeys []string) *tree.Node {
+	// One repair can uncover another, as when a list reaches its right key.
+	const mostRounds = 4
+	layer.Settings = joinRepeats(layer.Settings, catalog.Root())
+	for range mostRounds {
+		r := &run{Stack: Stack{Layers: catalog.Stack{layer}, Existing: true, ExtraKeys: extraKeys}}
+		r.repairs = &repairs{map[*tree.Node][]*tree.Node{}, map[*tree.Node]string{}}
+		if r.all(); len(r.repairs.values)+len(r.repairs.keys) == 0 {
+			break
+		}
+		moved := map[string]*tree.Node{}
+		layer.Settings = r.repairs.apply(layer.Settings, "", moved)
+		for _, key := range slices.Sorted(maps.Keys(moved)) {
+			layer.Settings = layer.Settings.With(catalog.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]), strings.Split(key, ".")...)
+		}
+	}
+	return layer.Settings
+}
+
+// apply leaves out the values that belong under another parent, and adds them to moved.
+func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.Node) *tree.Node {
+	if others := p.values[node]; others != nil {
+		return others[0]
+	}
+	mended := *node
+	mended.Items, mended.Fields = nil, nil
+	for _, item := range node.Items {
+		if others := p.values[item]; others != nil {
+			mended.Items = append(mended.Items, others...)
+		} else {
+			mended.Items = append(mended.Items, p.apply(item, prefix, moved))
+		}
+	}
+	for _, field := range node.Fields {
+		key, moves := p.keys[field.Value]
+		name, sameParent := strings.CutPrefix(key, prefix)
+		switch {
+		case !moves:
+			field.Value = p.apply(field.Value, prefix+field.Name+".", moved)
+		case sameParent && !strings.Contains(name, ".") && node.Get(name) == nil && mended.Get(name) == nil:
+			field.Name = name
+		default:
+			moved[key] = catalog.Lookup(key).Merge(moved[key], field.Value)
+			continue
+		}
+		mended.Fields = append(mended.Fields, field)
+	}
+	return &mended
+}
+
+// joinRepeats gives a restricting list the entries that it lost to a repeat of its key.
+func joinRepeats(node *tree.Node, entry *catalog.Entry) *tree.Node {
+	joined := *node
+	joined.Fields = slices.Clone(node.Fields)
+	for i, field := range joined.Fields {
+		joined.Fields[i].Value = joinRepeats(field.Value, entry.Child(field.Name))
+	}
+	for onlyRestricts(entry) && joined.Kind == tree.List && joined.Overrode.Is(tree.List) {
+		joined.Items, joined.Overrode = slices.Concat(tree.Missing(joined.Overrode, &joined), joined.Items), joined.Overrode.Overrode
+	}
+	return &joined
+}
+
+// onlyRestricts leaves out hooks, which can approve calls too.
+func onlyRestricts(entry *catalog.Entry) bool {
+	return entry.Has(catalog.Restricts) && !strings.HasPrefix(entry.Path, "hooks")
+}
+
+// replace offers to put others in a value's place. With a nil among them it offers nothing.
+func (r *run) replace(finding diag.Draft, value *tree.Node, others ...*tree.Node) {
+	if !r.Existing || slices.Contains(others, nil) {
+		return
+	}
+	if finding.Fixable(); r.repairs != nil {
+		r.repairs.values[value] = others
+	}
+}
+
+// move offers to put a field's value under the key that was meant, if there it can only tighten.
+func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
+	entry, present := catalog.Lookup(meant), s.Settings.Lookup(meant)
+	if !s.Existing || s.Settings == nil || entry == nil || entry.Path != meant || !entry.ReadIn(s.Scope) || !tightens(entry, field.Value) {
+		return
+	}
+	if present != nil && (present.Kind != tree.List || slices.ContainsFunc(field.Value.Strings(), catalog.IsNegation)) {
+		return
+	}
+	for parent := meant; strings.Contains(parent, "."); {
+		if parent = parent[:strings.LastIndexByte(parent, '.')]; s.Settings.Lookup(parent) != nil && !s.Settings.Lookup(parent).Is(tree.Object) {
+			return
+		}
+	}
+	if finding.Fixable(); s.repairs != nil {
+		s.repairs.keys[field.Value] = meant
+	}
+}
+
+// discarding are locks that also throw away people's own restrictions.
+var discarding = []string{"allowManagedPermissionRulesOnly", "allowManagedHooksOnly"}
+
+func tightens(entry *catalog.Entry, value *tree.Node) bool {
+	order := entry.Order()
+	switch {
+	case slices.Contains(discarding, entry.Path):
+		return false
+	case onlyRestricts(entry):
+		return value.Kind == tree.List
+	case len(order) > 0:
+		return value.Text == order[len(order)-1]
+	}
+	return entry.Has(catalog.Version) && catalog.IsVersion(value.Text) || entry.Has(catalog.Present) && (value.Text == "disable" || value.IsTrue())
+}
+
+// strictForm returns what a value of the wrong type plainly means, if that tightens, or else nil.
+func strictForm(value *tree.Node, entry *catalog.Entry) *tree.Node {
+	switch {
+	case entry == nil:
+	case slices.Equal(entry.Values, []string{"disable"}) && value.IsTrue():
+		return tree.NewString("disable", value.Origin)
+	case value.Kind == tree.String && entry.Type == "boolean" && tightens(entry, value):
+		return tree.NewBool(value.Text == "true", value.Origin)
+	case value.Kind == tree.String && entry.Type == "array<string>" && onlyRestricts(entry):
+		return tree.NewList(value.Origin, value)
+	}
+	return nil
+}

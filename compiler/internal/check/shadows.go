@@ -1,0 +1,70 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/permission"
+)
+
+var shadowedRule = diag.Define("shadowed-rule", diag.Warning)
+
+// mostComparisons bounds the search in a policy with tens of thousands of rules for one program.
+const mostComparisons = 2_000_000
+
+// checkShadows reports the rules that a stronger list always beats.
+func checkShadows(r *run) {
+	stronger, budget := ruleIndex{}, mostComparisons
+	for i, list := range permission.Lists {
+		rules := r.policy.Rules(list)
+		for _, rule := range rules {
+			if i == 0 || budget < 0 || rule.Fault != nil || rule.Node.Derived != "" {
+				continue
+			}
+			if wider := stronger.covering(rule, &budget); wider != nil {
+				r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", list, rule.Node).Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
+					Detail("The client tries deny, then ask, then allow, however narrow a rule is and whichever file holds it. Narrow %s, or remove this rule.", wider.Text)
+			}
+		}
+		if list != permission.Allow {
+			stronger.add(rules)
+		}
+	}
+}
+
+// ruleIndex groups rules so that each is compared only with those that could cover it:
+// commands by their program, paths by their tool, and the rest together.
+type ruleIndex map[string][]*permission.Rule
+
+func bucket(rule *permission.Rule) string {
+	if rule.Kind == permission.Path {
+		return rule.Tool
+	}
+	if program := rule.Program(); rule.Kind == permission.Command && !strings.HasPrefix(rule.Spec[min(len(program), len(rule.Spec)):], "*") {
+		return program
+	}
+	return ""
+}
+
+func (index ruleIndex) add(rules []*permission.Rule) {
+	// A "!" rule may reopen part of any relative path rule.
+	excepted := slices.ContainsFunc(rules, func(rule *permission.Rule) bool { return rule.Negated })
+	for _, rule := range rules {
+		if !excepted || rule.Kind != permission.Path || rule.Anchor != permission.AtWorkingDirectory {
+			index[bucket(rule)] = append(index[bucket(rule)], rule)
+		}
+	}
+}
+
+func (index ruleIndex) covering(rule *permission.Rule, budget *int) *permission.Rule {
+	for _, name := range []string{bucket(rule), ""} {
+		*budget -= len(index[name])
+		for _, wider := range index[name] {
+			if wider.Covers(rule) {
+				return wider
+			}
+		}
+	}
+	return nil
+}
