@@ -106,7 +106,7 @@ func TestBadInput(t *testing.T) {
 		{`profile "a" { managed = { autoMode = { ‸hardDeny = [] } } }`, "unknown-key", `hard_deny`},
 		{`profile "a" { managed = { ‸disableBypassPermissionsMode = "disable" } }`, "unknown-key", "permissions"},
 		{`profile "a" { managed = { cleanupPeriodDays = ‸"30" } }`, "wrong-type", "number"},
-		{`profile "a" { managed = { requiredMinimumVersion = ‸">=2.1.300" } }`, "invalid-value", "X.Y.Z"},
+		{`profile "a" { managed = { requiredMinimumVersion = ‸">=2.1.300" } }`, "invalid-value", `"2.1.300"`},
 		{`profile "a" { user = { ‸allowManagedHooksOnly = true } }`, "wrong-scope", "managed"},
 		{`profile "a" { project = { permissions = { defaultMode = ‸"auto" } } }`, "wrong-scope", "user"},
 		{"profile \"a\" {}\nfragment \"unused\" { managed = { ‸modle = \"x\" } }", "unknown-key", `model`},

@@ -73,6 +73,10 @@ func (c hookCheck) group(group *tree.Node) {
 			c.incomplete(hook, "the hook", "type")
 		case needs != "" && hook.Get(needs) == nil:
 			c.incomplete(hook, "the hook", needs)
+		case needs == "tool" && hook.Get("server") == nil:
+			c.incomplete(hook, "the hook", "server")
+		case hook.Get("timeout").Is(tree.Number) && (hook.Get("timeout").Text == "0" || hook.Get("timeout").Text[0] == '-'):
+			c.Add(invalidValue, hook.Get("timeout").Pos, "a hook's timeout must be above 0").Key(c.key).Detail("%s Write a number of seconds.", c.hookConsequence())
 		case needs == "command" && hook.Get("command").Is(tree.String):
 			c.start(hook)
 			c.failure(hook)

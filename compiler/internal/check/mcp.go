@@ -1,6 +1,7 @@
 package check
 
 import (
+	"regexp"
 	"slices"
 	"sync"
 
@@ -14,6 +15,8 @@ var (
 	incompleteServer = diag.Define("incomplete-mcp-server", diag.Error)
 	serverByName     = diag.Define("mcp-server-by-name", diag.Note)
 )
+
+var serverName = regexp.MustCompile(`^[\w-]+$`)
 
 var serverCatalog = sync.OnceValue(func() *catalog.Entry {
 	return catalog.Build([]schema.Key{
@@ -38,7 +41,9 @@ func checkMCP(r *run) {
 			if entry.Kind == tree.Object && len(entry.Fields) != 1 {
 				r.Add(incompleteServer, entry.Pos, "an entry of %s names a server in %d ways", key, len(entry.Fields)).Key(key).
 					Detail("The client rejects the entry. Give it exactly one of serverUrl, serverCommand and serverName.")
-			} else if name := entry.Get("serverName"); name != nil {
+			} else if name := entry.Get("serverName"); key == "allowedMcpServers" && name.Is(tree.String) && !serverName.MatchString(name.Text) {
+				r.Add(invalidValue, name.Pos, "%s cannot name a server", name).Key(key).Detail(`The client rejects the entry. Use letters, digits, "-" and "_".`)
+			} else if name != nil {
 				r.Add(serverByName, name.Pos, "a server's name is no control").Key(key).
 					Detail("People choose their servers' names. Use serverUrl or serverCommand.")
 			}

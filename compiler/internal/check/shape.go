@@ -41,6 +41,10 @@ type shape struct {
 func (s *shape) value(value *tree.Node, types []catalog.Type, entry *catalog.Entry, key string) {
 	form, ok := catalog.Match(types, value.Kind)
 	switch {
+	case !ok && strings.HasPrefix(key, "env.") && (value.Kind == tree.Number || value.Kind == tree.Bool):
+		finding := s.Add(wrongType, value.Pos, "%s has %s where it takes a string", key, value.Kind).Key(key).
+			Detail("Client %s turns it into text, but its published types allow only a string. Write %q.", schema.ClientVersion, value.Text)
+		s.replace(finding, value, tree.NewString(value.Text, value.Origin))
 	case !ok:
 		want := catalog.Describe(types)
 		if choices := entry.Choices(); len(choices) > 0 && types[0].Kind == tree.String {
@@ -70,6 +74,9 @@ func (s *shape) consequence(key string) string {
 	}
 	if s.Scope == catalog.Managed {
 		return "The client drops this value, or for a lock assumes the strictest."
+	}
+	if catalog.Lenient(key) {
+		return "The client passes over this value without a word."
 	}
 	return voidsFile
 }
@@ -110,6 +117,10 @@ func (s *shape) known(field tree.Field, form catalog.Type, entry *catalog.Entry,
 	case entry == nil:
 		s.value(field.Value, form.Elements, nil, key)
 	case !entry.ReadIn(s.Scope):
+		// The client checks the type of a managed key even where it does not use it.
+		if _, ok := catalog.Match(entry.Types, field.Value.Kind); !ok && entry.ReadIn(catalog.Managed) {
+			s.value(field.Value, entry.Types, entry, key)
+		}
 		s.Add(wrongScope, field.At, "%s is ignored in %s settings", key, s.Scope).Key(key).Detail("%s", whereRead(entry.Scopes))
 	default:
 		s.value(field.Value, entry.Types, entry, key)
