@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// lenientList holds the keys of whose bad values, in a user file, the client's doctor says nothing.
+// lenientList holds the keys whose bad values were seen to leave a user file's deny rules in force.
 //
 //go:embed lenient-keys.txt
 var lenientList string

@@ -125,7 +125,7 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 }
 
 func (s *session) deniesSomeRead() bool {
-	return s.find(Deny, Path, "Read", func(*Rule) bool { return true }) != nil
+	return s.find(Deny, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil
 }
 
 func (s *session) operandDenial(o operand, file string) (rule *Rule) {

@@ -84,17 +84,15 @@ func (f finding) or(other finding) finding {
 // session is one call being decided in one mode.
 type session struct {
 	*Policy
-	call Call
-	mode Mode
-	// classifies is set where auto mode's model stands in for a person: in auto mode, and in plan mode too.
+	call       Call
+	mode       Mode
 	classifies bool
 	exempted   bool // some part of the command was approved with no rule
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
 func (p *Policy) Decide(call Call, mode Mode) Decision {
-	s := &session{Policy: p, call: call, mode: p.startingMode(mode)}
-	s.classifies = s.mode == Auto || s.mode == Plan && p.Lock(Auto) == nil && p.anyScope("useAutoModeDuringPlan", "false") == nil
+	s := &session{Policy: p, call: call, mode: p.startingMode(mode), classifies: p.Classifies(mode)}
 	f := s.grade()
 	d := s.settle(f)
 	if f.grade != denied {

@@ -137,5 +137,11 @@ func (p *Policy) startingMode(requested Mode) Mode {
 	return requested
 }
 
+// Classifies reports whether auto mode's model stands in for a person, as it does in plan mode too.
+func (p *Policy) Classifies(requested Mode) bool {
+	mode := p.startingMode(requested)
+	return mode == Auto || mode == Plan && p.Lock(Auto) == nil && p.anyScope("useAutoModeDuringPlan", "false") == nil
+}
+
 // Sandboxed reports whether shell commands run in the client's sandbox.
 func (p *Policy) Sandboxed() bool { return p.settings.Get("sandbox", "enabled").IsTrue() }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Snippets are the scopes that a profile writes snippets for.
@@ -23,4 +24,22 @@ func (p *Profile) Policy(snippets ...catalog.Scope) *permission.Policy {
 	policy := p.rules.New(permission.ExamplePlace, p.Layers(snippets...)...)
 	policy.Servers = p.MCP
 	return policy
+}
+
+// SnippetsIf returns Snippets, or none.
+func SnippetsIf(wanted bool) []catalog.Scope {
+	if wanted {
+		return Snippets
+	}
+	return nil
+}
+
+// AutoLock returns the value that switches auto mode off in one document, or nil.
+func AutoLock(settings *tree.Node) *tree.Node {
+	for _, lock := range []*tree.Node{settings.Get("permissions", "disableAutoMode"), settings.Get("disableAutoMode")} {
+		if lock.Str() == "disable" {
+			return lock
+		}
+	}
+	return nil
 }

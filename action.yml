@@ -1,0 +1,83 @@
+name: ccfleet
+description: Check and build Claude Code policy, and show what a pull request lets the agent do.
+branding:
+  icon: shield
+  color: blue
+
+inputs:
+  directory:
+    description: The policy's directory, from the top of the repository.
+    default: profiles
+  base:
+    description: The revision to compare with. A pull request or a merge queue needs none.
+    default: ""
+  fail-on:
+    description: Fail on such a change. One of looser (mixed and unclassified count too), any and never.
+    default: never
+  strict:
+    description: Fail on warnings too.
+    default: "false"
+  comment:
+    description: "Keep the diff in one comment on the pull request. Needs pull-requests: write."
+    default: "true"
+  sarif:
+    description: "Upload the findings to code scanning. Needs security-events: write."
+    default: "false"
+  artifact:
+    description: The name of the artifact that holds the build and the report, or empty for none.
+    default: policy
+
+outputs:
+  direction:
+    description: One of looser, mixed, unclassified, stricter and same, or empty if there was nothing to compare with.
+    value: ${{ steps.review.outputs.direction }}
+  dist:
+    description: The directory of the build, or empty if the policy does not build.
+    value: ${{ steps.review.outputs.dist }}
+
+runs:
+  using: composite
+  steps:
+    - uses: actions/setup-go@v5
+      with:
+        go-version-file: ${{ github.action_path }}/go.mod
+        cache: false
+
+    - name: Build ccfleet
+      shell: bash
+      run: |
+        go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/ccfleet-bin/" ./cmd/ccfleet
+        echo "$RUNNER_TEMP/ccfleet-bin" >>"$GITHUB_PATH"
+
+    # This step reads the pull request's files, so it gets no token. Inputs reach it as variables, never as script text.
+    - id: review
+      name: Compare, check and build
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/review.sh"
+      env:
+        DIRECTORY: ${{ inputs.directory }}
+        BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        STRICT: ${{ inputs.strict }}
+
+    - name: Comment
+      if: ${{ !cancelled() && inputs.comment == 'true' && steps.review.outputs.summary && github.event.pull_request }}
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/comment.sh"
+      env:
+        DIRECTORY: ${{ inputs.directory }}
+        SUMMARY: ${{ steps.review.outputs.summary }}
+        TOKEN: ${{ github.token }}
+
+    - if: ${{ !cancelled() && inputs.artifact && steps.review.outputs.dist }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.review.outputs.artifact }}
+        include-hidden-files: true
+
+    - if: ${{ !cancelled() && inputs.sarif == 'true' && steps.review.outputs.sarif }}
+      uses: github/codeql-action/upload-sarif@v3
+      with:
+        sarif_file: ${{ steps.review.outputs.sarif }}
+        category: ccfleet:${{ inputs.directory }}

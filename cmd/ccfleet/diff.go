@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/review"
+)
+
+func init() { commands = append(commands, diffCommand) }
+
+func diffCommand() *cobra.Command {
+	var (
+		policy         policyFlags
+		format, failOn choice
+		allowEmpty     bool
+	)
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Show what a change lets the agent do",
+		Long: `Compare two policies by effect. Each side is a directory, or git:REF:DIR, which needs no checkout.
+
+Each change is looser, stricter, mixed or unclassified. A changed rule comes with a call whose
+verdict changes. Moving, reordering and refactoring are no change.
+
+Exit status 1 means that --fail-on was met, or that NEW has an error that keeps it from being compared.`,
+		Example: `  ccfleet diff git:HEAD:profiles profiles          # what have I changed?
+  ccfleet diff git:origin/main:profiles profiles --fail-on looser
+  ccfleet diff old new --format markdown           # for a pull request's comment`,
+		Args: cobra.ExactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options, err := policy.options()
+			if err != nil {
+				return err
+			}
+			before, err := readSide(args[0])
+			if err != nil && (!allowEmpty || !errors.Is(err, errNoPolicy)) {
+				return err
+			}
+			after, err := readSide(args[1])
+			if err != nil {
+				return err
+			}
+			comparison, err := compiler.Diff(before, after, options)
+			if err != nil {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			switch format.value {
+			case "json":
+				err = render.JSON(out, comparison)
+			case "markdown":
+				err = review.ComparisonMarkdown(out, comparison)
+			case "github":
+				err = review.ComparisonAnnotations(out, comparison)
+			default:
+				err = errors.Join(terminal(cmd.ErrOrStderr(), after).Write(cmd.ErrOrStderr(), comparison.Diagnostics),
+					review.ComparisonText(out, comparison, terminal(out, nil)))
+			}
+			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() || failOn.value == "any" && comparison.Direction != review.Same
+			if err == nil && (failed || len(comparison.Diagnostics) > 0) {
+				return errFindings
+			}
+			return err
+		},
+	}
+	policy.register(cmd)
+	format.register(cmd, "format", "text", "how to print the changes", "text", "json", "markdown", "github")
+	failOn.register(cmd, "fail-on", "never", "exit 1 on such a change; looser counts mixed and unclassified too", "looser", "any", "never")
+	cmd.Flags().BoolVar(&allowEmpty, "allow-empty", false, "if OLD is a revision that has no policy yet, show every profile as added")
+	return cmd
+}

@@ -1,0 +1,57 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/permission"
+)
+
+// probe says where to look for a change's witness.
+type probe struct {
+	calls    func() []permission.Call // the plainest first
+	snippets bool                     // the verdicts take the snippets in
+	mode     permission.Mode          // the only mode to try, even if one side turns it off; or empty
+}
+
+// switchProbe returns the probe for a setting that decides calls by itself, or nil.
+func switchProbe(key string) *probe {
+	of := func(tool, subject string, mode permission.Mode) *probe {
+		return &probe{mode: mode, calls: func() []permission.Call { return []permission.Call{permission.NewCall(tool, subject)} }}
+	}
+	const command, outside = "example-tool run", "/home/dev/elsewhere/example.txt"
+	switch key {
+	case bypassLockKey:
+		return of("Bash", command, permission.Bypass)
+	case "disableAutoMode", "permissions.disableAutoMode":
+		return of("Bash", command, permission.Auto)
+	case autoAllowKey, "permissions.denyInsteadOfPrompting":
+		return of("Bash", command, permission.Default)
+	case "permissions.blockReadsOutsideWorkingDirectories":
+		return of("Read", outside, "")
+	case "permissions.blockWritesOutsideWorkingDirectories":
+		return of("Write", outside, "")
+	}
+	return nil
+}
+
+// examples returns calls whose verdict may depend on a rule, the plainest first.
+func examples(r *permission.Rule) []permission.Call {
+	calls := r.Examples(permission.ExamplePlace)
+	shell := func(command string) { calls = append(calls, permission.NewCall("Bash", command)) }
+	for _, example := range slices.Clone(calls) {
+		switch subject := example.Subject(); {
+		case r.Kind == permission.Command && r.Tool == "Bash":
+			// A comment costs a read-only command its exemption, and leaves it to the rules.
+			shell(subject + " # comment")
+			shell("xargs " + subject)
+		case r.Kind != permission.Path || strings.ContainsAny(subject, " '\"\\$`;&|<>()#\n"):
+		case r.Tool == "Read":
+			shell("cat " + subject)
+		default:
+			shell("echo x > " + subject)
+			calls = append(calls, permission.NewCall("Read", subject))
+		}
+	}
+	return calls
+}

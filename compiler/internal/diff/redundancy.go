@@ -1,0 +1,94 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/review"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// redundant says why a rule of one side makes no difference against the other, or returns "".
+func (d *document) redundant(r rule, side, other ruleSet, direction review.Direction) string {
+	if r.Kind == permission.Inert {
+		if r.Fault == nil || r.Fault.Problem == permission.UnknownTool {
+			return ""
+		}
+		return "The rule matches nothing: " + r.Fault.Why + "."
+	}
+	candidates := [][]rule{other.pooled[r.List]}
+	switch {
+	case r.List == permission.Ask:
+		candidates = append(candidates, other.pooled[permission.Deny], side.pooled[permission.Deny])
+	case r.List == permission.Deny:
+	case r.Kind == permission.Path && r.Tool == "Edit" && (r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == catalog.User):
+		// It grants reads as well, which only matters outside the project and which no Edit rule takes back.
+	case askOutranks(r, side.settings):
+		candidates = append(candidates, side.pooled[permission.Deny], side.pooled[permission.Ask])
+	default:
+		candidates = append(candidates, side.pooled[permission.Deny])
+	}
+	for _, rules := range candidates {
+		for _, wide := range rules {
+			if len(wide.exemptions) > 0 || !wide.Covers(r.Rule) {
+				continue
+			}
+			// A rule that was widened is plainly looser, whatever the narrow one did besides.
+			widened := direction == stricter && !slices.ContainsFunc(side.pooled[wide.List], func(kept rule) bool { return kept.Text == wide.Text })
+			if widened || !d.standsOut(r, wide) {
+				return "The " + string(wide.List) + " rule " + wide.node.String() + " covers it."
+			}
+		}
+	}
+	return ""
+}
+
+// askOutranks reports whether an ask rule that covers this allow rule leaves it nothing to approve.
+// Path and name rules under ask miss some calls, and a WebFetch allow also opens the sandbox to its host.
+func askOutranks(allow rule, settings *tree.Node) bool {
+	if allow.Tool == "WebFetch" {
+		return settings.Get("sandbox") == nil && !settings.Get("permissions", "webFetchAllowRulesSkipAsk").IsTrue()
+	}
+	return allow.Kind == permission.Command || allow.Kind == permission.WholeTool && allow.Tool != "Read" && allow.Tool != "Edit" && allow.Tool != "Write"
+}
+
+// trial is a rule beside one that covers it, and the settings that bear on how the client treats the two.
+type trial struct {
+	narrow, wide     *tree.Node
+	narrowIn, wideIn permission.Verdict
+	scope            catalog.Scope
+	autoLock         *tree.Node
+	autoAllow        bool
+}
+
+// standsOut reports whether a rule changes some verdict beside one that matches all its calls, as an
+// exact command does beside a wildcard that auto mode ignores. The two are tried with no other rule
+// to hide the difference, so the answer holds for every profile that inherits them.
+func (d *document) standsOut(narrow, wide rule) bool {
+	t := trial{narrow.node, wide.node, narrow.List, wide.List, narrow.Scope, nil, autoAllows(d.pair.before.Joined()) || autoAllows(d.pair.after.Joined())}
+	if resolve.AutoLock(d.pair.before.Managed) != nil {
+		t.autoLock = resolve.AutoLock(d.pair.after.Managed)
+	}
+	if differs, tried := d.trials.Load(t); tried {
+		return differs.(bool)
+	}
+	backgrounds := []*tree.Node{tree.NewObject(tree.Origin{}).With(t.autoLock, "disableAutoMode")}
+	if on := tree.NewBool(true, tree.Origin{}); t.autoAllow {
+		backgrounds = append(backgrounds, backgrounds[0].With(on, "sandbox", "enabled").With(on, "sandbox", "autoAllowBashIfSandboxed"))
+	}
+	differs := slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
+		layers := []catalog.Layer{narrow.alone(), wide.alone(), {Scope: catalog.Managed, Settings: background}}
+		j := judges{permission.New(permission.ExamplePlace, layers[1:]...), permission.New(permission.ExamplePlace, layers...)}
+		calls := examples(narrow.Rule)
+		return j.search(calls, permission.Modes, mixed) != nil
+	})
+	d.trials.Store(t, differs)
+	return differs
+}
+
+// alone returns a document that holds only the rule.
+func (r rule) alone() catalog.Layer {
+	return catalog.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).With(tree.NewList(r.node.Origin, r.node), "permissions", string(r.List))}
+}

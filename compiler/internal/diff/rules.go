@@ -1,0 +1,163 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/review"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// maxOrderedRules bounds the lists in which "!" rules are followed. A longer one that has any, and changes, is looser.
+const maxOrderedRules = 2000
+
+// rule is an entry of a list of permission rules.
+type rule struct {
+	*permission.Rule
+	node *tree.Node
+	// exemptions are the later "!" rules that may cancel part of it.
+	exemptions []rule
+}
+
+// ruleSet is the rules of one side.
+type ruleSet struct {
+	settings *tree.Node
+	old      bool
+	own      map[permission.Verdict][]rule // the document's
+	pooled   map[permission.Verdict][]rule // those and, for a snippet, the managed ones
+}
+
+func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope catalog.Scope) (rules []rule, ok bool) {
+	entries := settings.Get("permissions", string(list)).Entries()
+	rules = make([]rule, len(entries))
+	for i, node := range entries {
+		rules[i] = rule{Rule: f.rules.Rule(node, list, scope), node: node}
+	}
+	for i, negation := range rules {
+		if negation.Negated && len(rules) > maxOrderedRules {
+			return nil, false
+		}
+		for j := 0; negation.Negated && j < i; j++ {
+			if earlier := &rules[j]; earlier.Kind == permission.Path && earlier.Tool == negation.Tool && !earlier.Negated &&
+				(!catalog.IsNegation(negation.Text) || resolve.Cancels(negation.Text, earlier.Text)) {
+				earlier.exemptions = append(earlier.exemptions, negation)
+			}
+		}
+	}
+	return rules, true
+}
+
+func (d *document) ruleSet(settings, managed *tree.Node, old bool) (set ruleSet, ok bool) {
+	set = ruleSet{settings, old, map[permission.Verdict][]rule{}, map[permission.Verdict][]rule{}}
+	for _, list := range permission.Lists {
+		own, ownOK := d.rulesOf(settings, list, d.scope)
+		inherited, inheritedOK := d.rulesOf(managed, list, catalog.Managed)
+		if !ownOK || !inheritedOK {
+			return set, false
+		}
+		set.own[list], set.pooled[list] = own, append(slices.Clip(own), inherited...)
+	}
+	return set, true
+}
+
+// permissionRules compares the deny, ask and allow lists together, since an entry of one can make up for, or shadow, an entry of another.
+func (d *document) permissionRules() {
+	changed := slices.DeleteFunc(slices.Clone(permission.Lists), func(list permission.Verdict) bool {
+		return equal(d.before.Get("permissions", string(list)), d.after.Get("permissions", string(list)))
+	})
+	const lock = "allowManagedPermissionRulesOnly"
+	if len(changed) == 0 || d.managedBefore.Get(lock).IsTrue() && d.managedAfter.Get(lock).IsTrue() {
+		return
+	}
+	before, beforeOK := d.ruleSet(d.before, d.managedBefore, true)
+	after, afterOK := d.ruleSet(d.after, d.managedAfter, false)
+	if !beforeOK || !afterOK {
+		d.add(looser, d.prefix+"permissions", causeOf(d.before.Get("permissions"), d.after.Get("permissions")), "changes").
+			Detail = "A list that has \"!\" rules is too long to be compared rule by rule."
+		return
+	}
+	for _, list := range changed {
+		key := "permissions." + string(list)
+		if from, to := d.before.Lookup(key), d.after.Lookup(key); d.scope == floorScope && list == permission.Allow && (from == nil || to == nil) {
+			d.floorKey(key, catalog.Lookup(key), from, to)
+			continue
+		}
+		gain := stricter
+		if list == permission.Allow {
+			gain = looser
+		}
+		d.surplus(list, before, after, opposite(gain))
+		d.surplus(list, after, before, gain)
+	}
+}
+
+// surplus reports, in that direction, each rule of one side's list that does something which the other side's rules do not.
+func (d *document) surplus(list permission.Verdict, side, other ruleSet, direction review.Direction) {
+	counterparts := map[string]rule{}
+	for _, r := range other.own[list] {
+		counterparts[r.node.Identity()] = r // the last has the fewest exemptions
+	}
+	key, verb, budget := d.prefix+"permissions."+string(list), "gains", maxCoverChecks
+	if side.old {
+		verb = "loses"
+	}
+	for _, r := range side.own[list] {
+		counterpart, kept := counterparts[r.node.Identity()]
+		if r.Negated || kept && len(extraExemptions(counterpart, r)) == 0 {
+			continue
+		}
+		budget -= len(other.pooled[permission.Deny]) + len(other.pooled[permission.Ask]) + len(other.pooled[permission.Allow]) + 1
+		change := d.add(direction, key, cause{r.node.Origin, side.old}, "%s %s", verb, r.node)
+		exemptions := extraExemptions(counterpart, r)
+		if kept {
+			describeExemption(change, r, exemptions[0], side.old)
+		}
+		if budget < 0 {
+			continue
+		}
+		switch redundancy := d.redundant(r, side, other, direction); {
+		case redundancy != "":
+			change.Direction, change.Detail = same, redundancy
+		case r.Kind == permission.Inert && direction == stricter:
+			change.Direction, change.Detail = unclassified, "This release does not know what the rule matches."
+		default:
+			change.probe = &probe{snippets: d.scope != catalog.Managed, calls: func() (calls []permission.Call) {
+				for _, source := range append(exemptions, r) {
+					calls = append(calls, examples(source.Rule)...)
+				}
+				return calls
+			}}
+		}
+	}
+}
+
+// describeExemption rewords a change to a rule that is on both sides, where only one has a "!" rule after it.
+func describeExemption(change *change, r, negation rule, added bool) {
+	change.Cause, change.Derived = cause{negation.node.Origin, !added}.place(), ""
+	change.Summary = "no longer has " + negation.node.String() + " after " + r.node.String()
+	if added {
+		change.Summary = "has " + negation.node.String() + " after " + r.node.String() + ", which cancels part of it"
+	}
+}
+
+// extraExemptions returns the "!" rules that follow a and do not follow b.
+func extraExemptions(a, b rule) (extra []rule) {
+	if len(a.exemptions) == 0 {
+		return nil
+	}
+	shared := make(map[string]bool, len(b.exemptions))
+	for _, negation := range b.exemptions {
+		shared[negation.Text] = true
+	}
+	return slices.DeleteFunc(slices.Clone(a.exemptions), func(negation rule) bool { return shared[negation.Text] })
+}
+
+// hasRelativeRule reports whether a deny or ask rule follows the working directories.
+func hasRelativeRule(settings *tree.Node) bool {
+	return slices.ContainsFunc(slices.Concat(settings.Lookup("permissions.deny").Strings(), settings.Lookup("permissions.ask").Strings()), func(text string) bool {
+		r := permission.ParseRule(text, permission.Deny)
+		return r.Kind == permission.Path && r.Anchor == permission.AtWorkingDirectory
+	})
+}

@@ -1,0 +1,24 @@
+# An exception expires without a commit. From 14 days before, it is a warning, which fails this run.
+name: Expiry
+
+on:
+  schedule:
+    - cron: "17 6 * * 1-5"
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  expiry:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ccfleet/ccfleet@main # pin this to a commit that you have reviewed
+        with:
+          strict: true
+          artifact: ""
