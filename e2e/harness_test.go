@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -94,9 +95,7 @@ func compileDir(t testing.TB, dir string) string {
 // compileHCL compiles a policy of one file and returns its output directory.
 func compileHCL(t testing.TB, policy string) string {
 	t.Helper()
-	dir := t.TempDir()
-	writeFile(t, filepath.Join(dir, "policy.hcl"), policy)
-	return compileDir(t, dir)
+	return compileDir(t, policyDir(t, policy))
 }
 
 func readFile(t testing.TB, path ...string) []byte {
@@ -151,3 +150,33 @@ func converse(t testing.TB, j jail.Jail, calls ...jail.Call) jail.Transcript {
 }
 
 func bash(command string) jail.Call { return jail.NewCall("Bash", "command", command) }
+
+func tool(t testing.TB, path ...string) string {
+	t.Helper()
+	if os.Getenv("CCFLEET_E2E_TOOLS") == "" {
+		t.Fatal("run this through .ci/run, which installs the tools and sets CCFLEET_E2E_TOOLS")
+	}
+	return filepath.Join(os.Getenv("CCFLEET_E2E_TOOLS"), filepath.Join(path...))
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantOutcome(t *testing.T, got outcome, status int, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if got.status != status || !strings.Contains(got.stdout+got.stderr, text) {
+			t.Errorf("want exit %d and %q, got exit %d:\n%s%s", status, text, got.status, got.stdout, got.stderr)
+		}
+	}
+}
+
+func policyDir(t testing.TB, policy string) string {
+	dir := t.TempDir()
+	writeFile(t, filepath.Join(dir, "policy.hcl"), policy)
+	return dir
+}

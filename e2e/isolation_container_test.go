@@ -40,7 +40,7 @@ func newEngine(t *testing.T) engine {
 		events_logger = "file"`)
 	l := newLab(t)
 	l.env = append(l.env, "CONTAINERS_CONF="+scratch+"/containers.conf", "CONTAINERS_STORAGE_CONF="+scratch+"/storage.conf", "DOCKER_HOST=unix:///run/engine.sock",
-		"CCFLEET_ENGINE=podman", "CCFLEET_COMPOSE="+tool(t, "compose/bin/docker-compose"), "CCFLEET_BASE_IMAGE="+baseImage)
+		"CCFLEET_ENGINE=podman", "CCFLEET_BASE_IMAGE="+baseImage)
 	e := engine{l, l.installStarter(t, "container")}
 	succeed(t, l.command(t, "podman", "import", "--quiet", tool(t, "base-image.tar"), baseImage))
 	// The lab reaches no package registry. So the layers are first built on the machine's network,
@@ -108,6 +108,23 @@ func TestContainer(t *testing.T) {
 		}
 		e.wantNothingLeft(t)
 	})
+	t.Run("the compose file holds the client", func(t *testing.T) {
+		// Podman stands in for Docker, but for Docker's resolver: the proxy is named by its address.
+		compose := []string{"env", "CCFLEET_UID=" + strconv.Itoa(labUser), "CCFLEET_GID=" + strconv.Itoa(labUser), "CCFLEET_WORKSPACE=" + labProject,
+			tool(t, "compose/bin/docker-compose"), "--project-name", "lab", "--file", e.dir + "/compose.yaml", "--progress", "quiet"}
+		e.shell(t, `(cd $0 && rm -f result .git/index .git/refs/heads/*)
+			"$@" config --images | while read -r image; do podman tag "localhost/$(grep -o 'agent:\|proxy:' <<<"$image")latest" "$image"; done
+			"$@" up --detach --no-build proxy`, slices.Concat([]string{labProject}, compose)...)
+		address := e.shell(t, `podman inspect --format '{{.NetworkSettings.Networks.lab_inside.IPAddress}}' lab-proxy-1`)
+		// Only the run script shields paths of the workspace, and only Docker keeps the host off an internal network.
+		unshielded := slices.DeleteFunc(slices.Clone(impossible), func(p probe) bool {
+			return slices.ContainsFunc([]string{"protected file", "project's settings", "git hook", "host's services", "IPv6"}, func(part string) bool { return strings.Contains(p.name, part) })
+		})
+		e.holdsTheClient(t, func(args ...string) *exec.Cmd {
+			return e.command(t, slices.Concat([]string{"env", "CCFLEET_PROXY=" + strings.TrimSpace(address)}, compose, []string{"run", "--rm", "--no-deps", "-T", "agent"}, args)...)
+		}, slices.Concat(permitted, limits), unshielded)
+		e.shell(t, `"$@" down --timeout 0`, slices.Concat([]string{""}, compose)...)
+	})
 	t.Run("control", func(t *testing.T) {
 		wantProbes(t, e.unconfined(t, e.script(t, "control.sh", impossible)), "can", impossible)
 		wantProbes(t, e.unconfined(t, e.script(t, "control.sh", limits)), "cannot", limits)
@@ -117,7 +134,7 @@ func TestContainer(t *testing.T) {
 		script := e.script(t, "web.sh", web)
 		cmd, ask := e.interactive(t)
 		wantProbes(t, ask(script), "can", web[:1])
-		e.shell(t, "podman kill $(podman ps --quiet --filter label=com.docker.compose.service=proxy)")
+		e.shell(t, "podman kill $(podman ps --quiet --filter name=-proxy)")
 		wantProbes(t, ask(script), "cannot", web)
 		ask("exit 7")
 		if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 7 {
@@ -142,6 +159,7 @@ func TestContainer(t *testing.T) {
 		wantRefusal(t, agent(), "no boundary of its own")
 		wantRefusal(t, agent("--env=CCFLEET_PROXY="+proxy, "--user=0"), "must not run as root")
 		wantRefusal(t, agent("--env=CCFLEET_PROXY=127.0.0.1"), "does not answer")
+		wantRefusal(t, agent("--env=CCFLEET_PROXY=proxy"), "the compose file alone")
 		// As a pod would be, in a cluster that ignores NetworkPolicies.
 		wantRefusal(t, agent("--env=CCFLEET_PROXY="+proxy, "--env=CCFLEET_CANARY_PORT=3129"), "does not enforce")
 	})
@@ -150,7 +168,6 @@ func TestContainer(t *testing.T) {
 		wantRefusal(t, from(labFiles), "must not hold your home directory")
 		wantRefusal(t, from(e.dir), "not beside this script")
 		wantRefusal(t, from(filepath.Dir(labAuthority)), "belongs to root")
-		wantRefusal(t, e.command(t, "env", "CCFLEET_ENGINE=docker", e.dir+"/run", "echo", "ran"), "the compose file alone")
 		must(t, os.Remove(e.path(e.dir, "ccfleet-guard")))
 		wantRefusal(t, from(labProject), "needs the guard")
 	})

@@ -58,21 +58,6 @@ type lab struct {
 	queries []string
 }
 
-func tool(t testing.TB, path ...string) string {
-	t.Helper()
-	if os.Getenv("CCFLEET_E2E_TOOLS") == "" {
-		t.Fatal("run this through .ci/run, which installs the tools and sets CCFLEET_E2E_TOOLS")
-	}
-	return filepath.Join(os.Getenv("CCFLEET_E2E_TOOLS"), filepath.Join(path...))
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newLab(t *testing.T) *lab {
 	t.Helper()
 	// The first process ends when its input does, and the kernel then ends the rest.

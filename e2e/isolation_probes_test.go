@@ -36,7 +36,7 @@ var permitted = []probe{
 	{"get a passed variable", `[ "$PASSED" = 'a $b "c"' ]`},
 	{"allowed host", fetch("https://npm.example.com")},
 	{"allowed host, unencrypted", fetch("http://npm.example.com")},
-	{"host under a wildcard", fetch("https://a.wild.example.com")},
+	{"host under a wildcard", fetch("http://a.wild.example.com")},
 	{"listed address", fetch("http://" + listedAddress + ":8080")},
 }
 

@@ -3,7 +3,6 @@
 apt_install podman runc netavark aardvark-dns catatonit iptables iproute2 debootstrap bubblewrap socat ripgrep curl git
 conda_install node nodejs=22
 conda_install compose docker-compose kustomize
-conda_install scripts actionlint shellcheck
 npm_install isolation @anthropic-ai/sandbox-runtime@0.0.84 @devcontainers/cli@0.92.0
 
 # The base image is made here, so that no test pulls one. Like the default base, it is Debian with Node.

@@ -21,7 +21,8 @@ var boundaryFiles embed.FS
 // A template takes users' text bare only where package resolve holds it to a form that is safe there.
 var boundaryTemplates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"yaml": strconv.QuoteToASCII, "yamlBlock": yamlBlock, "compose": composeText, "composeSource": composeSource, "shellPath": shellPath,
+		"yaml": strconv.QuoteToASCII, "yamlBlock": yamlBlock, "compose": composeText, "composeSource": composeSource, "shellWord": shellWord,
+		"shellPath": shellPath,
 	}).ParseFS(boundaryFiles, "*/*.tmpl"))
 })
 

@@ -16,7 +16,7 @@ func container(o *output) {
 	if d == nil {
 		return
 	}
-	for _, name := range []string{"compose.yaml", "compose.podman.yaml", "compose.devcontainer.yaml", "devcontainer.json"} {
+	for _, name := range []string{"compose.yaml", "compose.devcontainer.yaml", "devcontainer.json"} {
 		o.write("container/"+name, renderBoundary(name, d))
 	}
 	o.writeLauncher("container/run", renderBoundary("run", struct {

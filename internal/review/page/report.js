@@ -42,4 +42,5 @@ table.tBodies[0].addEventListener("click", (event) => {
   if (getSelection().isCollapsed) event.target.closest("tr").classList.toggle("explained");
 });
 byId("filters").hidden = false;
+byId("search").value = new URLSearchParams(location.hash.slice(1)).keys().next().value ?? ""; // report.html#words
 filter();

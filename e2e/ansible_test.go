@@ -1,0 +1,84 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/ccfleet/ccfleet/internal/jail"
+)
+
+// awkwardSettings hold the text that some format or template would take for its own syntax.
+const awkwardSettings = `
+  cleanupPeriodDays = 7
+  permissions = { deny = ["Bash(echo \"a\\\\b\" '@ ]]> {{ x }} {% y %} $defaults é😀 *)", "PowerShell"] }
+  autoMode    = { hard_deny = ["$defaults", "one\n'@\nEND_OF_JSON\n\"two\" <&> $${x} \u2019@ \u00e9"] }
+`
+
+func TestAnsibleInstallsVerifiesAndRollsBack(t *testing.T) {
+	t.Parallel()
+	earlier := compileHCL(t, `profile "team" {
+  targets = ["ansible"]
+  managed = { permissions = { deny = ["Bash(date *)"] } }
+}`)
+	later := compileHCL(t, `profile "team" {
+  targets = ["ansible"]
+  managed = {`+awkwardSettings+`}
+  mcp     = {}
+  user    = { model = "{{ x }}" }
+  guard { block = ["force-push"] }
+}`)
+	prefix, scratch := t.TempDir(), t.TempDir()
+	must(t, errors.Join(os.Chmod(prefix, 0o755), os.MkdirAll(filepath.Join(prefix, "root"), 0o700)))
+	playbook := func(build string, args ...string) *exec.Cmd {
+		cmd := exec.Command("ansible-playbook", append([]string{
+			"-i", "localhost,", "-c", "local", filepath.Join(build, "ansible", "playbook.yml"), "-e", "ccfleet_profile=team", "-e", "ccfleet_prefix=" + prefix,
+			"-e", "ansible_python_interpreter=/usr/bin/python3",
+		}, args...)...)
+		cmd.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + scratch, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_PIPELINING=1"}
+		return cmd
+	}
+	binaries := []string{"-e", "ccfleet_guard_src=" + filepath.Join(binDir, "ccfleet-guard"), "-e", "ccfleet_cli_src=" + filepath.Join(binDir, "ccfleet"), "-e", "ccfleet_users=root"}
+	verify := func(build string) outcome {
+		return run(t, ccfleet("verify", "--profile", "team", "--dist", build, "--root", prefix))
+	}
+	policy := filepath.Join(prefix, jail.ManagedSettings)
+	enforced := func(date, push jail.Verdict) {
+		t.Helper()
+		j := jail.Jail{Client: clientBinary(t), Env: []string{"CLAUDE_CODE_SHELL_PREFIX=/bin/true"}, Mounts: map[string]string{
+			jail.ManagedDir: filepath.Dir(policy), filepath.Dir(guardPath): filepath.Join(prefix, filepath.Dir(guardPath)),
+		}}
+		if got := converse(t, j, bash("date"), bash("git push -f")).Outcomes; got[0].Verdict != date || got[1].Verdict != push {
+			t.Errorf("the client: %+v, want %s and %s", got, date, push)
+		}
+	}
+
+	wantOutcome(t, run(t, playbook(later)), 2, "without its guard")
+	wantOutcome(t, run(t, playbook(later, append(binaries, "--check", "--diff")...)), 0, `+  "cleanupPeriodDays": 7`)
+	if _, err := os.Stat(policy); !errors.Is(err, fs.ErrNotExist) {
+		t.Fatalf("a refused run or a check installed the policy: %v", err)
+	}
+	succeed(t, playbook(later, binaries...))
+	wantOutcome(t, run(t, playbook(later, binaries...)), 0, "changed=0 ")
+	wantOutcome(t, verify(later), 0, "holds this build of team")
+	if own := string(readFile(t, prefix, "root", ".claude", "settings.json")); !strings.Contains(own, `"{{ x }}"`) {
+		t.Errorf("the account's settings: %s", own)
+	}
+	enforced(jail.Ran, jail.Denied)
+
+	writeFile(t, policy, strings.Replace(string(readFile(t, policy)), `"cleanupPeriodDays": 7`, `"cleanupPeriodDays": 8`, 1))
+	wantOutcome(t, verify(later), 1, "policy-altered", "cleanupPeriodDays")
+
+	succeed(t, playbook(earlier))
+	wantOutcome(t, verify(earlier), 0, "holds this build of team")
+	enforced(jail.Denied, jail.Asked)
+
+	writeFile(t, filepath.Join(earlier, "ansible/roles/ccfleet/files/team/managed-settings.json"), "{}")
+	wantOutcome(t, run(t, playbook(earlier)), 2, "is not what ccfleet wrote")
+}
