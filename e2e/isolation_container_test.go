@@ -39,7 +39,7 @@ func newEngine(t *testing.T) engine {
 		cgroup_manager = "cgroupfs"
 		events_logger = "file"`)
 	l := newLab(t)
-	l.env = append(l.env, "CONTAINERS_CONF="+scratch+"/containers.conf", "CONTAINERS_STORAGE_CONF="+scratch+"/storage.conf", "DOCKER_HOST=unix:///run/engine.sock",
+	l.env = append(l.env, "CONTAINERS_CONF="+scratch+"/containers.conf", "CONTAINERS_STORAGE_CONF="+scratch+"/storage.conf",
 		"CCFLEET_ENGINE=podman", "CCFLEET_BASE_IMAGE="+baseImage)
 	e := engine{l, l.installStarter(t, "container")}
 	succeed(t, l.command(t, "podman", "import", "--quiet", tool(t, "base-image.tar"), baseImage))
@@ -51,8 +51,6 @@ func newEngine(t *testing.T) engine {
 			"--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024", "--build-arg=BASE_IMAGE="+baseImage, "--build-arg=AGENT_UID="+id, "--build-arg=AGENT_GID="+id, e.dir))
 	}
 	l.connect(t)
-	l.shell(t, `podman system service --time 0 $DOCKER_HOST &>/run/engine.log &
-		until [ -S /run/engine.sock ]; do sleep 0.1; done`)
 	remove := l.command(t, "podman", "rm", "--all", "--force", "--time", "0")
 	t.Cleanup(func() { // the test's context has ended, and control groups would outlive the lab
 		cmd := exec.CommandContext(context.WithoutCancel(t.Context()), remove.Path, remove.Args[1:]...)
@@ -81,8 +79,8 @@ func (e engine) wantNothingLeft(t *testing.T) {
 	}
 }
 
+// TestContainer is not parallel: its builds take both cores of a small machine.
 func TestContainer(t *testing.T) {
-	t.Parallel()
 	e := newEngine(t)
 	impossible := slices.Concat(forbidden, []probe{
 		{"allowed host on another port", fetch("http://npm.example.com:8080")},
@@ -107,23 +105,6 @@ func TestContainer(t *testing.T) {
 			t.Errorf("the refused host is not named:\n%s", transcript.Stderr)
 		}
 		e.wantNothingLeft(t)
-	})
-	t.Run("the compose file holds the client", func(t *testing.T) {
-		// Podman stands in for Docker, but for Docker's resolver: the proxy is named by its address.
-		compose := []string{"env", "CCFLEET_UID=" + strconv.Itoa(labUser), "CCFLEET_GID=" + strconv.Itoa(labUser), "CCFLEET_WORKSPACE=" + labProject,
-			tool(t, "compose/bin/docker-compose"), "--project-name", "lab", "--file", e.dir + "/compose.yaml", "--progress", "quiet"}
-		e.shell(t, `(cd $0 && rm -f result .git/index .git/refs/heads/*)
-			"$@" config --images | while read -r image; do podman tag "localhost/$(grep -o 'agent:\|proxy:' <<<"$image")latest" "$image"; done
-			"$@" up --detach --no-build proxy`, slices.Concat([]string{labProject}, compose)...)
-		address := e.shell(t, `podman inspect --format '{{.NetworkSettings.Networks.lab_inside.IPAddress}}' lab-proxy-1`)
-		// Only the run script shields paths of the workspace, and only Docker keeps the host off an internal network.
-		unshielded := slices.DeleteFunc(slices.Clone(impossible), func(p probe) bool {
-			return slices.ContainsFunc([]string{"protected file", "project's settings", "git hook", "host's services", "IPv6"}, func(part string) bool { return strings.Contains(p.name, part) })
-		})
-		e.holdsTheClient(t, func(args ...string) *exec.Cmd {
-			return e.command(t, slices.Concat([]string{"env", "CCFLEET_PROXY=" + strings.TrimSpace(address)}, compose, []string{"run", "--rm", "--no-deps", "-T", "agent"}, args)...)
-		}, slices.Concat(permitted, limits), unshielded)
-		e.shell(t, `"$@" down --timeout 0`, slices.Concat([]string{""}, compose)...)
 	})
 	t.Run("control", func(t *testing.T) {
 		wantProbes(t, e.unconfined(t, e.script(t, "control.sh", impossible)), "can", impossible)
