@@ -24,7 +24,7 @@ func TestIsolationFaults(t *testing.T) {
 		"egress-shared-host": {`egress = ["api.anthropic.com", "github.com"]`},
 	} {
 		for _, text := range attributes {
-			result := compile(t, block("profile", "ci", `targets = ["container", "kubernetes"]`, "isolation {", "bypass = true", text, "}"))
+			result := compile(t, block("profile", "ci", `targets = ["container"]`, "isolation {", "bypass = true", text, "}"))
 			if got := faultsOf(result.Diagnostics); got != want {
 				t.Errorf("%s: %q, want %q", text, got, want)
 			}
@@ -47,12 +47,13 @@ func TestTargetsRefuseWhatCannotWorkThere(t *testing.T) {
 		isolated = `isolation { egress = ["api.anthropic.com"] }`
 	)
 	for lines, want := range map[[3]string]string{
-		{`targets = ["macos", "ansible"]`, sandbox}:                                     "",
-		{`targets = ["windows"]`, sandbox}:                                              "target-refuses",
-		{`targets = ["container"]`, sandbox, isolated}:                                  "target-refuses",
-		{`targets = ["sandbox-runtime"]`, sandbox, isolated}:                            "target-refuses",
-		{`targets = ["macos"]`, `managed = { language = "a\u0001" }`}:                   "target-refuses",
-		{`targets = ["windows"]`, `managed = { permissions = { deny = ["Bash(a)"] } }`}: "no-powershell-twin",
+		{`targets = ["macos", "ansible"]`, sandbox}:    "",
+		{`targets = ["windows"]`, sandbox}:             "target-refuses",
+		{`targets = ["container"]`, sandbox, isolated}: "target-refuses",
+		{`targets = ["kubernetes"]`, "isolation {", `egress = ["api.anthropic.com"]` + "\nmounts = [\"/srv\"]\n}"}: "target-refuses",
+		{`targets = ["sandbox-runtime"]`, sandbox, isolated}:                                                       "target-refuses",
+		{`targets = ["macos"]`, `managed = { language = "a\u0001" }`}:                                              "target-refuses",
+		{`targets = ["windows"]`, `managed = { permissions = { deny = ["Bash(a)"] } }`}:                            "no-powershell-twin",
 	} {
 		if got := faultsOf(compile(t, block("profile", "p", lines[:]...)).Diagnostics); got != want {
 			t.Errorf("%s: %q, want %q", lines, got, want)

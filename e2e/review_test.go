@@ -81,13 +81,14 @@ func TestReportPageInChromium(t *testing.T) {
 	// Scripts other than the page's own are refused, so the filter is set as a shared link would set it.
 	for query, want := range map[string]int{"": 1000, "#team-04": 10} {
 		args := []string{
-			"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
-			"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + t.TempDir(), "--dump-dom", "file://" + page + query,
+			"--dev-bind", "/", "/", "--unshare-net", "--die-with-parent",
+			"chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+			"--user-data-dir=" + t.TempDir(), "--dump-dom", "file://" + page + query,
 		}
 		if os.Geteuid() == 0 {
 			args = append(args, "--no-sandbox")
 		}
-		dom := succeed(t, exec.CommandContext(deadline(t), "chromium", args...))
+		dom := succeed(t, exec.CommandContext(deadline(t), "bwrap", args...))
 		if shown := regexp.MustCompile(`(\d+) of 1000`).FindStringSubmatch(dom); shown == nil || shown[1] != fmt.Sprint(want) || strings.Contains(dom, "<img") {
 			t.Errorf("%q: shows %v, want %d, and no element from a profile's text", query, shown, want)
 		}
