@@ -13,6 +13,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	_ "github.com/ccfleet/ccfleet/internal/replay" // defines the checks of test --client
 )
 
 // checkEntry is a ### section of docs/checks.md.
@@ -128,5 +129,10 @@ func TestDocumentedChecks(t *testing.T) {
 				t.Error("the entry needs a bad form and a good form")
 			}
 		})
+	}
+	for _, name := range diag.Names() {
+		if !seen[name] {
+			t.Errorf("docs/checks.md has no entry for %s", name)
+		}
 	}
 }
