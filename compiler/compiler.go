@@ -125,7 +125,7 @@ func build(fleet *resolve.Fleet, p *resolve.Profile) built {
 		var refusals diag.List
 		files, refusals = emit.Profile(fleet, p)
 		findings = slices.Concat(findings, refusals, check.Run(check.Stack{
-			Layers: p.Layers(resolve.Snippets...), Memo: fleet.Memo, MCP: p.MCP,
+			Layers: p.Layers(resolve.Snippets...), Rules: fleet.Rules, MCP: p.MCP,
 			Isolated: p.Isolated || p.Bypass, MayBypass: p.Bypass, ExtraKeys: fleet.Config.ExtraKeys.Strings(),
 		}))
 	}

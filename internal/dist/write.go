@@ -80,21 +80,28 @@ func (p *plan) carryOut(root *os.Root) error {
 	for i := range moves {
 		moves[i].staged = path.Join(stagingDir, strconv.Itoa(i))
 	}
-	stage := func(m move) error { return root.WriteFile(m.staged, m.Data, mode(m.File)) }
-	makeRoom := func(m move) error { return root.MkdirAll(path.Dir(m.Path), 0o755) }
-	place := func(m move) error { return root.Rename(m.staged, m.Path) }
-	for _, step := range []struct {
-		do func(move) error
-		on []move
-	}{{stage, moves}, {makeRoom, moves[2:]}, {place, moves[:1]}, {place, moves[2:]}} {
-		if err := cmp.Or(parallel.Map(step.on, step.do)...); err != nil {
-			return err
+	// The two steps lock different directories, so together they keep two processors busy.
+	stage := func(m move) error {
+		return cmp.Or(root.WriteFile(m.staged, m.Data, mode(m.File)), root.MkdirAll(path.Dir(m.Path), 0o755))
+	}
+	if err := cmp.Or(parallel.Map(moves, stage)...); err != nil {
+		for _, m := range moves {
+			removeEmptyParents(root, m.Path)
 		}
+		return err
+	}
+	place := func(m move) error { return root.Rename(m.staged, m.Path) }
+	if err := place(moves[0]); err != nil {
+		return err
+	}
+	if err := cmp.Or(parallel.Map(moves[2:], place)...); err != nil {
+		return err
 	}
 	for _, entry := range p.remove {
-		if err := remove(root, entry.Path); err != nil {
+		if err := root.Remove(entry.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+		removeEmptyParents(root, entry.Path)
 	}
 	return place(moves[1])
 }
@@ -106,15 +113,10 @@ func mode(file File) fs.FileMode {
 	return 0o644
 }
 
-// remove deletes a file, and the directories that this empties.
-func remove(root *os.Root, name string) error {
-	if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
+func removeEmptyParents(root *os.Root, name string) {
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 		if info, err := root.Lstat(dir); err == nil && info.IsDir() {
 			_ = root.Remove(dir) // fails, as it should, while anything is left in it
 		}
 	}
-	return nil
 }

@@ -60,7 +60,7 @@ func (r *Rule) invalid() *Fault {
 		return fault(Invalid, "an allow rule takes a wildcard in a tool's name only after mcp__SERVER__", "Name each tool or server.")
 	case isMCP(r.Tool) && parentheses && (r.List == Allow || !named || !strings.Contains(r.Spec, ":")):
 		return fault(Invalid, "an MCP rule takes parentheses only as tool(parameter:value), in deny and ask", "Write %s.", r.Tool)
-	case r.respelt() != "" && unicode.IsLower(first) && !strings.Contains(r.Tool, "_"):
+	case unicode.IsLower(first) && !strings.Contains(r.Tool, "_") && r.respelt() != "":
 		return slip(Invalid, "a tool's name starts with a capital letter", r.respelt())
 	case unicode.IsLower(first) && !strings.Contains(r.Tool, "_"):
 		return fault(Invalid, "a tool's name starts with a capital letter", "%s", text.Suggest(r.Tool, Tools()))

@@ -2,7 +2,6 @@ package permission
 
 import (
 	"slices"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
@@ -11,25 +10,6 @@ import (
 
 // Lists are the lists of rules, the strongest first.
 var Lists = []Verdict{Deny, Ask, Allow}
-
-// Cache parses each rule once, however many profiles inherit it. A nil Cache parses every time.
-type Cache struct{ rules sync.Map }
-
-// Rule returns the rule that a list's entry holds.
-func (c *Cache) Rule(entry *tree.Node, list Verdict, scope catalog.Scope) *Rule {
-	if c != nil {
-		// Through a local, one entry can be in several lists.
-		if known, found := c.rules.Load(entry); found && known.(*Rule).List == list && known.(*Rule).Scope == scope {
-			return known.(*Rule)
-		}
-	}
-	r := ParseRule(entry.Str(), list)
-	r.Scope, r.Node = scope, entry
-	if c != nil {
-		c.rules.Store(entry, r)
-	}
-	return r
-}
 
 // Policy is all that decides the calls of one session. It is safe for concurrent use.
 type Policy struct {
@@ -59,9 +39,7 @@ func (c *Cache) New(place Place, layers ...catalog.Layer) *Policy {
 		settings := stack.Of(scope)
 		if scope == catalog.Managed || !managed.Get("allowManagedPermissionRulesOnly").IsTrue() {
 			for _, list := range Lists {
-				for _, entry := range settings.Get("permissions", string(list)).Entries() {
-					p.rules[list] = append(p.rules[list], c.Rule(entry, list, scope))
-				}
+				p.rules[list] = c.Append(p.rules[list], settings.Get("permissions", string(list)), list, scope)
 			}
 		}
 		if scope == catalog.Managed || !managed.Get("allowManagedHooksOnly").IsTrue() && !p.settings.Get("disableAllHooks").IsTrue() {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -47,7 +48,10 @@ type Rule struct {
 	// Scope and Node say where a policy's rule was written. ParseRule sets the scope to managed.
 	Scope catalog.Scope
 	Node  *tree.Node
+	// Vetted is set by a checker that found nothing to report, to spare the profiles that share the rule.
+	Vetted atomic.Bool
 
+	next      atomic.Pointer[Rule] // the rule that followed this one when a Cache last met it
 	command   commandPattern
 	path      pathPattern
 	parameter string   // the input that a Parameter rule tests

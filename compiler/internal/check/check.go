@@ -2,8 +2,6 @@
 package check
 
 import (
-	"sync"
-
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/permission"
@@ -21,14 +19,8 @@ type Stack struct {
 	Existing bool
 	// ExtraKeys are dotted keys that the catalog does not know, to be passed through.
 	ExtraKeys []string
-	// Memo, if set, is shared by stacks that share entries.
-	Memo *Memo
-}
-
-// Memo lets a rule that a thousand profiles inherit be parsed and checked once.
-type Memo struct {
-	permission.Cache
-	faults sync.Map // of each *permission.Rule by itself, as a diag.List
+	// Rules, if set, is shared by stacks that share entries, so that each rule is parsed and checked once.
+	Rules *permission.Cache
 }
 
 // run is one stack being checked.
@@ -52,10 +44,10 @@ func Foreign(layer catalog.Layer) []string {
 }
 
 func (r *run) all() *run {
-	if r.Memo == nil {
-		r.Memo = &Memo{}
+	if r.Rules == nil {
+		r.Rules = &permission.Cache{}
 	}
-	r.joined, r.managed, r.policy = r.Layers.Joined(), r.Layers.Of(catalog.Managed), r.Memo.New(permission.ExamplePlace, r.Layers...)
+	r.joined, r.managed, r.policy = r.Layers.Joined(), r.Layers.Of(catalog.Managed), r.Rules.New(permission.ExamplePlace, r.Layers...)
 	for _, layer := range r.Layers {
 		r.shape(layer)
 	}

@@ -1,7 +1,6 @@
 package check
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
@@ -26,9 +25,8 @@ func checkRules(r *run) {
 	for _, layer := range r.Layers {
 		for _, list := range permission.Lists {
 			entries := layer.Settings.Get("permissions", string(list))
-			for _, entry := range entries.Entries() {
-				if entry.Kind == tree.String {
-					rule := r.Memo.Rule(entry, list, layer.Scope)
+			for _, rule := range r.Rules.Append(nil, entries, list, layer.Scope) {
+				if rule.Node.Kind == tree.String {
 					r.ruleAlone(rule)
 					r.ruleInList(rule, entries)
 				}
@@ -39,14 +37,14 @@ func checkRules(r *run) {
 
 // ruleAlone reports what a rule shows by itself, and so wherever it is inherited.
 func (r *run) ruleAlone(rule *permission.Rule) {
-	if known, found := r.Memo.faults.Load(rule); found {
-		r.List = append(r.List, known.(diag.List)...)
+	if rule.Vetted.Load() {
 		return
 	}
 	before, entry, key := len(r.List), rule.Node, keyOf(rule)
 	switch {
 	case len(rule.Text) > maxRuleLength:
 		r.Add(diag.OverLimit, entry.Pos, "the rule is longer than %d bytes", maxRuleLength).Key(key).Detail("Use a wildcard.")
+		return
 	case strings.ContainsFunc(rule.Text, unicode.IsControl):
 		r.Add(controlCharacter, entry.Pos, "the rule %s holds a control character", entry).Key(key).
 			Detail(`It will not match what it seems to. In a string, \t and \n are a tab and a line end: write a backslash as \\.`)
@@ -56,7 +54,7 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 		r.narrowCommand(rule)
 	}
 	r.secretIn(entry, key)
-	r.Memo.faults.Store(rule, slices.Clone(r.List[before:]))
+	rule.Vetted.Store(len(r.List) == before)
 }
 
 func (r *run) faultyRule(rule *permission.Rule) {

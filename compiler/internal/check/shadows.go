@@ -15,7 +15,7 @@ const mostComparisons = 2_000_000
 
 // checkShadows reports the rules that a stronger list always beats.
 func checkShadows(r *run) {
-	stronger, budget := ruleIndex{}, mostComparisons
+	stronger, budget := newRuleIndex(len(r.policy.Rules(permission.Deny))+len(r.policy.Rules(permission.Ask))), mostComparisons
 	for i, list := range permission.Lists {
 		rules := r.policy.Rules(list)
 		for _, rule := range rules {
@@ -35,7 +35,20 @@ func checkShadows(r *run) {
 
 // ruleIndex groups rules so that each is compared only with those that could cover it:
 // commands by their program, paths by their tool, and the rest together.
-type ruleIndex map[string][]*permission.Rule
+// The groups are chains through one slice, since a fleet builds an index for every profile.
+type ruleIndex struct {
+	first map[string]int32 // a group's start in links, or 0
+	links []link
+}
+
+type link struct {
+	rule *permission.Rule
+	next int32
+}
+
+func newRuleIndex(size int) *ruleIndex {
+	return &ruleIndex{make(map[string]int32, size), make([]link, 1, size+1)}
+}
 
 func bucket(rule *permission.Rule) string {
 	if rule.Kind == permission.Path {
@@ -47,22 +60,23 @@ func bucket(rule *permission.Rule) string {
 	return ""
 }
 
-func (index ruleIndex) add(rules []*permission.Rule) {
+func (index *ruleIndex) add(rules []*permission.Rule) {
 	// A "!" rule may reopen part of any relative path rule.
 	excepted := slices.ContainsFunc(rules, func(rule *permission.Rule) bool { return rule.Negated })
-	for _, rule := range rules {
+	for _, rule := range slices.Backward(rules) {
 		if !excepted || rule.Kind != permission.Path || rule.Anchor != permission.AtWorkingDirectory {
-			index[bucket(rule)] = append(index[bucket(rule)], rule)
+			name := bucket(rule)
+			index.links = append(index.links, link{rule, index.first[name]})
+			index.first[name] = int32(len(index.links) - 1)
 		}
 	}
 }
 
-func (index ruleIndex) covering(rule *permission.Rule, budget *int) *permission.Rule {
+func (index *ruleIndex) covering(rule *permission.Rule, budget *int) *permission.Rule {
 	for _, name := range []string{bucket(rule), ""} {
-		*budget -= len(index[name])
-		for _, wider := range index[name] {
-			if wider.Covers(rule) {
-				return wider
+		for i := index.first[name]; i != 0; i = index.links[i].next {
+			if *budget--; index.links[i].rule.Covers(rule) {
+				return index.links[i].rule
 			}
 		}
 	}

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/check"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -40,8 +40,8 @@ type Fleet struct {
 	// Faults bear on no profile in particular; Fatal ones bear on all.
 	Faults, Fatal diag.List
 
-	// Memo holds what is known of the rules that profiles share.
-	Memo *check.Memo
+	// Rules holds the parsed rules that profiles share.
+	Rules *permission.Cache
 
 	byName        map[string]*Profile
 	fragments     map[string]*syntax.Fragment
@@ -54,7 +54,7 @@ type Fleet struct {
 // Resolve finishes every profile that it can. today only decides which exceptions have expired.
 func Resolve(policy *syntax.Policy, today time.Time) *Fleet {
 	f := &Fleet{
-		Config: &syntax.Fleet{}, Fragments: policy.Fragments, Faults: policy.Faults, Fatal: policy.Fatal, Memo: &check.Memo{},
+		Config: &syntax.Fleet{}, Fragments: policy.Fragments, Faults: policy.Faults, Fatal: policy.Fatal, Rules: &permission.Cache{},
 		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, fragmentSizes: map[*syntax.Fragment]int{},
 	}
 	if policy.Unreadable {
@@ -104,7 +104,7 @@ func (f *Fleet) index(policy *syntax.Policy) {
 			f.Faults = append(f.Faults, source.Faults...)
 			continue
 		}
-		p := &Profile{Name: source.Name, Source: source, declared: source.Faults, broken: source.Incomplete, rules: &f.Memo.Cache}
+		p := &Profile{Name: source.Name, Source: source, declared: source.Faults, broken: source.Incomplete, rules: f.Rules}
 		f.byName[p.Name] = p
 		f.Profiles = append(f.Profiles, p)
 	}

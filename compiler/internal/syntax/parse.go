@@ -60,6 +60,9 @@ func (s *source) parse() {
 	if s.body != nil || s.faults != nil || !withinLimits(s.path, s.text, &s.faults) {
 		return
 	}
+	if s.body = parseAroundLists(s.text, s.path); s.body != nil {
+		return
+	}
 	file, problems := hclsyntax.ParseConfig(s.text, s.path, hcl.InitialPos)
 	if !problems.HasErrors() {
 		s.body = file.Body.(*hclsyntax.Body)
