@@ -109,7 +109,7 @@ func TestBadInput(t *testing.T) {
 		{`profile "a" { managed = { requiredMinimumVersion = ‸">=2.1.300" } }`, "invalid-value", `"2.1.300"`},
 		{`profile "a" { user = { ‸allowManagedHooksOnly = true } }`, "wrong-scope", "managed"},
 		{`profile "a" { project = { permissions = { defaultMode = ‸"auto" } } }`, "wrong-scope", "user"},
-		{"profile \"a\" {}\nfragment \"unused\" { managed = { ‸modle = \"x\" } }", "unknown-key", `model`},
+		{"profile \"a\" {}\nfragment \"unused\" { managed = { ‸modell = \"x\" } }", "unknown-key", `model`},
 		{family(`managed = { model = ‸1 }`, `managed = { model = "x" }`), "wrong-type", "string"},
 		{"locals { rules = [‸7] }\n" + `profile "a" { managed = { permissions = { deny = concat([], local.rules) } } }`, "wrong-type", "string"},
 		{family(`managed = { availableModels = ["opus"] }`, `drop = { availableModels = [‸"opsu"] }`), "invalid-drop", `"opus"`},
@@ -140,7 +140,7 @@ func TestBadInput(t *testing.T) {
 }
 
 func TestEveryFaultIsReportedOnce(t *testing.T) {
-	result := compile(t, family(`managed = { modle = "x" }`, `managed = { model = null }`),
+	result := compile(t, family(`managed = { modell = "x" }`, `managed = { model = null }`),
 		`profile "q" { extends = "base" }`, `profile "r" { extends = "nobody" }`, `profile "s" {`)
 	wantErrors(t, result, "invalid-hcl null-value unknown-key")
 	for _, d := range result.Diagnostics {
@@ -170,7 +170,7 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 
 func TestOneTeamsFaultDoesNotBlockAnother(t *testing.T) {
 	for other, blocks := range map[string]bool{
-		`profile "q" { managed = { modle = 1 } }`: false,
+		`profile "q" { managed = { modell = 1 } }`: false,
 		`profile "q" { extend = "x" }`:            false,
 		`profile "q" {`:                           false,
 		`locals { x = local.nothing }`:            false,

@@ -24,7 +24,7 @@ func actAsOwner(path string) (string, error) {
 		}
 		info, err := os.Stat(absolute[:i])
 		if err != nil {
-			break
+			return path, nil //nolint:nilerr // the rest is yet to be made, and its write reports any fault
 		}
 		if owner := info.Sys().(*syscall.Stat_t); owner.Uid != 0 {
 			return strings.TrimPrefix(absolute[i:], "/"),

@@ -63,7 +63,7 @@ func readLine(text string, place Place) (*line, error) {
 	if errors.Is(err, shell.ErrTooLarge) {
 		return nil, err
 	} else if err != nil {
-		return unparsed(text), nil
+		return unparsed(text), nil //nolint:nilerr // the client decides such a line too
 	}
 	r := &reader{line: line{text: text}, place: place, variables: map[string]*string{}}
 	if r.file(file); r.opaque != "" && len(r.variables) > 0 {

@@ -66,7 +66,7 @@ func TestRecordedVerdicts(t *testing.T) {
 			policy.IsLink = func(file string) bool { return strings.Contains(file, "/link-to-") }
 			d := policy.Decide(c.Call, c.Mode)
 			// The recorded skill "release" declares allowed-tools, which no setting shows.
-			excused := c.NeedsFS && d.Verdict == Unknown || c.Call.String() == "Skill(release)" && d.Verdict == Allow
+			excused := c.NeedsFS && d.Verdict == Unknown || c.String() == "Skill(release)" && d.Verdict == Allow
 			if string(d.Verdict) != c.Verdict && !excused {
 				t.Errorf("%s: %s %q: got %s (%s), the client %s; %.70s", c.ID, c.Mode, c.Call, d.Verdict, d, c.Verdict, c.Managed)
 			}

@@ -95,7 +95,7 @@ func (d *document) special(key string, entry *catalog.Entry, before, after *tree
 	case key == "allowManagedPermissionRulesOnly" && after.IsTrue() && d.scope == catalog.Managed:
 		d.report(mixed, key, before, after).Detail = "People's own allow rules are discarded, and so are their own deny and ask rules."
 	case key == "managedMcpServers" && all(tree.Object):
-		d.changes.servers(d.prefix+key, before, after, false)
+		d.servers(d.prefix+key, before, after, false)
 	case key == "strictPluginOnlyCustomization":
 		d.list(listChange{key: d.prefix + key, before: spelledOut(before, entry), after: spelledOut(after, entry), gain: stricter})
 	case key == "permissions.additionalDirectories" && all(tree.List) && d.scope != floorScope && hasRelativeRule(d.pair.after.Joined()):

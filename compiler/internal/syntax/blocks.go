@@ -88,10 +88,12 @@ func (r *reader) fragment(block *hclsyntax.Block) *Fragment {
 }
 
 // A profile's name becomes a directory, a Kubernetes name and part of an MDM identifier.
-var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,127}$`)
+var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
 
 // IsProfileName reports whether a profile may have that name.
-func IsProfileName(name string) bool { return profileName.MatchString(name) && name != "ansible" }
+func IsProfileName(name string) bool {
+	return profileName.MatchString(name) && len(name) <= 128 && name != "ansible"
+}
 
 func (r *reader) profile(block *hclsyntax.Block) *Profile {
 	p := &Profile{}

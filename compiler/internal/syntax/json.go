@@ -159,7 +159,7 @@ func tooDeep(source []byte) int {
 
 // commentLength measures the comment that starts the text, less its line end. It is 0 if none does.
 func commentLength(source []byte) int {
-	end, closer := -1, 0
+	var end, closer int
 	switch {
 	case bytes.HasPrefix(source, []byte("//")):
 		if end = bytes.IndexByte(source[2:], '\n'); end > 0 && source[end+1] == '\r' {
