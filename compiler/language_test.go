@@ -171,11 +171,11 @@ func TestHowAFileIsSavedChangesNothing(t *testing.T) {
 func TestOneTeamsFaultDoesNotBlockAnother(t *testing.T) {
 	for other, blocks := range map[string]bool{
 		`profile "q" { managed = { modell = 1 } }`: false,
-		`profile "q" { extend = "x" }`:            false,
-		`profile "q" {`:                           false,
-		`locals { x = local.nothing }`:            false,
-		`profile "base" {}`:                       true,
-		"fleet {\n  root = \n":                    true,
+		`profile "q" { extend = "x" }`:             false,
+		`profile "q" {`:                            false,
+		`locals { x = local.nothing }`:             false,
+		`profile "base" {}`:                        true,
+		"fleet {\n  root = \n":                     true,
 	} {
 		all := sources(family("", ""), other)
 		whole, _ := compiler.Compile(all, compiler.Options{})
