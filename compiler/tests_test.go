@@ -59,6 +59,7 @@ func TestFloorLaw(t *testing.T) {
 	calls := []string{"Bash(sudo id)", "Read(keys/a.pem)", "Bash(cat a.pem)", "Write(docs/a.md)", "Edit(config/prod/db.yml)", "WebFetch(a.example.org)", "Bash(git -C . push -f)"}
 	moves := rapid.SampledFrom([]string{
 		`permissions = { allow = ["Bash(sudo *)", "Read", "Edit(**)", "WebFetch", "Bash(git *)"] }`, `permissions = { ask = ["Bash", "Read(*.pem)"] }`,
+		`permissions = { ask = ["Bash(sudo id)"] }`, `permissions = { ask = ["Bash(sudo id:*)"] }`, `permissions = { ask = ["Bash(sudo id *)", "Bash(make)"] }`,
 		`permissions = { deny = ["Read(!a.pem)"] }`, `permissions = { deny = ["Read(!*.PEM)"] }`, `permissions = { deny = ["Edit(!docs/a.md)"] }`, `permissions = { deny = ["Edit(!a.*)"] }`,
 		`permissions = { deny = ["Edit(!prod)"] }`, `permissions = { deny = ["Read(!keys/)"] }`, `permissions = { deny = ["Read(!b.txt)"] }`, `permissions = { defaultMode = "acceptEdits" }`,
 		`disableAllHooks = true`, `permissions = { additionalDirectories = ["/"] }`, `sandbox = { enabled = true, autoAllowBashIfSandboxed = true }`, ``,

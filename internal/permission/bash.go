@@ -40,14 +40,13 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	}
 	doubt := l.doubts()
 	// Rules see the whole line only where the client's analysis of its parts does not settle it.
-	whole := l.piped || doubt != "" || paths.grade > approved || sandboxApproves
+	whole := doubt != "" || sandboxApproves || f.grade != askedFor && (l.piped || paths.grade > approved)
 	f = f.or(s.suspectLine(l, whole)).or(s.removals(l, 0, !sandboxApproves))
-	if block := s.anyScope(blockReads, "true"); block != nil && (doubt != "" || slices.ContainsFunc(l.parts, hidesReads) ||
-		slices.ContainsFunc(l.parts, part.setsUnknownVariable) || s.runsGitElsewhere(l)) {
+	if block := s.anyScope(blockReads, "true"); block != nil && !sandboxApproves && s.hasHiddenReads(l) {
 		f = f.or(bySetting(confirmed, block, "reads outside the working directories are blocked, and the client cannot tell what this reads"))
 	}
 	switch {
-	case f.grade > approved || paths.grade > protected:
+	case f.grade > approved || paths.grade > protected && (paths.grade != confirmed || !sandboxApproves):
 		return f.or(paths)
 	case sandboxApproves:
 		return bySetting(approved, s.settings.Get("sandbox", "autoAllowBashIfSandboxed"), runsInSandbox)
@@ -65,14 +64,36 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	if doubt != "" {
 		return because(unapproved, "no prefix or wildcard approves a line with "+doubt)
 	}
+	if (l.assigns || l.loops) && s.Sandboxed() {
+		return because(unapproved, "with the sandbox on, nothing approves a line that sets a variable")
+	}
 	return s.approveParts(l)
+}
+
+// confined reports whether the line would run in the sandbox.
+func (p *Policy) confined(l *line) bool { return p.Sandboxed() && !p.excluded(l) }
+
+// hasHiddenReads reports whether the client cannot tell what a line reads, and does not leave that to the sandbox.
+func (s *session) hasHiddenReads(l *line) bool {
+	edits := func(p part) bool {
+		return p.program() == "sed" && readSed(p.command()).substitutes && len(operands(p.command())) > 0
+	}
+	if s.runsGitElsewhere(l) || s.mode != AcceptEdits && slices.ContainsFunc(l.parts, edits) {
+		return true
+	}
+	return !s.confined(l) && (l.doubts() != "" || slices.ContainsFunc(l.parts, hidesReads) || slices.ContainsFunc(l.parts, part.setsUnknownVariable))
 }
 
 func (l *line) isExactly(r *Rule) bool { return r.command.exact() && r.command.pieces[0] == l.text }
 
 func (s *session) suspectParts(l *line) (f finding) {
 	for _, p := range l.parts {
-		if found := s.suspect(p.suspectSpellings().match); found.grade > f.grade {
+		all := p.suspectSpellings()
+		found := s.suspect(all.match)
+		if found.grade == denied {
+			found = s.softened(l, all, found)
+		}
+		if found.grade > f.grade {
 			f, f.Part = found, asWritten(p.words)
 		}
 	}
@@ -120,14 +141,13 @@ func (s *session) approvePart(l *line, p part) finding {
 	if p.program() == "xargs" && hidesReads(p) && s.deniesSomeRead() {
 		return because(unapproved, "it reads files named in its input, and some Read rule denies a path")
 	}
-	matches := approves(p)
-	if r := s.find(Allow, Command, "Bash", func(r *Rule) bool { return matches(r) && (!s.classifies || !r.reachesRunner(p)) }); r != nil {
+	if r := s.find(Allow, Command, "Bash", approves(p)); r != nil {
 		return byRule(r)
 	}
 	s.exempted = true
 	// The sandbox makes up for what the client cannot tell from an ornate line.
-	confined := s.Sandboxed() && !s.excluded(l) && !l.loops
-	readOnly, edits := isReadOnly(p) && (p.assigned == 0 || confined), s.acceptsEdits() && isEdit(p.words)
+	confined := s.confined(l)
+	readOnly, edits := isReadOnly(p) && (p.assigned == 0 || confined), s.acceptsEdits() && isEdit(p)
 	switch {
 	case !readOnly && !edits:
 		return because(unapproved, noRuleApproves)
@@ -139,9 +159,10 @@ func (s *session) approvePart(l *line, p part) finding {
 	return because(approved, editsApproved)
 }
 
-func isEdit(words []word) bool {
-	for len(words) > 1 && allowWrappers[words[0].raw] {
-		words = words[1:]
+func isEdit(p part) bool {
+	words := p.trusted()
+	if len(words) == 0 || words[0].raw == "touch" && len(words) < len(p.words) {
+		return false
 	}
 	return editPrograms[words[0].raw] && (words[0].raw != "sed" || readSed(words).substitutes)
 }
@@ -202,11 +223,12 @@ func (s *session) runsGitElsewhere(l *line) bool {
 
 // sandboxApproves reports whether the line would run in the sandbox and need no approval there.
 func (s *session) sandboxApproves(l *line) bool {
-	if !s.Sandboxed() || !s.settings.Get("sandbox", "autoAllowBashIfSandboxed").IsTrue() || s.classifies || s.mode == Plan || l.invalid || l.captures || l.loops {
+	if !s.Sandboxed() || !s.settings.Get("sandbox", "autoAllowBashIfSandboxed").IsTrue() || s.classifies || s.mode == Plan || l.invalid || l.assigns || l.captures || l.loops {
 		return false
 	}
+	expands := slices.ContainsFunc(l.parts, func(p part) bool { return slices.ContainsFunc(p.words, func(w word) bool { return w.dynamic }) })
 	return !s.excluded(l) && !slices.ContainsFunc(l.parts, func(p part) bool {
-		return p.doubt() != "" || p.setsUnknownVariable()
+		return p.doubt() != "" || p.setsUnknownVariable() && !expands
 	})
 }
 

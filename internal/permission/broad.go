@@ -34,20 +34,6 @@ func (r *Rule) SuspendedInAuto() bool {
 	return runsCode(command)
 }
 
-// reachesRunner reports whether the rule's wildcard takes in the subcommand by which a part runs code,
-// as "npm *" does in "npm run x". Auto mode does not let it.
-func (r *Rule) reachesRunner(p part) bool {
-	words := p.trusted()
-	return len(words) > 1 && codeRunners[words[0].text+" "+words[1].text] && !strings.Contains(r.command.pieces[0], " "+words[1].text)
-}
-
-// MayReachRunner reports whether reachesRunner holds for some command.
-func (r *Rule) MayReachRunner() bool {
-	return r.Kind == Command && slices.ContainsFunc(sets["runs-code"], func(runner string) bool {
-		return strings.Contains(runner, "+") && r.command.matches(spell(spaced(runner)+" x"))
-	})
-}
-
 // Program returns the text that every command matched by a Command rule starts with, up to a blank or a star.
 func (r *Rule) Program() string { return r.command.lead }
 

@@ -10,6 +10,8 @@ type commandPattern struct {
 	pieces wildcard
 	// bare is the command without arguments, which "p:*" and "p *" match too; otherwise it is empty.
 	bare string
+	// literal is the one command that the pattern spells out: all of an exact one, or what precedes ":*".
+	literal string
 	// lead is text without blanks that every match starts with.
 	lead string
 }
@@ -25,11 +27,11 @@ func parseCommandPattern(spec string) commandPattern {
 func splitCommandPattern(spec string) commandPattern {
 	if prefix, found := strings.CutSuffix(spec, ":*"); found {
 		prefix = collapseBlanks(prefix)
-		return commandPattern{pieces: wildcard{prefix + " ", ""}, bare: prefix}
+		return commandPattern{pieces: wildcard{prefix + " ", ""}, bare: prefix, literal: prefix}
 	}
 	pieces := splitUnescaped(collapseBlanks(strings.TrimSpace(spec)))
 	if len(pieces) == 1 {
-		return commandPattern{pieces: wildcard{spec}}
+		return commandPattern{pieces: wildcard{spec}, literal: spec}
 	}
 	if bare, found := strings.CutSuffix(pieces[0], " "); found && len(pieces) == 2 && pieces[1] == "" {
 		return commandPattern{pieces: pieces, bare: bare}

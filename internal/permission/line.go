@@ -24,6 +24,7 @@ type line struct {
 	doubt string
 	// ornate is set if the line is more than plain commands and operators, and so has no built-in exemption.
 	ornate                            bool
+	assigns                           bool // it has an assignment with no command
 	captures                          bool // it sets a variable to the output of a command
 	loops, piped, background, invalid bool
 	cuts                              []cut
@@ -242,7 +243,7 @@ func (r *reader) call(call *syntax.CallExpr) part {
 	p := part{words: r.prefix}
 	r.prefix = nil
 	for _, assignment := range call.Assigns {
-		r.ornate = true
+		r.ornate, r.assigns = true, r.assigns || len(call.Args) == 0
 		if w := r.assignment(assignment, len(call.Args) == 0); len(call.Args) > 0 {
 			p.words = append(p.words, w)
 		}

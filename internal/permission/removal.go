@@ -9,11 +9,13 @@ import (
 
 const deepestScript = 4
 
-// removals applies the client's own check on rm, which holds in every mode. With byRules, a script
-// that removes something is also held to the deny rules.
-func (s *session) removals(l *line, depth int, byRules bool) finding {
+// removals applies the client's own check on rm, which holds in every mode.
+func (s *session) removals(l *line, depth int, inScripts bool) finding {
 	for _, p := range l.parts {
-		f := s.scriptRemovals(p, depth, byRules)
+		var f finding
+		if inScripts {
+			f = s.scriptRemovals(p, depth)
+		}
 		if words := p.command(); removes(words) && s.removesCritical(words[1:]) {
 			f = because(critical, "it removes a critical path")
 		}
@@ -32,7 +34,7 @@ func removes(words []word) bool {
 var shells = wordSet("shells")
 
 // scriptRemovals looks into sh -c, which the client does only for a script that removes something.
-func (s *session) scriptRemovals(p part, depth int, byRules bool) finding {
+func (s *session) scriptRemovals(p part, depth int) finding {
 	words := p.innermost()
 	if len(words) < 3 || depth >= deepestScript || !shells[path.Base(words[0].text)] || !strings.HasPrefix(words[1].text, "-") || !strings.HasSuffix(words[1].text, "c") {
 		return finding{}
@@ -41,7 +43,7 @@ func (s *session) scriptRemovals(p part, depth int, byRules bool) finding {
 	if err != nil {
 		return because(unforeseen, err.Error())
 	}
-	if byRules && slices.ContainsFunc(script.parts, func(inner part) bool { return removes(inner.innermost()) }) {
+	if slices.ContainsFunc(script.parts, func(inner part) bool { return removes(inner.innermost()) }) {
 		inner := s.suspectParts(script)
 		if script.opaque == "" {
 			inner = inner.or(s.checkPaths(script))
@@ -51,7 +53,7 @@ func (s *session) scriptRemovals(p part, depth int, byRules bool) finding {
 			return inner
 		}
 	}
-	return s.removals(script, depth+1, byRules)
+	return s.removals(script, depth+1, true)
 }
 
 // underVariable matches a path that names the root or a child of it if its variable is empty.

@@ -8,7 +8,10 @@ import (
 	"github.com/ccfleet/ccfleet/internal/permission"
 )
 
-var shadowedRule = diag.Define("shadowed-rule", diag.Warning)
+var (
+	shadowedRule   = diag.Define("shadowed-rule", diag.Warning)
+	askSoftensDeny = diag.Define("ask-softens-deny", diag.Warning)
+)
 
 // mostComparisons bounds the search in a policy with tens of thousands of rules for one program.
 const mostComparisons = 2_000_000
@@ -22,6 +25,9 @@ func checkShadows(r *run) {
 			if i == 0 || budget < 0 || rule.Fault != nil || rule.Node.Derived != "" {
 				continue
 			}
+			if list == permission.Ask && r.softens(rule, &budget) {
+				continue
+			}
 			if wider := stronger.covering(rule, &budget); wider != nil {
 				r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", list, rule.Node).Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
 					Detail("The client tries deny, then ask, then allow, however narrow a rule is and whichever file holds it. Narrow %s, or remove this rule.", wider.Text)
@@ -31,6 +37,25 @@ func checkShadows(r *run) {
 			stronger.add(rules)
 		}
 	}
+}
+
+// softens reports an ask rule that beats a deny rule, against all expectation.
+func (r *run) softens(ask *permission.Rule, budget *int) bool {
+	denies := r.policy.Rules(permission.Deny)
+	*budget -= len(denies)
+	for _, deny := range denies {
+		softening := ask.Softens(deny)
+		if softening == nil || r.policy.Decide(softening.Call, permission.Default).Rule != ask {
+			continue
+		}
+		finding := r.Add(askSoftensDeny, ask.Node.Pos, "the ask rule %s turns a denial into a prompt", ask.Node).Key(keyOf(ask)).See(deny.Node.Pos, "this does not decide").
+			Detail("For %s the client finds the ask rule first, so a person can approve it. Remove the ask rule, unless that is meant.", softening.Call)
+		if !softening.OfCommand {
+			finding.Severity(diag.Note)
+		}
+		return softening.OfCommand
+	}
+	return false
 }
 
 // ruleIndex groups rules so that each is compared only with those that could cover it:

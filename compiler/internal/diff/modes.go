@@ -90,7 +90,7 @@ func (p *pair) unsupervised() {
 		j := judges{p.before.Policy(resolve.SnippetsIf(snippets)...), p.after.Policy(resolve.SnippetsIf(snippets)...)}
 		settings := p.after.Layers(resolve.SnippetsIf(snippets)...).Joined()
 		for _, r := range j.after.Rules(permission.Allow) {
-			if r.Tool == "Bash" && p.revived(j, r.Node, r.SuspendedInAuto() || settings.Lookup("autoMode.classifyAllShell").IsTrue() || r.MayReachRunner()) {
+			if r.Tool == "Bash" && p.revived(j, r.Node, r.SuspendedInAuto() || settings.Lookup("autoMode.classifyAllShell").IsTrue()) {
 				return
 			}
 		}

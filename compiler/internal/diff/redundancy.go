@@ -23,6 +23,9 @@ func (d *document) redundant(r rule, side, other ruleSet, direction review.Direc
 	case r.List == permission.Ask:
 		candidates = append(candidates, other.pooled[permission.Deny], side.pooled[permission.Deny])
 	case r.List == permission.Deny:
+		if d.holdsOffAsk(r, side, other) {
+			return ""
+		}
 	case r.Kind == permission.Path && r.Tool == "Edit" && (r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == catalog.User):
 		// It grants reads as well, which only matters outside the project and which no Edit rule takes back.
 	case askOutranks(r, side.settings):

@@ -117,6 +117,9 @@ func (d *document) surplus(list permission.Verdict, side, other ruleSet, directi
 		if budget < 0 {
 			continue
 		}
+		if d.softening(change, r, side, other) {
+			continue
+		}
 		switch redundancy := d.redundant(r, side, other, direction); {
 		case redundancy != "":
 			change.Direction, change.Detail = same, redundancy

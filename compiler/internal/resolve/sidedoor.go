@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/catalog"
 	"github.com/ccfleet/ccfleet/internal/host"
+	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -108,6 +109,9 @@ func (c *floorCheck) door(a addition) (floor *tree.Node, why string) {
 	case a.key == "permissions.allow" && domains != nil && fetchesOutside(a.value.Str(), domains.Strings()):
 		return domains, "opens a host outside allowedDomains with " + a.value.String()
 	}
+	if denied := c.softened(a); denied != nil {
+		return denied, "turns " + denied.String() + " into a prompt with " + a.value.String()
+	}
 	if denied := c.reopened(a); denied != nil {
 		return denied, "reopens " + denied.String() + " with " + a.value.String()
 	}
@@ -115,6 +119,25 @@ func (c *floorCheck) door(a addition) (floor *tree.Node, why string) {
 		return enabled, "does not tighten the sandbox"
 	}
 	return nil, ""
+}
+
+// softened returns the floor's deny rule that an ask rule beats by spelling a command out, or nil.
+func (c *floorCheck) softened(a addition) *tree.Node {
+	if a.key != "permissions.ask" {
+		return nil
+	}
+	rules := c.subject.rules
+	ask := rules.Rule(a.value, permission.Ask, catalog.Managed)
+	if ask.Literal() == "" {
+		return nil
+	}
+	denies := rules.Append(nil, c.floor.Lookup("permissions.deny"), permission.Deny, catalog.Managed)
+	for _, deny := range denies {
+		if softening := ask.Softens(deny); softening != nil && softening.OfCommand && !slices.ContainsFunc(denies, ask.SameLiteral) {
+			return deny.Node
+		}
+	}
+	return nil
 }
 
 // builtInsAlready reports whether the addition only spells out the built-ins of an autoMode list that had them.

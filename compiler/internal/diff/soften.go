@@ -1,0 +1,44 @@
+package diff
+
+import (
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/permission"
+)
+
+// joinedRules returns a list of one side's profile with its snippets, since an ask rule of any file can beat a deny rule of any other.
+func (d *document) joinedRules(side ruleSet, list permission.Verdict) []*permission.Rule {
+	profile := d.pair.after
+	if side.old {
+		profile = d.pair.before
+	}
+	return d.rules.Append(nil, profile.Joined().Get("permissions", string(list)), list, catalog.Managed)
+}
+
+// softening rewrites the change of an ask rule that beats a deny rule on both sides, and reports whether it is one.
+func (d *document) softening(change *change, ask rule, side, other ruleSet) bool {
+	if ask.List != permission.Ask || ask.Kind != permission.Command || d.scope == floorScope {
+		return false
+	}
+	for _, deny := range d.joinedRules(side, permission.Deny) {
+		softened := ask.Softens(deny)
+		if softened == nil || !slices.ContainsFunc(d.joinedRules(other, permission.Deny), func(old *permission.Rule) bool { return ask.Softens(old) != nil }) {
+			continue
+		}
+		managed := slices.ContainsFunc(side.pooled[permission.Deny], func(r rule) bool { return r.node == deny.Node })
+		if change.Direction = opposite(change.Direction); !managed || !deny.Covers(ask.Rule) {
+			change.Direction = mixed
+		}
+		change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() + "."
+		change.probe = &probe{snippets: d.scope != catalog.Managed || !managed, calls: func() []permission.Call { return append(examples(ask.Rule), softened.Call) }}
+		return true
+	}
+	return false
+}
+
+// holdsOffAsk reports whether a deny rule spells out a command that an ask rule does too, and the other side has no such deny rule.
+func (d *document) holdsOffAsk(deny rule, side, other ruleSet) bool {
+	return deny.Literal() != "" && slices.ContainsFunc(slices.Concat(d.joinedRules(side, permission.Ask), d.joinedRules(other, permission.Ask)), deny.SameLiteral) &&
+		!slices.ContainsFunc(other.pooled[permission.Deny], func(r rule) bool { return r.SameLiteral(deny.Rule) })
+}

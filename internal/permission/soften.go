@@ -1,0 +1,63 @@
+package permission
+
+import (
+	"slices"
+	"strings"
+)
+
+// Deny beats ask, but for two cases in Bash. The client tries the rules that spell a command out before any
+// wildcard, and the commands of a line before the line as a whole. An ask rule that is found so ends the search.
+
+func (s spellings) spelledOutBy(r *Rule) bool {
+	return r.command.literal != "" && slices.ContainsFunc(s, func(one spelling) bool { return one.text == r.command.literal })
+}
+
+// softened returns the prompt that takes the place of a part's denial, or else the denial.
+func (s *session) softened(l *line, part spellings, denial finding) finding {
+	first := s.suspect(part.spelledOutBy)
+	if first.grade != askedFor || l.doubts() != "" || s.confined(l) || s.removals(l, 0, false).grade > approved {
+		return denial
+	}
+	first.Why = "and since it spells the command out, the client never comes to the deny rule " + denial.Rule.Text
+	return first
+}
+
+// Softening is how an ask rule turns what a deny rule matches into a prompt.
+type Softening struct {
+	Call Call
+	// OfCommand is set if the call is one simple command, and not a line of several.
+	OfCommand bool
+}
+
+// Literal returns the one command that a Command rule spells out with no wildcard, or "".
+func (r *Rule) Literal() string { return r.command.literal }
+
+// SameLiteral reports whether both rules spell out one command.
+func (r *Rule) SameLiteral(other *Rule) bool {
+	return r.Literal() != "" && r.Tool == other.Tool && r.Literal() == other.Literal()
+}
+
+// Softens returns a call that deny matches and that prompts because of r, an ask rule, or nil.
+// It passes over the command of r behind a wrapper that deny matches, as in "sudo COMMAND".
+func (r *Rule) Softens(deny *Rule) *Softening {
+	if r.Kind != Command || deny.Kind != Command || r.Tool != "Bash" || deny.Tool != "Bash" {
+		return nil
+	}
+	var candidates []Softening
+	if literal := r.command.literal; literal != "" && strings.Contains(literal, deny.command.lead) {
+		candidates = append(candidates, Softening{NewCall("Bash", literal), true})
+	}
+	if strings.Contains(deny.Spec, "|") && strings.Contains(deny.Spec, r.command.lead) {
+		for _, call := range deny.Examples(ExamplePlace) {
+			candidates = append(candidates, Softening{call, false})
+		}
+	}
+	for _, candidate := range candidates {
+		alone, both := New(ExamplePlace), New(ExamplePlace)
+		alone.rules[Deny], both.rules[Deny], both.rules[Ask] = []*Rule{deny}, []*Rule{deny}, []*Rule{r}
+		if alone.Decide(candidate.Call, Default).Verdict == Deny && both.Decide(candidate.Call, Default).Verdict == Ask {
+			return &candidate
+		}
+	}
+	return nil
+}
