@@ -92,7 +92,9 @@ func TestRuleFaults(t *testing.T) {
 		"narrow-rule":       {`"deny":["Bash(curl * | sh)"]`, `"deny":["Edit"]`},
 		"single-slash-path": {`"deny":["Read(/etc/shadow)"]`, `"allow":["Edit(/Users/me/notes/**)"]`},
 		"broad-allow":       {`"allow":["Bash(node:*)"]`, `"allow":["Bash(* --version)"]`, `"allow":["Bash(python3 -c *)"]`},
+		"ask-softens-deny":  {`"deny":["Bash(git:*)"],"ask":["Bash(git push)"]`, `"deny":["Bash(git *)"],"ask":["Bash(git push:*)"]`},
 		"shadowed-rule": {
+			`"deny":["Bash(git push:*)"],"ask":["Bash(git push)"]`,
 			`"deny":["Bash(git:*)"],"ask":["Bash(git push *)"]`, `"deny":["Bash(terra*)"],"allow":["Bash(terraform plan *)"]`, `"deny":["WebFetch"],"allow":["WebFetch(domain:a.example.com)"]`,
 			`"ask":["Edit(src/**)"],"allow":["Edit(src/gen/*.go)"]`, `"deny":["mcp__tracker"],"allow":["mcp__tracker__get_issue"]`, `"deny":["Bash(make)"],"allow":["Bash(make)"]`,
 		},

@@ -78,10 +78,11 @@ func (s *session) hasHiddenReads(l *line) bool {
 	edits := func(p part) bool {
 		return p.program() == "sed" && readSed(p.command()).substitutes && len(operands(p.command())) > 0
 	}
-	if s.runsGitElsewhere(l) || s.mode != AcceptEdits && slices.ContainsFunc(l.parts, edits) {
+	feeds := func(p part) bool { return p.program() == "xargs" && hidesReads(p) }
+	if s.routeOf(l).searched || slices.ContainsFunc(l.parts, feeds) || s.mode != AcceptEdits && slices.ContainsFunc(l.parts, edits) {
 		return true
 	}
-	return !s.confined(l) && (l.doubts() != "" || slices.ContainsFunc(l.parts, hidesReads) || slices.ContainsFunc(l.parts, part.setsUnknownVariable))
+	return !s.confined(l) && (l.doubts() != "" || s.runsGitElsewhere(l) || slices.ContainsFunc(l.parts, hidesReads) || slices.ContainsFunc(l.parts, part.setsUnknownVariable))
 }
 
 func (l *line) isExactly(r *Rule) bool { return r.command.exact() && r.command.pieces[0] == l.text }

@@ -73,11 +73,11 @@ func (s *session) partPaths(p part, r route) (f finding) {
 			f = f.or(s.operand(o, r, granted))
 		}
 	}
-	for _, each := range p.redirects {
-		f = f.or(s.operand(operand{word: each.target, reads: !each.writes, writes: each.writes, changes: each.writes}, r, s.acceptsEdits))
-		if r.changes > 0 && (each.writes || !path.IsAbs(each.target.text)) {
-			f = f.or(because(unapproved, "it redirects after changing directory"))
-		}
+	// The client stops at a redirection that needs approval, and so never learns that an operand is protected.
+	if redirected := s.redirectPaths(p, r); redirected.grade == unapproved && f.grade == protected {
+		f = redirected
+	} else {
+		f = f.or(redirected)
 	}
 	if (program == "cp" || program == "mv") && slices.ContainsFunc(words, func(w word) bool { return strings.HasPrefix(w.text, "-") }) {
 		f = f.or(because(unapproved, program+" with options always prompts"))
@@ -85,6 +85,16 @@ func (s *session) partPaths(p part, r route) (f finding) {
 	if block := s.anyScope(blockReads, "true"); block != nil && (program == "du" || program == "tree") {
 		for _, w := range words[1:] {
 			f = f.or(s.readOperand(s.place.resolve(r.directories[0], w.text)))
+		}
+	}
+	return f
+}
+
+func (s *session) redirectPaths(p part, r route) (f finding) {
+	for _, each := range p.redirects {
+		f = f.or(s.operand(operand{word: each.target, reads: !each.writes, writes: each.writes, changes: each.writes}, r, s.acceptsEdits))
+		if r.changes > 0 && (each.writes || !path.IsAbs(each.target.text)) {
+			f = f.or(because(unapproved, "it redirects after changing directory"))
 		}
 	}
 	return f
@@ -125,7 +135,7 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 }
 
 func (s *session) deniesSomeRead() bool {
-	return s.find(Deny, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil
+	return s.find(Deny, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil || s.find(Deny, WholeTool, "Read", func(*Rule) bool { return true }) != nil
 }
 
 func (s *session) operandDenial(o operand, file string) (rule *Rule) {
