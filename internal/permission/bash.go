@@ -165,7 +165,7 @@ func isEdit(p part) bool {
 	if len(words) == 0 || words[0].raw == "touch" && len(words) < len(p.words) {
 		return false
 	}
-	return editPrograms[words[0].raw] && (words[0].raw != "sed" || readSed(words).substitutes)
+	return editPrograms[words[0].raw] && (words[0].raw != "sed" || readSed(words) != sedUse{})
 }
 
 func (p part) program() string {

@@ -28,7 +28,7 @@ func (s *session) readFile() finding {
 		return because(approved, "a read inside the working directories needs no rule")
 	}
 	for _, tool := range []string{"Edit", "Read"} {
-		if r := s.pathRule(Allow, tool, file); r != nil {
+		if r := s.pathRule(Allow, tool, file); r != nil && s.pathRule(Deny, tool, file) == nil {
 			return byRule(r).on(file)
 		}
 	}

@@ -16,8 +16,8 @@ func (s *session) removals(l *line, depth int, inScripts bool) finding {
 		if inScripts {
 			f = s.scriptRemovals(p, depth)
 		}
-		if words := p.command(); removes(words) && s.removesCritical(words[1:]) {
-			f = because(critical, "it removes a critical path")
+		if words := p.command(); removes(words) {
+			f = f.or(s.removal(words[1:]))
 		}
 		if f.grade > approved {
 			f.Part = asWritten(p.words)
@@ -59,12 +59,21 @@ func (s *session) scriptRemovals(p part, depth int) finding {
 // underVariable matches a path that names the root or a child of it if its variable is empty.
 var underVariable = regexp.MustCompile(`^\$(\{HOME\}|\(pwd\)|(\w+|\{\w+\}|\(.*\))/(\*|\$\w+|` + strings.Join(sets["system-directories"], "|") + `)?)$`)
 
-func (s *session) removesCritical(arguments []word) bool {
-	if slices.ContainsFunc(arguments, func(w word) bool { return w.dynamic }) {
-		return slices.ContainsFunc(arguments, func(w word) bool { return underVariable.MatchString(w.text) })
+func (s *session) removal(arguments []word) finding {
+	const why = "it removes a critical path"
+	dynamic, named := slices.ContainsFunc(arguments, func(w word) bool { return w.dynamic }), s.namesCritical(arguments)
+	switch {
+	case named && !dynamic, dynamic && slices.ContainsFunc(arguments, func(w word) bool { return underVariable.MatchString(w.text) }):
+		return because(critical, why)
+	case named:
+		return because(protected, why)
 	}
+	return finding{}
+}
+
+func (s *session) namesCritical(arguments []word) bool {
 	return slices.ContainsFunc(arguments, func(w word) bool {
-		if strings.HasPrefix(w.text, "-") || w.text == "" {
+		if w.dynamic || strings.HasPrefix(w.text, "-") || w.text == "" {
 			return false
 		}
 		file := s.place.Resolve(w.text)

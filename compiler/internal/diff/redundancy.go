@@ -27,7 +27,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction review.Direc
 			return ""
 		}
 	case r.Kind == permission.Path && r.Tool == "Edit" && (r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == catalog.User):
-		// It grants reads as well, which only matters outside the project and which no Edit rule takes back.
+		// It grants reads as well, which only matters outside the project.
 	case askOutranks(r, side.settings):
 		candidates = append(candidates, side.pooled[permission.Deny], side.pooled[permission.Ask])
 	default:
