@@ -229,7 +229,7 @@ func (s *session) sandboxApproves(l *line) bool {
 	}
 	expands := slices.ContainsFunc(l.parts, func(p part) bool { return slices.ContainsFunc(p.words, func(w word) bool { return w.dynamic }) })
 	return !s.excluded(l) && !slices.ContainsFunc(l.parts, func(p part) bool {
-		return p.doubt() != "" || p.setsUnknownVariable() && !expands
+		return p.doubt() != "" || p.setsUnknownVariable() && !expands || removes(p.command()) && (expands || slices.ContainsFunc(l.parts, s.leavesProject))
 	})
 }
 
@@ -237,7 +237,7 @@ func (s *session) sandboxApproves(l *line) bool {
 func (p *Policy) excluded(l *line) bool {
 	patterns := p.settings.Get("sandbox", "excludedCommands").Strings()
 	return len(l.parts) > 0 && l.doubts() == "" && !slices.ContainsFunc(l.parts, func(each part) bool {
-		matches := approves(each)
-		return !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(&Rule{command: parseCommandPattern(pattern)}) })
+		all := each.exclusionSpellings()
+		return !slices.ContainsFunc(patterns, func(pattern string) bool { return all.match(&Rule{command: parseCommandPattern(pattern)}) })
 	})
 }

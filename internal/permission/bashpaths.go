@@ -170,7 +170,7 @@ func (s *session) writeOperand(file string, granted func() bool) finding {
 	case isProtected(file):
 		return because(protected, protectedPath)
 	case s.pathRule(Allow, "Edit", file) != nil:
-	case !s.inside(file):
+	case !inAny(s.writable, file):
 		return because(unapproved, file+" is outside the working directories")
 	case !granted():
 		return because(unapproved, "no rule approves writing "+file)

@@ -48,7 +48,7 @@ func (s *session) writeFile() finding {
 	if r := s.writeDenial(file); r != nil {
 		return byRule(r).on(file)
 	}
-	if block := s.anyScope(blockWrites, "true"); block != nil && !s.inside(file) {
+	if block := s.anyScope(blockWrites, "true"); block != nil && !inAny(s.writable, file) {
 		return bySetting(denied, block, "writes outside the working directories are blocked")
 	}
 	if s.throughLink(file) {
@@ -66,7 +66,7 @@ func (s *session) writeFile() finding {
 	if r := s.pathRule(Allow, "Edit", file); r != nil {
 		return byRule(r).on(file)
 	}
-	if s.acceptsEdits() && s.inside(file) {
+	if s.acceptsEdits() && inAny(s.writable, file) {
 		return because(approved, editsApproved)
 	}
 	return because(unapproved, noRuleApproves)
@@ -91,8 +91,10 @@ func (s *session) acceptsEdits() bool { return s.mode == AcceptEdits || s.mode =
 
 func (p *Policy) throughLink(file string) bool { return p.IsLink != nil && p.IsLink(file) }
 
-func (p *Policy) inside(file string) bool {
-	return slices.ContainsFunc(p.directories, func(directory string) bool {
+func (p *Policy) inside(file string) bool { return inAny(p.directories, file) }
+
+func inAny(directories []string, file string) bool {
+	return slices.ContainsFunc(directories, func(directory string) bool {
 		_, found := below(directory, file)
 		return found
 	})

@@ -24,6 +24,7 @@ type Policy struct {
 	settings    *tree.Node          // as the client joins them
 	rules       map[Verdict][]*Rule // the strongest scope first, each scope's in written order
 	directories []string            // the project, then the additional directories
+	writable    []string            // those of them that count for writes
 	guards      guard.Hooks
 }
 
@@ -33,7 +34,7 @@ func New(place Place, layers ...catalog.Layer) *Policy { return (*Cache)(nil).Ne
 // New is the package's New, with rules taken from the cache.
 func (c *Cache) New(place Place, layers ...catalog.Layer) *Policy {
 	stack := catalog.Stack(layers)
-	p := &Policy{place: place, stack: stack, settings: stack.Joined(), rules: map[Verdict][]*Rule{}, directories: []string{place.Project}}
+	p := &Policy{place: place, stack: stack, settings: stack.Joined(), rules: map[Verdict][]*Rule{}}
 	managed := stack.Of(catalog.Managed)
 	for _, scope := range catalog.StrongestFirst {
 		settings := stack.Of(scope)
@@ -47,14 +48,22 @@ func (c *Cache) New(place Place, layers ...catalog.Layer) *Policy {
 		}
 	}
 	// A repository cannot widen the directories to which reads or writes are confined.
-	widening := p.settings
-	if p.anyScope(blockReads, "true") != nil || p.anyScope(blockWrites, "true") != nil {
-		widening = catalog.Root().Merge(stack.Of(catalog.User), managed)
-	}
-	for _, directory := range widening.Get("permissions", "additionalDirectories").Strings() {
-		p.directories = append(p.directories, place.Resolve(directory))
+	p.directories = p.workingDirectories(p.settings)
+	p.writable = p.directories
+	if readsConfined := p.anyScope(blockReads, "true") != nil; readsConfined || p.anyScope(blockWrites, "true") != nil {
+		if p.writable = p.workingDirectories(catalog.Root().Merge(stack.Of(catalog.User), managed)); readsConfined {
+			p.directories = p.writable
+		}
 	}
 	return p
+}
+
+func (p *Policy) workingDirectories(settings *tree.Node) []string {
+	all := []string{p.place.Project}
+	for _, directory := range settings.Get("permissions", "additionalDirectories").Strings() {
+		all = append(all, p.place.Resolve(directory))
+	}
+	return all
 }
 
 // Rules returns the rules of a list that the client keeps. The caller must not change them.

@@ -106,7 +106,7 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 			if r == d.Rule || list == d.Verdict || r.Negated {
 				continue
 			}
-			alone := &Policy{place: p.place, directories: p.directories, rules: map[Verdict][]*Rule{list: {r}}}
+			alone := &Policy{place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}}}
 			if alone.Decide(call, Default).Rule == r && !p.cancelled(r, call) {
 				beaten = append(beaten, r)
 			}

@@ -188,6 +188,19 @@ func approves(p part) func(*Rule) bool {
 	return func(r *Rule) bool { return all.match(r) || r.command.bare != "" && fed.match(r) }
 }
 
+var exclusionWrappers = wordSet("exclusion-wrappers")
+
+// exclusionSpellings returns the readings of a part that sandbox.excludedCommands is tried on.
+func (p part) exclusionSpellings() (all spellings) {
+	for _, words := range p.layers() {
+		all.add(asWritten(words))
+		if p.setsUnknownVariable() || !exclusionWrappers[words[0].text] && !assignment.MatchString(words[0].raw) {
+			break
+		}
+	}
+	return all
+}
+
 // wholeSpellings returns the readings of a whole line that deny and ask rules are tried on.
 func (l *line) wholeSpellings() (all spellings) {
 	flat := l.flattened()
