@@ -35,7 +35,7 @@ func main() {
 func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if slices.Equal(args, []string{"--version"}) {
 		info, _ := debug.ReadBuildInfo()
-		fmt.Fprintln(stdout, "ccfleet-guard", cmp.Or(version, info.Main.Version))
+		fmt.Fprintln(stdout, "ccfleet-guard", cmp.Or(release, info.Main.Version))
 		return 0
 	}
 	if len(args) == 1 && slices.Contains([]string{"-h", "-help", "--help"}, args[0]) {
@@ -45,8 +45,8 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	return guard.Serve(args, stdin, stdout, stderr)
 }
 
-// version is set by the linker in a release.
-var version string
+// release is the version, which the linker sets in a release.
+var release string
 
 func printUsage(w io.Writer) {
 	fmt.Fprint(w, usage)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 
@@ -11,12 +12,12 @@ import (
 
 func init() { commands = append(commands, versionCommand) }
 
-// version is the module version that the Go toolchain stamps from the git tag or commit.
+// release is the version, which the linker sets in a release.
+var release string
+
 func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
+	info, _ := debug.ReadBuildInfo()
+	return cmp.Or(release, info.Main.Version, "(devel)")
 }
 
 func versionCommand() *cobra.Command {

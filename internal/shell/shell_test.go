@@ -46,8 +46,8 @@ func TestWords(t *testing.T) {
 	} {
 		word := firstStatement(t, written).Cmd.(*syntax.CallExpr).Args[0]
 		got := Unquote(word, func(part syntax.WordPart, _ bool) string { return "<" + Source(written, part) + ">" })
-		if _, literal := Literal(word); got != want || literal == strings.Contains(want, "<") {
-			t.Errorf("%s: %q, literal %v; want %q", written, got, literal, want)
+		if got != want {
+			t.Errorf("%s: %q, want %q", written, got, want)
 		}
 	}
 }
@@ -72,7 +72,7 @@ func FuzzParse(f *testing.F) {
 		}
 		for node := range syntax.Preorder(file) {
 			if word, ok := node.(*syntax.Word); ok && len(word.Parts) > 0 {
-				if plain, _ := Literal(word); len(plain) > len(text) || len(Source(text, word)) > len(text) {
+				if plain := Unquote(word, func(syntax.WordPart, bool) string { return "" }); len(plain) > len(text) || len(Source(text, word)) > len(text) {
 					t.Errorf("a word of %q grew to %q", text, plain)
 				}
 			}

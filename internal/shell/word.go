@@ -10,17 +10,6 @@ import (
 // arithmetic, an extended glob or $'...'. quoted is set inside double quotes and here-documents.
 type Expander func(part syntax.WordPart, quoted bool) string
 
-// Literal returns a word without its quotes and backslashes, and whether that is all there is to it.
-// Globs, braces and a leading tilde stay as written.
-func Literal(word *syntax.Word) (text string, ok bool) {
-	ok = true
-	text = Unquote(word, func(syntax.WordPart, bool) string {
-		ok = false
-		return ""
-	})
-	return text, ok
-}
-
 // Unquote returns a word without its quotes and backslashes, with expand's text for each expansion.
 // A nil word is empty.
 func Unquote(word *syntax.Word, expand Expander) string {
