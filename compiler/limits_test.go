@@ -31,6 +31,7 @@ func oversizedPolicies() map[string]string {
 	wide := "locals {\nl0 = [\"x\"]\n" + lines(14, "l%[2]d = concat(local.l%[1]d, local.l%[1]d)") + "}\n"
 	return map[string]string{
 		"file size":          announcing(`["` + strings.Repeat("x", 2<<20) + `"]`),
+		"tokens":             announcing("[" + strings.Repeat(`["a"],`, 70_000) + "]"),
 		"brackets":           announcing(strings.Repeat("[", deep)),
 		"closed brackets":    announcing(strings.Repeat("[", deep) + strings.Repeat("]", deep)),
 		"a few brackets":     announcing(strings.Repeat("[", 150) + strings.Repeat("]", 150)),

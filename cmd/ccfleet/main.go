@@ -27,7 +27,7 @@ func main() {
 	replay.Helpers()
 	// A run is short and most of what it allocates dies young, so collect seldom until memory is tight.
 	debug.SetGCPercent(300)
-	debug.SetMemoryLimit(512 << 20)
+	debug.SetMemoryLimit(700 << 20)
 	root := &cobra.Command{
 		Use:   "ccfleet",
 		Short: "Compile, test and review Claude Code policy for a fleet",

@@ -52,6 +52,7 @@ type Rule struct {
 	Vetted atomic.Bool
 
 	next      atomic.Pointer[Rule] // the rule that followed this one when a Cache last met it
+	sampled   atomic.Pointer[[]sample]
 	command   commandPattern
 	path      pathPattern
 	parameter string   // the input that a Parameter rule tests

@@ -44,12 +44,14 @@ func (r *Rule) Softens(deny *Rule) *Softening {
 		return nil
 	}
 	var candidates []Softening
-	if literal := r.command.literal; literal != "" && strings.Contains(literal, deny.command.lead) {
-		candidates = append(candidates, Softening{NewCall("Bash", literal), true})
+	for _, s := range r.samples() {
+		if s.parts.match(deny) {
+			candidates = append(candidates, Softening{s.call, true})
+		}
 	}
-	if strings.Contains(deny.Spec, "|") && strings.Contains(deny.Spec, r.command.lead) {
-		for _, call := range deny.Examples(ExamplePlace) {
-			candidates = append(candidates, Softening{call, false})
+	for _, s := range deny.samples() {
+		if s.parts.match(r) {
+			candidates = append(candidates, Softening{s.call, false})
 		}
 	}
 	for _, candidate := range candidates {
@@ -60,4 +62,35 @@ func (r *Rule) Softens(deny *Rule) *Softening {
 		}
 	}
 	return nil
+}
+
+// sample is a call, and the spellings of all its commands.
+type sample struct {
+	call  Call
+	parts spellings
+}
+
+// samples returns the command that an ask rule spells out, or the pipes that a deny rule matches.
+// They are kept, since each ask rule is tried against each deny rule.
+func (r *Rule) samples() []sample {
+	if known := r.sampled.Load(); known != nil {
+		return *known
+	}
+	var calls []Call
+	if r.List == Ask && r.Literal() != "" {
+		calls = []Call{NewCall("Bash", r.Literal())}
+	} else if r.List == Deny && strings.Contains(r.Spec, "|") {
+		calls = r.Examples(ExamplePlace)
+	}
+	samples := make([]sample, len(calls))
+	for i, call := range calls {
+		samples[i].call = call
+		if l, err := readLine(call.Subject(), ExamplePlace); err == nil {
+			for _, p := range l.parts {
+				samples[i].parts = append(samples[i].parts, p.suspectSpellings()...)
+			}
+		}
+	}
+	r.sampled.Store(&samples)
+	return samples
 }

@@ -19,13 +19,14 @@ const mostComparisons = 2_000_000
 // checkShadows reports the rules that a stronger list always beats.
 func checkShadows(r *run) {
 	stronger, budget := newRuleIndex(len(r.policy.Rules(permission.Deny))+len(r.policy.Rules(permission.Ask))), mostComparisons
+	pipes := slices.ContainsFunc(r.policy.Rules(permission.Deny), func(rule *permission.Rule) bool { return strings.Contains(rule.Spec, "|") })
 	for i, list := range permission.Lists {
 		rules := r.policy.Rules(list)
 		for _, rule := range rules {
 			if i == 0 || budget < 0 || rule.Fault != nil || rule.Node.Derived != "" {
 				continue
 			}
-			if list == permission.Ask && r.softens(rule, &budget) {
+			if list == permission.Ask && (pipes || rule.Literal() != "") && r.softens(rule, &budget) {
 				continue
 			}
 			if wider := stronger.covering(rule, &budget); wider != nil {

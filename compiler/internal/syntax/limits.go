@@ -18,6 +18,7 @@ const (
 	// MaxNesting is how deep values and expressions may nest.
 	MaxNesting = 100
 
+	maxTokens           = 400_000
 	maxObjectKeys       = 5_000
 	maxNumberLength     = 100
 	maxExpressionGrowth = 200_000   // values made by one attribute, beyond those written out
@@ -28,11 +29,13 @@ const (
 	smallFile = 8 << 10
 )
 
+const splitAdvice = "Split it: all .hcl files in the directory form one policy."
+
 // withinLimits checks, on the tokens, what would crash or hang the HCL parser.
 func withinLimits(path string, text []byte, faults *diag.List) bool {
 	if len(text) > MaxFileSize {
 		faults.Add(diag.OverLimit, tree.Pos{File: path, Line: 1, Column: 1}, "the file is larger than %d MiB", MaxFileSize>>20).
-			Detail("Split it: all .hcl files in the directory form one policy.")
+			Detail(splitAdvice)
 		return false
 	}
 	if len(text) < smallFile {
@@ -53,7 +56,10 @@ func withinLimits(path string, text []byte, faults *diag.List) bool {
 			return false
 		}
 	}
-	return true
+	if len(tokens) > maxTokens {
+		faults.Add(diag.OverLimit, position(tokens[maxTokens].Range), "the file has more than %d tokens", maxTokens).Detail(splitAdvice)
+	}
+	return len(tokens) <= maxTokens
 }
 
 // nesting bounds the parser's recursion: it descends for each open bracket, and for each
