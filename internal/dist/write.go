@@ -44,10 +44,10 @@ func Write(dir string, build Build) (Changes, error) {
 
 	p, err := makePlan(root, build)
 	if err == nil {
-		err = root.RemoveAll(stagingDir)
+		err = clearStaging(root)
 	}
 	if err == nil && (!p.current || len(p.write) > 0) {
-		err = errors.Join(p.carryOut(root), root.RemoveAll(stagingDir))
+		err = errors.Join(p.carryOut(root), clearStaging(root))
 	}
 	if err != nil {
 		return Changes{}, fmt.Errorf("%s: %w", dir, err)
@@ -61,6 +61,17 @@ func lockFor(dir string) *flock.Flock {
 		return flock.New(filepath.Join(dir, ".ccfleet-lock"))
 	}
 	return flock.New(dir, flock.SetFlag(os.O_RDONLY))
+}
+
+// clearStaging removes what a run has staged, and the empty directories that it made for it.
+func clearStaging(root *os.Root) error {
+	if staging, err := fs.Sub(root.FS(), stagingDir); err == nil {
+		interim, _ := ReadManifest(staging) // it is whole before any directory is made, and gone once it is in force
+		for _, entry := range interim.Pending {
+			removeEmptyParents(root, entry.Path)
+		}
+	}
+	return root.RemoveAll(stagingDir)
 }
 
 // move is a file and its name in the staging directory.
@@ -80,22 +91,19 @@ func (p *plan) carryOut(root *os.Root) error {
 	for i := range moves {
 		moves[i].staged = path.Join(stagingDir, strconv.Itoa(i))
 	}
+	moves[0].staged = path.Join(stagingDir, ManifestName)
 	// The two steps lock different directories, so together they keep two processors busy.
 	stage := func(m move) error {
 		return cmp.Or(root.WriteFile(m.staged, m.Data, mode(m.File)), root.MkdirAll(path.Dir(m.Path), 0o755))
 	}
-	if err := cmp.Or(parallel.Map(moves, stage)...); err != nil {
-		for _, m := range moves {
-			removeEmptyParents(root, m.Path)
-		}
-		return err
-	}
 	place := func(m move) error { return root.Rename(m.staged, m.Path) }
-	if err := place(moves[0]); err != nil {
-		return err
-	}
-	if err := cmp.Or(parallel.Map(moves[2:], place)...); err != nil {
-		return err
+	for _, step := range []struct {
+		do func(move) error
+		on []move
+	}{{stage, moves[:1]}, {stage, moves[1:]}, {place, moves[:1]}, {place, moves[2:]}} {
+		if err := cmp.Or(parallel.Map(step.on, step.do)...); err != nil {
+			return err
+		}
 	}
 	for _, entry := range p.remove {
 		if err := root.Remove(entry.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
