@@ -8,7 +8,7 @@ import (
 )
 
 func event(command string) string {
-	return fmt.Sprintf(`{"new_field":[1],"cwd":"/work/app","tool_name":"Bash","tool_input":{"command":%q}}`, command)
+	return fmt.Sprintf(`{"new_field":[1],"cwd":"/srv/app","tool_name":"Bash","tool_input":{"command":%q}}`, command)
 }
 
 func hook(input string, args ...string) (status int, stdout, stderr string) {
@@ -18,7 +18,7 @@ func hook(input string, args ...string) (status int, stdout, stderr string) {
 }
 
 func TestPassIsSilent(t *testing.T) {
-	t.Setenv("CLAUDE_PROJECT_DIR", "/work")
+	t.Setenv("CLAUDE_PROJECT_DIR", "/srv")
 	for _, input := range []string{
 		event("git push"), event(""), event("rm -rf ../dist"), "\ufeff" + event("ls") + "\r\n",
 		`{"tool_name":"Read","tool_input":{"command":"sudo id"}}`, `{"tool_name":"Monitor","tool_input":{"ws":{"url":"wss://example.com"}}}`,
