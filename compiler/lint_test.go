@@ -197,3 +197,19 @@ func FuzzSettings(f *testing.F) {
 		}
 	})
 }
+
+func TestAskSoftensDenyWhereTheSandboxCanBeLeft(t *testing.T) {
+	for hatch, want := range map[bool]string{true: "ask-softens-deny", false: "shadowed-rule"} {
+		text := fmt.Sprintf(`{"permissions":{"deny":["Bash(npm *)"],"ask":["Bash(npm ci)"]},"sandbox":{"enabled":true,"allowUnsandboxedCommands":%t}}`, hatch)
+		if got := faultsOf(lint(t, settings("managed", text))); !strings.Contains(got, want) {
+			t.Errorf("escape hatch %t: %q, want %s", hatch, got, want)
+		}
+	}
+}
+
+func TestAShadowedRuleNamesTheRuleThatWins(t *testing.T) {
+	findings := lint(t, settings("user", `{"permissions":{"deny":["Bash(git push *)"],"ask":["Bash(git *)"],"allow":["Bash(git push origin *)"]}}`))
+	if len(findings) != 1 || !strings.Contains(findings[0].Detail, "Narrow Bash(git push *)") {
+		t.Errorf("%+v", findings)
+	}
+}

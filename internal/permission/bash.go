@@ -13,7 +13,7 @@ func (s *session) bash() finding {
 	if err != nil {
 		return because(unforeseen, err.Error())
 	}
-	escapes := s.Sandboxed() && s.call.flag("dangerouslyDisableSandbox") && s.MayLeaveSandbox()
+	escapes := s.escapes()
 	f := s.commandLine(l, !escapes && s.sandboxApproves(l))
 	if escapes && f.grade == approved && (f.Rule == nil || s.exempted) {
 		return because(unapproved, "it asks to run outside the sandbox")
@@ -22,6 +22,13 @@ func (s *session) bash() finding {
 		f.Part = ""
 	}
 	return f
+}
+
+const leavesSandbox = "dangerouslyDisableSandbox"
+
+// escapes reports whether the call asks to run outside the sandbox, and may.
+func (s *session) escapes() bool {
+	return s.Sandboxed() && s.call.flag(leavesSandbox) && s.MayLeaveSandbox()
 }
 
 // MayLeaveSandbox reports whether the client honours a call's dangerouslyDisableSandbox.

@@ -43,9 +43,14 @@ func NewCall(tool, subject string) Call {
 
 // With returns a copy of the call with one more string input.
 func (c Call) With(name, value string) Call {
+	encoded, _ := json.Marshal(value) // a string always encodes
+	return c.withJSON(name, encoded)
+}
+
+func (c Call) withJSON(name string, value json.RawMessage) Call {
 	input := map[string]json.RawMessage{}
 	maps.Copy(input, c.Input)
-	input[name], _ = json.Marshal(value) // a string always encodes
+	input[name] = value
 	return Call{c.Tool, input}
 }
 

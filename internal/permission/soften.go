@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -15,7 +16,7 @@ func (s spellings) spelledOutBy(r *Rule) bool {
 // softened returns the prompt that takes the place of a part's denial, or else the denial.
 func (s *session) softened(l *line, part spellings, denial finding) finding {
 	first := s.suspect(part.spelledOutBy)
-	if first.grade != askedFor || l.doubts() != "" || s.confined(l) || s.removals(l, 0, false).grade > approved {
+	if first.grade != askedFor || l.doubts() != "" || s.confined(l) && !s.escapes() || s.removals(l, 0, false).grade > approved {
 		return denial
 	}
 	first.Why = "and since it spells the command out, the client never comes to the deny rule " + denial.Rule.Text
@@ -27,6 +28,12 @@ type Softening struct {
 	Call Call
 	// OfCommand is set if the call is one simple command, and not a line of several.
 	OfCommand bool
+}
+
+// HoldsIn reports whether ask decides the call under a whole policy, inside its sandbox or on a retry outside.
+func (s *Softening) HoldsIn(p *Policy, ask *Rule) bool {
+	retry := s.Call.withJSON(leavesSandbox, json.RawMessage("true"))
+	return p.Decide(s.Call, Default).Rule == ask || p.Decide(retry, Default).Rule == ask
 }
 
 // Literal returns the one command that a Command rule spells out with no wildcard, or "".

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ func checkShadows(r *run) {
 			}
 			if wider := stronger.covering(rule, &budget); wider != nil {
 				r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", list, rule.Node).Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
-					Detail("The client tries deny, then ask, then allow, however narrow a rule is and whichever file holds it. Narrow %s, or remove this rule.", wider.Text)
+					Detail("The client tries deny, then ask, then allow, whichever file holds a rule. Narrow %s, or remove this rule.", wider.Text)
 			}
 		}
 		if list != permission.Allow {
@@ -46,7 +47,7 @@ func (r *run) softens(ask *permission.Rule, budget *int) bool {
 	*budget -= len(denies)
 	for _, deny := range denies {
 		softening := ask.Softens(deny)
-		if softening == nil || r.policy.Decide(softening.Call, permission.Default).Rule != ask {
+		if softening == nil || !softening.HoldsIn(r.policy, ask) {
 			continue
 		}
 		finding := r.Add(askSoftensDeny, ask.Node.Pos, "the ask rule %s turns a denial into a prompt", ask.Node).Key(keyOf(ask)).See(deny.Node.Pos, "this does not decide").
@@ -98,13 +99,19 @@ func (index *ruleIndex) add(rules []*permission.Rule) {
 	}
 }
 
-func (index *ruleIndex) covering(rule *permission.Rule, budget *int) *permission.Rule {
+// covering returns a rule that covers this one: a deny rule if there is any, since that is what wins.
+func (index *ruleIndex) covering(rule *permission.Rule, budget *int) (found *permission.Rule) {
 	for _, name := range []string{bucket(rule), ""} {
 		for i := index.first[name]; i != 0; i = index.links[i].next {
-			if *budget--; index.links[i].rule.Covers(rule) {
-				return index.links[i].rule
+			wider := index.links[i].rule
+			if *budget--; !wider.Covers(rule) {
+				continue
 			}
+			if wider.List == permission.Deny {
+				return wider
+			}
+			found = cmp.Or(found, wider)
 		}
 	}
-	return nil
+	return found
 }
