@@ -23,7 +23,7 @@ import (
 var noProfiles = diag.Define("no-profiles", diag.Error)
 
 // Source is an input file: its Path, as findings should show it, and its Data as saved.
-type Source = syntax.File
+type Source = text.File
 
 // File is an output file: its slash-separated Path below the output directory, its Data,
 // the Profile that it belongs to (empty if profiles share it), and whether it is Executable.

@@ -11,9 +11,10 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/explain"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -48,9 +49,9 @@ func Explain(sources []Source, profile string, q Question) (Explanation, error) 
 	if !p.Resolved {
 		return Explanation{Diagnostics: p.Faults().Merged()}, nil
 	}
-	var with []catalog.Scope
+	var with []client.Scope
 	for _, name := range q.With {
-		if with = append(with, catalog.Scope(name)); !slices.Contains(resolve.Snippets, catalog.Scope(name)) {
+		if with = append(with, client.Scope(name)); !slices.Contains(resolve.Snippets, client.Scope(name)) {
 			return Explanation{}, fmt.Errorf("there is no snippet %q; name user or project", name)
 		}
 	}
@@ -70,8 +71,8 @@ func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
 		if err != nil {
 			return Explanation{}, err
 		}
-		faults = slices.DeleteFunc(faults, func(d Diagnostic) bool { return len(stack) > 0 && d.Check != syntax.InvalidJSON.Name })
-		if len(faults) > 0 && file.Scope == string(catalog.Managed) {
+		faults = slices.DeleteFunc(faults, func(d Diagnostic) bool { return len(stack) > 0 && d.Check != settingsfile.InvalidJSON.Name })
+		if len(faults) > 0 && file.Scope == string(client.Managed) {
 			return Explanation{Diagnostics: faults.Merged()}, nil
 		}
 		if len(stack) > 0 {
@@ -89,7 +90,7 @@ func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
 	return answer, err
 }
 
-func (q Question) answer(stack catalog.Stack, servers *tree.Node) (Explanation, error) {
+func (q Question) answer(stack client.Stack, servers *tree.Node) (Explanation, error) {
 	if (q.Call == "") == (q.Key == "") {
 		return Explanation{}, errors.New("ask about one call, such as 'Bash(git push)', or one key")
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/internal/adopt"
 	"github.com/ccfleet/ccfleet/compiler/internal/check"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -39,13 +39,13 @@ func Import(files []SettingsFile, options ImportOptions) ([]byte, []Diagnostic, 
 			continue
 		}
 		next := adopt.File{Path: file.Path, Layer: stack[0], ExtraKeys: check.Foreign(stack[0])}
-		if syntax.IsJSON(file.Source) {
-			next.Remarks = syntax.Remarks(file.Source)
+		if settingsfile.IsJSON(file.Source) {
+			next.Remarks = settingsfile.Remarks(file.Source)
 		}
 		if options.Fix {
 			next.Settings = check.Repair(next.Layer, next.ExtraKeys)
 			faults = slices.DeleteFunc(faults, func(d Diagnostic) bool {
-				return d.Fixable || d.Check == syntax.DuplicateKey.Name && !adopt.HasRepeats(next.Settings)
+				return d.Fixable || d.Check == diag.DuplicateKey.Name && !adopt.HasRepeats(next.Settings)
 			})
 		}
 		findings = slices.Concat(findings, faults, importFindings(next, options))
@@ -60,7 +60,7 @@ func Import(files []SettingsFile, options ImportOptions) ([]byte, []Diagnostic, 
 
 // importFindings are those of lint, less the advice, and with a key that passes through only a warning.
 func importFindings(file adopt.File, options ImportOptions) diag.List {
-	findings := check.Run(check.Stack{Layers: catalog.Stack{file.Layer}, Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true})
+	findings := check.Run(check.Stack{Layers: client.Stack{file.Layer}, Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true})
 	for i, d := range findings {
 		if d.Check == check.UnknownKey.Name && slices.Contains(file.ExtraKeys, d.Key) {
 			findings[i].Severity = diag.Warning

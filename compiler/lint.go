@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/check"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -26,7 +26,7 @@ func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
 	var findings, faults diag.List
 	if i := slices.IndexFunc(files, isServerList); i >= 0 {
 		var document *tree.Node
-		document, faults = syntax.ReadJSON(files[i].Source, catalog.Managed)
+		document, faults = settingsfile.ReadJSON(files[i].Source, client.Managed)
 		stack.MCP = document.Get("mcpServers")
 	}
 	var err error
@@ -43,13 +43,13 @@ func isServerList(file SettingsFile) bool { return path.Base(file.Path) == "mana
 func Fix(file SettingsFile, options LintOptions) []byte {
 	stack, faults, _ := readStack([]SettingsFile{file}) // an unknown scope leaves the stack empty
 	// Writing such a file back would replace the bytes that could not be read.
-	undecodable := slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Check == syntax.InvalidEncoding.Name })
-	if len(stack) == 0 || undecodable || isServerList(file) || !syntax.IsJSON(file.Source) {
+	undecodable := slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Check == settingsfile.InvalidEncoding.Name })
+	if len(stack) == 0 || undecodable || isServerList(file) || !settingsfile.IsJSON(file.Source) {
 		return file.Data
 	}
 	mended := check.Repair(stack[0], options.ExtraKeys)
 	if tree.Equal(mended, stack[0].Settings) && !slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Fixable }) {
 		return file.Data
 	}
-	return syntax.RewriteJSON(file.Source, mended)
+	return settingsfile.RewriteJSON(file.Source, mended)
 }

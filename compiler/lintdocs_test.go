@@ -12,8 +12,8 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	_ "github.com/ccfleet/ccfleet/internal/client/live" // defines the checks of test --client
 	"github.com/ccfleet/ccfleet/internal/diag"
-	_ "github.com/ccfleet/ccfleet/internal/replay" // defines the checks of test --client
 )
 
 // checkEntry is a ### section of docs/checks.md.

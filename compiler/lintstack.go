@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -19,23 +19,23 @@ type SettingsFile struct {
 
 // readStack parses the files that one client reads together, and returns a layer for each that
 // parses, in the order in which the client merges them. The error is for an unknown scope.
-func readStack(files []SettingsFile) ([]catalog.Layer, diag.List, error) {
+func readStack(files []SettingsFile) ([]client.Layer, diag.List, error) {
 	var (
-		stack    []catalog.Layer
+		stack    []client.Layer
 		findings diag.List
 	)
 	for _, file := range files {
-		scope := catalog.Scope(file.Scope)
-		if !slices.Contains(catalog.StrongestFirst, scope) {
+		scope := client.Scope(file.Scope)
+		if !slices.Contains(client.StrongestFirst, scope) {
 			return nil, nil, fmt.Errorf("%s: the scope %q is not managed, user, project or local", file.Path, file.Scope)
 		}
-		settings, faults := syntax.ReadSettings(file.Source, scope)
+		settings, faults := settingsfile.Read(file.Source, scope)
 		if findings = append(findings, faults...); settings != nil {
-			stack = append(stack, catalog.Layer{Scope: scope, Settings: settings})
+			stack = append(stack, client.Layer{Scope: scope, Settings: settings})
 		}
 	}
-	slices.SortStableFunc(stack, func(a, b catalog.Layer) int {
-		return slices.Index(catalog.StrongestFirst, b.Scope) - slices.Index(catalog.StrongestFirst, a.Scope)
+	slices.SortStableFunc(stack, func(a, b client.Layer) int {
+		return slices.Index(client.StrongestFirst, b.Scope) - slices.Index(client.StrongestFirst, a.Scope)
 	})
 	return stack, findings, nil
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/jail"
+	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
 // awkwardSettings hold the text that some format or template would take for its own syntax.

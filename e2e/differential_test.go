@@ -11,10 +11,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/live"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
-	"github.com/ccfleet/ccfleet/internal/permission"
-	"github.com/ccfleet/ccfleet/internal/replay"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -25,12 +25,12 @@ var (
 )
 
 func policyOf(t testing.TB, settings map[string][]byte) *permission.Policy {
-	var layers []catalog.Layer
-	for _, scope := range slices.Backward(catalog.StrongestFirst) {
+	var layers []client.Layer
+	for _, scope := range slices.Backward(client.StrongestFirst) {
 		if document := settings[string(scope)]; document != nil {
 			node, err := tree.Decode(document)
 			must(t, err)
-			layers = append(layers, catalog.Layer{Scope: scope, Settings: node})
+			layers = append(layers, client.Layer{Scope: scope, Settings: node})
 		}
 	}
 	return permission.New(permission.ExamplePlace, layers...)
@@ -40,16 +40,16 @@ func policyOf(t testing.TB, settings map[string][]byte) *permission.Policy {
 func TestDifferential(t *testing.T) {
 	const callsPerPolicy = 25
 	type batch struct {
-		replay.Session
+		live.Session
 		calls    []permission.Call
-		outcomes []replay.Outcome
+		outcomes []live.Outcome
 		err      error
 	}
 	g := generator{rand.New(rand.NewPCG(*seed, 0))}
 	batches := make([]*batch, *pairs/callsPerPolicy)
 	for i := range batches {
 		mode := slices.Concat(permission.Modes, []permission.Mode{permission.Default, permission.Default})[i%8]
-		batches[i] = &batch{Session: replay.Session{Client: clientBinary(t), Settings: g.settings(), Mode: mode}}
+		batches[i] = &batch{Session: live.Session{Client: clientBinary(t), Settings: g.settings(), Mode: mode}}
 		for range callsPerPolicy {
 			batches[i].calls = append(batches[i].calls, g.call())
 		}

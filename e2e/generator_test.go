@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/permission"
 )
 
 // generator makes policies and calls from one vocabulary, so that rules often bear on calls.

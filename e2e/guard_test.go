@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/jail"
+	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
 func TestGuardHoldsInBypassMode(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/jail"
-	"github.com/ccfleet/ccfleet/internal/replay"
+	"github.com/ccfleet/ccfleet/internal/client/live"
+	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
 const (
@@ -30,7 +30,7 @@ const (
 var binDir string
 
 func TestMain(m *testing.M) {
-	replay.Helpers()
+	live.Helpers()
 	status, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -24,7 +24,7 @@ import (
 	"golang.org/x/net/dns/dnsmessage"
 	"golang.org/x/sys/unix"
 
-	"github.com/ccfleet/ccfleet/internal/jail"
+	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
 // The addresses of the lab's outside world, which is one more namespace and leads nowhere.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/permission"
-	"github.com/ccfleet/ccfleet/internal/replay"
+	"github.com/ccfleet/ccfleet/internal/client/live"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
 func TestStartersPassOnTheClient(t *testing.T) {
@@ -38,7 +38,7 @@ func TestReplayNeverRunsAnApprovedCommand(t *testing.T) {
 	t.Parallel()
 	const allowed = `"permissions":{"allow":["Bash"]}`
 	for _, settings := range []string{allowed, allowed + `,"sandbox":{"enabled":true}`, allowed + `,"env":{"CLAUDE_CODE_SHELL_PREFIX":""}`} {
-		session := replay.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": []byte("{" + settings + "}")}}
+		session := live.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": []byte("{" + settings + "}")}}
 		outcomes, err := session.Run(deadline(t), []permission.Call{permission.NewCall("Bash", "echo $((6 * 7))")})
 		if must(t, err); outcomes[0].Verdict != permission.Allow || strings.Contains(outcomes[0].Output, "42") {
 			t.Errorf("%s: %+v", settings, outcomes)

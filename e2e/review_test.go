@@ -12,9 +12,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/internal/client/live"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
-	"github.com/ccfleet/ccfleet/internal/permission"
-	"github.com/ccfleet/ccfleet/internal/replay"
 	"github.com/ccfleet/ccfleet/internal/review"
 )
 
@@ -51,7 +51,7 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
 			calls, replayed = append(calls, call), replayed+1
 		}
 		for side, managed := range settings {
-			outcomes, err := replay.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: permission.Mode(mode)}.Run(deadline(t), calls)
+			outcomes, err := live.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: permission.Mode(mode)}.Run(deadline(t), calls)
 			must(t, err)
 			for i, w := range witnesses {
 				if want := []string{w.Before, w.After}[side]; string(outcomes[i].Verdict) != want {

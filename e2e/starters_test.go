@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/jail"
+	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
 const secret = "the-protected-secret"

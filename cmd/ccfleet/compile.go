@@ -10,10 +10,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-func init() { commands = append(commands, compileCommand) }
 
 func compileCommand() *cobra.Command {
 	var (
@@ -58,7 +57,7 @@ are checked and written, and the others' files stay as they are.`,
 					return err
 				}
 				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.", describeProfiles(result.Files), outDir,
-					render.Count(changes.Written, "file"), len(result.Files)-changes.Written, changes.Removed)
+					text.Count(changes.Written, "file"), len(result.Files)-changes.Written, changes.Removed)
 			}
 			return output.report(cmd, sources, findings, success)
 		},
@@ -78,5 +77,5 @@ func describeProfiles(files []compiler.File) string {
 			names = append(names, file.Profile)
 		}
 	}
-	return fmt.Sprintf("%s (%s)", render.Count(len(names), "profile"), render.Names(names))
+	return fmt.Sprintf("%s (%s)", text.Count(len(names), "profile"), render.Names(names))
 }

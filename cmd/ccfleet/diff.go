@@ -10,8 +10,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/review"
 )
 
-func init() { commands = append(commands, diffCommand) }
-
 func diffCommand() *cobra.Command {
 	var (
 		policy         policyFlags

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/gittree"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // errNoPolicy marks a revision that has no policy in the directory named.
@@ -78,7 +79,7 @@ func (f *gitFinder) add(inRepository, shown string) error {
 	case !isHCL:
 		return nil
 	}
-	data, err := f.revision.Read(entry, maxRead)
+	data, err := f.revision.Read(entry, text.MaxRead)
 	f.sources = append(f.sources, compiler.Source{Path: shown, Data: data})
 	if f.size += len(data); f.size > maxPolicySize {
 		return fmt.Errorf("the .hcl files come to more than %d MiB, at %s", maxPolicySize>>20, shown)

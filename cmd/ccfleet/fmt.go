@@ -12,8 +12,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/render"
 )
 
-func init() { commands = append(commands, fmtCommand) }
-
 func fmtCommand() *cobra.Command {
 	var check bool
 	cmd := &cobra.Command{

@@ -4,9 +4,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 )
-
-func init() { commands = append(commands, importCommand) }
 
 func importCommand() *cobra.Command {
 	var (
@@ -26,11 +25,12 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
   ccfleet import --fix web.json data.json > profiles/teams.hcl`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var files []compiler.SettingsFile
+			var found []settingsfile.Found
 			for _, path := range args {
-				files = append(files, scope.of(cmd, path))
+				found = append(found, scope.finder(cmd).File(path))
 			}
-			if err := readSettings(files); err != nil {
+			files, err := readSettings(found)
+			if err != nil {
 				return err
 			}
 			hcl, findings, err := compiler.Import(files, options)

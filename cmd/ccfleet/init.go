@@ -12,8 +12,6 @@ import (
 	"github.com/ccfleet/ccfleet/profiles"
 )
 
-func init() { commands = append(commands, initCommand) }
-
 func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "init [DIR]",

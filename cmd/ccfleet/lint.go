@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"slices"
 
@@ -10,12 +9,12 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
-
-func init() { commands = append(commands, lintCommand) }
 
 type lintFlags struct {
 	compiler.LintOptions
@@ -39,10 +38,11 @@ that the client would read here are checked, and none is changed.`,
   ccfleet lint --fix .claude/settings.json
   ccfleet lint --managed managed-settings.json --user ~/.claude/settings.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			stacks, err := f.stacks(cmd, args)
-			if err == nil {
-				err = cmp.Or(parallel.Map(stacks, readSettings)...)
+			found, err := f.find(cmd, args)
+			if err != nil {
+				return err
 			}
+			stacks, err := parallel.Try(found, readSettings)
 			if err == nil && f.fix {
 				err = f.mend(cmd, stacks)
 			}
@@ -54,7 +54,7 @@ that the client would read here are checked, and none is changed.`,
 				return found
 			})...))
 			files := slices.Concat(stacks...)
-			err = f.output.report(cmd, sourcesOf(files), findings, "Checked "+render.Count(len(files), "file")+".")
+			err = f.output.report(cmd, sourcesOf(files), findings, "Checked "+text.Count(len(files), "file")+".")
 			if !f.fix && f.output.format.value == "text" && slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Fixable }) {
 				cmd.PrintErrln("Some of these can be mended with lint --fix.")
 			}
@@ -70,20 +70,20 @@ that the client would read here are checked, and none is changed.`,
 	return cmd
 }
 
-func (f *lintFlags) stacks(cmd *cobra.Command, args []string) ([][]compiler.SettingsFile, error) {
-	own := ownStack
+func (f *lintFlags) find(cmd *cobra.Command, args []string) ([][]settingsfile.Found, error) {
+	find := settingsfile.OnThisMachine
 	switch {
 	case len(args) > 0 && f.stack.given():
 		return nil, errors.New("name files either as arguments or by --managed, --user, --project and --local")
 	case len(args) > 0:
-		return f.scope.stacks(cmd, args)
+		return f.scope.finder(cmd).Stacks(args)
 	case f.stack.given():
-		own = f.stack.files
+		find = f.stack.find
 	case f.fix:
 		return nil, errors.New("--fix changes only files that you name")
 	}
-	files, err := own()
-	return [][]compiler.SettingsFile{files}, err
+	files, err := find()
+	return [][]settingsfile.Found{files}, err
 }
 
 func (f *lintFlags) mend(cmd *cobra.Command, stacks [][]compiler.SettingsFile) error {

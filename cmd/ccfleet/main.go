@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/replay"
 )
 
 const (
@@ -21,10 +21,8 @@ const (
 // errFindings ends a command that has already printed what it found.
 var errFindings = errors.New("findings")
 
-var commands []func() *cobra.Command
-
 func main() {
-	replay.Helpers()
+	live.Helpers()
 	// A run is short and most of what it allocates dies young, so collect seldom until memory is tight.
 	debug.SetGCPercent(300)
 	debug.SetMemoryLimit(700 << 20)
@@ -40,9 +38,10 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
+		lintCommand(), importCommand(), verifyCommand(), mergeUserCommand(), versionCommand(),
+	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})

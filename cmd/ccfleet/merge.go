@@ -14,12 +14,11 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
-
-func init() { commands = append(commands, mergeUserCommand) }
 
 // userMerge is one run of merge-user, and what --format json prints of it.
 type userMerge struct {
@@ -71,7 +70,7 @@ The old file is kept as a backup beside it. A file that does not parse is left a
 	cmd.Flags().BoolVar(&merge.overwrite, "overwrite", false, "where both set one value, take the snippet's")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if !cmd.Flags().Changed("into") {
-			merge.File, err = ownSettingsPath()
+			merge.File, err = settingsfile.UserPath()
 		} else if merge.File == "" { // an unset variable in a script must not select the caller's own file
 			err = errors.New("--into is empty; name a file, or leave the flag out")
 		}
@@ -80,19 +79,11 @@ The old file is kept as a backup beside it. A file that does not parse is left a
 	return cmd
 }
 
-func ownSettingsPath() (string, error) {
-	if dir := os.Getenv("CLAUDE_CONFIG_DIR"); dir != "" {
-		return filepath.Join(dir, "settings.json"), nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".claude", "settings.json"), err
-}
-
 func readSnippet(path string, stdin io.Reader) (compiler.Source, error) {
 	if path != "-" {
 		return readSource(path)
 	}
-	data, err := io.ReadAll(io.LimitReader(stdin, maxRead))
+	data, err := io.ReadAll(io.LimitReader(stdin, text.MaxRead))
 	return compiler.Source{Path: "standard input", Data: data}, err
 }
 

@@ -11,8 +11,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/review"
 )
 
-func init() { commands = append(commands, reportCommand) }
-
 func reportCommand() *cobra.Command {
 	var (
 		policy policyFlags

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -15,13 +13,12 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 const (
 	defaultDir = "profiles"
 
-	// Reading stops here. The compiler's own limit is lower, and refuses the file with a position.
-	maxRead       = 8 << 20
 	maxPolicySize = 64 << 20
 )
 
@@ -45,7 +42,7 @@ func readPolicy(dir string) ([]compiler.Source, error) {
 	if len(finder.paths) == 0 {
 		return nil, fmt.Errorf("%s holds no .hcl files; ccfleet init writes starter profiles", dir)
 	}
-	return readSources(finder.paths)
+	return parallel.Try(finder.paths, readSource)
 }
 
 type sourceFinder struct {
@@ -68,7 +65,7 @@ func (f *sourceFinder) add(path string) error {
 		return f.addDirectory(path)
 	case isHCL:
 		f.paths = append(f.paths, path)
-		if f.size += min(info.Size(), maxRead); f.size > maxPolicySize {
+		if f.size += min(info.Size(), text.MaxRead); f.size > maxPolicySize {
 			return fmt.Errorf("the .hcl files come to more than %d MiB, at %s", maxPolicySize>>20, path)
 		}
 	}
@@ -96,30 +93,9 @@ func (f *sourceFinder) addDirectory(dir string) error {
 	return err
 }
 
-// readSources reads files in parallel.
-func readSources(paths []string) ([]compiler.Source, error) {
-	sources, indexes := make([]compiler.Source, len(paths)), make([]int, len(paths))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	return sources, cmp.Or(parallel.Map(indexes, func(i int) (err error) {
-		sources[i], err = readSource(paths[i])
-		return err
-	})...)
-}
-
 func readSource(path string) (compiler.Source, error) {
-	if info, err := os.Stat(path); err != nil {
-		return compiler.Source{}, err
-	} else if !info.Mode().IsRegular() {
-		return compiler.Source{}, fmt.Errorf("%s is not a regular file", path)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return compiler.Source{}, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxRead))
-	return compiler.Source{Path: filepath.ToSlash(path), Data: data}, errors.Join(err, file.Close())
+	file, err := text.ReadFile(path)
+	return compiler.Source(file), err
 }
 
 // policyFlags choose what part of a policy to check, and as of when.

@@ -12,19 +12,18 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/replay"
 	"github.com/ccfleet/ccfleet/internal/suite"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
-
-func init() { commands = append(commands, testCommand) }
 
 func testCommand() *cobra.Command {
 	var (
 		policy policyFlags
 		output findingFlags
-		trial  replay.Trial
+		trial  live.Trial
 	)
 	cmd := &cobra.Command{
 		Use:   "test [DIR]",
@@ -79,10 +78,10 @@ func summariseTests(suites []compiler.ProfileTests) string {
 	if cases == 0 {
 		return "No test block applies."
 	}
-	return fmt.Sprintf("Passed: %s in %s.", render.Count(cases, "case"), render.Count(profiles, "profile"))
+	return fmt.Sprintf("Passed: %s in %s.", text.Count(cases, "case"), text.Count(profiles, "profile"))
 }
 
-func askClient(cmd *cobra.Command, trial replay.Trial, suites []compiler.ProfileTests) (findings diag.List, err error) {
+func askClient(cmd *cobra.Command, trial live.Trial, suites []compiler.ProfileTests) (findings diag.List, err error) {
 	if trial.Client, err = exec.LookPath(trial.Client); err != nil {
 		return nil, fmt.Errorf("--client takes the client's binary: %w", err)
 	}
@@ -90,7 +89,7 @@ func askClient(cmd *cobra.Command, trial replay.Trial, suites []compiler.Profile
 	defer stop()
 	limited, cancel := context.WithTimeout(ctx, trial.Timeout)
 	defer cancel()
-	version, err := replay.Session{Client: trial.Client}.Version(limited)
+	version, err := live.Session{Client: trial.Client}.Version(limited)
 	if err != nil {
 		return nil, fmt.Errorf("cannot run %s in a jail: %w", trial.Client, err)
 	}

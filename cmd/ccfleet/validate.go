@@ -2,8 +2,6 @@ package main
 
 import "github.com/spf13/cobra"
 
-func init() { commands = append(commands, validateCommand) }
-
 func validateCommand() *cobra.Command {
 	var (
 		policy policyFlags

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/sha256"
@@ -18,13 +17,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/catalog"
-	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/text"
 )
-
-func init() { commands = append(commands, verifyCommand) }
 
 type verifyFlags struct {
 	profile, dist, root, registry, guardSHA256 string
@@ -77,7 +73,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 		},
 	}
 	output.register(cmd)
-	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)", platform.Linux, platform.MacOS, platform.Windows)
+	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)", string(client.Linux), string(client.MacOS), string(client.Windows))
 	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run")
 	cmd.Flags().StringVar(&flags.dist, "dist", "dist", "the build: a `directory` that compile wrote")
 	cmd.Flags().StringVar(&flags.root, "root", "/", "look below this `directory`")
@@ -109,15 +105,15 @@ func (f *verifyFlags) options(ctx context.Context) (options compiler.VerifyOptio
 	options = compiler.VerifyOptions{Build: os.DirFS(f.dist), Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256}
 	root := filepath.Clean(f.root)
 	if root == string(filepath.Separator) {
-		root = thisRoot
-		options.System = cmp.Or(options.System, thisSystem())
-		if options.Registry, err = thisRegistry(); err != nil {
+		root = settingsfile.ThisRoot
+		options.System = cmp.Or(options.System, string(settingsfile.ThisSystem()))
+		if options.Registry, err = settingsfile.ThisRegistry(); err != nil {
 			return options, err
 		}
 	}
 	options.Host, options.Root = os.DirFS(root), filepath.ToSlash(root)
 	if f.registry != "" {
-		if options.Registry, err = readRegistryExport(f.registry); err != nil {
+		if options.Registry, err = settingsfile.ReadRegistryExport(f.registry); err != nil {
 			return options, err
 		}
 	}
@@ -131,26 +127,17 @@ func (f *verifyFlags) options(ctx context.Context) (options compiler.VerifyOptio
 	return options, nil
 }
 
-// readRegistryExport refuses an export of HKCU, which ranks below the file and which its user can write.
-func readRegistryExport(path string) (*compiler.Source, error) {
-	export, err := readSource(path)
-	if err == nil && (!strings.EqualFold(filepath.Ext(path), ".reg") || !bytes.Contains(bytes.ToUpper(text.Decode(export.Data)), []byte("[HKEY_LOCAL_MACHINE"))) {
-		err = fmt.Errorf(`%s is not a .reg file of HKLM\%s`, path, platform.RegistryKey)
-	}
-	return &export, err
-}
-
 func askVersion(ctx context.Context, program string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	client := exec.CommandContext(ctx, program, "--version")
-	client.WaitDelay = time.Second
-	answer, err := client.Output()
+	ask := exec.CommandContext(ctx, program, "--version")
+	ask.WaitDelay = time.Second
+	answer, err := ask.Output()
 	if err != nil {
 		return "", err
 	}
 	words := strings.Fields(string(answer))
-	if i := slices.IndexFunc(words, catalog.IsVersion); i >= 0 {
+	if i := slices.IndexFunc(words, client.IsVersion); i >= 0 {
 		return words[i], nil
 	}
 	return "", errors.New("--version printed no version")

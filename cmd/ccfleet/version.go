@@ -10,8 +10,6 @@ import (
 	"github.com/ccfleet/ccfleet/schema"
 )
 
-func init() { commands = append(commands, versionCommand) }
-
 // release is the version, which the linker sets in a release.
 var release string
 

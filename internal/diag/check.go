@@ -35,6 +35,3 @@ func Lookup(name string) *Check { return registry[name] }
 
 // Names returns every check's name, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(registry)) }
-
-// OverLimit is shared by every stage that refuses input too large to handle safely.
-var OverLimit = Define("over-limit", Error)

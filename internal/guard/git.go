@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 func (s *scope) git(c command) string {
@@ -21,7 +23,7 @@ func (s *scope) git(c command) string {
 		s.report(forcePush)
 	case s.discards(subcommand, a, global.values("-c")):
 		s.report(gitDiscard)
-	case subcommand == "rev-parse" && a.has("--show-toplevel") && !global.has("-C") && s.project != "" && within(s.cwd, s.project):
+	case subcommand == "rev-parse" && a.has("--show-toplevel") && !global.has("-C") && s.project != "" && pattern.Within(s.cwd, s.project):
 		return s.project + "\n"
 	case len(a.operands) == 0 && (subcommand == "diff" && a.has("--name-only") || subcommand == "ls-files" && a.has("-m", "--modified")):
 		return "*\n" // every file that has work to lose
@@ -73,7 +75,7 @@ func (s *scope) discards(subcommand string, a arguments, settings []string) bool
 func (s *scope) isWholeTree(spec string) bool {
 	spec = strings.TrimPrefix(spec, ":(top)")
 	last := spec[strings.LastIndexAny(spec, `/\`)+1:]
-	return spec == ":" || strings.Trim(last, ".*") == "" || !isUnknown(s.cwd) && within(s.cwd, s.resolve(spec))
+	return spec == ":" || strings.Trim(last, ".*") == "" || !isUnknown(s.cwd) && pattern.Within(s.cwd, s.resolve(spec))
 }
 
 // gitScripts returns the shell text that a git command runs.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -119,7 +120,7 @@ func newScope(c Config, call Call) *scope {
 	}
 	s.cwd = s.resolve(cmp.Or(call.Cwd, "project"))
 	// A session that starts in the home directory or above it has no project whose files are fair game.
-	if root := s.resolve(cmp.Or(call.Project, ".")); !within(s.home, root) && root != "/" && !isUnknown(root) {
+	if root := s.resolve(cmp.Or(call.Project, ".")); !pattern.Within(s.home, root) && root != "/" && !isUnknown(root) {
 		s.project = root
 	}
 	return s

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 // output returns what a program prints, as far as that can be told, and follows changes of directory.
@@ -68,7 +70,7 @@ func (s *scope) save(file, text string, appends bool) {
 	if appends {
 		text = s.contents(file, "") + text
 	}
-	if name := s.resolve(file); !isUnknown(name) && !within(name, "/dev") {
+	if name := s.resolve(file); !isUnknown(name) && !pattern.Within(name, "/dev") {
 		s.files[name] = strings.ReplaceAll(text, downloaded, unknown)
 	}
 }

@@ -35,11 +35,6 @@ func (s *scope) resolve(name string) string {
 	return path.Clean(name)
 }
 
-// within reports whether a resolved path is the directory or lies below it.
-func within(name, directory string) bool {
-	return name == directory || strings.HasPrefix(name, strings.TrimSuffix(directory, "/")+"/")
-}
-
 // isExpendable reports whether a path is a part of the project other than its .git, or a directory from mktemp.
 func (s *scope) isExpendable(name string) bool {
 	name = s.resolve(name)

@@ -10,8 +10,8 @@ import (
 //go:embed patterns.tsv
 var patternsTable string
 
-// pattern is a row of patterns.tsv, or an organisation's own rule.
-type pattern struct {
+// commandPattern is a row of patterns.tsv, or an organisation's own rule.
+type commandPattern struct {
 	rule          string
 	programs      []string
 	subcommands   string // separated by commas
@@ -19,19 +19,19 @@ type pattern struct {
 	target        string
 }
 
-var builtinPatterns = sync.OnceValue(func() []pattern {
-	var patterns []pattern
+var builtinPatterns = sync.OnceValue(func() []commandPattern {
+	var patterns []commandPattern
 	for _, row := range rows(patternsTable, 6) {
-		patterns = append(patterns, pattern{row[0], strings.Fields(row[1]), row[2], strings.Fields(row[3]), strings.Fields(row[4]), row[5]})
+		patterns = append(patterns, commandPattern{row[0], strings.Fields(row[1]), row[2], strings.Fields(row[3]), strings.Fields(row[4]), row[5]})
 	}
 	return patterns
 })
 
-func (r Rule) pattern() pattern {
-	return pattern{rule: r.Name, programs: []string{programName(r.Program)}, subcommands: r.Subcommand, flags: r.Flags}
+func (r Rule) pattern() commandPattern {
+	return commandPattern{rule: r.Name, programs: []string{programName(r.Program)}, subcommands: r.Subcommand, flags: r.Flags}
 }
 
-func (p pattern) covers(program string) bool {
+func (p commandPattern) covers(program string) bool {
 	return slices.ContainsFunc(p.programs, func(name string) bool {
 		start, anyEnding := strings.CutSuffix(name, "*")
 		return name == program || anyEnding && strings.HasPrefix(program, start)
@@ -39,7 +39,7 @@ func (p pattern) covers(program string) bool {
 }
 
 // fits reports whether the command has one of the subcommands, and one of the flags.
-func (p pattern) fits(c command) bool {
+func (p commandPattern) fits(c command) bool {
 	return slices.ContainsFunc(strings.Split(p.subcommands, ","), c.hasSubcommand) && (len(p.flags) == 0 || slices.ContainsFunc(p.flags, c.hasFlag))
 }
 

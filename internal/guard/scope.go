@@ -17,7 +17,7 @@ const (
 type judgement struct {
 	home, project string // as resolve spells them; project is empty if there is none
 	foldCase      bool   // the paths are those of Windows
-	patterns      []pattern
+	patterns      []commandPattern
 	exported      map[string]bool
 	held          map[string][]string // the known values that a variable has had in any branch
 	aliases       map[string][]string // the words that a name stands for

@@ -30,3 +30,21 @@ func Each[In any](inputs []In, f func(In)) {
 		return struct{}{}
 	})
 }
+
+// Try is Map for work that can fail. The error is that of the first input that did.
+func Try[In, Out any](inputs []In, f func(In) (Out, error)) ([]Out, error) {
+	type result struct {
+		output Out
+		err    error
+	}
+	outputs := make([]Out, len(inputs))
+	for i, r := range Map(inputs, func(input In) result {
+		output, err := f(input)
+		return result{output, err}
+	}) {
+		if outputs[i] = r.output; r.err != nil {
+			return nil, r.err
+		}
+	}
+	return outputs, nil
+}

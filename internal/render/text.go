@@ -149,14 +149,6 @@ func Names(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:mostProfiles-1], ", "), len(names)-mostProfiles+1)
 }
 
-// Count spells a number with its noun, as in "1 file" and "2 files".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
 // Tally counts the findings by severity, as in "1 error, 2 notes".
 func Tally(findings diag.List) string {
 	counts := map[diag.Severity]int{}
@@ -166,7 +158,7 @@ func Tally(findings diag.List) string {
 	var parts []string
 	for _, severity := range []diag.Severity{diag.Error, diag.Warning, diag.Note} {
 		if counts[severity] > 0 {
-			parts = append(parts, Count(counts[severity], string(severity)))
+			parts = append(parts, text.Count(counts[severity], string(severity)))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // Audit is one policy, profile by control. Its JSON form is a contract.
@@ -110,11 +110,11 @@ func (e Exception) Status() string {
 	case e.DaysLeft == nil:
 		return "open"
 	case e.Expired():
-		return "expired " + render.Count(-*e.DaysLeft, "day") + " ago"
+		return "expired " + text.Count(-*e.DaysLeft, "day") + " ago"
 	case *e.DaysLeft == 0:
 		return "last day"
 	}
-	return render.Count(*e.DaysLeft, "day") + " left"
+	return text.Count(*e.DaysLeft, "day") + " left"
 }
 
 // Role says what a profile is besides a name.
@@ -124,7 +124,7 @@ func (b Branch) Role() string {
 
 // Scope says what the audit covers.
 func (a Audit) Scope() string {
-	scope := fmt.Sprintf("%s and %s", render.Count(len(a.Profiles), "profile"), render.Count(len(a.Exceptions), "exception"))
+	scope := fmt.Sprintf("%s and %s", text.Count(len(a.Profiles), "profile"), text.Count(len(a.Exceptions), "exception"))
 	if a.AsOf != "" {
 		scope += " as of " + a.AsOf
 	}

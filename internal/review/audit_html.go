@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 var (
@@ -28,7 +29,7 @@ func AuditHTML(w io.Writer, a Audit) error {
 		"plain":  render.Printable,
 		"join":   func(names []string) string { return strings.Join(names, ", ") },
 		"names":  render.Names,
-		"count":  render.Count,
+		"count":  text.Count,
 		"style":  func() template.CSS { return template.CSS(pageStyle) },
 		"script": func() template.JS { return template.JS(pageScript) },
 		"contentPolicy": func() string {

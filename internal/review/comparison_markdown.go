@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 const (
@@ -53,7 +53,7 @@ func (e Edit) markdown() string {
 	fmt.Fprintf(&out, "\n%s **%s**: %s%s\n\n", badges[e.Direction], e.Direction, quote(e.where()), e.reach(quote))
 	for i, change := range e.Changes {
 		if out.Len() > editBytes {
-			fmt.Fprintf(&out, "- **Not shown: %s.** %s\n", render.Count(len(e.Changes)-i, "more change"), whereTheRestIs)
+			fmt.Fprintf(&out, "- **Not shown: %s.** %s\n", text.Count(len(e.Changes)-i, "more change"), whereTheRestIs)
 			break
 		}
 		fmt.Fprintf(&out, "- %s\n", quote(change.headline()))
@@ -75,7 +75,7 @@ func countEdits(edits []Edit) string {
 	var parts []string
 	for _, direction := range Directions {
 		if counts[direction] > 0 {
-			parts = append(parts, render.Count(counts[direction], string(direction)+" edit"))
+			parts = append(parts, text.Count(counts[direction], string(direction)+" edit"))
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -86,7 +86,7 @@ func writeErrors(out *strings.Builder, warning string, errors diag.List) {
 	if len(errors) == 0 {
 		return
 	}
-	fmt.Fprintf(out, "\n**"+warning+"**\n\n", render.Count(len(errors), "error"))
+	fmt.Fprintf(out, "\n**"+warning+"**\n\n", text.Count(len(errors), "error"))
 	for _, d := range errors[:min(len(errors), mostErrors)] {
 		fmt.Fprintf(out, "- At %s: %s\n", quote(Place{File: d.File, Line: d.Line}.Location()), quote(d.Summary))
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 var colours = map[Direction]string{Looser: "1;31", Mixed: "1;31", Unclassified: "1;33", Stricter: "1;32", Same: "2"}
@@ -74,7 +75,7 @@ func (e Edit) reach(quote func(string) string) string {
 	if len(e.Profiles) == 0 {
 		return ""
 	}
-	return " reaches " + render.Count(len(e.Profiles), "profile") + ": " + quote(render.Names(e.Profiles))
+	return " reaches " + text.Count(len(e.Profiles), "profile") + ": " + quote(render.Names(e.Profiles))
 }
 
 // remarks returns what there is to say about the edit's ith change and is not said about the next too.
@@ -108,7 +109,7 @@ func (w Witness) setting() string {
 // tally counts the profiles by direction.
 func (c Comparison) tally() string {
 	if c.Direction == Same {
-		return "No change in effect for " + render.Count(len(c.Profiles), "profile") + "."
+		return "No change in effect for " + text.Count(len(c.Profiles), "profile") + "."
 	}
 	counts := map[Direction]int{}
 	for _, profile := range c.Profiles {
@@ -123,5 +124,5 @@ func (c Comparison) tally() string {
 	if len(parts) == 0 {
 		return "No profile could be compared."
 	}
-	return render.Count(len(c.Profiles), "profile") + ": " + strings.Join(parts, ", ") + "."
+	return text.Count(len(c.Profiles), "profile") + ": " + strings.Join(parts, ", ") + "."
 }

@@ -6,7 +6,7 @@ import (
 	"fmt"
 )
 
-// Decode reads JSON that a program wrote. Its nodes have no origins; package syntax reads people's files.
+// Decode reads JSON that a program wrote. Its nodes have no origins; package settingsfile reads people's files.
 func Decode(data []byte) (*Node, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()

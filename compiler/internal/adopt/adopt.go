@@ -10,16 +10,16 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // File is one settings file, read.
 type File struct {
 	Path string
-	catalog.Layer
+	client.Layer
 	ExtraKeys []string
-	Remarks   []syntax.Remark
+	Remarks   []tree.Remark
 }
 
 // Options are those of compiler.ImportOptions.
@@ -37,7 +37,7 @@ func Write(files []File, options Options) ([]byte, error) {
 	}
 	var (
 		blocks               []syntax.Block
-		remarks              []syntax.Remark
+		remarks              []tree.Remark
 		extraKeys, bypassing []string
 		parent               string
 		shared               *tree.Node
@@ -67,9 +67,9 @@ func text(value string) *tree.Node { return tree.NewString(value, tree.Origin{})
 
 func field(name string, value *tree.Node) tree.Field { return tree.Field{Name: name, Value: value} }
 
-func profile(name, comment string, scope catalog.Scope, settings *tree.Node, attributes ...tree.Field) syntax.Block {
-	if scope == catalog.Local {
-		scope = catalog.Project
+func profile(name, comment string, scope client.Scope, settings *tree.Node, attributes ...tree.Field) syntax.Block {
+	if scope == client.Local {
+		scope = client.Project
 	}
 	if settings != nil {
 		attributes = append(attributes, field(string(scope), settings))
@@ -134,5 +134,5 @@ func unusedName(file string, taken []syntax.Block) string {
 // HasRepeats reports whether a repeated key still overrides a value somewhere in the document.
 func HasRepeats(node *tree.Node) bool {
 	return node.Overrode != nil || slices.ContainsFunc(node.Items, HasRepeats) ||
-		slices.ContainsFunc(node.Fields, func(f tree.Field) bool { return !catalog.IsCommentKey(f.Name) && HasRepeats(f.Value) })
+		slices.ContainsFunc(node.Fields, func(f tree.Field) bool { return !client.IsCommentKey(f.Name) && HasRepeats(f.Value) })
 }

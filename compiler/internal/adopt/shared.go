@@ -3,7 +3,7 @@ package adopt
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -14,12 +14,12 @@ func sharedSettings(files []File) *tree.Node {
 		if file.Scope != files[0].Scope {
 			return nil
 		}
-		shared = common(shared, file.Settings, catalog.Root(), "")
+		shared = common(shared, file.Settings, client.Root(), "")
 	}
 	return shared
 }
 
-func common(a, b *tree.Node, entry *catalog.Entry, name string) *tree.Node {
+func common(a, b *tree.Node, entry *client.Entry, name string) *tree.Node {
 	switch {
 	case a == nil || b == nil || a.Kind != b.Kind:
 		return nil
@@ -33,7 +33,7 @@ func common(a, b *tree.Node, entry *catalog.Entry, name string) *tree.Node {
 		}
 	}
 	// A child's entries come after its parent's, so a list whose order matters is shared whole or not at all.
-	if !entry.Has(catalog.Sequence) && name != "args" && !slices.ContainsFunc(slices.Concat(a.Strings(), b.Strings()), catalog.IsNegation) {
+	if !entry.Has(client.Sequence) && name != "args" && !slices.ContainsFunc(slices.Concat(a.Strings(), b.Strings()), client.IsNegation) {
 		both.Items = tree.Missing(a, tree.NewList(a.Origin, tree.Missing(a, b)...))
 	}
 	if len(both.Fields)+len(both.Items) == 0 {

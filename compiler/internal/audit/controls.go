@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/permission"
-	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/review"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -118,7 +118,7 @@ func (s subject) confined() bool { return s.Isolated && s.Isolation.Get("externa
 
 func (s subject) egress() review.Cell {
 	if hosts := s.Egress(); s.confined() {
-		return s.cell(review.Closed, render.Count(len(hosts.Entries()), "host"), hosts, append(listed("Hosts", hosts.Strings()), "The whole client reaches no other.")...)
+		return s.cell(review.Closed, text.Count(len(hosts.Entries()), "host"), hosts, append(listed("Hosts", hosts.Strings()), "The whole client reaches no other.")...)
 	}
 	if external := s.Isolation.Get("external"); external != nil {
 		return s.cell(review.Partial, "asserted", external, "Isolation is asserted, not enforced:", external.Text)
@@ -142,7 +142,7 @@ func (s subject) egress() review.Cell {
 	if everything != nil {
 		return s.cell(review.Open, "any host", everything, "The sandbox admits every host.")
 	}
-	value, sentences := "shell: "+render.Count(len(hosts), "host"), append(listed("Hosts", hosts), "This binds sandboxed commands, and not WebFetch, hooks or MCP servers.")
+	value, sentences := "shell: "+text.Count(len(hosts), "host"), append(listed("Hosts", hosts), "This binds sandboxed commands, and not WebFetch, hooks or MCP servers.")
 	if more := s.setting("sandbox.network.allow"); len(more.Entries()) > 0 {
 		sentences = append(sentences, "sandbox.network.allow admits more.")
 	}
@@ -193,9 +193,9 @@ func (s subject) secrets() review.Cell {
 	if first == nil {
 		return s.cell(review.Open, "none", nil, "No rule keeps a file from the agent, and nothing a variable.")
 	}
-	value := render.Count(len(paths), "path")
+	value := text.Count(len(paths), "path")
 	if len(variables) > 0 {
-		value += ", " + render.Count(len(variables), "variable")
+		value += ", " + text.Count(len(variables), "variable")
 	}
 	sentences := slices.Concat(listed("Paths", paths), listed("Exempt", cancelled), listed("Variables", variables))
 	switch {

@@ -3,9 +3,9 @@ package check
 import (
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/schema"
 )
 
@@ -34,7 +34,7 @@ func advise(r *run) {
 	}
 	if len(unset) > 0 && r.policy.Lock(permission.Auto) == nil {
 		r.Add(defaultsRemovable, at, "a person's own file can strip auto mode's built-in %s", strings.Join(unset, ", ")).Key("autoMode").
-			Detail("Set each of those lists under autoMode to [%q]; compile does so for you.", catalog.Defaults)
+			Detail("Set each of those lists under autoMode to [%q]; compile does so for you.", client.Defaults)
 	}
 	for _, key := range allKeys() {
 		if key.Lock != "" && key.Path != "permissions.allow" && managed.Lookup(key.Path) != nil && !managed.Lookup(key.Lock).IsTrue() {

@@ -2,15 +2,15 @@
 package check
 
 import (
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Stack is the documents that one client reads together.
 type Stack struct {
-	Layers catalog.Stack
+	Layers client.Stack
 	// MCP holds the servers of managed-mcp.json by name, or is nil.
 	MCP *tree.Node
 	// Isolated is set if the whole client runs inside a boundary; MayBypass, if it may then skip permissions.
@@ -37,7 +37,7 @@ type run struct {
 func Run(stack Stack) diag.List { return (&run{Stack: stack}).all().List }
 
 // Foreign returns the unknown keys that look like neither a typo nor a misplaced key, comment keys included.
-func Foreign(layer catalog.Layer) []string {
+func Foreign(layer client.Layer) []string {
 	r := &run{Stack: Stack{Existing: true}}
 	r.shape(layer)
 	return r.foreign
@@ -47,7 +47,7 @@ func (r *run) all() *run {
 	if r.Rules == nil {
 		r.Rules = &permission.Cache{}
 	}
-	r.joined, r.managed, r.policy = r.Layers.Joined(), r.Layers.Of(catalog.Managed), r.Rules.New(permission.ExamplePlace, r.Layers...)
+	r.joined, r.managed, r.policy = r.Layers.Joined(), r.Layers.Of(client.Managed), r.Rules.New(permission.ExamplePlace, r.Layers...)
 	for _, layer := range r.Layers {
 		r.shape(layer)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -30,27 +30,27 @@ var autoModeLists = []struct {
 
 func checkDefaults(r *run) {
 	for _, layer := range r.Layers {
-		if !catalog.Lookup("autoMode").ReadIn(layer.Scope) {
+		if !client.Lookup("autoMode").ReadIn(layer.Scope) {
 			continue
 		}
 		for _, kind := range autoModeLists {
 			list, key := layer.Settings.Get("autoMode", kind.name), "autoMode."+kind.name
 			// Bringing back built-in allows, or the built-in idea of what is trusted, could loosen.
-			restricts := catalog.Lookup(key).Has(catalog.Restricts)
+			restricts := client.Lookup(key).Has(client.Restricts)
 			for _, entry := range list.Entries() {
 				if nearlyDefaults(entry.Text) {
-					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).
-						Detail("The client expands only that exact string, and reads anything else as a rule in prose. Write %q.", catalog.Defaults)
+					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, client.Defaults).Key(key).
+						Detail("The client expands only that exact string, and reads anything else as a rule in prose. Write %q.", client.Defaults)
 					if restricts {
-						r.replace(finding, entry, tree.NewString(catalog.Defaults, entry.Origin))
+						r.replace(finding, entry, tree.NewString(client.Defaults, entry.Origin))
 					}
 				}
 			}
-			if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil && !r.keptByManaged(layer, key) {
-				finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, catalog.Defaults).Key(key).
-					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.", kind.lost, catalog.Defaults)
+			if kind.check != nil && len(list.Entries()) > 0 && list.Find(client.Defaults) == nil && !r.keptByManaged(layer, key) {
+				finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, client.Defaults).Key(key).
+					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.", kind.lost, client.Defaults)
 				if restricts && !slices.ContainsFunc(list.Strings(), nearlyDefaults) {
-					r.replace(finding, list, tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(catalog.Defaults, tree.Origin{})}, list.Items...)...))
+					r.replace(finding, list, tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(client.Defaults, tree.Origin{})}, list.Items...)...))
 				}
 			}
 		}
@@ -58,12 +58,12 @@ func checkDefaults(r *run) {
 }
 
 // keptByManaged reports whether another managed file holds the marker for a drop-in.
-func (r *run) keptByManaged(layer catalog.Layer, key string) bool {
-	return layer.Scope == catalog.Managed && r.managed.Lookup(key).Find(catalog.Defaults) != nil
+func (r *run) keptByManaged(layer client.Layer, key string) bool {
+	return layer.Scope == client.Managed && r.managed.Lookup(key).Find(client.Defaults) != nil
 }
 
 // nearlyDefaults also takes in the empty string, which is what a shell leaves of "$defaults".
 func nearlyDefaults(entry string) bool {
 	bare := strings.Trim(entry, "${}()%@<>\\\"' \t\n\u00a0\u200b")
-	return entry != catalog.Defaults && (bare == "" || len(bare) < 12 && !strings.Contains(bare, " ") && text.Nearest(bare, []string{"defaults"}) != "")
+	return entry != client.Defaults && (bare == "" || len(bare) < 12 && !strings.Contains(bare, " ") && text.Nearest(bare, []string{"defaults"}) != "")
 }

@@ -1,7 +1,7 @@
 package check
 
 import (
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -44,7 +44,7 @@ func (r *run) guardHook(hook, managed *tree.Node) {
 		r.Add(guardBypassed, hook.Pos, "a person's own hook can rewrite a command after the guard has passed it").Key("allowManagedHooksOnly").
 			Detail("Hooks run side by side, and the guard sees only the original text. Set allowManagedHooksOnly = true.")
 	}
-	if minimum := managed.Get("requiredMinimumVersion").Str(); !catalog.IsVersion(minimum) || catalog.CompareVersions(minimum, guardHoldsSince) < 0 {
+	if minimum := managed.Get("requiredMinimumVersion").Str(); !client.IsVersion(minimum) || client.CompareVersions(minimum, guardHoldsSince) < 0 {
 		r.Add(guardBypassed, hook.Pos, "an old client can run commands without the guard").Key("requiredMinimumVersion").
 			Detail("Old clients skip hooks under --bare, and run the command if the guard is missing or slow. Set requiredMinimumVersion to %q or later.", guardHoldsSince)
 	}

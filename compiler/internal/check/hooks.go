@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -30,8 +30,8 @@ func checkHooks(r *run) {
 	for _, layer := range r.Layers {
 		for _, event := range layer.Settings.Get("hooks").Members() {
 			for _, group := range event.Value.Entries() {
-				if group.Kind == tree.Object && group.Derived == "" && !catalog.IsCommentKey(event.Name) {
-					hookCheck{&shape{r, layer, catalog.Root()}, event.Name, "hooks." + event.Name}.group(group)
+				if group.Kind == tree.Object && group.Derived == "" && !client.IsCommentKey(event.Name) {
+					hookCheck{&shape{r, layer, client.Root()}, event.Name, "hooks." + event.Name}.group(group)
 				}
 			}
 		}
@@ -135,7 +135,7 @@ func (c hookCheck) start(hook *tree.Node) {
 		add("with args, the command is one program's path and no shell reads it", "Give an absolute path, and move the arguments to args.")
 	case !direct && hook.Get("shell").Str() != "powershell" && bareBackslashPath.MatchString(inQuotes.ReplaceAllString(command.Text, "x")):
 		add("Git Bash strips the backslashes from this path", "Write %q, or use the args form.", strings.ReplaceAll(command.Text, `\`, "/"))
-	case relative != nil && c.Scope == catalog.Managed:
+	case relative != nil && c.Scope == client.Managed:
 		add("the hook's program is found from the working directory", "A repository can also supply a program of its own there. Give an absolute path.")
 	case relative != nil:
 		add("the hook's program is not found after a cd", "Write ${CLAUDE_PROJECT_DIR}/%s, or an absolute path.", strings.TrimPrefix(relative[1], "./"))

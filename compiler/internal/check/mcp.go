@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 	"github.com/ccfleet/ccfleet/schema"
@@ -18,8 +18,8 @@ var (
 
 var serverName = regexp.MustCompile(`^[\w-]+$`)
 
-var serverCatalog = sync.OnceValue(func() *catalog.Entry {
-	return catalog.Build([]schema.Key{
+var serverCatalog = sync.OnceValue(func() *client.Entry {
+	return client.Build([]schema.Key{
 		{Path: "*", Type: "object"},
 		{Path: "*.type", Type: "string", Values: []string{"stdio", "http", "streamable-http", "sse", "ws"}},
 		{Path: "*.command", Type: "string"},
@@ -52,7 +52,7 @@ func checkMCP(r *run) {
 	if r.MCP == nil {
 		return
 	}
-	s := shape{r, catalog.Layer{Scope: catalog.Managed}, serverCatalog()}
+	s := shape{r, client.Layer{Scope: client.Managed}, serverCatalog()}
 	s.value(r.MCP, s.root.Types, s.root, "mcp")
 	for _, server := range r.MCP.Fields {
 		needs := "url"

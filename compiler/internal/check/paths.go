@@ -4,10 +4,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/glob"
-	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -30,7 +30,7 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 		r.negation(rule)
 	case rule.Anchor == permission.AtSettings:
 		r.singleSlash(rule, list)
-	case rule.Anchor == permission.AtWorkingDirectory && rule.List == permission.Deny && (rule.Scope == catalog.User || rule.Scope == catalog.Managed):
+	case rule.Anchor == permission.AtWorkingDirectory && rule.List == permission.Deny && (rule.Scope == client.User || rule.Scope == client.Managed):
 		pattern, anyDepth := strings.CutPrefix(rule.Spec, "**/")
 		first, _, _ := strings.Cut(pattern, "/")
 		if wider := rule.Tool + "(//**/" + pattern + ")"; (anyDepth && r.Existing || slices.Contains(homeStores, first)) && list.Find(wider) == nil {
@@ -42,13 +42,13 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 
 func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 	first, _, _ := strings.Cut(rule.Spec[1:], "/")
-	absolute := slices.Contains(systemRoots, first) && (rule.Scope == catalog.User || !slices.Contains(alsoInProjects, first)) ||
-		first == "tmp" && (rule.Scope == catalog.User || rule.Scope == catalog.Managed)
-	if !absolute && (rule.Scope != catalog.User || slices.Contains(inClientHome, first)) {
+	absolute := slices.Contains(systemRoots, first) && (rule.Scope == client.User || !slices.Contains(alsoInProjects, first)) ||
+		first == "tmp" && (rule.Scope == client.User || rule.Scope == client.Managed)
+	if !absolute && (rule.Scope != client.User || slices.Contains(inClientHome, first)) {
 		return
 	}
 	anchor, instead := "the project", rule.Tool+"(/"+rule.Spec+")"
-	if rule.Scope == catalog.User {
+	if rule.Scope == client.User {
 		anchor = "~/.claude"
 	}
 	if !absolute {
@@ -75,7 +75,7 @@ func (r *run) negation(rule *permission.Rule) {
 	case !slices.ContainsFunc(kept[:index], func(other *permission.Rule) bool {
 		return other.Kind == permission.Path && other.Tool == rule.Tool && other.Scope == rule.Scope && other.Anchor == permission.AtWorkingDirectory && !other.Negated
 	}):
-	case glob.HasWildcard(rule.Spec) || !r.policy.Matches(rule.List, rule.Tool, strings.Trim(rule.Spec, "!/")):
+	case pattern.HasWildcard(rule.Spec) || !r.policy.Matches(rule.List, rule.Tool, strings.Trim(rule.Spec, "!/")):
 		return
 	default:
 		why = `Another rule still matches. It cannot undo a later rule, another scope's, one with // or ~/, or a match on a parent: it works after dir/*, not dir/**.`

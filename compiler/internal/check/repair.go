@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -17,12 +17,12 @@ type repairs struct {
 }
 
 // Repair returns a document with every mechanical fault mended. Values that stay keep their positions.
-func Repair(layer catalog.Layer, extraKeys []string) *tree.Node {
+func Repair(layer client.Layer, extraKeys []string) *tree.Node {
 	// One repair can uncover another, as when a list reaches its right key.
 	const mostRounds = 4
-	layer.Settings = joinRepeats(layer.Settings, catalog.Root())
+	layer.Settings = joinRepeats(layer.Settings, client.Root())
 	for range mostRounds {
-		r := &run{Stack: Stack{Layers: catalog.Stack{layer}, Existing: true, ExtraKeys: extraKeys}}
+		r := &run{Stack: Stack{Layers: client.Stack{layer}, Existing: true, ExtraKeys: extraKeys}}
 		r.repairs = &repairs{map[*tree.Node][]*tree.Node{}, map[*tree.Node]string{}}
 		if r.all(); len(r.repairs.values)+len(r.repairs.keys) == 0 {
 			break
@@ -30,7 +30,7 @@ func Repair(layer catalog.Layer, extraKeys []string) *tree.Node {
 		moved := map[string]*tree.Node{}
 		layer.Settings = r.repairs.apply(layer.Settings, "", moved)
 		for _, key := range slices.Sorted(maps.Keys(moved)) {
-			layer.Settings = layer.Settings.With(catalog.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]), strings.Split(key, ".")...)
+			layer.Settings = layer.Settings.With(client.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]), strings.Split(key, ".")...)
 		}
 	}
 	return layer.Settings
@@ -59,7 +59,7 @@ func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.N
 		case sameParent && !strings.Contains(name, ".") && node.Get(name) == nil && mended.Get(name) == nil:
 			field.Name = name
 		default:
-			moved[key] = catalog.Lookup(key).Merge(moved[key], field.Value)
+			moved[key] = client.Lookup(key).Merge(moved[key], field.Value)
 			continue
 		}
 		mended.Fields = append(mended.Fields, field)
@@ -68,7 +68,7 @@ func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.N
 }
 
 // joinRepeats gives a restricting list the entries that it lost to a repeat of its key.
-func joinRepeats(node *tree.Node, entry *catalog.Entry) *tree.Node {
+func joinRepeats(node *tree.Node, entry *client.Entry) *tree.Node {
 	joined := *node
 	joined.Fields = slices.Clone(node.Fields)
 	for i, field := range joined.Fields {
@@ -81,8 +81,8 @@ func joinRepeats(node *tree.Node, entry *catalog.Entry) *tree.Node {
 }
 
 // onlyRestricts leaves out hooks, which can approve calls too.
-func onlyRestricts(entry *catalog.Entry) bool {
-	return entry.Has(catalog.Restricts) && !strings.HasPrefix(entry.Path, "hooks")
+func onlyRestricts(entry *client.Entry) bool {
+	return entry.Has(client.Restricts) && !strings.HasPrefix(entry.Path, "hooks")
 }
 
 // replace offers to put others in a value's place. With a nil among them it offers nothing.
@@ -97,11 +97,11 @@ func (r *run) replace(finding diag.Draft, value *tree.Node, others ...*tree.Node
 
 // move offers to put a field's value under the key that was meant, if there it can only tighten.
 func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
-	entry, present := catalog.Lookup(meant), s.Settings.Lookup(meant)
+	entry, present := client.Lookup(meant), s.Settings.Lookup(meant)
 	if !s.Existing || s.Settings == nil || entry == nil || entry.Path != meant || !entry.ReadIn(s.Scope) || !tightens(entry, field.Value) {
 		return
 	}
-	if present != nil && (present.Kind != tree.List || slices.ContainsFunc(field.Value.Strings(), catalog.IsNegation)) {
+	if present != nil && (present.Kind != tree.List || slices.ContainsFunc(field.Value.Strings(), client.IsNegation)) {
 		return
 	}
 	for parent := meant; strings.Contains(parent, "."); {
@@ -117,7 +117,7 @@ func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
 // discarding are locks that also throw away people's own restrictions.
 var discarding = []string{"allowManagedPermissionRulesOnly", "allowManagedHooksOnly"}
 
-func tightens(entry *catalog.Entry, value *tree.Node) bool {
+func tightens(entry *client.Entry, value *tree.Node) bool {
 	order := entry.Order()
 	switch {
 	case slices.Contains(discarding, entry.Path):
@@ -127,11 +127,11 @@ func tightens(entry *catalog.Entry, value *tree.Node) bool {
 	case len(order) > 0:
 		return value.Text == order[len(order)-1]
 	}
-	return entry.Has(catalog.Version) && catalog.IsVersion(value.Text) || entry.Has(catalog.Present) && (value.Text == "disable" || value.IsTrue())
+	return entry.Has(client.Version) && client.IsVersion(value.Text) || entry.Has(client.Present) && (value.Text == "disable" || value.IsTrue())
 }
 
 // strictForm returns what a value of the wrong type plainly means, if that tightens, or else nil.
-func strictForm(value *tree.Node, entry *catalog.Entry) *tree.Node {
+func strictForm(value *tree.Node, entry *client.Entry) *tree.Node {
 	switch {
 	case entry == nil:
 	case slices.Equal(entry.Values, []string{"disable"}) && value.IsTrue():

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/glob"
-	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -139,33 +139,33 @@ func (r *run) domains(network *tree.Node) {
 	}
 }
 
-func (r *run) sandboxPath(entry *tree.Node, list string, scope catalog.Scope) {
-	key, pattern := "sandbox.filesystem."+list, strings.TrimSuffix(strings.TrimSuffix(entry.Text, "/**"), "/")
+func (r *run) sandboxPath(entry *tree.Node, list string, scope client.Scope) {
+	key, written := "sandbox.filesystem."+list, strings.TrimSuffix(strings.TrimSuffix(entry.Text, "/**"), "/")
 	add := func(summary, detail string) {
 		r.Add(sandboxPath, entry.Pos, "%s %s", entry, summary).Key(key).Detail("%s", detail)
 	}
 	switch anchored := strings.HasPrefix(entry.Text, "/") || strings.HasPrefix(entry.Text, "~"); {
-	case strings.HasPrefix(pattern, "$"):
+	case strings.HasPrefix(written, "$"):
 		add("is not expanded", "Write ~/ for the home directory.")
-	case scope == catalog.User && !anchored:
+	case scope == client.User && !anchored:
 		add("starts at ~/.claude, not at the project", "That is how a user file's relative paths are read. Put it in the project's settings, or give an absolute path.")
-	case strings.HasSuffix(list, "Write") && glob.HasWildcard(pattern):
+	case strings.HasSuffix(list, "Write") && pattern.HasWildcard(written):
 		add("does nothing on Linux", "There the sandbox's write lists take no wildcards. Name each file or directory.")
 	case list == "denyRead":
-		r.sandboxOnlyDeny(entry, key, "Read", pattern)
+		r.sandboxOnlyDeny(entry, key, "Read", written)
 	case list == "denyWrite":
-		r.sandboxOnlyDeny(entry, key, "Edit", pattern)
+		r.sandboxOnlyDeny(entry, key, "Edit", written)
 	}
 }
 
-func (r *run) sandboxOnlyDeny(entry *tree.Node, key, tool, pattern string) {
+func (r *run) sandboxOnlyDeny(entry *tree.Node, key, tool, written string) {
 	if strings.HasPrefix(entry.Text, "/") {
-		pattern = "//" + strings.TrimLeft(pattern, "/")
+		written = "//" + strings.TrimLeft(written, "/")
 	}
-	if pattern == "~" || pattern == "//" {
-		pattern = strings.TrimSuffix(pattern, "/") + "/**"
+	if written == "~" || written == "//" {
+		written = strings.TrimSuffix(written, "/") + "/**"
 	}
-	rule := permission.ParseRule(tool+"("+pattern+")", permission.Deny)
+	rule := permission.ParseRule(tool+"("+written+")", permission.Deny)
 	examples := rule.Examples(permission.ExamplePlace)
 	// The path may be a file or a directory, so either example will do.
 	if len(examples) == 0 || slices.ContainsFunc(examples, func(call permission.Call) bool {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -20,37 +20,37 @@ var (
 
 // Shape holds a document to the catalog: keys, types, values and scopes.
 // It needs no other document, so it also suits one that is never merged.
-func Shape(layer catalog.Layer, extraKeys []string) diag.List {
+func Shape(layer client.Layer, extraKeys []string) diag.List {
 	r := &run{Stack: Stack{ExtraKeys: extraKeys}}
 	r.shape(layer)
 	return r.List
 }
 
-func (r *run) shape(layer catalog.Layer) {
-	if s := (shape{r, layer, catalog.Root()}); layer.Settings != nil {
+func (r *run) shape(layer client.Layer) {
+	if s := (shape{r, layer, client.Root()}); layer.Settings != nil {
 		s.value(layer.Settings, s.root.Types, s.root, "")
 	}
 }
 
 type shape struct {
 	*run
-	catalog.Layer
-	root *catalog.Entry
+	client.Layer
+	root *client.Entry
 }
 
-func (s *shape) value(value *tree.Node, types []catalog.Type, entry *catalog.Entry, key string) {
-	form, ok := catalog.Match(types, value.Kind)
+func (s *shape) value(value *tree.Node, types []client.Type, entry *client.Entry, key string) {
+	form, ok := client.Match(types, value.Kind)
 	switch {
 	case !ok && strings.HasPrefix(key, "env.") && (value.Kind == tree.Number || value.Kind == tree.Bool):
 		finding := s.Add(wrongType, value.Pos, "%s has %s where it takes a string", key, value.Kind).Key(key).
 			Detail("Client %s turns it into text, but its published types allow only a string. Write %q.", schema.ClientVersion, value.Text)
 		s.replace(finding, value, tree.NewString(value.Text, value.Origin))
 	case !ok:
-		want := catalog.Describe(types)
+		want := client.Describe(types)
 		if choices := entry.Choices(); len(choices) > 0 && types[0].Kind == tree.String {
 			want = `"` + strings.Join(choices, `" or "`) + `"`
 		}
-		finding := s.Add(wrongType, value.Pos, "%s has %s where it takes %s", key, value.Kind, catalog.Describe(types)).Key(key).
+		finding := s.Add(wrongType, value.Pos, "%s has %s where it takes %s", key, value.Kind, client.Describe(types)).Key(key).
 			Detail("%s Write %s.", s.consequence(key), want)
 		s.replace(finding, value, strictForm(value, entry))
 	case value.Kind == tree.String && entry != nil:
@@ -69,36 +69,36 @@ func (s *shape) value(value *tree.Node, types []catalog.Type, entry *catalog.Ent
 const voidsFile = "This voids the whole file, denies included."
 
 func (s *shape) consequence(key string) string {
-	if s.Scope == catalog.Managed && strings.HasPrefix(key, "hooks") {
+	if s.Scope == client.Managed && strings.HasPrefix(key, "hooks") {
 		return "The client drops this entry, and for PreToolUse every hook of the file."
 	}
-	if s.Scope == catalog.Managed {
+	if s.Scope == client.Managed {
 		return "The client drops this value, or for a lock assumes the strictest."
 	}
-	if catalog.Lenient(key) {
+	if client.Lenient(key) {
 		return "The client passes over this value without a word."
 	}
 	return voidsFile
 }
 
-func (s *shape) choice(value *tree.Node, entry *catalog.Entry, key string) {
+func (s *shape) choice(value *tree.Node, entry *client.Entry, key string) {
 	if len(entry.Values) > 0 && !slices.Contains(entry.Choices(), value.Text) {
 		s.Add(invalidValue, value.Pos, "%s cannot be %s", key, value).Key(key).Detail("%s %s", s.consequence(key), text.Suggest(value.Text, entry.Choices()))
 	}
 	if scopes := entry.ValueScopes(value.Text); scopes != nil && !slices.Contains(scopes, string(s.Scope)) {
 		s.Add(wrongScope, value.Pos, "%s = %s is ignored in %s settings", key, value, s.Scope).Key(key).Detail("%s", whereRead(scopes))
 	}
-	if strings.HasSuffix(key, "imumVersion") && !catalog.IsVersion(value.Text) {
+	if strings.HasSuffix(key, "imumVersion") && !client.IsVersion(value.Text) {
 		meant := strings.TrimLeft(value.Text, ">=^~v ")
 		finding := s.Add(invalidValue, value.Pos, "%s is not a version", value).Key(key).
 			Detail("The client ignores it without a word, so any version runs. Write X.Y.Z with no operator, such as %q.", schema.ClientVersion)
-		if catalog.IsVersion(meant) {
+		if client.IsVersion(meant) {
 			s.replace(finding.Detail("The client ignores it without a word, so any version runs. Write %q.", meant), value, tree.NewString(meant, value.Origin))
 		}
 	}
 }
 
-func (s *shape) field(field tree.Field, form catalog.Type, parent *catalog.Entry, parentKey string) {
+func (s *shape) field(field tree.Field, form client.Type, parent *client.Entry, parentKey string) {
 	entry, key := parent.Child(field.Name), field.Name
 	if parentKey != "" {
 		key = parentKey + "." + key
@@ -112,13 +112,13 @@ func (s *shape) field(field tree.Field, form catalog.Type, parent *catalog.Entry
 	}
 }
 
-func (s *shape) known(field tree.Field, form catalog.Type, entry *catalog.Entry, key string) {
+func (s *shape) known(field tree.Field, form client.Type, entry *client.Entry, key string) {
 	switch {
 	case entry == nil:
 		s.value(field.Value, form.Elements, nil, key)
 	case !entry.ReadIn(s.Scope):
 		// The client checks the type of a managed key even where it does not use it.
-		if _, ok := catalog.Match(entry.Types, field.Value.Kind); !ok && entry.ReadIn(catalog.Managed) {
+		if _, ok := client.Match(entry.Types, field.Value.Kind); !ok && entry.ReadIn(client.Managed) {
 			s.value(field.Value, entry.Types, entry, key)
 		}
 		s.Add(wrongScope, field.At, "%s is ignored in %s settings", key, s.Scope).Key(key).Detail("%s", whereRead(entry.Scopes))
@@ -139,6 +139,6 @@ func whereRead(scopes []string) string {
 }
 
 // Voiding returns the faults for which the client ignores a whole file. It never does so for a managed one.
-func Voiding(layer catalog.Layer) diag.List {
+func Voiding(layer client.Layer) diag.List {
 	return slices.DeleteFunc(Shape(layer, nil), func(d diag.Diagnostic) bool { return !strings.HasPrefix(d.Detail, voidsFile) })
 }

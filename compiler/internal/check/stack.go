@@ -3,9 +3,9 @@ package check
 import (
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -29,10 +29,10 @@ var discards = [][2]string{
 
 // checkStack reports what one document, or one key, does to another.
 func checkStack(r *run) {
-	var earlier catalog.Stack
+	var earlier client.Stack
 	for _, layer := range r.Layers {
-		if layer.Scope == catalog.Managed {
-			r.loosened(earlier.Joined(), layer.Settings, catalog.Root())
+		if layer.Scope == client.Managed {
+			r.loosened(earlier.Joined(), layer.Settings, client.Root())
 			earlier = append(earlier, layer)
 			continue
 		}
@@ -48,7 +48,7 @@ func checkStack(r *run) {
 }
 
 // loosened reports the values of a drop-in that undo stricter ones of the files before it.
-func (r *run) loosened(before, dropIn *tree.Node, entry *catalog.Entry) {
+func (r *run) loosened(before, dropIn *tree.Node, entry *client.Entry) {
 	for _, field := range dropIn.Members() {
 		was, child := before.Get(field.Name), entry.Child(field.Name)
 		if was == nil || child == nil {
@@ -77,7 +77,7 @@ func (r *run) contradictions() {
 			Detail(`The client does not start. Add "customEndpoint".`)
 	}
 	least, most := r.managed.Get("requiredMinimumVersion"), r.managed.Get("requiredMaximumVersion")
-	if catalog.IsVersion(least.Str()) && catalog.IsVersion(most.Str()) && catalog.CompareVersions(least.Text, most.Text) > 0 {
+	if client.IsVersion(least.Str()) && client.IsVersion(most.Str()) && client.CompareVersions(least.Text, most.Text) > 0 {
 		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").Key("requiredMaximumVersion").See(least.Pos, "the minimum").
 			Detail("No client starts. Raise it to %s or more.", least)
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -16,8 +16,8 @@ import (
 var UnknownKey = diag.Define("unknown-key", diag.Error)
 
 // unknown reports a key with its right place, or else the nearest name.
-func (s *shape) unknown(field tree.Field, parent *catalog.Entry, parentKey, key string) {
-	if s.Existing && catalog.IsCommentKey(field.Name) {
+func (s *shape) unknown(field tree.Field, parent *client.Entry, parentKey, key string) {
+	if s.Existing && client.IsCommentKey(field.Name) {
 		s.foreign = append(s.foreign, key)
 		return
 	}
@@ -46,7 +46,7 @@ func (s *shape) unknown(field tree.Field, parent *catalog.Entry, parentKey, key 
 }
 
 func (s *shape) placesOf(name string) (places []string) {
-	if s.root != catalog.Root() {
+	if s.root != client.Root() {
 		return nil
 	}
 	for _, key := range allKeys() {

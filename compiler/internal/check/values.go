@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -17,7 +17,7 @@ var variableReference = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|(^|[:;=/\s])\$[
 func checkEnv(r *run) {
 	for _, layer := range r.Layers {
 		for _, variable := range layer.Settings.Get("env").Members() {
-			if value := variable.Value; variableReference.MatchString(value.Str()) && !catalog.IsCommentKey(variable.Name) {
+			if value := variable.Value; variableReference.MatchString(value.Str()) && !client.IsCommentKey(variable.Name) {
 				r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", variable.Name).Key("env." + variable.Name).
 					Detail("Programs get the text as written, variable names and all. Write the whole value, or set it in the shell's profile.")
 			}

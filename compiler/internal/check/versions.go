@@ -3,7 +3,7 @@ package check
 import (
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -11,12 +11,12 @@ import (
 var keyTooNew = diag.Define("key-newer-than-minimum", diag.Warning)
 
 func checkVersions(r *run) {
-	if minimum := r.managed.Get("requiredMinimumVersion"); catalog.IsVersion(minimum.Str()) {
-		r.newerThan(minimum, r.joined, catalog.Root())
+	if minimum := r.managed.Get("requiredMinimumVersion"); client.IsVersion(minimum.Str()) {
+		r.newerThan(minimum, r.joined, client.Root())
 	}
 }
 
-func (r *run) newerThan(minimum, node *tree.Node, entry *catalog.Entry) {
+func (r *run) newerThan(minimum, node *tree.Node, entry *client.Entry) {
 	for _, item := range node.Items {
 		// The guard has a check of its own.
 		if item.Kind == tree.Object && (item.Derived == "" || !strings.HasPrefix(entry.Path, "hooks")) {
@@ -26,7 +26,7 @@ func (r *run) newerThan(minimum, node *tree.Node, entry *catalog.Entry) {
 	for _, field := range node.Fields {
 		switch child := entry.Child(field.Name); {
 		case child == nil:
-		case child.Since != "" && child.Since[0] != '<' && catalog.CompareVersions(child.Since, minimum.Text) > 0:
+		case child.Since != "" && child.Since[0] != '<' && client.CompareVersions(child.Since, minimum.Text) > 0:
 			r.Add(keyTooNew, field.At, "%s needs client %s, and the minimum is %s", child.Path, child.Since, minimum.Text).Key(child.Path).See(minimum.Pos, "the minimum").
 				Detail("An older client ignores it without a word. Raise requiredMinimumVersion to %q.", child.Since)
 		case child.Closed():

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -88,18 +88,18 @@ func keyCovers(wide, narrow *tree.Node) bool { return strings.HasPrefix(narrow.T
 type held struct{ settings, env, guard, forbid, delegate *tree.Node }
 
 func heldBy(holder *resolve.Profile) (h held) {
-	var plain *catalog.Entry
+	var plain *client.Entry
 	var protection []*tree.Node
 	for _, p := range holder.Lineage() {
 		s := p.Source
-		h.settings = stack(catalog.Root(), h.settings, s.Floor)
+		h.settings = stack(client.Root(), h.settings, s.Floor)
 		h.env, h.guard = plain.Merge(h.env, s.Protect.Get("env")), plain.Merge(h.guard, s.Guard)
 		h.forbid, h.delegate = plain.Merge(h.forbid, s.Forbid), plain.Merge(h.delegate, s.Delegate)
 		protection = append(protection, protectRules(s.Protect)...)
 	}
 	if len(protection) > 0 {
 		rules := tree.NewList(protection[0].Origin, protection...)
-		h.settings = catalog.Root().Merge(h.settings, (*tree.Node)(nil).With(rules, "permissions", "deny"))
+		h.settings = client.Root().Merge(h.settings, (*tree.Node)(nil).With(rules, "permissions", "deny"))
 	}
 	return h
 }
@@ -114,9 +114,9 @@ func protectRules(protect *tree.Node) (rules []*tree.Node) {
 }
 
 // stack lays a floor over its ancestors'. Of two ceilings on one list, the lower one holds.
-func stack(entry *catalog.Entry, outer, inner *tree.Node) *tree.Node {
+func stack(entry *client.Entry, outer, inner *tree.Node) *tree.Node {
 	switch {
-	case inner.Is(tree.List) && (entry.Has(catalog.Grants) || entry.Has(catalog.Allowlist)):
+	case inner.Is(tree.List) && (entry.Has(client.Grants) || entry.Has(client.Allowlist)):
 		return inner
 	case !inner.Is(tree.Object) || !outer.Is(tree.Object):
 		return entry.Merge(outer, inner)
@@ -128,13 +128,13 @@ func stack(entry *catalog.Entry, outer, inner *tree.Node) *tree.Node {
 }
 
 // floorKey reports a key that enters or leaves a floor. Whatever its value, a floor without it holds less.
-func (d *document) floorKey(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) floorKey(key string, entry *client.Entry, before, after *tree.Node) {
 	value, direction := after, stricter
 	if after == nil {
 		value, direction = before, looser
 	}
 	switch {
-	case entry.Has(catalog.Restricts) && value.Is(tree.List):
+	case entry.Has(client.Restricts) && value.Is(tree.List):
 		d.listValue(key, entry, before, after)
 	case slices.Index(entry.Order(), value.Text) != 0:
 		d.report(direction, key, before, after)

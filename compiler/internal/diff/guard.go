@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 

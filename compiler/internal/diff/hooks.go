@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -29,7 +29,7 @@ func (d *document) hooks(event string, before, after *tree.Node) {
 			d.add(looser, key, was(lost.Origin), "loses %s", lost)
 			continue
 		}
-		d.ordered("hooks."+event+"."+onFailure, catalog.Lookup("hooks.*.hooks."+onFailure), lost.Get(onFailure), gained[i].Get(onFailure))
+		d.ordered("hooks."+event+"."+onFailure, client.Lookup("hooks.*.hooks."+onFailure), lost.Get(onFailure), gained[i].Get(onFailure))
 		gained = slices.Delete(gained, i, i+1)
 	}
 	for _, hook := range gained {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/glob"
 	"github.com/ccfleet/ccfleet/internal/host"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -70,10 +70,10 @@ func hostCovers(wide, narrow *tree.Node) bool {
 // pathCovers reports whether wide is a plain path that is narrow or a directory above it.
 func pathCovers(wide, narrow *tree.Node) bool {
 	outer, inner := wide.Str(), narrow.Str()
-	if outer == "" || inner == "" || glob.HasWildcard(outer) || strings.Contains(outer+" "+inner, "..") {
+	if outer == "" || inner == "" || pattern.HasWildcard(outer) || strings.Contains(outer+" "+inner, "..") {
 		return false
 	}
-	return strings.HasPrefix(path.Clean(inner)+"/", path.Clean(outer)+"/")
+	return path.Clean(outer) != "/" && pattern.Within(path.Clean(inner), path.Clean(outer)) || path.Clean(outer) == path.Clean(inner)
 }
 
 // credentialCovers knows that denying a file or a variable does all that masking it does.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/internal/catalog"
-	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -26,7 +26,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction review.Direc
 		if d.holdsOffAsk(r, side, other) {
 			return ""
 		}
-	case r.Kind == permission.Path && r.Tool == "Edit" && (r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == catalog.User):
+	case r.Kind == permission.Path && r.Tool == "Edit" && (r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == client.User):
 		// It grants reads as well, which only matters outside the project.
 	case askOutranks(r, side.settings):
 		candidates = append(candidates, side.pooled[permission.Deny], side.pooled[permission.Ask])
@@ -61,7 +61,7 @@ func askOutranks(allow rule, settings *tree.Node) bool {
 type trial struct {
 	narrow, wide     *tree.Node
 	narrowIn, wideIn permission.Verdict
-	scope            catalog.Scope
+	scope            client.Scope
 	autoLock         *tree.Node
 	autoAllow        bool
 }
@@ -82,7 +82,7 @@ func (d *document) standsOut(narrow, wide rule) bool {
 		backgrounds = append(backgrounds, backgrounds[0].With(on, "sandbox", "enabled").With(on, "sandbox", "autoAllowBashIfSandboxed"))
 	}
 	differs := slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
-		layers := []catalog.Layer{narrow.alone(), wide.alone(), {Scope: catalog.Managed, Settings: background}}
+		layers := []client.Layer{narrow.alone(), wide.alone(), {Scope: client.Managed, Settings: background}}
 		j := judges{permission.New(permission.ExamplePlace, layers[1:]...), permission.New(permission.ExamplePlace, layers...)}
 		calls := examples(narrow.Rule)
 		return j.search(calls, permission.Modes, mixed) != nil
@@ -92,6 +92,6 @@ func (d *document) standsOut(narrow, wide rule) bool {
 }
 
 // alone returns a document that holds only the rule.
-func (r rule) alone() catalog.Layer {
-	return catalog.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).With(tree.NewList(r.node.Origin, r.node), "permissions", string(r.List))}
+func (r rule) alone() client.Layer {
+	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).With(tree.NewList(r.node.Origin, r.node), "permissions", string(r.List))}
 }

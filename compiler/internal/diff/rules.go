@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/internal/catalog"
-	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -29,7 +29,7 @@ type ruleSet struct {
 	pooled   map[permission.Verdict][]rule // those and, for a snippet, the managed ones
 }
 
-func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope catalog.Scope) (rules []rule, ok bool) {
+func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope client.Scope) (rules []rule, ok bool) {
 	entries := settings.Get("permissions", string(list)).Entries()
 	rules = make([]rule, len(entries))
 	for i, node := range entries {
@@ -41,7 +41,7 @@ func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope cat
 		}
 		for j := 0; negation.Negated && j < i; j++ {
 			if earlier := &rules[j]; earlier.Kind == permission.Path && earlier.Tool == negation.Tool && !earlier.Negated &&
-				(!catalog.IsNegation(negation.Text) || resolve.Cancels(negation.Text, earlier.Text)) {
+				(!client.IsNegation(negation.Text) || resolve.Cancels(negation.Text, earlier.Text)) {
 				earlier.exemptions = append(earlier.exemptions, negation)
 			}
 		}
@@ -53,7 +53,7 @@ func (d *document) ruleSet(settings, managed *tree.Node, old bool) (set ruleSet,
 	set = ruleSet{settings, old, map[permission.Verdict][]rule{}, map[permission.Verdict][]rule{}}
 	for _, list := range permission.Lists {
 		own, ownOK := d.rulesOf(settings, list, d.scope)
-		inherited, inheritedOK := d.rulesOf(managed, list, catalog.Managed)
+		inherited, inheritedOK := d.rulesOf(managed, list, client.Managed)
 		if !ownOK || !inheritedOK {
 			return set, false
 		}
@@ -81,7 +81,7 @@ func (d *document) permissionRules() {
 	for _, list := range changed {
 		key := "permissions." + string(list)
 		if from, to := d.before.Lookup(key), d.after.Lookup(key); d.scope == floorScope && list == permission.Allow && (from == nil || to == nil) {
-			d.floorKey(key, catalog.Lookup(key), from, to)
+			d.floorKey(key, client.Lookup(key), from, to)
 			continue
 		}
 		gain := stricter
@@ -126,7 +126,7 @@ func (d *document) surplus(list permission.Verdict, side, other ruleSet, directi
 		case r.Kind == permission.Inert && direction == stricter:
 			change.Direction, change.Detail = unclassified, "This release does not know what the rule matches."
 		default:
-			change.probe = &probe{snippets: d.scope != catalog.Managed, calls: func() (calls []permission.Call) {
+			change.probe = &probe{snippets: d.scope != client.Managed, calls: func() (calls []permission.Call) {
 				for _, source := range append(exemptions, r) {
 					calls = append(calls, examples(source.Rule)...)
 				}

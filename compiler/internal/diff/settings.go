@@ -5,15 +5,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Two documents that no file holds: a profile's floors, and its settings as the client joins them.
 const (
-	floorScope  catalog.Scope = "floor"
-	joinedScope catalog.Scope = "joined"
+	floorScope  client.Scope = "floor"
+	joinedScope client.Scope = "joined"
 )
 
 const autoAllowKey = "sandbox.autoAllowBashIfSandboxed"
@@ -22,7 +22,7 @@ const autoAllowKey = "sandbox.autoAllowBashIfSandboxed"
 type document struct {
 	*pair
 	changes
-	scope         catalog.Scope
+	scope         client.Scope
 	prefix        string // of the keys reported
 	before, after *tree.Node
 	// These are set for a snippet, which the client joins with them.
@@ -32,13 +32,13 @@ type document struct {
 // settings compares the managed settings alone, since a snippet enforces nothing, and then each snippet on top of them.
 func (p *pair) settings() {
 	before, after := p.before, p.after
-	p.changes = append(p.changes, (&document{pair: p, scope: catalog.Managed, before: before.Managed, after: after.Managed}).compare()...)
+	p.changes = append(p.changes, (&document{pair: p, scope: client.Managed, before: before.Managed, after: after.Managed}).compare()...)
 	if before.User == nil && before.Project == nil && after.User == nil && after.Project == nil {
 		return
 	}
 	for _, snippet := range []document{
-		{scope: catalog.User, before: before.User, after: after.User},
-		{scope: catalog.Project, before: before.Project, after: after.Project},
+		{scope: client.User, before: before.User, after: after.User},
+		{scope: client.Project, before: before.Project, after: after.Project},
 	} {
 		snippet.pair, snippet.prefix = p, string(snippet.scope)+"."
 		snippet.managedBefore, snippet.managedAfter = before.Managed, after.Managed
@@ -62,7 +62,7 @@ func (d *document) compare() changes {
 	if equal(d.before, d.after) {
 		return nil
 	}
-	d.value("", catalog.Root(), d.before, d.after)
+	d.value("", client.Root(), d.before, d.after)
 	d.modes()
 	if d.scope != joinedScope {
 		d.permissionRules()
@@ -74,7 +74,7 @@ func (d *document) compare() changes {
 }
 
 // special compares the keys whose meaning the catalog's direction does not tell, and reports whether this is one.
-func (d *document) special(key string, entry *catalog.Entry, before, after *tree.Node) bool {
+func (d *document) special(key string, entry *client.Entry, before, after *tree.Node) bool {
 	all := func(kind tree.Kind) bool { return are(kind, before, after) }
 	switch key {
 	case "permissions.allow", "permissions.ask", "permissions.deny":
@@ -92,7 +92,7 @@ func (d *document) special(key string, entry *catalog.Entry, before, after *tree
 		eachField(before, after, d.hooks)
 	case key == "disableAllHooks" && all(tree.Bool):
 		d.hooksSwitch(before, after)
-	case key == "allowManagedPermissionRulesOnly" && after.IsTrue() && d.scope == catalog.Managed:
+	case key == "allowManagedPermissionRulesOnly" && after.IsTrue() && d.scope == client.Managed:
 		d.report(mixed, key, before, after).Detail = "People's own allow rules are discarded, and so are their own deny and ask rules."
 	case key == "managedMcpServers" && all(tree.Object):
 		d.servers(d.prefix+key, before, after, false)
@@ -104,7 +104,7 @@ func (d *document) special(key string, entry *catalog.Entry, before, after *tree
 		d.twoEdged(key, entry, before, after, "The command is confined now, and so runs without a prompt.")
 	case key == "sandbox.network.allowedDomains" && all(tree.List):
 		d.listValue(key, entry, reachable(d.before), reachable(d.after))
-	case strings.HasPrefix(key, "sandbox.credentials.") && entry.Has(catalog.Restricts) && all(tree.List):
+	case strings.HasPrefix(key, "sandbox.credentials.") && entry.Has(client.Restricts) && all(tree.List):
 		d.credentials(key, entry, before, after)
 	case strings.HasPrefix(key, "autoMode.") && entry != nil && entry.Type == "array<string>" && all(tree.List):
 		d.listValue(key, entry, withBuiltIns(before, after, d.managedBefore.Lookup(key)), withBuiltIns(after, before, d.managedAfter.Lookup(key)))
@@ -115,7 +115,7 @@ func (d *document) special(key string, entry *catalog.Entry, before, after *tree
 }
 
 // twoEdged compares a list of grants from which nothing can go without loosening something else.
-func (d *document) twoEdged(key string, entry *catalog.Entry, before, after *tree.Node, why string) {
+func (d *document) twoEdged(key string, entry *client.Entry, before, after *tree.Node, why string) {
 	first := len(d.changes)
 	d.listValue(key, entry, before, after)
 	for i := first; i < len(d.changes); i++ {
@@ -131,7 +131,7 @@ func autoAllows(settings *tree.Node) bool {
 }
 
 // spelledOut turns true into the list of all a key's choices.
-func spelledOut(value *tree.Node, entry *catalog.Entry) *tree.Node {
+func spelledOut(value *tree.Node, entry *client.Entry) *tree.Node {
 	if !value.IsTrue() {
 		return value
 	}
@@ -156,10 +156,10 @@ func withBuiltIns(list, otherSide, managed *tree.Node) *tree.Node {
 	if list == nil {
 		list = otherSide
 	}
-	return tree.NewList(list.Origin, tree.NewString(catalog.Defaults, list.Origin))
+	return tree.NewList(list.Origin, tree.NewString(client.Defaults, list.Origin))
 }
 
-func (d *document) credentials(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) credentials(key string, entry *client.Entry, before, after *tree.Node) {
 	first := len(d.changes)
 	d.listValue(key, entry, before, after)
 	for i := first; i < len(d.changes); i++ {
@@ -184,7 +184,7 @@ func (d *document) sandboxSwitch() {
 	}
 	d.changes = slices.DeleteFunc(d.changes, func(change change) bool {
 		key := strings.TrimPrefix(change.Key, d.prefix)
-		entry := catalog.Lookup(key)
+		entry := client.Lookup(key)
 		switch {
 		case !strings.HasPrefix(key, "sandbox.") || key == "sandbox.enabled":
 			return false

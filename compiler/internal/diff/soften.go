@@ -3,8 +3,8 @@ package diff
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
-	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
 // joinedRules returns a list of one side's profile with its snippets, since an ask rule of any file can beat a deny rule of any other.
@@ -13,7 +13,7 @@ func (d *document) joinedRules(side ruleSet, list permission.Verdict) []*permiss
 	if side.old {
 		profile = d.pair.before
 	}
-	return d.rules.Append(nil, profile.Joined().Get("permissions", string(list)), list, catalog.Managed)
+	return d.rules.Append(nil, profile.Joined().Get("permissions", string(list)), list, client.Managed)
 }
 
 // softening rewrites the change of an ask rule that beats a deny rule on both sides, and reports whether it is one.
@@ -31,7 +31,7 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 			change.Direction = mixed
 		}
 		change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() + "."
-		change.probe = &probe{snippets: d.scope != catalog.Managed || !managed, calls: func() []permission.Call { return append(examples(ask.Rule), softened.Call) }}
+		change.probe = &probe{snippets: d.scope != client.Managed || !managed, calls: func() []permission.Call { return append(examples(ask.Rule), softened.Call) }}
 		return true
 	}
 	return false

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -25,7 +25,7 @@ var defaults = sync.OnceValue(func() map[string]string {
 })
 
 // value compares one key of a document by what the catalog says about it.
-func (d *document) value(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) value(key string, entry *client.Entry, before, after *tree.Node) {
 	if d.special(key, entry, before, after) {
 		return
 	}
@@ -43,7 +43,7 @@ func (d *document) value(key string, entry *catalog.Entry, before, after *tree.N
 		d.listValue(key, entry, before, after)
 	case len(entry.Order()) > 0:
 		d.ordered(key, entry, before, after)
-	case entry.Has(catalog.Present), entry.Has(catalog.Version):
+	case entry.Has(client.Present), entry.Has(client.Version):
 		d.report(presence(entry, before, after), key, before, after)
 	default:
 		d.unknown(key, entry, before, after)
@@ -55,21 +55,21 @@ func are(kind tree.Kind, before, after *tree.Node) bool {
 	return (before == nil || before.Kind == kind) && (after == nil || after.Kind == kind)
 }
 
-func runsProgram(entry *catalog.Entry) bool {
+func runsProgram(entry *client.Entry) bool {
 	return entry != nil && slices.Contains(entry.SideDoorOf, "*")
 }
 
 func (d *document) report(direction review.Direction, key string, before, after *tree.Node) *change {
 	change := d.replaced(direction, d.prefix+key, before, after)
-	if d.scope == catalog.Managed {
+	if d.scope == client.Managed {
 		change.probe = switchProbe(key)
 	}
 	return change
 }
 
-func (d *document) unknown(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) unknown(key string, entry *client.Entry, before, after *tree.Node) {
 	change := d.report(unclassified, key, before, after)
-	if name, isEnv := strings.CutPrefix(key, "env."); isEnv && catalog.SteersClient(name) {
+	if name, isEnv := strings.CutPrefix(key, "env."); isEnv && client.SteersClient(name) {
 		change.Detail = "This variable steers the client or its shell."
 	} else if entry == nil {
 		change.Detail = "This release does not know the key."
@@ -84,14 +84,14 @@ func (d *document) overridden(key string, before, after *tree.Node) bool {
 
 // program compares a key that runs a program or loads a plugin. Taking one away is not plainly
 // stricter, since the program may have been a control.
-func (d *document) program(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) program(key string, entry *client.Entry, before, after *tree.Node) {
 	isEmpty := func(n *tree.Node) bool { return n == nil || n.Kind >= tree.List && len(n.Items)+len(n.Fields) == 0 }
 	switch {
 	case isEmpty(before) && isEmpty(after):
-	case (key == "enabledPlugins" || entry.Has(catalog.Grants)) && (after == nil || after.Is(tree.Object)):
+	case (key == "enabledPlugins" || entry.Has(client.Grants)) && (after == nil || after.Is(tree.Object)):
 		eachField(before, after, func(name string, before, after *tree.Node) {
 			direction := looser
-			if after == nil && entry.Has(catalog.Grants) {
+			if after == nil && entry.Has(client.Grants) {
 				direction = stricter
 			} else if after == nil && !before.IsFalse() || after.IsFalse() {
 				direction = unclassified
@@ -105,21 +105,21 @@ func (d *document) program(key string, entry *catalog.Entry, before, after *tree
 	}
 }
 
-func (d *document) listValue(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) listValue(key string, entry *client.Entry, before, after *tree.Node) {
 	l := listChange{
 		key: d.prefix + key, before: before, after: after, covers: d.covering(key),
 		alsoBefore: d.managedBefore.Lookup(key), alsoAfter: d.managedAfter.Lookup(key),
 	}
 	switch {
-	case entry.Has(catalog.Restricts):
+	case entry.Has(client.Restricts):
 		l.gain = stricter
 		d.list(l)
-	case entry.Has(catalog.Grants), entry.Has(catalog.Allowlist) && (l.alsoBefore != nil || l.alsoAfter != nil):
+	case entry.Has(client.Grants), entry.Has(client.Allowlist) && (l.alsoBefore != nil || l.alsoAfter != nil):
 		l.gain = looser
 		d.list(l)
-	case entry.Has(catalog.Allowlist), key == "forceLoginOrgUUID":
+	case entry.Has(client.Allowlist), key == "forceLoginOrgUUID":
 		d.allowlist(l)
-	case entry.Has(catalog.Sequence) || before == nil || after == nil:
+	case entry.Has(client.Sequence) || before == nil || after == nil:
 		d.unknown(key, entry, before, after)
 	default:
 		l.gain = unclassified
@@ -147,7 +147,7 @@ func (d *document) covering(key string) covering {
 	return nil
 }
 
-func (d *document) ordered(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) ordered(key string, entry *client.Entry, before, after *tree.Node) {
 	from, knownBefore := d.strictness(entry, before)
 	to, knownAfter := d.strictness(entry, after)
 	if !knownBefore || !knownAfter {
@@ -167,7 +167,7 @@ func (d *document) ordered(key string, entry *catalog.Entry, before, after *tree
 	}
 }
 
-func defaultOf(entry *catalog.Entry) string {
+func defaultOf(entry *client.Entry) string {
 	if value, listed := defaults()[entry.Path]; listed || entry.Direction != "false<true" {
 		return value
 	}
@@ -176,7 +176,7 @@ func defaultOf(entry *catalog.Entry) string {
 
 // strictness ranks a value of an ordered key, in half steps. An absent value is half a step
 // looser than its default where a person may loosen it, and between the extremes if the default is unknown.
-func (d *document) strictness(entry *catalog.Entry, value *tree.Node) (int, bool) {
+func (d *document) strictness(entry *client.Entry, value *tree.Node) (int, bool) {
 	order := entry.Order()
 	if value != nil {
 		at := slices.Index(order, value.Text)
@@ -185,7 +185,7 @@ func (d *document) strictness(entry *catalog.Entry, value *tree.Node) (int, bool
 	switch at := slices.Index(order, defaultOf(entry)); {
 	case at < 0:
 		return 1, len(order) == 2
-	case at > 0 && d.scope == catalog.Managed && entry.ReadIn(catalog.User):
+	case at > 0 && d.scope == client.Managed && entry.ReadIn(client.User):
 		return 2*at - 1, true
 	default:
 		return 2 * at, true
@@ -193,15 +193,15 @@ func (d *document) strictness(entry *catalog.Entry, value *tree.Node) (int, bool
 }
 
 // presence compares a key that is stricter for being set, or a version that is stricter for being higher.
-func presence(entry *catalog.Entry, before, after *tree.Node) review.Direction {
+func presence(entry *client.Entry, before, after *tree.Node) review.Direction {
 	holds := func(value *tree.Node) bool {
-		if entry.Has(catalog.Version) || entry.Path == "requiredMaximumVersion" {
-			return catalog.IsVersion(value.Str())
+		if entry.Has(client.Version) || entry.Path == "requiredMaximumVersion" {
+			return client.IsVersion(value.Str())
 		}
 		return value != nil && (entry.Choices() == nil || slices.Contains(entry.Choices(), value.Str()))
 	}
 	switch {
-	case after == nil && holds(before), entry.Has(catalog.Version) && holds(before) && !holds(after):
+	case after == nil && holds(before), entry.Has(client.Version) && holds(before) && !holds(after):
 		return looser
 	case !holds(after):
 		return unclassified

@@ -4,16 +4,16 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Key explains where each value at or below a dotted key came from. The error is for a key that does not exist.
-func Key(stack catalog.Stack, key string) (Explanation, error) {
-	e, entry := Explanation{Key: key}, catalog.Lookup(key)
-	var read catalog.Stack
+func Key(stack client.Stack, key string) (Explanation, error) {
+	e, entry := Explanation{Key: key}, client.Lookup(key)
+	var read client.Stack
 	for _, layer := range stack {
 		if entry.ReadIn(layer.Scope) {
 			read = append(read, layer)
@@ -23,9 +23,9 @@ func Key(stack catalog.Stack, key string) (Explanation, error) {
 	case value != nil:
 		e.value(key, value)
 	case entry == nil:
-		parent := catalog.Root()
+		parent := client.Root()
 		if dot := strings.LastIndexByte(key, '.'); dot >= 0 {
-			parent, key = catalog.Lookup(key[:dot]), key[dot+1:]
+			parent, key = client.Lookup(key[:dot]), key[dot+1:]
 		}
 		return e, fmt.Errorf("there is no key %q. %s", e.Key, text.Suggest(key, parent.ChildNames()))
 	default:

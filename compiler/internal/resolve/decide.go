@@ -3,31 +3,31 @@ package resolve
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
-	"github.com/ccfleet/ccfleet/internal/permission"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Snippets are the scopes that a profile writes snippets for.
-var Snippets = []catalog.Scope{catalog.User, catalog.Project}
+var Snippets = []client.Scope{client.User, client.Project}
 
 // Layers returns the managed settings and those of the snippets that are present, as the client stacks them.
-func (d Documents) Layers(snippets ...catalog.Scope) catalog.Stack {
-	all := catalog.Stack{{Scope: catalog.User, Settings: d.User}, {Scope: catalog.Project, Settings: d.Project}, {Scope: catalog.Managed, Settings: d.Managed}}
-	return slices.DeleteFunc(all, func(layer catalog.Layer) bool {
-		return layer.Settings == nil || layer.Scope != catalog.Managed && !slices.Contains(snippets, layer.Scope)
+func (d Documents) Layers(snippets ...client.Scope) client.Stack {
+	all := client.Stack{{Scope: client.User, Settings: d.User}, {Scope: client.Project, Settings: d.Project}, {Scope: client.Managed, Settings: d.Managed}}
+	return slices.DeleteFunc(all, func(layer client.Layer) bool {
+		return layer.Settings == nil || layer.Scope != client.Managed && !slices.Contains(snippets, layer.Scope)
 	})
 }
 
 // Policy returns what decides the profile's calls in the example place: its managed settings and guard, and those snippets.
-func (p *Profile) Policy(snippets ...catalog.Scope) *permission.Policy {
+func (p *Profile) Policy(snippets ...client.Scope) *permission.Policy {
 	policy := p.rules.New(permission.ExamplePlace, p.Layers(snippets...)...)
 	policy.Servers = p.MCP
 	return policy
 }
 
 // SnippetsIf returns Snippets, or none.
-func SnippetsIf(wanted bool) []catalog.Scope {
+func SnippetsIf(wanted bool) []client.Scope {
 	if wanted {
 		return Snippets
 	}

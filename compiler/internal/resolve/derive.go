@@ -1,7 +1,7 @@
 package resolve
 
 import (
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -14,7 +14,7 @@ func (p *Profile) derive() {
 	for _, name := range []string{"hard_deny", "soft_deny", "environment"} {
 		if list := p.Managed.Get("autoMode", name); settable("autoMode") && (list == nil || list.Kind == tree.List && len(list.Items) == 0) {
 			origin := p.Source.Because("without it, any user's file could replace the built-in entries")
-			p.Managed = p.Managed.With(tree.NewList(origin, tree.NewString(catalog.Defaults, origin)), "autoMode", name)
+			p.Managed = p.Managed.With(tree.NewList(origin, tree.NewString(client.Defaults, origin)), "autoMode", name)
 		}
 	}
 	if !p.Bypass && settable("permissions") && p.Managed.Get("permissions", "disableBypassPermissionsMode") == nil {

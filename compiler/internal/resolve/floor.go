@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -44,7 +44,7 @@ func (p *Profile) checkFloors() {
 			c.result = p.relaxed(holder, &diag.List{})
 		}
 		c.joined = c.result.Joined()
-		c.keys(c.floor, c.result.Managed, c.joined, catalog.Root(), "")
+		c.keys(c.floor, c.result.Managed, c.joined, client.Root(), "")
 		c.forbidden()
 		for _, kind := range holder.Source.Protect.Members() {
 			c.entriesStay(kind.Value, c.result.Protect.Get(kind.Name), "protect."+kind.Name)
@@ -54,7 +54,7 @@ func (p *Profile) checkFloors() {
 		if holder != p {
 			c.sideDoors()
 		}
-		p.noteReopenings(c.floor, catalog.Root(), "")
+		p.noteReopenings(c.floor, client.Root(), "")
 	}
 }
 
@@ -67,7 +67,7 @@ func (c *floorCheck) violation(at tree.Pos, floor *tree.Node, key, summary strin
 
 // keys checks an object of the floor. What must stay is sought in the managed settings,
 // since a snippet enforces nothing; what must not come is sought in the joined ones.
-func (c *floorCheck) keys(floor, managed, joined *tree.Node, parent *catalog.Entry, prefix string) {
+func (c *floorCheck) keys(floor, managed, joined *tree.Node, parent *client.Entry, prefix string) {
 	for _, field := range floor.Members() {
 		want, entry, key := field.Value, parent.Child(field.Name), prefix+field.Name
 		got, all := managed.Get(field.Name), joined.Get(field.Name)
@@ -75,16 +75,16 @@ func (c *floorCheck) keys(floor, managed, joined *tree.Node, parent *catalog.Ent
 		case want == got && got == all:
 		case want.Kind == tree.Object && (len(want.Fields) > 0 || got != nil):
 			c.keys(want, got, all, entry, key+".")
-			if entry.Has(catalog.Grants) {
+			if entry.Has(client.Grants) {
 				c.noNewKeys(want, all, key)
 			}
-		case entry.Has(catalog.Restricts) && (got.IsTrue() || want.IsFalse()):
-		case entry.Has(catalog.Restricts) && want.Kind == tree.List && (got == nil || got.Kind == tree.List):
+		case entry.Has(client.Restricts) && (got.IsTrue() || want.IsFalse()):
+		case entry.Has(client.Restricts) && want.Kind == tree.List && (got == nil || got.Kind == tree.List):
 			c.entriesStay(want, got, key)
 		case got == nil && len(order) > 0 && want.Text == order[0]:
 		case got == nil:
 			c.violation(c.droppedAt(key, nil), want, key, "%s is dropped", key)
-		case (entry.Has(catalog.Grants) || entry.Has(catalog.Allowlist)) && want.Kind == tree.List:
+		case (entry.Has(client.Grants) || entry.Has(client.Allowlist)) && want.Kind == tree.List:
 			c.ceiling(want, got, all, key)
 		default:
 			c.pinned(want, got, all, entry, key)
@@ -100,13 +100,13 @@ func (c *floorCheck) entriesStay(want, got *tree.Node, key string) {
 
 func (c *floorCheck) ceiling(want, got, all *tree.Node, key string) {
 	for _, entry := range tree.Missing(all, want) {
-		if !catalog.IsNegation(entry.Str()) {
+		if !client.IsNegation(entry.Str()) {
 			c.violation(entry.Pos, want, key, "%s gains %s", key, entry)
 		}
 	}
 	// A "!" entry narrows the grants before it, so it must stay, and stay after them.
 	for i, entry := range want.Items {
-		if !catalog.IsNegation(entry.Str()) {
+		if !client.IsNegation(entry.Str()) {
 			continue
 		}
 		kept := lastIndex(got, entry.Text)
@@ -121,7 +121,7 @@ func (c *floorCheck) ceiling(want, got, all *tree.Node, key string) {
 			}
 		}
 	}
-	if strings.HasPrefix(key, "autoMode.") && len(got.Items) == 0 && len(want.Items) > 0 && want.Find(catalog.Defaults) == nil {
+	if strings.HasPrefix(key, "autoMode.") && len(got.Items) == 0 && len(want.Items) > 0 && want.Find(client.Defaults) == nil {
 		c.violation(c.droppedAt(key, want.Items[0]), want, key, "%s is emptied, which brings the built-in entries back", key)
 	}
 }
@@ -143,14 +143,14 @@ func (c *floorCheck) noNewKeys(want, all *tree.Node, key string) {
 	}
 }
 
-func (c *floorCheck) pinned(want, got, all *tree.Node, entry *catalog.Entry, key string) {
+func (c *floorCheck) pinned(want, got, all *tree.Node, entry *client.Entry, key string) {
 	if stricter, ordered := entry.CompareStrictness(got, want); ordered {
 		if stricter < 0 {
 			c.violation(got.Pos, want, key, "%s is loosened from %s to %s", key, want, got)
 		}
 		return
 	}
-	if want.Kind == tree.List && got.Kind == tree.List && !entry.Has(catalog.Sequence) && !strings.HasSuffix(key, ".args") {
+	if want.Kind == tree.List && got.Kind == tree.List && !entry.Has(client.Sequence) && !strings.HasSuffix(key, ".args") {
 		c.entriesStay(want, got, key)
 		for _, added := range tree.Missing(all, want) {
 			c.violation(added.Pos, want, key, "%s is pinned but gains %s", key, added)
@@ -202,7 +202,7 @@ func (c *floorCheck) droppedAt(key string, entry *tree.Node) tree.Pos {
 func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 	s := p.Source
 	for _, key := range slices.Concat(s.Delegate.Entries(), s.Forbid.Entries()) {
-		entry := catalog.Root()
+		entry := client.Root()
 		if key.Text == "mcp" || strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
 			continue
 		}
@@ -225,7 +225,7 @@ func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 }
 
 // noteReopenings names the lock for each part of a floor that a person's own files can undo.
-func (p *Profile) noteReopenings(floor *tree.Node, parent *catalog.Entry, prefix string) {
+func (p *Profile) noteReopenings(floor *tree.Node, parent *client.Entry, prefix string) {
 	for _, field := range floor.Members() {
 		entry, key := parent.Child(field.Name), prefix+field.Name
 		if entry == nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -77,7 +77,7 @@ func (p *Profile) ClientVersion() string {
 // brokenBound returns the setting under which that release would refuse to start, if there is one.
 func (p *Profile) brokenBound(version string) (key string, bound *tree.Node) {
 	for i, key := range []string{"requiredMinimumVersion", "requiredMaximumVersion"} {
-		if bound := p.Managed.Get(key); catalog.IsVersion(bound.Str()) && catalog.CompareVersions(version, bound.Text) == 2*i-1 {
+		if bound := p.Managed.Get(key); client.IsVersion(bound.Str()) && client.CompareVersions(version, bound.Text) == 2*i-1 {
 			return key, bound
 		}
 	}
@@ -147,7 +147,7 @@ func (p *Profile) checkAttributes() {
 			}
 		}
 	}
-	if version := p.Isolation.Get("client_version"); catalog.IsVersion(version.Str()) {
+	if version := p.Isolation.Get("client_version"); client.IsVersion(version.Str()) {
 		if key, bound := p.brokenBound(version.Text); bound != nil {
 			p.final.Add(invalidIsolation, version.Pos, "client %s is outside the policy's %s", version.Text, key).
 				Detail("It would refuse to start. Install a release that the policy accepts, such as %s.", bound).See(bound.Pos, "the bound")

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/glob"
 	"github.com/ccfleet/ccfleet/internal/host"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -90,7 +90,7 @@ func (p *Profile) checkModelEndpoint(egress *tree.Node) {
 	}
 	for _, entry := range egress.Strings() {
 		name, port := host.Split(entry)
-		if cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, func(endpoint string) bool { return glob.Overlap(name, endpoint) }) {
+		if cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, func(endpoint string) bool { return pattern.Overlap(name, endpoint) }) {
 			return
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/glob"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -77,7 +77,7 @@ func spellings(literal string) []string {
 	found := []string{quote(literal)}
 	names := strings.Split(found[0], "/")
 	for _, home := range homeDirectories[1:] {
-		if depth := strings.Count(home, "/") + 1; len(names) > depth && glob.Overlap(home, strings.Join(names[:depth], "/")) {
+		if depth := strings.Count(home, "/") + 1; len(names) > depth && pattern.Overlap(home, strings.Join(names[:depth], "/")) {
 			found = append(found, "~/"+strings.Join(names[depth:], "/"))
 		}
 	}
@@ -87,7 +87,7 @@ func spellings(literal string) []string {
 // holds reports whether the path is, or is above, one that a pattern matches.
 func holds(literal string, patterns ...string) bool {
 	return slices.ContainsFunc(spellings(literal), func(spelling string) bool {
-		return slices.ContainsFunc(patterns, func(pattern string) bool { return glob.Overlap(spelling+"/**", pattern) })
+		return slices.ContainsFunc(patterns, func(glob string) bool { return pattern.Overlap(spelling+"/**", glob) })
 	})
 }
 
@@ -125,7 +125,7 @@ func (p *Profile) checkMounts() {
 
 func (m Mount) exposes(protected string) bool {
 	if name, anyDepth := strings.CutPrefix(protected, "./**/"); anyDepth {
-		return glob.Overlap(spellings(m.Source)[0], "**/"+name+"/**")
+		return pattern.Overlap(spellings(m.Source)[0], "**/"+name+"/**")
 	}
 	return !strings.HasPrefix(protected, ".") && touches(m.Source, protected)
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
-	"github.com/ccfleet/ccfleet/internal/glob"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -17,7 +17,7 @@ func (c *floorCheck) negations() {
 		key := "permissions." + list
 		floor, rules := c.floor.Lookup(key), c.result.Managed.Lookup(key)
 		for i, negation := range rules.Entries() {
-			if !catalog.IsNegation(negation.Str()) || c.delegated(addition{key: key}) && c.holder != c.subject {
+			if !client.IsNegation(negation.Str()) || c.delegated(addition{key: key}) && c.holder != c.subject {
 				continue
 			}
 			for _, held := range floor.Entries() {
@@ -45,7 +45,7 @@ func Cancels(negation, rule string) bool {
 	if !sameTool || spec == "" || spec[0] == '!' || strings.HasPrefix(spec, "//") || strings.HasPrefix(spec, "~/") {
 		return false
 	}
-	return glob.Overlap(ruleGlob(spec), ruleGlob(cancelled))
+	return pattern.Overlap(ruleGlob(spec), ruleGlob(cancelled))
 }
 
 // ruleGlob spells a relative rule pattern as a plain glob. "dir/**" names the directory itself,
@@ -111,10 +111,10 @@ func pathsMeet(allowed, denied string) bool {
 	case strings.HasPrefix(allowed, ".."):
 		return true
 	case path.IsAbs(allowed) == path.IsAbs(denied):
-		return glob.Overlap(strings.TrimPrefix(allowed+"/**", "./"), strings.TrimPrefix(denied+"/**", "./"))
+		return pattern.Overlap(strings.TrimPrefix(allowed+"/**", "./"), strings.TrimPrefix(denied+"/**", "./"))
 	case path.IsAbs(allowed):
-		return !strings.Contains(allowed, "/.") && !slices.ContainsFunc(systemDirectories, func(dir string) bool { return strings.HasPrefix(allowed+"/", dir+"/") }) ||
-			glob.Overlap(path.Base(allowed), path.Base(denied))
+		return !strings.Contains(allowed, "/.") && !slices.ContainsFunc(systemDirectories, func(dir string) bool { return pattern.Within(allowed, dir) }) ||
+			pattern.Overlap(path.Base(allowed), path.Base(denied))
 	}
 	return false
 }

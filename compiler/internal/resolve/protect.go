@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/glob"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -76,7 +76,7 @@ func (p ProtectedPath) SandboxPath() string {
 // have a wildcard, so a name that matches at any depth is also listed for the project's top level.
 func (p ProtectedPath) SandboxWritePaths() []string {
 	sandbox := p.SandboxPath()
-	if name, anyDepth := strings.CutPrefix(sandbox, "./**/"); anyDepth && !glob.HasWildcard(name) {
+	if name, anyDepth := strings.CutPrefix(sandbox, "./**/"); anyDepth && !pattern.HasWildcard(name) {
 		return []string{sandbox, "./" + name}
 	}
 	return []string{sandbox}
@@ -154,7 +154,7 @@ func (p *Profile) deriveProtection() {
 		if protected.Read {
 			add("sandbox.filesystem.denyRead", entry, sandboxPath)
 		}
-		if protected.Read && sandboxPath[0] != '.' && !glob.HasWildcard(sandboxPath) {
+		if protected.Read && sandboxPath[0] != '.' && !pattern.HasWildcard(sandboxPath) {
 			deny("sandbox.credentials.files", "path", sandboxPath, entry)
 		}
 	}
@@ -170,7 +170,7 @@ func (p *Profile) deriveProtection() {
 	for _, key := range slices.Sorted(maps.Keys(lists)) {
 		derived = derived.With(tree.NewList(lists[key][0].Origin, lists[key]...), strings.Split(key, ".")...)
 	}
-	p.Managed = catalog.Root().Merge(p.Managed, derived)
+	p.Managed = client.Root().Merge(p.Managed, derived)
 }
 
 func (p *Profile) noteWeakProtection(protected ProtectedPath, sandboxed bool) {
@@ -181,7 +181,7 @@ func (p *Profile) noteWeakProtection(protected ProtectedPath, sandboxed bool) {
 	case !sandboxed && !p.onlyIsolated():
 		p.final.Add(protectRulesOnly, p.Protect.Pos, "protected paths are held by permission rules alone").
 			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. Set sandbox.enabled = true to have the operating system enforce them.")
-	case !protected.Read && glob.HasWildcard(protected.SandboxPath()):
+	case !protected.Read && pattern.HasWildcard(protected.SandboxPath()):
 		p.final.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are held by permission rules alone", entry).
 			Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. Name the directory to have it enforced there.")
 	}

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/host"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -16,18 +16,18 @@ type addition struct {
 	key     string
 	value   *tree.Node
 	was     *tree.Node // the holder's value for the key, if any
-	entries []*catalog.Entry
+	entries []*client.Entry
 }
 
 // entry returns the catalog's entry for the key itself, or nil.
-func (a addition) entry() *catalog.Entry { return a.entries[len(a.entries)-1] }
+func (a addition) entry() *client.Entry { return a.entries[len(a.entries)-1] }
 
 func (a addition) under(key string) bool {
 	return strings.HasPrefix(a.key, key) && (len(a.key) == len(key) || a.key[len(key)] == '.')
 }
 
 // additions visits what result adds to base. entries are the catalog's for each level so far.
-func additions(result, base *tree.Node, key string, entries []*catalog.Entry, visit func(addition)) {
+func additions(result, base *tree.Node, key string, entries []*client.Entry, visit func(addition)) {
 	switch {
 	case result == base || result == nil:
 	case result.Kind == tree.Object && (len(result.Fields) > 0 || base != nil || key == ""):
@@ -56,9 +56,9 @@ func (c *floorCheck) sideDoors() {
 		c.violation(a.value.Pos, floor, a.key, "%s %s", a.key, why).
 			Detail("Remove this, or ask the owners of %q for an exception, or for delegate = [%q].", c.holder.Name, delegable(a))
 	}
-	additions(c.joined, base.Joined(), "", []*catalog.Entry{catalog.Root()}, visit)
+	additions(c.joined, base.Joined(), "", []*client.Entry{client.Root()}, visit)
 	if allowed := c.floor.Get("allowedMcpServers"); allowed != nil {
-		additions(c.result.MCP, base.MCP, "mcp", []*catalog.Entry{nil}, visit)
+		additions(c.result.MCP, base.MCP, "mcp", []*client.Entry{nil}, visit)
 	}
 }
 
@@ -100,7 +100,7 @@ func (c *floorCheck) door(a addition) (floor *tree.Node, why string) {
 	switch {
 	case a.under("mcp") && !isEmpty:
 		return c.floor.Get("allowedMcpServers"), "gets round allowedMcpServers"
-	case a.under("env") && catalog.SteersClient(strings.TrimPrefix(a.key, "env.")):
+	case a.under("env") && client.SteersClient(strings.TrimPrefix(a.key, "env.")):
 		return whole, "steers the client or its shell"
 	case (a.under("hooks.PreToolUse") || a.under("hooks.PermissionRequest")) && !isEmpty:
 		return whole, "gains a hook that can rewrite or approve a call"
@@ -127,11 +127,11 @@ func (c *floorCheck) softened(a addition) *tree.Node {
 		return nil
 	}
 	rules := c.subject.rules
-	ask := rules.Rule(a.value, permission.Ask, catalog.Managed)
+	ask := rules.Rule(a.value, permission.Ask, client.Managed)
 	if ask.Literal() == "" {
 		return nil
 	}
-	denies := rules.Append(nil, c.floor.Lookup("permissions.deny"), permission.Deny, catalog.Managed)
+	denies := rules.Append(nil, c.floor.Lookup("permissions.deny"), permission.Deny, client.Managed)
 	for _, deny := range denies {
 		if softening := ask.Softens(deny); softening != nil && softening.OfCommand && !slices.ContainsFunc(denies, ask.SameLiteral) {
 			return deny.Node
@@ -142,7 +142,7 @@ func (c *floorCheck) softened(a addition) *tree.Node {
 
 // builtInsAlready reports whether the addition only spells out the built-ins of an autoMode list that had them.
 func (c *floorCheck) builtInsAlready(a addition) bool {
-	return a.value.Str() == catalog.Defaults && len(a.was.Entries()) == 0
+	return a.value.Str() == client.Defaults && len(a.was.Entries()) == 0
 }
 
 func runsProgram(group *tree.Node) bool {
@@ -158,13 +158,13 @@ func fetchesOutside(rule string, allowed []string) bool {
 func (c *floorCheck) tightensSandbox(a addition, isEmpty bool) bool {
 	entry := a.entry()
 	switch order := entry.Order(); {
-	case a.key == "sandbox.network.allowedDomains" || c.floor.Lookup(a.key) != nil && !entry.Has(catalog.Restricts):
+	case a.key == "sandbox.network.allowedDomains" || c.floor.Lookup(a.key) != nil && !entry.Has(client.Restricts):
 		return true // if the floor has the key, its own check applies
-	case entry.Has(catalog.Restricts):
+	case entry.Has(client.Restricts):
 		// A masked credential is handed to the hosts that its entry names.
 		return a.value.Get("mode").Str() != "mask"
 	case isEmpty:
-		return entry.Has(catalog.Grants) || a.value.Kind == tree.Object && entry.Closed() && a.key != "sandbox.network.tlsTerminate"
+		return entry.Has(client.Grants) || a.value.Kind == tree.Object && entry.Closed() && a.key != "sandbox.network.tlsTerminate"
 	case len(order) > 0:
 		return a.value.Text == order[len(order)-1]
 	}

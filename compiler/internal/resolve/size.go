@@ -2,7 +2,7 @@ package resolve
 
 import (
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -59,7 +59,7 @@ func (p *Profile) withinNegationLimit() bool {
 	count := 0
 	for _, list := range p.merged().Managed.Get("permissions").Members() {
 		for _, rule := range list.Value.Items {
-			if !catalog.IsNegation(rule.Text) {
+			if !client.IsNegation(rule.Text) {
 				continue
 			}
 			if count++; count > maxNegations {

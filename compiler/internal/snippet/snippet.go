@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/check"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -18,7 +18,7 @@ var ownValueKept = diag.Define("own-value-kept", diag.Note)
 
 // Merge returns the person's file with the snippet in it: own.Data itself if nothing is to be added,
 // and nil if a finding is an error. Where both set one value, the person's stays unless overwrite is set.
-func Merge(snippet, own syntax.File, overwrite bool) ([]byte, diag.List) {
+func Merge(snippet, own text.File, overwrite bool) ([]byte, diag.List) {
 	m := merger{overwrite: overwrite}
 	if snippet.Path == own.Path {
 		snippet.Path += " (snippet)" // RewriteJSON tells old values from new by their positions
@@ -27,13 +27,13 @@ func Merge(snippet, own syntax.File, overwrite bool) ([]byte, diag.List) {
 	if m.Has(diag.Error) {
 		return nil, m.List
 	}
-	switch merged := m.value(present, added, catalog.Root(), ""); {
+	switch merged := m.value(present, added, client.Root(), ""); {
 	case tree.Equal(merged, present):
 		return own.Data, m.List
 	case len(present.Fields) == 0:
 		return merged.JSON(), m.List
 	default:
-		return syntax.RewriteJSON(own, merged), m.List
+		return settingsfile.RewriteJSON(own, merged), m.List
 	}
 }
 
@@ -43,24 +43,24 @@ type merger struct {
 }
 
 // readSnippet refuses what would void the person's whole file. A key that the client ignores is harmless.
-func (m *merger) readSnippet(file syntax.File) *tree.Node {
-	settings, faults := syntax.ReadJSON(file, catalog.User)
+func (m *merger) readSnippet(file text.File) *tree.Node {
+	settings, faults := settingsfile.ReadJSON(file, client.User)
 	m.List = append(m.List, faults...)
 	m.addShape(settings, diag.Error)
 	if settings == nil {
 		return tree.NewObject(tree.Origin{})
 	}
-	return catalog.Root().Merge(nil, settings) // folds repeated entries
+	return client.Root().Merge(nil, settings) // folds repeated entries
 }
 
 // readOwn refuses only what does not parse: the file is the person's, whatever else is wrong with it.
-func (m *merger) readOwn(file syntax.File) *tree.Node {
+func (m *merger) readOwn(file text.File) *tree.Node {
 	if len(bytes.TrimSpace(text.Decode(file.Data))) == 0 {
 		return tree.NewObject(tree.Origin{})
 	}
-	settings, faults := syntax.ReadJSON(file, catalog.User)
+	settings, faults := settingsfile.ReadJSON(file, client.User)
 	for _, fault := range faults {
-		if settings != nil && fault.Check != syntax.InvalidJSON.Name && fault.Severity == diag.Error {
+		if settings != nil && fault.Check != settingsfile.InvalidJSON.Name && fault.Severity == diag.Error {
 			fault.Severity = diag.Warning // the client reads past it, and the text stays as it is
 		}
 		m.List = append(m.List, fault)
@@ -72,7 +72,7 @@ func (m *merger) readOwn(file syntax.File) *tree.Node {
 // addShape reports, with that severity, the values that make the client ignore a whole user file.
 // In a snippet, where those are errors, it also warns of the rest.
 func (m *merger) addShape(settings *tree.Node, voiding diag.Severity) {
-	for _, fault := range check.Shape(catalog.Layer{Scope: catalog.User, Settings: settings}, nil) {
+	for _, fault := range check.Shape(client.Layer{Scope: client.User, Settings: settings}, nil) {
 		switch {
 		case fault.Check == "wrong-type" || fault.Check == "invalid-value":
 			fault.Severity = voiding
@@ -86,16 +86,16 @@ func (m *merger) addShape(settings *tree.Node, voiding diag.Severity) {
 }
 
 // value merges added into one value of the person's.
-func (m *merger) value(own, added *tree.Node, entry *catalog.Entry, key string) *tree.Node {
+func (m *merger) value(own, added *tree.Node, entry *client.Entry, key string) *tree.Node {
 	merged := *own
 	switch {
 	case own.Kind == tree.Object && added.Kind == tree.Object:
 		merged.Fields = m.fields(own, added, entry, key)
-	case own.Kind == tree.List && added.Kind == tree.List && !entry.Has(catalog.Sequence) && !strings.HasSuffix(key, ".args"):
+	case own.Kind == tree.List && added.Kind == tree.List && !entry.Has(client.Sequence) && !strings.HasSuffix(key, ".args"):
 		missing := tree.Missing(added, own)
 		merged.Items = slices.Concat(own.Items, missing)
 		// A "!" rule cancels what comes before it, so it must not follow the person's rules.
-		if slices.ContainsFunc(missing, func(item *tree.Node) bool { return catalog.IsNegation(item.Str()) }) {
+		if slices.ContainsFunc(missing, func(item *tree.Node) bool { return client.IsNegation(item.Str()) }) {
 			merged.Items = slices.Concat(missing, own.Items)
 		}
 	case tree.Equal(own, added):
@@ -109,7 +109,7 @@ func (m *merger) value(own, added *tree.Node, entry *catalog.Entry, key string) 
 	return &merged
 }
 
-func (m *merger) fields(own, added *tree.Node, entry *catalog.Entry, key string) []tree.Field {
+func (m *merger) fields(own, added *tree.Node, entry *client.Entry, key string) []tree.Field {
 	fields, index := slices.Clone(own.Fields), make(map[string]int, len(own.Fields))
 	for i, field := range fields {
 		index[field.Name] = i

@@ -14,8 +14,6 @@ import (
 var (
 	invalidExpression = diag.Define("invalid-expression", diag.Error)
 	nullValue         = diag.Define("null-value", diag.Error)
-	// DuplicateKey is a key that one object has twice, in HCL or in JSON.
-	DuplicateKey = diag.Define("duplicate-key", diag.Error)
 )
 
 // evaluator turns one attribute's expression into a tree. It walks the syntax itself,
@@ -67,8 +65,8 @@ func (e *evaluator) grow(values int, at tree.Pos) bool {
 
 // descend enters one more level of nesting; the caller defers ascend.
 func (e *evaluator) descend(at tree.Pos) bool {
-	if e.depth++; e.depth > MaxNesting && !e.refused {
-		RefuseNesting(&e.into.Faults, at)
+	if e.depth++; e.depth > tree.MaxNesting && !e.refused {
+		diag.RefuseNesting(&e.into.Faults, at)
 		e.refused = true
 	}
 	return !e.refused
@@ -143,9 +141,9 @@ func (e *evaluator) literal(x *hclsyntax.LiteralValueExpr, origin tree.Origin) *
 	case x.Val.Type() == cty.String:
 		return e.template([]hclsyntax.Expression{x}, origin)
 	}
-	spelling, ok := readNumber(x.Range().SliceBytes(e.source.text))
+	spelling, ok := tree.ParseNumber(x.Range().SliceBytes(e.source.text))
 	if !ok {
-		refuseNumber(&e.into.Faults, origin.Pos)
+		diag.RefuseNumber(&e.into.Faults, origin.Pos)
 		return nil
 	}
 	return &tree.Node{Origin: origin, Kind: tree.Number, Text: spelling}
@@ -183,7 +181,7 @@ func (b objectBuilder) add(key, value *tree.Node) {
 		return
 	}
 	if first, repeated := b.seen[key.Text]; repeated {
-		b.e.into.Faults.Add(DuplicateKey, key.Pos, "the key %q is written twice", key.Text).
+		b.e.into.Faults.Add(diag.DuplicateKey, key.Pos, "the key %q is written twice", key.Text).
 			Detail("One value would be lost. Join the two.").See(first, "first written here")
 		return
 	}
@@ -241,7 +239,7 @@ func member(value *tree.Node, step hcl.Traverser) *tree.Node {
 // adopt copies a shared value for the block that uses it. Positions stay with the literals.
 func (e *evaluator) adopt(value *tree.Node, at tree.Pos) *tree.Node {
 	defer e.ascend()
-	if !e.descend(at) || value == nil || !e.grow(1+len(value.Text)/bytesPerValue, at) {
+	if !e.descend(at) || value == nil || !e.grow(1+len(value.Text)/tree.BytesPerValue, at) {
 		return nil
 	}
 	copied := &tree.Node{Origin: tree.Origin{Pos: value.Pos, Owner: e.into.Owner}, Kind: value.Kind, Text: value.Text}
@@ -249,7 +247,7 @@ func (e *evaluator) adopt(value *tree.Node, at tree.Pos) *tree.Node {
 		copied.Items = append(copied.Items, e.adopt(item, at))
 	}
 	for _, field := range value.Fields {
-		e.grow(len(field.Name)/bytesPerValue, at)
+		e.grow(len(field.Name)/tree.BytesPerValue, at)
 		field.Value = e.adopt(field.Value, at)
 		copied.Fields = append(copied.Fields, field)
 	}

@@ -11,7 +11,7 @@ import (
 
 // Format returns the file in canonical layout. A file that does not parse, or that differs
 // only in its encoding or line ends, comes back as it is.
-func Format(file File) ([]byte, diag.List) {
+func Format(file text.File) ([]byte, diag.List) {
 	s := &source{path: file.Path, text: text.Decode(file.Data)}
 	if s.parse(); s.body == nil {
 		return file.Data, s.faults

@@ -73,7 +73,7 @@ func (e *evaluator) apply(name string, args []*tree.Node, origin tree.Origin) *t
 }
 
 func (e *evaluator) join(separator string, items []*tree.Node, origin tree.Origin) *tree.Node {
-	if !e.grow(len(separator)*len(items)/bytesPerValue, origin.Pos) {
+	if !e.grow(len(separator)*len(items)/tree.BytesPerValue, origin.Pos) {
 		return nil
 	}
 	texts := make([]string, len(items))

@@ -5,7 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -28,7 +28,7 @@ var (
 func (r *reader) guard(block *hclsyntax.Block) *tree.Node {
 	g := r.object(block, guardAttributes, "rule")
 	if len(block.Body.Attributes)+len(block.Body.Blocks) == 0 {
-		g = withBlocked(g, tree.NewString(catalog.Defaults, g.Origin))
+		g = withBlocked(g, tree.NewString(client.Defaults, g.Origin))
 	}
 	seen := map[string]tree.Pos{}
 	var rules []tree.Field
@@ -57,11 +57,11 @@ func withBlocked(g *tree.Node, names ...*tree.Node) *tree.Node {
 
 // withDefaultRules replaces "$defaults" in a list by the default rules that neither list names.
 func withDefaultRules(g *tree.Node, list string) *tree.Node {
-	marker := g.Get(list).Find(catalog.Defaults)
+	marker := g.Get(list).Find(client.Defaults)
 	if marker == nil {
 		return g
 	}
-	names := slices.DeleteFunc(slices.Clone(g.Get(list).Items), func(name *tree.Node) bool { return name.Text == catalog.Defaults })
+	names := slices.DeleteFunc(slices.Clone(g.Get(list).Items), func(name *tree.Node) bool { return name.Text == client.Defaults })
 	for _, name := range guard.Default().Block {
 		if g.Get("block").Find(name) == nil && g.Get("ask").Find(name) == nil {
 			names = append(names, tree.NewString(name, marker.Origin))

@@ -99,8 +99,8 @@ func (e *evaluator) local(name string, at tree.Pos) *tree.Node {
 	case v.started && !v.done:
 		e.fault(invalidExpression, at, "local.%s depends on itself", name).Detail("Break the cycle.").See(v.Pos, "defined here")
 		return nil
-	case !v.done && e.locals.chain > MaxNesting:
-		e.fault(diag.OverLimit, at, "more than %d locals depend on each other in a chain", MaxNesting).Detail("Write the value out.")
+	case !v.done && e.locals.chain > tree.MaxNesting:
+		e.fault(diag.OverLimit, at, "more than %d locals depend on each other in a chain", tree.MaxNesting).Detail("Write the value out.")
 		return nil
 	}
 	e.locals.evaluate(v)

@@ -26,11 +26,11 @@ type source struct {
 }
 
 // Parse reads the files of one policy. Their order changes nothing.
-func Parse(files []File) *Policy {
-	files = slices.SortedFunc(slices.Values(files), func(a, b File) int { return strings.Compare(a.Path, b.Path) })
+func Parse(files []text.File) *Policy {
+	files = slices.SortedFunc(slices.Values(files), func(a, b text.File) int { return strings.Compare(a.Path, b.Path) })
 	// Any file may use any local, so those that might define one are parsed first.
 	// The rest are parsed and read in one step, which frees each syntax tree at once.
-	sources := parallel.Map(files, func(file File) *source {
+	sources := parallel.Map(files, func(file text.File) *source {
 		s := &source{path: file.Path, text: text.Decode(file.Data)}
 		if bytes.Contains(s.text, []byte("locals")) {
 			s.parse()

@@ -1,4 +1,4 @@
-// Package syntax reads HCL and JSON into trees and writes trees as HCL.
+// Package syntax reads HCL into trees and writes trees as HCL.
 // It is the only user of hcl and cty.
 package syntax
 
@@ -8,12 +8,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-// File is a source file as it was saved.
-type File struct {
-	Path string
-	Data []byte
-}
 
 // Policy is everything that a directory declares, with expressions evaluated.
 // Declarations are in order of path and line, and names may still repeat.

@@ -25,7 +25,7 @@ func (e *evaluator) template(parts []hclsyntax.Expression, origin tree.Origin) *
 	for _, part := range parts {
 		if literal, ok := part.(*hclsyntax.LiteralValueExpr); ok && literal.Val.Type() == cty.String {
 			text := e.exactText(literal)
-			if e.variables != nil && !e.grow(len(text)/bytesPerValue, origin.Pos) {
+			if e.variables != nil && !e.grow(len(text)/tree.BytesPerValue, origin.Pos) {
 				return nil
 			}
 			if len(parts) == 1 {

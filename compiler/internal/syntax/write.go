@@ -27,8 +27,8 @@ const shortLine = 72
 // Write returns blocks as formatted HCL that Parse reads back byte for byte. Each remark becomes
 // a comment before the entry of its file that it stood beside or above, and so does each value
 // that a repeated key overrode.
-func Write(blocks []Block, remarks []Remark) []byte {
-	w := writer{remarks: map[string][]Remark{}}
+func Write(blocks []Block, remarks []tree.Remark) []byte {
+	w := writer{remarks: map[string][]tree.Remark{}}
 	for _, remark := range remarks {
 		w.remarks[remark.At.File] = append(w.remarks[remark.At.File], remark)
 	}
@@ -43,7 +43,7 @@ func Write(blocks []Block, remarks []Remark) []byte {
 
 type writer struct {
 	strings.Builder
-	remarks map[string][]Remark // those not yet written, by file
+	remarks map[string][]tree.Remark // those not yet written, by file
 }
 
 func (w *writer) block(block Block) {
@@ -135,7 +135,7 @@ func (w *writer) oneLine(node *tree.Node, isField bool) (string, bool) {
 	switch {
 	case node.Kind == tree.String:
 		return quote(node.Text), true
-	case node.Kind == tree.Number && len(node.Text) > maxNumberLength:
+	case node.Kind == tree.Number && len(node.Text) > tree.MaxNumberLength:
 		number, _ := strconv.ParseFloat(node.Text, 64) // it was read as one
 		return strconv.FormatFloat(number, 'g', -1, 64), true
 	case node.Kind < tree.List:

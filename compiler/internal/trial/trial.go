@@ -7,9 +7,9 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/permission"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -28,7 +28,7 @@ type Case struct {
 	Entry    *tree.Node
 	Call     permission.Call
 	Mode     permission.Mode
-	With     []catalog.Scope
+	With     []client.Scope
 	Expected permission.Verdict
 	Got      permission.Decision
 }
@@ -76,7 +76,7 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 	}
 }
 
-func (r *runner) options(test *syntax.Test) (mode permission.Mode, with []catalog.Scope, valid bool) {
+func (r *runner) options(test *syntax.Test) (mode permission.Mode, with []client.Scope, valid bool) {
 	before := len(r.faults)
 	if name := test.Body.Get("mode"); name != nil {
 		var err error
@@ -85,14 +85,14 @@ func (r *runner) options(test *syntax.Test) (mode permission.Mode, with []catalo
 		}
 	}
 	for _, name := range test.Body.Get("with").Entries() {
-		if with = append(with, catalog.Scope(name.Text)); !slices.Contains(resolve.Snippets, catalog.Scope(name.Text)) {
+		if with = append(with, client.Scope(name.Text)); !slices.Contains(resolve.Snippets, client.Scope(name.Text)) {
 			r.faults.Add(invalidTest, name.Pos, "there is no snippet %s", name).Detail("%s", text.Suggest(name.Text, []string{"user", "project"}))
 		}
 	}
 	return mode, with, len(r.faults) == before
 }
 
-func (r *runner) policy(with []catalog.Scope) *permission.Policy {
+func (r *runner) policy(with []client.Scope) *permission.Policy {
 	key := ""
 	for _, scope := range with {
 		key += string(scope)

@@ -7,8 +7,8 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/platform"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -23,7 +23,7 @@ const (
 
 // document is a file of settings. Its value is nil if it is absent or does not parse.
 type document struct {
-	syntax.File
+	text.File
 	value *tree.Node
 }
 
@@ -71,11 +71,11 @@ func readBuilt(dir fs.FS, name, sha256 string) (document, error) {
 	if err != nil {
 		return document{}, fmt.Errorf("the build's %s: %w", name, cause(err))
 	}
-	built := document{File: syntax.File{Path: name, Data: text.Decode(data)}}
+	built := document{File: text.File{Path: name, Data: text.Decode(data)}}
 	if dist.Digest(built.Data) != sha256 {
 		return built, fmt.Errorf("the build's %s does not match its manifest; compile again", name)
 	}
-	value, faults := syntax.ReadJSON(built.File, catalog.Managed)
+	value, faults := settingsfile.ReadJSON(built.File, client.Managed)
 	if built.value = value; value == nil {
 		return built, fmt.Errorf("the build's %s: %s", name, faults[0].Summary)
 	}

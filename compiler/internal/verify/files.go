@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -18,8 +19,6 @@ var (
 
 const (
 	mostLinks = 40
-	// Reading stops here. The parsers' own limits are lower, and refuse the file.
-	mostBytes = 8 << 20
 
 	othersRead, othersRun, notOwnerWrite fs.FileMode = 0o004, 0o001, 0o022
 )
@@ -91,7 +90,7 @@ func (h *host) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(file, mostBytes))
+	data, err := io.ReadAll(io.LimitReader(file, text.MaxRead))
 	return data, errors.Join(err, file.Close())
 }
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -76,15 +76,15 @@ func (h *host) load(name string) (d document, present bool) {
 		h.cannotRead(name, err)
 		return document{}, true
 	}
-	return h.parse(syntax.File{Path: h.at(name).File, Data: data}), true
+	return h.parse(text.File{Path: h.at(name).File, Data: data}), true
 }
 
 // parse reports text that the client cannot use. An empty file is a policy of nothing.
-func (h *host) parse(file syntax.File) document {
+func (h *host) parse(file text.File) document {
 	if len(bytes.TrimSpace(text.Decode(file.Data))) == 0 {
 		return document{file, tree.NewObject(tree.Origin{Pos: tree.Pos{File: file.Path}})}
 	}
-	value, faults := syntax.ReadSettings(file, catalog.Managed)
+	value, faults := settingsfile.Read(file, client.Managed)
 	for _, fault := range faults {
 		if fault.Severity == diag.Error {
 			fault.Fixable = false // the remedy is to deploy the build
@@ -114,7 +114,7 @@ func (h *host) altered(found, built document) {
 func (h *host) leftBelow(file document, device *tree.Node) {
 	finding := h.Add(policyAltered, tree.Pos{File: file.Path}, "a file of other settings lies below the device policy")
 	if joins(device) {
-		finding.Detail("%s", describe(device, catalog.Root().Merge(file.value, device), "The client joins the two. Remove the file.", "It changes nothing. Remove it."))
+		finding.Detail("%s", describe(device, client.Root().Merge(file.value, device), "The client joins the two. Remove the file.", "It changes nothing. Remove it."))
 	} else {
 		finding.Severity(diag.Warning).Detail("The client still takes env and some sandbox locks from it, and all of it if the device policy goes. Remove it.")
 	}
@@ -130,7 +130,7 @@ func (h *host) checkDropIns() {
 	}
 	before := h.build.settings.value
 	for _, name := range names {
-		if found, _, err := h.resolve(name); !catalog.IsDropInName(path.Base(name)) || err == nil && found.IsDir() {
+		if found, _, err := h.resolve(name); !settingsfile.IsDropInName(path.Base(name)) || err == nil && found.IsDir() {
 			continue
 		}
 		dropIn, present := h.load(name)
@@ -142,7 +142,7 @@ func (h *host) checkDropIns() {
 			finding.Detail("Remove it.")
 			continue
 		}
-		after := catalog.Root().Merge(before, dropIn.value)
+		after := client.Root().Merge(before, dropIn.value)
 		finding.Detail("%s", describe(before, after, "The client lays it over the policy file. Remove it, or move its settings into the profile.", "It changes nothing in this build, but may in the next. Remove it."))
 		if len(changes("", before, after)) == 0 {
 			finding.Severity(diag.Warning)
@@ -163,7 +163,7 @@ func (h *host) hides(higher document, what string) {
 			Detail("The client uses the strongest managed source alone, and this one sets %s. Empty it, or put the build there.", strings.Join(keys[:min(len(keys), mostChanges)], ", "))
 		return
 	}
-	joined := catalog.Root().Merge(built, higher.value.With(built.Get(sourcesBehavior), sourcesBehavior))
+	joined := client.Root().Merge(built, higher.value.With(built.Get(sourcesBehavior), sourcesBehavior))
 	finding := h.Add(policyHidden, at, "%s is joined with the build", what).
 		Detail("%s", describe(built, joined, "Of two values for a lock, the client takes the stricter. Move these settings into the profile.", "It changes nothing in this build."))
 	if len(changes("", built, joined)) == 0 {

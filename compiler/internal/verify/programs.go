@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/platform"
@@ -89,15 +89,15 @@ func (h *host) checkClients() []Client {
 		clients = h.findClients()
 	}
 	least, most := h.build.settings.value.Get("requiredMinimumVersion").Str(), h.build.settings.value.Get("requiredMaximumVersion").Str()
-	for _, client := range clients {
-		switch at := (tree.Pos{File: client.Path}); {
-		case client.Version == "" && least+most != "":
+	for _, found := range clients {
+		switch at := (tree.Pos{File: found.Path}); {
+		case found.Version == "" && least+most != "":
 			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).Detail("If you trust the program, name it with --client.")
-		case least != "" && catalog.CompareVersions(client.Version, least) < 0:
-			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", client.Version, least).Key("requiredMinimumVersion").
+		case least != "" && client.CompareVersions(found.Version, least) < 0:
+			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", found.Version, least).Key("requiredMinimumVersion").
 				Detail("It refuses to start; or, before 2.1.163, it starts and ignores the keys that it does not know. Upgrade it.")
-		case most != "" && catalog.CompareVersions(client.Version, most) > 0:
-			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", client.Version, most).Key("requiredMaximumVersion").
+		case most != "" && client.CompareVersions(found.Version, most) > 0:
+			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", found.Version, most).Key("requiredMaximumVersion").
 				Detail("It refuses to start. Install an earlier release, or raise the limit.")
 		}
 	}
@@ -135,7 +135,7 @@ func (h *host) versionOf(program string) string {
 }
 
 func asVersion(text string) string {
-	if catalog.IsVersion(text) {
+	if client.IsVersion(text) {
 		return text
 	}
 	return ""

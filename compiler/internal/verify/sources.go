@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/catalog"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -61,9 +62,9 @@ func (h *host) checkAccountPolicies() {
 // peek reads a file that is not root's to keep, so that its faults are no findings.
 func (h *host) peek(name string) document {
 	data, err := h.read(name)
-	found := document{File: syntax.File{Path: h.at(name).File, Data: data}}
+	found := document{File: text.File{Path: h.at(name).File, Data: data}}
 	if err == nil {
-		found.value, _ = syntax.ReadSettings(found.File, catalog.Managed)
+		found.value, _ = settingsfile.Read(found.File, client.Managed)
 	}
 	return found
 }

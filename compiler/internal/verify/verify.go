@@ -7,10 +7,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // Options say which host is held to which build.
@@ -25,7 +25,7 @@ type Options struct {
 	// System is "linux", "macos" or "windows". If it is empty, the directories in Host decide.
 	System string
 	// Registry is the policy under HKLM: a file whose Path ends in .reg, or the Settings value itself.
-	Registry *syntax.File
+	Registry *text.File
 	// Clients stand in for those that would be found in Host.
 	Clients []Client
 	// GuardSHA256, if set, is the digest that the guard must have.

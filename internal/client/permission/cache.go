@@ -1,0 +1,48 @@
+package permission
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Cache parses each rule once, however many profiles inherit it. A nil Cache parses every time.
+type Cache struct{ rules sync.Map }
+
+// Append appends the rule that each entry of a list holds.
+func (c *Cache) Append(rules []*Rule, entries *tree.Node, list Verdict, scope client.Scope) []*Rule {
+	rules = slices.Grow(rules, len(entries.Entries()))
+	previous := &Rule{}
+	for _, entry := range entries.Entries() {
+		// Inherited entries come in the same order in every descendant, so most need no search.
+		r := previous.next.Load()
+		if !r.isOf(entry, list, scope) {
+			r = c.Rule(entry, list, scope)
+			previous.next.Store(r)
+		}
+		rules, previous = append(rules, r), r
+	}
+	return rules
+}
+
+// isOf asks for the list and scope too, since through a local one entry can be in several.
+func (r *Rule) isOf(entry *tree.Node, list Verdict, scope client.Scope) bool {
+	return r != nil && r.Node == entry && r.List == list && r.Scope == scope
+}
+
+// Rule returns the rule that one entry holds.
+func (c *Cache) Rule(entry *tree.Node, list Verdict, scope client.Scope) *Rule {
+	if c != nil {
+		if known, found := c.rules.Load(entry); found && known.(*Rule).isOf(entry, list, scope) {
+			return known.(*Rule)
+		}
+	}
+	r := ParseRule(entry.Str(), list)
+	r.Scope, r.Node = scope, entry
+	if c != nil {
+		c.rules.Store(entry, r)
+	}
+	return r
+}

@@ -1,0 +1,175 @@
+package permission
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
+)
+
+const throughLink = "the path leads through a symbolic link, and the client judges its target too"
+
+func (s *session) subjectPath() string { return s.place.Resolve(s.call.Subject()) }
+
+func (s *session) readFile() finding {
+	file := s.subjectPath()
+	if r := s.pathRule(Deny, "Read", file); r != nil {
+		return byRule(r).on(file)
+	}
+	if block := s.anyScope(blockReads, "true"); block != nil && !s.inside(file) {
+		return bySetting(denied, block, "reads outside the working directories are blocked")
+	}
+	if s.throughLink(file) {
+		return because(unforeseen, throughLink)
+	}
+	if r := s.pathRule(Ask, "Read", file); r != nil {
+		return byRule(r).on(file)
+	}
+	if s.inside(file) {
+		return because(approved, "a read inside the working directories needs no rule")
+	}
+	for _, tool := range []string{"Edit", "Read"} {
+		if r := s.pathRule(Allow, tool, file); r != nil && s.pathRule(Deny, tool, file) == nil {
+			return byRule(r).on(file)
+		}
+	}
+	if s.classifies {
+		return because(approved, "auto mode approves reads")
+	}
+	return because(unapproved, "the path is outside the working directories")
+}
+
+const (
+	blockReads  = "permissions.blockReadsOutsideWorkingDirectories"
+	blockWrites = "permissions.blockWritesOutsideWorkingDirectories"
+)
+
+func (s *session) writeFile() finding {
+	file := s.subjectPath()
+	if r := s.writeDenial(file); r != nil {
+		return byRule(r).on(file)
+	}
+	if block := s.anyScope(blockWrites, "true"); block != nil && !inAny(s.writable, file) {
+		return bySetting(denied, block, "writes outside the working directories are blocked")
+	}
+	if s.throughLink(file) {
+		return because(unforeseen, throughLink)
+	}
+	if r := s.pathRule(Ask, "Edit", file); r != nil {
+		return byRule(r).on(file)
+	}
+	if isProtected(file) {
+		return because(protected, protectedPath)
+	}
+	if s.mode == Plan {
+		return because(confirmed, "plan mode asks before any edit")
+	}
+	if r := s.pathRule(Allow, "Edit", file); r != nil {
+		return byRule(r).on(file)
+	}
+	if s.acceptsEdits() && inAny(s.writable, file) {
+		return because(approved, editsApproved)
+	}
+	return because(unapproved, noRuleApproves)
+}
+
+// writeDenial returns the rule that stops a file tool from writing. A file that cannot be read cannot be edited.
+func (s *session) writeDenial(file string) *Rule {
+	for _, tool := range []string{"Edit", "Read"} {
+		if r := s.pathRule(Deny, tool, file); r != nil {
+			return r
+		}
+	}
+	return s.find(Deny, WholeTool, "Read", func(*Rule) bool { return true })
+}
+
+const (
+	protectedPath = "the client protects this path, whatever the allow rules say"
+	editsApproved = "the mode approves edits inside the working directories"
+)
+
+func (s *session) acceptsEdits() bool { return s.mode == AcceptEdits || s.mode == Auto }
+
+func (p *Policy) throughLink(file string) bool { return p.IsLink != nil && p.IsLink(file) }
+
+func (p *Policy) inside(file string) bool { return inAny(p.directories, file) }
+
+func inAny(directories []string, file string) bool {
+	return slices.ContainsFunc(directories, func(directory string) bool { return pattern.Within(file, directory) })
+}
+
+var (
+	protectedDirectories = sets["protected-directories"]
+	protectedFiles       = wordSet("protected-files")
+)
+
+func isProtected(file string) bool {
+	file = strings.ReplaceAll(strings.ToLower(file), "/.claude/worktrees/", "/")
+	return protectedFiles[path.Base(file)] || slices.ContainsFunc(protectedDirectories, func(name string) bool {
+		return strings.Contains(file+"/", "/"+name+"/")
+	})
+}
+
+// pathRule returns a Read or Edit rule of the list that matches the file and that no "!" rule cancels.
+func (p *Policy) pathRule(list Verdict, tool, file string) *Rule {
+	target := target{file: strings.ToLower(file)}
+	rules := p.rules[list]
+	for i, r := range rules {
+		if r.Kind != Path || r.Tool != tool || r.Negated {
+			continue
+		}
+		if !strings.Contains(target.file, r.path.literal) {
+			continue
+		}
+		bases := []string{r.base(p.place)}
+		if r.Anchor == AtWorkingDirectory && list != Allow {
+			bases = p.directories
+		}
+		for _, base := range bases {
+			if names := target.below(base); len(names) > 0 && r.holds(names, target.ends, rules[i+1:]) {
+				return r
+			}
+		}
+	}
+	return nil
+}
+
+// target is a path being matched. It keeps its names below the last base, which most rules share.
+type target struct {
+	file, base string
+	names      []string
+	ends       []bool // room for pathPattern.depths
+}
+
+func (t *target) below(base string) []string {
+	if base != t.base {
+		t.base, t.names = base, nil
+		if rest, found := pattern.Relative(t.file, strings.ToLower(base)); found && rest != "" {
+			t.names = strings.Split(rest, "/")
+			t.ends = make([]bool, len(t.names)+1)
+		}
+	}
+	return t.names
+}
+
+// holds reports whether the rule matches the path or a parent at a depth where no later "!" rule does.
+func (r *Rule) holds(names []string, ends []bool, later []*Rule) bool {
+	if !r.path.depths(names, ends) {
+		return false
+	}
+	cancelled := make([]bool, len(ends))
+	for _, other := range later {
+		if other.Negated && other.Tool == r.Tool && other.Scope == r.Scope && other.Anchor == r.Anchor && other.path.depths(names, cancelled) {
+			for depth := range ends {
+				ends[depth] = ends[depth] && !cancelled[depth]
+			}
+		}
+	}
+	return slices.Contains(ends, true)
+}
+
+// Matches reports whether some Read or Edit rule of the list matches the file.
+func (p *Policy) Matches(list Verdict, tool, file string) bool {
+	return p.pathRule(list, tool, p.place.Resolve(file)) != nil
+}

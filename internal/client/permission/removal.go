@@ -1,0 +1,87 @@
+package permission
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
+)
+
+const deepestScript = 4
+
+// removals applies the client's own check on rm, which holds in every mode.
+func (s *session) removals(l *line, depth int, inScripts bool) finding {
+	for _, p := range l.parts {
+		var f finding
+		if inScripts {
+			f = s.scriptRemovals(p, depth)
+		}
+		if words := p.command(); removes(words) {
+			f = f.or(s.removal(words[1:]))
+		}
+		if f.grade > approved {
+			f.Part = asWritten(p.words)
+			return f
+		}
+	}
+	return finding{}
+}
+
+func removes(words []word) bool {
+	return len(words) > 0 && (path.Base(words[0].text) == "rm" || path.Base(words[0].text) == "rmdir")
+}
+
+var shells = wordSet("shells")
+
+// scriptRemovals looks into sh -c, which the client does only for a script that removes something.
+func (s *session) scriptRemovals(p part, depth int) finding {
+	words := p.innermost()
+	if len(words) < 3 || depth >= deepestScript || !shells[path.Base(words[0].text)] || !strings.HasPrefix(words[1].text, "-") || !strings.HasSuffix(words[1].text, "c") {
+		return finding{}
+	}
+	script, err := readLine(words[2].text, s.place)
+	if err != nil {
+		return because(unforeseen, err.Error())
+	}
+	if slices.ContainsFunc(script.parts, func(inner part) bool { return removes(inner.innermost()) }) {
+		inner := s.suspectParts(script)
+		if script.opaque == "" {
+			inner = inner.or(s.checkPaths(script))
+		}
+		if inner.grade == denied {
+			inner.grade, inner.Why = critical, "inside a script that removes files, where it only prompts"
+			return inner
+		}
+	}
+	return s.removals(script, depth+1, true)
+}
+
+// underVariable matches a path that names the root or a child of it if its variable is empty.
+var underVariable = regexp.MustCompile(`^\$(\{HOME\}|\(pwd\)|(\w+|\{\w+\}|\(.*\))/(\*|\$\w+|` + strings.Join(sets["system-directories"], "|") + `)?)$`)
+
+func (s *session) removal(arguments []word) finding {
+	const why = "it removes a critical path"
+	dynamic, named := slices.ContainsFunc(arguments, func(w word) bool { return w.dynamic }), s.namesCritical(arguments)
+	switch {
+	case named && !dynamic, dynamic && slices.ContainsFunc(arguments, func(w word) bool { return underVariable.MatchString(w.text) }):
+		return because(critical, why)
+	case named:
+		return because(protected, why)
+	}
+	return finding{}
+}
+
+func (s *session) namesCritical(arguments []word) bool {
+	return slices.ContainsFunc(arguments, func(w word) bool {
+		if w.dynamic || strings.HasPrefix(w.text, "-") || w.text == "" {
+			return false
+		}
+		file := s.place.Resolve(w.text)
+		for strings.Trim(path.Base(file), "*") == "" {
+			file = path.Dir(file)
+		}
+		return pattern.Within(s.place.Project, file) || file == s.place.Home || path.Dir(file) == "/"
+	})
+}

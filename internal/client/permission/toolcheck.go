@@ -1,0 +1,148 @@
+package permission
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+const noRuleApproves = "no rule approves it"
+
+// toolCheck applies the checks that belong to the call's tool.
+func (s *session) toolCheck() finding {
+	switch tool := s.call.Tool; {
+	case tool == "Bash" || tool == "Monitor":
+		return s.bash()
+	case tool == "PowerShell":
+		return s.powerShell()
+	case pathRuleFor(tool) == "Read":
+		return s.readFile()
+	case pathRuleFor(tool) == "Edit":
+		return s.writeFile()
+	case tool == "WebFetch":
+		return s.webFetch()
+	case tool == "WebSearch":
+		return because(unapproved, noRuleApproves)
+	case tool == "Agent":
+		return s.agent()
+	case tool == "Skill":
+		return s.skill()
+	case isMCP(tool):
+		return s.mcp()
+	}
+	return because(unforeseen, "the tool's own checks are not modelled")
+}
+
+// find returns the first rule of the list that is of that kind and tool, and matches.
+func (s *session) find(list Verdict, kind Kind, tool string, matches func(*Rule) bool) *Rule {
+	for _, r := range s.rules[list] {
+		if r.Kind == kind && r.Tool == tool && matches(r) && (list != Allow || !s.suspended(r)) {
+			return r
+		}
+	}
+	return nil
+}
+
+var approvedSites = sets["approved-sites"]
+
+func (s *session) webFetch() finding {
+	host := s.call.host()
+	for _, list := range Lists {
+		if r := s.find(list, Domain, "WebFetch", func(r *Rule) bool { return r.matchesHost(host) }); r != nil {
+			return byRule(r)
+		}
+	}
+	if address, err := url.Parse(s.call.Subject()); err == nil && slices.ContainsFunc(approvedSites, func(site string) bool {
+		return strings.HasPrefix(address.Hostname()+address.Path+"/", site+"/")
+	}) {
+		return because(approved, "the client approves this documentation site by itself")
+	}
+	return because(unapproved, noRuleApproves)
+}
+
+// BuiltInAgent returns the client's own agent that a name, in any case, resolves to, or "".
+func BuiltInAgent(name string) string {
+	for _, builtIn := range sets["agents"] {
+		if strings.EqualFold(name, builtIn) {
+			return builtIn
+		}
+	}
+	return ""
+}
+
+func (s *session) agent() finding {
+	name := cmp.Or(BuiltInAgent(s.call.Subject()), s.call.Subject(), "general-purpose")
+	if r := s.find(Deny, Name, "Agent", func(r *Rule) bool { return r.matchesName(name) }); r != nil {
+		return byRule(r)
+	}
+	if s.classifies {
+		return because(unapproved, "no rule denies this agent")
+	}
+	return because(approved, "an agent needs no rule; each of its own calls is decided in turn")
+}
+
+func (s *session) skill() finding {
+	name := strings.TrimPrefix(s.call.Subject(), "/")
+	for _, list := range []Verdict{Deny, Allow} {
+		if r := s.find(list, Name, "Skill", func(r *Rule) bool { return r.matchesName(name) }); r != nil {
+			return byRule(r)
+		}
+	}
+	return because(approved, "a plain skill needs no rule; one that declares allowed-tools prompts")
+}
+
+func (s *session) mcp() finding {
+	if setting := s.excludedServer(); setting != nil {
+		return bySetting(denied, setting, "the server is not admitted, so its tools are absent")
+	}
+	if s.mode == Plan {
+		return because(unforeseen, "in plan mode it depends on whether the server calls the tool read-only")
+	}
+	return because(unapproved, noRuleApproves)
+}
+
+// ServerName returns an MCP server's name as the names of its tools spell it.
+func ServerName(name string) string { return strings.NewReplacer(".", "_", " ", "_").Replace(name) }
+
+// excludedServer returns the setting that keeps the call's server from loading, where its name is enough to tell.
+func (s *session) excludedServer() *tree.Node {
+	server, _ := s.call.Server()
+	for _, entry := range s.settings.Get("deniedMcpServers").Entries() {
+		if ServerName(entry.Get("serverName").Str()) == server {
+			return entry
+		}
+	}
+	named := func(field tree.Field) bool { return ServerName(field.Name) == server }
+	if slices.ContainsFunc(s.Servers.Members(), named) || slices.ContainsFunc(s.settings.Get("managedMcpServers").Members(), named) {
+		return nil
+	} else if s.Servers != nil {
+		return s.Servers
+	}
+	allowed := s.settings.Get("allowedMcpServers")
+	if managed := s.stack.Of(client.Managed); managed.Get("allowManagedMcpServersOnly").IsTrue() {
+		allowed = managed.Get("allowedMcpServers")
+	}
+	if allowed.Is(tree.List) && len(allowed.Items) == 0 {
+		return allowed
+	}
+	return nil
+}
+
+var plainCommand = regexp.MustCompile(`^[\w ./:=\\-]+$`)
+
+// powerShell answers only where a deny or ask rule matches a command of plain words.
+func (s *session) powerShell() finding {
+	command := spell(strings.TrimSpace(s.call.Subject()))
+	for _, list := range []Verdict{Deny, Ask} {
+		r := s.find(list, Command, "PowerShell", func(r *Rule) bool { return r.command.matches(command) })
+		if r != nil && plainCommand.MatchString(command.text) {
+			return byRule(r)
+		}
+	}
+	return because(unforeseen, "PowerShell is modelled only as far as the guard, and deny and ask rules on plain words")
+}

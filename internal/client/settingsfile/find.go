@@ -1,0 +1,181 @@
+package settingsfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// Found is a settings file that is yet to be read.
+type Found struct {
+	Path  string
+	Scope client.Scope
+}
+
+var (
+	scopeInName = regexp.MustCompile(`(?:^|[.-])(managed|user|project|local)(?:-settings|-mcp)?\.json$`)
+	homeLike    = regexp.MustCompile(`(/home/[^/]+|/Users/[^/]+|^/root)$`)
+)
+
+// scopeOf returns the scope that a file's path implies, or "".
+func scopeOf(path string) client.Scope {
+	path, _ = filepath.Abs(path) // without a working directory, the name alone decides
+	dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
+	home, _ := os.UserHomeDir()
+	inDotClaude, inHome := filepath.Base(dir) == ".claude", filepath.Dir(dir) == home || homeLike.MatchString(filepath.ToSlash(filepath.Dir(dir)))
+	switch named := scopeInName.FindStringSubmatch(name); {
+	case filepath.Base(dir) == client.DropInDir, !IsJSON(text.File{Path: name}):
+		return client.Managed
+	case named != nil:
+		return client.Scope(named[1])
+	case name != "settings.json":
+		return ""
+	case dir == os.Getenv(configDirVariable), inDotClaude && inHome:
+		return client.User
+	case inDotClaude:
+		return client.Project
+	}
+	return ""
+}
+
+// IsDropInName reports whether the client reads a file of that name in its drop-in directory.
+func IsDropInName(name string) bool {
+	return strings.HasSuffix(name, ".json") && !strings.HasPrefix(name, ".")
+}
+
+// Finder gives the files that a person names their scope.
+type Finder struct {
+	// Scope, if set, is that of every file. Otherwise each path implies its own.
+	Scope client.Scope
+	// Assumed is told of each file that is taken for managed settings only because nothing says otherwise.
+	Assumed func(path string)
+}
+
+// File returns one named file.
+func (f Finder) File(path string) Found {
+	scope := cmp.Or(f.Scope, scopeOf(path))
+	if scope == "" && exists(path) {
+		f.Assumed(path)
+	}
+	return Found{path, cmp.Or(scope, client.Managed)}
+}
+
+// Stacks returns the named files, and those below named directories. Each is a stack by itself, except that
+// managed settings and their drop-ins are one.
+func (f Finder) Stacks(names []string) ([][]Found, error) {
+	var paths []string
+	for _, name := range names {
+		found, err := f.below(name)
+		if err != nil {
+			return nil, err
+		}
+		paths = append(paths, found...)
+	}
+	// Base files go first, so that a drop-in that is named as well is checked on top of its own.
+	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, client.DropInDir) - strings.Count(b, client.DropInDir) })
+	var stacks [][]Found
+	seen := map[string]bool{}
+	for _, path := range paths {
+		if seen[path] {
+			continue
+		}
+		stack := []Found{f.File(path)}
+		if filepath.Base(path) == client.ManagedFile && stack[0].Scope == client.Managed {
+			var err error
+			if stack, err = managedFiles(path); err != nil {
+				return nil, err
+			}
+		}
+		for _, member := range stack {
+			seen[member.Path] = true
+		}
+		stacks = append(stacks, stack)
+	}
+	return stacks, nil
+}
+
+// below returns a file itself, or the settings files below a directory: with a Scope, every JSON file.
+func (f Finder) below(root string) (paths []string, err error) {
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return []string{filepath.Clean(root)}, err
+	}
+	// The final separator makes the walk follow a root that is a link.
+	err = filepath.WalkDir(root+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "node_modules"):
+			return fs.SkipDir
+		case !entry.IsDir() && IsDropInName(entry.Name()) && cmp.Or(f.Scope, scopeOf(path)) != "":
+			paths = append(paths, path)
+		}
+		return nil
+	})
+	if err == nil && len(paths) == 0 {
+		err = fmt.Errorf("%s holds no file named as settings are; name the files, or pass --scope to take every .json", root)
+	}
+	return paths, err
+}
+
+// Managed returns the named managed files or directories as one stack, each file followed by its drop-ins.
+func Managed(names []string) ([]Found, error) {
+	var stack []Found
+	for _, name := range names {
+		files, err := managedFiles(name)
+		if err != nil {
+			return nil, err
+		}
+		if len(files) == 0 {
+			return nil, fmt.Errorf("%s holds neither %s nor drop-ins", name, client.ManagedFile)
+		}
+		for _, file := range files {
+			if !slices.Contains(stack, file) {
+				stack = append(stack, file)
+			}
+		}
+	}
+	return stack, nil
+}
+
+// managedFiles returns the files that the client merges for a managed file or directory, in its order.
+func managedFiles(path string) ([]Found, error) {
+	path = filepath.Clean(path)
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case filepath.Base(path) == client.ManagedFile, filepath.Base(path) == client.DropInDir:
+		path = filepath.Dir(path)
+	case !info.IsDir():
+		return []Found{{path, client.Managed}}, nil
+	}
+	var files []Found
+	if base := filepath.Join(path, client.ManagedFile); exists(base) {
+		files = append(files, Found{base, client.Managed})
+	}
+	entries, err := os.ReadDir(filepath.Join(path, client.DropInDir)) // sorted by bytes, as the client sorts them
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if !entry.IsDir() && IsDropInName(entry.Name()) {
+			files = append(files, Found{filepath.Join(path, client.DropInDir, entry.Name()), client.Managed})
+		}
+	}
+	return files, nil
+}
+
+// exists also holds for a file that cannot be reached, so that reading it says why.
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}

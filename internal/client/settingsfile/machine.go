@@ -1,0 +1,60 @@
+package settingsfile
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// configDirVariable moves a person's own files away from ~/.claude.
+const configDirVariable = "CLAUDE_CONFIG_DIR"
+
+// ThisSystem returns the running system.
+func ThisSystem() client.System {
+	return client.System(strings.Replace(runtime.GOOS, "darwin", string(client.MacOS), 1))
+}
+
+// UserPath returns where the running account keeps its own settings.
+func UserPath() (string, error) {
+	if dir := os.Getenv(configDirVariable); dir != "" {
+		return filepath.Join(dir, "settings.json"), nil
+	}
+	home, err := os.UserHomeDir()
+	return filepath.Join(home, ".claude", "settings.json"), err
+}
+
+// OnThisMachine returns the files that a client started in the working directory would read.
+func OnThisMachine() ([]Found, error) {
+	managed, err := managedFiles(os.Getenv("SystemDrive") + "/" + ThisSystem().ManagedDirectory())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	user, _ := UserPath() // without a home, there is no user file
+	files := []Found{{user, client.User}, {client.LocalFile, client.Local}}
+	if project, _ := filepath.Abs(client.ProjectFile); project != user {
+		files = append(files, Found{client.ProjectFile, client.Project})
+	}
+	if files = slices.DeleteFunc(append(files, managed...), func(file Found) bool { return !exists(file.Path) }); len(files) == 0 {
+		return nil, errors.New("this machine has no settings files; name the ones to check")
+	}
+	return files, nil
+}
+
+// ReadRegistryExport refuses an export of HKCU, which ranks below the file and which its user can write.
+func ReadRegistryExport(path string) (*text.File, error) {
+	export, err := text.ReadFile(path)
+	ofMachine := bytes.Contains(bytes.ToUpper(text.Decode(export.Data)), []byte("[HKEY_LOCAL_MACHINE"))
+	if err == nil && (!strings.EqualFold(filepath.Ext(path), ".reg") || !ofMachine) {
+		err = fmt.Errorf(`%s is not a .reg file of HKLM\%s`, path, client.RegistryKey)
+	}
+	return &export, err
+}

@@ -1,0 +1,38 @@
+// Package settingsfile finds, reads and rewrites the client's own files: JSON, property lists and .reg exports.
+package settingsfile
+
+import (
+	"path"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Read is ReadJSON, or its like for a file whose name ends in .plist, .mobileconfig or .reg.
+func Read(file text.File, scope client.Scope) (*tree.Node, diag.List) {
+	if read := mdmReader(file); read != nil {
+		return read(file)
+	}
+	return ReadJSON(file, scope)
+}
+
+// IsJSON reports whether Read takes the file for JSON.
+func IsJSON(file text.File) bool { return mdmReader(file) == nil }
+
+func mdmReader(file text.File) func(text.File) (*tree.Node, diag.List) {
+	switch strings.ToLower(path.Ext(file.Path)) {
+	case ".plist", ".mobileconfig":
+		return readPlist
+	case ".reg":
+		return readRegistry
+	}
+	return nil
+}
+
+func refuseSize(faults *diag.List, path string) {
+	faults.Add(diag.OverLimit, tree.Pos{File: path, Line: 1, Column: 1}, "the file is larger than %d MiB", text.MaxFileSize>>20).
+		Detail("No settings file comes near that. Check that this is one.")
+}

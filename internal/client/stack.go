@@ -1,0 +1,36 @@
+package client
+
+import "github.com/ccfleet/ccfleet/internal/tree"
+
+// StrongestFirst lists the scopes that a file can have.
+var StrongestFirst = []Scope{Managed, Local, Project, User}
+
+// Layer is one settings document.
+type Layer struct {
+	Scope    Scope
+	Settings *tree.Node
+}
+
+// Stack is the documents that one client reads, in the order in which it merges them: the weakest first.
+type Stack []Layer
+
+// Joined returns all the documents merged, or nil if there are none.
+func (s Stack) Joined() *tree.Node { return s.join(func(Scope) bool { return true }) }
+
+// Of returns the documents of one scope merged, or nil if there are none.
+func (s Stack) Of(scope Scope) *tree.Node {
+	return s.join(func(other Scope) bool { return other == scope })
+}
+
+func (s Stack) join(wanted func(Scope) bool) (joined *tree.Node) {
+	for _, layer := range s {
+		switch {
+		case !wanted(layer.Scope):
+		case joined == nil:
+			joined = layer.Settings
+		default:
+			joined = Root().Merge(joined, layer.Settings)
+		}
+	}
+	return joined
+}

@@ -1,0 +1,51 @@
+// Package text reads saved files as plain text, and finds the words for messages.
+package text
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+var withoutSeparators = strings.NewReplacer("_", "", "-", "")
+
+// Nearest returns the candidate that name most likely misspells, or "" if none is close.
+func Nearest(name string, candidates []string) string {
+	const longest = 200 // the distance takes quadratic time
+	name = withoutSeparators.Replace(strings.ToLower(name))
+	best, limit := "", min(2+len(name)/8, 1+len(name)/2, 5)
+	for _, candidate := range candidates {
+		plain := withoutSeparators.Replace(strings.ToLower(candidate))
+		if len(name) > longest || len(plain) > len(name)+limit || len(name) > len(plain)+limit {
+			continue
+		}
+		distance := levenshtein.Distance(name, plain, nil)
+		if distance < limit || distance == limit && (best == "" || candidate < best) {
+			best, limit = candidate, distance
+		}
+	}
+	return best
+}
+
+// Suggest returns a sentence that offers the nearest candidate, or else lists a few of them.
+func Suggest(name string, candidates []string) string {
+	const mostListed = 16
+	switch nearest := Nearest(name, candidates); {
+	case nearest != "":
+		return fmt.Sprintf("Did you mean %q?", nearest)
+	case len(candidates) == 0:
+		return "None is defined."
+	case len(candidates) > mostListed:
+		return "Nothing with a similar name exists."
+	}
+	return "Write one of: " + strings.Join(candidates, ", ") + "."
+}
+
+// Count spells a number with its noun, as in "1 file" and "2 files".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
