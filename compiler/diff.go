@@ -1,34 +1,64 @@
 package compiler
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/diff"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
-	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Comparison is what changes in effect between two policies, with the fields that `diff --format json` prints.
-type Comparison = review.Comparison
-
-// Diff compares two policies by effect. Neither has to pass its checks, but a profile that cannot
-// be resolved is unclassified. The error is for options that name a profile which neither writes.
+// Diff loads two policies and calls [Policy.Diff].
 func Diff(before, after []Source, options Options) (Comparison, error) {
-	fleets := parallel.Map([][]Source{before, after}, func(sources []Source) *resolve.Fleet {
-		return resolve.Resolve(syntax.Parse(sources), options.Today)
-	})
-	names := diff.Concrete(fleets[0], fleets[1])
-	for _, name := range options.Profiles {
+	sides := parallel.Map([][]Source{before, after}, func(sources []Source) *Policy { return Load(sources, options.Today) })
+	return sides[0].Diff(sides[1], options.Profiles...)
+}
+
+// Diff compares the policy with a newer one by effect, for the named profiles or for all. Neither has to pass its checks,
+// but a profile that cannot be resolved is unclassified. The error is for a name that no concrete profile of either has.
+func (p *Policy) Diff(after *Policy, profiles ...string) (Comparison, error) {
+	names := append(p.Profiles(), after.Profiles()...)
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	for _, name := range profiles {
 		if !slices.Contains(names, name) {
 			return Comparison{}, fmt.Errorf("neither side has a concrete profile %q. %s", name, text.Suggest(name, names))
 		}
 	}
-	if len(options.Profiles) > 0 {
-		names = slices.Compact(slices.Sorted(slices.Values(options.Profiles)))
+	if len(profiles) > 0 {
+		names = slices.Compact(slices.Sorted(slices.Values(profiles)))
 	}
-	return diff.Compare(fleets[0], fleets[1], names, options.Today), nil
+	c := diff.Compare(p.fleet, after.fleet, names, after.today)
+	return Comparison{
+		Direction: Direction(c.Direction),
+		Profiles: convert(c.ByProfile, func(p diff.ProfileChanges) ProfileChanges {
+			return ProfileChanges{p.Name, Direction(p.Direction), convert(p.Changes, changeOf)}
+		}),
+		Edits: convert(c.Edits, func(e diff.Edit) Edit {
+			return Edit{Direction(e.Direction), causeOf(e.Cause), convert(e.Changes, changeOf), e.Profiles}
+		}),
+		Diagnostics: c.Faults,
+	}, nil
+}
+
+func causeOf(c diff.Cause) Cause { return Cause{placeOf(c.At), c.Old} }
+
+func changeOf(c diff.Change) Change {
+	change := Change{Key: c.Key, Direction: Direction(c.Direction), Summary: c.Summary, Detail: c.Detail, Cause: causeOf(c.Cause), Derived: c.Derived}
+	if w := c.Witness; w != nil {
+		input, _ := json.Marshal(w.Call.Complete(permission.ExamplePlace).Input) // each value is JSON already
+		change.Witness = &Witness{
+			Tool: w.Call.Tool, Input: input, Mode: string(w.Mode), Before: string(w.Before), After: string(w.After),
+			Call: w.Call.String(), Profile: w.Profile, With: scopeNames(resolve.SnippetsIf(w.WithSnippets)),
+		}
+	}
+	return change
+}
+
+func scopeNames(scopes []client.Scope) []string {
+	return convert(scopes, func(s client.Scope) string { return string(s) })
 }

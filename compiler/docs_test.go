@@ -13,6 +13,8 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/policytest"
 )
 
 // visitPages calls visit on every node of the manual and the READMEs.
@@ -50,8 +52,8 @@ func TestDocumentedPoliciesCompile(t *testing.T) {
 		}
 		count++
 		t.Run(fmt.Sprintf("%s:%d", filepath.Base(path), bytes.Count(page[:block.Info.Segment.Start], []byte("\n"))+1), func(t *testing.T) {
-			result := compile(t, string(block.Lines().Value(page)))
-			if len(result.Files) == 0 || len(checksOf(result.Diagnostics, "warning")) > 0 {
+			result := policytest.Compile(t, string(block.Lines().Value(page)))
+			if len(result.Files) == 0 || len(policytest.ChecksOf(result.Diagnostics, "warning")) > 0 {
 				t.Errorf("%+v", result.Diagnostics)
 			}
 		})

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/check"
 	"github.com/ccfleet/ccfleet/compiler/internal/explain"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
@@ -18,36 +18,20 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Explanation is an answer, with the fields that `explain --format json` prints.
-// It has no reasons if a fault, among its Diagnostics, left nothing to ask.
-type Explanation = explain.Explanation
-
-// Question asks about one call, or one key.
-type Question struct {
-	// Call is written as in a test: Bash(git push), Read(.env) or Tool({"json": "input"}).
-	Call string
-	// Key is a dotted settings key, given instead of Call.
-	Key string
-	// Mode is a permission mode; if it is empty, the settings choose.
-	Mode string
-	// With names the snippets of a profile that count: "user", "project".
-	With []string
-	// Home and Cwd are absolute and slash-separated; the defaults are /home/dev and its project.
-	Home, Cwd string
-	// IsLink, if set, tells whether a path leads through a symbolic link, whose verdict is unknown.
-	IsLink func(path string) bool
+// Explain loads a policy and calls [Policy.Explain].
+func Explain(sources []Source, profile string, q Question) (Explanation, error) {
+	return Load(sources, time.Time{}).Explain(profile, q)
 }
 
 // Explain answers a question about a profile, whether or not that passes its checks and tests.
-func Explain(sources []Source, profile string, q Question) (Explanation, error) {
-	fleet := resolve.Resolve(syntax.Parse(sources), Options{}.Today)
-	p := fleet.Profile(profile)
-	if p == nil {
-		_, faults, err := selectProfiles(fleet, []string{profile})
+func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
+	asked := p.fleet.Profile(profile)
+	if asked == nil {
+		_, faults, err := selectProfiles(p.fleet, []string{profile})
 		return Explanation{Diagnostics: faults.Merged()}, err
 	}
-	if !p.Resolved {
-		return Explanation{Diagnostics: p.Faults().Merged()}, nil
+	if !asked.Resolved {
+		return Explanation{Diagnostics: asked.Faults().Merged()}, nil
 	}
 	var with []client.Scope
 	for _, name := range q.With {
@@ -58,7 +42,7 @@ func Explain(sources []Source, profile string, q Question) (Explanation, error) 
 	if q.Key != "" && with == nil {
 		with = resolve.Snippets
 	}
-	return q.answer(p.Layers(with...), p.MCP)
+	return q.answer(asked.Layers(with...), asked.MCP, p.fleet.Rules)
 }
 
 // ExplainSettings answers a question about the files that one client reads together.
@@ -83,27 +67,28 @@ func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
 		}
 	}
 	stack, _, _ := readStack(loaded) // each has been read
-	answer, err := q.answer(stack, nil)
+	answer, err := q.answer(stack, nil, nil)
 	if len(voiding) > 0 {
 		answer.Diagnostics = voiding.Merged()
 	}
 	return answer, err
 }
 
-func (q Question) answer(stack client.Stack, servers *tree.Node) (Explanation, error) {
+func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permission.Cache) (Explanation, error) {
 	if (q.Call == "") == (q.Key == "") {
 		return Explanation{}, errors.New("ask about one call, such as 'Bash(git push)', or one key")
 	}
 	if q.Key != "" {
-		return explain.Key(stack, q.Key)
+		found, err := explain.Key(stack, q.Key)
+		return q.explanationOf(found), err
 	}
 	call, err := permission.ParseCall(q.Call)
 	if err != nil {
 		return Explanation{}, err
 	}
-	var mode permission.Mode
+	var mode client.Mode
 	if q.Mode != "" {
-		if mode, err = permission.ParseMode(q.Mode); err != nil {
+		if mode, err = client.ParseMode(q.Mode); err != nil {
 			return Explanation{}, err
 		}
 	}
@@ -112,7 +97,18 @@ func (q Question) answer(stack client.Stack, servers *tree.Node) (Explanation, e
 	if !path.IsAbs(place.Home) || !path.IsAbs(place.Project) {
 		return Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
 	}
-	policy := permission.New(place, stack...)
-	policy.IsLink, policy.Servers = q.IsLink, servers
-	return explain.Call(policy, call, mode), nil
+	policy := rules.New(place, client.NewView(client.AnySystem, stack, servers))
+	policy.IsLink = q.IsLink
+	return q.explanationOf(explain.Call(policy, call, mode)), nil
+}
+
+func (q Question) explanationOf(e explain.Explanation) Explanation {
+	return Explanation{
+		Verdict: string(e.Verdict), Mode: string(e.Mode), Part: e.Part, Key: q.Key,
+		Reasons: convert(e.Reasons, func(r explain.Reason) Reason {
+			at := r.Origin
+			return Reason{r.Kind, r.Text, r.Rule, at.File, int(at.Line), int(at.Column), at.Owner, at.Derived}
+		}),
+		Respellings: convert(e.Respellings, func(r explain.Respelling) Respelling { return Respelling(r) }),
+	}
 }

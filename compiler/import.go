@@ -39,8 +39,8 @@ func Import(files []SettingsFile, options ImportOptions) ([]byte, []Diagnostic, 
 			continue
 		}
 		next := adopt.File{Path: file.Path, Layer: stack[0], ExtraKeys: check.Foreign(stack[0])}
-		if settingsfile.IsJSON(file.Source) {
-			next.Remarks = settingsfile.Remarks(file.Source)
+		if settingsfile.IsJSON(file.file()) {
+			next.Remarks = settingsfile.Remarks(file.file())
 		}
 		if options.Fix {
 			next.Settings = check.Repair(next.Layer, next.ExtraKeys)

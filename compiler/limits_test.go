@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/internal/policytest"
 	"github.com/ccfleet/ccfleet/profiles"
 )
 
@@ -58,14 +59,14 @@ func oversizedPolicies() map[string]string {
 		"digits":             announcing("[" + strings.Repeat("9", 900_000) + "]"),
 		"inheritance":        "profile \"p5000\" {}\n" + lines(5000, `profile "p%[1]d" { extends = "p%[2]d" }`),
 		"rule length":        `profile "p" { managed = { permissions = { deny = ["Bash(` + strings.Repeat("a*", 50_000) + `)"] } } }`,
-		"long negation rule": family(`floor = { permissions = { deny = ["Read(`+strings.Repeat("a*", deep)+`)"] } }`, `managed = { permissions = { deny = ["Read(!`+strings.Repeat("*a", deep)+`)"] } }`),
+		"long negation rule": policytest.Family(`floor = { permissions = { deny = ["Read(`+strings.Repeat("a*", deep)+`)"] } }`, `managed = { permissions = { deny = ["Read(!`+strings.Repeat("*a", deep)+`)"] } }`),
 	}
 }
 
 func TestOversizedInputIsRefused(t *testing.T) {
 	for name, policy := range oversizedPolicies() {
 		t.Run(name, func(t *testing.T) {
-			if got := checksOf(compile(t, policy).Diagnostics, "error"); !slices.Contains(got, "over-limit") {
+			if got := policytest.ChecksOf(policytest.Compile(t, policy).Diagnostics, "error"); !slices.Contains(got, "over-limit") {
 				t.Errorf("errors %v", got)
 			}
 		})
@@ -76,7 +77,7 @@ func TestLargeOrdinaryInputIsAccepted(t *testing.T) {
 	policy := "locals {\nv = \"x\"\n" + lines(1000, "l%[1]d = [local.v] # a comment") + "}\n" +
 		"profile \"p\" {\nmanaged = {\nenv = {\n" + lines(1000, `"K%[1]d": local.v`) + "}\n" +
 		"permissions = { deny = [\n" + lines(10_000, `"Bash(tool%[1]d *)",`) + "] }\n}\n}\n"
-	wantErrors(t, compile(t, policy), "")
+	policytest.WantErrors(t, policytest.Compile(t, policy), "")
 }
 
 func BenchmarkRefusal(b *testing.B) {
@@ -84,7 +85,7 @@ func BenchmarkRefusal(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				compile(b, policy)
+				policytest.Compile(b, policy)
 			}
 		})
 	}
@@ -107,11 +108,11 @@ func starters(t testing.TB) []string {
 // Any text either compiles to valid files or gets an error, and formatting changes neither.
 func FuzzCompile(f *testing.F) {
 	f.Add(strings.Join(starters(f), "\n"))
-	f.Add(family(guardedFloor+exceptionFor(dropSudo), `user = { sandbox = { filesystem = { allowRead = ["~"] } } }`))
+	f.Add(policytest.Family(policytest.GuardedFloor+policytest.ExceptionFor(policytest.DropSudo), `user = { sandbox = { filesystem = { allowRead = ["~"] } } }`))
 	f.Add("locals { l = { a = [1, -2.5] } }\n" + announcing(`[for k, v in local.l : "${k}${join(",", flatten([v]))}" if k != "b"]`))
 	f.Fuzz(func(t *testing.T, policy string) {
-		result := compile(t, policy)
-		if failed := checksOf(result.Diagnostics, "error") != nil; failed == (result.Files != nil) {
+		result := policytest.Compile(t, policy)
+		if failed := policytest.ChecksOf(result.Diagnostics, "error") != nil; failed == (result.Files != nil) {
 			t.Fatalf("%d files, findings %+v", len(result.Files), result.Diagnostics)
 		}
 		for _, file := range result.Files {
@@ -119,8 +120,8 @@ func FuzzCompile(f *testing.F) {
 				t.Fatalf("%s: %s", file.Path, file.Data)
 			}
 		}
-		formatted, _ := compiler.Format(sources(policy)[0])
-		if again := compile(t, string(formatted)); !reflect.DeepEqual(again.Files, result.Files) {
+		formatted, _ := compiler.Format(policytest.Sources(policy)[0])
+		if again := policytest.Compile(t, string(formatted)); !reflect.DeepEqual(again.Files, result.Files) {
 			t.Fatalf("formatting changed the output:\n%s\n%+v", formatted, again.Diagnostics)
 		}
 	})

@@ -26,8 +26,8 @@ func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
 	var findings, faults diag.List
 	if i := slices.IndexFunc(files, isServerList); i >= 0 {
 		var document *tree.Node
-		document, faults = settingsfile.ReadJSON(files[i].Source, client.Managed)
-		stack.MCP = document.Get("mcpServers")
+		document, faults = settingsfile.ReadJSON(files[i].file(), client.Managed)
+		stack.MCP = document.Get(client.ServersKey)
 	}
 	var err error
 	if stack.Layers, findings, err = readStack(slices.DeleteFunc(slices.Clone(files), isServerList)); err != nil {
@@ -36,7 +36,7 @@ func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
 	return slices.Concat(findings, faults, check.Run(stack)).Merged(), nil
 }
 
-func isServerList(file SettingsFile) bool { return path.Base(file.Path) == "managed-mcp.json" }
+func isServerList(file SettingsFile) bool { return path.Base(file.Path) == client.ServersFile }
 
 // Fix returns a JSON settings file with its mechanical faults mended and its layout kept, or its Data
 // as it is if there are none. A repair only ever makes a restriction work.
@@ -44,12 +44,12 @@ func Fix(file SettingsFile, options LintOptions) []byte {
 	stack, faults, _ := readStack([]SettingsFile{file}) // an unknown scope leaves the stack empty
 	// Writing such a file back would replace the bytes that could not be read.
 	undecodable := slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Check == settingsfile.InvalidEncoding.Name })
-	if len(stack) == 0 || undecodable || isServerList(file) || !settingsfile.IsJSON(file.Source) {
+	if len(stack) == 0 || undecodable || isServerList(file) || !settingsfile.IsJSON(file.file()) {
 		return file.Data
 	}
 	mended := check.Repair(stack[0], options.ExtraKeys)
 	if tree.Equal(mended, stack[0].Settings) && !slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Fixable }) {
 		return file.Data
 	}
-	return settingsfile.RewriteJSON(file.Source, mended)
+	return settingsfile.RewriteJSON(file.file(), mended)
 }

@@ -1,37 +1,60 @@
 package compiler
 
 import (
-	"slices"
-
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/parallel"
-	"github.com/ccfleet/ccfleet/internal/suite"
+	"github.com/ccfleet/ccfleet/compiler/internal/trial"
 )
 
 // ProfileTests are the cases that ran on one profile, each call once for every mode that it must hold in.
-type ProfileTests = suite.Suite
+type ProfileTests struct {
+	Profile string
+	File    string
+	Line    int
+	// Settings are the profile's JSON documents, by scope.
+	Settings map[string][]byte
+	Servers  []byte // those of its managed-mcp.json, as a JSON object; nil if it has none
+	Cases    []TestCase
+}
 
-// Test runs the policy's test blocks. The diagnostics are the failures, and any other errors that
-// would stop a build. The error is for options that name no concrete profile.
+// TestCase is one call of a test, in one mode.
+type TestCase struct {
+	Test, Call, Mode string
+	With             []string // the snippets that it sees
+	Expected         string
+	Verdict, Reason  string // the evaluator's
+	Client           string // the real client's verdict, if one was asked
+
+	File                    string
+	Line, Column, EndColumn int
+}
+
+// Passed reports whether every verdict is the expected one.
+func (c TestCase) Passed() bool {
+	return c.Verdict == c.Expected && (c.Client == "" || c.Client == c.Expected)
+}
+
+// Test loads a policy and calls [Policy.Test].
 func Test(sources []Source, options Options) ([]ProfileTests, []Diagnostic, error) {
-	fleet := resolve.Resolve(syntax.Parse(sources), options.Today)
-	profiles, findings, err := selectProfiles(fleet, options.Profiles)
+	return Load(sources, options.Today).Test(options.Profiles...)
+}
+
+// Test runs the test blocks of the named concrete profiles, or of all. The diagnostics are the failures, and any
+// other errors that would stop a build. The error is for a name that no concrete profile has.
+func (p *Policy) Test(profiles ...string) ([]ProfileTests, []Diagnostic, error) {
+	builds, findings, err := p.build(profiles)
 	if err != nil {
 		return nil, nil, err
 	}
-	var suites []ProfileTests
-	for i, result := range parallel.Map(profiles, func(p *resolve.Profile) built { return build(fleet, p) }) {
-		findings = append(findings, result.Diagnostics...)
-		if p := profiles[i]; p.Resolved && (!p.Abstract() || len(result.cases) > 0) {
-			suites = append(suites, suiteOf(p, result))
+	var all []ProfileTests
+	for _, b := range builds {
+		if b.profile.Resolved && (!b.profile.Abstract() || len(b.cases) > 0) {
+			all = append(all, testsOf(b.profile, b.cases))
 		}
 	}
-	return suites, slices.DeleteFunc(findings, func(d Diagnostic) bool { return d.Severity != diag.Error }).Merged(), nil
+	return all, errorsIn(findings).Merged(), nil
 }
 
-func suiteOf(p *resolve.Profile, result built) ProfileTests {
+func testsOf(p *resolve.Profile, cases []trial.Case) ProfileTests {
 	tests := ProfileTests{Profile: p.Name, File: p.Source.File, Line: int(p.Source.Line), Settings: map[string][]byte{}}
 	for _, layer := range p.Layers(resolve.Snippets...) {
 		tests.Settings[string(layer.Scope)] = layer.Settings.JSON()
@@ -39,15 +62,12 @@ func suiteOf(p *resolve.Profile, result built) ProfileTests {
 	if p.MCP != nil {
 		tests.Servers = p.MCP.JSON()
 	}
-	for _, c := range result.cases {
-		var with []string
-		for _, scope := range c.With {
-			with = append(with, string(scope))
-		}
-		tests.Cases = append(tests.Cases, suite.Case{
-			Test: c.Test, Call: c.Entry.Text, Mode: string(c.Mode), With: with, Expected: string(c.Expected), Verdict: string(c.Got.Verdict), Reason: c.Got.String(),
+	tests.Cases = convert(cases, func(c trial.Case) TestCase {
+		return TestCase{
+			Test: c.Test, Call: c.Entry.Text, Mode: string(c.Mode), With: scopeNames(c.With),
+			Expected: string(c.Expected), Verdict: string(c.Got.Verdict), Reason: c.Got.String(),
 			File: c.Entry.File, Line: int(c.Entry.Line), Column: int(c.Entry.Column), EndColumn: int(c.Entry.EndColumn),
-		})
-	}
+		}
+	})
 	return tests
 }

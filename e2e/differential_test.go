@@ -33,7 +33,7 @@ func policyOf(t testing.TB, settings map[string][]byte) *permission.Policy {
 			layers = append(layers, client.Layer{Scope: scope, Settings: node})
 		}
 	}
-	return permission.New(permission.ExamplePlace, layers...)
+	return permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, layers, nil))
 }
 
 // TestDifferential holds the evaluator to the real client on generated policies and calls.
@@ -48,7 +48,7 @@ func TestDifferential(t *testing.T) {
 	g := generator{rand.New(rand.NewPCG(*seed, 0))}
 	batches := make([]*batch, *pairs/callsPerPolicy)
 	for i := range batches {
-		mode := slices.Concat(permission.Modes, []permission.Mode{permission.Default, permission.Default})[i%8]
+		mode := slices.Concat(client.Modes, []client.Mode{client.Default, client.Default})[i%8]
 		batches[i] = &batch{Session: live.Session{Client: clientBinary(t), Settings: g.settings(), Mode: mode}}
 		for range callsPerPolicy {
 			batches[i].calls = append(batches[i].calls, g.call())

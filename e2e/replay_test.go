@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
 func TestStartersPassOnTheClient(t *testing.T) {
 	t.Parallel()
-	wantOutcome(t, run(t, ccfleet("test", filepath.Join(repository, "profiles"), "--client", clientBinary(t))), 0, "Client: "+permission.ClientVersion, "[1/", "The client agrees.")
+	wantOutcome(t, run(t, ccfleet("test", filepath.Join(repository, "profiles"), "--client", clientBinary(t))), 0, "Client: "+client.Version, "[1/", "The client agrees.")
 }
 
 func TestClientsDisagreementsAreReported(t *testing.T) {

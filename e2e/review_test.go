@@ -12,10 +12,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
-	"github.com/ccfleet/ccfleet/internal/review"
 )
 
 func TestWitnessesHoldOnTheClient(t *testing.T) {
@@ -33,9 +34,9 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
     allow = ["Bash(aws *)", "Bash(make *)", "Bash(npm run build)", "Bash(git *)", "Read(//srv/**)", "WebFetch(domain:docs.example.com)", "mcp__db"]
   } }
 }`)}
-	var comparison review.Comparison
+	var comparison compiler.Comparison
 	must(t, json.Unmarshal([]byte(succeed(t, ccfleet("diff", dirs[0], dirs[1], "--format", "json"))), &comparison))
-	byMode := map[string][]*review.Witness{}
+	byMode := map[string][]*compiler.Witness{}
 	for _, change := range comparison.Profiles[0].Changes {
 		if w := change.Witness; w != nil {
 			byMode[w.Mode] = append(byMode[w.Mode], w)
@@ -51,7 +52,7 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
 			calls, replayed = append(calls, call), replayed+1
 		}
 		for side, managed := range settings {
-			outcomes, err := live.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: permission.Mode(mode)}.Run(deadline(t), calls)
+			outcomes, err := live.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: client.Mode(mode)}.Run(deadline(t), calls)
 			must(t, err)
 			for i, w := range witnesses {
 				if want := []string{w.Before, w.After}[side]; string(outcomes[i].Verdict) != want {

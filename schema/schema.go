@@ -1,19 +1,16 @@
 // Package schema holds what ccfleet knows about the client's settings keys.
-// The facts live in keys.tsv, one key a line.
 package schema
 
 import (
-	_ "embed"
-	"strings"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
 )
 
 //go:generate go run ./internal/sdkdiff
 
 // ClientVersion is the client release that the keys were recorded from.
-const ClientVersion = "2.1.358"
-
-//go:embed keys.tsv
-var table string
+const ClientVersion = client.Version
 
 // Key describes one settings key. An empty field means unknown or unrestricted.
 type Key struct {
@@ -42,22 +39,11 @@ type Key struct {
 // Keys returns every known key, parents before their children.
 func Keys() []Key {
 	var keys []Key
-	_, rows, _ := strings.Cut(table, "\n")
-	for row := range strings.Lines(rows) {
-		var cell [9]string
-		copy(cell[:], strings.Split(strings.TrimRight(row, "\r\n"), "\t"))
+	for _, k := range client.Keys() {
 		keys = append(keys, Key{
-			Path: cell[0], Type: cell[1], Values: split(cell[2], "|"), Scopes: split(cell[3], ","),
-			Since: cell[4], Direction: cell[5], SideDoorOf: split(cell[6], ","), Lock: cell[7],
-			Published: cell[8] != "no",
+			Path: k.Path, Type: k.Type, Values: slices.Clone(k.Values), Scopes: slices.Clone(k.Scopes), Since: k.Since,
+			Direction: k.Direction, SideDoorOf: slices.Clone(k.SideDoorOf), Lock: k.Lock, Published: k.Published,
 		})
 	}
 	return keys
-}
-
-func split(cell, separator string) []string {
-	if cell == "" {
-		return nil
-	}
-	return strings.Split(cell, separator)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/render"
@@ -38,9 +39,12 @@ are checked and written, and the others' files stay as they are.`,
 				return err
 			}
 			findings, success := diag.List(result.Diagnostics), ""
-			build := dist.Build{Files: result.Files, Only: policy.profiles}
+			build := dist.Build{Only: policy.profiles, Files: make([]dist.File, len(result.Files))}
+			for i, file := range result.Files {
+				build.Files[i] = dist.File(file)
+			}
 			switch {
-			case output.fails(findings):
+			case output.fails(findings): // nothing is written
 			case check:
 				stale, err := dist.Stale(outDir, build)
 				if err != nil {
@@ -73,7 +77,7 @@ are checked and written, and the others' files stay as they are.`,
 func describeProfiles(files []compiler.File) string {
 	var names []string
 	for _, file := range files {
-		if file.Path == file.Profile+"/managed-settings.json" {
+		if file.Path == file.Profile+"/"+client.ManagedFile {
 			names = append(names, file.Profile)
 		}
 	}

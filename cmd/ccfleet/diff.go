@@ -7,7 +7,6 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/review"
 )
 
 func diffCommand() *cobra.Command {
@@ -51,14 +50,14 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			case "json":
 				err = render.JSON(out, comparison)
 			case "markdown":
-				err = review.ComparisonMarkdown(out, comparison)
+				err = render.ComparisonMarkdown(out, comparison)
 			case "github":
-				err = review.ComparisonAnnotations(out, comparison)
+				err = render.ComparisonAnnotations(out, comparison)
 			default:
 				err = errors.Join(terminal(cmd.ErrOrStderr(), after).Write(cmd.ErrOrStderr(), comparison.Diagnostics),
-					review.ComparisonText(out, comparison, terminal(out, nil)))
+					render.ComparisonText(out, comparison, terminal(out, nil)))
 			}
-			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() || failOn.value == "any" && comparison.Direction != review.Same
+			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() || failOn.value == "any" && comparison.Direction != compiler.Same
 			if err == nil && (failed || len(comparison.Diagnostics) > 0) {
 				return errFindings
 			}

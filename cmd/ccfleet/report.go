@@ -8,7 +8,6 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/review"
 )
 
 func reportCommand() *cobra.Command {
@@ -36,8 +35,8 @@ Exit status 1 means that the policy does not build. The report is still printed,
 			if err != nil {
 				return err
 			}
-			write := map[string]func(io.Writer, review.Audit) error{
-				"markdown": review.AuditMarkdown, "csv": review.AuditCSV, "json": render.JSON[review.Audit], "html": review.AuditHTML,
+			write := map[string]func(io.Writer, compiler.Audit) error{
+				"markdown": render.AuditMarkdown, "csv": render.AuditCSV, "json": render.JSON[compiler.Audit], "html": render.AuditHTML,
 			}[format.value]
 			err = errors.Join(write(cmd.OutOrStdout(), audit), terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
 			if err == nil && len(audit.Diagnostics) > 0 {

@@ -1,21 +1,15 @@
 package main
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"os/signal"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/suite"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -23,7 +17,7 @@ func testCommand() *cobra.Command {
 	var (
 		policy policyFlags
 		output findingFlags
-		trial  live.Trial
+		trial  clientTrial
 	)
 	cmd := &cobra.Command{
 		Use:   "test [DIR]",
@@ -56,8 +50,8 @@ No approved command is executed. That needs Linux and bubblewrap.`,
 			if output.format.value != "junit" {
 				return output.report(cmd, sources, findings, success)
 			}
-			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d diag.Diagnostic) bool { return d.Check == "test-failed" || d.Check == "client-differs" })
-			if err = suite.JUnit(cmd.OutOrStdout(), suites, others); err == nil && output.fails(findings) {
+			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d diag.Diagnostic) bool { return d.Check == "test-failed" || d.Check == clientDiffers.Name })
+			if err = render.JUnit(cmd.OutOrStdout(), suites, others); err == nil && output.fails(findings) {
 				return errFindings
 			}
 			return err
@@ -79,21 +73,4 @@ func summariseTests(suites []compiler.ProfileTests) string {
 		return "No test block applies."
 	}
 	return fmt.Sprintf("Passed: %s in %s.", text.Count(cases, "case"), text.Count(profiles, "profile"))
-}
-
-func askClient(cmd *cobra.Command, trial live.Trial, suites []compiler.ProfileTests) (findings diag.List, err error) {
-	if trial.Client, err = exec.LookPath(trial.Client); err != nil {
-		return nil, fmt.Errorf("--client takes the client's binary: %w", err)
-	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-	defer stop()
-	limited, cancel := context.WithTimeout(ctx, trial.Timeout)
-	defer cancel()
-	version, err := live.Session{Client: trial.Client}.Version(limited)
-	if err != nil {
-		return nil, fmt.Errorf("cannot run %s in a jail: %w", trial.Client, err)
-	}
-	cmd.PrintErrln("Client:", render.Printable(version))
-	trial.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }
-	return trial.Run(ctx, suites)
 }

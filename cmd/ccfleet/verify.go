@@ -20,6 +20,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 type verifyFlags struct {
@@ -103,20 +104,22 @@ func (f *verifyFlags) options(ctx context.Context) (options compiler.VerifyOptio
 		return options, errors.New("--guard-sha256 takes 64 hexadecimal digits")
 	}
 	options = compiler.VerifyOptions{Build: os.DirFS(f.dist), Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256}
+	var registry *text.File
 	root := filepath.Clean(f.root)
 	if root == string(filepath.Separator) {
 		root = settingsfile.ThisRoot
 		options.System = cmp.Or(options.System, string(settingsfile.ThisSystem()))
-		if options.Registry, err = settingsfile.ThisRegistry(); err != nil {
+		if registry, err = settingsfile.ThisRegistry(); err != nil {
 			return options, err
 		}
 	}
 	options.Host, options.Root = os.DirFS(root), filepath.ToSlash(root)
 	if f.registry != "" {
-		if options.Registry, err = settingsfile.ReadRegistryExport(f.registry); err != nil {
+		if registry, err = settingsfile.ReadRegistryExport(f.registry); err != nil {
 			return options, err
 		}
 	}
+	options.Registry = (*compiler.Source)(registry)
 	for _, program := range f.clients {
 		version, err := askVersion(ctx, program)
 		if err != nil {

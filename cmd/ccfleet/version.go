@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/schema"
+	"github.com/ccfleet/ccfleet/internal/client"
 )
 
 // release is the version, which the linker sets in a release.
@@ -24,7 +24,7 @@ func versionCommand() *cobra.Command {
 		Short: "Print ccfleet's version, and the client release that it was measured against",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "ccfleet %s, for Claude Code %s\n", version(), schema.ClientVersion)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "ccfleet %s, for Claude Code %s\n", version(), client.Version)
 			return err
 		},
 	}

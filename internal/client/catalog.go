@@ -1,4 +1,3 @@
-// Package catalog arranges the keys of package schema for lookup while walking a document.
 package client
 
 import (
@@ -7,48 +6,21 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/ccfleet/ccfleet/internal/tree"
-	"github.com/ccfleet/ccfleet/schema"
 )
-
-// Scope is a source of settings.
-type Scope string
-
-// The scopes that a file can have, strongest first.
-const (
-	Managed Scope = "managed"
-	Local   Scope = "local"
-	Project Scope = "project"
-	User    Scope = "user"
-)
-
-// The directions of keys that are not ordered by value. Any other key is pinned under a floor.
-const (
-	Restricts = "restricts" // more entries are stricter
-	Grants    = "grants"    // more entries are looser
-	Allowlist = "allowlist" // more entries are looser, and absent admits everything
-	Sequence  = "sequence"  // the order is the meaning, so the list is replaced whole
-	Present   = "present"   // being set is stricter
-	Version   = "version"   // higher is stricter
-)
-
-// Defaults is the entry that keeps the built-in rules of an autoMode list.
-const Defaults = "$defaults"
 
 // Entry is a key with its children. Lists are transparent: the children of a
 // list of objects are the objects' keys. Methods accept nil, an unknown key.
 type Entry struct {
-	schema.Key
+	Key
 	Types    []Type
 	children map[string]*Entry
 }
 
 // Root returns the entry whose children are the top-level keys.
-var Root = sync.OnceValue(func() *Entry { return Build(schema.Keys()) })
+var Root = sync.OnceValue(func() *Entry { return arrange(Keys()) })
 
-// Build arranges keys, parents first, under a new root.
-func Build(keys []schema.Key) *Entry {
+// arrange puts keys, parents first, under a new root.
+func arrange(keys []Key) *Entry {
 	root := &Entry{Types: ParseTypes("object")}
 	for _, key := range keys {
 		parent, names := root, strings.Split(strings.ReplaceAll(key.Path, "[]", ""), ".")
@@ -122,24 +94,19 @@ func (e *Entry) ValueScopes(value string) []string {
 	return nil
 }
 
-// Order returns an ordered key's values from loose to strict, or nil.
-func (e *Entry) Order() []string {
-	if e == nil || !strings.Contains(e.Direction, "<") {
-		return nil
-	}
-	return strings.Split(e.Direction, "<")
-}
+// Is reports whether the key has that trait.
+func (e *Entry) Is(trait Trait) bool { return e != nil && slices.Contains(e.Traits, trait) }
 
-// CompareStrictness returns a positive number if scalar a is stricter than b, a negative
-// one if it is looser, and false if the key gives the two no order.
-func (e *Entry) CompareStrictness(a, b *tree.Node) (int, bool) {
-	if a == nil || b == nil || a.Kind != b.Kind {
-		return 0, false
+// RunsProgram reports whether setting the key runs a program, loads a plugin or stops hooks, and so gets round any floor.
+func (e *Entry) RunsProgram() bool { return e != nil && slices.Contains(e.SideDoorOf, "*") }
+
+// VoidsFile reports whether a bad value at a dotted key makes the client ignore the whole file. It never does so for a managed one.
+func VoidsFile(scope Scope, key string) bool {
+	entry := Root()
+	for name := range strings.SplitSeq(key, ".") {
+		if entry = entry.Child(name); entry.Is(Lenient) {
+			return false
+		}
 	}
-	if e.Has(Version) {
-		return CompareVersions(a.Text, b.Text), IsVersion(a.Text) && IsVersion(b.Text)
-	}
-	order := e.Order()
-	i, j := slices.Index(order, a.Text), slices.Index(order, b.Text)
-	return i - j, i >= 0 && j >= 0
+	return scope != Managed
 }

@@ -52,11 +52,15 @@ func (e *Entry) mergeObject(parent, child *tree.Node) *tree.Node {
 			i = len(merged.Fields)
 			merged.Fields = append(merged.Fields, tree.Field{Name: field.Name, At: field.At})
 		}
-		// A program's arguments are a sequence wherever they appear, in MCP servers for one.
-		replace := entry.Has(Sequence) || field.Name == "args"
-		merged.Fields[i].Value = entry.merge(merged.Fields[i].Value, field.Value, replace)
+		merged.Fields[i].Value = entry.merge(merged.Fields[i].Value, field.Value, entry.IsSequence(field.Name))
 	}
 	return &merged
+}
+
+// IsSequence reports whether the list at a key, given by its dotted path or its last name, is replaced whole.
+// A program's arguments are, wherever they appear: in MCP servers, for one.
+func (e *Entry) IsSequence(key string) bool {
+	return e.Has(Sequence) || key == "args" || strings.HasSuffix(key, ".args")
 }
 
 // fold appends the entries that are no repeats. A "!" rule cancels what precedes it,
@@ -79,9 +83,4 @@ func fold(inherited, added []*tree.Node) []*tree.Node {
 		}
 	}
 	return items
-}
-
-// IsNegation reports whether a list entry is a "!" path rule.
-func IsNegation(rule string) bool {
-	return strings.HasPrefix(rule, "Read(!") || strings.HasPrefix(rule, "Edit(!")
 }

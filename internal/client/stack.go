@@ -2,6 +2,17 @@ package client
 
 import "github.com/ccfleet/ccfleet/internal/tree"
 
+// Scope is a source of settings.
+type Scope string
+
+// The scopes that a file can have.
+const (
+	Managed Scope = "managed"
+	Local   Scope = "local"
+	Project Scope = "project"
+	User    Scope = "user"
+)
+
 // StrongestFirst lists the scopes that a file can have.
 var StrongestFirst = []Scope{Managed, Local, Project, User}
 

@@ -19,8 +19,9 @@ const (
 	Note    Severity = "note"    // advice on hardening
 )
 
-// Diagnostic is one finding. Its JSON form is a contract.
-type Diagnostic struct {
+// Diagnostic is one finding. Its JSON form is a contract. It and Related have no names of their own, so that
+// package compiler can declare the very same types, where go doc shows their fields.
+type Diagnostic = struct {
 	Check     string    `json:"check"`
 	Severity  Severity  `json:"severity"`
 	Summary   string    `json:"summary"`
@@ -36,7 +37,7 @@ type Diagnostic struct {
 }
 
 // Related is another place that a finding involves.
-type Related struct {
+type Related = struct {
 	Label     string `json:"label"`
 	File      string `json:"file"`
 	Line      int    `json:"line"`
@@ -118,7 +119,7 @@ func (l List) Merged() List {
 		merged = append(merged, d)
 	}
 	for i := range merged {
-		merged[i].redact()
+		redact(&merged[i])
 		slices.Sort(merged[i].Profiles)
 		merged[i].Profiles = slices.Compact(merged[i].Profiles)
 	}

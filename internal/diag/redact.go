@@ -29,7 +29,7 @@ func Redact(key, text string) string {
 }
 
 // redact hides the credentials that a finding quotes, whichever check made it.
-func (d *Diagnostic) redact() {
+func redact(d *Diagnostic) {
 	hide := func(text string) string { return Redact(d.Key, text) }
 	d.Summary, d.Detail, d.Related = hide(d.Summary), hide(d.Detail), slices.Clone(d.Related)
 	for i := range d.Related {

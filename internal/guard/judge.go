@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/pattern"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Call is one use of a tool.
@@ -31,8 +30,7 @@ type Verdict struct {
 // Finding is a rule that a call matched.
 type Finding struct {
 	Rule, Reason string
-	Instead      string      // a safer way; empty for an organisation's own rule
-	Origin       tree.Origin // of the argument that turned the rule on; only Hooks.Judge sets it
+	Instead      string // a safer way; empty for an organisation's own rule
 }
 
 // String returns the findings as the model, or the person who is asked, reads them.

@@ -42,6 +42,17 @@ func Suggest(name string, candidates []string) string {
 	return "Write one of: " + strings.Join(candidates, ", ") + "."
 }
 
+// Series joins words as a sentence does: "a, b and c".
+func Series(words []string, conjunction string) string {
+	if last := len(words) - 1; last > 0 {
+		return strings.Join(words[:last], ", ") + " " + conjunction + " " + words[last]
+	}
+	return strings.Join(words, "")
+}
+
+// MostHints bounds the calls of Suggest for one list of names. Each searches them all, so thousands would take minutes.
+const MostHints = 20
+
 // Count spells a number with its noun, as in "1 file" and "2 files".
 func Count(n int, noun string) string {
 	if n == 1 {

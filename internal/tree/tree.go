@@ -88,6 +88,15 @@ func NewList(origin Origin, items ...*Node) *Node {
 	return &Node{Origin: origin, Kind: List, Items: items}
 }
 
+// NewStrings returns a list of strings that share an origin.
+func NewStrings(origin Origin, texts ...string) *Node {
+	list := NewList(origin)
+	for _, text := range texts {
+		list.Items = append(list.Items, NewString(text, origin))
+	}
+	return list
+}
+
 // NewObject returns an object node.
 func NewObject(origin Origin, fields ...Field) *Node {
 	return &Node{Origin: origin, Kind: Object, Fields: fields}
@@ -104,6 +113,9 @@ func (n *Node) IsTrue() bool { return n.Is(Bool) && n.Text == "true" }
 
 // IsFalse reports whether n is the boolean false; an absent value is not.
 func (n *Node) IsFalse() bool { return n.Is(Bool) && n.Text == "false" }
+
+// IsEmpty reports whether n is a list or an object with nothing in it.
+func (n *Node) IsEmpty() bool { return n != nil && n.Kind >= List && len(n.Items)+len(n.Fields) == 0 }
 
 // Str returns a string's value, or "" for anything else.
 func (n *Node) Str() string {
@@ -205,29 +217,15 @@ func (n *Node) With(value *Node, path ...string) *Node {
 	return &changed
 }
 
-// Identity returns a text that two nodes share exactly when their values are equal.
-func (n *Node) Identity() string {
-	if n.Kind == String && !strings.HasPrefix(n.Text, "\x00") {
-		return n.Text
-	}
-	return "\x00" + n.String()
+// Set is With for a dotted path whose keys hold no dots.
+func (n *Node) Set(dotted string, value *Node) *Node {
+	return n.With(value, strings.Split(dotted, ".")...)
 }
 
-// Equal compares values, ignoring origins and the order of keys.
-func Equal(a, b *Node) bool {
-	return a == b || a != nil && b != nil && a.Kind == b.Kind && a.Text == b.Text && (a.Kind < List || a.Identity() == b.Identity())
-}
-
-// Missing returns the entries of list a that list b lacks.
-func Missing(a, b *Node) []*Node {
-	rest, others := a.Entries(), b.Entries()
-	// An inherited list usually starts with its ancestor's very nodes.
-	for i := 0; len(rest) > 0 && i < len(others) && rest[0] == others[i]; i++ {
-		rest = rest[1:]
+// JoinKey returns the dotted key of a member of the value at key, which is empty for the top level.
+func JoinKey(key, name string) string {
+	if key == "" {
+		return name
 	}
-	if len(rest) == 0 {
-		return nil
-	}
-	present := NewSet(others, len(rest))
-	return slices.DeleteFunc(slices.Clone(rest), present.Has)
+	return key + "." + name
 }

@@ -1,4 +1,4 @@
-// Package adopt arranges existing settings as profiles.
+// Package adopt works with the settings that people have already: it arranges them as profiles, and merges a snippet into them.
 package adopt
 
 import (
@@ -50,7 +50,7 @@ func Write(files []File, options Options) ([]byte, error) {
 		name := unusedName(file.Path, blocks)
 		var attributes []tree.Field
 		if parent != "" {
-			attributes = append(attributes, field("extends", text(parent)))
+			attributes = append(attributes, field("extends", tree.NewString(parent, tree.Origin{})))
 		} else if options.Name != "" {
 			name = options.Name
 		}
@@ -62,8 +62,6 @@ func Write(files []File, options Options) ([]byte, error) {
 	}
 	return syntax.Write(withFleet(blocks, slices.Compact(slices.Sorted(slices.Values(extraKeys))), bypassing, options.NoFleet), remarks), nil
 }
-
-func text(value string) *tree.Node { return tree.NewString(value, tree.Origin{}) }
 
 func field(name string, value *tree.Node) tree.Field { return tree.Field{Name: name, Value: value} }
 
@@ -80,9 +78,9 @@ func profile(name, comment string, scope client.Scope, settings *tree.Node, attr
 func isolation(settings *tree.Node) syntax.Block {
 	block := syntax.Block{
 		Comment: "Asserted, not enforced. Say here what isolates these machines, or use an isolation target.",
-		Type:    "isolation", Attributes: []tree.Field{field("external", text("Declared on import"))},
+		Type:    "isolation", Attributes: []tree.Field{field("external", tree.NewString("Declared on import", tree.Origin{}))},
 	}
-	if settings.Lookup("permissions.disableBypassPermissionsMode") == nil {
+	if settings.Lookup(client.KeyBypassLock) == nil {
 		block.Attributes = append(block.Attributes, field("bypass", tree.NewBool(true, tree.Origin{})))
 	}
 	return block
@@ -95,11 +93,7 @@ func withFleet(blocks []syntax.Block, extraKeys, bypassing []string, asComment b
 		name   string
 		values []string
 	}{{"bypass_profiles", bypassing}, {"extra_keys", extraKeys}} {
-		list := tree.NewList(tree.Origin{})
-		for _, value := range attribute.values {
-			list.Items = append(list.Items, text(value))
-		}
-		if len(list.Items) > 0 {
+		if list := tree.NewStrings(tree.Origin{}, attribute.values...); len(list.Items) > 0 {
 			fleet.Attributes = append(fleet.Attributes, field(attribute.name, list))
 		}
 	}

@@ -33,7 +33,7 @@ func common(a, b *tree.Node, entry *client.Entry, name string) *tree.Node {
 		}
 	}
 	// A child's entries come after its parent's, so a list whose order matters is shared whole or not at all.
-	if !entry.Has(client.Sequence) && name != "args" && !slices.ContainsFunc(slices.Concat(a.Strings(), b.Strings()), client.IsNegation) {
+	if !entry.IsSequence(name) && !slices.ContainsFunc(slices.Concat(a.Strings(), b.Strings()), client.IsNegation) {
 		both.Items = tree.Missing(a, tree.NewList(a.Origin, tree.Missing(a, b)...))
 	}
 	if len(both.Fields)+len(both.Items) == 0 {

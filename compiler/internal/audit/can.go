@@ -1,21 +1,24 @@
 package audit
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
-	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/secret"
 )
 
-// byWorry orders verdicts for the question "who can?", to which unknown may mean yes.
-var byWorry = []permission.Verdict{permission.Deny, permission.Ask, permission.Classifier, permission.Unknown, permission.Allow}
+// worry ranks a verdict for the question "who can?", to which unknown may mean yes. No verdict at all ranks lowest.
+func worry(v permission.Verdict) int {
+	if v == permission.Unknown {
+		return 2*permission.Allow.Freedom() - 1
+	}
+	return 2 * v.Freedom()
+}
 
 // can returns, for each call, the loosest verdict of any mode that the profile permits, with its snippets or without.
-func (s subject) can(calls []permission.Call) []review.Cell {
-	cells := make([]review.Cell, len(calls))
+func (s subject) can(calls []permission.Call) []Cell {
+	cells := make([]Cell, len(calls))
 	if len(calls) == 0 {
 		return cells
 	}
@@ -26,16 +29,16 @@ func (s subject) can(calls []permission.Call) []review.Cell {
 	for i, call := range calls {
 		loosest, where := loosestOf(policies[0], call)
 		for _, withSnippets := range policies[1:] {
-			if d, modes := loosestOf(withSnippets, call); slices.Index(byWorry, d.Verdict) > slices.Index(byWorry, loosest.Verdict) {
+			if d, modes := loosestOf(withSnippets, call); worry(d.Verdict) > worry(loosest.Verdict) {
 				loosest, where = d, modes+", with the snippets"
 			}
 		}
-		level := review.Partial
+		level := Partial
 		switch loosest.Verdict {
 		case permission.Deny:
-			level = review.Closed
+			level = Closed
 		case permission.Allow:
-			level = review.Open
+			level = Open
 		}
 		cells[i] = s.cell(level, string(loosest.Verdict), loosest.Node, secret.Mask("In "+where+": "+loosest.String()+"."))
 	}
@@ -49,7 +52,7 @@ func loosestOf(policy *permission.Policy, call permission.Call) (loosest permiss
 		switch d := policy.Decide(call, mode); {
 		case d.Verdict == loosest.Verdict:
 			modes = append(modes, string(mode))
-		case slices.Index(byWorry, d.Verdict) > slices.Index(byWorry, loosest.Verdict):
+		case worry(d.Verdict) > worry(loosest.Verdict):
 			loosest, modes = d, []string{string(mode)}
 		}
 	}

@@ -4,9 +4,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/schema"
 )
 
 var (
@@ -17,36 +15,37 @@ var (
 
 // advise notes what existing managed settings leave open. In a profile, derived values and floors see to these.
 func advise(r *run) {
-	managed := r.managed
+	managed := r.view.Managed()
 	if !r.Existing || len(managed.Members()) == 0 {
 		return
 	}
 	at := managed.Pos
-	if at.EndColumn = at.Column + 1; r.policy.Lock(permission.Bypass) == nil && !r.MayBypass {
-		r.Add(bypassAvailable, at, "anyone can start the client with no permission checks").Key("permissions.disableBypassPermissionsMode").
+	at.EndColumn = at.Column + 1
+	if r.view.Permits(client.Bypass) && !r.MayBypass {
+		r.Add(bypassAvailable, at, "anyone can start the client with no permission checks").Key(client.KeyBypassLock).
 			Detail(`A flag overrides defaultMode. Set permissions.disableBypassPermissionsMode to "disable"; compile does so for you.`)
 	}
 	var unset []string
 	for _, kind := range autoModeLists {
-		if kind.check != nil && len(managed.Get("autoMode", kind.name).Entries()) == 0 {
-			unset = append(unset, kind.name)
+		if kind.check != nil && len(managed.Lookup(kind.key).Entries()) == 0 {
+			unset = append(unset, strings.TrimPrefix(kind.key, client.KeyAutoMode+"."))
 		}
 	}
-	if len(unset) > 0 && r.policy.Lock(permission.Auto) == nil {
-		r.Add(defaultsRemovable, at, "a person's own file can strip auto mode's built-in %s", strings.Join(unset, ", ")).Key("autoMode").
+	if len(unset) > 0 && r.view.Permits(client.Auto) {
+		r.Add(defaultsRemovable, at, "a person's own file can strip auto mode's built-in %s", strings.Join(unset, ", ")).Key(client.KeyAutoMode).
 			Detail("Set each of those lists under autoMode to [%q]; compile does so for you.", client.Defaults)
 	}
-	for _, key := range allKeys() {
-		if key.Lock != "" && key.Path != "permissions.allow" && managed.Lookup(key.Path) != nil && !managed.Lookup(key.Lock).IsTrue() {
+	for _, key := range client.Keys() {
+		if key.Path != client.KeyAllow && r.view.CanReopen(key) && managed.Lookup(key.Path) != nil {
 			r.Add(notLocked, managed.Lookup(key.Path).Pos, "a person's own file can get round %s", key.Path).Key(key.Path).
 				Detail("The client joins its lists and hooks to these. Set %s to true.", key.Lock)
 		}
 	}
-	if lock := managed.Get("allowManagedPermissionRulesOnly"); lock.IsTrue() && !managed.Get("allowManagedHooksOnly").IsTrue() {
-		r.Add(notLocked, lock.Pos, "a person's own hook can still approve calls").Key("allowManagedHooksOnly").Detail("Set allowManagedHooksOnly to true as well.")
+	if lock := r.view.Locked(client.KeyRulesLock); lock != nil && !r.view.Discards(client.KeyHooks) {
+		r.Add(notLocked, lock.Pos, "a person's own hook can still approve calls").Key(client.KeyHooksLock).Detail("Set allowManagedHooksOnly to true as well.")
 	}
-	if soft := managed.Get("minimumVersion"); soft != nil && managed.Get("requiredMinimumVersion") == nil {
-		r.Add(notLocked, soft.Pos, "minimumVersion does not stop an old client").Key("minimumVersion").
-			Detail("It only steers updates. Set requiredMinimumVersion, such as %q.", schema.ClientVersion)
+	if soft := managed.Get(client.KeyUpdateMinimum); soft != nil && managed.Get(client.KeyMinimumVersion) == nil {
+		r.Add(notLocked, soft.Pos, "minimumVersion does not stop an old client").Key(client.KeyUpdateMinimum).
+			Detail("It only steers updates. Set requiredMinimumVersion, such as %q.", client.Version)
 	}
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -10,23 +11,24 @@ import (
 var BypassNeedsIsolation = diag.Define("bypass-needs-isolation", diag.Error)
 
 var (
-	policyHelper  = diag.Define("policy-helper", diag.Error)
+	// PolicyHelper is a program that replaces the policy. Package verify reports it on a host.
+	PolicyHelper  = diag.Define("policy-helper", diag.Error)
 	allowsAllBash = diag.DefineWaivable("allows-all-bash")
 )
 
 func checkBypass(r *run) {
 	for _, layer := range r.Layers {
-		if mode := layer.Settings.Lookup("permissions.defaultMode"); mode.Str() == "bypassPermissions" && !r.MayBypass {
-			r.Add(BypassNeedsIsolation, mode.Pos, "bypassPermissions is the default mode, with no isolation").Key("permissions.defaultMode").
+		if mode, written := client.ModeIn(layer.Settings); mode == client.Bypass && !r.MayBypass {
+			r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").Key(client.KeyDefaultMode).
 				Detail(`Every call would run unchecked with the person's own rights. Use "auto" or "acceptEdits", or give the profile isolation { bypass = true } and a target that isolates.`)
 		}
-		if helper := layer.Settings.Get("policyHelper"); helper != nil {
-			r.Add(policyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key("policyHelper").
+		if helper := layer.Settings.Get(client.KeyPolicyHelper); helper != nil {
+			r.Add(PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(client.KeyPolicyHelper).
 				Detail("Nothing that is checked here would hold. Remove it.")
 		}
-		for _, rule := range layer.Settings.Lookup("permissions.allow").Entries() {
+		for _, rule := range layer.Settings.Lookup(client.KeyAllow).Entries() {
 			if isAllBash(rule.Str()) && !r.Isolated && !r.sandboxFailsClosed() {
-				r.Add(allowsAllBash, rule.Pos, "allowing %s is bypass under another name", rule).Key("permissions.allow").
+				r.Add(allowsAllBash, rule.Pos, "allowing %s is bypass under another name", rule).Key(client.KeyAllow).
 					Detail("Any command that no deny rule recognises runs unprompted. Allow single commands, or set sandbox.enabled and sandbox.failIfUnavailable to true and sandbox.allowUnsandboxedCommands to false.")
 			}
 		}
@@ -39,6 +41,6 @@ func isAllBash(rule string) bool {
 }
 
 func (r *run) sandboxFailsClosed() bool {
-	sandbox := r.joined.Get("sandbox")
-	return sandbox.Get("enabled").IsTrue() && sandbox.Get("failIfUnavailable").IsTrue() && r.escapeHatchClosed()
+	sandbox := r.view.Sandbox()
+	return sandbox.On() && sandbox.Required() && r.escapeHatchClosed()
 }

@@ -27,10 +27,11 @@ type Stack struct {
 type run struct {
 	Stack
 	diag.List
-	joined, managed *tree.Node
-	policy          *permission.Policy
-	repairs         *repairs // nil unless they are wanted
-	foreign         []string // the unknown keys that resemble no known one
+	view    *client.View
+	policy  *permission.Policy
+	voiding diag.List // the findings for which the client ignores a whole file
+	repairs *repairs  // nil unless they are wanted
+	foreign []string  // the unknown keys that resemble no known one
 }
 
 // Run returns every finding for a stack.
@@ -47,7 +48,8 @@ func (r *run) all() *run {
 	if r.Rules == nil {
 		r.Rules = &permission.Cache{}
 	}
-	r.joined, r.managed, r.policy = r.Layers.Joined(), r.Layers.Of(client.Managed), r.Rules.New(permission.ExamplePlace, r.Layers...)
+	r.view = client.NewView(client.AnySystem, r.Layers, r.MCP)
+	r.policy = r.Rules.New(permission.ExamplePlace, r.view)
 	for _, layer := range r.Layers {
 		r.shape(layer)
 	}

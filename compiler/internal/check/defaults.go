@@ -18,25 +18,25 @@ var (
 )
 
 var autoModeLists = []struct {
-	name  string
+	key   string
 	check *diag.Check // nil where leaving the built-ins out is stricter
 	lost  string
 }{
-	{"hard_deny", hardDenyKeepsDefaults, "the built-in rule against data exfiltration"},
-	{"soft_deny", softDenyKeepsDefaults, "every built-in soft deny, force pushes and production deploys among them"},
-	{"environment", environmentKeepsDefaults, "the built-in description of what is trusted"},
-	{"allow", nil, ""},
+	{client.KeyHardDeny, hardDenyKeepsDefaults, "the built-in rule against data exfiltration"},
+	{client.KeySoftDeny, softDenyKeepsDefaults, "every built-in soft deny, force pushes and production deploys among them"},
+	{client.KeyAutoEnvironment, environmentKeepsDefaults, "the built-in description of what is trusted"},
+	{client.KeyAutoAllow, nil, ""},
 }
 
 func checkDefaults(r *run) {
 	for _, layer := range r.Layers {
-		if !client.Lookup("autoMode").ReadIn(layer.Scope) {
+		if !client.Lookup(client.KeyAutoMode).ReadIn(layer.Scope) {
 			continue
 		}
 		for _, kind := range autoModeLists {
-			list, key := layer.Settings.Get("autoMode", kind.name), "autoMode."+kind.name
+			list, key := layer.Settings.Lookup(kind.key), kind.key
 			// Bringing back built-in allows, or the built-in idea of what is trusted, could loosen.
-			restricts := client.Lookup(key).Has(client.Restricts)
+			restricts := client.Lookup(key).Gain() == client.Stricter
 			for _, entry := range list.Entries() {
 				if nearlyDefaults(entry.Text) {
 					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, client.Defaults).Key(key).
@@ -59,7 +59,7 @@ func checkDefaults(r *run) {
 
 // keptByManaged reports whether another managed file holds the marker for a drop-in.
 func (r *run) keptByManaged(layer client.Layer, key string) bool {
-	return layer.Scope == client.Managed && r.managed.Lookup(key).Find(client.Defaults) != nil
+	return layer.Scope == client.Managed && r.view.Managed().Lookup(key).Find(client.Defaults) != nil
 }
 
 // nearlyDefaults also takes in the empty string, which is what a shell leaves of "$defaults".

@@ -15,37 +15,32 @@ var (
 	guardBypassed = diag.Define("guard-can-be-bypassed", diag.Warning)
 )
 
-// guardHoldsSince is the oldest client seen both to honour onFailure and to run managed hooks under --bare.
-const guardHoldsSince = "2.1.316"
-
 // checkGuard reports the ways round the guard that the managed settings leave.
 func checkGuard(r *run) {
-	for _, group := range r.managed.Get("hooks", "PreToolUse").Entries() {
-		for _, hook := range group.Get("hooks").Entries() {
-			if guard.IsHook(hook) {
-				r.guardHook(hook, r.managed)
-			}
+	for _, hook := range client.HooksIn(r.view.Managed()) {
+		if hook.Event == client.PreToolUse && hook.IsGuard() {
+			r.guardHook(hook.Node)
 		}
 	}
 }
 
-func (r *run) guardHook(hook, managed *tree.Node) {
+func (r *run) guardHook(hook *tree.Node) {
 	if args := hook.Get("args"); hook.Derived == "" {
 		if _, err := guard.ParseArgs(args.Strings()); err != nil {
-			r.Add(InvalidGuard, args.Pos, "the guard refuses its arguments").Key("hooks.PreToolUse").Detail("It blocks every command: %v.", err)
+			r.Add(InvalidGuard, args.Pos, "the guard refuses its arguments").Key(client.KeyPreToolUse).Detail("It blocks every command: %v.", err)
 		}
 	}
-	if disabled := managed.Get("disableAllHooks"); disabled.IsTrue() {
-		r.Add(guardDisabled, disabled.Pos, "disableAllHooks switches the guard off").Key("disableAllHooks").See(hook.Pos, "the guard").
+	if disabled := r.view.HooksOff(); disabled != nil {
+		r.Add(guardDisabled, disabled.Pos, "disableAllHooks switches the guard off").Key(client.KeyHooksOff).See(hook.Pos, "the guard").
 			Detail("In managed settings it stops managed hooks too. To stop only other people's hooks, set allowManagedHooksOnly = true instead.")
 		return
 	}
-	if !managed.Get("allowManagedHooksOnly").IsTrue() {
-		r.Add(guardBypassed, hook.Pos, "a person's own hook can rewrite a command after the guard has passed it").Key("allowManagedHooksOnly").
+	if !r.view.Discards(client.KeyHooks) {
+		r.Add(guardBypassed, hook.Pos, "a person's own hook can rewrite a command after the guard has passed it").Key(client.KeyHooksLock).
 			Detail("Hooks run side by side, and the guard sees only the original text. Set allowManagedHooksOnly = true.")
 	}
-	if minimum := managed.Get("requiredMinimumVersion").Str(); !client.IsVersion(minimum) || client.CompareVersions(minimum, guardHoldsSince) < 0 {
-		r.Add(guardBypassed, hook.Pos, "an old client can run commands without the guard").Key("requiredMinimumVersion").
-			Detail("Old clients skip hooks under --bare, and run the command if the guard is missing or slow. Set requiredMinimumVersion to %q or later.", guardHoldsSince)
+	if oldest, _ := r.view.VersionRange(); oldest == nil || client.CompareVersions(oldest.Text, client.GuardHoldsSince) < 0 {
+		r.Add(guardBypassed, hook.Pos, "an old client can run commands without the guard").Key(client.KeyMinimumVersion).
+			Detail("Old clients skip hooks under --bare, and run the command if the guard is missing or slow. Set requiredMinimumVersion to %q or later.", client.GuardHoldsSince)
 	}
 }

@@ -20,24 +20,18 @@ var (
 	hookBashOnly    = diag.Define("hook-bash-only", diag.Warning)
 )
 
-var (
-	// hookNeeds gives the key that each type of hook cannot do without.
-	hookNeeds  = map[string]string{"command": "command", "prompt": "prompt", "agent": "prompt", "http": "url", "mcp_tool": "tool"}
-	toolEvents = []string{"PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"}
-)
-
 func checkHooks(r *run) {
 	for _, layer := range r.Layers {
-		for _, event := range layer.Settings.Get("hooks").Members() {
+		for _, event := range layer.Settings.Get(client.KeyHooks).Members() {
 			for _, group := range event.Value.Entries() {
 				if group.Kind == tree.Object && group.Derived == "" && !client.IsCommentKey(event.Name) {
-					hookCheck{&shape{r, layer, client.Root()}, event.Name, "hooks." + event.Name}.group(group)
+					hookCheck{&shape{r, layer, client.Root()}, event.Name, tree.JoinKey(client.KeyHooks, event.Name)}.group(group)
 				}
 			}
 		}
 	}
-	if off := r.joined.Get("disableAllHooks"); off.IsTrue() && (r.managed.Get("hooks") == nil || r.managed.Get("disableAllHooks").IsTrue()) && len(r.joined.Get("hooks").Members()) > 0 {
-		r.Add(hookNeverFires, off.Pos, "disableAllHooks stops the hooks that are defined beside it").Key("disableAllHooks").See(r.joined.Get("hooks").Pos, "these").
+	if off := r.view.StoppedHooks(); off != nil {
+		r.Add(hookNeverFires, off.Pos, "disableAllHooks stops the hooks that are defined beside it").Key(client.KeyHooksOff).See(r.view.Written(client.KeyHooks).Pos, "these").
 			Detail("Remove one or the other. To stop only other people's hooks, set allowManagedHooksOnly in managed settings.")
 	}
 }
@@ -53,7 +47,7 @@ func (c hookCheck) incomplete(at *tree.Node, what, missing string) {
 }
 
 func (c hookCheck) hookConsequence() string {
-	if c.event == "PreToolUse" {
+	if c.event == client.PreToolUse {
 		return c.consequence(c.key)
 	}
 	return "The client skips the entry."
@@ -63,26 +57,32 @@ func (c hookCheck) group(group *tree.Node) {
 	if group.Get("hooks") == nil {
 		c.incomplete(group, "the entry", "hooks")
 	}
-	if matcher := group.Get("matcher"); matcher.Is(tree.String) && slices.Contains(toolEvents, c.event) {
+	if matcher := group.Get("matcher"); matcher.Is(tree.String) && slices.Contains(client.ToolEvents, c.event) {
 		c.matcher(matcher)
 	}
 	for _, hook := range group.Get("hooks").Entries() {
-		switch needs := hookNeeds[hook.Get("type").Str()]; {
-		case hook.Kind != tree.Object:
-		case hook.Get("type") == nil:
-			c.incomplete(hook, "the hook", "type")
-		case needs != "" && hook.Get(needs) == nil:
-			c.incomplete(hook, "the hook", needs)
-		case needs == "tool" && hook.Get("server") == nil:
-			c.incomplete(hook, "the hook", "server")
-		case hook.Get("timeout").Is(tree.Number) && (hook.Get("timeout").Text == "0" || hook.Get("timeout").Text[0] == '-'):
-			c.Add(invalidValue, hook.Get("timeout").Pos, "a hook's timeout must be above 0").Key(c.key).Detail("%s Write a number of seconds.", c.hookConsequence())
-		case needs == "command" && hook.Get("command").Is(tree.String):
-			c.start(hook)
-			c.failure(hook)
-		case needs == "url":
-			c.failure(hook)
+		if hook.Kind == tree.Object {
+			c.hook(hook)
 		}
+	}
+}
+
+func (c hookCheck) hook(hook *tree.Node) {
+	kind, timeout := hook.Get("type").Str(), hook.Get("timeout")
+	for _, needed := range append([]string{"type"}, client.HookNeeds[kind]...) {
+		if hook.Get(needed) == nil {
+			c.incomplete(hook, "the hook", needed)
+			return
+		}
+	}
+	switch {
+	case timeout.Is(tree.Number) && (timeout.Text == "0" || timeout.Text[0] == '-'):
+		c.Add(invalidValue, timeout.Pos, "a hook's timeout must be above 0").Key(c.key).Detail("%s Write a number of seconds.", c.hookConsequence())
+	case kind == "command" && hook.Get("command").Is(tree.String):
+		c.start(hook)
+		c.failure(hook)
+	case kind == "http":
+		c.failure(hook)
 	}
 }
 
@@ -105,12 +105,13 @@ func (c hookCheck) matcher(matcher *tree.Node) {
 			c.Add(hookNeverFires, matcher.Pos, "the matcher's %q never fires", name).Key(c.key).Detail("Names are compared exactly. Write %q.", meant)
 		}
 	}
-	if c.event == "PreToolUse" && slices.Contains(names, "Bash") && !slices.ContainsFunc(c.joined.Get("hooks", c.event).Entries(), func(group *tree.Node) bool {
+	seesPowerShell := slices.ContainsFunc(c.view.Written(client.KeyPreToolUse).Entries(), func(group *tree.Node) bool {
 		return strings.Contains(group.Get("matcher").Str(), "PowerShell")
-	}) {
+	})
+	if c.event == client.PreToolUse && slices.Contains(names, "Bash") && !seesPowerShell {
 		finding := c.Add(hookBashOnly, matcher.Pos, "the hook sees Bash, but not PowerShell").Key(c.key).
 			Detail("Where the client has its PowerShell tool, as on Windows, those commands go unchecked. Write %q.", matcher.Text+"|PowerShell")
-		if !isOn(c.joined.Get("env", "CLAUDE_CODE_USE_POWERSHELL_TOOL")) {
+		if c.view.SwitchedOn(client.EnvPowerShell) == nil {
 			finding.Severity(diag.Note)
 		}
 	}
@@ -150,8 +151,10 @@ var (
 // failure reports a hook that stands before a call, and lets it through when it breaks.
 func (c hookCheck) failure(hook *tree.Node) {
 	command := hook.Get("command").Str()
+	standsBeforeCall := c.event == client.PreToolUse && !hook.Get("async").IsTrue()
 	switch {
-	case c.event != "PreToolUse" || hook.Get("onFailure") != nil || blocksOnFailure.MatchString(command) || hook.Get("async").IsTrue():
+	case !standsBeforeCall, hook.Get("onFailure") != nil, blocksOnFailure.MatchString(command):
+		return
 	case exitsOne.MatchString(command) && !strings.Contains(command, "exit 2"):
 		c.Add(hookFailsOpen, hook.Get("command").Pos, "exit 1 does not block a call").Key(c.key).Detail("Only exit 2 does. Write that.")
 	default:

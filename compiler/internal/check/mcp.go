@@ -2,13 +2,10 @@ package check
 
 import (
 	"regexp"
-	"slices"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
-	"github.com/ccfleet/ccfleet/schema"
 )
 
 var (
@@ -18,30 +15,13 @@ var (
 
 var serverName = regexp.MustCompile(`^[\w-]+$`)
 
-var serverCatalog = sync.OnceValue(func() *client.Entry {
-	return client.Build([]schema.Key{
-		{Path: "*", Type: "object"},
-		{Path: "*.type", Type: "string", Values: []string{"stdio", "http", "streamable-http", "sse", "ws"}},
-		{Path: "*.command", Type: "string"},
-		{Path: "*.args", Type: "array<string>"},
-		{Path: "*.env", Type: "map<string>"},
-		{Path: "*.url", Type: "string"},
-		{Path: "*.headers", Type: "map<string>"},
-		{Path: "*.headersHelper", Type: "string"},
-		{Path: "*.oauth", Type: "object"},
-		{Path: "*.tools", Type: "array<object>"},
-		{Path: "*.timeout", Type: "number"},
-		{Path: "*.alwaysLoad", Type: "boolean"},
-	})
-})
-
 func checkMCP(r *run) {
-	for _, key := range []string{"allowedMcpServers", "deniedMcpServers"} {
-		for _, entry := range r.joined.Get(key).Entries() {
+	for _, key := range []string{client.KeyAllowedServers, client.KeyDeniedServers} {
+		for _, entry := range r.view.Written(key).Entries() {
 			if entry.Kind == tree.Object && len(entry.Fields) != 1 {
 				r.Add(incompleteServer, entry.Pos, "an entry of %s names a server in %d ways", key, len(entry.Fields)).Key(key).
 					Detail("The client rejects the entry. Give it exactly one of serverUrl, serverCommand and serverName.")
-			} else if name := entry.Get("serverName"); key == "allowedMcpServers" && name.Is(tree.String) && !serverName.MatchString(name.Text) {
+			} else if name := client.ListedName(entry); key == client.KeyAllowedServers && name.Is(tree.String) && !serverName.MatchString(name.Text) {
 				r.Add(invalidValue, name.Pos, "%s cannot name a server", name).Key(key).Detail(`The client rejects the entry. Use letters, digits, "-" and "_".`)
 			} else if name != nil {
 				r.Add(serverByName, name.Pos, "a server's name is no control").Key(key).
@@ -52,14 +32,10 @@ func checkMCP(r *run) {
 	if r.MCP == nil {
 		return
 	}
-	s := shape{r, client.Layer{Scope: client.Managed}, serverCatalog()}
+	s := shape{r, client.Layer{Scope: client.Managed}, client.ServerRoot()}
 	s.value(r.MCP, s.root.Types, s.root, "mcp")
 	for _, server := range r.MCP.Fields {
-		needs := "url"
-		if slices.Contains([]string{"", "stdio"}, server.Value.Get("type").Str()) {
-			needs = "command"
-		}
-		if server.Value.Get(needs) == nil {
+		if needs := client.ServerNeeds(server.Value); server.Value.Get(needs) == nil {
 			r.Add(incompleteServer, server.At, "MCP server %q has no %s", server.Name, needs).Key("mcp." + server.Name).
 				Detail(`The client cannot start it. Write { type = "http", url = "..." } or { command = "...", args = [...] }.`)
 		}

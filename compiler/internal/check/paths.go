@@ -68,17 +68,20 @@ func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 func (r *run) negation(rule *permission.Rule) {
 	kept := r.policy.Rules(rule.List)
 	index := slices.IndexFunc(kept, func(other *permission.Rule) bool { return other.Node == rule.Node })
+	if index < 0 {
+		return // a lock discards it
+	}
+	canCancel := func(other *permission.Rule) bool {
+		relative := other.Kind == permission.Path && other.Anchor == permission.AtWorkingDirectory && !other.Negated
+		return relative && other.Tool == rule.Tool && other.Scope == rule.Scope
+	}
 	why := `It cancels only relative rules that come before it, in the same list. Move it after the rule that it excepts.`
-	switch {
-	case index < 0:
-		return
-	case !slices.ContainsFunc(kept[:index], func(other *permission.Rule) bool {
-		return other.Kind == permission.Path && other.Tool == rule.Tool && other.Scope == rule.Scope && other.Anchor == permission.AtWorkingDirectory && !other.Negated
-	}):
-	case pattern.HasWildcard(rule.Spec) || !r.policy.Matches(rule.List, rule.Tool, strings.Trim(rule.Spec, "!/")):
-		return
-	default:
-		why = `Another rule still matches. It cannot undo a later rule, another scope's, one with // or ~/, or a match on a parent: it works after dir/*, not dir/**.`
+	if slices.ContainsFunc(kept[:index], canCancel) {
+		if pattern.HasWildcard(rule.Spec) || !r.policy.Matches(rule.List, rule.Tool, strings.Trim(rule.Spec, "!/")) {
+			return
+		}
+		why = `Another rule still matches. It cannot undo a later rule, another scope's, one with // or ~/, or a match on a parent: ` +
+			`it works after dir/*, not dir/**.`
 	}
 	r.Add(deadRule, rule.Node.Pos, "the %s rule %s cancels nothing", rule.List, rule.Node).Key(keyOf(rule)).Detail("%s", why)
 }

@@ -30,7 +30,7 @@ func Repair(layer client.Layer, extraKeys []string) *tree.Node {
 		moved := map[string]*tree.Node{}
 		layer.Settings = r.repairs.apply(layer.Settings, "", moved)
 		for _, key := range slices.Sorted(maps.Keys(moved)) {
-			layer.Settings = layer.Settings.With(client.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]), strings.Split(key, ".")...)
+			layer.Settings = layer.Settings.Set(key, client.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]))
 		}
 	}
 	return layer.Settings
@@ -74,15 +74,10 @@ func joinRepeats(node *tree.Node, entry *client.Entry) *tree.Node {
 	for i, field := range joined.Fields {
 		joined.Fields[i].Value = joinRepeats(field.Value, entry.Child(field.Name))
 	}
-	for onlyRestricts(entry) && joined.Kind == tree.List && joined.Overrode.Is(tree.List) {
+	for entry.OnlyRestricts() && joined.Kind == tree.List && joined.Overrode.Is(tree.List) {
 		joined.Items, joined.Overrode = slices.Concat(tree.Missing(joined.Overrode, &joined), joined.Items), joined.Overrode.Overrode
 	}
 	return &joined
-}
-
-// onlyRestricts leaves out hooks, which can approve calls too.
-func onlyRestricts(entry *client.Entry) bool {
-	return entry.Has(client.Restricts) && !strings.HasPrefix(entry.Path, "hooks")
 }
 
 // replace offers to put others in a value's place. With a nil among them it offers nothing.
@@ -98,7 +93,7 @@ func (r *run) replace(finding diag.Draft, value *tree.Node, others ...*tree.Node
 // move offers to put a field's value under the key that was meant, if there it can only tighten.
 func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
 	entry, present := client.Lookup(meant), s.Settings.Lookup(meant)
-	if !s.Existing || s.Settings == nil || entry == nil || entry.Path != meant || !entry.ReadIn(s.Scope) || !tightens(entry, field.Value) {
+	if !s.Existing || s.Settings == nil || entry == nil || entry.Path != meant || !entry.ReadIn(s.Scope) || !entry.CanOnlyTighten(field.Value) {
 		return
 	}
 	if present != nil && (present.Kind != tree.List || slices.ContainsFunc(field.Value.Strings(), client.IsNegation)) {
@@ -114,31 +109,16 @@ func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
 	}
 }
 
-// discarding are locks that also throw away people's own restrictions.
-var discarding = []string{"allowManagedPermissionRulesOnly", "allowManagedHooksOnly"}
-
-func tightens(entry *client.Entry, value *tree.Node) bool {
-	order := entry.Order()
-	switch {
-	case slices.Contains(discarding, entry.Path):
-		return false
-	case onlyRestricts(entry):
-		return value.Kind == tree.List
-	case len(order) > 0:
-		return value.Text == order[len(order)-1]
-	}
-	return entry.Has(client.Version) && client.IsVersion(value.Text) || entry.Has(client.Present) && (value.Text == "disable" || value.IsTrue())
-}
-
 // strictForm returns what a value of the wrong type plainly means, if that tightens, or else nil.
 func strictForm(value *tree.Node, entry *client.Entry) *tree.Node {
 	switch {
 	case entry == nil:
-	case slices.Equal(entry.Values, []string{"disable"}) && value.IsTrue():
-		return tree.NewString("disable", value.Origin)
-	case value.Kind == tree.String && entry.Type == "boolean" && tightens(entry, value):
+		return nil
+	case slices.Equal(entry.Values, []string{client.Disable}) && value.IsTrue():
+		return tree.NewString(client.Disable, value.Origin)
+	case value.Kind == tree.String && entry.Type == "boolean" && entry.CanOnlyTighten(value):
 		return tree.NewBool(value.Text == "true", value.Origin)
-	case value.Kind == tree.String && entry.Type == "array<string>" && onlyRestricts(entry):
+	case value.Kind == tree.String && entry.Type == "array<string>" && entry.OnlyRestricts():
 		return tree.NewList(value.Origin, value)
 	}
 	return nil

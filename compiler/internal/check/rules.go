@@ -1,9 +1,11 @@
 package check
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -19,12 +21,12 @@ var (
 
 const maxRuleLength = 10_000
 
-func keyOf(rule *permission.Rule) string { return "permissions." + string(rule.List) }
+func keyOf(rule *permission.Rule) string { return client.RulesKey(rule.List) }
 
 func checkRules(r *run) {
 	for _, layer := range r.Layers {
 		for _, list := range permission.Lists {
-			entries := layer.Settings.Get("permissions", string(list))
+			entries := client.RulesIn(layer.Settings, list)
 			for _, rule := range r.Rules.Append(nil, entries, list, layer.Scope) {
 				if rule.Node.Kind == tree.String {
 					r.ruleAlone(rule)
@@ -69,7 +71,7 @@ func (r *run) faultyRule(rule *permission.Rule) {
 	}
 	finding := r.Add(check, rule.Node.Pos, "the %s rule %s %s", rule.List, rule.Node, effect).Key(keyOf(rule)).
 		Detail("%s%s. %s", strings.ToUpper(fault.Why[:1]), fault.Why[1:], fault.Fix)
-	if fault.Instead != "" && rule.List != permission.Allow && !strings.Contains(fault.Instead, "(!") && !strings.Contains(fault.Instead, "HOST") {
+	if fault.Instead != "" && rule.List != permission.Allow && !fault.NeedsEditing && !strings.Contains(fault.Instead, "(!") {
 		r.replace(finding, rule.Node, tree.NewString(fault.Instead, rule.Node.Origin))
 	}
 }
@@ -82,10 +84,10 @@ func (r *run) narrowCommand(rule *permission.Rule) {
 			Detail("To match that too, write %s(%s).", rule.Tool, instead)
 	}
 	switch last := len(words) - 1; {
-	case last < 1:
+	case last < 1: // a lone program has no form to miss
 	case last == 2 && words[1] == "run" && strings.HasSuffix(rule.Spec, ":*"):
 		note(strings.TrimSuffix(rule.Spec, "*")+"NAME", strings.TrimSuffix(rule.Spec, ":*")+"*")
-	case rule.List == permission.Allow:
+	case rule.List == permission.Allow: // an allow rule that misses a form is safe
 	case rule.Exact() && strings.HasPrefix(words[last], "-"):
 		note("the command with any more arguments", rule.Spec+" *")
 	case words[last] == "*" && strings.Count(rule.Spec, "*") > 1 && strings.HasPrefix(words[last-1], "-"):
@@ -95,12 +97,12 @@ func (r *run) narrowCommand(rule *permission.Rule) {
 
 func (r *run) ruleInList(rule *permission.Rule, list *tree.Node) {
 	switch {
-	case rule.Fault != nil || rule.Node.Derived != "":
+	case rule.Fault != nil || rule.Node.Derived != "": // reported already, or not the author's
 	case rule.Kind == permission.Path:
 		r.pathRule(rule, list)
 	case rule.List == permission.Allow:
 		r.broadRule(rule)
-	case rule.Kind == permission.WholeTool && rule.Tool == "Edit" && list.Find("Write") == nil && list.Find("Write(*)") == nil && list.Find("Edit(**)") == nil:
+	case rule.Kind == permission.WholeTool && rule.Tool == "Edit" && cmp.Or(list.Find("Write"), list.Find("Write(*)"), list.Find("Edit(**)")) == nil:
 		finding := r.Add(narrowRule, rule.Node.Pos, "the %s rule %s leaves Write and shell redirections free", rule.List, rule.Node).Key(keyOf(rule)).
 			Detail("Without a path it names the Edit tool alone. Add Edit(**), which covers them all inside the project.")
 		r.replace(finding, rule.Node, rule.Node, tree.NewString("Edit(**)", tree.Origin{}))
@@ -109,9 +111,11 @@ func (r *run) ruleInList(rule *permission.Rule, list *tree.Node) {
 
 // broadRule reports an allow that lets any code run, or reaches every file.
 func (r *run) broadRule(rule *permission.Rule) {
-	auto := r.joined.Get("permissions", "defaultMode").Str() == string(permission.Auto)
+	runsAnyCode := rule.Kind == permission.Command && rule.SuspendedInAuto() && !isAllBash(rule.Text)
 	switch {
-	case rule.Kind == permission.Command && rule.SuspendedInAuto() && !isAllBash(rule.Text) || rule.Kind == permission.WholeTool && rule.Tool == "PowerShell":
+	case runsAnyCode, rule.Kind == permission.WholeTool && rule.Tool == "PowerShell":
+		mode, _ := r.view.DefaultMode()
+		auto := mode == client.Auto
 		if r.Isolated && !auto {
 			return
 		}
@@ -120,7 +124,7 @@ func (r *run) broadRule(rule *permission.Rule) {
 		if !auto && r.sandboxFailsClosed() {
 			finding.Severity(diag.Note)
 		}
-	case r.Isolated:
+	case r.Isolated: // the boundary makes up for what follows
 	case rule.Kind == permission.Command && rule.Tool == "Bash" && strings.HasPrefix(rule.Spec, rule.Program()+" * "):
 		r.Add(broadAllow, rule.Node.Pos, "%s also approves any options in the wildcard's place", rule.Node).Key(keyOf(rule)).Severity(diag.Note).
 			Detail("Some, such as git -c, run other programs. Put the wildcard after the subcommand.")

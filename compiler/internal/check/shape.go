@@ -9,7 +9,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
-	"github.com/ccfleet/ccfleet/schema"
 )
 
 var (
@@ -24,6 +23,18 @@ func Shape(layer client.Layer, extraKeys []string) diag.List {
 	r := &run{Stack: Stack{ExtraKeys: extraKeys}}
 	r.shape(layer)
 	return r.List
+}
+
+// Voiding returns those of Shape's findings for which the client ignores the whole file.
+func Voiding(layer client.Layer) diag.List {
+	r := &run{}
+	r.shape(layer)
+	return r.voiding
+}
+
+// IsBadValue reports whether a finding of Shape is about a value, and not about a key or its scope.
+func IsBadValue(d diag.Diagnostic) bool {
+	return d.Check == wrongType.Name || d.Check == invalidValue.Name
 }
 
 func (r *run) shape(layer client.Layer) {
@@ -41,17 +52,16 @@ type shape struct {
 func (s *shape) value(value *tree.Node, types []client.Type, entry *client.Entry, key string) {
 	form, ok := client.Match(types, value.Kind)
 	switch {
-	case !ok && strings.HasPrefix(key, "env.") && (value.Kind == tree.Number || value.Kind == tree.Bool):
+	case !ok && strings.HasPrefix(key, client.EnvKey("")) && (value.Kind == tree.Number || value.Kind == tree.Bool):
 		finding := s.Add(wrongType, value.Pos, "%s has %s where it takes a string", key, value.Kind).Key(key).
-			Detail("Client %s turns it into text, but its published types allow only a string. Write %q.", schema.ClientVersion, value.Text)
+			Detail("Client %s turns it into text, but its published types allow only a string. Write %q.", client.Version, value.Text)
 		s.replace(finding, value, tree.NewString(value.Text, value.Origin))
 	case !ok:
 		want := client.Describe(types)
 		if choices := entry.Choices(); len(choices) > 0 && types[0].Kind == tree.String {
 			want = `"` + strings.Join(choices, `" or "`) + `"`
 		}
-		finding := s.Add(wrongType, value.Pos, "%s has %s where it takes %s", key, value.Kind, client.Describe(types)).Key(key).
-			Detail("%s Write %s.", s.consequence(key), want)
+		finding := s.reject(wrongType, value, key, fmt.Sprintf("has %s where it takes %s", value.Kind, client.Describe(types)), "Write "+want+".")
 		s.replace(finding, value, strictForm(value, entry))
 	case value.Kind == tree.String && entry != nil:
 		s.choice(value, entry, key)
@@ -66,32 +76,39 @@ func (s *shape) value(value *tree.Node, types []client.Type, entry *client.Entry
 	}
 }
 
-const voidsFile = "This voids the whole file, denies included."
-
+// consequence says what the client does about a bad value.
 func (s *shape) consequence(key string) string {
-	if s.Scope == client.Managed && strings.HasPrefix(key, "hooks") {
+	switch {
+	case client.VoidsFile(s.Scope, key):
+		return "This voids the whole file, denies included."
+	case s.Scope != client.Managed:
+		return "The client passes over this value without a word."
+	case strings.HasPrefix(key, client.KeyHooks):
 		return "The client drops this entry, and for PreToolUse every hook of the file."
 	}
-	if s.Scope == client.Managed {
-		return "The client drops this value, or for a lock assumes the strictest."
+	return "The client drops this value, or for a lock assumes the strictest."
+}
+
+// reject reports a value that the client does not take, and notes whether that costs the whole file.
+func (s *shape) reject(check *diag.Check, value *tree.Node, key, summary, remedy string) diag.Draft {
+	finding := s.Add(check, value.Pos, "%s %s", key, summary).Key(key).Detail("%s %s", s.consequence(key), remedy)
+	if client.VoidsFile(s.Scope, key) {
+		s.voiding = append(s.voiding, s.List[len(s.List)-1])
 	}
-	if client.Lenient(key) {
-		return "The client passes over this value without a word."
-	}
-	return voidsFile
+	return finding
 }
 
 func (s *shape) choice(value *tree.Node, entry *client.Entry, key string) {
 	if len(entry.Values) > 0 && !slices.Contains(entry.Choices(), value.Text) {
-		s.Add(invalidValue, value.Pos, "%s cannot be %s", key, value).Key(key).Detail("%s %s", s.consequence(key), text.Suggest(value.Text, entry.Choices()))
+		s.reject(invalidValue, value, key, "cannot be "+value.String(), text.Suggest(value.Text, entry.Choices()))
 	}
 	if scopes := entry.ValueScopes(value.Text); scopes != nil && !slices.Contains(scopes, string(s.Scope)) {
 		s.Add(wrongScope, value.Pos, "%s = %s is ignored in %s settings", key, value, s.Scope).Key(key).Detail("%s", whereRead(scopes))
 	}
-	if strings.HasSuffix(key, "imumVersion") && !client.IsVersion(value.Text) {
+	if entry.Is(client.NamesRelease) && !client.IsVersion(value.Text) {
 		meant := strings.TrimLeft(value.Text, ">=^~v ")
 		finding := s.Add(invalidValue, value.Pos, "%s is not a version", value).Key(key).
-			Detail("The client ignores it without a word, so any version runs. Write X.Y.Z with no operator, such as %q.", schema.ClientVersion)
+			Detail("The client ignores it without a word, so any version runs. Write X.Y.Z with no operator, such as %q.", client.Version)
 		if client.IsVersion(meant) {
 			s.replace(finding.Detail("The client ignores it without a word, so any version runs. Write %q.", meant), value, tree.NewString(meant, value.Origin))
 		}
@@ -99,10 +116,7 @@ func (s *shape) choice(value *tree.Node, entry *client.Entry, key string) {
 }
 
 func (s *shape) field(field tree.Field, form client.Type, parent *client.Entry, parentKey string) {
-	entry, key := parent.Child(field.Name), field.Name
-	if parentKey != "" {
-		key = parentKey + "." + key
-	}
+	entry, key := parent.Child(field.Name), tree.JoinKey(parentKey, field.Name)
 	unlisted := parent != nil && len(parent.Values) > 0 && !slices.Contains(parent.Values, field.Name)
 	switch {
 	case !unlisted && (entry != nil || !parent.Closed()):
@@ -136,9 +150,4 @@ func whereRead(scopes []string) string {
 		return "The client keeps it in ~/.claude.json and reads it from no settings file. Remove it."
 	}
 	return fmt.Sprintf("Move it to %s settings.", strings.Join(files, " or "))
-}
-
-// Voiding returns the faults for which the client ignores a whole file. It never does so for a managed one.
-func Voiding(layer client.Layer) diag.List {
-	return slices.DeleteFunc(Shape(layer, nil), func(d diag.Diagnostic) bool { return !strings.HasPrefix(d.Detail, voidsFile) })
 }

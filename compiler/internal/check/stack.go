@@ -1,10 +1,7 @@
 package check
 
 import (
-	"strings"
-
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -15,18 +12,6 @@ var (
 	contradiction   = diag.Define("contradictory-settings", diag.Warning)
 )
 
-// discards pairs each managed lock with a key that it makes the client ignore in the other scopes.
-var discards = [][2]string{
-	{"allowManagedPermissionRulesOnly", "permissions.deny"},
-	{"allowManagedPermissionRulesOnly", "permissions.ask"},
-	{"allowManagedPermissionRulesOnly", "permissions.allow"},
-	{"allowManagedHooksOnly", "hooks"},
-	{"allowManagedMcpServersOnly", "allowedMcpServers"},
-	{"sandbox.allowManagedExcludedCommandsOnly", "sandbox.excludedCommands"},
-	{"sandbox.filesystem.allowManagedReadPathsOnly", "sandbox.filesystem.allowRead"},
-	{"sandbox.network.allowManagedDomainsOnly", "sandbox.network.allowedDomains"},
-}
-
 // checkStack reports what one document, or one key, does to another.
 func checkStack(r *run) {
 	var earlier client.Stack
@@ -36,15 +21,21 @@ func checkStack(r *run) {
 			earlier = append(earlier, layer)
 			continue
 		}
-		for _, pair := range discards {
-			lock, value := r.managed.Lookup(pair[0]), layer.Settings.Lookup(pair[1])
-			if lock.IsTrue() && len(value.Entries())+len(value.Members()) > 0 {
-				r.Add(discardedByLock, value.Pos, "%s discards the %s settings' %s", pair[0], layer.Scope, pair[1]).Key(pair[1]).See(lock.Pos, "the lock").
+		r.discarded(layer)
+	}
+	r.contradictions()
+}
+
+// discarded reports the lists of a person's or a project's file that a lock makes the client ignore.
+func (r *run) discarded(layer client.Layer) {
+	for _, lock := range client.Locks() {
+		for _, key := range lock.Discards {
+			if on, value := r.view.Locked(lock.Key), layer.Settings.Lookup(key); on != nil && len(value.Entries())+len(value.Members()) > 0 {
+				r.Add(discardedByLock, value.Pos, "%s discards the %s settings' %s", lock.Key, layer.Scope, key).Key(key).See(on.Pos, "the lock").
 					Detail("The client ignores these entries, even those that restrict. Move them to managed settings.")
 			}
 		}
 	}
-	r.contradictions()
 }
 
 // loosened reports the values of a drop-in that undo stricter ones of the files before it.
@@ -55,8 +46,8 @@ func (r *run) loosened(before, dropIn *tree.Node, entry *client.Entry) {
 			continue
 		}
 		r.loosened(was, field.Value, child)
-		order, ordered := child.CompareStrictness(field.Value, was)
-		if ordered && order < 0 || was.Str() == "disable" && field.Value.IsFalse() {
+		liftsLock := was.Str() == client.Disable && field.Value.IsFalse() // the client takes that false for no value
+		if liftsLock || child.Compare(client.Managed, was, field.Value) == client.Looser {
 			r.Add(dropInLoosens, field.Value.Pos, "this drop-in weakens %s from %s to %s", child.Path, was, field.Value).Key(child.Path).See(was.Pos, "overridden").
 				Detail("Of managed files the later one wins, in byte order of their names. Remove the key here.")
 		}
@@ -64,21 +55,17 @@ func (r *run) loosened(before, dropIn *tree.Node, entry *client.Entry) {
 }
 
 func (r *run) contradictions() {
-	const modeKey = "permissions.defaultMode"
-	if mode := r.joined.Lookup(modeKey); mode != nil && mode.Text != string(permission.Bypass) {
-		if lock := r.policy.Lock(permission.Mode(mode.Text)); lock != nil {
-			r.Add(contradiction, mode.Pos, "the default mode %s is switched off", mode).Key(modeKey).See(lock.Pos, "here").
-				Detail("Sessions start in default mode, without a word. Remove one or the other.")
-		}
+	// Bypass as the default mode has a check of its own.
+	if mode, written := r.view.DefaultMode(); mode != client.Bypass && !r.view.Permits(mode) {
+		r.Add(contradiction, written.Pos, "the default mode %s is switched off", written).Key(client.KeyDefaultMode).
+			See(r.view.ModeLock(mode).Value.Pos, "here").Detail("Sessions start in default mode, without a word. Remove one or the other.")
 	}
-	providers, endpoint := r.managed.Get("allowedProviders"), r.managed.Get("env", "ANTHROPIC_BASE_URL")
-	if providers != nil && endpoint != nil && providers.Find("customEndpoint") == nil && !strings.Contains(endpoint.Text, "//api.anthropic.com") {
-		r.Add(contradiction, providers.Pos, "allowedProviders refuses the endpoint in ANTHROPIC_BASE_URL").Key("allowedProviders").See(endpoint.Pos, "this").
+	if endpoint, providers := r.view.RefusedEndpoint(); endpoint != nil {
+		r.Add(contradiction, providers.Pos, "allowedProviders refuses the endpoint in ANTHROPIC_BASE_URL").Key(client.KeyProviders).See(endpoint.Pos, "this").
 			Detail(`The client does not start. Add "customEndpoint".`)
 	}
-	least, most := r.managed.Get("requiredMinimumVersion"), r.managed.Get("requiredMaximumVersion")
-	if client.IsVersion(least.Str()) && client.IsVersion(most.Str()) && client.CompareVersions(least.Text, most.Text) > 0 {
-		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").Key("requiredMaximumVersion").See(least.Pos, "the minimum").
+	if least, most := r.view.VersionRange(); least != nil && most != nil && client.CompareVersions(least.Text, most.Text) > 0 {
+		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").Key(client.KeyMaximumVersion).See(least.Pos, "the minimum").
 			Detail("No client starts. Raise it to %s or more.", least)
 	}
 }

@@ -3,13 +3,11 @@ package check
 import (
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
-	"github.com/ccfleet/ccfleet/schema"
 )
 
 // UnknownKey is a key that the catalog lacks.
@@ -33,7 +31,7 @@ func (s *shape) unknown(field tree.Field, parent *client.Entry, parentKey, key s
 			meant = places[0]
 		}
 	case nearest != "":
-		hint, meant = fmt.Sprintf("Did you mean %q?", nearest), strings.TrimPrefix(parentKey+"."+nearest, ".")
+		hint, meant = fmt.Sprintf("Did you mean %q?", nearest), tree.JoinKey(parentKey, nearest)
 	case strings.Contains(strings.ToLower(key), "mcp") && parentKey == "":
 		hint = "Servers are defined in managed-mcp.json or .mcp.json, and limited by allowedMcpServers, where [] admits none."
 		s.foreign = append(s.foreign, key)
@@ -49,12 +47,10 @@ func (s *shape) placesOf(name string) (places []string) {
 	if s.root != client.Root() {
 		return nil
 	}
-	for _, key := range allKeys() {
+	for _, key := range client.Keys() {
 		if !strings.Contains(key.Path, "[]") && (key.Path == name || strings.HasSuffix(key.Path, "."+name)) {
 			places = append(places, key.Path)
 		}
 	}
 	return places
 }
-
-var allKeys = sync.OnceValue(schema.Keys)

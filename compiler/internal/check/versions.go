@@ -11,22 +11,22 @@ import (
 var keyTooNew = diag.Define("key-newer-than-minimum", diag.Warning)
 
 func checkVersions(r *run) {
-	if minimum := r.managed.Get("requiredMinimumVersion"); client.IsVersion(minimum.Str()) {
-		r.newerThan(minimum, r.joined, client.Root())
+	if minimum, _ := r.view.VersionRange(); minimum != nil {
+		r.newerThan(minimum, r.view.Joined(), client.Root())
 	}
 }
 
 func (r *run) newerThan(minimum, node *tree.Node, entry *client.Entry) {
 	for _, item := range node.Items {
 		// The guard has a check of its own.
-		if item.Kind == tree.Object && (item.Derived == "" || !strings.HasPrefix(entry.Path, "hooks")) {
+		if item.Kind == tree.Object && (item.Derived == "" || !strings.HasPrefix(entry.Path, client.KeyHooks)) {
 			r.newerThan(minimum, item, entry)
 		}
 	}
 	for _, field := range node.Fields {
 		switch child := entry.Child(field.Name); {
-		case child == nil:
-		case child.Since != "" && child.Since[0] != '<' && client.CompareVersions(child.Since, minimum.Text) > 0:
+		case child == nil: // reported as unknown
+		case child.NewerThan(minimum.Text):
 			r.Add(keyTooNew, field.At, "%s needs client %s, and the minimum is %s", child.Path, child.Since, minimum.Text).Key(child.Path).See(minimum.Pos, "the minimum").
 				Detail("An older client ignores it without a word. Raise requiredMinimumVersion to %q.", child.Since)
 		case child.Closed():

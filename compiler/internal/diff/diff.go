@@ -9,29 +9,31 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/floor"
+	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
-	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 const (
-	looser       = review.Looser
-	mixed        = review.Mixed
-	unclassified = review.Unclassified
-	stricter     = review.Stricter
-	same         = review.Same
+	looser       = client.Looser
+	mixed        = client.Mixed
+	unclassified = client.Unclassified
+	stricter     = client.Stricter
+	same         = client.Same
 )
 
 // fleets are the two policies, and the work that their profiles share.
 type fleets struct {
-	before, after *resolve.Fleet
-	today         time.Time
-	floors        sync.Map // floorPair to changes
-	rules         permission.Cache
-	trials        sync.Map // trial to bool
+	before, after  *resolve.Fleet
+	today          time.Time
+	comparedFloors sync.Map // floorPair to changes
+	rules          permission.Cache
+	trials         sync.Map // trial to bool
 }
 
 // pair is one profile on both sides, and the changes found so far.
@@ -41,20 +43,8 @@ type pair struct {
 	changes
 }
 
-// Concrete returns the names of the profiles that either policy writes, sorted.
-func Concrete(before, after *resolve.Fleet) []string {
-	var names []string
-	for _, p := range slices.Concat(before.Profiles, after.Profiles) {
-		if !p.Abstract() {
-			names = append(names, p.Name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 // Compare returns what changes for the named profiles. today only decides which exceptions are called expired.
-func Compare(before, after *resolve.Fleet, names []string, today time.Time) review.Comparison {
+func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comparison {
 	f := &fleets{before: before, after: after, today: today}
 	shared := slices.Concat(unreadable(before, true), unreadable(after, false), f.config())
 	found := parallel.Map(names, func(name string) changes {
@@ -62,13 +52,13 @@ func Compare(before, after *resolve.Fleet, names []string, today time.Time) revi
 	})
 	f.findWitnesses(names, found)
 	parallel.Each(found, changes.redact)
-	result := review.Comparison{Profiles: []review.ProfileChanges{}, Edits: group(names, found), Diagnostics: blockingFaults(after, names)}
+	result := Comparison{ByProfile: []ProfileChanges{}, Edits: group(names, found), Faults: blockingFaults(after, names)}
 	if len(names) == 0 {
 		result.Edits = group([]string{""}, []changes{shared})
 	}
-	result.Direction = overall(result.Edits, func(e review.Edit) review.Direction { return e.Direction })
+	result.Direction = overall(result.Edits, func(e Edit) client.Shift { return e.Direction })
 	for i, name := range names {
-		result.Profiles = append(result.Profiles, review.ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
+		result.ByProfile = append(result.ByProfile, ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
 	}
 	return result
 }
@@ -103,14 +93,14 @@ func (f *fleets) profile(name string) changes {
 
 func (p *pair) compare() {
 	p.settings()
-	p.unsupervised()
+	p.classifierRemoved()
 	p.servers("mcp", p.before.MCP, p.after.MCP, true)
 	p.guardRules("", p.before.Guard, p.after.Guard)
 	p.protect()
-	p.isolation()
+	p.boundary()
 	p.targets()
 	p.blameDrops()
-	p.floor()
+	p.floors()
 	p.exceptions()
 	p.tests()
 	p.ignores()
@@ -127,13 +117,13 @@ func (p *pair) added() {
 	detail := "Whether it loosens a machine depends on the policy that the machine had."
 	if p.before != nil {
 		p.compare()
-		p.changes = slices.DeleteFunc(p.changes, func(c change) bool { return c.Direction != looser && c.Direction != mixed })
+		p.changes = slices.DeleteFunc(p.changes, func(c change) bool { return !c.Direction.Loosens() })
 		for i := range p.changes {
 			// A witness would name a profile that the old policy does not have.
 			p.changes[i].Direction, p.changes[i].probe = looser, nil
 		}
 		detail += " What it allows beyond the old " + p.before.Name + " is listed as looser."
-	} else if profile.Bypass {
+	} else if profile.Bypass() {
 		p.add(looser, "isolation.bypass", is(profile.Isolation.Get("bypass").Origin), "is set to true")
 	}
 	p.add(unclassified, "profile", is(profile.Source.Origin), "%q is added", profile.Name).Detail = detail
@@ -171,7 +161,9 @@ func blockingFaults(fleet *resolve.Fleet, names []string) diag.List {
 	faults := slices.Concat(fleet.Unreadable, fleet.Fatal)
 	for _, name := range names {
 		if p := concrete(fleet, name); p != nil && !readable(p) {
-			faults = append(faults, p.Faults()...)
+			violations := floor.Check(p)
+			_, boundary := isolation.Read(p, violations)
+			faults = slices.Concat(faults, p.Faults(), violations, boundary)
 		}
 	}
 	return slices.DeleteFunc(faults, func(d diag.Diagnostic) bool { return d.Severity != diag.Error }).Merged()

@@ -7,20 +7,23 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
+// dropID is a dropped key and its entry, which is "" where the whole key goes. An entry of protect is also listed
+// under "protect" by the Derived of the values that it stands for.
+type dropID struct{ key, entry string }
+
 // blameDrops moves each change that a drop causes to the drop's line. An entry that is dropped
 // is still written where it always was, and so is one that is dropped no longer.
 func (p *pair) blameDrops() {
-	drops := map[bool]map[[2]string]*tree.Node{true: dropped(p.before), false: dropped(p.after)}
+	drops := map[bool]map[dropID]*tree.Node{true: dropped(p.before), false: dropped(p.after)}
 	if len(drops[true])+len(drops[false]) == 0 {
 		return
 	}
 	for i := range p.changes {
 		change := &p.changes[i]
-		old := !change.Old
-		_, entry, _ := strings.Cut(change.Summary, " ")
-		ids := [][2]string{{change.Key, entry}, {"protect", strings.TrimPrefix(change.Derived, "protect ")}}
+		old := !change.Cause.Old
+		ids := []dropID{{change.Key, change.entry.String()}, {"protect", change.Derived}}
 		for key := change.Key; key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
-			ids = append(ids, [2]string{key, ""})
+			ids = append(ids, dropID{key, ""})
 		}
 		for _, id := range ids {
 			if drop := drops[old][id]; drop != nil && drops[!old][id] == nil {
@@ -31,22 +34,22 @@ func (p *pair) blameDrops() {
 	}
 }
 
-// dropped indexes a profile's drops by key and entry. The entry is "" where the whole key goes.
-func dropped(p *resolve.Profile) map[[2]string]*tree.Node {
-	index := map[[2]string]*tree.Node{}
+// dropped indexes a profile's drops.
+func dropped(p *resolve.Profile) map[dropID]*tree.Node {
+	index := map[dropID]*tree.Node{}
 	var visit func(key string, spec *tree.Node)
 	visit = func(key string, spec *tree.Node) {
 		if spec.IsTrue() {
-			index[[2]string{key, ""}] = spec
+			index[dropID{key, ""}] = spec
 		}
 		for _, entry := range spec.Entries() {
-			index[[2]string{key, entry.String()}] = entry
+			index[dropID{key, entry.String()}] = entry
 			if strings.HasPrefix(key, "protect.") {
-				index[[2]string{"protect", entry.String()}] = entry
+				index[dropID{"protect", resolve.Protecting(entry).Derived}] = entry
 			}
 		}
 		for _, field := range spec.Members() {
-			visit(join(key, field.Name), field.Value)
+			visit(tree.JoinKey(key, field.Name), field.Value)
 		}
 	}
 	for _, ancestor := range p.Lineage() {

@@ -2,6 +2,7 @@ package diff
 
 import (
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -10,7 +11,7 @@ func (f *fleets) config() (found changes) {
 	before, after := f.before.Config, f.after.Config
 	renamed := before.Root != nil && after.Root != nil && f.after.Profile(before.Root.Text) == nil && f.before.Profile(after.Root.Text) == nil
 	switch {
-	case equal(before.Root, after.Root) || renamed:
+	case tree.Equal(before.Root, after.Root) || renamed: // no change
 	case before.Root == nil:
 		found.replaced(stricter, "fleet.root", nil, after.Root)
 	default:
@@ -18,13 +19,13 @@ func (f *fleets) config() (found changes) {
 	}
 	// A name that is a profile's is reported for that profile alone.
 	found.allowlist(listChange{key: "fleet.bypass_profiles", before: f.unclaimed(mayBypass(f.before)), after: f.unclaimed(mayBypass(f.after))})
-	found.allowlist(listChange{key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: hostCovers})
+	found.allowlist(listChange{key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: client.CoversHost})
 	found.list(listChange{key: "fleet.extra_keys", before: before.ExtraKeys, after: after.ExtraKeys, gain: looser})
-	if !equal(before.Identifier, after.Identifier) {
+	if !tree.Equal(before.Identifier, after.Identifier) {
 		found.replaced(looser, "fleet.identifier", before.Identifier, after.Identifier).
 			Detail = "An MDM payload with a new identifier is installed beside the old one, and does not replace it."
 	}
-	if !equal(before.Organization, after.Organization) {
+	if !tree.Equal(before.Organization, after.Organization) {
 		found.replaced(looser, "fleet.organization", before.Organization, after.Organization).
 			Detail = "Any change to the fleet block that does not plainly tighten it needs its owners' approval."
 	}
@@ -57,7 +58,7 @@ func (f *fleets) unclaimed(names *tree.Node) *tree.Node {
 func (f *fleets) bypassListing(name string) (found changes) {
 	before, after := mayBypass(f.before), mayBypass(f.after)
 	switch from, to := before.Find(name), after.Find(name); {
-	case before == nil || after == nil:
+	case before == nil || after == nil: // the list as a whole comes or goes, which config reports
 	case from == nil && to != nil:
 		found.add(looser, "fleet.bypass_profiles", is(to.Origin), "gains %s", to)
 	case from != nil && to == nil:

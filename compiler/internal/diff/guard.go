@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -35,7 +36,7 @@ func (r guardRule) covers(other guardRule) bool {
 	}
 	words := func(body *tree.Node) []string { return strings.Fields(body.Get("subcommand").Str()) }
 	flags, otherFlags := r.body.Get("flags"), other.body.Get("flags")
-	return equal(r.body.Get("program"), other.body.Get("program")) &&
+	return tree.Equal(r.body.Get("program"), other.body.Get("program")) &&
 		(len(words(r.body)) == 0 || slices.Equal(words(r.body), words(other.body))) &&
 		(len(flags.Entries()) == 0 || len(otherFlags.Entries()) > 0 && len(tree.Missing(otherFlags, flags)) == 0)
 }
@@ -43,7 +44,7 @@ func (r guardRule) covers(other guardRule) bool {
 func (r guardRule) examples() (calls []permission.Call) {
 	var config guard.Config
 	if r.body != nil {
-		config.Rules = []guard.Rule{{Name: r.name.Text, Program: r.body.Get("program").Str(), Subcommand: r.body.Get("subcommand").Str(), Flags: r.body.Get("flags").Strings()}}
+		config.Rules = []guard.Rule{resolve.GuardRule(r.name.Text, r.body)}
 	}
 	for _, command := range config.Examples(r.name.Text) {
 		calls = append(calls, permission.NewCall("Bash", command))
@@ -53,7 +54,7 @@ func (r guardRule) examples() (calls []permission.Call) {
 
 // guardRules compares two guard blocks by what their rules match and do.
 func (c *changes) guardRules(prefix string, before, after *tree.Node) {
-	if equal(before, after) {
+	if tree.Equal(before, after) {
 		return
 	}
 	rules := map[bool][]guardRule{true: rulesOf(before), false: rulesOf(after)}
@@ -63,14 +64,11 @@ func (c *changes) guardRules(prefix string, before, after *tree.Node) {
 			if slices.ContainsFunc(other, func(wide guardRule) bool { return wide.action >= r.action && wide.covers(r) }) {
 				continue
 			}
-			direction, key, at, verb := byPresence(!old, stricter), prefix+"guard."+r.action.String(), cause{r.name.Origin, old}, "gains"
-			if old {
-				verb = "loses"
+			change := c.entry(byPresence(!old, stricter), prefix+"guard."+r.action.String(), r.name, old)
+			stays := slices.ContainsFunc(other, func(same guardRule) bool { return same.name.Text == r.name.Text && same.action == r.action })
+			if stays && r.body != nil {
+				change.reword(cause{r.body.Origin, old}, verbOf(old)+" commands of "+r.name.String())
 			}
-			if slices.ContainsFunc(other, func(same guardRule) bool { return same.name.Text == r.name.Text && same.action == r.action }) && r.body != nil {
-				at, verb = cause{r.body.Origin, old}, verb+" commands of"
-			}
-			change := c.add(direction, key, at, "%s %s", verb, r.name)
 			change.probe = &probe{calls: r.examples}
 			if !old && r.action == guard.Ask && prefix == "" {
 				change.Direction, change.Detail = mixed, "The guard prompts even in dontAsk mode, where the client would refuse."

@@ -15,8 +15,8 @@ var toolNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // hooks compares the hooks of one event, however they are grouped. A hook that goes may have
 // been a control; one that comes is a program that nothing here can judge.
 func (d *document) hooks(event string, before, after *tree.Node) {
-	key := d.prefix + "hooks." + event
-	if !are(tree.List, before, after) {
+	key := d.prefix + tree.JoinKey(client.KeyHooks, event)
+	if !tree.Are(tree.List, before, after) {
 		d.replaced(unclassified, key, before, after)
 		return
 	}
@@ -24,20 +24,20 @@ func (d *document) hooks(event string, before, after *tree.Node) {
 	gained := tree.Missing(after, before)
 	const onFailure = "onFailure"
 	for _, lost := range tree.Missing(before, after) {
-		i := slices.IndexFunc(gained, func(hook *tree.Node) bool { return equal(hook.With(nil, onFailure), lost.With(nil, onFailure)) })
+		i := slices.IndexFunc(gained, func(hook *tree.Node) bool { return tree.Equal(hook.With(nil, onFailure), lost.With(nil, onFailure)) })
 		if i < 0 {
-			d.add(looser, key, was(lost.Origin), "loses %s", lost)
+			d.entry(looser, key, lost, true)
 			continue
 		}
-		d.ordered("hooks."+event+"."+onFailure, client.Lookup("hooks.*.hooks."+onFailure), lost.Get(onFailure), gained[i].Get(onFailure))
+		d.ordered(client.KeyHooks+"."+event+"."+onFailure, client.Lookup(client.KeyOnFailure), lost.Get(onFailure), gained[i].Get(onFailure))
 		gained = slices.Delete(gained, i, i+1)
 	}
 	for _, hook := range gained {
 		detail := "A hook runs outside the rules and the sandbox."
-		if event == "PreToolUse" || event == "PermissionRequest" {
+		if slices.Contains(client.DecidingEvents, event) {
 			detail = "This hook can approve or rewrite a call as well as block it."
 		}
-		d.add(unclassified, key, is(hook.Origin), "gains %s", hook).Detail = detail
+		d.entry(unclassified, key, hook, false).Detail = detail
 	}
 }
 
@@ -68,14 +68,18 @@ func singleHooks(groups *tree.Node) *tree.Node {
 
 // hooksSwitch compares disableAllHooks.
 func (d *document) hooksSwitch(before, after *tree.Node) {
-	const key = "disableAllHooks"
+	const key = client.KeyHooksOff
+	definesHooks := slices.ContainsFunc(d.after.Get(client.KeyHooks).Members(), func(event tree.Field) bool {
+		return len(singleHooks(event.Value).Items) > 0
+	})
 	switch {
 	case before.IsTrue() == after.IsTrue():
+		return
 	case after.IsTrue():
 		d.report(looser, key, before, after).Detail = "No hook runs; in managed settings, not even the guard."
 	case len(d.pair.after.Guard.Get("ask").Entries()) > 0:
 		d.report(mixed, key, before, after).Detail = "The guard runs again. It prompts even in dontAsk mode, where the client would refuse."
-	case d.after.Get("allowManagedHooksOnly").IsTrue() && !slices.ContainsFunc(d.after.Get("hooks").Members(), func(event tree.Field) bool { return len(singleHooks(event.Value).Items) > 0 }):
+	case alone(d.after).Discards(client.KeyHooks) && !definesHooks:
 		d.report(stricter, key, before, after).Detail = "No hook but the guard can run."
 	default:
 		d.report(unclassified, key, before, after).Detail = "Hooks run again, and can approve calls as well as block them."

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -16,7 +17,7 @@ func (p *pair) exceptions() {
 	unmatched := slices.Clone(p.before.Exceptions)
 	for _, e := range p.after.Exceptions {
 		i := slices.IndexFunc(unmatched, func(old resolve.Exception) bool {
-			return equal(old.Drop, e.Drop) && equal(old.Managed, e.Managed) && equal(old.Waive, e.Waive)
+			return tree.Equal(old.Drop, e.Drop) && tree.Equal(old.Managed, e.Managed) && tree.Equal(old.Waive, e.Waive)
 		})
 		if i < 0 {
 			i = slices.IndexFunc(unmatched, func(old resolve.Exception) bool { return old.Name == e.Name })
@@ -33,7 +34,7 @@ func (p *pair) exceptions() {
 		}
 		old := unmatched[i]
 		unmatched = slices.Delete(unmatched, i, i+1)
-		if direction := byStrictness(old.LastDay.Compare(e.LastDay)); direction != same {
+		if direction := client.ShiftOf(old.LastDay.Compare(e.LastDay)); direction != same {
 			p.replaced(direction, key+".expires", old.Expires, e.Expires)
 		}
 		p.list(listChange{key: key + ".waive", before: old.Waive, after: e.Waive, gain: looser})
@@ -53,7 +54,7 @@ type testCase struct {
 func testCases(p *resolve.Profile) (cases []testCase) {
 	for _, holder := range p.Lineage() {
 		for _, test := range holder.Source.Tests {
-			for _, verdict := range verdictsByFreedom {
+			for _, verdict := range permission.ByFreedom {
 				for _, call := range test.Body.Get(string(verdict)).Entries() {
 					if verdict == permission.Deny || holder == p || holder.Abstract() {
 						cases = append(cases, testCase{test, call, verdict})
@@ -70,7 +71,7 @@ func (c testCase) implies(old testCase) bool {
 	mode, oldMode := c.test.Body.Get("mode").Str(), old.test.Body.Get("mode").Str()
 	sameMode := mode == oldMode || mode == "" && (c.expects == permission.Deny || oldMode == "default") ||
 		mode == "default" && oldMode == "" && old.expects != permission.Deny
-	return sameMode && freedom(c.expects) <= freedom(old.expects) && len(tree.Missing(c.test.Body.Get("with"), old.test.Body.Get("with"))) == 0
+	return sameMode && c.expects.Freedom() <= old.expects.Freedom() && len(tree.Missing(c.test.Body.Get("with"), old.test.Body.Get("with"))) == 0
 }
 
 // tests reports the cases that are gone or expect less. A new case changes nothing that the agent can do.
@@ -80,20 +81,20 @@ func (p *pair) tests() {
 		kept[c.call.Text] = append(kept[c.call.Text], c)
 	}
 	for _, old := range testCases(p.before) {
-		if !slices.ContainsFunc(kept[old.call.Text], func(c testCase) bool { return c.implies(old) }) && !p.outgrown(old) {
+		if !slices.ContainsFunc(kept[old.call.Text], func(c testCase) bool { return c.implies(old) }) && !p.noLongerAllowed(old) {
 			p.add(looser, "test."+old.test.Name+"."+string(old.expects), was(old.call.Origin), "loses %s", old.call).
 				Detail = "A later change to this verdict would no longer fail the build."
 		}
 	}
 }
 
-// outgrown reports whether a case that expected a call to be allowed had to go, since the call no longer is.
-func (p *pair) outgrown(old testCase) bool {
+// noLongerAllowed reports whether a case that expected a call to be allowed had to go, since the call no longer is.
+func (p *pair) noLongerAllowed(old testCase) bool {
 	if old.expects != permission.Allow {
 		return false
 	}
 	call, callErr := permission.ParseCall(old.call.Text)
-	mode, modeErr := permission.ParseMode(cmp.Or(old.test.Body.Get("mode").Str(), string(permission.Default)))
+	mode, modeErr := client.ParseMode(cmp.Or(old.test.Body.Get("mode").Str(), string(client.Default)))
 	if callErr != nil || modeErr != nil {
 		return false
 	}

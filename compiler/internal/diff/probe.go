@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
@@ -11,25 +12,25 @@ import (
 type probe struct {
 	calls    func() []permission.Call // the plainest first
 	snippets bool                     // the verdicts take the snippets in
-	mode     permission.Mode          // the only mode to try, even if one side turns it off; or empty
+	mode     client.Mode              // the only mode to try, even if one side turns it off; or empty
 }
 
 // switchProbe returns the probe for a setting that decides calls by itself, or nil.
 func switchProbe(key string) *probe {
-	of := func(tool, subject string, mode permission.Mode) *probe {
+	of := func(tool, subject string, mode client.Mode) *probe {
 		return &probe{mode: mode, calls: func() []permission.Call { return []permission.Call{permission.NewCall(tool, subject)} }}
 	}
 	const command, outside = "example-tool run", "/home/dev/elsewhere/example.txt"
 	switch key {
-	case bypassLockKey:
-		return of("Bash", command, permission.Bypass)
-	case "disableAutoMode", "permissions.disableAutoMode":
-		return of("Bash", command, permission.Auto)
-	case autoAllowKey, "permissions.denyInsteadOfPrompting":
-		return of("Bash", command, permission.Default)
-	case "permissions.blockReadsOutsideWorkingDirectories":
+	case client.KeyBypassLock:
+		return of("Bash", command, client.Bypass)
+	case client.KeyTopAutoLock, client.KeyAutoLock:
+		return of("Bash", command, client.Auto)
+	case client.KeySandboxApproves, client.KeyRefusePrompts:
+		return of("Bash", command, client.Default)
+	case client.KeyBlockReads:
 		return of("Read", outside, "")
-	case "permissions.blockWritesOutsideWorkingDirectories":
+	case client.KeyBlockWrites:
 		return of("Write", outside, "")
 	}
 	return nil
@@ -45,7 +46,7 @@ func examples(r *permission.Rule) []permission.Call {
 			// A comment costs a read-only command its exemption, and leaves it to the rules.
 			shell(subject + " # comment")
 			shell("xargs " + subject)
-		case r.Kind != permission.Path || strings.ContainsAny(subject, " '\"\\$`;&|<>()#\n"):
+		case r.Kind != permission.Path || strings.ContainsAny(subject, " '\"\\$`;&|<>()#\n"): // no plain command names it
 		case r.Tool == "Read":
 			shell("cat " + subject)
 		default:

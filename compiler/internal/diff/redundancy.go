@@ -3,15 +3,13 @@ package diff
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
-	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // redundant says why a rule of one side makes no difference against the other, or returns "".
-func (d *document) redundant(r rule, side, other ruleSet, direction review.Direction) string {
+func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift) string {
 	if r.Kind == permission.Inert {
 		if r.Fault == nil || r.Fault.Problem == permission.UnknownTool {
 			return ""
@@ -40,7 +38,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction review.Direc
 			}
 			// A rule that was widened is plainly looser, whatever the narrow one did besides.
 			widened := direction == stricter && !slices.ContainsFunc(side.pooled[wide.List], func(kept rule) bool { return kept.Text == wide.Text })
-			if widened || !d.standsOut(r, wide) {
+			if widened || !d.mattersBeside(r, wide) {
 				return "The " + string(wide.List) + " rule " + wide.node.String() + " covers it."
 			}
 		}
@@ -52,7 +50,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction review.Direc
 // Path and name rules under ask miss some calls, and a WebFetch allow also opens the sandbox to its host.
 func askOutranks(allow rule, settings *tree.Node) bool {
 	if allow.Tool == "WebFetch" {
-		return settings.Get("sandbox") == nil && !settings.Get("permissions", "webFetchAllowRulesSkipAsk").IsTrue()
+		return !alone(settings).FetchAllowDoesMore()
 	}
 	return allow.Kind == permission.Command || allow.Kind == permission.WholeTool && allow.Tool != "Read" && allow.Tool != "Edit" && allow.Tool != "Write"
 }
@@ -66,32 +64,33 @@ type trial struct {
 	autoAllow        bool
 }
 
-// standsOut reports whether a rule changes some verdict beside one that matches all its calls, as an
+// mattersBeside reports whether a rule changes some verdict beside one that matches all its calls, as an
 // exact command does beside a wildcard that auto mode ignores. The two are tried with no other rule
 // to hide the difference, so the answer holds for every profile that inherits them.
-func (d *document) standsOut(narrow, wide rule) bool {
-	t := trial{narrow.node, wide.node, narrow.List, wide.List, narrow.Scope, nil, autoAllows(d.pair.before.Joined()) || autoAllows(d.pair.after.Joined())}
-	if resolve.AutoLock(d.pair.before.Managed) != nil {
-		t.autoLock = resolve.AutoLock(d.pair.after.Managed)
+func (d *document) mattersBeside(narrow, wide rule) bool {
+	t := trial{narrow.node, wide.node, narrow.List, wide.List, narrow.Scope, nil, sandboxApproves(d.pair.before) || sandboxApproves(d.pair.after)}
+	if autoLock(d.pair.before.Managed).Value != nil {
+		t.autoLock = autoLock(d.pair.after.Managed).Value
 	}
 	if differs, tried := d.trials.Load(t); tried {
 		return differs.(bool)
 	}
-	backgrounds := []*tree.Node{tree.NewObject(tree.Origin{}).With(t.autoLock, "disableAutoMode")}
+	backgrounds := []*tree.Node{tree.NewObject(tree.Origin{}).With(t.autoLock, client.KeyTopAutoLock)}
 	if on := tree.NewBool(true, tree.Origin{}); t.autoAllow {
-		backgrounds = append(backgrounds, backgrounds[0].With(on, "sandbox", "enabled").With(on, "sandbox", "autoAllowBashIfSandboxed"))
+		backgrounds = append(backgrounds, backgrounds[0].Set(client.KeySandboxEnabled, on).Set(client.KeySandboxApproves, on))
 	}
 	differs := slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
-		layers := []client.Layer{narrow.alone(), wide.alone(), {Scope: client.Managed, Settings: background}}
-		j := judges{permission.New(permission.ExamplePlace, layers[1:]...), permission.New(permission.ExamplePlace, layers...)}
-		calls := examples(narrow.Rule)
-		return j.search(calls, permission.Modes, mixed) != nil
+		layers := []client.Layer{narrow.layer(), wide.layer(), {Scope: client.Managed, Settings: background}}
+		policy := func(stack client.Stack) *permission.Policy {
+			return permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, stack, nil))
+		}
+		return policies{policy(layers[1:]), policy(layers)}.search(examples(narrow.Rule), client.Modes, mixed) != nil
 	})
 	d.trials.Store(t, differs)
 	return differs
 }
 
-// alone returns a document that holds only the rule.
-func (r rule) alone() client.Layer {
-	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).With(tree.NewList(r.node.Origin, r.node), "permissions", string(r.List))}
+// layer returns a document that holds only the rule.
+func (r rule) layer() client.Layer {
+	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).Set(client.RulesKey(r.List), tree.NewList(r.node.Origin, r.node))}
 }

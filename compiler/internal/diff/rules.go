@@ -3,10 +3,8 @@ package diff
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
-	"github.com/ccfleet/ccfleet/internal/review"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -30,7 +28,7 @@ type ruleSet struct {
 }
 
 func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope client.Scope) (rules []rule, ok bool) {
-	entries := settings.Get("permissions", string(list)).Entries()
+	entries := client.RulesIn(settings, list).Entries()
 	rules = make([]rule, len(entries))
 	for i, node := range entries {
 		rules[i] = rule{Rule: f.rules.Rule(node, list, scope), node: node}
@@ -41,7 +39,7 @@ func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope cli
 		}
 		for j := 0; negation.Negated && j < i; j++ {
 			if earlier := &rules[j]; earlier.Kind == permission.Path && earlier.Tool == negation.Tool && !earlier.Negated &&
-				(!client.IsNegation(negation.Text) || resolve.Cancels(negation.Text, earlier.Text)) {
+				(!client.IsNegation(negation.Text) || client.Cancels(negation.Text, earlier.Text)) {
 				earlier.exemptions = append(earlier.exemptions, negation)
 			}
 		}
@@ -65,51 +63,44 @@ func (d *document) ruleSet(settings, managed *tree.Node, old bool) (set ruleSet,
 // permissionRules compares the deny, ask and allow lists together, since an entry of one can make up for, or shadow, an entry of another.
 func (d *document) permissionRules() {
 	changed := slices.DeleteFunc(slices.Clone(permission.Lists), func(list permission.Verdict) bool {
-		return equal(d.before.Get("permissions", string(list)), d.after.Get("permissions", string(list)))
+		return tree.Equal(client.RulesIn(d.before, list), client.RulesIn(d.after, list))
 	})
-	const lock = "allowManagedPermissionRulesOnly"
-	if len(changed) == 0 || d.managedBefore.Get(lock).IsTrue() && d.managedAfter.Get(lock).IsTrue() {
+	if len(changed) == 0 || d.isSnippet() && d.viewBefore.Discards(client.KeyAllow) && d.viewAfter.Discards(client.KeyAllow) {
 		return
 	}
 	before, beforeOK := d.ruleSet(d.before, d.managedBefore, true)
 	after, afterOK := d.ruleSet(d.after, d.managedAfter, false)
 	if !beforeOK || !afterOK {
-		d.add(looser, d.prefix+"permissions", causeOf(d.before.Get("permissions"), d.after.Get("permissions")), "changes").
+		d.add(looser, d.prefix+client.KeyPermissions, causeOf(d.before.Get(client.KeyPermissions), d.after.Get(client.KeyPermissions)), "changes").
 			Detail = "A list that has \"!\" rules is too long to be compared rule by rule."
 		return
 	}
 	for _, list := range changed {
-		key := "permissions." + string(list)
+		key := client.RulesKey(list)
 		if from, to := d.before.Lookup(key), d.after.Lookup(key); d.scope == floorScope && list == permission.Allow && (from == nil || to == nil) {
 			d.floorKey(key, client.Lookup(key), from, to)
 			continue
 		}
-		gain := stricter
-		if list == permission.Allow {
-			gain = looser
-		}
-		d.surplus(list, before, after, opposite(gain))
-		d.surplus(list, after, before, gain)
+		gain := client.Lookup(key).Gain()
+		d.unmatchedRules(list, before, after, gain.Reversed())
+		d.unmatchedRules(list, after, before, gain)
 	}
 }
 
-// surplus reports, in that direction, each rule of one side's list that does something which the other side's rules do not.
-func (d *document) surplus(list permission.Verdict, side, other ruleSet, direction review.Direction) {
+// unmatchedRules reports, in that direction, each rule of one side's list that does something which the other side's rules do not.
+func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, direction client.Shift) {
 	counterparts := map[string]rule{}
 	for _, r := range other.own[list] {
 		counterparts[r.node.Identity()] = r // the last has the fewest exemptions
 	}
-	key, verb, budget := d.prefix+"permissions."+string(list), "gains", maxCoverChecks
-	if side.old {
-		verb = "loses"
-	}
+	key, budget := d.prefix+client.RulesKey(list), maxCoverChecks
 	for _, r := range side.own[list] {
 		counterpart, kept := counterparts[r.node.Identity()]
 		if r.Negated || kept && len(extraExemptions(counterpart, r)) == 0 {
 			continue
 		}
 		budget -= len(other.pooled[permission.Deny]) + len(other.pooled[permission.Ask]) + len(other.pooled[permission.Allow]) + 1
-		change := d.add(direction, key, cause{r.node.Origin, side.old}, "%s %s", verb, r.node)
+		change := d.entry(direction, key, r.node, side.old)
 		exemptions := extraExemptions(counterpart, r)
 		if kept {
 			describeExemption(change, r, exemptions[0], side.old)
@@ -138,11 +129,11 @@ func (d *document) surplus(list permission.Verdict, side, other ruleSet, directi
 
 // describeExemption rewords a change to a rule that is on both sides, where only one has a "!" rule after it.
 func describeExemption(change *change, r, negation rule, added bool) {
-	change.Cause, change.Derived = cause{negation.node.Origin, !added}.place(), ""
-	change.Summary = "no longer has " + negation.node.String() + " after " + r.node.String()
+	summary := "no longer has " + negation.node.String() + " after " + r.node.String()
 	if added {
-		change.Summary = "has " + negation.node.String() + " after " + r.node.String() + ", which cancels part of it"
+		summary = "has " + negation.node.String() + " after " + r.node.String() + ", which cancels part of it"
 	}
+	change.reword(cause{negation.node.Origin, !added}, summary)
 }
 
 // extraExemptions returns the "!" rules that follow a and do not follow b.
@@ -159,7 +150,7 @@ func extraExemptions(a, b rule) (extra []rule) {
 
 // hasRelativeRule reports whether a deny or ask rule follows the working directories.
 func hasRelativeRule(settings *tree.Node) bool {
-	return slices.ContainsFunc(slices.Concat(settings.Lookup("permissions.deny").Strings(), settings.Lookup("permissions.ask").Strings()), func(text string) bool {
+	return slices.ContainsFunc(slices.Concat(settings.Lookup(client.KeyDeny).Strings(), settings.Lookup(client.KeyAsk).Strings()), func(text string) bool {
 		r := permission.ParseRule(text, permission.Deny)
 		return r.Kind == permission.Path && r.Anchor == permission.AtWorkingDirectory
 	})

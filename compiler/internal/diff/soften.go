@@ -13,7 +13,7 @@ func (d *document) joinedRules(side ruleSet, list permission.Verdict) []*permiss
 	if side.old {
 		profile = d.pair.before
 	}
-	return d.rules.Append(nil, profile.Joined().Get("permissions", string(list)), list, client.Managed)
+	return d.rules.Append(nil, client.RulesIn(profile.Joined(), list), list, client.Managed)
 }
 
 // softening rewrites the change of an ask rule that beats a deny rule on both sides, and reports whether it is one.
@@ -27,7 +27,7 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 			continue
 		}
 		managed := slices.ContainsFunc(side.pooled[permission.Deny], func(r rule) bool { return r.node == deny.Node })
-		if change.Direction = opposite(change.Direction); !managed || !deny.Covers(ask.Rule) {
+		if change.Direction = change.Direction.Reversed(); !managed || !deny.Covers(ask.Rule) {
 			change.Direction = mixed
 		}
 		change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() + "."

@@ -6,13 +6,9 @@ import (
 	"io/fs"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/dist"
-	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/platform"
 )
-
-func init() { targets[resolve.TargetAnsible] = ansible }
 
 //go:embed ansible
 var ansibleSources embed.FS
@@ -40,15 +36,15 @@ type roleBuild struct {
 func ansible(o *output) {
 	p := o.profile
 	build := roleBuild{
-		SHA256: map[string]string{}, NeedsGuard: platform.Runs(p.Managed, guard.UnixPath),
-		NeedsSandbox: platform.WantsSandbox(p.Managed, platform.Linux), NeedsIsolation: p.Isolation.Get("external") != nil,
+		SHA256: map[string]string{}, NeedsGuard: o.needsGuard(),
+		NeedsSandbox: o.view().Sandbox().On(), NeedsIsolation: o.isolation.External != nil,
 	}
 	add := func(name string, data []byte) {
 		o.files = append(o.files, dist.File{Path: "ansible/roles/ccfleet/files/" + p.Name + "/" + name, Data: data, Profile: p.Name})
 	}
 	for _, file := range o.files {
 		switch name := file.Path[len(p.Name)+1:]; name {
-		case "managed-settings.json", "managed-mcp.json", "user-settings.json":
+		case client.ManagedFile, client.ServersFile, "user-settings.json":
 			add(name, file.Data)
 			build.SHA256[name] = dist.Digest(file.Data)
 		}

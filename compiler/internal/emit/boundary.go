@@ -9,10 +9,9 @@ import (
 	"sync"
 	"text/template"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/platform"
-	"github.com/ccfleet/ccfleet/internal/tree"
+	"github.com/ccfleet/ccfleet/internal/client"
 )
 
 //go:embed container kubernetes sandboxruntime
@@ -27,14 +26,14 @@ var boundaryTemplates = sync.OnceValue(func() *template.Template {
 })
 
 // clientSettings are the files in a project that configure the next client to run there.
-var clientSettings = []string{".claude/settings.json", ".claude/settings.local.json"}
+var clientSettings = []string{client.ProjectFile, client.LocalFile}
 
 // boundary is what the templates of the three isolating targets have in common.
 type boundary struct {
 	Profile string
 	Policy  []policyFile // the contents of /etc/claude-code
 	Guard   string       // where the policy expects the guard; empty if it has no use for it
-	Mounts  []resolve.Mount
+	Mounts  []isolation.Mount
 }
 
 type policyFile struct {
@@ -45,41 +44,32 @@ type policyFile struct {
 // boundary returns false if the profile gives an isolating target nothing to enforce.
 func (o *output) boundary() (boundary, bool) {
 	p := o.profile
-	if p.Egress() == nil {
-		if !p.Bypass || p.Isolation.Get("external") != nil { // otherwise bypass-needs-isolation says so
-			o.refuse(p.Source.Pos, "%s needs an egress list", o.target.Text).Detail("Add isolation { egress = [...] }; [] means no host.")
+	if o.isolation.Egress == nil {
+		if !p.Bypass() || o.isolation.External != nil { // otherwise bypass-needs-isolation says so
+			o.refuse(p.Source.Pos, "%s needs an egress list", o.target.Name).Detail("Add isolation { egress = [...] }; [] means no host.")
 		}
 		return boundary{}, false
 	}
-	for _, variable := range p.Managed.Get("env").Members() {
-		if name := strings.ToUpper(variable.Name); name != "NO_PROXY" && slices.Contains(resolve.ProxyEnv, name) {
-			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).Key("env." + variable.Name).
+	for _, variable := range o.view().Env().Members() {
+		if name := strings.ToUpper(variable.Name); name != "NO_PROXY" && slices.Contains(isolation.ProxyEnv, name) {
+			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).Key(client.EnvKey(variable.Name)).
 				Detail("That proxy is the only way out, so nothing would be reachable. Drop the variable for this profile.")
 		}
 	}
-	b := boundary{Profile: p.Name, Policy: []policyFile{{"managed-settings.json", p.Managed.JSON()}}, Mounts: p.Mounts()}
+	b := boundary{Profile: p.Name, Policy: []policyFile{{client.ManagedFile, p.Managed.JSON()}}, Mounts: o.isolation.Mounts}
 	if p.MCP != nil {
-		b.Policy = append(b.Policy, policyFile{"managed-mcp.json", managedMCP(p)})
+		b.Policy = append(b.Policy, policyFile{client.ServersFile, managedMCP(p)})
 	}
-	if platform.Runs(p.Managed, guard.UnixPath) {
-		b.Guard = guard.UnixPath
+	if o.needsGuard() {
+		b.Guard = o.system().GuardPath()
 	}
 	return b, true
 }
 
-// clientSandbox returns the setting that turns the client's own sandbox on under Linux, or nil.
-func clientSandbox(p *resolve.Profile) *tree.Node {
-	if settings := p.Joined(); platform.WantsSandbox(settings, platform.Linux) {
-		return settings.Lookup("sandbox.enabled")
-	}
-	return nil
-}
-
 // refuseEnvScrub reports the variable that makes the client start a full sandbox of its own, which no boundary permits.
 func (o *output) refuseEnvScrub() {
-	const name = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"
-	if value := o.profile.Joined().Get("env", name); resolve.SwitchedOn(value) {
-		o.refuse(value.Pos, "%s cannot work inside a boundary", name).Key("env." + name).
+	if value := o.view(resolve.Snippets...).SwitchedOn(client.EnvScrub); value != nil {
+		o.refuse(value.Pos, "%s cannot work inside a boundary", client.EnvScrub).Key(client.EnvKey(client.EnvScrub)).
 			Detail("It runs each command in a sandbox that cannot be nested, so every shell command would fail. Drop it for this profile, and list secrets in protect's env.")
 	}
 }

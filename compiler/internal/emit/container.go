@@ -9,8 +9,6 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 )
 
-func init() { targets[resolve.TargetContainer] = container }
-
 func container(o *output) {
 	d := o.writeImages("container")
 	if d == nil {

@@ -2,15 +2,17 @@ package emit
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
-	"github.com/ccfleet/ccfleet/internal/host"
 )
 
 var nestedSandbox = diag.Define("sandbox-in-container", diag.Warning)
@@ -30,7 +32,7 @@ type deployment struct {
 
 	ProxyVariables, PassedEnv []string
 	Env                       map[string]string
-	Resources                 resolve.Resources
+	Resources                 isolation.Resources
 	Runtime, RuntimeClass     string
 }
 
@@ -39,19 +41,19 @@ type proxyRule struct{ Test, Ports string }
 
 // writeImages writes the build context into dir. It returns nil if there is nothing to build.
 func (o *output) writeImages(dir string) *deployment {
-	p := o.profile
+	p, i := o.profile, o.isolation
 	b, ok := o.boundary()
 	if !ok {
 		return nil
 	}
 	d := &deployment{
 		boundary: b, Name: deploymentName(p.Name),
-		Image: p.Image(), ClientVersion: p.ClientVersion(), Home: resolve.AgentHome,
-		Packages:  slices.Concat([]string{"ca-certificates", "curl", "git"}, o.sandboxPackages(), p.Isolation.Get("packages").Strings()),
+		Image: i.Image, ClientVersion: i.ClientVersion, Home: isolation.AgentHome,
+		Packages:  slices.Concat([]string{"ca-certificates", "curl", "git"}, o.sandboxPackages(), i.Packages),
 		ProxyPort: 3128, CanaryPort: 3129, ProxyRules: o.proxyRules(),
 		ProxyVariables: []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"},
-		PassedEnv:      p.PassedEnv(), Env: p.ProviderEnv(), Resources: p.Resources(),
-		Runtime: p.Isolation.Get("runtime").Str(), RuntimeClass: p.Isolation.Get("runtime_class").Str(),
+		PassedEnv:      i.PassedEnv, Env: maps.Clone(i.ProviderEnv), Resources: i.Resources,
+		Runtime: i.Runtime, RuntimeClass: i.RuntimeClass,
 	}
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		d.Env[name] = "localhost,127.0.0.1,::1"
@@ -85,20 +87,20 @@ func deploymentName(profile string) string {
 
 func (o *output) proxyRules() []proxyRule {
 	var rules []proxyRule
-	for _, entry := range o.profile.Egress().Entries() {
-		if host.IsLocal(entry.Text) {
+	for _, entry := range o.isolation.Egress.Entries() {
+		if isolation.IsLocalHost(entry.Text) {
 			o.refuse(entry.Pos, "the proxy never connects to a loopback or link-local address such as %s", entry).
 				Detail("That would be the proxy itself, or the cloud's credential service. Remove it: the agent's own loopback needs no entry.")
 		}
-		name, port := host.Split(entry.Text)
+		name, port := client.SplitHost(entry.Text)
 		test := "dstdomain -n " + name
-		if _, isAddress := host.Address(name); isAddress {
+		if _, isAddress := isolation.Address(name); isAddress {
 			test = "dst -n " + name
 		} else if suffix, wildcard := strings.CutPrefix(name, "*"); wildcard {
 			// Squid's own ".example.com" would admit example.com too.
 			test = "dstdom_regex -n -i " + regexp.QuoteMeta(suffix) + "$"
 		}
-		rules = append(rules, proxyRule{test, cmp.Or(port, strings.Join(resolve.WebPorts, " "))})
+		rules = append(rules, proxyRule{test, cmp.Or(port, strings.Join(isolation.WebPorts, " "))})
 	}
 	return rules
 }
@@ -106,15 +108,15 @@ func (o *output) proxyRules() []proxyRule {
 // sandboxPackages checks that the client's own sandbox, if it is on, can start in a container, and returns what it needs.
 func (o *output) sandboxPackages() []string {
 	o.refuseEnvScrub()
-	enabled := clientSandbox(o.profile)
-	if enabled == nil {
+	sandbox := o.view(resolve.Snippets...).Sandbox()
+	if !sandbox.On() {
 		return nil
 	}
-	if o.profile.Joined().Lookup("sandbox.enableWeakerNestedSandbox").IsTrue() {
-		o.Add(nestedSandbox, enabled.Pos, "the client's own sandbox needs user namespaces inside the container").Key("sandbox.enabled").
+	if enabled := sandbox.Switch(); sandbox.Nesting() != nil {
+		o.Add(nestedSandbox, enabled.Pos, "the client's own sandbox needs user namespaces inside the container").Key(client.KeySandboxEnabled).
 			Detail("Podman's default seccomp profile permits them. Docker's and containerd's do not, and there every shell command fails. Turn it off for this profile unless you know the engine.")
 	} else {
-		o.refuse(enabled.Pos, "the client's own sandbox cannot start in an unprivileged container").Key("sandbox.enabled").
+		o.refuse(enabled.Pos, "the client's own sandbox cannot start in an unprivileged container").Key(client.KeySandboxEnabled).
 			Detail("Every shell command would fail. Leave it off for this profile, since the container confines the whole client, or set sandbox.enableWeakerNestedSandbox = true.")
 	}
 	return []string{"bubblewrap", "socat"}

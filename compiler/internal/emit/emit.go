@@ -3,10 +3,11 @@
 package emit
 
 import (
-	"maps"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -20,20 +21,18 @@ var (
 
 // output collects one profile's files and the targets' findings.
 type output struct {
-	fleet   *resolve.Fleet
-	profile *resolve.Profile
-	target  *tree.Node // the entry of targets being written
-	files   []dist.File
+	profile   *resolve.Profile
+	isolation isolation.Isolation
+	target    resolve.NamedTarget // the one being written
+	files     []dist.File
 	diag.List
 }
 
-var targets = map[string]func(*output){}
-
 // Profile returns the files of one concrete profile, with paths relative to the output directory.
 // Files that profiles share are returned by each of them, with the same bytes.
-func Profile(fleet *resolve.Fleet, p *resolve.Profile) ([]dist.File, diag.List) {
-	o := &output{fleet: fleet, profile: p}
-	o.write("managed-settings.json", p.Managed.JSON())
+func Profile(p *resolve.Profile, boundary isolation.Isolation) ([]dist.File, diag.List) {
+	o := &output{profile: p, isolation: boundary}
+	o.write(client.ManagedFile, p.Managed.JSON())
 	if p.User != nil {
 		o.write("user-settings.json", p.User.JSON())
 	}
@@ -41,22 +40,33 @@ func Profile(fleet *resolve.Fleet, p *resolve.Profile) ([]dist.File, diag.List) 
 		o.write("project-settings.json", p.Project.JSON())
 	}
 	if p.MCP != nil {
-		o.write("managed-mcp.json", managedMCP(p))
+		o.write(client.ServersFile, managedMCP(p))
 	}
-	for _, target := range p.Source.Targets.Entries() {
-		switch emit := targets[target.Text]; {
-		case emit == nil:
-			o.Add(unknownTarget, target.Pos, "there is no target %s", target).Detail("%s", text.Suggest(target.Text, slices.Sorted(maps.Keys(targets))))
-		case p.Source.Targets.Find(target.Text) == target:
-			o.target = target
-			emit(o)
+	for _, o.target = range p.Targets {
+		entry := o.target.Entry
+		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == entry.Text }); i < 0 {
+			names := p.Fleet.TargetNames(func(resolve.Target) bool { return true })
+			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).Detail("%s", text.Suggest(entry.Text, slices.Sorted(slices.Values(names))))
+		} else if p.Source.Targets.Find(entry.Text) == entry { // a repeat is written once
+			targets[i].write(o)
 		}
 	}
 	return o.files, o.List
 }
 
+// system returns the target's system. Where it has several, the first speaks for all.
+func (o *output) system() client.System { return o.target.Systems[0] }
+
+// view returns what the client there makes of the managed settings and those snippets.
+func (o *output) view(snippets ...client.Scope) *client.View {
+	return o.profile.View(o.system(), snippets...)
+}
+
+// needsGuard reports whether the target has to install the guard.
+func (o *output) needsGuard() bool { return o.view().NeedsGuard(o.system()) }
+
 func managedMCP(p *resolve.Profile) []byte {
-	return tree.NewObject(p.MCP.Origin, tree.Member("mcpServers", p.MCP)).JSON()
+	return tree.NewObject(p.MCP.Origin, tree.Member(client.ServersKey, p.MCP)).JSON()
 }
 
 // write adds a file under the profile's directory.
@@ -66,5 +76,5 @@ func (o *output) write(path string, data []byte) {
 
 // refuse reports a setting that cannot work in the current target.
 func (o *output) refuse(at tree.Pos, summary string, args ...any) diag.Draft {
-	return o.Add(targetRefuses, at, summary, args...).See(o.target.Pos, "the target")
+	return o.Add(targetRefuses, at, summary, args...).See(o.target.Entry.Pos, "the target")
 }

@@ -8,10 +8,7 @@ import (
 	"text/template"
 	"unicode/utf16"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/dist"
-	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/platform"
 )
 
 //go:embed macos windows
@@ -30,8 +27,9 @@ type installer struct {
 	Registry      []byte
 }
 
-func newInstaller(p *resolve.Profile) installer {
-	i := installer{Profile: p.Name, Guard: platform.Runs(p.Managed, guard.UnixPath)}
+func (o *output) installer() installer {
+	p := o.profile
+	i := installer{Profile: p.Name, Guard: o.needsGuard()}
 	if p.MCP != nil {
 		i.MCP = managedMCP(p)
 	}

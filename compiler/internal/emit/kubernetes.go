@@ -6,11 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/internal/host"
+	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-func init() { targets[resolve.TargetKubernetes] = kubernetes }
 
 const maxConfigMap = 1 << 20
 
@@ -33,19 +32,19 @@ func kubernetes(o *output) {
 	data := struct {
 		*deployment
 		EgressPorts []string
-	}{d, egressPorts(o.profile)}
+	}{d, egressPorts(o.isolation.Egress)}
 	for _, name := range []string{"kustomization.yaml", "namespace.yaml", "networkpolicy.yaml", "configmap.yaml", "proxy.yaml", "job.yaml"} {
 		o.write("kubernetes/"+name, renderBoundary(name, data))
 	}
 }
 
-func egressPorts(p *resolve.Profile) []string {
+func egressPorts(egress *tree.Node) []string {
 	var ports []string
-	for _, entry := range p.Egress().Strings() {
-		if _, port := host.Split(entry); port != "" {
+	for _, entry := range egress.Strings() {
+		if _, port := client.SplitHost(entry); port != "" {
 			ports = append(ports, port)
 		} else {
-			ports = append(ports, resolve.WebPorts...)
+			ports = append(ports, isolation.WebPorts...)
 		}
 	}
 	slices.Sort(ports)

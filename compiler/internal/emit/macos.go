@@ -10,12 +10,9 @@ import (
 	"github.com/google/uuid"
 	"howett.net/plist"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/internal/platform"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-func init() { targets[resolve.TargetMacOS] = macOS }
 
 var reverseDNS = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*$`) })
 
@@ -43,7 +40,7 @@ type forcedPreferences struct {
 type domains map[string]struct{ Forced []forcedPreferences }
 
 func macOS(o *output) {
-	p, config := o.profile, o.fleet.Config
+	p, config := o.profile, o.profile.Fleet.Config
 	o.checkPlist(p.Managed, "")
 	o.checkPlist(p.Source.Description, "")
 	o.checkPlist(config.Organization, "")
@@ -53,14 +50,14 @@ func macOS(o *output) {
 
 	identifier := cmp.Or(config.Identifier.Str(), "ccfleet") + ".claude-code." + p.Name
 	preferences := newPayload("com.apple.ManagedClient.preferences", identifier+".settings", "Claude Code managed settings",
-		domains{platform.PreferenceDomain: {[]forcedPreferences{{plistNode{p.Managed}}}}})
+		domains{client.PreferenceDomain: {[]forcedPreferences{{plistNode{p.Managed}}}}})
 	profile := newPayload("Configuration", identifier, "Claude Code: "+p.Name, []payload[domains]{preferences})
 	profile.PayloadScope, profile.PayloadOrganization = "System", config.Organization.Str()
 	profile.PayloadDescription = cmp.Or(p.Source.Description.Str(), "Managed settings for Claude Code")
 
 	o.write("macos/"+p.Name+".mobileconfig", encodePlist(profile))
-	o.write("macos/"+platform.PreferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
-	install := newInstaller(p)
+	o.write("macos/"+client.PreferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
+	install := o.installer()
 	o.write("macos/README.md", install.render("macos.md"))
 	o.write("macos/install.sh", install.render("install.sh"))
 	o.files[len(o.files)-1].Executable = true
@@ -82,7 +79,7 @@ func (o *output) checkPlist(n *tree.Node, key string) {
 		o.checkPlist(item, key)
 	}
 	for _, field := range n.Members() {
-		child := strings.TrimPrefix(key+"."+field.Name, ".")
+		child := tree.JoinKey(key, field.Name)
 		o.checkXMLText(field.Name, field.At, child)
 		o.checkPlist(field.Value, child)
 	}

@@ -8,15 +8,10 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/platform"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-func init() { targets[resolve.TargetWindows] = windows }
 
 var (
 	noPowerShellTwin = diag.Define("no-powershell-twin", diag.Warning)
@@ -29,13 +24,14 @@ const intuneScriptLimit = 200_000
 
 func windows(o *output) {
 	p := o.profile
-	settings := withWindowsGuard(p.Managed)
-	o.checkWindowsSandbox()
-	o.checkWindowsHooks(settings)
+	settings := client.WithWindowsGuard(p.Managed)
+	view := client.ManagedView(o.system(), settings)
+	o.checkWindowsSandbox(view)
+	o.checkWindowsHooks(view)
 	o.checkPowerShellTwins()
 
-	install := newInstaller(p)
-	install.Guard = platform.Runs(settings, guard.WindowsPath)
+	install := o.installer()
+	install.Guard = view.NeedsGuard(o.system())
 	install.Settings, install.MCP, install.Registry = asciiJSON(settings.JSON()), asciiJSON(install.MCP), asciiJSON([]byte(settings.String()))
 	o.write("windows/managed-settings.json", install.Settings)
 	if install.MCP != nil {
@@ -56,55 +52,31 @@ func windows(o *output) {
 // registryFile returns a file for regedit that sets the policy to one line of JSON.
 func registryFile(settings []byte) []byte {
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(settings))
-	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n", platform.RegistryKey, quoted)
+	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n", client.RegistryKey, quoted)
 	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text) // ASCII always encodes
 	return data
 }
 
-// withWindowsGuard points the guard's hooks at its Windows path. That path has a space,
-// so it suits only a hook with args, which no shell reads.
-func withWindowsGuard(settings *tree.Node) *tree.Node {
-	groups := settings.Lookup("hooks.PreToolUse")
-	if !groups.Is(tree.List) {
-		return settings
-	}
-	moved := tree.NewList(groups.Origin)
-	for _, group := range groups.Items {
-		if hooks := group.Get("hooks"); hooks.Is(tree.List) {
-			list := tree.NewList(hooks.Origin)
-			for _, hook := range hooks.Items {
-				if command := hook.Get("command"); command.Str() == guard.UnixPath && hook.Get("args") != nil {
-					hook = hook.With(tree.NewString(guard.WindowsPath, command.Origin), "command")
-				}
-				list.Items = append(list.Items, hook)
-			}
-			group = group.With(list, "hooks")
-		}
-		moved.Items = append(moved.Items, group)
-	}
-	return settings.With(moved, "hooks", "PreToolUse")
-}
-
-func (o *output) checkWindowsSandbox() {
-	settings := o.profile.Managed
-	switch enabled, required := settings.Lookup("sandbox.enabled"), settings.Lookup("sandbox.failIfUnavailable"); {
-	case required.IsTrue() && platform.WantsSandbox(settings, platform.Windows):
-		o.refuse(required.Pos, "the sandbox is required, and Windows has none").Key("sandbox.failIfUnavailable").
+func (o *output) checkWindowsSandbox(view *client.View) {
+	sandbox := view.Sandbox()
+	switch enabled := sandbox.Switch(); {
+	case sandbox.On() && sandbox.Required():
+		o.refuse(view.Written(client.KeySandboxRequired).Pos, "the sandbox is required, and Windows has none").Key(client.KeySandboxRequired).
 			Detail("The client would refuse to start. Give Windows a profile without the sandbox, as the starter team-windows does, or run the client in WSL 2 under a Linux profile.")
 	case enabled.IsTrue():
-		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").Key("sandbox.enabled").See(o.target.Pos, "the target").
+		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
 			Detail("No sandbox setting holds there, and protect rests on permission rules alone. Give Windows a profile without the sandbox.")
 	}
 }
 
-func (o *output) checkWindowsHooks(settings *tree.Node) {
-	if inherits := settings.Get("wslInheritsWindowsSettings"); inherits.IsTrue() && platform.Runs(settings, guard.WindowsPath) {
-		o.refuse(inherits.Pos, "WSL would inherit a guard that it cannot run").Key("wslInheritsWindowsSettings").
+func (o *output) checkWindowsHooks(view *client.View) {
+	if inherits := view.WSLInherits(); inherits != nil && view.NeedsGuard(o.system()) {
+		o.refuse(inherits.Pos, "WSL would inherit a guard that it cannot run").Key(client.KeyWSLInherits).
 			Detail("The hook names a Windows path, so it would block every shell command in WSL. Remove the key, and install a Linux profile there.")
 	}
-	for _, hook := range platform.Hooks(settings) {
-		if command := hook.Get("command"); strings.HasPrefix(command.Str(), "/") {
-			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).Key("hooks").See(o.target.Pos, "the target").
+	for _, hook := range client.HooksIn(view.Joined()) {
+		if command := hook.Command(); strings.HasPrefix(command.Str(), "/") {
+			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).Key(client.KeyHooks).See(o.target.Entry.Pos, "the target").
 				Detail(`A hook that cannot start lets the call through, or with onFailure = "block" stops every call. Give Windows a hook of its own.`)
 		}
 	}
@@ -112,7 +84,7 @@ func (o *output) checkWindowsHooks(settings *tree.Node) {
 
 // checkPowerShellTwins finds the commands that are denied to Bash alone. On Windows the client has both shells.
 func (o *output) checkPowerShellTwins() {
-	deny := o.profile.Managed.Lookup("permissions.deny")
+	deny := o.profile.Managed.Lookup(client.KeyDeny)
 	// Each twin is read as a Bash rule, so that the two compare. PowerShell ignores case.
 	asBash := func(pattern string) *permission.Rule {
 		return permission.ParseRule("Bash"+strings.ToLower(pattern), permission.Deny)
@@ -131,7 +103,7 @@ func (o *output) checkPowerShellTwins() {
 		}
 		rule := asBash(pattern)
 		if !slices.ContainsFunc(twins, func(twin *permission.Rule) bool { return twin.Covers(rule) }) {
-			o.Add(noPowerShellTwin, entry.Pos, "%s does not bind the PowerShell tool", entry).Key("permissions.deny").See(o.target.Pos, "the target").
+			o.Add(noPowerShellTwin, entry.Pos, "%s does not bind the PowerShell tool", entry).Key(client.KeyDeny).See(o.target.Entry.Pos, "the target").
 				Detail(`On Windows the same command can run there. Also deny %q, or deny "PowerShell" as a whole.`, "PowerShell"+pattern)
 		}
 	}

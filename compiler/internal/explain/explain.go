@@ -4,52 +4,40 @@ package explain
 import (
 	"fmt"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
-	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Explanation is the answer about a call or a key. Its JSON form is a contract.
+// Explanation is the answer about a call, or about a key. Its texts hold no credentials.
 type Explanation struct {
-	// Verdict is deny, ask, allow, classifier or unknown. It is empty for a key.
-	Verdict string `json:"verdict,omitempty"`
-	Mode    string `json:"mode,omitempty"`
-	Part    string `json:"part,omitempty"` // of a compound command, the one that decided
-	Key     string `json:"key,omitempty"`
+	// Verdict, Mode and Part are those of a call's Decision.
+	Verdict permission.Verdict
+	Mode    client.Mode
+	Part    string
 	// Reasons start with the deciding one.
-	Reasons     []Reason     `json:"reasons"`
-	Respellings []Respelling `json:"respellings,omitempty"`
-	// Diagnostics are the faults that kept a file or profile from being read.
-	Diagnostics diag.List `json:"diagnostics,omitempty"`
-}
-
-// Reason is one fact, with the place where it was written if there is one.
-type Reason struct {
-	// Kind is decides, beaten or caveat for a call, and value or overridden for a key.
-	Kind    string `json:"kind"`
-	Text    string `json:"text"`
-	Rule    string `json:"rule,omitempty"`
-	File    string `json:"file,omitempty"`
-	Line    int    `json:"line,omitempty"`
-	Column  int    `json:"column,omitempty"`
-	Owner   string `json:"owner,omitempty"`   // the profile or fragment that wrote it
-	Derived string `json:"derived,omitempty"` // why the compiler added it
+	Reasons     []Reason
+	Respellings []Respelling
 }
 
 // Respelling is another way to do the same, which the deciding rule does not stop.
 type Respelling struct {
-	Call    string `json:"call"`
-	Verdict string `json:"verdict"`
-	Reason  string `json:"reason"`
-	Guard   bool   `json:"caught_by_guard"`
-	Sandbox string `json:"sandbox"`
+	Call, Verdict, Reason string
+	Guard                 bool
+	Sandbox               string
+}
+
+// Reason is one fact, with the rule that it is about and where that was written, if there are such.
+type Reason struct {
+	Kind, Text, Rule string
+	Origin           tree.Origin
 }
 
 func (e *Explanation) add(kind string, at *tree.Node, rule *permission.Rule, format string, args ...any) {
 	reason := Reason{Kind: kind, Text: secret.Mask(fmt.Sprintf(format, args...))}
 	if at != nil {
-		reason.File, reason.Line, reason.Column, reason.Owner, reason.Derived = at.File, int(at.Line), int(at.Column), at.Owner, at.Derived
+		reason.Origin = at.Origin
 	}
 	if rule != nil {
 		reason.Rule = secret.Mask(rule.Text)
@@ -58,18 +46,18 @@ func (e *Explanation) add(kind string, at *tree.Node, rule *permission.Rule, for
 }
 
 // Call explains what a policy does with a call.
-func Call(policy *permission.Policy, call permission.Call, mode permission.Mode) Explanation {
+func Call(policy *permission.Policy, call permission.Call, mode client.Mode) Explanation {
 	d := policy.Decide(call, mode)
-	e := Explanation{Verdict: string(d.Verdict), Mode: string(d.Mode), Part: secret.Mask(d.Part)}
+	e := Explanation{Verdict: d.Verdict, Mode: d.Mode, Part: secret.Mask(d.Part)}
 	e.add("decides", d.Node, d.Rule, "%s", d)
 	for _, r := range policy.Beaten(call, d) {
 		e.add("beaten", r.Node, r, "the %s rule %s matches too, and does not decide", r.List, r.Text)
 	}
 	if mode != "" && mode != d.Mode {
-		e.add("caveat", policy.Lock(mode), nil, "%s is switched off, so the session starts in %s", mode, d.Mode)
+		e.add("caveat", policy.ModeLock(mode).Value, nil, "%s is switched off, so the session starts in %s", mode, d.Mode)
 	}
 	for _, hook := range policy.OtherHooks() {
-		e.add("caveat", hook, nil, "a hook that ccfleet does not model may block, approve or rewrite calls")
+		e.add("caveat", hook.Node, nil, "a hook that ccfleet does not model may block, approve or rewrite calls")
 	}
 	for _, other := range policy.Respellings(call, d) {
 		e.Respellings = append(e.Respellings, Respelling{secret.Mask(other.Call.String()), string(other.Verdict), secret.Mask(other.String()), other.ByGuard, other.Sandbox})

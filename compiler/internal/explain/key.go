@@ -12,7 +12,8 @@ import (
 
 // Key explains where each value at or below a dotted key came from. The error is for a key that does not exist.
 func Key(stack client.Stack, key string) (Explanation, error) {
-	e, entry := Explanation{Key: key}, client.Lookup(key)
+	var e Explanation
+	entry := client.Lookup(key)
 	var read client.Stack
 	for _, layer := range stack {
 		if entry.ReadIn(layer.Scope) {
@@ -23,11 +24,11 @@ func Key(stack client.Stack, key string) (Explanation, error) {
 	case value != nil:
 		e.value(key, value)
 	case entry == nil:
-		parent := client.Root()
+		parent, name := client.Root(), key
 		if dot := strings.LastIndexByte(key, '.'); dot >= 0 {
-			parent, key = client.Lookup(key[:dot]), key[dot+1:]
+			parent, name = client.Lookup(key[:dot]), key[dot+1:]
 		}
-		return e, fmt.Errorf("there is no key %q. %s", e.Key, text.Suggest(key, parent.ChildNames()))
+		return e, fmt.Errorf("there is no key %q. %s", key, text.Suggest(name, parent.ChildNames()))
 	default:
 		e.add("value", nil, nil, "%s is not set, so the client's default holds", key)
 	}

@@ -10,15 +10,15 @@ func (p *Profile) derive() {
 	p.deriveProtection()
 	p.deriveGuard()
 	// A value of the wrong type is left for the checks to report.
-	settable := func(key string) bool { return p.Managed.Get(key) == nil || p.Managed.Get(key).Kind == tree.Object }
-	for _, name := range []string{"hard_deny", "soft_deny", "environment"} {
-		if list := p.Managed.Get("autoMode", name); settable("autoMode") && (list == nil || list.Kind == tree.List && len(list.Items) == 0) {
+	settable := func(key string) bool { return tree.Are(tree.Object, p.Managed.Get(key), nil) }
+	for _, key := range []string{client.KeyHardDeny, client.KeySoftDeny, client.KeyAutoEnvironment} {
+		if list := p.Managed.Lookup(key); settable(client.KeyAutoMode) && tree.Are(tree.List, list, nil) && len(list.Entries()) == 0 {
 			origin := p.Source.Because("without it, any user's file could replace the built-in entries")
-			p.Managed = p.Managed.With(tree.NewList(origin, tree.NewString(client.Defaults, origin)), "autoMode", name)
+			p.Managed = p.Managed.Set(key, tree.NewStrings(origin, client.Defaults))
 		}
 	}
-	if !p.Bypass && settable("permissions") && p.Managed.Get("permissions", "disableBypassPermissionsMode") == nil {
+	if !p.Bypass() && settable(client.KeyPermissions) && p.Managed.Lookup(client.KeyBypassLock) == nil {
 		origin := p.Source.Because("only a profile with isolation { bypass = true } may bypass permissions")
-		p.Managed = p.Managed.With(tree.NewString("disable", origin), "permissions", "disableBypassPermissionsMode")
+		p.Managed = p.Managed.Set(client.KeyBypassLock, tree.NewString(client.Disable, origin))
 	}
 }

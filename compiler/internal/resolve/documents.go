@@ -84,7 +84,7 @@ func dropValue(value *tree.Node, spec tree.Field, path []string, faults *diag.Li
 	default:
 		for i, entry := range tree.Missing(how, value) {
 			hint := "An entry must match exactly, and derived entries cannot be dropped."
-			if i < mostHints && text.Nearest(entry.Text, value.Strings()) != "" {
+			if i < text.MostHints && text.Nearest(entry.Text, value.Strings()) != "" {
 				hint = text.Suggest(entry.Text, value.Strings())
 			}
 			faults.Add(invalidDrop, entry.Pos, "%s has no entry %s to drop", key, entry).Key(key).Detail("%s", hint)

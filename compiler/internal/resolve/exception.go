@@ -39,9 +39,17 @@ func (p *Profile) applicableExceptions() []Exception {
 	return applicable
 }
 
+// Without returns the profile's Written documents as they would be without the exceptions that an ancestor holds.
+func (p *Profile) Without(holder *Profile) Documents {
+	if !slices.ContainsFunc(p.Exceptions, func(e Exception) bool { return e.Holder == holder }) {
+		return p.Written
+	}
+	return p.relaxed(holder, &diag.List{})
+}
+
 // relaxed returns the profile's settings under its exceptions, leaving out those that without holds.
 func (p *Profile) relaxed(without *Profile, faults *diag.List) Documents {
-	d := p.merged()
+	d := p.HandedDown()
 	for _, e := range p.Exceptions {
 		if e.Holder == without {
 			continue
@@ -50,19 +58,13 @@ func (p *Profile) relaxed(without *Profile, faults *diag.List) Documents {
 		var now, originally diag.List
 		next := d.drop(e.Drop, &now)
 		if len(now) > 0 {
-			if p.merged().drop(e.Drop, &originally); len(originally) > 0 {
+			if p.HandedDown().drop(e.Drop, &originally); len(originally) > 0 {
 				*faults = append(*faults, now...)
 			}
 		}
 		d = next.merge(Documents{Managed: e.Managed})
 	}
 	return d
-}
-
-func (p *Profile) checkExpiry(today time.Time) {
-	for _, e := range p.Exceptions {
-		expiry(e.Exception, today, &p.final)
-	}
 }
 
 func expiry(e *syntax.Exception, today time.Time, faults *diag.List) {
@@ -90,7 +92,7 @@ func (f *Fleet) checkExceptions(holder *Profile, today time.Time) {
 		}
 		for _, name := range e.Profiles.Entries() {
 			switch p := f.named(name, &f.Faults); {
-			case p == nil || p.broken:
+			case p == nil || p.broken: // reported already
 			case !slices.Contains(p.Lineage(), holder):
 				f.Faults.Add(invalidException, name.Pos, "profile %q does not descend from %q", p.Name, holder.Name).
 					Detail("An exception relaxes only the floor of the profile that holds it. Move it to the profile whose floor is in the way.")
@@ -112,7 +114,7 @@ func (f *Fleet) checkWaiver(holder *Profile, name *tree.Node) {
 	}
 	check, root := diag.Lookup(name.Text), f.Config.Root
 	switch {
-	case slices.Contains(tests, name.Text) && check == nil:
+	case slices.Contains(tests, name.Text) && check == nil: // it waives a test
 	case check == nil:
 		unknownCheck(&holder.declared, name.Pos, name.Text, append(diag.Names(), tests...))
 	case !check.Waivable:

@@ -1,5 +1,4 @@
-// Package resolve turns declarations into finished profiles: inheritance, exceptions,
-// floors and derived values.
+// Package resolve turns declarations into finished profiles: inheritance, exceptions and derived values.
 package resolve
 
 import (
@@ -23,11 +22,7 @@ var (
 	noEffect         = diag.Define("no-effect", diag.Warning)
 )
 
-const (
-	maxInheritanceDepth = 100
-	// A hint searches every name, so thousands of them in a large fleet would take minutes.
-	mostHints = 20
-)
+const maxInheritanceDepth = 100
 
 // Fleet is a resolved policy.
 type Fleet struct {
@@ -40,6 +35,8 @@ type Fleet struct {
 	// Faults bear on no profile in particular; Fatal ones bear on all.
 	Faults, Fatal diag.List
 
+	// Targets are all that a profile can name.
+	Targets []Target
 	// Rules holds the parsed rules that profiles share.
 	Rules *permission.Cache
 
@@ -52,9 +49,10 @@ type Fleet struct {
 }
 
 // Resolve finishes every profile that it can. today only decides which exceptions have expired.
-func Resolve(policy *syntax.Policy, today time.Time) *Fleet {
+func Resolve(policy *syntax.Policy, targets []Target, today time.Time) *Fleet {
 	f := &Fleet{
-		Config: &syntax.Fleet{}, Fragments: policy.Fragments, Faults: policy.Faults, Fatal: policy.Fatal, Rules: &permission.Cache{},
+		Config: &syntax.Fleet{}, Fragments: policy.Fragments, Faults: policy.Faults, Fatal: policy.Fatal,
+		Targets: targets, Rules: &permission.Cache{},
 		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, fragmentSizes: map[*syntax.Fragment]int{},
 	}
 	if policy.Unreadable {
@@ -104,7 +102,7 @@ func (f *Fleet) index(policy *syntax.Policy) {
 			f.Faults = append(f.Faults, source.Faults...)
 			continue
 		}
-		p := &Profile{Name: source.Name, Source: source, declared: source.Faults, broken: source.Incomplete, rules: f.Rules}
+		p := &Profile{Name: source.Name, Source: source, Fleet: f, declared: source.Faults, broken: source.Incomplete}
 		f.byName[p.Name] = p
 		f.Profiles = append(f.Profiles, p)
 	}
@@ -131,11 +129,11 @@ func (f *Fleet) named(name *tree.Node, faults *diag.List) *Profile {
 
 func (f *Fleet) unknown(faults *diag.List, kind string, name *tree.Node, known func() []string) {
 	if len(f.Unreadable) > 0 {
-		*faults = append(*faults, f.Unreadable[:min(len(f.Unreadable), mostHints)]...)
+		*faults = append(*faults, f.Unreadable[:min(len(f.Unreadable), text.MostHints)]...)
 		return
 	}
 	hint := "Check its spelling."
-	if f.hints++; f.hints <= mostHints {
+	if f.hints++; f.hints <= text.MostHints {
 		hint = text.Suggest(name.Text, known())
 	}
 	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", hint)
@@ -150,7 +148,7 @@ func (f *Fleet) link(p *Profile, below []*Profile) {
 		below = append(below, p)
 		parent := f.named(extends, &p.declared)
 		switch start := slices.Index(below, parent); {
-		case parent == nil:
+		case parent == nil: // reported as unknown
 		case start >= 0:
 			var cycle []string
 			for _, member := range below[start:] {

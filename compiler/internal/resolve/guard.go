@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/check"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -15,14 +16,16 @@ import (
 // Windows takes a command line of 32,767 characters, and doubles some of them by quoting.
 const mostGuardArgBytes = 16_000
 
-func guardRule(name string, body *tree.Node) guard.Rule {
+// GuardRule returns the rule that a guard block defines under that name.
+func GuardRule(name string, body *tree.Node) guard.Rule {
 	return guard.Rule{
 		Name: name, Program: body.Get("program").Str(), Subcommand: body.Get("subcommand").Str(),
 		Flags: body.Get("flags").Strings(), Reason: body.Get("reason").Str(),
 	}
 }
 
-func guardNames(g *tree.Node) []*tree.Node {
+// GuardNames returns the names of the rules that a guard block turns on.
+func GuardNames(g *tree.Node) []*tree.Node {
 	return slices.Concat(g.Get("block").Entries(), g.Get("ask").Entries())
 }
 
@@ -33,7 +36,7 @@ func (p *Profile) checkGuard() {
 		return
 	}
 	for _, rule := range own.Get("rule").Members() {
-		if field, problem := guardRule(rule.Name, rule.Value).Fault(); problem != "" {
+		if field, problem := GuardRule(rule.Name, rule.Value).Fault(); problem != "" {
 			at := rule.At
 			if value := rule.Value.Get(field); value != nil {
 				at = value.Pos
@@ -47,45 +50,11 @@ func (p *Profile) checkGuard() {
 			known = append(known, rule.Name)
 		}
 	}
-	for i, name := range tree.Missing(tree.NewList(own.Origin, guardNames(own)...), stringList(known)) {
+	for i, name := range tree.Missing(tree.NewList(own.Origin, GuardNames(own)...), tree.NewStrings(tree.Origin{}, known...)) {
 		finding := p.declared.Add(unknownName, name.Pos, "the guard has no rule %q", name.Text).Key("guard")
-		if i < mostHints {
+		if i < text.MostHints {
 			finding.Detail("%s", text.Suggest(name.Text, known))
 		}
-	}
-}
-
-func stringList(texts []string) *tree.Node {
-	list := tree.NewList(tree.Origin{})
-	for _, entry := range texts {
-		list.Items = append(list.Items, tree.NewString(entry, tree.Origin{}))
-	}
-	return list
-}
-
-// guard holds the result's guard to the holder's. A rule that asks may come to block.
-func (c *floorCheck) guard() {
-	want, got := c.holder.Source.Guard, c.result.Guard
-	if want == nil {
-		return
-	}
-	c.entriesStay(want.Get("block"), got.Get("block"), "guard.block")
-	if asked := want.Get("ask"); asked != nil {
-		c.entriesStay(asked, tree.NewList(asked.Origin, guardNames(got)...), "guard.ask")
-	}
-	// The holder relies on every definition that it inherits, too.
-	for _, rule := range c.holder.merged().Guard.Get("rule").Members() {
-		key, now := "guard.rule."+rule.Name, got.Get("rule", rule.Name)
-		if tree.Equal(rule.Value, now) || want.Get("block").Find(rule.Name) == nil && want.Get("ask").Find(rule.Name) == nil {
-			continue
-		}
-		at := c.droppedAt(key, nil)
-		for _, descendant := range c.subject.Lineage()[len(c.holder.Lineage()):] {
-			if again := descendant.Source.Guard.Get("rule", rule.Name); again != nil {
-				at = again.Pos
-			}
-		}
-		c.violation(at, rule.Value, key, "%s is changed or dropped", key)
 	}
 }
 
@@ -113,9 +82,9 @@ func (p *Profile) deriveGuard() {
 	add(guard.Ask, tree.Missing(p.Guard.Get("ask"), p.Guard.Get("block")))
 	p.noteOverriddenAsks()
 
-	hooks, groups := p.Managed.Get("hooks"), p.Managed.Get("hooks", "PreToolUse")
+	hooks, groups := p.Managed.Get(client.KeyHooks), p.Managed.Lookup(client.KeyPreToolUse)
 	// A value of the wrong type is left for the checks to report.
-	if len(args) == 0 || hooks != nil && hooks.Kind != tree.Object || groups != nil && groups.Kind != tree.List {
+	if len(args) == 0 || !tree.Are(tree.Object, hooks, nil) || !tree.Are(tree.List, groups, nil) {
 		return
 	}
 	args = append(args, definitions...)
@@ -124,29 +93,29 @@ func (p *Profile) deriveGuard() {
 		length += len(arg.Text) + 1
 	}
 	if length > mostGuardArgBytes {
-		p.final.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
+		p.derived.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
 			Detail("They travel on the hook's command line, which Windows limits. Shorten the reasons, or join rules that differ only in flags.")
 	}
-	all := append(slices.Clone(groups.Entries()), guard.NewGroup(origin, args))
-	p.Managed = p.Managed.With(tree.NewList(cmp.Or(groups, all[0]).Origin, all...), "hooks", "PreToolUse")
+	all := append(slices.Clone(groups.Entries()), client.NewGuardGroup(origin, args))
+	p.Managed = p.Managed.Set(client.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
 }
 
 // guardDefinition returns the argument that defines a rule. A drop may have taken a part that it needs.
 func (p *Profile) guardDefinition(name string, body *tree.Node, reason string) *tree.Node {
 	for _, needed := range []string{"program", "reason"} {
 		if body.Get(needed) == nil {
-			p.final.Add(check.InvalidGuard, body.Pos, "rule %q has lost its %s to a drop", name, needed).Key("guard.rule." + name).
+			p.derived.Add(check.InvalidGuard, body.Pos, "rule %q has lost its %s to a drop", name, needed).Key("guard.rule." + name).
 				Detail("To lift the rule, drop its name from guard.block or guard.ask.")
 		}
 	}
-	return tree.NewString(guardRule(name, body).Arg(), body.Because(reason))
+	return tree.NewString(GuardRule(name, body).Arg(), body.Because(reason))
 }
 
 // noteOverriddenAsks warns of a profile that hopes to soften an inherited block.
 func (p *Profile) noteOverriddenAsks() {
 	for _, name := range p.Source.Guard.Get("ask").Entries() {
 		if blocked := p.Guard.Get("block").Find(name.Text); blocked != nil && p.Source.Guard.Get("block").Find(name.Text) == nil {
-			p.final.Add(noEffect, name.Pos, "the guard blocks %s, so it never asks", name).Key("guard.ask").See(blocked.Pos, "blocked here").
+			p.derived.Add(noEffect, name.Pos, "the guard blocks %s, so it never asks", name).Key("guard.ask").See(blocked.Pos, "blocked here").
 				Detail("Block beats ask. An exception beside that block can lift it: drop = { guard = { block = [%s] } }.", name)
 		}
 	}

@@ -6,41 +6,50 @@ import (
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Profile is one profile with everything that it inherits.
 type Profile struct {
-	Name   string
-	Source *syntax.Profile
-	Parent *Profile
-	// Resolved is false if a fault kept the profile from being merged; Documents is then empty.
+	Name    string
+	Source  *syntax.Profile
+	Fleet   *Fleet
+	Parent  *Profile
+	Targets []NamedTarget
+
+	// Resolved is false if a fault kept the profile from being merged; the fields below are then empty.
 	Resolved bool
 	// Documents are final: exceptions applied and derived values added. Managed is never nil.
 	Documents
-	// Exceptions are those that apply to this profile, the root's first.
-	Exceptions []Exception
-	// Bypass is set if the profile asks for bypassPermissions.
-	Bypass bool
-	// Isolated is set if the policy is only ever used inside an isolation boundary.
-	Isolated bool
+	// Written are the documents with exceptions applied and nothing derived: what the authors answer for.
+	Written Documents
+	// Exceptions are those that apply to this profile, the root's first. ExceptionFaults is what is wrong with them.
+	Exceptions      []Exception
+	ExceptionFaults diag.List
 
 	// declared are the faults in the profile's own block, which its descendants inherit;
-	// final are those in its finished result, which they do not.
-	declared, final diag.List
-	broken, linked  bool
-	rules           *permission.Cache
-	depth, size     int
-	fragments       []*syntax.Fragment
+	// derived are those found while deriving values, which they do not.
+	declared, derived diag.List
+	broken, linked    bool
+	depth, size       int
+	fragments         []*syntax.Fragment
 
-	merging   sync.Once
-	inherited Documents // what a child starts from: no exceptions, no derived values
+	merging    sync.Once
+	handedDown Documents
 }
 
 // Abstract reports whether nothing is written for the profile.
 func (p *Profile) Abstract() bool { return p.Source.Abstract.IsTrue() }
+
+// Bypass reports whether the profile asks for bypassPermissions.
+func (p *Profile) Bypass() bool { return p.Isolation.Get("bypass").IsTrue() }
+
+// HasFloor reports whether the profile holds its descendants to anything.
+func (p *Profile) HasFloor() bool {
+	s := p.Source
+	return s.Floor != nil || s.Protect != nil || s.Guard != nil || s.Forbid != nil
+}
 
 // Lineage returns the profile's ancestors, root first, and then the profile.
 func (p *Profile) Lineage() []*Profile {
@@ -52,7 +61,7 @@ func (p *Profile) Lineage() []*Profile {
 	return lineage
 }
 
-// Faults returns what is wrong with the profile, its ancestors and its fragments.
+// Faults returns what resolving found wrong with the profile, its ancestors and its fragments.
 // An abstract profile's result is checked only through its descendants.
 func (p *Profile) Faults() diag.List {
 	var faults diag.List
@@ -62,7 +71,7 @@ func (p *Profile) Faults() diag.List {
 	if p.Abstract() {
 		return faults
 	}
-	return append(faults, p.final...)
+	return slices.Concat(faults, p.ExceptionFaults, p.derived)
 }
 
 // Silences reports whether an ignore block or an exception lifts that finding for this profile.
@@ -75,25 +84,26 @@ func (p *Profile) Silences(d diag.Diagnostic) bool {
 	})
 }
 
-// merged returns what the profile hands down. An ancestor is merged once, by whoever needs it first.
-func (p *Profile) merged() Documents {
+// HandedDown returns what a child starts from: no exceptions, and no derived values.
+// An ancestor is merged once, by whoever needs it first.
+func (p *Profile) HandedDown() Documents {
 	p.merging.Do(func() {
 		s := p.Source
-		d := p.start().drop(s.Drop, &p.declared).merge(Documents{Managed: s.Floor})
+		d := p.Inherited().drop(s.Drop, &p.declared).merge(Documents{Managed: s.Floor})
 		for _, fragment := range p.fragments {
 			d = d.merge(Documents{Managed: fragment.Managed, User: fragment.User, Project: fragment.Project})
 		}
-		p.inherited = d.merge(Documents{s.Managed, s.User, s.Project, s.MCP, s.Protect, s.Guard, s.Isolation})
+		p.handedDown = d.merge(Documents{s.Managed, s.User, s.Project, s.MCP, s.Protect, s.Guard, s.Isolation})
 	})
-	return p.inherited
+	return p.handedDown
 }
 
-// start returns what the profile inherits.
-func (p *Profile) start() Documents {
+// Inherited returns what the profile inherits.
+func (p *Profile) Inherited() Documents {
 	if p.Parent == nil {
 		return Documents{Managed: tree.NewObject(p.Source.Origin)}
 	}
-	d := p.Parent.merged()
+	d := p.Parent.HandedDown()
 	d.Isolation = d.Isolation.With(nil, "bypass")
 	return d
 }
@@ -103,10 +113,11 @@ func (f *Fleet) finish(p *Profile, today time.Time) {
 		return
 	}
 	p.Exceptions = p.applicableExceptions()
-	p.Documents = p.relaxed(nil, &p.final)
-	p.checkExpiry(today)
-	p.checkFloors()
-	f.checkIsolation(p)
+	p.Written = p.relaxed(nil, &p.ExceptionFaults)
+	for _, e := range p.Exceptions {
+		expiry(e.Exception, today, &p.ExceptionFaults)
+	}
+	p.Documents, p.Targets = p.Written, f.targetsOf(p)
 	p.derive()
 	p.Resolved = true
 }

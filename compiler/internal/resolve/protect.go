@@ -1,23 +1,22 @@
 package resolve
 
 import (
-	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var (
-	invalidProtect    = diag.Define("invalid-protect", diag.Error)
-	protectRulesOnly  = diag.Define("protect-rules-only", diag.Note)
-	protectUnenforced = diag.Define("protect-unenforced", diag.Warning)
+	invalidProtect   = diag.Define("invalid-protect", diag.Error)
+	protectRulesOnly = diag.Define("protect-rules-only", diag.Note)
+	// ProtectUnenforced is a protected variable that commands can still read.
+	ProtectUnenforced = diag.Define("protect-unenforced", diag.Warning)
 )
 
 // ProtectedPath is one entry of protect's read or write list.
@@ -38,6 +37,9 @@ func ProtectedPaths(protect *tree.Node) []ProtectedPath {
 	}
 	return paths
 }
+
+// Protecting returns the origin of the values that are derived from an entry of a protect block.
+func Protecting(entry *tree.Node) tree.Origin { return entry.Because("protect " + entry.String()) }
 
 // spell returns the path as a permission rule and as the sandbox must write it.
 func (p ProtectedPath) spell() (rule, sandbox string) {
@@ -122,67 +124,5 @@ func checkProtect(protect *tree.Node, faults *diag.List) {
 		if !IsEnvName(name.Text) {
 			faults.Add(invalidProtect, name.Pos, "%s is not the name of a variable", name).Detail(`Write one exact name, with no "$" and no wildcard.`)
 		}
-	}
-}
-
-// deriveProtection writes protect into the rules, and into the sandbox where it is on.
-// The rules go last, where no "!" rule can cancel them.
-func (p *Profile) deriveProtection() {
-	if p.Protect == nil {
-		return
-	}
-	sandboxed := p.Managed.Lookup("sandbox.enabled").IsTrue()
-	lists := map[string][]*tree.Node{}
-	add := func(key string, from *tree.Node, texts ...string) {
-		for _, text := range texts {
-			lists[key] = append(lists[key], tree.NewString(text, from.Because("protect "+from.String())))
-		}
-	}
-	deny := func(key, field, value string, from *tree.Node) {
-		origin := from.Because("protect " + from.String())
-		lists[key] = append(lists[key], tree.NewObject(origin,
-			tree.Member(field, tree.NewString(value, origin)), tree.Member("mode", tree.NewString("deny", origin))))
-	}
-	for _, protected := range ProtectedPaths(p.Protect) {
-		entry, sandboxPath := protected.Entry, protected.SandboxPath()
-		add("permissions.deny", entry, protected.Rules()...)
-		p.noteWeakProtection(protected, sandboxed)
-		if !sandboxed {
-			continue
-		}
-		add("sandbox.filesystem.denyWrite", entry, protected.SandboxWritePaths()...)
-		if protected.Read {
-			add("sandbox.filesystem.denyRead", entry, sandboxPath)
-		}
-		if protected.Read && sandboxPath[0] != '.' && !pattern.HasWildcard(sandboxPath) {
-			deny("sandbox.credentials.files", "path", sandboxPath, entry)
-		}
-	}
-	for _, name := range p.Protect.Get("env").Entries() {
-		if sandboxed {
-			deny("sandbox.credentials.envVars", "name", name.Text, name)
-		} else if !p.onlyIsolated() {
-			p.final.Add(protectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
-				Detail("Only a sandbox can withhold a variable. Set sandbox.enabled = true, or keep the variable out of the client's environment.")
-		}
-	}
-	var derived *tree.Node
-	for _, key := range slices.Sorted(maps.Keys(lists)) {
-		derived = derived.With(tree.NewList(lists[key][0].Origin, lists[key]...), strings.Split(key, ".")...)
-	}
-	p.Managed = client.Root().Merge(p.Managed, derived)
-}
-
-func (p *Profile) noteWeakProtection(protected ProtectedPath, sandboxed bool) {
-	entry := protected.Entry
-	switch {
-	case !sandboxed && p.onlyIsolated() && !p.onlyTarget(TargetSandboxRuntime):
-		p.noteProtectionInImage(protected)
-	case !sandboxed && !p.onlyIsolated():
-		p.final.Add(protectRulesOnly, p.Protect.Pos, "protected paths are held by permission rules alone").
-			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. Set sandbox.enabled = true to have the operating system enforce them.")
-	case !protected.Read && pattern.HasWildcard(protected.SandboxPath()):
-		p.final.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are held by permission rules alone", entry).
-			Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. Name the directory to have it enforced there.")
 	}
 }

@@ -2,7 +2,6 @@ package resolve
 
 import (
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -12,7 +11,6 @@ import (
 const (
 	maxProfileSize = 4 << 20
 	maxFleetSize   = 256 << 20
-	maxNegations   = 200
 	valueOverhead  = 16 // bytes of quotes, comma and indentation
 )
 
@@ -52,23 +50,6 @@ func (f *Fleet) withinSize() bool {
 			Detail("Each profile is written out whole, with all that it inherits. Shorten the shared lists, or split the fleet.")
 	}
 	return total <= maxFleetSize
-}
-
-// withinNegationLimit bounds the floor checks, which compare each "!" rule with each rule of a floor.
-func (p *Profile) withinNegationLimit() bool {
-	count := 0
-	for _, list := range p.merged().Managed.Get("permissions").Members() {
-		for _, rule := range list.Value.Items {
-			if !client.IsNegation(rule.Text) {
-				continue
-			}
-			if count++; count > maxNegations {
-				p.final.Add(diag.OverLimit, rule.Pos, `the profile has more than %d "!" rules`, maxNegations).Detail("Write narrower rules instead.")
-				return false
-			}
-		}
-	}
-	return true
 }
 
 func settingsSize(s syntax.Settings) int { return size(s.Managed) + size(s.User) + size(s.Project) }

@@ -27,7 +27,7 @@ type Case struct {
 	Test     string
 	Entry    *tree.Node
 	Call     permission.Call
-	Mode     permission.Mode
+	Mode     client.Mode
 	With     []client.Scope
 	Expected permission.Verdict
 	Got      permission.Decision
@@ -76,11 +76,11 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 	}
 }
 
-func (r *runner) options(test *syntax.Test) (mode permission.Mode, with []client.Scope, valid bool) {
+func (r *runner) options(test *syntax.Test) (mode client.Mode, with []client.Scope, valid bool) {
 	before := len(r.faults)
 	if name := test.Body.Get("mode"); name != nil {
 		var err error
-		if mode, err = permission.ParseMode(name.Text); err != nil {
+		if mode, err = client.ParseMode(name.Text); err != nil {
 			r.faults.Add(invalidTest, name.Pos, "test %q has an unknown mode", test.Name).Detail("The client's modes are fixed: %v", err)
 		}
 	}
@@ -108,9 +108,9 @@ func (r *runner) policy(with []client.Scope) *permission.Policy {
 
 // try runs a call in the modes that it must hold in, and reports its first failure with every mode that fails so.
 func (r *runner) try(c Case) {
-	policy, modes := r.policy(c.With), []permission.Mode{c.Mode}
+	policy, modes := r.policy(c.With), []client.Mode{c.Mode}
 	if c.Mode == "" {
-		if modes[0] = permission.Default; c.Expected == permission.Deny {
+		if modes[0] = client.Default; c.Expected == permission.Deny {
 			modes = policy.Modes()
 		}
 	}

@@ -10,15 +10,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/dist"
-	"github.com/ccfleet/ccfleet/internal/platform"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
-)
-
-const (
-	settingsName = "managed-settings.json"
-	mcpName      = "managed-mcp.json"
-	dropInDir    = "managed-settings.d"
 )
 
 // document is a file of settings. Its value is nil if it is absent or does not parse.
@@ -27,13 +20,16 @@ type document struct {
 	value *tree.Node
 }
 
+func (d document) view() *client.View { return client.ManagedView(client.AnySystem, d.value) }
+
 // build is what a profile installs on one system.
 type build struct {
 	settings, mcp document
 	sha256        string
+	view          *client.View
 }
 
-func readBuild(dir fs.FS, profile, system string) (build, error) {
+func readBuild(dir fs.FS, profile string, system client.System) (build, error) {
 	manifest, err := dist.ReadManifest(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return build{}, fmt.Errorf("the build has no %s; name a directory that ccfleet compile wrote", dist.ManifestName)
@@ -43,7 +39,7 @@ func readBuild(dir fs.FS, profile, system string) (build, error) {
 	digests := map[string]string{}
 	var profiles []string
 	for _, entry := range manifest.Files {
-		if digests[entry.Path] = entry.SHA256; entry.Path == path.Join(entry.Profile, settingsName) {
+		if digests[entry.Path] = entry.SHA256; entry.Path == path.Join(entry.Profile, client.ManagedFile) {
 			profiles = append(profiles, entry.Profile)
 		}
 	}
@@ -51,10 +47,10 @@ func readBuild(dir fs.FS, profile, system string) (build, error) {
 		return build{}, fmt.Errorf("the build has no profile %q. %s", profile, text.Suggest(profile, profiles))
 	}
 	files := profile
-	if system == platform.Windows {
+	if system == client.Windows {
 		files += "/windows"
 	}
-	settings, mcp := path.Join(files, settingsName), path.Join(files, mcpName)
+	settings, mcp := path.Join(files, client.ManagedFile), path.Join(files, client.ServersFile)
 	b := build{sha256: digests[settings]}
 	if b.sha256 == "" {
 		return b, fmt.Errorf(`profile %q was not compiled for Windows; add "windows" to its targets`, profile)
@@ -62,6 +58,7 @@ func readBuild(dir fs.FS, profile, system string) (build, error) {
 	if b.settings, err = readBuilt(dir, settings, b.sha256); err == nil && digests[mcp] != "" {
 		b.mcp, err = readBuilt(dir, mcp, digests[mcp])
 	}
+	b.view = client.ManagedView(system, b.settings.value)
 	return b, err
 }
 

@@ -12,7 +12,7 @@ const mostChanges = 20
 
 // describe lists what differs, a line each, under a sentence for that case; or says that nothing does.
 func describe(before, after *tree.Node, different, same string) string {
-	lines := changes("", before, after)
+	lines := changes(before, after)
 	if len(lines) == 0 {
 		return same
 	}
@@ -22,37 +22,24 @@ func describe(before, after *tree.Node, different, same string) string {
 	return different + "\n- " + strings.Join(lines, "\n- ")
 }
 
-// changes compares two values of a key. Either may be absent, and of any type.
-func changes(key string, before, after *tree.Node) (lines []string) {
-	are := func(kind tree.Kind) bool {
-		return (before == nil || before.Is(kind)) && (after == nil || after.Is(kind))
+// changes says how two documents differ, a line each, in the order of the keys.
+func changes(before, after *tree.Node) (lines []string) {
+	all := tree.Diff(before, after)
+	slices.SortFunc(all, func(a, b tree.Change) int { return slices.Compare(a.Path, b.Path) })
+	for _, change := range all {
+		lines = append(lines, describeChange(change.Key(), change.Before, change.After)...)
 	}
-	switch {
-	case tree.Equal(before, after):
-		return nil
-	case are(tree.Object):
-		sides := map[string][2]*tree.Node{}
-		var names []string
-		for side, object := range []*tree.Node{before, after} {
-			for _, field := range object.Members() {
-				values := sides[field.Name]
-				values[side] = field.Value
-				sides[field.Name], names = values, append(names, field.Name)
-			}
-		}
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
-			lines = append(lines, changes(strings.TrimPrefix(key+"."+name, "."), sides[name][0], sides[name][1])...)
-		}
-	case are(tree.List):
+	return lines
+}
+
+func describeChange(key string, before, after *tree.Node) (lines []string) {
+	lists := tree.Are(tree.List, before, after)
+	if lists {
 		for _, item := range tree.Missing(before, after) {
 			lines = append(lines, fmt.Sprintf("%s loses %s", key, shown(key, item)))
 		}
 		for _, item := range tree.Missing(after, before) {
 			lines = append(lines, fmt.Sprintf("%s gains %s", key, shown(key, item)))
-		}
-		if lines == nil && before != nil && after != nil {
-			return []string{key + " has the same entries in another order or number"}
 		}
 	}
 	switch {
@@ -62,6 +49,8 @@ func changes(key string, before, after *tree.Node) (lines []string) {
 		return []string{fmt.Sprintf("%s is set to %s", key, shown(key, after))}
 	case after == nil:
 		return []string{key + " is no longer set"}
+	case lists:
+		return []string{key + " has the same entries in another order or number"}
 	case shown(key, before) == shown(key, after):
 		return []string{key + " has another value"}
 	}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/check"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -24,7 +24,7 @@ var (
 
 // checkPolicy holds every managed source to the build, and returns the strongest that holds it.
 func (h *host) checkPolicy() (source string) {
-	name := path.Join(h.policyDir, settingsName)
+	name := path.Join(h.policyDir, client.ManagedFile)
 	file, present := h.load(name)
 	fileIsBuild := tree.Equal(file.value, h.build.settings.value)
 	device := h.devicePolicy()
@@ -40,7 +40,7 @@ func (h *host) checkPolicy() (source string) {
 	case tree.Equal(device.value, h.build.settings.value):
 		source = device.Path
 		if file.value != nil && !fileIsBuild {
-			h.leftBelow(file, device.value)
+			h.leftBelow(file, device)
 		}
 	case fileIsBuild:
 		source = file.Path
@@ -54,13 +54,13 @@ func (h *host) checkPolicy() (source string) {
 }
 
 func (h *host) checkMCP() {
-	name := path.Join(h.policyDir, mcpName)
+	name := path.Join(h.policyDir, client.ServersFile)
 	switch file, present := h.load(name); {
 	case h.build.mcp.value == nil && present:
-		h.Add(policyAltered, h.at(name), "the build has no %s", mcpName).
+		h.Add(policyAltered, h.at(name), "the build has no %s", client.ServersFile).
 			Detail("The client uses the servers in it, and no others. Remove it, or write them in the profile's mcp.")
 	case h.build.mcp.value != nil && !present:
-		h.Add(policyMissing, h.at(name), "%s is not installed", mcpName).Detail("Without it, people can add servers of their own. Deploy the build.")
+		h.Add(policyMissing, h.at(name), "%s is not installed", client.ServersFile).Detail("Without it, people can add servers of their own. Deploy the build.")
 	default:
 		h.compareFile(file, h.build.mcp)
 	}
@@ -91,8 +91,8 @@ func (h *host) parse(file text.File) document {
 			h.List = append(h.List, fault)
 		}
 	}
-	if helper := value.Get("policyHelper"); helper != nil {
-		h.Add(diag.Lookup("policy-helper"), helper.Pos, "policyHelper replaces the whole policy at run time").Key("policyHelper").
+	if helper := value.Get(client.KeyPolicyHelper); helper != nil {
+		h.Add(check.PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(client.KeyPolicyHelper).
 			Detail("What the client enforces is then whatever that program prints. Remove the key.")
 	}
 	return document{file, value}
@@ -111,10 +111,10 @@ func (h *host) altered(found, built document) {
 }
 
 // leftBelow reports a file of other settings under a device policy that is the build's.
-func (h *host) leftBelow(file document, device *tree.Node) {
+func (h *host) leftBelow(file, device document) {
 	finding := h.Add(policyAltered, tree.Pos{File: file.Path}, "a file of other settings lies below the device policy")
-	if joins(device) {
-		finding.Detail("%s", describe(device, client.Root().Merge(file.value, device), "The client joins the two. Remove the file.", "It changes nothing. Remove it."))
+	if device.view().JoinsSources() {
+		finding.Detail("%s", describe(device.value, client.Root().Merge(file.value, device.value), "The client joins the two. Remove the file.", "It changes nothing. Remove it."))
 	} else {
 		finding.Severity(diag.Warning).Detail("The client still takes env and some sandbox locks from it, and all of it if the device policy goes. Remove it.")
 	}
@@ -122,7 +122,7 @@ func (h *host) leftBelow(file document, device *tree.Node) {
 
 // checkDropIns says what each drop-in changes in the build as the earlier ones left it.
 func (h *host) checkDropIns() {
-	dir := path.Join(h.policyDir, dropInDir)
+	dir := path.Join(h.policyDir, client.DropInDir)
 	h.checkReadable(dir, othersRead|othersRun)
 	names, err := h.list(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -144,7 +144,7 @@ func (h *host) checkDropIns() {
 		}
 		after := client.Root().Merge(before, dropIn.value)
 		finding.Detail("%s", describe(before, after, "The client lays it over the policy file. Remove it, or move its settings into the profile.", "It changes nothing in this build, but may in the next. Remove it."))
-		if len(changes("", before, after)) == 0 {
+		if len(changes(before, after)) == 0 {
 			finding.Severity(diag.Warning)
 		}
 		before = after
@@ -154,7 +154,7 @@ func (h *host) checkDropIns() {
 // hides reports a source that outranks the build.
 func (h *host) hides(higher document, what string) {
 	built, at := h.build.settings.value, tree.Pos{File: higher.Path}
-	if !joins(higher.value) {
+	if !higher.view().JoinsSources() {
 		keys := make([]string, len(higher.value.Fields))
 		for i, field := range higher.value.SortedMembers() {
 			keys[i] = field.Name
@@ -163,21 +163,10 @@ func (h *host) hides(higher document, what string) {
 			Detail("The client uses the strongest managed source alone, and this one sets %s. Empty it, or put the build there.", strings.Join(keys[:min(len(keys), mostChanges)], ", "))
 		return
 	}
-	joined := client.Root().Merge(built, higher.value.With(built.Get(sourcesBehavior), sourcesBehavior))
+	joined := higher.view().LaidOver(built)
 	finding := h.Add(policyHidden, at, "%s is joined with the build", what).
 		Detail("%s", describe(built, joined, "Of two values for a lock, the client takes the stricter. Move these settings into the profile.", "It changes nothing in this build."))
-	if len(changes("", built, joined)) == 0 {
+	if len(changes(built, joined)) == 0 {
 		finding.Severity(diag.Warning)
 	}
-}
-
-const sourcesBehavior = "managedSourcesBehavior"
-
-func joins(settings *tree.Node) bool { return settings.Get(sourcesBehavior).Str() == "merge" }
-
-// holdsPolicy reports whether the client counts a source as present.
-func holdsPolicy(settings *tree.Node) bool {
-	return slices.ContainsFunc(settings.Members(), func(field tree.Field) bool {
-		return field.Name != sourcesBehavior && field.Name != wslInherits && field.Name != "$schema"
-	})
 }

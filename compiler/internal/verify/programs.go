@@ -13,8 +13,6 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/platform"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -26,8 +24,7 @@ var (
 )
 
 func (h *host) checkGuard() {
-	settings := h.build.settings.value
-	if !platform.Runs(settings, guard.UnixPath) && !platform.Runs(settings, guard.WindowsPath) {
+	if !h.build.view.NeedsGuard(client.Linux) && !h.build.view.NeedsGuard(client.Windows) {
 		return
 	}
 	const consequence = "The policy blocks every shell command while its hook cannot run. Install ccfleet-guard there, with mode 755."
@@ -58,17 +55,17 @@ func (h *host) digest(name string) (string, error) {
 
 // checkSandboxTools passes over a tree with no usr/bin, which is a prefix and not a system.
 func (h *host) checkSandboxTools() {
-	settings := h.build.settings.value
-	if h.System != platform.Linux || !platform.WantsSandbox(settings, platform.Linux) || !h.has("usr/bin") {
+	sandbox := h.build.view.Sandbox()
+	if h.System != client.Linux || !sandbox.On() || !h.has("usr/bin") {
 		return
 	}
 	consequence := "Without it, shell commands run outside the sandbox."
-	if settings.Lookup("sandbox.failIfUnavailable").IsTrue() {
+	if sandbox.Required() {
 		consequence = "Without it, the client refuses to start."
 	}
-	for _, tool := range []string{"bwrap", "socat"} {
+	for _, tool := range client.SandboxTools {
 		places := []string{"usr/bin/" + tool, "usr/local/bin/" + tool, "bin/" + tool}
-		if named := settings.Get("sandbox", tool+"Path").Str(); named != "" {
+		if named := sandbox.ToolPath(tool); named != "" {
 			places = []string{named}
 		}
 		if !slices.ContainsFunc(places, h.has) {
@@ -79,8 +76,8 @@ func (h *host) checkSandboxTools() {
 
 // Client is an installed copy of the client.
 type Client struct {
-	Path    string `json:"path"`
-	Version string `json:"version"` // empty if it could not be told
+	Path    string
+	Version string // empty if it could not be told
 }
 
 func (h *host) checkClients() []Client {
@@ -88,16 +85,16 @@ func (h *host) checkClients() []Client {
 	if len(clients) == 0 {
 		clients = h.findClients()
 	}
-	least, most := h.build.settings.value.Get("requiredMinimumVersion").Str(), h.build.settings.value.Get("requiredMaximumVersion").Str()
+	least, most := h.build.view.VersionRange()
 	for _, found := range clients {
-		switch at := (tree.Pos{File: found.Path}); {
-		case found.Version == "" && least+most != "":
+		switch at, bound := (tree.Pos{File: found.Path}), h.build.view.VersionBlock(found.Version); {
+		case found.Version == "" && cmp.Or(least, most) != nil:
 			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).Detail("If you trust the program, name it with --client.")
-		case least != "" && client.CompareVersions(found.Version, least) < 0:
-			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", found.Version, least).Key("requiredMinimumVersion").
+		case bound.Key == client.KeyMinimumVersion:
+			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", found.Version, least.Text).Key(bound.Key).
 				Detail("It refuses to start; or, before 2.1.163, it starts and ignores the keys that it does not know. Upgrade it.")
-		case most != "" && client.CompareVersions(found.Version, most) > 0:
-			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", found.Version, most).Key("requiredMaximumVersion").
+		case bound.Key == client.KeyMaximumVersion:
+			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", found.Version, most.Text).Key(bound.Key).
 				Detail("It refuses to start. Install an earlier release, or raise the limit.")
 		}
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
-	"github.com/ccfleet/ccfleet/internal/platform"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -15,26 +14,25 @@ import (
 // The managed sources that outrank the file.
 const (
 	managedPreferences = "Library/Managed Preferences"
-	plistName          = platform.PreferenceDomain + ".plist"
+	plistName          = client.PreferenceDomain + ".plist"
 	consoleCache       = ".claude/remote-settings.json"
 	wslWindowsDrive    = "mnt/c"
-	wslInherits        = "wslInheritsWindowsSettings"
 )
 
 // devicePolicy returns what an MDM has set for the whole machine. Its value is nil if that is nothing.
 func (h *host) devicePolicy() (device document) {
 	switch {
-	case h.System == platform.MacOS:
+	case h.System == client.MacOS:
 		device, _ = h.load(path.Join(managedPreferences, plistName))
 		device.value = withoutBookkeeping(device.value)
 	case h.Registry != nil:
 		device = h.parse(*h.Registry)
-	case h.System == platform.Linux:
-		if windows := h.peek(path.Join(wslWindowsDrive, layouts[platform.Windows].policyDir, settingsName)); windows.value.Get(wslInherits).IsTrue() {
+	case h.System == client.Linux:
+		if windows := h.peek(path.Join(wslWindowsDrive, layouts[client.Windows].policyDir, client.ManagedFile)); windows.view().WSLInherits() != nil {
 			device = windows
 		}
 	}
-	if !holdsPolicy(device.value) {
+	if !device.view().HoldsPolicy() {
 		return document{}
 	}
 	return device
@@ -44,14 +42,14 @@ func (h *host) devicePolicy() (device document) {
 func (h *host) checkAccountPolicies() {
 	check := func(name, what string) {
 		higher := h.peek(name)
-		if higher.value = withoutBookkeeping(higher.value); holdsPolicy(higher.value) && !tree.Equal(higher.value, h.build.settings.value) {
+		if higher.value = withoutBookkeeping(higher.value); higher.view().HoldsPolicy() && !tree.Equal(higher.value, h.build.settings.value) {
 			h.hides(higher, what)
 		}
 	}
 	for _, home := range h.homeDirs() {
 		check(path.Join(home, consoleCache), "the admin console's policy, as this account last fetched it,")
 	}
-	if h.System == platform.MacOS {
+	if h.System == client.MacOS {
 		accounts, _ := h.list(managedPreferences)
 		for _, account := range accounts {
 			check(path.Join(account, plistName), "this account's configuration profile")

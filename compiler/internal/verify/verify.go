@@ -7,40 +7,28 @@ import (
 	"path"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/platform"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Options say which host is held to which build.
+// Options say which host is held to which build. compiler.VerifyOptions describes each.
 type Options struct {
-	// Build is an output directory. Only its manifest and the profile's own directory are read.
-	Build   fs.FS
-	Profile string
-	// Host is the host's files from the root down. Symbolic links are followed inside it.
-	Host fs.FS
-	// Root is where Host is mounted, for the paths in findings.
-	Root string
-	// System is "linux", "macos" or "windows". If it is empty, the directories in Host decide.
-	System string
-	// Registry is the policy under HKLM: a file whose Path ends in .reg, or the Settings value itself.
-	Registry *text.File
-	// Clients stand in for those that would be found in Host.
-	Clients []Client
-	// GuardSHA256, if set, is the digest that the guard must have.
-	GuardSHA256 string
+	Build, Host                fs.FS
+	Profile, Root, GuardSHA256 string
+	System                     client.System
+	Registry                   *text.File
+	Clients                    []Client
 }
 
 // Result is what was found on a host.
 type Result struct {
-	System string `json:"system"`
-	// SHA256 identifies the build: it is the manifest's digest of the policy.
-	SHA256 string `json:"sha256"`
-	// Source is the strongest place that holds the build's policy, or empty.
-	Source      string    `json:"source"`
-	Clients     []Client  `json:"clients"`
-	Diagnostics diag.List `json:"diagnostics"`
+	System client.System
+	// SHA256 is the build's, and Source the strongest place that holds its policy.
+	SHA256, Source string
+	Clients        []Client
+	Diagnostics    diag.List
 }
 
 // layout is where a system keeps things, as paths in a file system.
@@ -50,10 +38,10 @@ type layout struct {
 	hasModes         bool
 }
 
-var layouts = map[string]layout{
-	platform.Linux:   {platform.ManagedDirectory[platform.Linux], guard.UnixPath[1:], []string{"home/*", "root"}, true},
-	platform.MacOS:   {platform.ManagedDirectory[platform.MacOS], guard.UnixPath[1:], []string{"Users/*"}, true},
-	platform.Windows: {platform.ManagedDirectory[platform.Windows], strings.ReplaceAll(strings.TrimPrefix(guard.WindowsPath, `C:\`), `\`, "/"), []string{"Users/*"}, false},
+var layouts = map[client.System]layout{
+	client.Linux:   {client.Linux.ManagedDirectory(), guard.UnixPath[1:], []string{"home/*", "root"}, true},
+	client.MacOS:   {client.MacOS.ManagedDirectory(), guard.UnixPath[1:], []string{"Users/*"}, true},
+	client.Windows: {client.Windows.ManagedDirectory(), strings.ReplaceAll(strings.TrimPrefix(guard.WindowsPath, `C:\`), `\`, "/"), []string{"Users/*"}, false},
 }
 
 // host is one verification under way.
@@ -80,7 +68,7 @@ func Run(options Options) (Result, error) {
 	if h.layout, known = layouts[h.System]; !known {
 		return Result{}, fmt.Errorf("the system %q is not linux, macos or windows", h.System)
 	}
-	if h.Registry != nil && h.System != platform.Windows {
+	if h.Registry != nil && h.System != client.Windows {
 		return Result{}, fmt.Errorf("a registry was given, and the system is %s", h.System)
 	}
 	if h.build, err = readBuild(h.Build, h.Profile, h.System); err != nil {
@@ -95,12 +83,12 @@ func Run(options Options) (Result, error) {
 	return result, nil
 }
 
-func (h *host) guessSystem() string {
+func (h *host) guessSystem() client.System {
 	switch {
-	case h.has(path.Dir(layouts[platform.MacOS].policyDir)), h.has(managedPreferences):
-		return platform.MacOS
-	case h.has(path.Dir(layouts[platform.Windows].policyDir)):
-		return platform.Windows
+	case h.has(path.Dir(layouts[client.MacOS].policyDir)), h.has(managedPreferences):
+		return client.MacOS
+	case h.has(path.Dir(layouts[client.Windows].policyDir)):
+		return client.Windows
 	}
-	return platform.Linux
+	return client.Linux
 }

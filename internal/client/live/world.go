@@ -24,12 +24,6 @@ var settingsPath = map[string]string{
 
 func settingsPaths() []string { return slices.Collect(maps.Values(settingsPath)) }
 
-// outsideKeys tie a client to a provider, a program or a server that the jail lacks. None bears on a verdict.
-var outsideKeys = []string{
-	"env", "allowedProviders", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper",
-	"forceLoginMethod", "forceLoginOrgUUID", "forceRemoteSettingsRefresh", "managedMcpServers",
-}
-
 // jail returns a world that has the agents, skills and servers that the calls name.
 func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 	self, err := os.Executable()
@@ -51,7 +45,7 @@ func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 			return j, fmt.Errorf("the %s settings: %w", scope, err)
 		}
 		j.Files[settingsPath[scope]] = selfContained(settings).JSON()
-		for _, directory := range settings.Lookup("permissions.additionalDirectories").Strings() {
+		for _, directory := range settings.Lookup(client.KeyDirectories).Strings() {
 			j.Files[permission.ExamplePlace.Resolve(directory)+"/.exists"] = nil
 		}
 	}
@@ -78,35 +72,38 @@ func (s Session) addServers(j *jail.Jail) error {
 	document, err := tree.Decode([]byte(jail.TrustedProject))
 	if s.Servers != nil {
 		document, err = tree.Decode(s.Servers)
-		names, file = nil, jail.ManagedDir+"/managed-mcp.json"
+		names, file = nil, jail.ManagedDir+"/"+client.ServersFile
 		for _, server := range document.Members() {
 			names = append(names, server.Name)
 		}
 		document = nil
 	}
 	for _, name := range names {
-		servers = servers.With(text("http"), name, "type").With(text(jail.ServerURL(permission.ServerName(name))), name, "url")
+		servers = servers.With(text("http"), name, "type").With(text(jail.ServerURL(client.ServerName(name))), name, "url")
 	}
-	j.Files[file] = document.With(servers, "mcpServers").JSON()
+	j.Files[file] = document.With(servers, client.ServersKey).JSON()
 	return err
 }
 
 // selfContained leaves out what needs the outside world, and every hook but the guard.
 func selfContained(settings *tree.Node) *tree.Node {
-	for _, key := range outsideKeys {
-		settings = settings.With(nil, key)
+	for _, field := range settings.Members() {
+		if client.Root().Child(field.Name).Is(client.NeedsOutside) {
+			settings = settings.With(nil, field.Name)
+		}
 	}
-	if len(settings.Get("allowedMcpServers").Entries()) > 0 {
-		settings = settings.With(nil, "allowedMcpServers")
+	if len(settings.Get(client.KeyAllowedServers).Entries()) > 0 {
+		settings = settings.With(nil, client.KeyAllowedServers)
 	}
+	isOther := func(hook *tree.Node) bool { return !client.Hook{Node: hook}.IsGuard() }
 	var groups []*tree.Node
-	for _, group := range settings.Get("hooks", "PreToolUse").Entries() {
-		if hooks := slices.DeleteFunc(slices.Clone(group.Get("hooks").Entries()), func(hook *tree.Node) bool { return !guard.IsHook(hook) }); len(hooks) > 0 {
+	for _, group := range settings.Lookup(client.KeyPreToolUse).Entries() {
+		if hooks := slices.DeleteFunc(slices.Clone(group.Get("hooks").Entries()), isOther); len(hooks) > 0 {
 			groups = append(groups, group.With(tree.NewList(group.Origin, hooks...), "hooks"))
 		}
 	}
-	if settings = settings.With(nil, "hooks"); len(groups) > 0 {
-		settings = settings.With(tree.NewList(tree.Origin{}, groups...), "hooks", "PreToolUse")
+	if settings = settings.With(nil, client.KeyHooks); len(groups) > 0 {
+		settings = settings.Set(client.KeyPreToolUse, tree.NewList(tree.Origin{}, groups...))
 	}
 	return settings
 }

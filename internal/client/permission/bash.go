@@ -4,9 +4,9 @@ import (
 	"path"
 	"slices"
 	"strings"
-)
 
-const runsInSandbox = "it runs in the sandbox, which approves it"
+	"github.com/ccfleet/ccfleet/internal/client"
+)
 
 func (s *session) bash() finding {
 	l, err := readLine(s.call.Subject(), s.place)
@@ -15,7 +15,8 @@ func (s *session) bash() finding {
 	}
 	escapes := s.escapes()
 	f := s.commandLine(l, !escapes && s.sandboxApproves(l))
-	if escapes && f.grade == approved && (f.Rule == nil || s.exempted) {
+	// Outside the sandbox, only allow rules approve: a command that is merely read-only does not.
+	if byRulesAlone := f.Rule != nil && !s.exempted; escapes && f.grade == approved && !byRulesAlone {
 		return because(unapproved, "it asks to run outside the sandbox")
 	}
 	if len(l.parts) < 2 {
@@ -24,18 +25,7 @@ func (s *session) bash() finding {
 	return f
 }
 
-const leavesSandbox = "dangerouslyDisableSandbox"
-
-// escapes reports whether the call asks to run outside the sandbox, and may.
-func (s *session) escapes() bool {
-	return s.Sandboxed() && s.call.flag(leavesSandbox) && s.MayLeaveSandbox()
-}
-
-// MayLeaveSandbox reports whether the client honours a call's dangerouslyDisableSandbox.
-func (p *Policy) MayLeaveSandbox() bool {
-	return !p.settings.Get("sandbox", "allowUnsandboxedCommands").IsFalse()
-}
-
+// commandLine takes a line through the client's steps: what denies it or asks about it, then its paths, then what approves it.
 func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	f := s.suspectParts(l)
 	if f.grade == denied {
@@ -47,22 +37,33 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	}
 	doubt := l.doubts()
 	// Rules see the whole line only where the client's analysis of its parts does not settle it.
-	whole := doubt != "" || sandboxApproves || f.grade != askedFor && (l.piped || paths.grade > approved)
-	f = f.or(s.suspectLine(l, whole)).or(s.removals(l, 0, !sandboxApproves))
-	if block := s.anyScope(blockReads, "true"); block != nil && !sandboxApproves && s.hasHiddenReads(l) {
+	unsettled := f.grade != askedFor && (l.piped || paths.grade > approved)
+	f = f.or(s.suspectLine(l, doubt != "" || sandboxApproves || unsettled)).or(s.removals(l, 0, !sandboxApproves))
+	if block := s.ReadBlock(); block != nil && !sandboxApproves && s.hasHiddenReads(l) {
 		f = f.or(bySetting(confirmed, block, "reads outside the working directories are blocked, and the client cannot tell what this reads"))
 	}
+	// The sandbox's approval lifts a prompt about a path, but neither a rule nor what is not modelled.
+	pathsPrevail := paths.grade > protected && (paths.grade != confirmed || !sandboxApproves)
 	switch {
-	case f.grade > approved || paths.grade > protected && (paths.grade != confirmed || !sandboxApproves):
+	case f.grade > approved || pathsPrevail:
 		return f.or(paths)
 	case sandboxApproves:
-		return bySetting(approved, s.settings.Get("sandbox", "autoAllowBashIfSandboxed"), runsInSandbox)
+		f = bySetting(approved, s.Sandbox().Approval(), "it runs in the sandbox, which approves it")
+		f.bySandbox = true
+		return f
 	case paths.grade > approved:
 		return paths
-	case l.background && doubt == "" && s.approveParts(l).grade == approved:
-		// Oddly, this is the one such line that a rule for all of Bash does not approve.
-		return because(protected, "it runs in the background")
-	case l.background:
+	}
+	return s.approveLine(l, doubt)
+}
+
+// approveLine decides a line that no deny rule, ask rule or path holds up.
+func (s *session) approveLine(l *line, doubt string) finding {
+	if l.background {
+		if doubt == "" && s.approveParts(l).grade == approved {
+			// Oddly, this is the one such line that a rule for all of Bash does not approve.
+			return because(protected, "it runs in the background")
+		}
 		return because(unapproved, "it runs in the background")
 	}
 	if r := s.find(Allow, Command, "Bash", l.isExactly); r != nil && !l.piped {
@@ -71,26 +72,27 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	if doubt != "" {
 		return because(unapproved, "no prefix or wildcard approves a line with "+doubt)
 	}
-	if (l.assigns || l.loops) && s.Sandboxed() {
+	if (l.assigns || l.loops) && s.Sandbox().On() {
 		return because(unapproved, "with the sandbox on, nothing approves a line that sets a variable")
 	}
 	return s.approveParts(l)
 }
 
-// confined reports whether the line would run in the sandbox.
-func (p *Policy) confined(l *line) bool { return p.Sandboxed() && !p.excluded(l) }
-
 // hasHiddenReads reports whether the client cannot tell what a line reads, and does not leave that to the sandbox.
 func (s *session) hasHiddenReads(l *line) bool {
-	edits := func(p part) bool {
+	editsWithSed := s.mode != client.AcceptEdits && l.has(func(p part) bool {
 		return p.program() == "sed" && readSed(p.command()).substitutes && len(operands(p.command())) > 0
-	}
-	feeds := func(p part) bool { return p.program() == "xargs" && hidesReads(p) }
-	if s.routeOf(l).searched || slices.ContainsFunc(l.parts, feeds) || s.mode != AcceptEdits && slices.ContainsFunc(l.parts, edits) {
+	})
+	readsByXargs := l.has(func(p part) bool { return p.program() == "xargs" && hidesReads(p) })
+	if s.routeOf(l).searched || readsByXargs || editsWithSed {
 		return true
 	}
-	return !s.confined(l) && (l.doubts() != "" || s.runsGitElsewhere(l) || slices.ContainsFunc(l.parts, hidesReads) || slices.ContainsFunc(l.parts, part.setsUnknownVariable))
+	// The client leaves these to the sandbox, if the line runs there.
+	return !s.confined(l) && (l.doubts() != "" || s.runsGitElsewhere(l) || l.has(hidesReads) || l.has(part.setsUnknownVariable))
 }
+
+// has reports whether some part of the line passes the test.
+func (l *line) has(test func(part) bool) bool { return slices.ContainsFunc(l.parts, test) }
 
 func (l *line) isExactly(r *Rule) bool { return r.command.exact() && r.command.pieces[0] == l.text }
 
@@ -134,7 +136,8 @@ func (s *session) approveParts(l *line) (f finding) {
 	if s.runsGitElsewhere(l) {
 		return because(unapproved, "it changes directory and runs git, which can run that repository's hooks")
 	}
-	if f.grade == approved && l.captures && slices.ContainsFunc(l.parts, func(p part) bool { return len(p.redirects)+len(operands(p.command())) > 0 }) {
+	namesFiles := func(p part) bool { return len(p.redirects)+len(operands(p.command())) > 0 }
+	if f.grade == approved && l.captures && l.has(namesFiles) {
 		return because(unforeseen, "it sets a variable from a command that names files, which is not modelled")
 	}
 	return f.or(because(approved, "it runs no command"))
@@ -169,10 +172,17 @@ func (s *session) approvePart(l *line, p part) finding {
 
 func isEdit(p part) bool {
 	words := p.trusted()
-	if len(words) == 0 || words[0].raw == "touch" && len(words) < len(p.words) {
+	if len(words) == 0 {
 		return false
 	}
-	return editPrograms[words[0].raw] && (words[0].raw != "sed" || readSed(words) != sedUse{})
+	switch program := words[0].raw; program {
+	case "touch":
+		return len(words) == len(p.words) // the client does not see it through a wrapper or a variable
+	case "sed":
+		return readSed(words) != sedUse{}
+	default:
+		return editPrograms[program]
+	}
 }
 
 func (p part) program() string {
@@ -226,25 +236,5 @@ func hidesReads(p part) bool {
 }
 
 func (s *session) runsGitElsewhere(l *line) bool {
-	return slices.ContainsFunc(l.parts, s.leavesProject) && slices.ContainsFunc(l.parts, func(p part) bool { return p.program() == "git" })
-}
-
-// sandboxApproves reports whether the line would run in the sandbox and need no approval there.
-func (s *session) sandboxApproves(l *line) bool {
-	if !s.Sandboxed() || !s.settings.Get("sandbox", "autoAllowBashIfSandboxed").IsTrue() || s.classifies || s.mode == Plan || l.invalid || l.assigns || l.captures || l.loops {
-		return false
-	}
-	expands := slices.ContainsFunc(l.parts, func(p part) bool { return slices.ContainsFunc(p.words, func(w word) bool { return w.dynamic }) })
-	return !s.excluded(l) && !slices.ContainsFunc(l.parts, func(p part) bool {
-		return p.doubt() != "" || p.setsUnknownVariable() && !expands || removes(p.command()) && (expands || slices.ContainsFunc(l.parts, s.leavesProject))
-	})
-}
-
-// excluded reports whether sandbox.excludedCommands lets the line run unconfined, which takes every part.
-func (p *Policy) excluded(l *line) bool {
-	patterns := p.settings.Get("sandbox", "excludedCommands").Strings()
-	return len(l.parts) > 0 && l.doubts() == "" && !slices.ContainsFunc(l.parts, func(each part) bool {
-		all := each.exclusionSpellings()
-		return !slices.ContainsFunc(patterns, func(pattern string) bool { return all.match(&Rule{command: parseCommandPattern(pattern)}) })
-	})
+	return l.has(s.leavesProject) && l.has(func(p part) bool { return p.program() == "git" })
 }

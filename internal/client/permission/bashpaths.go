@@ -82,7 +82,7 @@ func (s *session) partPaths(p part, r route) (f finding) {
 	if (program == "cp" || program == "mv") && slices.ContainsFunc(words, func(w word) bool { return strings.HasPrefix(w.text, "-") }) {
 		f = f.or(because(unapproved, program+" with options always prompts"))
 	}
-	if block := s.anyScope(blockReads, "true"); block != nil && (program == "du" || program == "tree") {
+	if block := s.ReadBlock(); block != nil && (program == "du" || program == "tree") {
 		for _, w := range words[1:] {
 			f = f.or(s.readOperand(s.place.resolve(r.directories[0], w.text)))
 		}
@@ -156,7 +156,7 @@ func (s *session) readOperand(file string) finding {
 	if s.inside(file) {
 		return finding{}
 	}
-	if block := s.anyScope(blockReads, "true"); block != nil {
+	if block := s.ReadBlock(); block != nil {
 		return bySetting(confirmed, block, "it reads outside the working directories, which is blocked")
 	}
 	if s.pathRule(Allow, "Read", file) != nil {

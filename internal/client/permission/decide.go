@@ -3,6 +3,7 @@ package permission
 import (
 	"fmt"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -10,12 +11,12 @@ import (
 // Decision is what the client does with a call, and why.
 type Decision struct {
 	Verdict Verdict
-	Mode    Mode       // that the session is in, which may not be the one asked for
-	Why     string     // a clause; empty if Rule says it all
-	Rule    *Rule      // the deciding rule, if one decided
-	Node    *tree.Node // where the rule, setting or guard rule that decided was written, or nil
-	Part    string     // the part of a compound command that decided, if one did
-	File    string     // the path that a Read or Edit rule matched
+	Mode    client.Mode // that the session is in, which may not be the one asked for
+	Why     string      // a clause; empty if Rule says it all
+	Rule    *Rule       // the deciding rule, if one decided
+	Node    *tree.Node  // where the rule, setting or guard rule that decided was written, or nil
+	Part    string      // the part of a compound command that decided, if one did
+	File    string      // the path that a Read or Edit rule matched
 	ByGuard bool
 }
 
@@ -49,12 +50,13 @@ const (
 type finding struct {
 	grade
 	Decision
+	bySandbox bool // it is approved for running in the sandbox
 }
 
-func because(g grade, why string) finding { return finding{g, Decision{Why: why}} }
+func because(g grade, why string) finding { return finding{grade: g, Decision: Decision{Why: why}} }
 
 func bySetting(g grade, setting *tree.Node, why string) finding {
-	return finding{g, Decision{Why: why, Node: setting}}
+	return finding{grade: g, Decision: Decision{Why: why, Node: setting}}
 }
 
 func byRule(r *Rule) finding {
@@ -65,7 +67,7 @@ func byRule(r *Rule) finding {
 	case Ask:
 		g = askedFor
 	}
-	return finding{g, Decision{Rule: r, Node: r.Node}}
+	return finding{grade: g, Decision: Decision{Rule: r, Node: r.Node}}
 }
 
 func (f finding) on(file string) finding {
@@ -85,20 +87,20 @@ func (f finding) or(other finding) finding {
 type session struct {
 	*Policy
 	call       Call
-	mode       Mode
+	mode       client.Mode
 	classifies bool
 	exempted   bool // some part of the command was approved with no rule
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
-func (p *Policy) Decide(call Call, mode Mode) Decision {
-	s := &session{Policy: p, call: call, mode: p.startingMode(mode), classifies: p.Classifies(mode)}
+func (p *Policy) Decide(call Call, mode client.Mode) Decision {
+	s := &session{Policy: p, call: call, mode: p.StartingMode(mode), classifies: p.Classifies(mode)}
 	f := s.grade()
 	d := s.settle(f)
 	if f.grade != denied {
 		d = s.guarded(d, f.grade)
 	}
-	if refuse := p.anyScope("permissions.denyInsteadOfPrompting", "true"); refuse != nil && d.Verdict == Ask {
+	if d.Verdict == Ask && p.RefusesPrompts() {
 		d = d.then(Deny, "and denyInsteadOfPrompting refuses whatever would prompt")
 	}
 	d.Mode = s.mode
@@ -119,7 +121,7 @@ func (s *session) grade() finding {
 	}
 	f := s.toolCheck()
 	// A command that the sandbox approves is not held up by a bare ask rule.
-	if r := s.toolRule(Ask); r != nil && (r.Kind == Parameter || f.Why != runsInSandbox) {
+	if r := s.toolRule(Ask); r != nil && (r.Kind == Parameter || !f.bySandbox) {
 		f = f.or(byRule(r))
 	}
 	return f
@@ -152,13 +154,13 @@ func (s *session) settle(f finding) Decision {
 		d.Verdict = Allow
 	case f.grade == critical && s.classifies:
 		return d.then(Deny, "which auto mode refuses when nobody is there to ask")
-	case f.grade <= protected && s.mode == Bypass:
+	case f.grade <= protected && s.mode == client.Bypass:
 		return Decision{Verdict: Allow, Why: "no deny or ask rule matches, and bypassPermissions approves the rest"}
 	case f.grade == unapproved && s.wholeToolAllowed() != nil:
 		return s.settle(byRule(s.wholeToolAllowed()))
 	case f.grade <= protected && s.classifies:
 		return d.then(Classifier, "so auto mode's model decides; its prose rules are guidance, not a guarantee")
-	case s.mode == DontAsk:
+	case s.mode == client.DontAsk:
 		return d.then(Deny, "and dontAsk refuses whatever would prompt")
 	default:
 		d.Verdict = Ask
@@ -177,7 +179,7 @@ func (s *session) wholeToolAllowed() *Rule {
 }
 
 func (s *session) suspended(r *Rule) bool {
-	return s.classifies && (r.SuspendedInAuto() || r.Kind == Command && s.anyScope("autoMode.classifyAllShell", "true") != nil)
+	return s.classifies && (r.SuspendedInAuto() || r.Kind == Command && s.ClassifiesAllShell())
 }
 
 // guarded lays the guard's verdict over a decision. Its prompt appears in every mode, dontAsk
@@ -186,14 +188,13 @@ func (s *session) guarded(d Decision, g grade) Decision {
 	if len(s.guards) == 0 || !guard.Judges(s.call.Tool) {
 		return d
 	}
-	verdict := s.guards.Judge(guard.Call{Tool: s.call.Tool, Command: s.call.Subject(), Cwd: s.place.Project, Home: s.place.Home})
-	if verdict.Action == guard.Pass || verdict.Action == guard.Ask && g > protected {
+	action, rule := client.JudgeByGuards(s.guards, guard.Call{Tool: s.call.Tool, Command: s.call.Subject(), Cwd: s.place.Project, Home: s.place.Home})
+	if action == guard.Pass || action == guard.Ask && g > protected {
 		return d
 	}
-	first := verdict.Findings[0]
-	d = Decision{Verdict: Deny, Why: "the guard's rule " + first.Rule + " blocks it", Node: tree.NewString(first.Rule, first.Origin), ByGuard: true}
-	if verdict.Action == guard.Ask {
-		d.Verdict, d.Why = Ask, "the guard's rule "+first.Rule+" asks first"
+	d = Decision{Verdict: Deny, Why: "the guard's rule " + rule.Text + " blocks it", Node: rule, ByGuard: true}
+	if action == guard.Ask {
+		d.Verdict, d.Why = Ask, "the guard's rule "+rule.Text+" asks first"
 	}
 	return d
 }

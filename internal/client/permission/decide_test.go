@@ -12,7 +12,7 @@ import (
 )
 
 func managed(t testing.TB, document string) *Policy {
-	return New(ExamplePlace, client.Layer{Scope: client.Managed, Settings: decode(t, document)})
+	return New(ExamplePlace, client.ManagedView(client.AnySystem, decode(t, document)))
 }
 
 func TestWhatIsNotModelledIsUnknown(t *testing.T) {
@@ -22,7 +22,7 @@ func TestWhatIsNotModelledIsUnknown(t *testing.T) {
 		"Bash(" + strings.Repeat("(", 100_000) + ")": Unknown, "Bash(" + strings.Repeat("a", 600_000) + ")": Unknown,
 	} {
 		call, err := ParseCall(text)
-		if got := policy.Decide(call, Default); err != nil || got.Verdict != want {
+		if got := policy.Decide(call, client.Default); err != nil || got.Verdict != want {
 			t.Errorf("%.40s: %s (%v), want %s", text, got.Verdict, err, want)
 		}
 	}
@@ -32,7 +32,7 @@ func TestPatternsBuiltForBacktrackingAreDecided(t *testing.T) {
 	policy := managed(t, fmt.Sprintf(`{"permissions":{"deny":["Bash(%[1]sb)","Read(%[1]sb)","Read(%[2]sb)","Edit(%[3]sb)"]}}`,
 		strings.Repeat("a*", 2000), strings.Repeat("**/a/", 1000), strings.Repeat("[a]*", 1000)))
 	for _, call := range []Call{NewCall("Bash", strings.Repeat("a", 9000)), NewCall("Write", strings.Repeat("a", 4000)), NewCall("Write", strings.Repeat("a/", 2000))} {
-		if got := policy.Decide(call, Default).Verdict; got != Ask {
+		if got := policy.Decide(call, client.Default).Verdict; got != Ask {
 			t.Errorf("%.30s: %s", call, got)
 		}
 	}
@@ -55,7 +55,7 @@ func TestPathPatternsAgreeWithGit(t *testing.T) {
 		ignored, _ := exec.Command("git", append([]string{"-C", dir, "-c", "core.excludesFile=", "check-ignore"}, files...)...).Output()
 		policy := managed(t, `{"permissions":{"deny":["Read(`+strings.Join(patterns, `)","Read(`)+`)"]}}`)
 		for _, file := range files {
-			if got, want := policy.Decide(NewCall("Read", file), Default).Verdict == Deny, strings.Contains("\n"+string(ignored), "\n"+file+"\n"); got != want {
+			if got, want := policy.Decide(NewCall("Read", file), client.Default).Verdict == Deny, strings.Contains("\n"+string(ignored), "\n"+file+"\n"); got != want {
 				t.Errorf("%q on %s: denied %t, git %t", patterns, file, got, want)
 			}
 		}
@@ -80,7 +80,7 @@ func FuzzDecide(f *testing.F) {
 			parsed := ParseRule(rule, list)
 			policy.rules[list] = append(policy.rules[list], parsed)
 			for _, each := range append(parsed.Examples(ExamplePlace), call) {
-				d := policy.Decide(each, AcceptEdits)
+				d := policy.Decide(each, client.AcceptEdits)
 				policy.Beaten(each, d)
 				if policy.Respellings(each, d); d.Verdict == "" || d.String() == "" {
 					t.Errorf("no verdict or no reason: %+v", d)
@@ -104,7 +104,7 @@ func BenchmarkDecide(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if policy.Decide(call, Default).Verdict != Allow {
+				if policy.Decide(call, client.Default).Verdict != Allow {
 					b.Fatal("not allowed")
 				}
 			}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -32,14 +33,17 @@ type Fault struct {
 	Fix     string // a sentence
 	// Instead is the rule that was surely meant, if there is one.
 	Instead string
+	// NeedsEditing is set if Instead holds a placeholder.
+	NeedsEditing bool
 }
 
 func fault(problem Problem, why, fix string, args ...any) *Fault {
 	return &Fault{Problem: problem, Why: why, Fix: fmt.Sprintf(fix, args...)}
 }
 
-func slip(problem Problem, why, instead string) *Fault {
-	return &Fault{problem, why, "Write " + instead + ".", instead}
+// typo is a fault whose repair is certain.
+func typo(problem Problem, why, instead string) *Fault {
+	return &Fault{Problem: problem, Why: why, Fix: "Write " + instead + ".", Instead: instead}
 }
 
 // invalid returns the reason for which the client skips the rule.
@@ -51,7 +55,7 @@ func (r *Rule) invalid() *Fault {
 	case strings.TrimSpace(r.Text) == "":
 		return fault(Invalid, "it is empty", "Remove it.")
 	case strings.Count(r.Tool, "(") == 1 && !strings.Contains(r.Tool, ")") && !strings.HasSuffix(r.Tool, "("):
-		return slip(Invalid, "it has no closing parenthesis", r.Text+")")
+		return typo(Invalid, "it has no closing parenthesis", r.Text+")")
 	case strings.ContainsAny(r.Tool, "()"):
 		return fault(Invalid, "it does not have the form Tool or Tool(pattern)", "End the rule at its closing parenthesis.")
 	case parentheses && r.Spec == "":
@@ -61,14 +65,14 @@ func (r *Rule) invalid() *Fault {
 	case isMCP(r.Tool) && parentheses && (r.List == Allow || !named || !strings.Contains(r.Spec, ":")):
 		return fault(Invalid, "an MCP rule takes parentheses only as tool(parameter:value), in deny and ask", "Write %s.", r.Tool)
 	case unicode.IsLower(first) && !strings.Contains(r.Tool, "_") && r.respelt() != "":
-		return slip(Invalid, "a tool's name starts with a capital letter", r.respelt())
+		return typo(Invalid, "a tool's name starts with a capital letter", r.respelt())
 	case unicode.IsLower(first) && !strings.Contains(r.Tool, "_"):
 		return fault(Invalid, "a tool's name starts with a capital letter", "%s", text.Suggest(r.Tool, Tools()))
 	case r.Spec == "" || r.Spec == "*":
 	case r.Tool == "Bash" && r.Spec == ":*":
 		return fault(Invalid, `nothing precedes ":*"`, "Write Bash for every command.")
 	case r.Tool == "WebFetch" && (!strings.HasPrefix(r.Spec, "domain:") || strings.Contains(r.Spec, "://")):
-		return slip(Invalid, `WebFetch takes "domain:" and a host, not a URL`, "WebFetch(domain:"+hostIn(r.Spec)+")")
+		return hostTypo(Invalid, `WebFetch takes "domain:" and a host, not a URL`, r.Spec)
 	case r.Tool == "WebSearch" && strings.ContainsAny(r.Spec, "*?"):
 		return fault(Invalid, "WebSearch takes no wildcards", "Write WebSearch for every search.")
 	case pathRuleFor(r.Tool) != "" && strings.Contains(r.Spec, ":*"):
@@ -90,8 +94,8 @@ func (r *Rule) respelt() string {
 	return ""
 }
 
-// hostIn returns the host that a faulty WebFetch rule was meant to name.
-func hostIn(spec string) string {
+// hostTypo offers the host that a faulty WebFetch rule was meant to name.
+func hostTypo(problem Problem, why, spec string) *Fault {
 	host := strings.TrimPrefix(spec, "domain:")
 	if _, rest, found := strings.Cut(host, "://"); found {
 		host = rest
@@ -99,7 +103,10 @@ func hostIn(spec string) string {
 	if end := strings.IndexAny(host, "/:"); end >= 0 {
 		host = host[:end]
 	}
-	return cmp.Or(strings.TrimSpace(host), "HOST")
+	host = strings.TrimSpace(host)
+	f := typo(problem, why, "WebFetch(domain:"+cmp.Or(host, "HOST")+")")
+	f.NeedsEditing = host == ""
+	return f
 }
 
 // pathRuleFor returns the name under which path rules govern a file tool, or "".
@@ -118,17 +125,17 @@ func (r *Rule) dead() *Fault {
 	name, value, hasColon := strings.Cut(r.Spec, ":")
 	switch {
 	case r.Kind == Inert && pathRuleFor(r.Tool) != "":
-		return slip(IgnoredSpec, "the client applies path rules only under Read and Edit", pathRuleFor(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
+		return typo(IgnoredSpec, "the client applies path rules only under Read and Edit", pathRuleFor(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
 	case isMCP(r.Tool) && strings.ContainsAny(r.Tool, ". "):
-		return slip(DeadPattern, "the client spells a dot or space in an MCP name as an underscore", ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
+		return typo(DeadPattern, "the client spells a dot or space in an MCP name as an underscore", client.ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
 	case !tools.has(r.Tool) && r.respelt() != "":
-		return slip(UnknownTool, fmt.Sprintf("no tool is named %q", r.Tool), r.respelt())
+		return typo(UnknownTool, fmt.Sprintf("no tool is named %q", r.Tool), r.respelt())
 	case !tools.has(r.Tool) && !isMCP(r.Tool) && !strings.Contains(r.Tool, "*"):
 		return fault(UnknownTool, fmt.Sprintf("no tool is named %q", r.Tool), "%s", text.Suggest(strings.TrimSpace(r.Tool), Tools()))
 	case r.Kind == Inert:
 		return fault(IgnoredSpec, "the client matches no such pattern for "+r.Tool, "Write %s for the whole tool.", r.Tool)
 	case hasColon && slices.Contains(tools[r.Tool], name) && value != "*":
-		return slip(IgnoredSpec, "a parameter rule cannot test "+name, r.Tool+"("+strings.TrimSpace(value)+")")
+		return typo(IgnoredSpec, "a parameter rule cannot test "+name, r.Tool+"("+strings.TrimSpace(value)+")")
 	case hasColon && r.List == Allow && slices.Contains(parameters[r.Tool], name) && value != "*":
 		return fault(IgnoredSpec, "parameter rules work only in deny and ask", "Remove it.")
 	}
@@ -139,7 +146,7 @@ func (r *Rule) dead() *Fault {
 		return r.deadPath()
 	case Domain:
 		if host := r.Host(); host == "" || strings.ContainsAny(host, "/: ") && !strings.HasPrefix(host, "[") {
-			return slip(DeadPattern, "only the host is compared, with no port, path or space", "WebFetch(domain:"+hostIn(r.Spec)+")")
+			return hostTypo(DeadPattern, "only the host is compared, with no port, path or space", r.Spec)
 		}
 	case Name:
 		if r.List == Ask {
@@ -156,17 +163,17 @@ func (r *Rule) deadCommand() *Fault {
 	prefix, isPrefix := strings.CutSuffix(r.Spec, ":*")
 	switch {
 	case isPrefix && strings.Contains(prefix, "*"):
-		return slip(DeadPattern, `before a final ":*" any other star is a literal character`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+"*)")
+		return typo(DeadPattern, `before a final ":*" any other star is a literal character`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+"*)")
 	case strings.Contains(prefix, ":* "):
-		return slip(DeadPattern, `":*" means any arguments only at the end, and elsewhere the colon is literal`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+")")
+		return typo(DeadPattern, `":*" means any arguments only at the end, and elsewhere the colon is literal`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+")")
 	case strings.Contains(prefix, ":*"):
 		return fault(Misleading, `":*" means any arguments only at the end, and here it needs a literal colon`, "Write %s(%s) if the colon is not meant.", r.Tool, strings.ReplaceAll(prefix, ":*", "*"))
 	case r.Tool == "Bash" && r.operatorFault() != nil:
 		return r.operatorFault()
 	case isPrefix && strings.TrimSpace(prefix) != prefix:
-		return slip(DeadPattern, "the prefix starts or ends with a space", r.Tool+"("+strings.TrimSpace(prefix)+" *)")
+		return typo(DeadPattern, "the prefix starts or ends with a space", r.Tool+"("+strings.TrimSpace(prefix)+" *)")
 	case r.command.exact() && strings.TrimSpace(r.Spec) != r.Spec:
-		return slip(DeadPattern, "commands are trimmed, and the pattern starts or ends with a space", r.Tool+"("+strings.TrimSpace(r.Spec)+")")
+		return typo(DeadPattern, "commands are trimmed, and the pattern starts or ends with a space", r.Tool+"("+strings.TrimSpace(r.Spec)+")")
 	}
 	return nil
 }

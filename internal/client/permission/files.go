@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
@@ -17,7 +18,7 @@ func (s *session) readFile() finding {
 	if r := s.pathRule(Deny, "Read", file); r != nil {
 		return byRule(r).on(file)
 	}
-	if block := s.anyScope(blockReads, "true"); block != nil && !s.inside(file) {
+	if block := s.ReadBlock(); block != nil && !s.inside(file) {
 		return bySetting(denied, block, "reads outside the working directories are blocked")
 	}
 	if s.throughLink(file) {
@@ -40,17 +41,12 @@ func (s *session) readFile() finding {
 	return because(unapproved, "the path is outside the working directories")
 }
 
-const (
-	blockReads  = "permissions.blockReadsOutsideWorkingDirectories"
-	blockWrites = "permissions.blockWritesOutsideWorkingDirectories"
-)
-
 func (s *session) writeFile() finding {
 	file := s.subjectPath()
 	if r := s.writeDenial(file); r != nil {
 		return byRule(r).on(file)
 	}
-	if block := s.anyScope(blockWrites, "true"); block != nil && !inAny(s.writable, file) {
+	if block := s.WriteBlock(); block != nil && !inAny(s.writable, file) {
 		return bySetting(denied, block, "writes outside the working directories are blocked")
 	}
 	if s.throughLink(file) {
@@ -62,7 +58,7 @@ func (s *session) writeFile() finding {
 	if isProtected(file) {
 		return because(protected, protectedPath)
 	}
-	if s.mode == Plan {
+	if s.mode == client.Plan {
 		return because(confirmed, "plan mode asks before any edit")
 	}
 	if r := s.pathRule(Allow, "Edit", file); r != nil {
@@ -89,7 +85,7 @@ const (
 	editsApproved = "the mode approves edits inside the working directories"
 )
 
-func (s *session) acceptsEdits() bool { return s.mode == AcceptEdits || s.mode == Auto }
+func (s *session) acceptsEdits() bool { return s.mode == client.AcceptEdits || s.mode == client.Auto }
 
 func (p *Policy) throughLink(file string) bool { return p.IsLink != nil && p.IsLink(file) }
 

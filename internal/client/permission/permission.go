@@ -3,14 +3,8 @@
 package permission
 
 import (
-	"fmt"
 	"slices"
-
-	"github.com/ccfleet/ccfleet/internal/text"
 )
-
-// ClientVersion is the release whose behaviour the package was measured against.
-const ClientVersion = "2.1.358"
 
 // Verdict is what happens to a call. The first three also name the lists of rules.
 type Verdict string
@@ -24,36 +18,11 @@ const (
 	Unknown    Verdict = "unknown"    // it depends on something that settings do not show
 )
 
-// Mode is a permission mode.
-type Mode string
+// ByFreedom lists the verdicts from strict to loose. Unknown has no place among them.
+var ByFreedom = []Verdict{Deny, Ask, Classifier, Allow}
 
-// The modes.
-const (
-	Default     Mode = "default"
-	AcceptEdits Mode = "acceptEdits"
-	Plan        Mode = "plan"
-	DontAsk     Mode = "dontAsk"
-	Auto        Mode = "auto"
-	Bypass      Mode = "bypassPermissions"
-)
-
-// Modes lists every mode.
-var Modes = []Mode{Default, AcceptEdits, Plan, DontAsk, Auto, Bypass}
-
-// ParseMode accepts a mode's name, or the client's alias "manual".
-func ParseMode(name string) (Mode, error) {
-	if name == "manual" {
-		return Default, nil
-	}
-	if slices.Contains(Modes, Mode(name)) {
-		return Mode(name), nil
-	}
-	var names []string
-	for _, mode := range Modes {
-		names = append(names, string(mode))
-	}
-	return "", fmt.Errorf("there is no mode %q. %s", name, text.Suggest(name, names))
-}
+// Freedom returns the verdict's place in ByFreedom, or -1.
+func (v Verdict) Freedom() int { return slices.Index(ByFreedom, v) }
 
 // Place says where a session runs. Both paths are absolute, clean and slash-separated.
 type Place struct {

@@ -18,7 +18,7 @@ var tables = flag.String("tables", "testdata/recorded.jsonl,testdata/corners.jso
 type recorded struct {
 	Call
 	ID, Verdict                   string
-	Mode                          Mode
+	Mode                          client.Mode
 	Managed, User, Project, Local json.RawMessage
 	NeedsFS                       bool `json:"needs_fs"`
 }
@@ -30,7 +30,7 @@ func (c recorded) policy(t testing.TB) *Policy {
 			layers = slices.Insert(layers, 0, client.Layer{Scope: client.StrongestFirst[i], Settings: decode(t, string(document))})
 		}
 	}
-	return New(ExamplePlace, layers...)
+	return New(ExamplePlace, client.NewView(client.AnySystem, layers, nil))
 }
 
 func decode(t testing.TB, document string) *tree.Node {

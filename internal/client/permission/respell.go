@@ -8,9 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/ccfleet/ccfleet/internal/guard"
-	"github.com/ccfleet/ccfleet/internal/host"
-	"github.com/ccfleet/ccfleet/internal/tree"
+	"github.com/ccfleet/ccfleet/internal/client"
 )
 
 // Respelling is an ordinary other way to do what a call does.
@@ -76,21 +74,21 @@ func respell(call Call, d Decision, place Place) []string {
 }
 
 func (p *Policy) sandboxOn(call Call, d Decision) string {
-	sandbox := p.settings.Get("sandbox")
+	sandbox := p.Sandbox()
 	var clause string
 	switch {
-	case !p.Sandboxed():
+	case !sandbox.On():
 		return "there is no sandbox"
-	case d.File != "" && d.Rule.List == Deny && !sandbox.Get("filesystem", "disabled").IsTrue():
+	case d.File != "" && d.Rule.List == Deny && !sandbox.FilesystemDisabled():
 		if clause = "the sandbox catches it, since deny rules on paths bind it too"; strings.ContainsAny(strings.TrimSuffix(d.Rule.Spec, "/**"), "*?[") {
 			clause += " (on Linux a wildcard covers only reads, of files that exist when the command starts)"
 		}
-	case call.Tool == "WebFetch" && !host.Covered(sandbox.Get("network", "allowedDomains").Strings(), call.host()):
+	case call.Tool == "WebFetch" && !client.HostCovered(sandbox.Reach().Listed.Strings(), call.host()):
 		clause = "the sandbox does not admit the host by itself"
 	default:
 		return "the sandbox confines its files and network, but does not stop it"
 	}
-	if p.MayLeaveSandbox() {
+	if sandbox.MayLeave() {
 		clause += ", unless the command is retried outside it"
 	}
 	return clause
@@ -106,8 +104,8 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 			if r == d.Rule || list == d.Verdict || r.Negated {
 				continue
 			}
-			alone := &Policy{place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}}}
-			if alone.Decide(call, Default).Rule == r && !p.cancelled(r, call) {
+			alone := &Policy{View: noSettings, place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}}}
+			if alone.Decide(call, client.Default).Rule == r && !p.cancelled(r, call) {
 				beaten = append(beaten, r)
 			}
 		}
@@ -117,14 +115,4 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 
 func (p *Policy) cancelled(r *Rule, call Call) bool {
 	return r.Kind == Path && pathRuleFor(call.Tool) != "" && !p.Matches(r.List, r.Tool, call.Subject())
-}
-
-// OtherHooks returns the hooks, the guard aside, that see calls before they run. What they answer is not modelled.
-func (p *Policy) OtherHooks() (hooks []*tree.Node) {
-	for _, event := range []string{"PreToolUse", "PermissionRequest"} {
-		for _, group := range p.settings.Get("hooks", event).Entries() {
-			hooks = append(hooks, slices.DeleteFunc(slices.Clone(group.Get("hooks").Entries()), guard.IsHook)...)
-		}
-	}
-	return hooks
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
 )
 
 // Deny beats ask, but for two cases in Bash. The client tries the rules that spell a command out before any
@@ -33,7 +35,7 @@ type Softening struct {
 // HoldsIn reports whether ask decides the call under a whole policy, inside its sandbox or on a retry outside.
 func (s *Softening) HoldsIn(p *Policy, ask *Rule) bool {
 	retry := s.Call.withJSON(leavesSandbox, json.RawMessage("true"))
-	return p.Decide(s.Call, Default).Rule == ask || p.Decide(retry, Default).Rule == ask
+	return p.Decide(s.Call, client.Default).Rule == ask || p.Decide(retry, client.Default).Rule == ask
 }
 
 // Literal returns the one command that a Command rule spells out with no wildcard, or "".
@@ -62,9 +64,9 @@ func (r *Rule) Softens(deny *Rule) *Softening {
 		}
 	}
 	for _, candidate := range candidates {
-		alone, both := New(ExamplePlace), New(ExamplePlace)
+		alone, both := New(ExamplePlace, noSettings), New(ExamplePlace, noSettings)
 		alone.rules[Deny], both.rules[Deny], both.rules[Ask] = []*Rule{deny}, []*Rule{deny}, []*Rule{r}
-		if alone.Decide(candidate.Call, Default).Verdict == Deny && both.Decide(candidate.Call, Default).Verdict == Ask {
+		if alone.Decide(candidate.Call, client.Default).Verdict == Deny && both.Decide(candidate.Call, client.Default).Verdict == Ask {
 			return &candidate
 		}
 	}

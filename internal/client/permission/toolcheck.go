@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 const noRuleApproves = "no rule approves it"
@@ -97,40 +96,14 @@ func (s *session) skill() finding {
 }
 
 func (s *session) mcp() finding {
-	if setting := s.excludedServer(); setting != nil {
+	server, _ := s.call.Server()
+	if setting := s.ServerBlock(server); setting != nil {
 		return bySetting(denied, setting, "the server is not admitted, so its tools are absent")
 	}
-	if s.mode == Plan {
+	if s.mode == client.Plan {
 		return because(unforeseen, "in plan mode it depends on whether the server calls the tool read-only")
 	}
 	return because(unapproved, noRuleApproves)
-}
-
-// ServerName returns an MCP server's name as the names of its tools spell it.
-func ServerName(name string) string { return strings.NewReplacer(".", "_", " ", "_").Replace(name) }
-
-// excludedServer returns the setting that keeps the call's server from loading, where its name is enough to tell.
-func (s *session) excludedServer() *tree.Node {
-	server, _ := s.call.Server()
-	for _, entry := range s.settings.Get("deniedMcpServers").Entries() {
-		if ServerName(entry.Get("serverName").Str()) == server {
-			return entry
-		}
-	}
-	named := func(field tree.Field) bool { return ServerName(field.Name) == server }
-	if slices.ContainsFunc(s.Servers.Members(), named) || slices.ContainsFunc(s.settings.Get("managedMcpServers").Members(), named) {
-		return nil
-	} else if s.Servers != nil {
-		return s.Servers
-	}
-	allowed := s.settings.Get("allowedMcpServers")
-	if managed := s.stack.Of(client.Managed); managed.Get("allowManagedMcpServersOnly").IsTrue() {
-		allowed = managed.Get("allowedMcpServers")
-	}
-	if allowed.Is(tree.List) && len(allowed.Items) == 0 {
-		return allowed
-	}
-	return nil
 }
 
 var plainCommand = regexp.MustCompile(`^[\w ./:=\\-]+$`)

@@ -1,0 +1,139 @@
+package compiler
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// Audit is one policy, profile by control. `report --format json` prints it.
+type Audit struct {
+	Organization string `json:"organization"`
+	// AsOf is the day on which the exceptions were judged, as YYYY-MM-DD, or empty if none was given.
+	AsOf string `json:"as_of"`
+	// Calls are those that each profile's Can answers, in the same order.
+	Calls []string `json:"calls"`
+	// Profiles are the concrete profiles, by name.
+	Profiles []AuditedProfile `json:"profiles"`
+	// Inheritance holds the profiles that extend none.
+	Inheritance []Branch `json:"inheritance"`
+	// Exceptions are sorted by expiry.
+	Exceptions []Exception `json:"exceptions"`
+	// Diagnostics are the errors that keep the policy from building.
+	Diagnostics Diagnostics `json:"diagnostics"`
+}
+
+// AuditedProfile is one row of an audit.
+type AuditedProfile struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Extends     string `json:"extends"`
+	Place
+	Targets    []string `json:"targets"`
+	Exceptions []string `json:"exceptions"`
+	Controls   Controls `json:"controls"`
+	Can        []Cell   `json:"can"`
+}
+
+// Controls are what an auditor asks about every profile.
+type Controls struct {
+	Bypass   Cell `json:"bypass"`
+	AutoMode Cell `json:"auto_mode"`
+	Sandbox  Cell `json:"sandbox"`
+	Egress   Cell `json:"egress"`
+	Secrets  Cell `json:"secrets"`
+	Guard    Cell `json:"guard"`
+	Locks    Cell `json:"locks"`
+}
+
+var controlNames = []string{"Bypass", "Auto mode", "Sandbox", "Egress", "Secrets", "Guard", "Locks"}
+
+// Level says how much a control holds back.
+type Level string
+
+// The levels.
+const (
+	Closed  Level = "closed"
+	Partial Level = "partial" // it has a gap, or is asserted and not enforced
+	Open    Level = "open"
+)
+
+// Cell is the state of one control, or the verdict on one call. Its place is the line that
+// decides it, or the profile's own where nothing is written.
+type Cell struct {
+	Value  string `json:"value"`
+	Level  Level  `json:"level"`
+	Detail string `json:"detail"`
+	Place
+}
+
+// Branch is a profile and those that extend it.
+type Branch struct {
+	Name     string `json:"name"`
+	Abstract bool   `json:"abstract"`
+	Floor    bool   `json:"floor"`
+	Place
+	Children []Branch `json:"children"`
+}
+
+// Exception is an exception block, with the concrete profiles that it reaches.
+type Exception struct {
+	Name    string `json:"name"`
+	Holder  string `json:"holder"`
+	Owner   string `json:"owner"`
+	Reason  string `json:"reason"`
+	Expires string `json:"expires"`
+	// DaysLeft is 0 on the last day and negative after it. It is absent if the audit has no day.
+	DaysLeft *int     `json:"days_left,omitempty"`
+	Effect   string   `json:"effect"`
+	Profiles []string `json:"profiles"`
+	Place
+}
+
+// Columns names the cells of each profile.
+func (a Audit) Columns() []string { return slices.Concat(controlNames, a.Calls) }
+
+// Cells returns the controls and then the verdicts.
+func (p AuditedProfile) Cells() []Cell {
+	c := p.Controls
+	return append([]Cell{c.Bypass, c.AutoMode, c.Sandbox, c.Egress, c.Secrets, c.Guard, c.Locks}, p.Can...)
+}
+
+// Expired reports whether the exception's last day has passed.
+func (e Exception) Expired() bool { return e.DaysLeft != nil && *e.DaysLeft < 0 }
+
+// Status says how long the exception has left.
+func (e Exception) Status() string {
+	switch {
+	case e.DaysLeft == nil:
+		return "open"
+	case e.Expired():
+		return "expired " + text.Count(-*e.DaysLeft, "day") + " ago"
+	case *e.DaysLeft == 0:
+		return "last day"
+	}
+	return text.Count(*e.DaysLeft, "day") + " left"
+}
+
+// Role says what a profile is besides a name.
+func (b Branch) Role() string {
+	var roles []string
+	if b.Abstract {
+		roles = append(roles, "abstract")
+	}
+	if b.Floor {
+		roles = append(roles, "with a floor")
+	}
+	return strings.Join(roles, ", ")
+}
+
+// Scope says what the audit covers.
+func (a Audit) Scope() string {
+	scope := fmt.Sprintf("%s and %s", text.Count(len(a.Profiles), "profile"), text.Count(len(a.Exceptions), "exception"))
+	if a.AsOf != "" {
+		scope += " as of " + a.AsOf
+	}
+	return scope + ". This is the policy as written, and says nothing of what machines run."
+}

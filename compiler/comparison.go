@@ -1,0 +1,84 @@
+package compiler
+
+import (
+	"encoding/json"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+)
+
+// Direction says which way a change moves what the agent can do.
+type Direction string
+
+// The directions. Only Stricter and Same promise that nothing was loosened.
+const (
+	Looser       Direction = "looser"
+	Mixed        Direction = "mixed"
+	Unclassified Direction = "unclassified"
+	Stricter     Direction = "stricter"
+	Same         Direction = "same"
+)
+
+// MayLoosen reports whether a change in that direction could let the agent do more.
+func (d Direction) MayLoosen() bool { return client.Shift(d).MayLoosen() }
+
+// Comparison is what changes in effect between two policies. `diff --format json` prints it.
+type Comparison struct {
+	Direction Direction `json:"direction"`
+	// Profiles are the concrete profiles of either side, by name.
+	Profiles []ProfileChanges `json:"profiles"`
+	// Edits are the changes grouped by their cause, loosest first.
+	Edits []Edit `json:"edits"`
+	// Diagnostics are the errors that kept some of the new side from being compared.
+	Diagnostics Diagnostics `json:"diagnostics"`
+}
+
+// ProfileChanges is what changes for one profile. Changes with no effect are left out.
+type ProfileChanges struct {
+	Name      string    `json:"name"`
+	Direction Direction `json:"direction"`
+	Changes   []Change  `json:"changes"`
+}
+
+// Cause is the line that a change comes from.
+type Cause struct {
+	Place
+	// Old is set if the line is in the old policy, as a removed one is.
+	Old bool `json:"old,omitempty"`
+}
+
+// Change is one difference in effect.
+type Change struct {
+	// Key is a dotted managed setting, or starts with the part of the language that it is in, such as "user." or "floor.".
+	Key       string    `json:"key"`
+	Direction Direction `json:"direction"`
+	// Summary continues the key, as in `loses "Bash(sudo *)"`.
+	Summary string `json:"summary"`
+	Detail  string `json:"detail,omitempty"`
+	Cause
+	// Derived is why the compiler wrote the value, if it did.
+	Derived string   `json:"derived,omitempty"`
+	Witness *Witness `json:"witness,omitempty"`
+}
+
+// Witness is a call whose verdict differs between the two policies.
+type Witness struct {
+	Tool  string          `json:"tool"`
+	Input json.RawMessage `json:"input"`
+	Mode  string          `json:"mode"`
+	// Before and After are deny, ask, classifier, allow or unknown.
+	Before string `json:"before"`
+	After  string `json:"after"`
+	// Call is the call as explain takes it.
+	Call string `json:"call"`
+	// Profile is the one whose verdicts these are, and With the snippets that they take in.
+	Profile string   `json:"profile"`
+	With    []string `json:"with,omitempty"`
+}
+
+// Edit is the changes that one place in the policy causes, with every profile that they reach.
+type Edit struct {
+	Direction Direction `json:"direction"`
+	Cause
+	Changes  []Change `json:"changes"`
+	Profiles []string `json:"profiles"`
+}

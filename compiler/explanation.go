@@ -1,0 +1,54 @@
+package compiler
+
+// Question asks about one call, or one key.
+type Question struct {
+	// Call is written as in a test: Bash(git push), Read(.env) or Tool({"json": "input"}).
+	Call string
+	// Key is a dotted settings key, given instead of Call.
+	Key string
+	// Mode is a permission mode; if it is empty, the settings choose.
+	Mode string
+	// With names the snippets of a profile that count: "user", "project".
+	With []string
+	// Home and Cwd are absolute and slash-separated; the defaults are /home/dev and its project.
+	Home, Cwd string
+	// IsLink, if set, tells whether a path leads through a symbolic link, whose verdict is unknown.
+	IsLink func(path string) bool
+}
+
+// Explanation is the answer about a call or a key. `explain --format json` prints it.
+// It has no reasons if a fault, among its Diagnostics, left nothing to ask.
+type Explanation struct {
+	// Verdict is deny, ask, allow, classifier or unknown. It is empty for a key.
+	Verdict string `json:"verdict,omitempty"`
+	Mode    string `json:"mode,omitempty"`
+	Part    string `json:"part,omitempty"` // of a compound command, the one that decided
+	Key     string `json:"key,omitempty"`
+	// Reasons start with the deciding one.
+	Reasons     []Reason     `json:"reasons"`
+	Respellings []Respelling `json:"respellings,omitempty"`
+	// Diagnostics are the faults that kept a file or profile from being read.
+	Diagnostics Diagnostics `json:"diagnostics,omitempty"`
+}
+
+// Reason is one fact, with the place where it was written if there is one.
+type Reason struct {
+	// Kind is decides, beaten or caveat for a call, and value or overridden for a key.
+	Kind    string `json:"kind"`
+	Text    string `json:"text"`
+	Rule    string `json:"rule,omitempty"`
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Column  int    `json:"column,omitempty"`
+	Owner   string `json:"owner,omitempty"`   // the profile or fragment that wrote it
+	Derived string `json:"derived,omitempty"` // why the compiler added it
+}
+
+// Respelling is another way to do the same, which the deciding rule does not stop.
+type Respelling struct {
+	Call    string `json:"call"`
+	Verdict string `json:"verdict"`
+	Reason  string `json:"reason"`
+	Guard   bool   `json:"caught_by_guard"`
+	Sandbox string `json:"sandbox"`
+}

@@ -1,0 +1,57 @@
+package diff
+
+import (
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Comparison is what changes in effect between two policies.
+type Comparison struct {
+	Direction client.Shift
+	// ByProfile has the changes with an effect, loosest first, of each profile in the order asked for.
+	ByProfile []ProfileChanges
+	Edits     []Edit
+	// Faults are the errors that kept some of the new side from being compared.
+	Faults diag.List
+}
+
+// ProfileChanges is what changes for one profile.
+type ProfileChanges struct {
+	Name      string
+	Direction client.Shift
+	Changes   []Change
+}
+
+// Edit is the changes that one place in the policy causes, with every profile that they reach.
+type Edit struct {
+	Direction client.Shift
+	Cause     Cause
+	Changes   []Change
+	Profiles  []string
+}
+
+// Cause is where a change comes from: the start of a value, in the new policy or the old one.
+type Cause struct {
+	At  tree.Pos
+	Old bool
+}
+
+// Change is one difference in effect. Summary continues the key, as in `loses "Bash(sudo *)"`.
+type Change struct {
+	Key, Summary, Detail string
+	Direction            client.Shift
+	Cause                Cause
+	Derived              string // why the compiler wrote the value, if it did
+	Witness              *Witness
+}
+
+// Witness is a call whose verdict differs between the two sides of a profile.
+type Witness struct {
+	Call          permission.Call
+	Mode          client.Mode
+	Before, After permission.Verdict
+	Profile       string
+	WithSnippets  bool
+}

@@ -1,0 +1,91 @@
+package diff
+
+import (
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// comparedTogether reports whether a key is left to permissionRules or modes, which look at several keys at once.
+func (d *document) comparedTogether(key string, before, after *tree.Node) bool {
+	switch key {
+	case client.KeyAllow, client.KeyAsk, client.KeyDeny:
+		return tree.Are(tree.List, before, after)
+	case client.KeyAutoLock, client.KeyTopAutoLock:
+		return (before == nil || before.Str() == client.Disable) && (after == nil || after.Str() == client.Disable)
+	case client.KeyDefaultMode:
+		return d.scope != floorScope
+	}
+	return false
+}
+
+// special compares the keys whose meaning the catalog's direction does not tell, and reports whether this is one.
+func (d *document) special(key string, entry *client.Entry, before, after *tree.Node) bool {
+	if d.scope == floorScope && (before == nil || after == nil) {
+		return false
+	}
+	switch {
+	case key == client.KeyHooks && tree.Are(tree.Object, before, after):
+		tree.EachChangedField(before, after, d.hooks)
+	case key == client.KeyHooksOff && tree.Are(tree.Bool, before, after):
+		d.hooksSwitch(before, after)
+	case key == client.KeyRulesLock && after.IsTrue() && d.scope == client.Managed:
+		d.report(mixed, key, before, after).Detail = "People's own allow rules are discarded, and so are their own deny and ask rules."
+	case key == client.KeyManagedServers && tree.Are(tree.Object, before, after):
+		d.servers(d.prefix+key, before, after, false)
+	case key == client.KeyPluginsOnly:
+		d.list(listChange{key: d.prefix + key, before: spelledOut(before, entry), after: spelledOut(after, entry), gain: entry.Gain()})
+	default:
+		return tree.Are(tree.List, before, after) && d.specialList(key, entry, before, after)
+	}
+	return true
+}
+
+// specialList is special for lists. In some, what looks like a tightening also loosens something else.
+func (d *document) specialList(key string, entry *client.Entry, before, after *tree.Node) bool {
+	compareAndDoubt := func(direction client.Shift, doubtful func(entry *tree.Node) bool, why string) {
+		first := len(d.changes)
+		d.listValue(key, entry, before, after)
+		for i := first; i < len(d.changes); i++ {
+			if change := &d.changes[i]; change.Direction == stricter && doubtful(change.entry) {
+				change.Direction, change.Detail = direction, why
+			}
+		}
+	}
+	every := func(*tree.Node) bool { return true }
+	switch inForce := d.scope != floorScope; {
+	case key == client.KeyDirectories && inForce && hasRelativeRule(d.pair.after.Joined()):
+		compareAndDoubt(mixed, every, "Relative deny and ask rules stop holding there, and auto, plan and bypass modes read anywhere.")
+	case key == client.KeyExcludedCommands && inForce && sandboxApproves(d.pair.after):
+		compareAndDoubt(mixed, every, "The command is confined now, and so runs without a prompt.")
+	case entry.Is(client.ListsCredentials):
+		compareAndDoubt(unclassified, client.MasksCredential,
+			"A masked credential is hidden from commands, and sent to the hosts that its entry names.")
+	case key == client.KeyAllowedDomains:
+		d.listValue(key, entry, notAlsoDenied(d.before), notAlsoDenied(d.after))
+	case entry.Is(client.HasBuiltIns):
+		from, to := withBuiltIns(before, after, d.managedBefore.Lookup(key)), withBuiltIns(after, before, d.managedAfter.Lookup(key))
+		d.listValue(key, entry, from, to)
+	default:
+		return false
+	}
+	return true
+}
+
+// spelledOut turns true into the list of all a key's choices.
+func spelledOut(value *tree.Node, entry *client.Entry) *tree.Node {
+	if !value.IsTrue() {
+		return value
+	}
+	return tree.NewStrings(value.Origin, entry.Choices()...)
+}
+
+// withBuiltIns returns an autoMode list as the client reads it: the built-ins stand in while no file has an entry.
+func withBuiltIns(list, otherSide, managed *tree.Node) *tree.Node {
+	if len(list.Entries())+len(managed.Entries()) > 0 {
+		return list
+	}
+	if list == nil {
+		list = otherSide
+	}
+	return tree.NewStrings(list.Origin, client.Defaults)
+}

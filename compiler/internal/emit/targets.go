@@ -1,0 +1,37 @@
+package emit
+
+import (
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
+)
+
+// target is a row of the table: what the earlier stages need to know, and the function that writes the files.
+type target struct {
+	resolve.Target
+	write func(*output)
+}
+
+var linux = []client.System{client.Linux}
+
+var targets = []target{
+	{resolve.Target{Name: "container", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime")}, container},
+	{resolve.Target{Name: "kubernetes", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime_class")}, kubernetes},
+	{resolve.Target{Name: "sandbox-runtime", Systems: linux, Isolates: true}, sandboxRuntime},
+	{resolve.Target{Name: "ansible", Systems: []client.System{client.Linux, client.MacOS}, ForExternal: true}, ansible},
+	{resolve.Target{Name: "macos", Systems: []client.System{client.MacOS}}, macOS},
+	{resolve.Target{Name: "windows", Systems: []client.System{client.Windows}}, windows},
+}
+
+// imageAnd returns the isolation attributes of every image, and one more.
+func imageAnd(attribute string) []string {
+	return []string{"image", "client_version", "packages", "resources", attribute}
+}
+
+// Targets returns the table, for package resolve.
+func Targets() []resolve.Target {
+	all := make([]resolve.Target, len(targets))
+	for i, t := range targets {
+		all[i] = t.Target
+	}
+	return all
+}

@@ -1,0 +1,170 @@
+package floor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// A door is a way for an addition to get round a floor without touching it.
+type door struct {
+	// key is where such additions are, at it or below. It is empty for anywhere.
+	key string
+	// opens returns the part of the floor that the addition gets round and a clause that says how, or nil.
+	opens func(*check, addition) (held *tree.Node, how string)
+}
+
+// doors are tried in order, and the first that opens is reported.
+var doors = []door{
+	{"", (*check).listedInCatalog},
+	{serversKey, (*check).addsServer},
+	{client.KeyEnv, (*check).steersClient},
+	{client.KeyHooks, (*check).addsHook},
+	{client.KeyAllow, (*check).opensHost},
+	{client.KeyAsk, (*check).softensDeny},
+	{client.KeyAllowRead, (*check).reopensPath},
+	{client.KeyAllowPaths, (*check).reopensPath},
+	{client.KeySandbox, (*check).loosensSandbox},
+}
+
+// serversKey is a profile's mcp attribute.
+const serversKey = "mcp"
+
+// sideDoors reports the subject's additions that open a door. What the holder itself set is its owners' choice, and no addition.
+func (c *check) sideDoors() {
+	base := c.holder.HandedDown()
+	for _, a := range append(additions(base.Joined(), c.joined), additions(base.MCP, c.result.MCP, serversKey)...) {
+		if held, how := c.firstDoor(a); held != nil && !c.delegated(a.key) {
+			c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
+				Detail("Remove this, or ask the owners of %q for an exception, or for delegate = [%q].", c.holder.Name, keyToDelegate(a))
+		}
+	}
+}
+
+func (c *check) firstDoor(a addition) (held *tree.Node, how string) {
+	for _, d := range doors {
+		if d.key == "" || under(a.key, d.key) {
+			if held, how = d.opens(c, a); held != nil {
+				break
+			}
+		}
+	}
+	return held, how
+}
+
+func (c *check) delegated(key string) bool {
+	return slices.ContainsFunc(c.holder.Source.Delegate.Strings(), func(opened string) bool { return under(key, opened) })
+}
+
+// keyToDelegate returns the narrowest key worth delegating for an addition.
+func keyToDelegate(a addition) string {
+	for _, entry := range a.entries {
+		if len(entry.SideDoorOf) > 0 {
+			return entry.Path
+		}
+	}
+	return a.key
+}
+
+// whole stands for the floor where a door gets round all of it.
+func (c *check) whole() *tree.Node {
+	s := c.holder.Source
+	return cmp.Or(s.Floor, s.Protect, s.Guard, s.Forbid)
+}
+
+func (c *check) listedInCatalog(a addition) (*tree.Node, string) {
+	if a.value.IsEmpty() || a.value.IsFalse() {
+		return nil, ""
+	}
+	// An autoMode list with no entries had the built-ins already.
+	spellsOutBuiltIns := a.value.Str() == client.Defaults && len(a.was.Entries()) == 0
+	for _, entry := range a.entries {
+		if entry.RunsProgram() {
+			return c.whole(), "can run code outside the policy, or switch its hooks off"
+		}
+		for _, key := range entry.SideDoorOf {
+			if held := c.floor.Lookup(key); held != nil && !held.IsFalse() && !spellsOutBuiltIns {
+				return held, "gets round " + key
+			}
+		}
+	}
+	return nil, ""
+}
+
+func (c *check) addsServer(a addition) (*tree.Node, string) {
+	if a.value.IsEmpty() {
+		return nil, ""
+	}
+	return c.floor.Get(client.KeyAllowedServers), "gets round " + client.KeyAllowedServers
+}
+
+func (c *check) steersClient(a addition) (*tree.Node, string) {
+	if !client.SteersClient(strings.TrimPrefix(a.key, client.KeyEnv+".")) {
+		return nil, ""
+	}
+	return c.whole(), "steers the client or its shell"
+}
+
+func (c *check) addsHook(a addition) (*tree.Node, string) {
+	decides := slices.ContainsFunc(client.DecidingEvents, func(event string) bool { return under(a.key, client.KeyHooks+"."+event) })
+	switch {
+	case decides && !a.value.IsEmpty():
+		return c.whole(), "gains a hook that can rewrite or approve a call"
+	case client.GroupRunsProgram(a.value):
+		return c.whole(), "gains a hook that runs a program outside the sandbox"
+	}
+	return nil, ""
+}
+
+func (c *check) opensHost(a addition) (*tree.Node, string) {
+	domains := c.floor.Lookup(client.KeyAllowedDomains)
+	if host, named := client.FetchedHost(a.value.Str()); !named || client.HostCovered(domains.Strings(), strings.TrimSpace(host)) {
+		return nil, ""
+	}
+	return domains, "opens a host outside allowedDomains with " + a.value.String()
+}
+
+// softensDeny is the door of an ask rule that beats a deny rule of the floor by spelling a command out.
+func (c *check) softensDeny(a addition) (*tree.Node, string) {
+	rules := c.subject.Fleet.Rules
+	ask := rules.Rule(a.value, permission.Ask, client.Managed)
+	if ask.Literal() == "" {
+		return nil, ""
+	}
+	denies := rules.Append(nil, c.floor.Lookup(client.KeyDeny), permission.Deny, client.Managed)
+	for _, deny := range denies {
+		// A deny rule that spells the same command out is found first.
+		if softening := ask.Softens(deny); softening != nil && softening.OfCommand && !slices.ContainsFunc(denies, ask.SameLiteral) {
+			return deny.Node, "turns " + deny.Node.String() + " into a prompt with " + a.value.String()
+		}
+	}
+	return nil, ""
+}
+
+// loosensSandbox is the door of whatever is added to a floor's sandbox, unless it is known to be harmless.
+func (c *check) loosensSandbox(a addition) (*tree.Node, string) {
+	if sandbox := client.ManagedView(client.AnySystem, c.floor).Sandbox(); sandbox.On() && !c.suitsSandbox(a) {
+		return sandbox.Switch(), "does not tighten the sandbox"
+	}
+	return nil, ""
+}
+
+func (c *check) suitsSandbox(a addition) bool {
+	switch entry := a.entry; {
+	case entry.Gain() == client.Stricter:
+		return !client.MasksCredential(a.value)
+	case c.floor.Lookup(a.key) != nil:
+		return true // the floor has the key, so its own check applies
+	case a.key == client.KeyAllowedDomains:
+		return true // a floor that lists no hosts leaves them to its descendants
+	case a.value.IsEmpty():
+		setsNothing := a.value.Kind == tree.Object && entry.Closed() && !entry.Is(client.OnWhenEmpty)
+		return setsNothing || entry.Gain() == client.Looser
+	default:
+		return entry.IsStrictest(a.value)
+	}
+}

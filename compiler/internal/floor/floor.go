@@ -1,0 +1,115 @@
+// Package floor holds a resolved profile to the floors of its ancestors, and to its own.
+// Package client says which way is stricter; doors.go lists the ways round a floor.
+package floor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	floorViolation = diag.Define("floor-violation", diag.Error)
+	floorReopened  = diag.Define("floor-can-be-reopened", diag.Note)
+)
+
+// check holds one profile, the subject, to the floor of one holder.
+type check struct {
+	holder, subject *resolve.Profile
+	floor           *tree.Node
+	result          resolve.Documents // the subject's, with every exception but the holder's own
+	joined          *tree.Node        // the result's settings, as the client joins them
+	findings        *diag.List
+}
+
+// Check returns the ways in which a profile breaks a floor, and notes on what a person's own settings can reopen.
+// An abstract profile is held to its floors only through its descendants.
+func Check(p *resolve.Profile) (findings diag.List) {
+	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &findings) {
+		return findings
+	}
+	for _, holder := range p.Lineage() {
+		if !holder.HasFloor() {
+			continue
+		}
+		c := &check{holder: holder, subject: p, floor: holder.Source.Floor, result: p.Without(holder), findings: &findings}
+		c.joined = c.result.Joined()
+		c.keys(c.floor, c.result.Managed, c.joined, client.Root(), "")
+		c.forbidden()
+		for _, kind := range holder.Source.Protect.Members() {
+			c.entriesStay(kind.Value, c.result.Protect.Get(kind.Name), "protect."+kind.Name)
+		}
+		c.guard()
+		c.negations()
+		if holder != p {
+			c.sideDoors()
+		}
+		c.noteReopenings(p.View(client.AnySystem), c.floor, client.Root(), "")
+	}
+	return findings
+}
+
+// violation reports a fault at the descendant's line and points at the floor's.
+func (c *check) violation(at tree.Pos, floor *tree.Node, key, summary string, args ...any) diag.Draft {
+	return c.findings.Add(floorViolation, at, "%s, against the floor of %q", fmt.Sprintf(summary, args...), c.holder.Name).
+		Key(key).See(floor.Pos, "the floor").
+		Detail("Remove this, or ask the owners of %q for an exception.", c.holder.Name)
+}
+
+func (c *check) forbidden() {
+	for _, key := range c.holder.Source.Forbid.Entries() {
+		value := c.joined.Lookup(key.Text)
+		if rest, isMCP := strings.CutPrefix(key.Text+".", serversKey+"."); isMCP {
+			value = c.result.MCP.Get(strings.FieldsFunc(rest, func(r rune) bool { return r == '.' })...)
+		}
+		if value != nil {
+			c.violation(value.Pos, key, key.Text, "%s is forbidden but set", key.Text)
+		}
+	}
+}
+
+// droppedAt finds the drop that removed a key or one of its entries, the nearest to the subject first.
+func (c *check) droppedAt(key string, entry *tree.Node) tree.Pos {
+	var drops []*tree.Node
+	for _, p := range c.subject.Lineage() {
+		drops = append(drops, p.Source.Drop)
+	}
+	for _, e := range c.subject.Exceptions {
+		if e.Holder != c.holder {
+			drops = append(drops, e.Drop)
+		}
+	}
+	for _, spec := range slices.Backward(drops) {
+		for name := range strings.SplitSeq(key, ".") {
+			if spec = spec.Get(name); spec.IsTrue() {
+				return spec.Pos
+			}
+		}
+		for _, item := range spec.Entries() {
+			if tree.Equal(item, entry) {
+				return item.Pos
+			}
+		}
+	}
+	return c.subject.Source.Pos
+}
+
+// noteReopenings names the lock for each part of a floor that a person's own files can undo.
+func (c *check) noteReopenings(view *client.View, floor *tree.Node, parent *client.Entry, prefix string) {
+	for _, field := range floor.Members() {
+		entry, key := parent.Child(field.Name), prefix+field.Name
+		if entry == nil {
+			continue
+		}
+		if !field.Value.IsTrue() && view.CanReopen(entry.Key) {
+			c.findings.Add(floorReopened, field.At, "a person's own settings can get round the floor's %s", key).Key(key).
+				Detail("A floor binds profiles, and the client joins every settings file on the machine. Set %s = true to close this.", entry.Lock)
+		}
+		c.noteReopenings(view, field.Value, entry, key+".")
+	}
+}

@@ -1,0 +1,104 @@
+package isolation
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	invalidEgress    = diag.Define("invalid-egress", diag.Error)
+	egressNotAllowed = diag.Define("egress-not-allowed", diag.Error)
+	egressLacksModel = diag.Define("egress-lacks-model", diag.Warning)
+	egressSharedHost = diag.Define("egress-shared-host", diag.Warning)
+)
+
+func (r *reader) readEgress() {
+	written := r.block.Get("egress")
+	if written == nil {
+		return
+	}
+	for _, entry := range written.Items {
+		if fault := hostFault(entry.Text); fault != "" {
+			r.Add(invalidEgress, entry.Pos, "%s cannot be an egress host", entry).Detail("%s", fault)
+		}
+	}
+	r.Egress = tree.NewList(written.Origin)
+	seen := map[string]bool{}
+	for _, entry := range slices.Concat(written.Items, r.providerHosts()) {
+		if canonical := canonicalHost(entry.Text); !seen[canonical] && hostFault(entry.Text) == "" {
+			seen[canonical] = true
+			r.Egress.Items = append(r.Egress.Items, tree.NewString(canonical, entry.Origin))
+		}
+	}
+	r.checkEgress(r.profile.Fleet.Config.AllowedEgress)
+}
+
+func (r *reader) checkEgress(limit *tree.Node) {
+	allowed := limit.Strings()
+	for _, entry := range r.Egress.Items {
+		if limit != nil && !client.HostCovered(allowed, entry.Text) {
+			remedy := "Remove it"
+			if entry.Derived != "" {
+				remedy = "It comes with " + entry.Derived + ". Choose another"
+			}
+			r.Add(egressNotAllowed, entry.Pos, "%s is outside the fleet's allowed_egress", entry).
+				Detail("%s, or ask the owners of the fleet block to allow it.", remedy).See(limit.Pos, "the limit")
+		}
+		if r.profile.Bypass() && isSharedHost(entry.Text) {
+			r.Add(egressSharedHost, entry.Pos, "anyone can receive data at %s", entry).
+				Detail("The proxy cannot tell your account there from a stranger's, and under bypass nobody reviews what is sent. Use a mirror or a host of your own, or do that step outside the agent.")
+		}
+	}
+}
+
+func (r *reader) checkModelEndpoint() {
+	used, egress := r.used, r.Egress
+	if base := r.view.Env().Get(used.BaseURL); base != nil {
+		address, err := url.Parse(base.Text)
+		if err != nil || address.Hostname() == "" {
+			return
+		}
+		endpoint := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), map[string]string{"http": "80"}[address.Scheme], "443"))
+		if !slices.ContainsFunc(egress.Strings(), func(entry string) bool { return r.admits(entry, endpoint) }) {
+			r.Add(egressLacksModel, egress.Pos, "egress lacks %s, where %s points", endpoint, used.BaseURL).
+				Detail("The client would never reach its model. Add %q.", endpoint).See(base.Pos, "the endpoint")
+		}
+		return
+	}
+	passed := r.block.Get("env")
+	if passed.Find(used.BaseURL) != nil {
+		return // the endpoint is chosen at run time
+	}
+	endpoints := used.Endpoints
+	for _, other := range client.Providers() {
+		if passed.Find(other.Switch) != nil {
+			endpoints = slices.Concat(endpoints, other.Endpoints)
+		}
+	}
+	for _, entry := range egress.Strings() {
+		name, port := client.SplitHost(entry)
+		if cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, func(endpoint string) bool { return pattern.Overlap(name, endpoint) }) {
+			return
+		}
+	}
+	r.Add(egressLacksModel, egress.Pos, "egress has no model endpoint").
+		Detail("The client would never reach its model. Set provider, which adds the hosts, or add %s. For a gateway, set %s in the managed env.", used.Endpoints[0], used.BaseURL)
+}
+
+// WebPorts are the ports that an entry without one admits in a container or a pod.
+var WebPorts = []string{"80", "443"}
+
+// admits reports whether an egress entry opens host:port in all of the profile's targets.
+func (r *reader) admits(entry, endpoint string) bool {
+	_, listed := client.SplitHost(entry)
+	_, port := client.SplitHost(endpoint)
+	anyPort := !r.profile.InImage()
+	return client.HostCovers(entry, endpoint) && (listed != "" || anyPort || slices.Contains(WebPorts, port))
+}

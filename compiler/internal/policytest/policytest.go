@@ -1,0 +1,143 @@
+// Package policytest lets the tests of each stage write policies as HCL, and check what the whole compiler makes of them.
+package policytest
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ccfleet/ccfleet/compiler"
+)
+
+// Today is the day on which tests judge exceptions.
+var Today = time.Date(2027, 1, 15, 12, 0, 0, 0, time.UTC)
+
+// Sources names the texts 0.hcl, 1.hcl and so on.
+func Sources(texts ...string) []compiler.Source {
+	var all []compiler.Source
+	for i, text := range texts {
+		all = append(all, compiler.Source{Path: fmt.Sprintf("%d.hcl", i), Data: []byte(text)})
+	}
+	return all
+}
+
+// Compile compiles the texts as one policy.
+func Compile(t testing.TB, texts ...string) compiler.Result {
+	t.Helper()
+	result, err := compiler.Compile(Sources(texts...), compiler.Options{Today: Today})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// ChecksOf returns the names of the checks that reported with that severity, each once.
+func ChecksOf(findings []compiler.Diagnostic, severity string) []string {
+	var names []string
+	for _, d := range findings {
+		if string(d.Severity) == severity && !slices.Contains(names, d.Check) {
+			names = append(names, d.Check)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// WantErrors requires exactly those checks, separated by spaces, to have reported errors.
+func WantErrors(t testing.TB, result compiler.Result, want string) {
+	t.Helper()
+	if got := strings.Join(ChecksOf(result.Diagnostics, "error"), " "); got != want {
+		t.Fatalf("errors %q, want %q:\n%+v", got, want, result.Diagnostics)
+	}
+}
+
+// FileOf returns an output file's contents.
+func FileOf(t testing.TB, result compiler.Result, path string) []byte {
+	t.Helper()
+	for _, file := range result.Files {
+		if file.Path == path {
+			return file.Data
+		}
+	}
+	t.Fatalf("no file %s; findings: %+v", path, result.Diagnostics)
+	return nil
+}
+
+// WantValue compares a dotted key of a JSON output file with JSON text; "null" means absent.
+func WantValue(t testing.TB, result compiler.Result, path, key, want string) {
+	t.Helper()
+	var got, wanted any
+	if err := json.Unmarshal(FileOf(t, result, path), &got); err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal([]byte(want), &wanted); err != nil {
+		t.Fatal(err)
+	}
+	for name := range strings.SplitSeq(key, ".") {
+		object, _ := got.(map[string]any)
+		got = object[name]
+	}
+	if diff := cmp.Diff(wanted, got); diff != "" {
+		t.Errorf("%s of %s (-want +got):\n%s", key, path, diff)
+	}
+}
+
+// Block writes a block with one label.
+func Block(kind, name string, lines ...string) string {
+	return fmt.Sprintf("%s %q {\n%s\n}\n", kind, name, strings.Join(lines, "\n"))
+}
+
+// Family writes the abstract profile "base" and its child "p" from their bodies.
+func Family(parent, child string) string {
+	return fmt.Sprintf("profile \"base\" {\nabstract = true\n%s\n}\nprofile \"p\" {\nextends = \"base\"\n%s\n}\n", parent, child)
+}
+
+// ExceptionFor writes an exception for the child of a Family.
+// ExceptionFor returns an exception for profile "p".
+func ExceptionFor(body string) string {
+	return "\nexception \"e\" {\nprofiles = [\"p\"]\nreason = \"why\"\nexpires = \"2027-06-01\"\n" + body + "\n}\n"
+}
+
+// FaultsOf names the checks that reported errors, and then those that warned.
+func FaultsOf(findings []compiler.Diagnostic) string {
+	return strings.Join(slices.Concat(ChecksOf(findings, "error"), ChecksOf(findings, "warning")), " ")
+}
+
+// Settings returns a JSON file of that scope.
+func Settings(scope, text string) compiler.SettingsFile {
+	return compiler.SettingsFile{Source: compiler.Source{Path: scope + ".json", Data: []byte(text)}, Scope: scope}
+}
+
+// Parts of the policies that several packages' tests use.
+const (
+	ManagedOfP = "p/managed-settings.json"
+	SudoFloor  = `floor = { permissions = { deny = ["Bash(sudo *)"] } }`
+	DropSudo   = `drop = { permissions = { deny = ["Bash(sudo *)"] } }`
+)
+
+// Main is a TestMain that seeds the property tests. -rapid.seed on the command line overrides it.
+func Main(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// GuardedFloor holds a lock, a version, an allowlist, denies, the sandbox and a protected path.
+const GuardedFloor = `floor = {
+  allowManagedHooksOnly  = true
+  requiredMinimumVersion = "2.1.345"
+  availableModels        = ["a", "b"]
+  permissions = { deny = ["Bash(sudo *)", "Read(*.pem)"] }
+  sandbox     = { enabled = true }
+}
+protect { read = ["~/.aws"] }
+`

@@ -1,0 +1,36 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// checkFloorKeys validates the names in delegate and forbid.
+func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
+	s := p.Source
+	for _, key := range slices.Concat(s.Delegate.Entries(), s.Forbid.Entries()) {
+		entry := client.Root()
+		if key.Text == "mcp" || strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
+			continue
+		}
+		for name := range strings.SplitSeq(key.Text, ".") {
+			known := entry.ChildNames()
+			if entry.Child("*") != nil {
+				known = entry.Choices()
+			}
+			if len(known) > 0 && !slices.Contains(known, name) {
+				p.declared.Add(unknownName, key.Pos, "there is no settings key %q", key.Text).Detail("%s", text.Suggest(name, known))
+				break
+			}
+			entry = entry.Child(name)
+		}
+	}
+	if s.Delegate != nil && !p.HasFloor() {
+		p.declared.Add(noEffect, s.Delegate.Pos, "delegate does nothing in a profile with no floor").
+			Detail("It opens a side door of this profile's own floor. Move it beside the floor that is in the way.")
+	}
+}

@@ -1,0 +1,70 @@
+package resolve
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// deriveProtection writes protect into the rules, and into the sandbox where it is on.
+// The rules go last, where no "!" rule can cancel them.
+func (p *Profile) deriveProtection() {
+	if p.Protect == nil {
+		return
+	}
+	sandboxed := p.View(client.AnySystem).Sandbox().On()
+	lists := map[string][]*tree.Node{}
+	add := func(key string, entries ...*tree.Node) { lists[key] = append(lists[key], entries...) }
+	for _, protected := range ProtectedPaths(p.Protect) {
+		origin, sandboxPath := Protecting(protected.Entry), protected.SandboxPath()
+		add(client.KeyDeny, tree.NewStrings(origin, protected.Rules()...).Items...)
+		p.noteWeakProtection(protected, sandboxed)
+		if !sandboxed {
+			continue
+		}
+		add(client.KeyDenyWrite, tree.NewStrings(origin, protected.SandboxWritePaths()...).Items...)
+		if protected.Read {
+			add(client.KeyDenyRead, tree.NewString(sandboxPath, origin))
+		}
+		if protected.Read && !protected.inProject() && !pattern.HasWildcard(sandboxPath) {
+			add(client.KeyCredentialFiles, client.DenyFile(sandboxPath, origin))
+		}
+	}
+	for _, name := range p.Protect.Get("env").Entries() {
+		if sandboxed {
+			add(client.KeyCredentialEnv, client.DenyVariable(name.Text, Protecting(name)))
+		} else if !p.OnlyIsolated() {
+			p.derived.Add(ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
+				Detail("Only a sandbox can withhold a variable. Set sandbox.enabled = true, or keep the variable out of the client's environment.")
+		}
+	}
+	var derived *tree.Node
+	for _, key := range slices.Sorted(maps.Keys(lists)) {
+		derived = derived.Set(key, tree.NewList(lists[key][0].Origin, lists[key]...))
+	}
+	p.Managed = client.Root().Merge(p.Managed, derived)
+}
+
+func (p ProtectedPath) inProject() bool { return strings.HasPrefix(p.SandboxPath(), ".") }
+
+// noteWeakProtection says where nothing but permission rules holds a path.
+func (p *Profile) noteWeakProtection(protected ProtectedPath, sandboxed bool) {
+	switch entry := protected.Entry; {
+	case !sandboxed && !p.OnlyIsolated():
+		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are held by permission rules alone").
+			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. Set sandbox.enabled = true to have the operating system enforce them.")
+	case !sandboxed && p.InImage():
+		// The host's own files never enter a container.
+		if protected.inProject() {
+			p.derived.Add(protectRulesOnly, p.Protect.Pos, "in a pod or a dev container, protected paths of the project are held by permission rules alone").
+				Detail("The run scripts shield those that exist at the start. Elsewhere a script could open them, so keep secrets out of the workspace.")
+		}
+	case !protected.Read && pattern.HasWildcard(protected.SandboxPath()):
+		p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are held by permission rules alone", entry).
+			Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. Name the directory to have it enforced there.")
+	}
+}

@@ -1,0 +1,62 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Target is what the stages before emit need to know about one. Package emit has the table.
+type Target struct {
+	Name    string
+	Systems []client.System
+	// Isolates is set if it puts the whole client inside a boundary, and no policy on a host.
+	Isolates bool
+	// Image is set if that boundary is a container, made from an image that the target builds.
+	Image bool
+	// ForExternal is set if it may install a bypass policy on machines whose isolation is asserted.
+	ForExternal bool
+	// Attributes are the isolation attributes that it reads and some other isolating target does not.
+	Attributes []string
+}
+
+// NamedTarget is an entry of a profile's targets. The Target is the zero one if there is none of that name.
+type NamedTarget struct {
+	Target
+	Entry *tree.Node
+}
+
+func (f *Fleet) targetsOf(p *Profile) (named []NamedTarget) {
+	for _, entry := range p.Source.Targets.Entries() {
+		next := NamedTarget{Entry: entry}
+		if i := slices.IndexFunc(f.Targets, func(t Target) bool { return t.Name == entry.Text }); i >= 0 {
+			next.Target = f.Targets[i]
+		}
+		named = append(named, next)
+	}
+	return named
+}
+
+// TargetNames returns the names of the known targets that pass the test.
+func (f *Fleet) TargetNames(test func(Target) bool) (names []string) {
+	for _, target := range f.Targets {
+		if test(target) {
+			names = append(names, target.Name)
+		}
+	}
+	return names
+}
+
+// HasTarget reports whether some target of the profile passes the test.
+func (p *Profile) HasTarget(test func(Target) bool) bool {
+	return slices.ContainsFunc(p.Targets, func(named NamedTarget) bool { return test(named.Target) })
+}
+
+// OnlyIsolated reports whether the profile has targets, and all of them isolate.
+func (p *Profile) OnlyIsolated() bool {
+	return len(p.Targets) > 0 && !p.HasTarget(func(t Target) bool { return !t.Isolates })
+}
+
+// InImage reports whether some target runs the profile in a container.
+func (p *Profile) InImage() bool { return p.HasTarget(func(t Target) bool { return t.Image }) }

@@ -1,0 +1,64 @@
+package client
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Gap is a way round the sandbox, from a line of data/sandbox-gaps.tsv.
+type Gap struct {
+	// Setting is what opens it: a value, an entry of a list, or the lack of a value.
+	Setting
+	// Label and Report are what report shows, if it does. Where the gap is a whole list, Report introduces the entries.
+	Label, Report string
+	// Warning is what the check sandbox-gap says, if it reports the gap.
+	Warning string
+	// Entries are those of a list that is a gap as a whole.
+	Entries []string
+}
+
+// gapTests are the words of the table's "when" column. Each is given a key's value, or with "[]" each of its entries.
+var gapTests = map[string]func(*tree.Node) bool{
+	"true":      (*tree.Node).IsTrue,
+	"not true":  func(value *tree.Node) bool { return !value.IsTrue() },
+	"not false": func(value *tree.Node) bool { return !value.IsFalse() },
+	"set":       func(value *tree.Node) bool { return value != nil },
+	"not empty": func(value *tree.Node) bool { return len(value.Entries()) > 0 },
+	"network":   func(value *tree.Node) bool { return value.Str() == "network" },
+	"any host":  func(entry *tree.Node) bool { return entry.Str() == "*" },
+	"engine socket": func(entry *tree.Node) bool {
+		return slices.Contains([]string{"docker.sock", "podman.sock", "containerd.sock"}, path.Base(entry.Text))
+	},
+	"root or home": func(entry *tree.Node) bool {
+		rest := strings.TrimRight(entry.Text, "/*")
+		return entry.Text != "" && (rest == "" || rest == "~")
+	},
+}
+
+var gapTable = sync.OnceValue(func() [][]string { return readTable("sandbox-gaps.tsv") })
+
+// Gaps returns what escapes the sandbox, in the table's order.
+func (s Sandbox) Gaps() (gaps []Gap) {
+	for _, cell := range gapTable() {
+		key, byEntry := strings.CutSuffix(cell[0], "[]")
+		values := []*tree.Node{s.view.Written(key)}
+		if byEntry {
+			values = values[0].Entries()
+		}
+		for _, value := range values {
+			if !gapTests[cell[1]](value) {
+				continue
+			}
+			gap := Gap{Setting: Setting{key, value}, Label: cell[2], Report: cell[3], Warning: cell[4]}
+			if cell[1] == "not empty" {
+				gap.Entries = append([]string{}, value.Strings()...)
+			}
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}

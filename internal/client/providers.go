@@ -1,0 +1,77 @@
+package client
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Provider is a service that the client can get its model from. data/providers.json lists them.
+type Provider struct {
+	Name string
+	// LocatedBy is the attribute, if any, whose value replaces "@" in Hosts; Example is such a value.
+	LocatedBy, Example string
+	// Hosts has the model endpoint first. Irregular replaces that one for some locations.
+	Hosts     []string
+	Irregular map[string]string
+	// Endpoints match the model endpoint of any location.
+	Endpoints []string
+	// These variables select the provider, give its location and replace its endpoint.
+	Switch, Location, BaseURL string
+	// Credentials are the variables that the client signs in with.
+	Credentials []string
+}
+
+// DefaultProvider names the one that the client uses unless a variable switches it to another.
+const DefaultProvider = "anthropic"
+
+// Providers returns them all, sorted by name. The caller must not change them.
+var Providers = sync.OnceValue(func() (providers []Provider) {
+	if err := json.Unmarshal([]byte(readData("providers.json")), &providers); err != nil {
+		panic(err) // the file is embedded
+	}
+	return providers
+})
+
+// ProviderNamed returns the provider of that name, or the zero one.
+func ProviderNamed(name string) Provider {
+	if i := slices.IndexFunc(Providers(), func(p Provider) bool { return p.Name == name }); i >= 0 {
+		return Providers()[i]
+	}
+	return Provider{}
+}
+
+// HostsAt returns the hosts that the client needs for that location.
+func (p Provider) HostsAt(location string) []string {
+	hosts := make([]string, len(p.Hosts))
+	for i, host := range p.Hosts {
+		hosts[i] = strings.ReplaceAll(host, "@", location)
+	}
+	if irregular, found := p.Irregular[location]; found {
+		hosts[0] = irregular
+	}
+	return hosts
+}
+
+// SwitchedProvider returns the provider that the settings switch the client to, and the value that does, or else nil.
+func (v *View) SwitchedProvider() (Provider, *tree.Node) {
+	for _, p := range Providers() {
+		if value := v.SwitchedOn(p.Switch); value != nil {
+			return p, value
+		}
+	}
+	return Provider{}, nil
+}
+
+// RefusedEndpoint returns a managed base URL that allowedProviders does not admit, and that list. The client then does not start.
+func (v *View) RefusedEndpoint() (endpoint, allowed *tree.Node) {
+	usual := ProviderNamed(DefaultProvider)
+	endpoint, allowed = v.managed.Get(KeyEnv, usual.BaseURL), v.managed.Get(KeyProviders)
+	if endpoint == nil || allowed == nil || allowed.Find("customEndpoint") != nil || strings.Contains(endpoint.Text, "//"+usual.Hosts[0]) {
+		return nil, nil
+	}
+	return endpoint, allowed
+}

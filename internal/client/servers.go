@@ -1,0 +1,61 @@
+package client
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// ServerRoot returns the entry whose children are the servers of managed-mcp.json.
+var ServerRoot = sync.OnceValue(func() *Entry {
+	var keys []Key
+	for _, cell := range readTable("server-keys.tsv") {
+		keys = append(keys, Key{Path: cell[0], Type: cell[1], Values: split(cell[2], "|")})
+	}
+	return arrange(keys)
+})
+
+// ServersKey holds the servers in managed-mcp.json.
+const ServersKey = "mcpServers"
+
+// ServerNeeds returns the key without which the client cannot start a server.
+func ServerNeeds(server *tree.Node) string {
+	if kind := server.Get("type").Str(); kind == "" || kind == "stdio" {
+		return "command"
+	}
+	return "url"
+}
+
+// ListedName returns the name by which an entry of KeyAllowedServers or KeyDeniedServers picks a server, or nil.
+func ListedName(entry *tree.Node) *tree.Node { return entry.Get("serverName") }
+
+var toolSpelling = strings.NewReplacer(".", "_", " ", "_")
+
+// ServerName returns an MCP server's name as the names of its tools spell it.
+func ServerName(name string) string { return toolSpelling.Replace(name) }
+
+// ServerBlock returns the value that keeps a server from starting, where its ServerName is enough to tell. Otherwise it is nil.
+func (v *View) ServerBlock(server string) *tree.Node {
+	for _, entry := range v.Written(KeyDeniedServers).Entries() {
+		if ServerName(ListedName(entry).Str()) == server {
+			return entry
+		}
+	}
+	named := func(field tree.Field) bool { return ServerName(field.Name) == server }
+	if slices.ContainsFunc(v.servers.Members(), named) || slices.ContainsFunc(v.Written(KeyManagedServers).Members(), named) {
+		return nil
+	}
+	if v.servers != nil {
+		return v.servers // managed-mcp.json excludes all others
+	}
+	allowed := v.Written(KeyAllowedServers)
+	if v.Discards(KeyAllowedServers) {
+		allowed = v.managed.Get(KeyAllowedServers)
+	}
+	if allowed.Is(tree.List) && len(allowed.Items) == 0 {
+		return allowed
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+const (
+	// GitHub refuses a comment of more than 65,536 characters. The rest is room for what a caller adds.
+	commentBytes = 60_000
+	// No one edit may crowd out the others.
+	editBytes      = 12_000
+	longestQuote   = 400
+	mostErrors     = 5
+	whereTheRestIs = "`ccfleet diff` prints them all."
+)
+
+var verdictLines = map[compiler.Direction]string{
+	compiler.Looser:       "This change loosens the policy",
+	compiler.Mixed:        "This change loosens the policy in places, and tightens it in others",
+	compiler.Unclassified: "This change may loosen the policy",
+	compiler.Stricter:     "This change only tightens the policy",
+	compiler.Same:         "This change has no effect on the policy",
+}
+
+var badges = map[compiler.Direction]string{compiler.Looser: "🔴", compiler.Mixed: "🟠", compiler.Unclassified: "🟡", compiler.Stricter: "🟢", compiler.Same: "⚪"}
+
+// ComparisonMarkdown prints the edits, loosest first, as far as they fit a GitHub comment, and counts the rest.
+func ComparisonMarkdown(w io.Writer, c compiler.Comparison) error {
+	var out strings.Builder
+	fmt.Fprintf(&out, "### %s %s\n\n%s\n", badges[c.Direction], verdictLines[c.Direction], tallyProfiles(c))
+	writeErrors(&out, "The new policy has %s, and was compared only in part.", c.Diagnostics)
+	for i, edit := range c.Edits {
+		section := editMarkdown(edit)
+		if out.Len()+len(section) > commentBytes {
+			fmt.Fprintf(&out, "\n**Not shown: %s.** %s\n", countEdits(c.Edits[i:]), whereTheRestIs)
+			break
+		}
+		out.WriteString(section)
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func quote(text string) string { return code(clip(text, longestQuote)) }
+
+func editMarkdown(e compiler.Edit) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n%s **%s**: %s%s\n\n", badges[e.Direction], e.Direction, quote(where(e.Cause)), reach(e, quote))
+	for i, change := range e.Changes {
+		if out.Len() > editBytes {
+			fmt.Fprintf(&out, "- **Not shown: %s.** %s\n", text.Count(len(e.Changes)-i, "more change"), whereTheRestIs)
+			break
+		}
+		fmt.Fprintf(&out, "- %s\n", quote(headline(change)))
+		if w := change.Witness; w != nil {
+			fmt.Fprintf(&out, "  - %s: **%s → %s** (%s)\n", quote(w.Call), w.Before, w.After, prose(clip(whereSeen(w), longestQuote)))
+		}
+		for _, remark := range remarksOn(e, i) {
+			fmt.Fprintf(&out, "  - %s\n", prose(clip(remark, longestQuote)))
+		}
+	}
+	return out.String()
+}
+
+func countEdits(edits []compiler.Edit) string {
+	counts := map[compiler.Direction]int{}
+	for _, edit := range edits {
+		counts[edit.Direction]++
+	}
+	var parts []string
+	for _, direction := range directions {
+		if counts[direction] > 0 {
+			parts = append(parts, text.Count(counts[direction], string(direction)+" edit"))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// writeErrors lists the first few errors under a warning, whose one verb takes their number.
+func writeErrors(out *strings.Builder, warning string, errors diag.List) {
+	if len(errors) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "\n**"+warning+"**\n\n", text.Count(len(errors), "error"))
+	for _, d := range errors[:min(len(errors), mostErrors)] {
+		fmt.Fprintf(out, "- At %s: %s\n", quote(compiler.Place{File: d.File, Line: d.Line}.Location()), quote(d.Summary))
+	}
+}

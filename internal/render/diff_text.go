@@ -1,0 +1,131 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// directions are listed loosest first.
+var directions = []compiler.Direction{compiler.Looser, compiler.Mixed, compiler.Unclassified, compiler.Stricter, compiler.Same}
+
+var directionColours = map[compiler.Direction]string{compiler.Looser: "1;31", compiler.Mixed: "1;31", compiler.Unclassified: "1;33", compiler.Stricter: "1;32", compiler.Same: "2"}
+
+// ComparisonText prints the edits for a terminal, and leaves nothing out.
+func ComparisonText(w io.Writer, c compiler.Comparison, t *Terminal) error {
+	var out strings.Builder
+	for _, edit := range c.Edits {
+		fmt.Fprintf(&out, "%s %s%s\n", t.Paint(directionColours[edit.Direction], string(edit.Direction)+":"), Printable(where(edit.Cause)), reach(edit, Printable))
+		for i, change := range edit.Changes {
+			fmt.Fprintf(&out, "  %s\n", Printable(headline(change)))
+			if witness := change.Witness; witness != nil {
+				fmt.Fprintf(&out, "    %s  (%s)\n", t.Paint("1", Printable(verdicts(witness))), Printable(whereSeen(witness)))
+			}
+			for _, remark := range remarksOn(edit, i) {
+				fmt.Fprintf(&out, "    %s\n", Printable(remark))
+			}
+		}
+		out.WriteString("\n")
+	}
+	out.WriteString(tallyProfiles(c) + "\n")
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// ComparisonAnnotations prints a GitHub workflow command for each edit that has an effect.
+func ComparisonAnnotations(w io.Writer, c compiler.Comparison) error {
+	findings := append(diag.List{}, c.Diagnostics...)
+	for _, edit := range c.Edits {
+		if edit.Direction == compiler.Same {
+			continue
+		}
+		finding := diag.Diagnostic{Check: string(edit.Direction), Severity: diag.Note, Profiles: edit.Profiles, File: edit.File}
+		if edit.Direction.MayLoosen() {
+			finding.Severity = diag.Warning
+		}
+		var lines []string
+		for _, change := range edit.Changes {
+			lines = append(lines, Printable(headline(change)))
+			if witness := change.Witness; witness != nil {
+				lines = append(lines, Printable(verdicts(witness)+" ("+whereSeen(witness)+")"))
+			}
+		}
+		// An annotation can only sit on a line of the new file.
+		if edit.Old {
+			finding.Detail = "From " + where(edit.Cause)
+		} else {
+			finding.Line, finding.Column = edit.Line, edit.Column
+		}
+		finding.Summary = strings.Join(lines, "\n")
+		findings = append(findings, finding)
+	}
+	return GitHub(w, findings)
+}
+
+func where(c compiler.Cause) string {
+	if c.Old {
+		return c.Location() + " (old)"
+	}
+	return c.Location()
+}
+
+// reach continues a sentence with the profiles that the edit reaches, their names passed through quote.
+func reach(e compiler.Edit, quote func(string) string) string {
+	if len(e.Profiles) == 0 {
+		return ""
+	}
+	return " reaches " + text.Count(len(e.Profiles), "profile") + ": " + quote(Names(e.Profiles))
+}
+
+// remarksOn returns what there is to say about the edit's ith change and is not said about the next too.
+func remarksOn(e compiler.Edit, i int) (remarks []string) {
+	change, next := e.Changes[i], compiler.Change{}
+	if i+1 < len(e.Changes) {
+		next = e.Changes[i+1]
+	}
+	if change.Detail != "" && change.Detail != next.Detail {
+		remarks = append(remarks, change.Detail)
+	}
+	if change.Derived != "" && change.Derived != next.Derived {
+		remarks = append(remarks, "Derived: "+change.Derived)
+	}
+	return remarks
+}
+
+func headline(c compiler.Change) string { return c.Key + " " + c.Summary }
+
+func verdicts(w *compiler.Witness) string { return w.Call + ": " + w.Before + " -> " + w.After }
+
+// whereSeen says where the verdicts hold.
+func whereSeen(w *compiler.Witness) string {
+	setting := w.Profile + ", " + w.Mode + " mode"
+	if len(w.With) > 0 {
+		setting += ", with its snippets"
+	}
+	return setting
+}
+
+// tallyProfiles counts the profiles by direction.
+func tallyProfiles(c compiler.Comparison) string {
+	if c.Direction == compiler.Same {
+		return "No change in effect for " + text.Count(len(c.Profiles), "profile") + "."
+	}
+	counts := map[compiler.Direction]int{}
+	for _, profile := range c.Profiles {
+		counts[profile.Direction]++
+	}
+	var parts []string
+	for _, direction := range directions {
+		if counts[direction] > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[direction], direction))
+		}
+	}
+	if len(parts) == 0 {
+		return "No profile could be compared."
+	}
+	return text.Count(len(c.Profiles), "profile") + ": " + strings.Join(parts, ", ") + "."
+}

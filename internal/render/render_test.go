@@ -1,0 +1,193 @@
+package render_test
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	goldmarkhtml "github.com/yuin/goldmark/renderer/html"
+	"golang.org/x/net/html"
+	"pgregory.net/rapid"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/render"
+)
+
+// TestMain seeds the property tests. -rapid.seed on the command line overrides it.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+// awkward makes texts from the pieces that mean something in one of the formats.
+var awkward = rapid.Custom(func(t *rapid.T) string {
+	pieces := []string{
+		"`", "```", "|", `\`, `\|`, "\n", "\r", "\t", " ", "    ", "*", "**", "_", "~~~", "#", "-", "---", "1.", "1", ">", "a", "word", ".", ":",
+		"<script>", "</code>", "</td>", "<!--", "<img src=x>", "&lt;", "[a](https://example.com)", "![a](b)", "www.example.com",
+		"https://example.com", "a@example.com", "@team", "=1+1", "+", ";", ",", `"`, "'", "::error::", "##[error]", "%0A", "\x1b[2J", "\u202e", "é",
+	}
+	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6).Draw(t, "pieces"), "")
+})
+
+func comparisonOf(text string) compiler.Comparison {
+	cause := compiler.Cause{Place: compiler.Place{File: text, Line: 3, Column: 5}}
+	change := compiler.Change{
+		Key: text, Direction: compiler.Looser, Summary: text, Detail: text, Derived: text, Cause: cause,
+		Witness: &compiler.Witness{Call: text, Mode: "default", Before: "deny", After: "allow", Profile: text},
+	}
+	return compiler.Comparison{
+		Direction:   compiler.Looser,
+		Profiles:    []compiler.ProfileChanges{{Name: text, Direction: compiler.Looser, Changes: []compiler.Change{change}}},
+		Edits:       []compiler.Edit{{Direction: compiler.Looser, Cause: cause, Changes: []compiler.Change{change}, Profiles: []string{text}}},
+		Diagnostics: diag.List{{Check: "syntax", Severity: diag.Error, Summary: text, File: text}},
+	}
+}
+
+func auditOf(text string) compiler.Audit {
+	place, texts := compiler.Place{File: text, Line: 1}, []string{text}
+	cell := compiler.Cell{Value: text, Level: compiler.Closed, Detail: text, Place: place}
+	return compiler.Audit{
+		Organization: text, Calls: texts,
+		Profiles: []compiler.AuditedProfile{{
+			Name: text, Description: text, Extends: text, Place: place, Targets: texts, Exceptions: texts, Can: []compiler.Cell{cell},
+			Controls: compiler.Controls{Bypass: cell, AutoMode: cell, Sandbox: cell, Egress: cell, Secrets: cell, Guard: cell, Locks: cell},
+		}},
+		Inheritance: []compiler.Branch{{Name: text, Place: place, Children: []compiler.Branch{{Name: text, Place: place}}}},
+		Exceptions:  []compiler.Exception{{Name: text, Owner: text, Reason: text, Expires: text, Effect: text, Profiles: texts, Place: place}},
+		Diagnostics: diag.List{{Summary: text, File: text}},
+	}
+}
+
+func printed[T any](t rapid.TB, write func(io.Writer, T) error, value T) string {
+	var out strings.Builder
+	if err := write(&out, value); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+// outline returns a page's elements but for code, and its text outside code.
+func outline(t rapid.TB, page string) (elements []string, text string) {
+	root, err := html.Parse(strings.NewReader(page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for node := range root.Descendants() {
+		switch {
+		case node.Type == html.TextNode && node.Parent.Data != "code":
+			text += node.Data
+		case node.Type != html.TextNode && node.Data != "code":
+			elements = append(elements, fmt.Sprint(node.Parent.Data, ">", node.Data, len(node.Attr)))
+		}
+	}
+	return elements, text
+}
+
+func rendered(t rapid.TB, markdown string) string {
+	var page bytes.Buffer
+	github := goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(goldmarkhtml.WithUnsafe()))
+	if err := github.Convert([]byte(markdown), &page); err != nil {
+		t.Fatal(err)
+	}
+	return page.String()
+}
+
+func TestTextChangesNoPagesStructure(t *testing.T) {
+	pages := map[string]func(rapid.TB, string) string{
+		"diff as Markdown": func(t rapid.TB, text string) string {
+			return rendered(t, printed(t, render.ComparisonMarkdown, comparisonOf(text)))
+		},
+		"report as Markdown": func(t rapid.TB, text string) string {
+			return rendered(t, printed(t, render.AuditMarkdown, auditOf(text)))
+		},
+		"report as HTML": func(t rapid.TB, text string) string { return printed(t, render.AuditHTML, auditOf(text)) },
+	}
+	for name, page := range pages {
+		t.Run(name, func(t *testing.T) {
+			want, _ := outline(t, page(t, "plain"))
+			rapid.Check(t, func(t *rapid.T) {
+				text := awkward.Draw(t, "text")
+				got, outsideCode := outline(t, page(t, text))
+				if !slices.Equal(got, want) {
+					t.Fatalf("elements %v, want %v", got, want)
+				}
+				if strings.HasSuffix(name, "Markdown") && strings.Contains(outsideCode, "@") {
+					t.Fatalf("GitHub would notify whoever this mentions: %s", outsideCode)
+				}
+			})
+		})
+	}
+}
+
+func TestMarkdownShowsARuleAsWritten(t *testing.T) {
+	for _, rule := range []string{"Bash(curl * | sh)", "Bash(echo `id` ``)", `Bash(a \| b <c> &amp;)`} {
+		page := rendered(t, printed(t, render.AuditMarkdown, auditOf(rule)))
+		if !strings.Contains(page, "<td><code>"+html.EscapeString(rule)+"</code></td>") {
+			t.Errorf("%s is not in a cell of\n%s", rule, page)
+		}
+	}
+}
+
+func TestNoCSVCellIsAFormula(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		table := printed(t, render.AuditCSV, auditOf(awkward.Draw(t, "text")))
+		rows, err := csv.NewReader(strings.NewReader(table)).ReadAll()
+		if err != nil || len(rows) != 2 {
+			t.Fatalf("%d rows, %v", len(rows), err)
+		}
+		for _, cell := range slices.Concat(rows[0], rows[1], strings.Split(table, ";")) {
+			if start := strings.TrimLeft(cell, ` "`); start != "" && strings.ContainsRune("=+-@\t\r", rune(start[0])) {
+				t.Fatalf("a spreadsheet would compute %q", cell)
+			}
+		}
+	})
+}
+
+func TestTextStartsNoWorkflowCommand(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		commands := printed(t, render.ComparisonAnnotations, comparisonOf(awkward.Draw(t, "text")))
+		lines := strings.FieldsFunc(commands, func(r rune) bool { return r == '\n' || r == '\r' })
+		if len(lines) != 2 || strings.Contains(commands, "##[") {
+			t.Fatalf("want one error and one warning:\n%s", commands)
+		}
+		if head := strings.Split(lines[1], "::")[1]; !strings.HasPrefix(head, "warning file=") || strings.Count(head, ",") != 3 || !strings.HasSuffix(head, ",line=3,col=5,title=looser") {
+			t.Fatalf("properties %q", head)
+		}
+	})
+}
+
+func TestTextSteersNoTerminal(t *testing.T) {
+	write := func(w io.Writer, c compiler.Comparison) error { return render.ComparisonText(w, c, &render.Terminal{}) }
+	lines := strings.Count(printed(t, write, comparisonOf("plain")), "\n")
+	rapid.Check(t, func(t *rapid.T) {
+		shown := printed(t, write, comparisonOf(awkward.Draw(t, "text")))
+		if strings.Count(shown, "\n") != lines || strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+			t.Fatalf("%q", shown)
+		}
+	})
+}
+
+func TestMarkdownFitsAComment(t *testing.T) {
+	for _, text := range []string{"short", strings.Repeat("|", 100_000), strings.Repeat("`", 100_000)} {
+		c := comparisonOf(text)
+		c.Edits[0].Changes = slices.Repeat(c.Edits[0].Changes, 500)
+		c.Edits, c.Diagnostics = slices.Repeat(c.Edits, 500), slices.Repeat(c.Diagnostics, 500)
+		comment := printed(t, render.ComparisonMarkdown, c)
+		if len(comment) > 65_000 || !strings.Contains(comment, "deny → allow") || !strings.Contains(comment, "more changes.**") || !strings.Contains(comment, " looser edits.**") {
+			t.Errorf("%d bytes, ending in %s", len(comment), comment[len(comment)-200:])
+		}
+	}
+}

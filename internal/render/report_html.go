@@ -1,0 +1,49 @@
+package render
+
+import (
+	"bufio"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/base64"
+	"errors"
+	"html/template"
+	"io"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+var (
+	//go:embed page/report.html.tmpl
+	pageTemplate string
+	//go:embed page/report.css
+	pageStyle string
+	//go:embed page/report.js
+	pageScript string
+)
+
+// AuditHTML prints one page that loads nothing, and whose content policy lets only its own script and style run.
+func AuditHTML(w io.Writer, a compiler.Audit) error {
+	page, err := template.New("report").Funcs(template.FuncMap{
+		"plain":  Printable,
+		"join":   func(names []string) string { return strings.Join(names, ", ") },
+		"names":  Names,
+		"count":  text.Count,
+		"style":  func() template.CSS { return template.CSS(pageStyle) },
+		"script": func() template.JS { return template.JS(pageScript) },
+		"contentPolicy": func() string {
+			return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
+		},
+	}).Parse(pageTemplate)
+	if err != nil {
+		return err
+	}
+	out := bufio.NewWriter(w)
+	return errors.Join(page.Execute(out, a), out.Flush())
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
+}

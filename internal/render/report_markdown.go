@@ -1,0 +1,79 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler"
+)
+
+// controlNames are the columns of an audit that has no calls.
+var controlNames = compiler.Audit{}.Columns()
+
+// AuditMarkdown prints the audit as a page with tables.
+func AuditMarkdown(w io.Writer, a compiler.Audit) error {
+	var out strings.Builder
+	out.WriteString("# Policy report")
+	if a.Organization != "" {
+		out.WriteString(": " + prose(a.Organization))
+	}
+	fmt.Fprintf(&out, "\n\n%s\n", a.Scope())
+	writeErrors(&out, "The policy has %s, and does not build.", a.Diagnostics)
+
+	for i, call := range a.Calls {
+		fmt.Fprintf(&out, "\n## Who can %s\n\n", code(call))
+		writeHeader(&out, "Profile", "At most", "Why", "Source")
+		for _, p := range a.Profiles {
+			writeRow(&out, code(p.Name), cellMarkdown(p.Can[i]), prose(p.Can[i].Detail), code(p.Can[i].Location()))
+		}
+	}
+
+	out.WriteString("\n## Controls\n\nWhat is in bold holds nothing back.\n\n")
+	writeHeader(&out, append([]string{"Profile"}, controlNames...)...)
+	for _, p := range a.Profiles {
+		row := []string{code(p.Name)}
+		for _, cell := range p.Cells()[:len(controlNames)] {
+			row = append(row, cellMarkdown(cell)+"<br>"+code(cell.Location()))
+		}
+		writeRow(&out, row...)
+	}
+
+	out.WriteString("\n## Exceptions\n\n")
+	if len(a.Exceptions) == 0 {
+		out.WriteString("None.\n")
+	} else {
+		writeHeader(&out, "Expires", "Exception", "Profiles", "Effect", "Owner", "Reason", "Source")
+	}
+	for _, e := range a.Exceptions {
+		writeRow(&out, prose(e.Expires+", "+e.Status()), code(e.Name), prose(Names(e.Profiles)), code(e.Effect), prose(e.Owner), prose(e.Reason), code(e.Location()))
+	}
+
+	out.WriteString("\n## Inheritance\n\n")
+	writeBranches(&out, "", a.Inheritance)
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func cellMarkdown(c compiler.Cell) string {
+	if c.Level == compiler.Open {
+		return "**" + prose(c.Value) + "**"
+	}
+	return prose(c.Value)
+}
+
+func writeHeader(out *strings.Builder, names ...string) {
+	writeRow(out, names...)
+	out.WriteString(strings.Repeat("|---", len(names)) + "|\n")
+}
+
+func writeRow(out *strings.Builder, cells ...string) {
+	fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
+}
+
+func writeBranches(out *strings.Builder, margin string, branches []compiler.Branch) {
+	for _, b := range branches {
+		fmt.Fprintf(out, "%s- %s\n", margin, strings.TrimSpace(code(b.Name)+" "+b.Role()))
+		writeBranches(out, margin+"  ", b.Children)
+	}
+}
