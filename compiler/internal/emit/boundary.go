@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"embed"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"text/template"
@@ -14,15 +13,13 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 )
 
-//go:embed container kubernetes sandboxruntime
+//go:embed container sandboxruntime
 var boundaryFiles embed.FS
 
-// A template takes users' text bare only where package resolve holds it to a form that is safe there.
+// A template takes users' text bare only where package isolation holds it to a form that is safe there.
 var boundaryTemplates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{
-		"yaml": strconv.QuoteToASCII, "yamlBlock": yamlBlock, "compose": composeText, "composeSource": composeSource, "shellWord": shellWord,
-		"shellPath": shellPath,
-	}).ParseFS(boundaryFiles, "*/*.tmpl"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"shellWord": shellWord, "shellPath": shellPath}).
+		ParseFS(boundaryFiles, "*/*.tmpl"))
 })
 
 // clientSettings are the files in a project that configure the next client to run there.

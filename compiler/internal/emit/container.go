@@ -3,7 +3,6 @@ package emit
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
@@ -14,9 +13,9 @@ func container(o *output) {
 	if d == nil {
 		return
 	}
-	for _, name := range []string{"compose.yaml", "compose.devcontainer.yaml", "devcontainer.json"} {
-		o.write("container/"+name, renderBoundary(name, d))
-	}
+	o.write("container/compose.yaml", d.compose())
+	o.write("container/compose.devcontainer.yaml", d.composeForDevContainer())
+	o.write("container/devcontainer.json", renderBoundary("devcontainer.json", d))
 	o.writeLauncher("container/run", renderBoundary("run", struct {
 		*deployment
 		Shields []string
@@ -55,16 +54,4 @@ func searchFor(pattern string) string {
 	}
 	// In -path a star also matches slashes, which can only protect more.
 	return search + " -path " + shellWord("*/"+strings.ReplaceAll(rest, "**/", "*"))
-}
-
-// composeText quotes text for a Compose file, which would otherwise expand "$".
-func composeText(text string) string {
-	return strconv.QuoteToASCII(strings.ReplaceAll(text, "$", "$$"))
-}
-
-func composeSource(path string) string {
-	if inHome, ok := strings.CutPrefix(path, "~"); ok {
-		return `"${HOME:?}` + composeText(inHome)[1:]
-	}
-	return composeText(path)
 }

@@ -36,6 +36,9 @@ type deployment struct {
 	Runtime, RuntimeClass     string
 }
 
+// proxyUser is the account that Debian's Squid runs as.
+const proxyUser = 13
+
 // proxyRule is one egress entry in Squid's terms.
 type proxyRule struct{ Test, Ports string }
 
@@ -70,7 +73,12 @@ func (o *output) writeImages(dir string) *deployment {
 	return d
 }
 
-// CPUs is the limit as Compose writes it.
+// image returns the name of the agent's image or the proxy's.
+func (d *deployment) image(stage string) string {
+	return "localhost/" + d.Name + "-" + stage + ":" + d.Tag
+}
+
+// CPUs is the limit as the engines take it.
 func (d *deployment) CPUs() string {
 	return strconv.FormatFloat(float64(d.Resources.MilliCPUs)/1000, 'f', -1, 64)
 }

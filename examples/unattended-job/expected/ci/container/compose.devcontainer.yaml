@@ -2,8 +2,14 @@
 # Copy this directory into a project as .devcontainer.
 services:
   agent:
-    command: [sleep, infinity]
+    command:
+    - sleep
+    - infinity
     volumes:
-      - {type: bind, source: .., target: /workspace}
-      # The agent must not edit the boundary of its next start.
-      - {type: bind, source: ., target: /workspace/.devcontainer, read_only: true}
+    - source: ..
+      target: /workspace
+      type: bind
+    - read_only: true
+      source: .
+      target: /workspace/.devcontainer
+      type: bind
