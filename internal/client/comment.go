@@ -1,6 +1,9 @@
 package client
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // IsCommentKey reports whether a key is one of those that people use for remarks, since JSON has
 // no comments: "//", "# why", "_comment", "$comment", "comment_2", "_notes".
@@ -9,6 +12,5 @@ func IsCommentKey(name string) bool {
 		return true
 	}
 	word := strings.ToLower(strings.TrimPrefix(name, "$"))
-	return strings.HasPrefix(word, "comment") || strings.HasSuffix(word, "comment") ||
-		word == "note" || word == "notes" || word == "description"
+	return strings.HasPrefix(word, "comment") || strings.HasSuffix(word, "comment") || slices.Contains([]string{"note", "notes", "description"}, word)
 }

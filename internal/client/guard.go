@@ -61,8 +61,8 @@ func (v *View) Guards() (guards []Guard) {
 // sees reports whether the hook is sure to run for a tool. A matcher that is a regular expression is not read.
 func (h Hook) sees(tool string) bool {
 	names := strings.FieldsFunc(h.Matcher, func(r rune) bool { return r == '|' || r == ',' })
-	return h.Matcher == "" || h.Matcher == "*" || h.Matcher == ".*" ||
-		slices.Contains(names, tool) || tool == "Monitor" && slices.Contains(names, "Bash")
+	everyTool := h.Matcher == "" || h.Matcher == "*" || h.Matcher == ".*"
+	return everyTool || slices.Contains(names, tool) || tool == "Monitor" && slices.Contains(names, "Bash")
 }
 
 // JudgeByGuards returns the strictest of the guards' actions on a call. Unless that is to pass, rule is the name

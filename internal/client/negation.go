@@ -15,7 +15,8 @@ func IsNegation(rule string) bool {
 func Cancels(negation, rule string) bool {
 	tool, spec, _ := strings.Cut(strings.TrimSuffix(rule, ")"), "(")
 	cancelled, sameTool := strings.CutPrefix(strings.TrimSuffix(negation, ")"), tool+"(!")
-	if !sameTool || spec == "" || spec[0] == '!' || strings.HasPrefix(spec, "//") || strings.HasPrefix(spec, "~/") {
+	anchored := strings.HasPrefix(spec, "//") || strings.HasPrefix(spec, "~/")
+	if !sameTool || spec == "" || spec[0] == '!' || anchored {
 		return false
 	}
 	return pattern.Overlap(ruleGlob(spec), ruleGlob(cancelled))

@@ -35,11 +35,12 @@ func (s Stack) Of(scope Scope) *tree.Node {
 
 func (s Stack) join(wanted func(Scope) bool) (joined *tree.Node) {
 	for _, layer := range s {
-		switch {
-		case !wanted(layer.Scope):
-		case joined == nil:
+		if !wanted(layer.Scope) {
+			continue
+		}
+		if joined == nil {
 			joined = layer.Settings
-		default:
+		} else {
 			joined = Root().Merge(joined, layer.Settings)
 		}
 	}

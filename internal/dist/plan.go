@@ -63,7 +63,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	}
 	for _, entry := range slices.Concat(old.Files, old.Pending) {
 		switch {
-		case built[entry.Path]:
+		case built[entry.Path]: // planned above
 		case len(build.Only) == 0 || slices.Contains(build.Only, entry.Profile):
 			entry.SHA256 = ""
 			p.remove = append(p.remove, entry)

@@ -34,7 +34,7 @@ func (s *scope) cmdStatement(words []string, stdin string) string {
 		switch name = strings.ToLower(name); {
 		case name == "rem" || strings.HasPrefix(name, "::"):
 			return output
-		case name == "(" || name == ")" || name == "else" || name == "do" || words[0] == "@":
+		case name == "(", name == ")", name == "else", name == "do", words[0] == "@":
 			words = words[1:]
 		case name == "if":
 			words = afterCondition(words[1:])
@@ -99,7 +99,10 @@ func afterCondition(words []string) []string {
 
 // afterStartOptions drops the switches and the window title of start. A title is told by being no single word.
 func afterStartOptions(words []string) []string {
-	for len(words) > 0 && (words[0] == "" || words[0][0] == '/' || strings.Contains(words[0], " ") && !strings.Contains(words[0], `\`)) {
+	isTitle := func(word string) bool {
+		return word == "" || strings.Contains(word, " ") && !strings.Contains(word, `\`)
+	}
+	for len(words) > 0 && (isTitle(words[0]) || words[0][0] == '/') {
 		words = words[1:]
 	}
 	return words

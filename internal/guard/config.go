@@ -131,7 +131,8 @@ func (r Rule) Fault() (field, problem string) {
 		return "reason", "the reason is empty"
 	}
 	for _, name := range r.Flags {
-		if strings.Trim(name, "-/") == "" || name[0] != '-' && name[0] != '/' || strings.ContainsFunc(name, unicode.IsSpace) || isPattern(name) {
+		isFlag := strings.Trim(name, "-/") != "" && (name[0] == '-' || name[0] == '/')
+		if !isFlag || strings.ContainsFunc(name, unicode.IsSpace) || isPattern(name) {
 			return "flags", fmt.Sprintf(`%q is not one flag, such as "--all", "-A" or "--context=prod"`, name)
 		}
 	}

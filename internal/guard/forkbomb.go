@@ -9,9 +9,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/shell/powershell"
 )
 
-// multiplies reports whether a function's body always calls the function in a new process.
+// forksItself reports whether a function's body always calls the function in a new process.
 // A call under a condition, or with arguments that could count down, is ordinary recursion.
-func (s *scope) multiplies(name string, statement *syntax.Stmt, forked bool) bool {
+func (s *scope) forksItself(name string, statement *syntax.Stmt, forked bool) bool {
 	if !s.spend(0) {
 		return false
 	}
@@ -38,7 +38,7 @@ func (s *scope) multiplies(name string, statement *syntax.Stmt, forked bool) boo
 		}
 	}
 	for _, next := range inner {
-		if s.multiplies(name, next, forked) {
+		if s.forksItself(name, next, forked) {
 			return true
 		}
 	}

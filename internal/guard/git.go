@@ -18,14 +18,16 @@ func (s *scope) git(c command) string {
 		valued = []string{"-m", "--message"}
 	}
 	a := parseOptions(args, valued, anywhere)
+	inProject := !global.has("-C") && s.project != "" && pattern.Within(s.cwd, s.project)
+	listsChanged := subcommand == "diff" && a.has("--name-only") || subcommand == "ls-files" && a.has("-m", "--modified")
 	switch {
 	case subcommand == "push" && forces(parseOptions(args, words("git-push-value"), anywhere), global.values("-c")):
 		s.report(forcePush)
 	case s.discards(subcommand, a, global.values("-c")):
 		s.report(gitDiscard)
-	case subcommand == "rev-parse" && a.has("--show-toplevel") && !global.has("-C") && s.project != "" && pattern.Within(s.cwd, s.project):
+	case subcommand == "rev-parse" && a.has("--show-toplevel") && inProject:
 		return s.project + "\n"
-	case len(a.operands) == 0 && (subcommand == "diff" && a.has("--name-only") || subcommand == "ls-files" && a.has("-m", "--modified")):
+	case len(a.operands) == 0 && listsChanged:
 		return "*\n" // every file that has work to lose
 	}
 	for _, script := range gitScripts(subcommand, args, global.values("-c")) {
@@ -53,7 +55,8 @@ func (s *scope) discards(subcommand string, a arguments, settings []string) bool
 		unforced := slices.ContainsFunc(settings, func(setting string) bool { return strings.EqualFold(setting, "clean.requireForce=false") })
 		return (unforced || a.has("-f", "--force")) && !a.has("-n", "--dry-run", "-i", "--interactive")
 	case "checkout":
-		return !a.has("-p", "--patch") && (a.has("-f", "--force") && len(a.operands) < 2 || a.has("-f", "--force") && a.has("-b", "-B") || slices.ContainsFunc(a.operands, s.isWholeTree))
+		forcesBranch := a.has("-f", "--force") && (len(a.operands) < 2 || a.has("-b", "-B"))
+		return !a.has("-p", "--patch") && (forcesBranch || slices.ContainsFunc(a.operands, s.isWholeTree))
 	case "switch":
 		return a.has("-f", "--force", "--discard-changes")
 	case "restore":

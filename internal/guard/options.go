@@ -40,7 +40,7 @@ func (c command) onlyExplains() bool {
 		switch {
 		case arg == "--":
 			return false
-		case name == "--help" || name == "-help" || name == "/?" || name == "-?" || name == "-whatif" || name == "-whatif:true":
+		case name == "--help", name == "-help", name == "/?", name == "-?", name == "-whatif", name == "-whatif:true":
 			return true
 		case arg == "-h" && i == len(c.args)-1 || arg == "--version" && len(c.args) == 1:
 			return true

@@ -59,7 +59,7 @@ func (s *scope) contents(file, stdin string) string {
 		return stdin
 	}
 	if text, found := s.files[s.resolve(file)]; found {
-		return s.paid(text)
+		return s.withinBudget(text)
 	}
 	return unknown + "\n"
 }
@@ -112,7 +112,7 @@ func (s *scope) printf(args []string) string {
 		text.WriteString(pieces[0])
 		for _, piece := range pieces[1:] {
 			verb := strings.TrimLeft(piece, "-.0123456789")
-			text.WriteString(s.paid(first(args) + verb[min(1, len(verb)):]))
+			text.WriteString(s.withinBudget(first(args) + verb[min(1, len(verb)):]))
 			args = after(1, args)
 		}
 		if len(args) == 0 || len(pieces) == 1 {

@@ -77,7 +77,7 @@ func (c command) hasSubcommand(subcommand string) bool {
 		switch arg := c.args[i]; {
 		case strings.EqualFold(arg, wanted[0]):
 			wanted = wanted[1:]
-		case isOption(arg) || isUnknown(arg) || strings.HasPrefix(arg, "+"):
+		case isOption(arg) || isUnknown(arg) || strings.HasPrefix(arg, "+"): // no operand, or not known to be one
 		case i == 0 || !isOption(c.args[i-1]) || strings.Contains(c.args[i-1], "="):
 			return false
 		}
@@ -97,7 +97,8 @@ func (c command) hasFlag(flag string) bool {
 		if end >= 0 {
 			name, value = arg[:end], arg[end+1:]
 		}
-		if c.spells(name, wanted) && (needsValue && value == wantedValue || !needsValue && (end < 0 || value != "false")) {
+		switchedOff := end >= 0 && value == "false"
+		if c.spells(name, wanted) && (needsValue && value == wantedValue || !needsValue && !switchedOff) {
 			return true
 		}
 	}

@@ -84,7 +84,7 @@ func (s *scope) statement(statement *syntax.Stmt, stdin string) string {
 			outputs = append(outputs, redirect)
 		}
 	}
-	output := s.paid(s.compound(statement.Cmd, stdin))
+	output := s.withinBudget(s.compound(statement.Cmd, stdin))
 	for _, redirect := range outputs {
 		file := s.text(redirect.Word, output)
 		if s.write(file); redirect.N == nil && redirect.Op != syntax.DplOut {
@@ -160,7 +160,7 @@ func (s *scope) conditional(node *syntax.IfClause, stdin string) string {
 		output += otherwise.conditional(node.Else, stdin)
 	}
 	s.join(then, otherwise)
-	return s.paid(output)
+	return s.withinBudget(output)
 }
 
 func (s *scope) cases(node *syntax.CaseClause, stdin string) string {

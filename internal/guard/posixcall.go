@@ -93,7 +93,7 @@ func (s *scope) define(node *syntax.FuncDecl) {
 	f := &function{body: node.Body}
 	if node.Name != nil {
 		s.script.functions[node.Name.Value] = f
-		if s.multiplies(node.Name.Value, node.Body, false) {
+		if s.forksItself(node.Name.Value, node.Body, false) {
 			s.report(forkBomb)
 		}
 	}

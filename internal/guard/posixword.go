@@ -12,7 +12,7 @@ import (
 
 // text expands a word that is not split, and judges the commands in it.
 func (s *scope) text(word *syntax.Word, stdin string) string {
-	return s.paid(shell.Unquote(word, s.expander(stdin)))
+	return s.withinBudget(shell.Unquote(word, s.expander(stdin)))
 }
 
 // arguments expands words into the arguments that a program gets.
@@ -31,7 +31,7 @@ func (s *scope) arguments(written []*syntax.Word, stdin string) []string {
 	var argv []string
 	for _, word := range written {
 		for _, alternative := range s.braces(word) {
-			value := s.paid(shell.Unquote(alternative, splitting))
+			value := s.withinBudget(shell.Unquote(alternative, splitting))
 			if strings.HasPrefix(value, inlineFile) {
 				argv = append(argv, value)
 			} else if strings.Trim(value, separator) != "" || slices.ContainsFunc(alternative.Parts, isQuoted) {
@@ -101,7 +101,7 @@ func (s *scope) expander(stdin string) shell.Expander {
 		case *syntax.SglQuoted:
 			return unescape(part.Value)
 		case *syntax.ParamExp:
-			return s.paid(s.parameter(part, stdin))
+			return s.withinBudget(s.parameter(part, stdin))
 		case *syntax.CmdSubst:
 			return strings.TrimRight(s.subshell().statements(part.Stmts, stdin), "\n")
 		case *syntax.ProcSubst:
@@ -118,7 +118,8 @@ func (s *scope) expander(stdin string) shell.Expander {
 }
 
 func (s *scope) parameter(p *syntax.ParamExp, stdin string) string {
-	if p.Param == nil || p.Excl || p.Length || p.Slice != nil || p.Repl != nil || len(p.Modifiers) > 0 {
+	transformed := p.Excl || p.Length || p.Slice != nil || p.Repl != nil || len(p.Modifiers) > 0
+	if p.Param == nil || transformed {
 		s.statementsWithin(p, stdin)
 		return unknown
 	}

@@ -41,7 +41,7 @@ func (s *scope) pipelines(script powershell.Script) string {
 func (s *scope) pipeline(pipeline powershell.Pipeline) string {
 	stream := ""
 	for _, c := range pipeline.Commands {
-		stream = s.paid(strings.TrimSuffix(s.element(c, stream), "\n"))
+		stream = s.withinBudget(strings.TrimSuffix(s.element(c, stream), "\n"))
 	}
 	return stream
 }
@@ -80,8 +80,9 @@ func (s *scope) element(c powershell.Command, stdin string) string {
 			argv, blocks = append(argv, unknown), append(blocks, s.block(word[0].Body, listed("branch-keyword", keyword)))
 			continue
 		}
+		bareArgument := len(word) == 1 && word[0].Kind != powershell.Quoted && c.Invokes && len(argv) > 0
 		switch value := s.value(word); {
-		case len(word) == 1 && word[0].Kind != powershell.Quoted && c.Invokes && len(argv) > 0 && isSpread(argv[0], value):
+		case bareArgument && isSpread(argv[0], value):
 			s.spend(len(value) + stepCost*strings.Count(value, separator))
 			argv = append(argv, strings.Split(value, separator)...)
 		default:
@@ -94,7 +95,7 @@ func (s *scope) element(c powershell.Command, stdin string) string {
 	switch name := strings.ToLower(argv[0]); {
 	case !c.Invokes:
 		return expression(argv)
-	case c.Words[0][0].Kind == powershell.Block || name == "%" || name == "foreach-object" || name == "foreach" && stdin != "":
+	case c.Words[0][0].Kind == powershell.Block, name == "%", name == "foreach-object", name == "foreach" && stdin != "":
 		return lines(orElse(blocks, stdin))
 	case name == "return" && len(c.Words) > 1 && c.Words[1][0].Kind == powershell.Bare:
 		argv = argv[1:]
@@ -144,13 +145,13 @@ func (s *scope) value(word powershell.Word) string {
 				i++
 				args = s.pipelines(word[i].Body)
 			}
-			item = []string{s.paid(s.member(strings.Join(item, ""), strings.ToLower(part.Text), args))}
+			item = []string{s.withinBudget(s.member(strings.Join(item, ""), strings.ToLower(part.Text), args))}
 		case part.Kind == powershell.Bare && i+1 < len(word) && strings.HasPrefix(part.Text, "[") && strings.HasSuffix(part.Text, "]"):
 			// A cast leaves the text as it is.
 		case part.Kind == powershell.Bare && part.Text == "+" && i > 0 && i+1 < len(word) && word[i-1].Kind != powershell.Bare:
 			// 'a'+'b' is the two joined.
 		default:
-			item = append(item, s.paid(s.part(part)))
+			item = append(item, s.withinBudget(s.part(part)))
 		}
 	}
 	return done.String() + strings.Join(item, "")

@@ -29,7 +29,7 @@ func (s *scope) run(argv []string, stdin string) string {
 			s.startScript(argv, stdin)
 		}
 		s.matchPatterns(c)
-		if listed("elevator", name) && !isElevatorQuery(c) {
+		if listed("elevator", name) && !isSudoQuery(c) {
 			s.report(sudo)
 		}
 		if w, args := findWrapper(c); w != nil {
@@ -39,7 +39,7 @@ func (s *scope) run(argv []string, stdin string) string {
 	})
 }
 
-func isElevatorQuery(c command) bool {
+func isSudoQuery(c command) bool {
 	args := slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return arg == "-n" })
 	return len(args) == 1 && (c.onlyExplains() || listed("elevator-query", args[0]))
 }

@@ -47,8 +47,8 @@ func (j *judgement) spend(work int) bool {
 	return !j.exhausted()
 }
 
-// paid returns text if the budget covers it.
-func (j *judgement) paid(text string) string {
+// withinBudget returns text if the budget covers it.
+func (j *judgement) withinBudget(text string) string {
 	if !j.spend(len(text)) {
 		return unknown
 	}
@@ -153,7 +153,7 @@ func (s *scope) export(name, value string) {
 func (s *scope) get(name string) string {
 	for holder := s; holder != nil && s.spend(0); holder = holder.parent {
 		if value, found := holder.variables[name]; found {
-			return s.paid(value)
+			return s.withinBudget(value)
 		}
 		if holder.isProcess && !s.exported[name] {
 			break
@@ -163,7 +163,7 @@ func (s *scope) get(name string) string {
 	case "HOME", "USERPROFILE":
 		return s.home
 	case "PWD", "CD":
-		return s.paid(s.cwd)
+		return s.withinBudget(s.cwd)
 	case "SHELL", "BASH":
 		return "sh"
 	case "IFS":

@@ -140,7 +140,7 @@ func (s *scope) runForEach(template []string, placeholder string, items []string
 			}
 			argv[i] = strings.ReplaceAll(arg, placeholder, item)
 		}
-		output.WriteString(s.paid(s.subshell().run(argv, "")))
+		output.WriteString(s.withinBudget(s.subshell().run(argv, "")))
 	}
 	return output.String()
 }

@@ -38,7 +38,8 @@ func code(text string) string {
 func prose(text string) string {
 	for i, r := range text {
 		endsWord := i+1 == len(text) || text[i+1] == ' '
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(` ,;'"-`, r) && (!endsWord || r != '.' && r != ':') {
+		harmless := unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(` ,;'"-`, r)
+		if punctuates := endsWord && (r == '.' || r == ':'); !harmless && !punctuates {
 			return code(text)
 		}
 	}

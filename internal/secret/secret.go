@@ -131,8 +131,9 @@ func IsValueOf(name, value string) bool {
 		}
 		return isLiteral(value)
 	}
-	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(name, word) }) &&
-		!strings.HasSuffix(name, "_id") && !strings.Contains(name, "public") && isLiteral(value) && hasDigit(value) && hasRandomRun(value)
+	soundsSecret := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(name, word) }) &&
+		!strings.HasSuffix(name, "_id") && !strings.Contains(name, "public")
+	return soundsSecret && isLiteral(value) && hasDigit(value) && hasRandomRun(value)
 }
 
 func isLiteral(value string) bool {
@@ -143,6 +144,7 @@ func isLiteral(value string) bool {
 }
 
 func isToken(word string) bool {
+	// A vague prefix needs a longer word, and one that looks random.
 	return len(word) >= random && (hasPrefix(word, tokenPrefixes) || len(word) >= 20 && hasPrefix(word, vaguePrefixes) && hasRandomRun(word))
 }
 

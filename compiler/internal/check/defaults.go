@@ -65,5 +65,6 @@ func (r *run) keptByManaged(layer client.Layer, key string) bool {
 // nearlyDefaults also takes in the empty string, which is what a shell leaves of "$defaults".
 func nearlyDefaults(entry string) bool {
 	bare := strings.Trim(entry, "${}()%@<>\\\"' \t\n\u00a0\u200b")
-	return entry != client.Defaults && (bare == "" || len(bare) < 12 && !strings.Contains(bare, " ") && text.Nearest(bare, []string{"defaults"}) != "")
+	oneShortWord := len(bare) < 12 && !strings.Contains(bare, " ")
+	return entry != client.Defaults && (bare == "" || oneShortWord && text.Nearest(bare, []string{"defaults"}) != "")
 }

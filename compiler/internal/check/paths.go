@@ -42,8 +42,9 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 
 func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 	first, _, _ := strings.Cut(rule.Spec[1:], "/")
-	absolute := slices.Contains(systemRoots, first) && (rule.Scope == client.User || !slices.Contains(alsoInProjects, first)) ||
-		first == "tmp" && (rule.Scope == client.User || rule.Scope == client.Managed)
+	maybeInProject := rule.Scope != client.User && slices.Contains(alsoInProjects, first)
+	forEveryProject := rule.Scope == client.User || rule.Scope == client.Managed
+	absolute := slices.Contains(systemRoots, first) && !maybeInProject || first == "tmp" && forEveryProject
 	if !absolute && (rule.Scope != client.User || slices.Contains(inClientHome, first)) {
 		return
 	}

@@ -93,7 +93,8 @@ func (r *run) replace(finding diag.Draft, value *tree.Node, others ...*tree.Node
 // move offers to put a field's value under the key that was meant, if there it can only tighten.
 func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
 	entry, present := client.Lookup(meant), s.Settings.Lookup(meant)
-	if !s.Existing || s.Settings == nil || entry == nil || entry.Path != meant || !entry.ReadIn(s.Scope) || !entry.CanOnlyTighten(field.Value) {
+	isRead := entry != nil && entry.Path == meant && entry.ReadIn(s.Scope)
+	if !s.Existing || s.Settings == nil || !isRead || !entry.CanOnlyTighten(field.Value) {
 		return
 	}
 	if present != nil && (present.Kind != tree.List || slices.ContainsFunc(field.Value.Strings(), client.IsNegation)) {

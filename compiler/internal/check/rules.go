@@ -39,7 +39,7 @@ func checkRules(r *run) {
 
 // ruleAlone reports what a rule shows by itself, and so wherever it is inherited.
 func (r *run) ruleAlone(rule *permission.Rule) {
-	if rule.Vetted.Load() {
+	if rule.Checked.Load() {
 		return
 	}
 	before, entry, key := len(r.List), rule.Node, keyOf(rule)
@@ -56,7 +56,7 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 		r.narrowCommand(rule)
 	}
 	r.secretIn(entry, key)
-	rule.Vetted.Store(len(r.List) == before)
+	rule.Checked.Store(len(r.List) == before)
 }
 
 func (r *run) faultyRule(rule *permission.Rule) {

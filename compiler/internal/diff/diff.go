@@ -33,7 +33,7 @@ type fleets struct {
 	today          time.Time
 	comparedFloors sync.Map // floorPair to changes
 	rules          permission.Cache
-	trials         sync.Map // trial to bool
+	triedPairs     sync.Map // rulePair to bool
 }
 
 // pair is one profile on both sides, and the changes found so far.

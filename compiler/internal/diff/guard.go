@@ -36,9 +36,9 @@ func (r guardRule) covers(other guardRule) bool {
 	}
 	words := func(body *tree.Node) []string { return strings.Fields(body.Get("subcommand").Str()) }
 	flags, otherFlags := r.body.Get("flags"), other.body.Get("flags")
-	return tree.Equal(r.body.Get("program"), other.body.Get("program")) &&
-		(len(words(r.body)) == 0 || slices.Equal(words(r.body), words(other.body))) &&
-		(len(flags.Entries()) == 0 || len(otherFlags.Entries()) > 0 && len(tree.Missing(otherFlags, flags)) == 0)
+	coversSubcommand := len(words(r.body)) == 0 || slices.Equal(words(r.body), words(other.body))
+	coversFlags := len(flags.Entries()) == 0 || len(otherFlags.Entries()) > 0 && len(tree.Missing(otherFlags, flags)) == 0
+	return tree.Equal(r.body.Get("program"), other.body.Get("program")) && coversSubcommand && coversFlags
 }
 
 func (r guardRule) examples() (calls []permission.Call) {

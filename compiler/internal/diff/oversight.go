@@ -69,6 +69,7 @@ func testCases(p *resolve.Profile) (cases []testCase) {
 // implies reports whether a policy that passes c is at least as strict about the call as old demands.
 func (c testCase) implies(old testCase) bool {
 	mode, oldMode := c.test.Body.Get("mode").Str(), old.test.Body.Get("mode").Str()
+	// With no mode, a deny case runs in every mode and any other in the default one.
 	sameMode := mode == oldMode || mode == "" && (c.expects == permission.Deny || oldMode == "default") ||
 		mode == "default" && oldMode == "" && old.expects != permission.Deny
 	return sameMode && c.expects.Freedom() <= old.expects.Freedom() && len(tree.Missing(c.test.Body.Get("with"), old.test.Body.Get("with"))) == 0

@@ -16,6 +16,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift
 		}
 		return "The rule matches nothing: " + r.Fault.Why + "."
 	}
+	beyondProject := r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == client.User
 	candidates := [][]rule{other.pooled[r.List]}
 	switch {
 	case r.List == permission.Ask:
@@ -24,7 +25,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift
 		if d.holdsOffAsk(r, side, other) {
 			return ""
 		}
-	case r.Kind == permission.Path && r.Tool == "Edit" && (r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == client.User):
+	case r.Kind == permission.Path && r.Tool == "Edit" && beyondProject:
 		// It grants reads as well, which only matters outside the project.
 	case askOutranks(r, side.settings):
 		candidates = append(candidates, side.pooled[permission.Deny], side.pooled[permission.Ask])
@@ -52,11 +53,12 @@ func askOutranks(allow rule, settings *tree.Node) bool {
 	if allow.Tool == "WebFetch" {
 		return !alone(settings).FetchAllowDoesMore()
 	}
-	return allow.Kind == permission.Command || allow.Kind == permission.WholeTool && allow.Tool != "Read" && allow.Tool != "Edit" && allow.Tool != "Write"
+	isFileTool := allow.Tool == "Read" || allow.Tool == "Edit" || allow.Tool == "Write"
+	return allow.Kind == permission.Command || allow.Kind == permission.WholeTool && !isFileTool
 }
 
-// trial is a rule beside one that covers it, and the settings that bear on how the client treats the two.
-type trial struct {
+// rulePair is a rule beside one that covers it, and the settings that bear on how the client treats the two.
+type rulePair struct {
 	narrow, wide     *tree.Node
 	narrowIn, wideIn permission.Verdict
 	scope            client.Scope
@@ -68,11 +70,11 @@ type trial struct {
 // exact command does beside a wildcard that auto mode ignores. The two are tried with no other rule
 // to hide the difference, so the answer holds for every profile that inherits them.
 func (d *document) mattersBeside(narrow, wide rule) bool {
-	t := trial{narrow.node, wide.node, narrow.List, wide.List, narrow.Scope, nil, sandboxApproves(d.pair.before) || sandboxApproves(d.pair.after)}
+	t := rulePair{narrow.node, wide.node, narrow.List, wide.List, narrow.Scope, nil, sandboxApproves(d.pair.before) || sandboxApproves(d.pair.after)}
 	if autoLock(d.pair.before.Managed).Value != nil {
 		t.autoLock = autoLock(d.pair.after.Managed).Value
 	}
-	if differs, tried := d.trials.Load(t); tried {
+	if differs, tried := d.triedPairs.Load(t); tried {
 		return differs.(bool)
 	}
 	backgrounds := []*tree.Node{tree.NewObject(tree.Origin{}).With(t.autoLock, client.KeyTopAutoLock)}
@@ -86,7 +88,7 @@ func (d *document) mattersBeside(narrow, wide rule) bool {
 		}
 		return policies{policy(layers[1:]), policy(layers)}.search(examples(narrow.Rule), client.Modes, mixed) != nil
 	})
-	d.trials.Store(t, differs)
+	d.triedPairs.Store(t, differs)
 	return differs
 }
 

@@ -38,8 +38,10 @@ func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope cli
 			return nil, false
 		}
 		for j := 0; negation.Negated && j < i; j++ {
-			if earlier := &rules[j]; earlier.Kind == permission.Path && earlier.Tool == negation.Tool && !earlier.Negated &&
-				(!client.IsNegation(negation.Text) || client.Cancels(negation.Text, earlier.Text)) {
+			earlier := &rules[j]
+			sameKind := earlier.Kind == permission.Path && earlier.Tool == negation.Tool && !earlier.Negated
+			// A "!" after an anchor is not compared, and is taken to cancel anything.
+			if sameKind && (!client.IsNegation(negation.Text) || client.Cancels(negation.Text, earlier.Text)) {
 				earlier.exemptions = append(earlier.exemptions, negation)
 			}
 		}

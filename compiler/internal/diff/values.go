@@ -59,8 +59,8 @@ func (d *document) unknown(key string, entry *client.Entry, before, after *tree.
 
 // overridden reports whether the key is a snippet's scalar that the managed settings outrank on both sides.
 func (d *document) overridden(key string, before, after *tree.Node) bool {
-	return !before.Is(tree.List) && !after.Is(tree.List) && !before.Is(tree.Object) && !after.Is(tree.Object) &&
-		d.managedBefore.Lookup(key) != nil && d.managedAfter.Lookup(key) != nil
+	isScalar := func(value *tree.Node) bool { return value == nil || value.Kind < tree.List }
+	return isScalar(before) && isScalar(after) && d.managedBefore.Lookup(key) != nil && d.managedAfter.Lookup(key) != nil
 }
 
 // program compares a key that runs a program or loads a plugin. Taking one away is not plainly

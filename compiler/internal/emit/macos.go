@@ -87,7 +87,7 @@ func (o *output) checkPlist(n *tree.Node, key string) {
 
 func (o *output) checkXMLText(text string, at tree.Pos, key string) {
 	for _, r := range text {
-		if r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0xFFFE || r == 0xFFFF {
+		if control := r < ' ' && !strings.ContainsRune("\t\n\r", r); control || r == 0xFFFE || r == 0xFFFF {
 			o.refuse(at, "a property list cannot hold the character %U", r).Key(key).Detail("XML has no spelling for it. Remove it.")
 			return
 		}

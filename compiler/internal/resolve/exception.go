@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -86,7 +87,8 @@ func expiry(e *syntax.Exception, today time.Time, faults *diag.List) {
 func (f *Fleet) checkExceptions(holder *Profile, today time.Time) {
 	for _, e := range holder.Source.Exceptions {
 		expiry(e, today, &f.Faults)
-		if !holder.Source.Incomplete && (len(e.Profiles.Entries()) == 0 || e.Drop == nil && e.Managed == nil && e.Waive == nil) {
+		idle := len(e.Profiles.Entries()) == 0 || cmp.Or(e.Drop, e.Managed, e.Waive) == nil
+		if idle && !holder.Source.Incomplete {
 			f.Faults.Add(invalidException, e.Pos, "exception %q does nothing", e.Name).
 				Detail("Name at least one profile, and give it drop, managed or waive.")
 		}

@@ -216,7 +216,7 @@ func (e *evaluator) reference(path hcl.Traversal, at tree.Pos) *tree.Node {
 			e.fault(invalidExpression, position(step.SourceRange()), "the value has no such member").Detail("Check the key or index against its definition.")
 		}
 	}
-	return e.adopt(value, at)
+	return e.copyForBlock(value, at)
 }
 
 func member(value *tree.Node, step hcl.Traverser) *tree.Node {
@@ -236,19 +236,19 @@ func member(value *tree.Node, step hcl.Traverser) *tree.Node {
 	return nil
 }
 
-// adopt copies a shared value for the block that uses it. Positions stay with the literals.
-func (e *evaluator) adopt(value *tree.Node, at tree.Pos) *tree.Node {
+// copyForBlock copies a shared value for the block that uses it. Positions stay with the literals.
+func (e *evaluator) copyForBlock(value *tree.Node, at tree.Pos) *tree.Node {
 	defer e.ascend()
 	if !e.descend(at) || value == nil || !e.grow(1+len(value.Text)/tree.BytesPerValue, at) {
 		return nil
 	}
 	copied := &tree.Node{Origin: tree.Origin{Pos: value.Pos, Owner: e.into.Owner}, Kind: value.Kind, Text: value.Text}
 	for _, item := range value.Items {
-		copied.Items = append(copied.Items, e.adopt(item, at))
+		copied.Items = append(copied.Items, e.copyForBlock(item, at))
 	}
 	for _, field := range value.Fields {
 		e.grow(len(field.Name)/tree.BytesPerValue, at)
-		field.Value = e.adopt(field.Value, at)
+		field.Value = e.copyForBlock(field.Value, at)
 		copied.Fields = append(copied.Fields, field)
 	}
 	if e.refused {
@@ -279,7 +279,7 @@ func (e *evaluator) loop(x *hclsyntax.ForExpr, origin tree.Origin) *tree.Node {
 		}
 		e.variables[x.KeyVar], e.variables[x.ValVar] = key, value
 		switch {
-		case x.CondExpr != nil && !e.condition(x.CondExpr):
+		case x.CondExpr != nil && !e.condition(x.CondExpr): // filtered out
 		case x.KeyExpr != nil:
 			object.add(e.key(x.KeyExpr), e.value(x.ValExpr))
 		default:

@@ -68,6 +68,7 @@ func plainList(text []byte, open int) (entries []span, end int) {
 			separated = true
 		case c == '"' && separated:
 			start := i
+			// Printable ASCII, less what ends the string, starts an escape or may open a template.
 			for i++; i < len(text) && text[i] >= ' ' && text[i] <= '~' && text[i] != '"' && text[i] != '\\' && text[i] != '{'; {
 				i++
 			}

@@ -53,7 +53,7 @@ func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 		name := strings.TrimPrefix(call.Subject(), "/")
 		definition := fmt.Appendf(nil, "---\nname: %q\ndescription: scripted\n---\nSay done.\n", name)
 		switch server, tool := call.Server(); {
-		case strings.Contains(name, "/") || name == "..":
+		case strings.Contains(name, "/") || name == "..": // no file can have that name
 		case call.Tool == "Agent" && name != "" && permission.BuiltInAgent(name) == "":
 			j.Files[jail.ManagedDir+"/.claude/agents/"+name+".md"] = definition
 		case call.Tool == "Skill":

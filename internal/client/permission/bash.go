@@ -11,12 +11,12 @@ import (
 func (s *session) bash() finding {
 	l, err := readLine(s.call.Subject(), s.place)
 	if err != nil {
-		return because(unforeseen, err.Error())
+		return because(notModelled, err.Error())
 	}
 	escapes := s.escapes()
 	f := s.commandLine(l, !escapes && s.sandboxApproves(l))
 	// Outside the sandbox, only allow rules approve: a command that is merely read-only does not.
-	if byRulesAlone := f.Rule != nil && !s.exempted; escapes && f.grade == approved && !byRulesAlone {
+	if byRulesAlone := f.Rule != nil && !s.approvedWithoutRule; escapes && f.grade == approved && !byRulesAlone {
 		return because(unapproved, "it asks to run outside the sandbox")
 	}
 	if len(l.parts) < 2 {
@@ -27,7 +27,7 @@ func (s *session) bash() finding {
 
 // commandLine takes a line through the client's steps: what denies it or asks about it, then its paths, then what approves it.
 func (s *session) commandLine(l *line, sandboxApproves bool) finding {
-	f := s.suspectParts(l)
+	f := s.restrictParts(l)
 	if f.grade == denied {
 		return f
 	}
@@ -37,13 +37,13 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	}
 	doubt := l.doubts()
 	// Rules see the whole line only where the client's analysis of its parts does not settle it.
-	unsettled := f.grade != askedFor && (l.piped || paths.grade > approved)
-	f = f.or(s.suspectLine(l, doubt != "" || sandboxApproves || unsettled)).or(s.removals(l, 0, !sandboxApproves))
+	unsettled := f.grade != askRuleMatches && (l.piped || paths.grade > approved)
+	f = f.or(s.restrictLine(l, doubt != "" || sandboxApproves || unsettled)).or(s.removals(l, 0, !sandboxApproves))
 	if block := s.ReadBlock(); block != nil && !sandboxApproves && s.hasHiddenReads(l) {
-		f = f.or(bySetting(confirmed, block, "reads outside the working directories are blocked, and the client cannot tell what this reads"))
+		f = f.or(bySetting(needsPerson, block, "reads outside the working directories are blocked, and the client cannot tell what this reads"))
 	}
 	// The sandbox's approval lifts a prompt about a path, but neither a rule nor what is not modelled.
-	pathsPrevail := paths.grade > protected && (paths.grade != confirmed || !sandboxApproves)
+	pathsPrevail := paths.grade > protected && (paths.grade != needsPerson || !sandboxApproves)
 	switch {
 	case f.grade > approved || pathsPrevail:
 		return f.or(paths)
@@ -96,10 +96,10 @@ func (l *line) has(test func(part) bool) bool { return slices.ContainsFunc(l.par
 
 func (l *line) isExactly(r *Rule) bool { return r.command.exact() && r.command.pieces[0] == l.text }
 
-func (s *session) suspectParts(l *line) (f finding) {
+func (s *session) restrictParts(l *line) (f finding) {
 	for _, p := range l.parts {
-		all := p.suspectSpellings()
-		found := s.suspect(all.match)
+		all := p.spellingsToRestrict()
+		found := s.denyOrAsk(all.match)
 		if found.grade == denied {
 			found = s.softened(l, all, found)
 		}
@@ -110,15 +110,15 @@ func (s *session) suspectParts(l *line) (f finding) {
 	return f
 }
 
-func (s *session) suspectLine(l *line, byPatterns bool) finding {
+func (s *session) restrictLine(l *line, byPatterns bool) finding {
 	if !byPatterns {
-		return s.suspect(l.isExactly)
+		return s.denyOrAsk(l.isExactly)
 	}
 	all := l.wholeSpellings()
-	return s.suspect(func(r *Rule) bool { return all.match(r) || l.isExactly(r) })
+	return s.denyOrAsk(func(r *Rule) bool { return all.match(r) || l.isExactly(r) })
 }
 
-func (s *session) suspect(matches func(*Rule) bool) finding {
+func (s *session) denyOrAsk(matches func(*Rule) bool) finding {
 	for _, list := range []Verdict{Deny, Ask} {
 		if r := s.find(list, Command, "Bash", matches); r != nil {
 			return byRule(r)
@@ -138,7 +138,7 @@ func (s *session) approveParts(l *line) (f finding) {
 	}
 	namesFiles := func(p part) bool { return len(p.redirects)+len(operands(p.command())) > 0 }
 	if f.grade == approved && l.captures && l.has(namesFiles) {
-		return because(unforeseen, "it sets a variable from a command that names files, which is not modelled")
+		return because(notModelled, "it sets a variable from a command that names files, which is not modelled")
 	}
 	return f.or(because(approved, "it runs no command"))
 }
@@ -155,14 +155,14 @@ func (s *session) approvePart(l *line, p part) finding {
 	if r := s.find(Allow, Command, "Bash", approves(p)); r != nil {
 		return byRule(r)
 	}
-	s.exempted = true
-	// The sandbox makes up for what the client cannot tell from an ornate line.
+	s.approvedWithoutRule = true
+	// The sandbox makes up for what the client cannot tell from a line that is not plain.
 	confined := s.confined(l)
 	readOnly, edits := isReadOnly(p) && (p.assigned == 0 || confined), s.acceptsEdits() && isEdit(p)
 	switch {
 	case !readOnly && !edits:
 		return because(unapproved, noRuleApproves)
-	case l.ornate && !confined:
+	case l.notPlain && !confined:
 		return because(unapproved, "the client approves such a command by itself only in a line of plain words")
 	case readOnly:
 		return because(approved, "the client knows the command to be read-only")
@@ -171,7 +171,7 @@ func (s *session) approvePart(l *line, p part) finding {
 }
 
 func isEdit(p part) bool {
-	words := p.trusted()
+	words := p.seenByAllowRules()
 	if len(words) == 0 {
 		return false
 	}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 // route is where a line's relative paths may start. The client tries them from every directory on it.
@@ -35,7 +37,7 @@ func (s *session) routeOf(l *line) route {
 	for i, p := range l.parts {
 		destination, changes := p.destination()
 		switch next := s.place.resolve(r.directories[len(r.directories)-1], destination); {
-		case !changes, r.changes == 0 && next == r.directories[0]:
+		case !changes, r.changes == 0 && next == r.directories[0]: // it stays where it is
 		case i == 0 && path.IsAbs(destination) && strings.HasPrefix(l.text, asWritten(p.words)+" &&"):
 			r.directories[0] = next
 		case len(r.directories) < mostWrappers:
@@ -66,7 +68,7 @@ func (s *session) partPaths(p part, r route) (f finding) {
 	granted := func() bool { return s.acceptsEdits() || s.find(Allow, Command, "Bash", approves(p)) != nil }
 	for _, o := range operands(words) {
 		switch {
-		case program == "tee" && o.text == "/dev/null":
+		case program == "tee" && o.text == "/dev/null": // it writes nothing
 		case program == "cd" || program == "pushd":
 			f = f.or(s.operand(o, route{directories: r.directories[:1]}, granted))
 		default:
@@ -102,7 +104,8 @@ func (s *session) redirectPaths(p part, r route) (f finding) {
 
 func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 	wildcard := strings.ContainsAny(o.text, "*?[")
-	if o.dynamic || o.changes && wildcard || strings.HasPrefix(o.text, "~") && o.text != "~" && o.text[1] != '/' {
+	othersHome := strings.HasPrefix(o.text, "~") && !pattern.Within(o.text, "~")
+	if o.dynamic || o.changes && wildcard || othersHome {
 		return because(unapproved, "the client cannot tell which files "+o.raw+" names")
 	}
 	for _, directory := range r.directories {
@@ -111,10 +114,10 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 			return byRule(rule).on(file)
 		}
 		switch {
-		case o.supposed:
+		case o.implied: // only deny rules see it
 		case s.throughLink(file):
-			f = f.or(because(unforeseen, throughLink))
-		case o.changes && o.reads && s.readOperand(file).grade == confirmed:
+			f = f.or(because(notModelled, throughLink))
+		case o.changes && o.reads && s.readOperand(file).grade == needsPerson:
 			f = f.or(s.readOperand(file))
 		case o.changes:
 			f = f.or(s.writeOperand(file, granted))
@@ -123,7 +126,7 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 		}
 	}
 	switch relative := !path.IsAbs(o.text) && !strings.HasPrefix(o.text, "~"); {
-	case o.supposed:
+	case o.implied: // only deny rules see it
 	case o.changes && r.changes > 0:
 		f = f.or(because(unapproved, "it writes after changing directory"))
 	case relative && r.searched && s.deniesSomeRead():
@@ -157,7 +160,7 @@ func (s *session) readOperand(file string) finding {
 		return finding{}
 	}
 	if block := s.ReadBlock(); block != nil {
-		return bySetting(confirmed, block, "it reads outside the working directories, which is blocked")
+		return bySetting(needsPerson, block, "it reads outside the working directories, which is blocked")
 	}
 	if s.pathRule(Allow, "Read", file) != nil {
 		return finding{}
@@ -169,7 +172,7 @@ func (s *session) writeOperand(file string, granted func() bool) finding {
 	switch {
 	case isProtected(file):
 		return because(protected, protectedPath)
-	case s.pathRule(Allow, "Edit", file) != nil:
+	case s.pathRule(Allow, "Edit", file) != nil: // a rule approves it
 	case !inAny(s.writable, file):
 		return because(unapproved, file+" is outside the working directories")
 	case !granted():

@@ -36,13 +36,13 @@ func (d Decision) String() string {
 type grade int
 
 const (
-	approved   grade = iota
-	unapproved       // the mode, or a rule that allows the whole tool, may still approve it
-	protected        // no allow rule approves it
-	unforeseen       // not modelled
-	confirmed        // a person must confirm it in every mode
-	critical         // the same, and auto mode refuses it
-	askedFor         // an ask rule matches
+	approved       grade = iota
+	unapproved           // the mode, or a rule that allows the whole tool, may still approve it
+	protected            // no allow rule approves it
+	notModelled          // not modelled
+	needsPerson          // a person must confirm it in every mode
+	critical             // the same, and auto mode refuses it
+	askRuleMatches       // an ask rule matches
 	denied
 )
 
@@ -65,7 +65,7 @@ func byRule(r *Rule) finding {
 	case Deny:
 		g = denied
 	case Ask:
-		g = askedFor
+		g = askRuleMatches
 	}
 	return finding{grade: g, Decision: Decision{Rule: r, Node: r.Node}}
 }
@@ -77,7 +77,8 @@ func (f finding) on(file string) finding {
 
 // or returns the finding that prevails, the earlier of two equals. An approval by a rule is worth naming.
 func (f finding) or(other finding) finding {
-	if other.grade > f.grade || f.grade == approved && f.Rule == nil && (other.Rule != nil || f.Why == "") {
+	saysMore := f.Rule == nil && (other.Rule != nil || f.Why == "")
+	if other.grade > f.grade || f.grade == approved && saysMore {
 		return other
 	}
 	return f
@@ -86,10 +87,10 @@ func (f finding) or(other finding) finding {
 // session is one call being decided in one mode.
 type session struct {
 	*Policy
-	call       Call
-	mode       client.Mode
-	classifies bool
-	exempted   bool // some part of the command was approved with no rule
+	call                Call
+	mode                client.Mode
+	classifies          bool
+	approvedWithoutRule bool // some part of the command was approved with no rule
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
@@ -130,8 +131,9 @@ func (s *session) grade() finding {
 // toolRule returns a rule of the list that names the call's whole tool, or tests one of its inputs.
 func (s *session) toolRule(list Verdict) *Rule {
 	for _, r := range s.rules[list] {
+		deniesMonitorAsBash := list == Deny && r.Tool == "Bash" && s.call.Tool == "Monitor"
 		switch {
-		case r.Kind == WholeTool && (r.value.matches(s.call.Tool) || list == Deny && r.Tool == "Bash" && s.call.Tool == "Monitor"):
+		case r.Kind == WholeTool && (r.value.matches(s.call.Tool) || deniesMonitorAsBash):
 			return r
 		case r.Kind == Parameter && r.Tool == s.call.Tool:
 			if value, present := s.call.scalar(r.parameter); present && r.value.matches(value) {
@@ -148,7 +150,7 @@ func (s *session) settle(f finding) Decision {
 	switch {
 	case f.grade == denied:
 		d.Verdict = Deny
-	case f.grade == unforeseen:
+	case f.grade == notModelled:
 		d.Verdict = Unknown
 	case f.grade == approved:
 		d.Verdict = Allow

@@ -51,6 +51,8 @@ func (r *Rule) invalid() *Fault {
 	first, _ := utf8.DecodeRuneInString(r.Tool)
 	server, _, named := strings.Cut(strings.TrimPrefix(r.Tool, mcpPrefix), "__")
 	parentheses := strings.HasSuffix(r.Text, ")")
+	ofOneServer := isMCP(r.Tool) && named && !strings.Contains(server, "*")
+	testsParameter := r.List != Allow && named && strings.Contains(r.Spec, ":")
 	switch {
 	case strings.TrimSpace(r.Text) == "":
 		return fault(Invalid, "it is empty", "Remove it.")
@@ -60,15 +62,15 @@ func (r *Rule) invalid() *Fault {
 		return fault(Invalid, "it does not have the form Tool or Tool(pattern)", "End the rule at its closing parenthesis.")
 	case parentheses && r.Spec == "":
 		return fault(Invalid, "the parentheses are empty", "Write %s for the whole tool, or give a pattern.", r.Tool)
-	case r.List == Allow && strings.Contains(r.Tool, "*") && (!isMCP(r.Tool) || !named || strings.Contains(server, "*")):
+	case r.List == Allow && strings.Contains(r.Tool, "*") && !ofOneServer:
 		return fault(Invalid, "an allow rule takes a wildcard in a tool's name only after mcp__SERVER__", "Name each tool or server.")
-	case isMCP(r.Tool) && parentheses && (r.List == Allow || !named || !strings.Contains(r.Spec, ":")):
+	case isMCP(r.Tool) && parentheses && !testsParameter:
 		return fault(Invalid, "an MCP rule takes parentheses only as tool(parameter:value), in deny and ask", "Write %s.", r.Tool)
 	case unicode.IsLower(first) && !strings.Contains(r.Tool, "_") && r.respelt() != "":
 		return typo(Invalid, "a tool's name starts with a capital letter", r.respelt())
 	case unicode.IsLower(first) && !strings.Contains(r.Tool, "_"):
 		return fault(Invalid, "a tool's name starts with a capital letter", "%s", text.Suggest(r.Tool, Tools()))
-	case r.Spec == "" || r.Spec == "*":
+	case r.Spec == "" || r.Spec == "*": // it names the whole tool
 	case r.Tool == "Bash" && r.Spec == ":*":
 		return fault(Invalid, `nothing precedes ":*"`, "Write Bash for every command.")
 	case r.Tool == "WebFetch" && (!strings.HasPrefix(r.Spec, "domain:") || strings.Contains(r.Spec, "://")):
@@ -188,7 +190,7 @@ func (r *Rule) operatorFault() *Fault {
 		return nil
 	}
 	switch bare := quotedText.ReplaceAllString(r.Spec, "x"); {
-	case r.List == Allow && (r.command.exact() || !operator.MatchString(bare)):
+	case r.List == Allow && (r.command.exact() || !operator.MatchString(bare)): // it can match a whole line, or one command
 	case r.List == Allow:
 		return fault(DeadPattern, "each command of a line is approved on its own, so a wildcard never spans an operator", "Write a rule for each command.")
 	case redirection.MatchString(bare):

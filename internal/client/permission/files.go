@@ -22,7 +22,7 @@ func (s *session) readFile() finding {
 		return bySetting(denied, block, "reads outside the working directories are blocked")
 	}
 	if s.throughLink(file) {
-		return because(unforeseen, throughLink)
+		return because(notModelled, throughLink)
 	}
 	if r := s.pathRule(Ask, "Read", file); r != nil {
 		return byRule(r).on(file)
@@ -50,7 +50,7 @@ func (s *session) writeFile() finding {
 		return bySetting(denied, block, "writes outside the working directories are blocked")
 	}
 	if s.throughLink(file) {
-		return because(unforeseen, throughLink)
+		return because(notModelled, throughLink)
 	}
 	if r := s.pathRule(Ask, "Edit", file); r != nil {
 		return byRule(r).on(file)
@@ -59,7 +59,7 @@ func (s *session) writeFile() finding {
 		return because(protected, protectedPath)
 	}
 	if s.mode == client.Plan {
-		return because(confirmed, "plan mode asks before any edit")
+		return because(needsPerson, "plan mode asks before any edit")
 	}
 	if r := s.pathRule(Allow, "Edit", file); r != nil {
 		return byRule(r).on(file)
@@ -156,7 +156,8 @@ func (r *Rule) holds(names []string, ends []bool, later []*Rule) bool {
 	}
 	cancelled := make([]bool, len(ends))
 	for _, other := range later {
-		if other.Negated && other.Tool == r.Tool && other.Scope == r.Scope && other.Anchor == r.Anchor && other.path.depths(names, cancelled) {
+		canCancel := other.Negated && other.Tool == r.Tool && other.Scope == r.Scope && other.Anchor == r.Anchor
+		if canCancel && other.path.depths(names, cancelled) {
 			for depth := range ends {
 				ends[depth] = ends[depth] && !cancelled[depth]
 			}

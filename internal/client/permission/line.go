@@ -22,8 +22,8 @@ type line struct {
 	opaque string
 	// doubt names a construct that the client analyses and still will not approve by a prefix or wildcard.
 	doubt string
-	// ornate is set if the line is more than plain commands and operators, and so has no built-in exemption.
-	ornate                            bool
+	// notPlain is set if the line is more than plain words and operators. The client then approves no command in it as read-only.
+	notPlain                          bool
 	assigns                           bool // it has an assignment with no command
 	captures                          bool // it sets a variable to the output of a command
 	loops, piped, background, invalid bool
@@ -89,7 +89,7 @@ func unparsed(text string) *line {
 	return l
 }
 
-func (l *line) obscure(construct string) {
+func (l *line) markOpaque(construct string) {
 	if l.opaque == "" {
 		l.opaque = construct
 	}
@@ -97,23 +97,23 @@ func (l *line) obscure(construct string) {
 
 func (r *reader) file(file *syntax.File) {
 	if len(r.text) > longestAnalysed {
-		r.obscure("more than 10,000 characters")
+		r.markOpaque("more than 10,000 characters")
 	}
-	r.ornate = isOrnate(r.text)
+	r.notPlain = isNotPlain(r.text)
 	r.statements(file.Stmts)
 	r.comments(file.Last)
 }
 
 var (
-	quotedText = regexp.MustCompile(`'[^']*'|"(?:[^"\\$` + "`" + `]|\\.)*"|\\[^\n]`)
-	ornament   = regexp.MustCompile(`[\n!${}\[` + "`" + `[:^ascii:]]|(?:^|\s)[#~]|\|&|<<|&>|;$`)
+	quotedText       = regexp.MustCompile(`'[^']*'|"(?:[^"\\$` + "`" + `]|\\.)*"|\\[^\n]`)
+	beyondPlainWords = regexp.MustCompile(`[\n!${}\[` + "`" + `[:^ascii:]]|(?:^|\s)[#~]|\|&|<<|&>|;$`)
 )
 
-func isOrnate(text string) bool {
+func isNotPlain(text string) bool {
 	if strings.ContainsAny(text, `'"\`) {
 		text = quotedText.ReplaceAllString(text, "x")
 	}
-	return ornament.MatchString(text)
+	return beyondPlainWords.MatchString(text)
 }
 
 func (r *reader) comments(comments []syntax.Comment) {
@@ -137,7 +137,7 @@ func (r *reader) statement(statement *syntax.Stmt) {
 	r.comments(statement.Comments)
 	var p part
 	switch command := statement.Cmd.(type) {
-	case nil:
+	case nil: // only redirections
 	case *syntax.CallExpr:
 		p = r.call(command)
 	case *syntax.DeclClause:
@@ -147,7 +147,7 @@ func (r *reader) statement(statement *syntax.Stmt) {
 		r.nested(command)
 	default:
 		if r.compound(command); len(statement.Redirs) > 0 {
-			r.obscure("a redirected group")
+			r.markOpaque("a redirected group")
 		}
 	}
 	for _, redirection := range statement.Redirs {
@@ -166,7 +166,7 @@ func (r *reader) compound(command syntax.Command) {
 		r.doubt = "a subshell"
 		r.branch(command.Stmts...)
 	case *syntax.TimeClause:
-		if r.ornate = true; command.Stmt != nil {
+		if r.notPlain = true; command.Stmt != nil {
 			r.prefix = append(r.prefix, word{raw: "time", text: "time"})
 			r.statement(command.Stmt)
 		}
@@ -174,25 +174,25 @@ func (r *reader) compound(command syntax.Command) {
 			r.doubt = "time -p"
 		}
 	case *syntax.IfClause:
-		for r.ornate = true; command != nil; command = command.Else {
+		for r.notPlain = true; command != nil; command = command.Else {
 			r.branch(slices.Concat(command.Cond, command.Then)...)
 		}
 	case *syntax.WhileClause:
-		r.ornate = true
+		r.notPlain = true
 		r.branch(slices.Concat(command.Cond, command.Do)...)
 	case *syntax.ForClause:
-		r.ornate, r.loops = true, true
+		r.notPlain, r.loops = true, true
 		if loop, overWords := command.Loop.(*syntax.WordIter); overWords && !command.Select {
 			delete(r.variables, loop.Name.Value)
 		} else {
-			r.obscure("this kind of loop")
+			r.markOpaque("this kind of loop")
 		}
 		r.nested(command.Loop)
 		r.branch(command.Do...)
 	case *syntax.CoprocClause:
-		r.obscure("a coprocess")
+		r.markOpaque("a coprocess")
 	default:
-		r.obscure("a group, case or function")
+		r.markOpaque("a group, case or function")
 		r.nested(command)
 	}
 }
@@ -243,7 +243,7 @@ func (r *reader) call(call *syntax.CallExpr) part {
 	p := part{words: r.prefix}
 	r.prefix = nil
 	for _, assignment := range call.Assigns {
-		r.ornate, r.assigns = true, r.assigns || len(call.Args) == 0
+		r.notPlain, r.assigns = true, r.assigns || len(call.Args) == 0
 		if w := r.assignment(assignment, len(call.Args) == 0); len(call.Args) > 0 {
 			p.words = append(p.words, w)
 		}
@@ -252,7 +252,7 @@ func (r *reader) call(call *syntax.CallExpr) part {
 		p.assigned = len(p.words)
 	}
 	if len(call.Args) == 0 && len(call.Assigns) > 1 {
-		r.obscure("several assignments at once")
+		r.markOpaque("several assignments at once")
 	}
 	for _, argument := range call.Args {
 		p.words = append(p.words, r.word(argument))
@@ -273,7 +273,7 @@ func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
 	w := word{gap: " ", raw: shell.Source(r.text, assignment)}
 	w.text = w.raw
 	if assignment.Array != nil || assignment.Index != nil {
-		r.obscure("an array")
+		r.markOpaque("an array")
 		r.nested(assignment)
 	}
 	if assignment.Naked {
@@ -286,7 +286,7 @@ func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
 			r.variables[name], r.captures = nil, true
 		}
 		if steeringVariables[name] {
-			r.obscure("an assignment to " + name)
+			r.markOpaque("an assignment to " + name)
 		}
 	}
 	return w
@@ -295,7 +295,7 @@ func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
 func (r *reader) redirect(redirection *syntax.Redirect) []redirect {
 	if redirection.Op == syntax.Hdoc || redirection.Op == syntax.DashHdoc {
 		if !hasQuotedDelimiter(redirection) {
-			r.obscure("an unquoted here-document")
+			r.markOpaque("an unquoted here-document")
 		}
 		if redirection.Hdoc != nil {
 			r.nested(redirection.Hdoc)
@@ -306,9 +306,9 @@ func (r *reader) redirect(redirection *syntax.Redirect) []redirect {
 	target := r.word(redirection.Word)
 	switch isDescriptor := strings.Trim(target.text, "0123456789") == ""; {
 	case redirection.Op == syntax.RdrInOut, target.text == "-":
-		r.obscure("this kind of redirection")
-	case redirection.Op == syntax.WordHdoc, target.text == "/dev/null":
-	case (redirection.Op == syntax.DplIn || redirection.Op == syntax.DplOut) && isDescriptor:
+		r.markOpaque("this kind of redirection")
+	case redirection.Op == syntax.WordHdoc, target.text == "/dev/null": // it names no file
+	case (redirection.Op == syntax.DplIn || redirection.Op == syntax.DplOut) && isDescriptor: // as in 2>&1
 	default:
 		return []redirect{{redirection.Op != syntax.RdrIn, target}}
 	}

@@ -12,8 +12,8 @@ type operand struct {
 	reads, writes bool // which deny rules apply
 	// changes is set if the path needs the approval of a write. The source of a copy does.
 	changes bool
-	// supposed is set for where a source lands if the target is a directory. Only deny rules see it.
-	supposed bool
+	// implied is set for where a source lands if the target is a directory. Only deny rules see it.
+	implied bool
 }
 
 var operandKinds = readTable("operands")
@@ -52,7 +52,7 @@ func operands(words []word) []operand {
 		}
 		if source && (kind == "copy" || kind == "move") {
 			landing := path.Join(paths[len(paths)-1].text, path.Base(w.text))
-			all = append(all, operand{word: word{raw: landing, text: landing}, writes: true, supposed: true})
+			all = append(all, operand{word: word{raw: landing, text: landing}, writes: true, implied: true})
 		}
 	}
 	return all
@@ -88,7 +88,7 @@ func pathWords(program string, spec []string, arguments []word) []word {
 		positional = positional[1:]
 	}
 	switch {
-	case len(positional) > 0:
+	case len(positional) > 0: // no default applies
 	case recursive:
 		positional = []word{{raw: ".", text: "."}}
 	case program == "cd":
@@ -101,7 +101,7 @@ func findRoots(arguments []word) (roots []word) {
 	inExpression := false
 	for i, w := range arguments {
 		switch {
-		case w.text == "-L" || w.text == "-H" || w.text == "-P":
+		case w.text == "-L" || w.text == "-H" || w.text == "-P": // these come before the roots
 		case strings.HasPrefix(w.text, "-") || w.text == "(" || w.text == "!":
 			inExpression = true
 		case !inExpression || arguments[i-1].text == "-newer":

@@ -18,7 +18,7 @@ var (
 
 // isReadOnly reports whether the client runs the part with no rule.
 func isReadOnly(p part) bool {
-	words := p.trusted()
+	words := p.seenByAllowRules()
 	if len(words) == 0 || slices.Contains([]string{"nice", "nohup", "stdbuf", "time"}, p.words[0].text) {
 		return false
 	}
@@ -30,7 +30,8 @@ func isReadOnly(p part) bool {
 	}
 	program, all := words[0].text, texts(words)
 	if slices.ContainsFunc(words, func(w word) bool {
-		return w.glob && !takesGlobs[program] || program != "echo" && (strings.ContainsAny(w.text, "$`") || braceExpansion.MatchString(w.text))
+		mayExpand := strings.ContainsAny(w.text, "$`") || braceExpansion.MatchString(w.text)
+		return w.glob && !takesGlobs[program] || mayExpand && program != "echo"
 	}) {
 		return false
 	}
@@ -60,6 +61,7 @@ func skipOptions(command string, arguments []string) (rest []string, known bool)
 	if len(flags) == 1 && flags[0][0] == '@' {
 		flags = readOnlyFlags[spaced(flags[0][1:])]
 	}
+	searches := strings.HasSuffix(command, "grep") || command == "rg"
 	has := func(flag string) bool { return slices.Contains(flags, flag) }
 	for i := 0; i < len(arguments); i++ {
 		argument := arguments[i]
@@ -69,11 +71,11 @@ func skipOptions(command string, arguments []string) (rest []string, known bool)
 			return append(rest, arguments[i+1:]...), true
 		case len(argument) < 2 || argument[0] != '-':
 			rest = append(rest, argument)
-		case has(argument) && name == argument, name != argument && has(name+"="):
+		case has(argument) && name == argument, name != argument && has(name+"="): // a known option, with any value attached
 		case has(argument+"=") && i+1 < len(arguments):
 			i++
-		case strings.HasPrefix(command, "git ") && number.MatchString(argument[1:]):
-		case (strings.HasSuffix(command, "grep") || command == "rg") && has(argument[:2]+"=") && number.MatchString(argument[2:]):
+		case strings.HasPrefix(command, "git ") && number.MatchString(argument[1:]): // a count, as in git log -5
+		case searches && has(argument[:2]+"=") && number.MatchString(argument[2:]): // as in grep -A3
 		case argument[1] == '-' || strings.ContainsFunc(argument[1:], func(letter rune) bool { return !has("-" + string(letter)) }):
 			return nil, false
 		}
@@ -120,7 +122,7 @@ func readSed(words []word) sedUse {
 			quiet = true
 		case text == "-i":
 			inPlace = true
-		case text == "-E" || text == "-r":
+		case text == "-E" || text == "-r": // they only choose the dialect
 		case strings.HasPrefix(text, "-"):
 			return sedUse{}
 		default:
@@ -132,5 +134,6 @@ func readSed(words []word) sedUse {
 	}
 	// The client would take a file named like one of sed's commands for one.
 	substitutes := !quiet && sedSubstitute.MatchString(rest[0]) && (!inPlace || !slices.Contains(rest[1:], "a"))
-	return sedUse{!inPlace && (quiet && sedPrint.MatchString(rest[0]) || substitutes && len(rest) == 1), substitutes}
+	prints, filtersInput := quiet && sedPrint.MatchString(rest[0]), substitutes && len(rest) == 1
+	return sedUse{onlyReads: !inPlace && (prints || filtersInput), substitutes: substitutes}
 }

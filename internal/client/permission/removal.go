@@ -35,18 +35,23 @@ func removes(words []word) bool {
 
 var shells = wordSet("shells")
 
+// runsScript reports whether the words are a shell, options that end in c, and a script.
+func runsScript(words []word) bool {
+	return len(words) >= 3 && shells[path.Base(words[0].text)] && strings.HasPrefix(words[1].text, "-") && strings.HasSuffix(words[1].text, "c")
+}
+
 // scriptRemovals looks into sh -c, which the client does only for a script that removes something.
 func (s *session) scriptRemovals(p part, depth int) finding {
 	words := p.innermost()
-	if len(words) < 3 || depth >= deepestScript || !shells[path.Base(words[0].text)] || !strings.HasPrefix(words[1].text, "-") || !strings.HasSuffix(words[1].text, "c") {
+	if depth >= deepestScript || !runsScript(words) {
 		return finding{}
 	}
 	script, err := readLine(words[2].text, s.place)
 	if err != nil {
-		return because(unforeseen, err.Error())
+		return because(notModelled, err.Error())
 	}
 	if slices.ContainsFunc(script.parts, func(inner part) bool { return removes(inner.innermost()) }) {
-		inner := s.suspectParts(script)
+		inner := s.restrictParts(script)
 		if script.opaque == "" {
 			inner = inner.or(s.checkPaths(script))
 		}

@@ -48,8 +48,8 @@ type Rule struct {
 	// Scope and Node say where a policy's rule was written. ParseRule sets the scope to managed.
 	Scope client.Scope
 	Node  *tree.Node
-	// Vetted is set by a checker that found nothing to report, to spare the profiles that share the rule.
-	Vetted atomic.Bool
+	// Checked is set by a checker that found nothing to report, to spare the profiles that share the rule.
+	Checked atomic.Bool
 
 	next      atomic.Pointer[Rule] // the rule that followed this one when a Cache last met it
 	sampled   atomic.Pointer[[]sample]
@@ -84,13 +84,14 @@ var specEscapes = strings.NewReplacer(`\(`, "(", `\)`, ")", `\\`, `\`)
 func (r *Rule) classify() {
 	name, value, hasColon := strings.Cut(r.Spec, ":")
 	name = strings.TrimSpace(name)
+	namesParameter := hasColon && (isMCP(r.Tool) || slices.Contains(parameters[r.Tool], name))
 	switch {
 	case r.Spec == "" || r.Spec == "*":
 		r.Kind, r.value = WholeTool, splitStars(r.Tool)
 		if server, found := strings.CutPrefix(r.Tool, mcpPrefix); found && !strings.Contains(server, "__") && len(r.value) == 1 {
 			r.value = wildcard{r.Tool + "__", ""}
 		}
-	case hasColon && r.List != Allow && (isMCP(r.Tool) || slices.Contains(parameters[r.Tool], name)) && (r.Spec != "timeout:*"):
+	case namesParameter && r.List != Allow && r.Spec != "timeout:*": // that one is the prefix of the timeout command
 		r.Kind, r.parameter, r.value = Parameter, name, splitStars(strings.TrimSpace(value))
 	case r.Tool == "Bash" || r.Tool == "PowerShell":
 		r.Kind, r.command = Command, parseCommandPattern(r.Spec)
@@ -161,8 +162,8 @@ func (r *Rule) Covers(other *Rule) bool {
 		return r.coversPath(other)
 	case Domain:
 		host := other.Host()
-		return r.Host() == "*" || host != "*" && (!strings.HasPrefix(host, "*.") || strings.HasPrefix(r.Host(), "*.")) &&
-			r.matchesHost(strings.ReplaceAll(host, "*", anyText))
+		spansMoreLabels := host == "*" || strings.HasPrefix(host, "*.") && !strings.HasPrefix(r.Host(), "*.")
+		return r.Host() == "*" || !spansMoreLabels && r.matchesHost(strings.ReplaceAll(host, "*", anyText))
 	case Name:
 		return r.Spec == other.Spec || r.matchesName(other.Spec)
 	}

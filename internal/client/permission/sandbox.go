@@ -27,8 +27,8 @@ func (s *session) sandboxApproves(l *line) bool {
 	return !l.has(func(p part) bool {
 		removesUnseenFiles := removes(p.command()) && (expands || l.has(s.leavesProject))
 		// Beside an expansion, the client does not look at the variables in front of a command.
-		setsSuspectVariable := p.setsUnknownVariable() && !expands
-		return p.doubt() != "" || setsSuspectVariable || removesUnseenFiles
+		setsRiskyVariable := p.setsUnknownVariable() && !expands
+		return p.doubt() != "" || setsRiskyVariable || removesUnseenFiles
 	})
 }
 

@@ -17,8 +17,9 @@ func (s spellings) spelledOutBy(r *Rule) bool {
 
 // softened returns the prompt that takes the place of a part's denial, or else the denial.
 func (s *session) softened(l *line, part spellings, denial finding) finding {
-	first := s.suspect(part.spelledOutBy)
-	if first.grade != askedFor || l.doubts() != "" || s.confined(l) && !s.escapes() || s.removals(l, 0, false).grade > approved {
+	first := s.denyOrAsk(part.spelledOutBy)
+	// The denial stands in a line that the client doubts, one that stays in the sandbox, and one that removes a critical path.
+	if first.grade != askRuleMatches || l.doubts() != "" || s.confined(l) && !s.escapes() || s.removals(l, 0, false).grade > approved {
 		return denial
 	}
 	first.Why = "and since it spells the command out, the client never comes to the deny rule " + denial.Rule.Text
@@ -96,7 +97,7 @@ func (r *Rule) samples() []sample {
 		samples[i].call = call
 		if l, err := readLine(call.Subject(), ExamplePlace); err == nil {
 			for _, p := range l.parts {
-				samples[i].parts = append(samples[i].parts, p.suspectSpellings()...)
+				samples[i].parts = append(samples[i].parts, p.spellingsToRestrict()...)
 			}
 		}
 	}

@@ -60,7 +60,7 @@ func unwrap(name string, words []word) []word {
 			return nil
 		case slices.Contains(options[1:], text):
 			i++
-		case strings.HasPrefix(text, "-"):
+		case strings.HasPrefix(text, "-"): // an option with no value
 		case operands > 0:
 			operands--
 		default:
@@ -125,8 +125,8 @@ func (s spellings) match(r *Rule) bool {
 	return false
 }
 
-// suspectSpellings returns the readings of a part that deny and ask rules are tried on.
-func (p part) suspectSpellings() (all spellings) {
+// spellingsToRestrict returns the readings of a part that deny and ask rules are tried on.
+func (p part) spellingsToRestrict() (all spellings) {
 	for _, words := range p.layers() {
 		plain := strings.Join(texts(words), " ")
 		all.add(asWritten(words))
@@ -150,8 +150,8 @@ var (
 	wrapperOptions  = regexp.MustCompile(`^(timeout( -[sk] ?\S+| --[\w-]+(=\S+)?| -v)* [\d.]+[smhd]?|nice( -n -?\d+| -\d+)?|stdbuf( -[ioe]\w+)+|command( -p)?|[^tsc]\w+|time)$`)
 )
 
-// trusted returns the part without the assignments and wrappers that allow rules see through.
-func (p part) trusted() []word {
+// seenByAllowRules returns the part without the assignments and wrappers that allow rules see through.
+func (p part) seenByAllowRules() []word {
 	words := p.words
 	for range p.assigned {
 		name, value, _ := strings.Cut(words[0].raw, "=")
@@ -170,13 +170,13 @@ func (p part) trusted() []word {
 	return words
 }
 
-func (p part) setsUnknownVariable() bool { return p.assigned > len(p.words)-len(p.trusted()) }
+func (p part) setsUnknownVariable() bool { return p.assigned > len(p.words)-len(p.seenByAllowRules()) }
 
 // approves reports whether an allow rule matches a part.
 func approves(p part) func(*Rule) bool {
 	var all, fed spellings
 	all.add(asWritten(p.words))
-	if words := p.trusted(); len(words) > 0 {
+	if words := p.seenByAllowRules(); len(words) > 0 {
 		all.add(asWritten(words))
 		if !strings.ContainsAny(words[0].text, " \t") {
 			all.add(withProgram(words[0].text, words))
@@ -210,7 +210,7 @@ func (l *line) wholeSpellings() (all spellings) {
 	}
 	if len(l.parts) > 0 {
 		first := l.parts[0]
-		for _, inner := range [][]word{first.words[first.assigned:], first.trusted()} {
+		for _, inner := range [][]word{first.words[first.assigned:], first.seenByAllowRules()} {
 			all.add(strings.TrimPrefix(flat, collapseBlanks(asWritten(first.words[:len(first.words)-len(inner)]))+" "))
 		}
 	}

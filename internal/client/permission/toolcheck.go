@@ -34,7 +34,7 @@ func (s *session) toolCheck() finding {
 	case isMCP(tool):
 		return s.mcp()
 	}
-	return because(unforeseen, "the tool's own checks are not modelled")
+	return because(notModelled, "the tool's own checks are not modelled")
 }
 
 // find returns the first rule of the list that is of that kind and tool, and matches.
@@ -101,7 +101,7 @@ func (s *session) mcp() finding {
 		return bySetting(denied, setting, "the server is not admitted, so its tools are absent")
 	}
 	if s.mode == client.Plan {
-		return because(unforeseen, "in plan mode it depends on whether the server calls the tool read-only")
+		return because(notModelled, "in plan mode it depends on whether the server calls the tool read-only")
 	}
 	return because(unapproved, noRuleApproves)
 }
@@ -117,5 +117,5 @@ func (s *session) powerShell() finding {
 			return byRule(r)
 		}
 	}
-	return because(unforeseen, "PowerShell is modelled only as far as the guard, and deny and ask rules on plain words")
+	return because(notModelled, "PowerShell is modelled only as far as the guard, and deny and ask rules on plain words")
 }

@@ -42,11 +42,11 @@ func (r *reader) word(node *syntax.Word) word {
 	w.glob = strings.ContainsAny(unquoted, "*?[")
 	switch {
 	case strings.Contains(unquoted, "{") && braceExpansion.MatchString(unquoted):
-		r.obscure("a brace expansion")
+		r.markOpaque("a brace expansion")
 	case strings.Contains(unquoted, `\ `):
-		r.obscure("a backslash before a space")
+		r.markOpaque("a backslash before a space")
 	case len(w.raw) > 1 && w.raw[0] == '=' && w.raw[1] != '=':
-		r.obscure("a word that starts with =")
+		r.markOpaque("a word that starts with =")
 	case strings.Contains(w.text, "\n") && hiddenComment.MatchString(w.text):
 		r.doubt = "a quoted line that starts with #"
 	}
@@ -82,20 +82,20 @@ func (r *reader) expansion(piece syntax.WordPart, quoted, contained bool) (text 
 		if piece.Short && piece.Param != nil {
 			return r.variable(piece.Param.Value, quoted, contained)
 		}
-		r.obscure("a variable in braces")
+		r.markOpaque("a variable in braces")
 	case *syntax.CmdSubst:
 		if document, found := catOfDocument(piece); found && quoted {
 			return document, true
 		}
-		if r.ornate = true; !contained {
-			r.obscure("a command substitution")
+		if r.notPlain = true; !contained {
+			r.markOpaque("a command substitution")
 		}
 	case *syntax.ArithmExp:
 		if strings.Trim(shell.Source(r.text, piece.X), "0123456789+-*/% ()") != "" {
-			r.obscure("arithmetic")
+			r.markOpaque("arithmetic")
 		}
 	default:
-		r.obscure("this kind of expansion")
+		r.markOpaque("this kind of expansion")
 	}
 	r.nested(piece)
 	return "", false
@@ -103,8 +103,9 @@ func (r *reader) expansion(piece syntax.WordPart, quoted, contained bool) (text 
 
 func (r *reader) variable(name string, quoted, contained bool) (text string, known bool) {
 	value, set := r.variables[name]
+	staysOneWord := value != nil && (quoted || *value != "" && !strings.ContainsAny(*value, " \t\n*?["))
 	switch {
-	case value != nil && !r.unfilled && (quoted || *value != "" && !strings.ContainsAny(*value, " \t\n*?[")):
+	case staysOneWord && !r.unfilled:
 		r.doubt = "a variable that the line sets"
 		return *value, true
 	case !set && name == "HOME":
@@ -113,7 +114,7 @@ func (r *reader) variable(name string, quoted, contained bool) (text string, kno
 		r.doubt = "a variable"
 		return r.place.Project, true
 	case !contained || !set && !knownVariables[name]:
-		r.obscure("a variable")
+		r.markOpaque("a variable")
 	}
 	return "", false
 }
@@ -125,7 +126,8 @@ func catOfDocument(substitution *syntax.CmdSubst) (string, bool) {
 	}
 	redirection := substitution.Stmts[0].Redirs[0]
 	call, simple := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !simple || len(call.Assigns) > 0 || len(call.Args) != 1 || call.Args[0].Lit() != "cat" || redirection.Hdoc == nil || !hasQuotedDelimiter(redirection) {
+	bareCat := simple && len(call.Assigns) == 0 && len(call.Args) == 1 && call.Args[0].Lit() == "cat"
+	if !bareCat || redirection.Hdoc == nil || !hasQuotedDelimiter(redirection) {
 		return "", false
 	}
 	return strings.TrimSuffix(redirection.Hdoc.Lit(), "\n"), true

@@ -124,7 +124,7 @@ func (r *plistReader) value(v plistValue, depth int) *tree.Node {
 		number float64
 	)
 	switch r.values++; {
-	case r.faults != nil:
+	case r.faults != nil: // reading has stopped
 	case depth > tree.MaxNesting:
 		diag.RefuseNesting(&r.faults, r.at)
 	case r.values > maxPlistValues:

@@ -127,7 +127,7 @@ func (p *parser) through(end string) string {
 func (p *parser) skip(blanks string) {
 	for {
 		switch p.rest = strings.TrimLeft(p.rest, blanks); {
-		case p.take("`\n"):
+		case p.take("`\n"): // the line goes on
 		case p.take("<#"):
 			p.through("#>")
 		case p.at("#"):
@@ -148,7 +148,7 @@ func (p *parser) script(closer string, isTable bool) Script {
 	var script Script
 	for {
 		switch p.skip(" \t\n;"); {
-		case p.take("&&") || p.take("||"):
+		case p.take("&&") || p.take("||"): // they only join pipelines
 		case p.rest == "" && closer == "" || closer != "" && p.take(closer):
 			return script
 		case p.rest == "" || p.at(")}|"):
@@ -198,7 +198,8 @@ func (p *parser) target(inTable bool) (name string, appends bool) {
 func (p *parser) command() Command {
 	var c Command
 	if !strings.HasPrefix(p.rest, "&&") {
-		c.Invokes = p.take("&") || p.take(". ") || (strings.HasPrefix(p.rest, ".(") || strings.HasPrefix(p.rest, ".{")) && p.take(".")
+		dotsBlock := strings.HasPrefix(p.rest, ".(") || strings.HasPrefix(p.rest, ".{")
+		c.Invokes = p.take("&") || p.take(". ") || dotsBlock && p.take(".")
 	}
 	for {
 		if p.skip(" \t"); p.rest == "" || p.at("\n;|&)}") {
