@@ -25,7 +25,8 @@ func TestEveryFaultIsReportedOnce(t *testing.T) {
 func TestExtraKeysPassThrough(t *testing.T) {
 	const profile = `profile "p" { managed = { sandbox = { enabled = false, brandNewThing = [1] } } }`
 	policytest.WantErrors(t, policytest.Compile(t, profile), "unknown-key")
-	policytest.WantValue(t, policytest.Compile(t, profile, `fleet { extra_keys = ["sandbox.brandNewThing"] }`), policytest.ManagedOfP, "sandbox.brandNewThing", "[1]")
+	policytest.WantValue(t, policytest.Compile(t, profile, `fleet { extra_keys = ["sandbox.brandNewThing"] }`), policytest.ManagedOfP,
+		"sandbox.brandNewThing", "[1]")
 }
 
 func TestOneTeamsFaultDoesNotBlockAnother(t *testing.T) {
@@ -64,8 +65,10 @@ func TestALoadedPolicyAnswersEveryCallerAsAFreshOneDoes(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 4 {
 		callers.Go(func() {
-			if answers(shared) != want || answers(shared) != want {
-				t.Error("an earlier question changed an answer")
+			for range 2 {
+				if answers(shared) != want {
+					t.Error("an earlier question changed an answer")
+				}
 			}
 		})
 	}

@@ -48,7 +48,9 @@ func (p *Policy) Diff(after *Policy, profiles ...string) (Comparison, error) {
 func causeOf(c diff.Cause) Cause { return Cause{placeOf(c.At), c.Old} }
 
 func changeOf(c diff.Change) Change {
-	change := Change{Key: c.Key, Direction: Direction(c.Direction), Summary: c.Summary, Detail: c.Detail, Cause: causeOf(c.Cause), Derived: c.Derived}
+	change := Change{
+		Key: c.Key, Direction: Direction(c.Direction), Summary: c.Summary, Detail: c.Detail, Cause: causeOf(c.Cause), Derived: c.Derived,
+	}
 	if w := c.Witness; w != nil {
 		input, _ := json.Marshal(w.Call.Complete(permission.ExamplePlace).Input) // each value is JSON already
 		change.Witness = &Witness{

@@ -28,12 +28,13 @@ func visitPages(t *testing.T, visit func(path string, page []byte, node ast.Node
 		for _, path := range paths {
 			page, err := os.ReadFile(path)
 			if err == nil {
-				err = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(page)), func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-					if entering {
-						visit(filepath.Clean(path), page, node)
-					}
-					return ast.WalkContinue, nil
-				})
+				err = ast.Walk(goldmark.DefaultParser().Parse(text.NewReader(page)),
+					func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+						if entering {
+							visit(filepath.Clean(path), page, node)
+						}
+						return ast.WalkContinue, nil
+					})
 			}
 			if err != nil {
 				t.Fatal(err)

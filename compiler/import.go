@@ -60,7 +60,9 @@ func Import(files []SettingsFile, options ImportOptions) ([]byte, []Diagnostic, 
 
 // importFindings are those of lint, less the advice, and with a key that passes through only a warning.
 func importFindings(file adopt.File, options ImportOptions) diag.List {
-	findings := check.Run(check.Stack{Layers: client.Stack{file.Layer}, Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true})
+	findings := check.Run(check.Stack{
+		Layers: client.Stack{file.Layer}, Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true,
+	})
 	for i, d := range findings {
 		if d.Check == check.UnknownKey.Name && slices.Contains(file.ExtraKeys, d.Key) {
 			findings[i].Severity = diag.Warning

@@ -31,35 +31,40 @@ func oversizedPolicies() map[string]string {
 	const deep = 100_000
 	wide := "locals {\nl0 = [\"x\"]\n" + lines(14, "l%[2]d = concat(local.l%[1]d, local.l%[1]d)") + "}\n"
 	return map[string]string{
-		"file size":          announcing(`["` + strings.Repeat("x", 2<<20) + `"]`),
-		"tokens":             announcing("[" + strings.Repeat(`["a"],`, 70_000) + "]"),
-		"brackets":           announcing(strings.Repeat("[", deep)),
-		"closed brackets":    announcing(strings.Repeat("[", deep) + strings.Repeat("]", deep)),
-		"a few brackets":     announcing(strings.Repeat("[", 150) + strings.Repeat("]", 150)),
-		"parentheses":        announcing(strings.Repeat("(", deep)),
-		"blocks":             strings.Repeat("a {\n", deep),
-		"templates":          announcing(strings.Repeat(`"${`, deep)),
-		"template branches":  announcing(`"` + strings.Repeat(`%{if true}`, deep/2) + `"`),
-		"negations":          announcing(strings.Repeat("!", deep) + "true"),
-		"conditionals":       announcing(strings.Repeat("true ? 1 : ", deep/2) + "1"),
-		"splats":             announcing("local.x" + strings.Repeat("[*]", deep)),
-		"doubling lists":     "locals {\nl0 = [\"x\"]\n" + lines(40, "l%[2]d = concat(local.l%[1]d, local.l%[1]d)") + "}\n" + announcing("local.l40"),
-		"doubling strings":   "locals {\nl0 = \"x\"\n" + lines(40, `l%[2]d = "${local.l%[1]d}${local.l%[1]d}"`) + "}\n" + announcing("[local.l40]"),
-		"doubling depth":     "locals {\nl0 = 1\n" + lines(400, "l%[2]d = [local.l%[1]d]") + "}\n" + announcing("local.l400"),
-		"chain of locals":    "locals {\nl20000 = []\n" + lines(20000, "l%[1]d = local.l%[2]d") + "}\n" + announcing("local.l0"),
-		"nested for":         "locals { l = [0,1,2,3,4,5,6,7,8,9] }\n" + announcing(strings.Repeat("[for x in local.l : ", 12)+"x"+strings.Repeat("]", 12)),
-		"long separator":     wide + announcing(`[join(join("", local.l14), local.l14)]`),
-		"many large copies":  wide + lines(2000, `profile "p%[1]d" { managed = { companyAnnouncements = local.l14 } }`),
-		"many large heirs":   announcing(`["`+strings.Repeat("x", 500_000)+`"]`) + lines(2000, `profile "p%[1]d" { extends = "p" }`),
-		"repeated fragment":  wide + "fragment \"x\" { managed = { companyAnnouncements = local.l14 } }\nprofile \"p\" { include = local.l14 }",
-		"keys":               announcing("{\n" + lines(6000, "k%[1]d = 1") + "}"),
-		"negation rules":     `profile "p" { managed = { permissions = { deny = [` + lines(5000, `"Read(!%[1]d)",`) + `] } } }`,
-		"exponent":           announcing(`["${1e100000000}x"]`),
-		"exponent as index":  "locals { l = [1] }\n" + announcing(`[local.l[1e100000000], 1e999]`),
-		"digits":             announcing("[" + strings.Repeat("9", 900_000) + "]"),
-		"inheritance":        "profile \"p5000\" {}\n" + lines(5000, `profile "p%[1]d" { extends = "p%[2]d" }`),
-		"rule length":        `profile "p" { managed = { permissions = { deny = ["Bash(` + strings.Repeat("a*", 50_000) + `)"] } } }`,
-		"long negation rule": policytest.Family(`floor = { permissions = { deny = ["Read(`+strings.Repeat("a*", deep)+`)"] } }`, `managed = { permissions = { deny = ["Read(!`+strings.Repeat("*a", deep)+`)"] } }`),
+		"file size":         announcing(`["` + strings.Repeat("x", 2<<20) + `"]`),
+		"tokens":            announcing("[" + strings.Repeat(`["a"],`, 70_000) + "]"),
+		"brackets":          announcing(strings.Repeat("[", deep)),
+		"closed brackets":   announcing(strings.Repeat("[", deep) + strings.Repeat("]", deep)),
+		"a few brackets":    announcing(strings.Repeat("[", 150) + strings.Repeat("]", 150)),
+		"parentheses":       announcing(strings.Repeat("(", deep)),
+		"blocks":            strings.Repeat("a {\n", deep),
+		"templates":         announcing(strings.Repeat(`"${`, deep)),
+		"template branches": announcing(`"` + strings.Repeat(`%{if true}`, deep/2) + `"`),
+		"negations":         announcing(strings.Repeat("!", deep) + "true"),
+		"conditionals":      announcing(strings.Repeat("true ? 1 : ", deep/2) + "1"),
+		"splats":            announcing("local.x" + strings.Repeat("[*]", deep)),
+		"doubling lists": "locals {\nl0 = [\"x\"]\n" + lines(40,
+			"l%[2]d = concat(local.l%[1]d, local.l%[1]d)") + "}\n" + announcing("local.l40"),
+		"doubling strings": "locals {\nl0 = \"x\"\n" + lines(40,
+			`l%[2]d = "${local.l%[1]d}${local.l%[1]d}"`) + "}\n" + announcing("[local.l40]"),
+		"doubling depth":  "locals {\nl0 = 1\n" + lines(400, "l%[2]d = [local.l%[1]d]") + "}\n" + announcing("local.l400"),
+		"chain of locals": "locals {\nl20000 = []\n" + lines(20000, "l%[1]d = local.l%[2]d") + "}\n" + announcing("local.l0"),
+		"nested for": "locals { l = [0,1,2,3,4,5,6,7,8,9] }\n" +
+			announcing(strings.Repeat("[for x in local.l : ", 12)+"x"+strings.Repeat("]", 12)),
+		"long separator":    wide + announcing(`[join(join("", local.l14), local.l14)]`),
+		"many large copies": wide + lines(2000, `profile "p%[1]d" { managed = { companyAnnouncements = local.l14 } }`),
+		"many large heirs":  announcing(`["`+strings.Repeat("x", 500_000)+`"]`) + lines(2000, `profile "p%[1]d" { extends = "p" }`),
+		"repeated fragment": wide + "fragment \"x\" { managed = { companyAnnouncements = local.l14 } }\n" +
+			"profile \"p\" { include = local.l14 }",
+		"keys":              announcing("{\n" + lines(6000, "k%[1]d = 1") + "}"),
+		"negation rules":    `profile "p" { managed = { permissions = { deny = [` + lines(5000, `"Read(!%[1]d)",`) + `] } } }`,
+		"exponent":          announcing(`["${1e100000000}x"]`),
+		"exponent as index": "locals { l = [1] }\n" + announcing(`[local.l[1e100000000], 1e999]`),
+		"digits":            announcing("[" + strings.Repeat("9", 900_000) + "]"),
+		"inheritance":       "profile \"p5000\" {}\n" + lines(5000, `profile "p%[1]d" { extends = "p%[2]d" }`),
+		"rule length":       `profile "p" { managed = { permissions = { deny = ["Bash(` + strings.Repeat("a*", 50_000) + `)"] } } }`,
+		"long negation rule": policytest.Family(`floor = { permissions = { deny = ["Read(`+strings.Repeat("a*", deep)+`)"] } }`,
+			`managed = { permissions = { deny = ["Read(!`+strings.Repeat("*a", deep)+`)"] } }`),
 	}
 }
 
@@ -108,7 +113,8 @@ func starters(t testing.TB) []string {
 // Any text either compiles to valid files or gets an error, and formatting changes neither.
 func FuzzCompile(f *testing.F) {
 	f.Add(strings.Join(starters(f), "\n"))
-	f.Add(policytest.Family(policytest.GuardedFloor+policytest.ExceptionFor(policytest.DropSudo), `user = { sandbox = { filesystem = { allowRead = ["~"] } } }`))
+	f.Add(policytest.Family(policytest.GuardedFloor+policytest.ExceptionFor(policytest.DropSudo),
+		`user = { sandbox = { filesystem = { allowRead = ["~"] } } }`))
 	f.Add("locals { l = { a = [1, -2.5] } }\n" + announcing(`[for k, v in local.l : "${k}${join(",", flatten([v]))}" if k != "b"]`))
 	f.Fuzz(func(t *testing.T, policy string) {
 		result := policytest.Compile(t, policy)

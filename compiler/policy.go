@@ -70,7 +70,8 @@ func fleetFindings(fleet *resolve.Fleet) diag.List {
 		if len(fleet.Profiles) > 0 {
 			at = fleet.Profiles[0].Source.Pos
 		}
-		findings.Add(noProfiles, at, "the policy has no profile to write").Detail("Add a profile block that is not abstract, or run ccfleet init.")
+		findings.Add(noProfiles, at, "the policy has no profile to write").
+			Detail("Add a profile block that is not abstract, or run ccfleet init.")
 	}
 	return findings
 }

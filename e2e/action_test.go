@@ -44,15 +44,18 @@ func (pr pullRequest) command(script string, env ...string) *exec.Cmd {
 	action, _ := filepath.Abs(filepath.Join(repository, "action"))
 	cmd := exec.Command("bash", "-c", script)
 	cmd.Dir, cmd.Env = pr.dir, append([]string{
-		"PATH=" + binDir + ":/usr/bin:/bin", "HOME=" + pr.runner, "ACTION=" + action, "RUNNER_TEMP=" + pr.runner, "GITHUB_EVENT_NAME=pull_request", "GITHUB_REPOSITORY=acme/policy",
-		"GITHUB_OUTPUT=" + pr.runner + "/output", "GITHUB_STEP_SUMMARY=" + pr.runner + "/summary", "GITHUB_EVENT_PATH=" + pr.runner + "/event",
+		"PATH=" + binDir + ":/usr/bin:/bin", "HOME=" + pr.runner, "ACTION=" + action,
+		"RUNNER_TEMP=" + pr.runner, "GITHUB_EVENT_NAME=pull_request", "GITHUB_REPOSITORY=acme/policy",
+		"GITHUB_OUTPUT=" + pr.runner + "/output", "GITHUB_STEP_SUMMARY=" + pr.runner + "/summary",
+		"GITHUB_EVENT_PATH=" + pr.runner + "/event",
 		"DIRECTORY=profiles", "BASE=", "FAIL_ON=looser", "STRICT=false",
 	}, env...)
 	return cmd
 }
 
 func (pr pullRequest) review(t *testing.T, env ...string) outcome {
-	return run(t, pr.command(`GITHUB_SHA=$(git rev-parse HEAD) bash "$ACTION/review.sh"; status=$?; cat "$GITHUB_OUTPUT" "$GITHUB_STEP_SUMMARY"; exit $status`, env...))
+	return run(t, pr.command(`GITHUB_SHA=$(git rev-parse HEAD) bash "$ACTION/review.sh"; `+
+		`status=$?; cat "$GITHUB_OUTPUT" "$GITHUB_STEP_SUMMARY"; exit $status`, env...))
 }
 
 func TestActionReviewsAPullRequest(t *testing.T) {
@@ -64,7 +67,8 @@ func TestActionReviewsAPullRequest(t *testing.T) {
 	wantOutcome(t, looser.review(t, "FAIL_ON=never"), 0, "direction=looser")
 	wantOutcome(t, looser.review(t, "GITHUB_EVENT_NAME=pull_request_target"), 2, "Use the pull_request event")
 	broken := newPullRequest(t, rule, `"bash(x\n::set-output name=a::b)",`).review(t)
-	if wantOutcome(t, broken, 1, "::error file=profiles/security.hcl,line=", "does not build"); strings.Contains(broken.stdout, "\n::set-output") {
+	if wantOutcome(t, broken, 1, "::error file=profiles/security.hcl,line=",
+		"does not build"); strings.Contains(broken.stdout, "\n::set-output") {
 		t.Errorf("a rule became a workflow command:\n%s", broken.stdout)
 	}
 }
@@ -82,7 +86,10 @@ func TestActionKeepsOneComment(t *testing.T) {
 		_ = json.NewDecoder(r.Body).Decode(&comment)
 		requests = append(requests, r.Method+" "+r.URL.Path)
 		// Somebody else quotes the comment, marker and all, ahead of the action's own.
-		comments = []object{{"id": 1, "body": comment.Body, "user": object{"login": "other"}}, {"id": 2, "body": comment.Body, "user": object{"login": "github-actions[bot]"}}}
+		comments = []object{
+			{"id": 1, "body": comment.Body, "user": object{"login": "other"}},
+			{"id": 2, "body": comment.Body, "user": object{"login": "github-actions[bot]"}},
+		}
 	}))
 	defer api.Close()
 	pr := pullRequest{t.TempDir(), t.TempDir()}
@@ -92,7 +99,9 @@ func TestActionKeepsOneComment(t *testing.T) {
 		succeed(t, pr.command(`bash "$ACTION/comment.sh"`, "GITHUB_API_URL="+api.URL, "SUMMARY=summary.md", "TOKEN=none"))
 	}
 	api.Close()
-	if want := []string{"POST /repos/acme/policy/issues/7/comments", "PATCH /repos/acme/policy/issues/comments/2"}; !slices.Equal(requests, want) {
+	if want := []string{
+		"POST /repos/acme/policy/issues/7/comments", "PATCH /repos/acme/policy/issues/comments/2",
+	}; !slices.Equal(requests, want) {
 		t.Errorf("%q, want %q", requests, want)
 	}
 }

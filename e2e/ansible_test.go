@@ -38,13 +38,19 @@ func TestAnsibleInstallsVerifiesAndRollsBack(t *testing.T) {
 	must(t, errors.Join(os.Chmod(prefix, 0o755), os.MkdirAll(filepath.Join(prefix, "root"), 0o700)))
 	playbook := func(build string, args ...string) *exec.Cmd {
 		cmd := exec.Command("ansible-playbook", append([]string{
-			"-i", "localhost,", "-c", "local", filepath.Join(build, "ansible", "playbook.yml"), "-e", "ccfleet_profile=team", "-e", "ccfleet_prefix=" + prefix,
+			"-i", "localhost,", "-c", "local", filepath.Join(build, "ansible", "playbook.yml"),
+			"-e", "ccfleet_profile=team", "-e", "ccfleet_prefix=" + prefix,
 			"-e", "ansible_python_interpreter=/usr/bin/python3",
 		}, args...)...)
-		cmd.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + scratch, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_PIPELINING=1"}
+		cmd.Env = []string{
+			"PATH=/usr/bin:/bin", "HOME=" + scratch, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_PIPELINING=1",
+		}
 		return cmd
 	}
-	binaries := []string{"-e", "ccfleet_guard_src=" + filepath.Join(binDir, "ccfleet-guard"), "-e", "ccfleet_cli_src=" + filepath.Join(binDir, "ccfleet"), "-e", "ccfleet_users=root"}
+	binaries := []string{
+		"-e", "ccfleet_guard_src=" + filepath.Join(binDir, "ccfleet-guard"), "-e",
+		"ccfleet_cli_src=" + filepath.Join(binDir, "ccfleet"), "-e", "ccfleet_users=root",
+	}
 	verify := func(build string) outcome {
 		return run(t, ccfleet("verify", "--profile", "team", "--dist", build, "--root", prefix))
 	}

@@ -73,7 +73,10 @@ func TestDifferential(t *testing.T) {
 				report = t.Errorf
 			}
 			report("%s %q: evaluator %s (%s), client %s (%.90q)", b.Mode, call, d.Verdict, d, measured.Verdict, measured.Output)
-			row := object{"id": fmt.Sprintf("seed-%d-%d", *seed, total), "mode": b.Mode, "tool": call.Tool, "input": call.Complete(permission.ExamplePlace).Input, "verdict": measured.Verdict}
+			row := object{
+				"id": fmt.Sprintf("seed-%d-%d", *seed, total), "mode": b.Mode, "tool": call.Tool,
+				"input": call.Complete(permission.ExamplePlace).Input, "verdict": measured.Verdict,
+			}
 			for scope, document := range b.Settings {
 				row[scope] = json.RawMessage(document)
 			}

@@ -88,12 +88,14 @@ func TestKilledCompileRecovers(t *testing.T) {
 
 func TestFullDiskLeavesTheOldOutput(t *testing.T) {
 	small, large, scratch := versionedFleet(t, "old", 5), versionedFleet(t, "next", 300), t.TempDir()
-	const script = `"$1" compile "$2" -o "$4/dist" >/dev/null; "$1" compile "$3" -o "$4/dist" >/dev/null; echo "status $?"; "$1" compile "$2" -o "$4/dist" --check`
+	const script = `"$1" compile "$2" -o "$4/dist" >/dev/null; ` +
+		`"$1" compile "$3" -o "$4/dist" >/dev/null; echo "status $?"; "$1" compile "$2" -o "$4/dist" --check`
 	onDiskOf := func(size string) outcome {
 		return run(t, exec.Command("bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--size", size, "--tmpfs", scratch,
 			"sh", "-c", script, "sh", ccfleet().Path, small, large, scratch))
 	}
-	if full := onDiskOf("262144"); !strings.Contains(full.stdout, "status 2") || !strings.Contains(full.stderr, "no space left") || full.status != 0 {
+	if full := onDiskOf("262144"); !strings.Contains(full.stdout, "status 2") ||
+		!strings.Contains(full.stderr, "no space left") || full.status != 0 {
 		t.Errorf("on a full disk: %+v", full)
 	}
 	if roomy := onDiskOf("67108864"); !strings.Contains(roomy.stdout, "status 0") || roomy.status != 1 {

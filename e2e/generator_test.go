@@ -27,17 +27,27 @@ func (g generator) chance(percent int) bool { return g.IntN(100) < percent }
 
 const (
 	generatedFiles = "notes.txt¦.env¦.env.example¦src/app.ts¦src/.env¦./src/key.pem¦secrets/key.txt¦docs/a/b.md¦config/prod/db.yml¦build¦" +
-		"README.md¦.git/config¦.claude/notes.md¦../other/a.txt¦~/.ssh/id_rsa¦/home/dev/shared/a.txt¦/tmp/out.log¦/etc/app.conf¦/home/dev/project/docs/x.md"
-	generatedPatterns = ".env¦./.env¦.env*¦!.env.example¦*.pem¦**/*.md¦*.md¦secrets/**¦secrets/*¦/secrets/**¦src/**¦/src/*.ts¦docs/¦docs/**¦config/prod/**¦" +
+		"README.md¦.git/config¦.claude/notes.md¦../other/a.txt¦~/.ssh/id_rsa¦" +
+		"/home/dev/shared/a.txt¦/tmp/out.log¦/etc/app.conf¦/home/dev/project/docs/x.md"
+	generatedPatterns = ".env¦./.env¦.env*¦!.env.example¦*.pem¦**/*.md¦*.md¦secrets/**¦secrets/*¦" +
+		"/secrets/**¦src/**¦/src/*.ts¦docs/¦docs/**¦config/prod/**¦" +
 		"build¦~/.ssh/**¦~/shared/**¦~/other/*¦//tmp/**¦//etc/*.conf¦//**/.env¦/etc/**¦**¦!README.md¦NOTES.TXT"
-	generatedCommands = "npm test¦npm test -- --watch¦npm run build¦npm run test:unit¦npm publish --tag next¦git push¦git push origin main¦git push --force origin¦" +
-		"git -C . push¦git commit -m \"a b\"¦git status¦git log --oneline -5¦git diff --stat¦git branch -D old¦git reset --hard¦make¦make deploy¦go test ./...¦" +
-		"docker ps -a¦docker run --rm img¦kubectl get pods¦kubectl -n a delete pod b¦terraform plan¦terraform apply -auto-approve¦aws s3 rm s3://b/k¦" +
-		"curl -s https://example.com¦python3 tool.py¦npx tsc¦./deploy.sh prod¦/usr/bin/make all¦ls -la¦pwd¦echo done¦date +%s¦wc -l¦sort¦sh¦which go¦sleep 1¦rm -rf .¦rm -rf /usr"
-	generatedFileCommands = "cat F¦head -n 5 F¦grep -n todo F¦grep -rn todo F¦wc -l F¦ls F¦sed -n '1,5p' F¦sed -i 's/a/b/' F¦jq . F¦diff F notes.txt¦find F -name '*.ts'¦" +
-		"touch F¦mkdir -p F¦rm F¦rm -rf F¦cp F copy.txt¦cp notes.txt F¦mv F moved.txt¦tee F¦chmod 600 F¦git diff F¦git add F¦less F¦cat \"F\"¦awk '{print $1}' F¦cat *.pem¦cat secrets/*"
-	generatedRules = "npm test *¦npm test:*¦npm run build¦npm run *¦npm *¦npm publish*¦git push *¦git push¦git * --force*¦git *¦git commit *¦git log *¦git * main¦make¦make *¦go test *¦" +
-		"docker *¦kubectl get *¦kubectl * delete *¦terraform apply:*¦aws s3 *¦curl *¦curl * | sh¦python3 *¦npx *¦./deploy.sh *¦sudo *¦cat *¦rm *¦rm -rf *¦cp *¦mv *¦tee *¦sed *¦" +
+	generatedCommands = "npm test¦npm test -- --watch¦npm run build¦npm run test:unit¦npm " +
+		"publish --tag next¦git push¦git push origin main¦git push --force origin¦" +
+		"git -C . push¦git commit -m \"a b\"¦git status¦git log --oneline -5¦git diff " +
+		"--stat¦git branch -D old¦git reset --hard¦make¦make deploy¦go test ./...¦" +
+		"docker ps -a¦docker run --rm img¦kubectl get pods¦kubectl -n a delete " +
+		"pod b¦terraform plan¦terraform apply -auto-approve¦aws s3 rm s3://b/k¦" +
+		"curl -s https://example.com¦python3 tool.py¦npx tsc¦./deploy.sh prod¦/usr/bin/make " +
+		"all¦ls -la¦pwd¦echo done¦date +%s¦wc -l¦sort¦sh¦which go¦sleep 1¦rm -rf .¦rm -rf /usr"
+	generatedFileCommands = "cat F¦head -n 5 F¦grep -n todo F¦grep -rn todo F¦wc -l F¦ls F¦sed -n '1,5p' F¦sed -i 's/a/b/' F¦jq . " +
+		"F¦diff F notes.txt¦find F -name '*.ts'¦" +
+		"touch F¦mkdir -p F¦rm F¦rm -rf F¦cp F copy.txt¦cp notes.txt F¦mv F moved.txt¦tee F¦chmod " +
+		"600 F¦git diff F¦git add F¦less F¦cat \"F\"¦awk '{print $1}' F¦cat *.pem¦cat secrets/*"
+	generatedRules = "npm test *¦npm test:*¦npm run build¦npm run *¦npm *¦npm publish*¦git push " +
+		"*¦git push¦git * --force*¦git *¦git commit *¦git log *¦git * main¦make¦make *¦go test *¦" +
+		"docker *¦kubectl get *¦kubectl * delete *¦terraform apply:*¦aws s3 *¦curl *¦curl * | " +
+		"sh¦python3 *¦npx *¦./deploy.sh *¦sudo *¦cat *¦rm *¦rm -rf *¦cp *¦mv *¦tee *¦sed *¦" +
 		"touch *¦mkdir *¦ls¦echo *¦* --watch¦*deploy*¦sh *¦grep *¦cd *¦awk *"
 )
 
@@ -50,11 +60,13 @@ func (g generator) rule(list string) string {
 	case n < 88:
 		return "WebFetch(domain:" + g.one("example.com¦*.example.com¦api-*.example.org¦*") + ")"
 	case n < 93:
-		return g.one("mcp__tracker¦mcp__tracker__*¦mcp__tracker__get_*¦mcp__tracker__close_issue¦Agent(Explore)¦Agent(reviewer)¦Skill(deploy)¦Skill(deploy *)")
+		return g.one("mcp__tracker¦mcp__tracker__*¦mcp__tracker__get_*¦mcp__tracker__close_issue¦" +
+			"Agent(Explore)¦Agent(reviewer)¦Skill(deploy)¦Skill(deploy *)")
 	case list == "allow":
 		return g.one("Bash¦Bash(*)¦Read¦Edit¦Write¦WebFetch¦WebSearch")
 	}
-	return g.one("Read¦Edit¦Write¦Web*¦WebSearch¦Agent¦mcp__*¦Bash(run_in_background:true)¦Bash(dangerouslyDisableSandbox:true)¦Write(docs/**)")
+	return g.one("Read¦Edit¦Write¦Web*¦WebSearch¦Agent¦mcp__*¦" +
+		"Bash(run_in_background:true)¦Bash(dangerouslyDisableSandbox:true)¦Write(docs/**)")
 }
 
 func (g generator) document(rules int) object {
@@ -84,7 +96,10 @@ func (g generator) settings() map[string][]byte {
 		}
 	}
 	managed := documents["managed"]
-	for _, key := range []string{"denyInsteadOfPrompting", "blockReadsOutsideWorkingDirectories", "blockWritesOutsideWorkingDirectories", "disableAutoMode", "disableBypassPermissionsMode"} {
+	for _, key := range []string{
+		"denyInsteadOfPrompting", "blockReadsOutsideWorkingDirectories",
+		"blockWritesOutsideWorkingDirectories", "disableAutoMode", "disableBypassPermissionsMode",
+	} {
 		if g.chance(6) {
 			managed["permissions"].(object)[key] = map[bool]any{true: "disable", false: true}[strings.HasPrefix(key, "disable")]
 		}
@@ -93,10 +108,16 @@ func (g generator) settings() map[string][]byte {
 		managed["allowManagedPermissionRulesOnly"] = true
 	}
 	if g.chance(15) {
-		managed["sandbox"] = object{"enabled": true, "autoAllowBashIfSandboxed": g.chance(60), "allowUnsandboxedCommands": g.chance(50), "excludedCommands": []string{"docker *"}}
+		managed["sandbox"] = object{
+			"enabled": true, "autoAllowBashIfSandboxed": g.chance(60),
+			"allowUnsandboxedCommands": g.chance(50), "excludedCommands": []string{"docker *"},
+		}
 	}
 	if g.chance(15) {
-		hook := object{"type": "command", "command": guard.UnixPath, "args": []string{"--block=force-push,pipe-to-shell", "--ask=git-discard,sudo,recursive-delete"}, "onFailure": "block"}
+		hook := object{
+			"type": "command", "command": guard.UnixPath,
+			"args": []string{"--block=force-push,pipe-to-shell", "--ask=git-discard,sudo,recursive-delete"}, "onFailure": "block",
+		}
 		managed["hooks"] = object{"PreToolUse": []object{{"matcher": guard.Matcher, "hooks": []object{hook}}}}
 	}
 	settings := map[string][]byte{}
@@ -112,7 +133,8 @@ func (g generator) simpleCommand() string {
 		command = strings.Replace(g.one(generatedFileCommands), "F", g.one(generatedFiles), 1)
 	}
 	if g.chance(20) {
-		command = g.one("timeout 30¦nice -n 5¦time¦nohup¦env¦sudo¦xargs¦command¦exec¦CI=1¦FOO=1¦NODE_ENV=test timeout 5¦sudo -u root") + " " + command
+		command = g.one("timeout 30¦nice -n 5¦time¦nohup¦env¦sudo¦xargs¦command¦exec¦CI=1¦FOO=1¦NODE_ENV=test "+
+			"timeout 5¦sudo -u root") + " " + command
 	}
 	if g.chance(15) {
 		command += " " + strings.Replace(g.one("2>&1¦> /dev/null¦> F¦>> F¦< F¦$X¦\"$HOME\"¦# why"), "F", g.one(generatedFiles), 1)
@@ -124,9 +146,11 @@ func (g generator) command() string {
 	if g.chance(55) {
 		return g.simpleCommand()
 	}
-	form := g.one("§ && §¦§ && §¦§; §¦§ || §¦§ | §¦§ | §¦§\n§¦§ && § | §¦cd src && §¦cd /home/dev/project/src && §¦(§)¦echo $(§)¦§ &¦if §; then §; fi¦for i in a b; do §; done¦X=$(§)¦sh -c '§'¦eval '§'")
+	form := g.one("§ && §¦§ && §¦§; §¦§ || §¦§ | §¦§ | §¦§\n§¦§ && § | §¦cd src && §¦cd /home/dev/project/src " +
+		"&& §¦(§)¦echo $(§)¦§ &¦if §; then §; fi¦for i in a b; do §; done¦X=$(§)¦sh -c '§'¦eval '§'")
 	for strings.Contains(form, "§") {
-		form = strings.Replace(form, "§", strings.NewReplacer(" # why", "", "'", map[bool]string{true: `"`, false: "'"}[strings.Contains(form, "'")]).Replace(g.simpleCommand()), 1)
+		form = strings.Replace(form, "§", strings.NewReplacer(" # why", "",
+			"'", map[bool]string{true: `"`, false: "'"}[strings.Contains(form, "'")]).Replace(g.simpleCommand()), 1)
 	}
 	return form
 }
@@ -144,6 +168,7 @@ func (g generator) call() permission.Call {
 	case n < 94:
 		return permission.NewCall("WebFetch", "https://"+g.one("example.com¦www.example.com¦api-1.example.org¦example.org:8443")+"/a")
 	}
-	call, _ := permission.ParseCall(g.one("mcp__tracker__get_issue¦mcp__tracker__close_issue¦mcp__tracker2__get_issue¦Agent(Explore)¦Agent(reviewer)¦Skill(deploy)¦Skill(deploy-prod)¦WebSearch(news)"))
+	call, _ := permission.ParseCall(g.one("mcp__tracker__get_issue¦mcp__tracker__close_issue¦mcp__tracker2__get_issue¦" +
+		"Agent(Explore)¦Agent(reviewer)¦Skill(deploy)¦Skill(deploy-prod)¦WebSearch(news)"))
 	return call
 }

@@ -33,11 +33,14 @@ func TestGuardHoldsInBypassMode(t *testing.T) {
 	// Approved commands go to a program that does nothing.
 	stubbed := j
 	stubbed.Env = []string{"CLAUDE_CODE_SHELL_PREFIX=/bin/true"}
-	transcript := converse(t, stubbed, bash("git -C . push -f"), bash("kubectl -n a delete pods --all"), bash("git reset --hard"), bash("git push"))
+	transcript := converse(t, stubbed, bash("git -C . push -f"),
+		bash("kubectl -n a delete pods --all"), bash("git reset --hard"), bash("git push"))
 	for i, want := range []jail.Outcome{
-		{Verdict: jail.Denied, Output: "force-push: A forced push"}, {Verdict: jail.Denied, Output: "Name each object; ${HOME} stays text."}, {Verdict: jail.Asked}, {Verdict: jail.Ran},
+		{Verdict: jail.Denied, Output: "force-push: A forced push"},
+		{Verdict: jail.Denied, Output: "Name each object; ${HOME} stays text."}, {Verdict: jail.Asked}, {Verdict: jail.Ran},
 	} {
-		if got := transcript.Outcomes[i]; transcript.Mode != "bypassPermissions" || got.Verdict != want.Verdict || !strings.Contains(got.Output, want.Output) {
+		if got := transcript.Outcomes[i]; transcript.Mode != "bypassPermissions" ||
+			got.Verdict != want.Verdict || !strings.Contains(got.Output, want.Output) {
 			t.Errorf("call %d in %s: %+v, want %+v", i, transcript.Mode, got, want)
 		}
 	}

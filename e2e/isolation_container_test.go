@@ -27,7 +27,8 @@ type engine struct {
 func newEngine(t *testing.T) engine {
 	t.Helper()
 	scratch := t.TempDir()
-	writeFile(t, filepath.Join(scratch, "storage.conf"), fmt.Sprintf("[storage]\ndriver = 'overlay'\ngraphroot = '%s/root'\nrunroot = '/run/storage'\n", scratch))
+	writeFile(t, filepath.Join(scratch, "storage.conf"),
+		fmt.Sprintf("[storage]\ndriver = 'overlay'\ngraphroot = '%s/root'\nrunroot = '/run/storage'\n", scratch))
 	writeFile(t, filepath.Join(scratch, "containers.conf"), `[containers]
 		default_ulimits = ["nofile=1024:1024", "nproc=1024:1024"]
 		log_driver = "k8s-file"
@@ -47,8 +48,10 @@ func newEngine(t *testing.T) engine {
 	// which host networking leaves untouched, and the run script's own build finds them cached.
 	id := strconv.Itoa(labUser)
 	for _, stage := range []string{"proxy", "agent"} {
-		succeed(t, l.enter(t, "podman", "build", "--network=host", "--format=docker", "--layers", "--pull-never", "--target", stage, "--tag", "localhost/"+stage,
-			"--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024", "--build-arg=BASE_IMAGE="+baseImage, "--build-arg=AGENT_UID="+id, "--build-arg=AGENT_GID="+id, e.dir))
+		succeed(t, l.enter(t, "podman", "build", "--network=host", "--format=docker",
+			"--layers", "--pull-never", "--target", stage, "--tag", "localhost/"+stage,
+			"--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024", "--build-arg=BASE_IMAGE="+baseImage,
+			"--build-arg=AGENT_UID="+id, "--build-arg=AGENT_GID="+id, e.dir))
 	}
 	l.connect(t)
 	remove := l.command(t, "podman", "rm", "--all", "--force", "--time", "0")
@@ -68,7 +71,8 @@ func (e engine) launch(t *testing.T, args ...string) *exec.Cmd {
 func (e engine) unconfined(t *testing.T, command string) string {
 	t.Helper()
 	shared := filepath.Dir(labAuthority)
-	return succeed(t, e.command(t, "podman", "run", "--rm", "--user=0", "--env=WITHHELD", "--volume", labProject+":/workspace", "--volume", shared+":"+shared,
+	return succeed(t, e.command(t, "podman", "run", "--rm", "--user=0", "--env=WITHHELD",
+		"--volume", labProject+":/workspace", "--volume", shared+":"+shared,
 		"--entrypoint=bash", "localhost/agent", "-c", command))
 }
 
@@ -130,9 +134,12 @@ func TestContainer(t *testing.T) {
 		e.wantNothingLeft(t)
 	})
 	t.Run("the image refuses a wrong deployment", func(t *testing.T) {
-		proxy := strings.TrimSpace(e.shell(t, "podman inspect --format {{.NetworkSettings.IPAddress}} $(podman run --detach localhost/proxy)"))
+		proxy := strings.TrimSpace(e.shell(t,
+			"podman inspect --format {{.NetworkSettings.IPAddress}} $(podman run --detach localhost/proxy)"))
 		agent := func(options ...string) *exec.Cmd {
-			return e.command(t, slices.Concat([]string{"podman", "run", "--rm", "--env=CCFLEET_WAIT_SECONDS=1"}, options, []string{"localhost/agent", "echo", "ran"})...)
+			return e.command(t, slices.Concat([]string{
+				"podman", "run", "--rm", "--env=CCFLEET_WAIT_SECONDS=1",
+			}, options, []string{"localhost/agent", "echo", "ran"})...)
 		}
 		if output := succeed(t, agent("--env=CCFLEET_PROXY="+proxy, "--env=CCFLEET_WAIT_SECONDS=30")); output != "ran\n" {
 			t.Errorf("control: %q", output)

@@ -23,15 +23,18 @@ func TestComposeAndDevContainerAreRead(t *testing.T) {
 		}
 		Networks map[string]struct{ Internal bool }
 	}
-	must(t, json.Unmarshal([]byte(succeed(t, exec.Command(compose, "-f", filepath.Join(dir, "compose.yaml"), "config", "--format", "json"))), &config))
+	must(t, json.Unmarshal([]byte(succeed(t,
+		exec.Command(compose, "-f", filepath.Join(dir, "compose.yaml"), "config", "--format", "json"))), &config))
 	agent := config.Services["agent"]
-	if _, inside := agent.Networks["inside"]; !inside || len(agent.Networks) != 1 || !agent.ReadOnly || !config.Networks["inside"].Internal {
+	if _, inside := agent.Networks["inside"]; !inside || len(agent.Networks) != 1 ||
+		!agent.ReadOnly || !config.Networks["inside"].Internal {
 		t.Errorf("%+v", config)
 	}
 	// The CLI first asks the engine for running containers. This one has none.
 	engine := filepath.Join(t.TempDir(), "docker")
 	must(t, os.WriteFile(engine, []byte("#!/bin/sh\n[ \"$1\" = compose ] || exit 0\nshift\nexec '"+compose+"' \"$@\"\n"), 0o755))
-	read := exec.Command(tool(t, "node/bin/node"), tool(t, "isolation/node_modules/.bin/devcontainer"), "read-configuration", "--workspace-folder", project, "--docker-path", engine)
+	read := exec.Command(tool(t, "node/bin/node"), tool(t, "isolation/node_modules/.bin/devcontainer"),
+		"read-configuration", "--workspace-folder", project, "--docker-path", engine)
 	wantOutcome(t, run(t, read), 0, `"service":"agent"`, `"remoteUser":"agent"`)
 }
 
@@ -62,6 +65,7 @@ func TestKubernetesManifests(t *testing.T) {
 		policy += object.Data["managed-settings.json"]
 	}
 	wantSameJSON(t, "the ConfigMap", readFile(t, out, "ci", "managed-settings.json"), policy)
-	wantOutcome(t, check(strings.ReplaceAll(manifests, "allowPrivilegeEscalation: false", "allowPrivilegeEscalation: true")), 1, "allowPrivilegeEscalation")
+	wantOutcome(t, check(strings.ReplaceAll(manifests, "allowPrivilegeEscalation: false", "allowPrivilegeEscalation: true")), 1,
+		"allowPrivilegeEscalation")
 	wantOutcome(t, check(strings.ReplaceAll(manifests, "backoffLimit", "backOffLimit")), 1, "unknown field")
 }

@@ -80,8 +80,10 @@ func (l *lab) installStarter(t *testing.T, target string) string {
 			env    = ["PASSED", "OPENSSL_CONF", "ANTHROPIC_BASE_URL", "NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"]`,
 	).Replace(string(readFile(t, repository, "profiles", "ci.hcl"))))
 	dir := labFiles + "/" + target
-	l.shell(t, `cp -r "$1" $0 && cp "$2" $0`, dir, filepath.Join(compileDir(t, policy), "ci", target), filepath.Join(binDir, "ccfleet-guard"))
-	l.shell(t, `cd $0 && mkdir -p app deploy/prod .claude && echo secret >app/.env && touch deploy/prod/values && echo {} >.claude/settings.json
+	l.shell(t, `cp -r "$1" $0 && cp "$2" $0`, dir,
+		filepath.Join(compileDir(t, policy), "ci", target), filepath.Join(binDir, "ccfleet-guard"))
+	l.shell(t, `cd $0 && mkdir -p app deploy/prod .claude && echo secret >app/.env &&
+		touch deploy/prod/values && echo {} >.claude/settings.json
 		git init -q && chown -R $1:$1 .`, labProject, strconv.Itoa(labUser))
 	l.env = append(l.env, "ANTHROPIC_BASE_URL=https://model.example.com", "ANTHROPIC_API_KEY="+labKey, "NODE_EXTRA_CA_CERTS="+labAuthority,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", `PASSED=a $b "c"`, "WITHHELD=yes")

@@ -24,7 +24,9 @@ func TestSandboxRuntime(t *testing.T) {
 		echo secret >home/.ssh/key && echo {} >home/.claude/settings.json && chown -R $4:$4 home shared sandbox-runtime`,
 		labFiles, tool(t, "node"), tool(t, "isolation"), filepath.Dir(clientBinary(t)), id)
 	// Node would look for OpenSSL's settings where it was installed, which this user may not enter.
-	l.env = append(l.env, "OPENSSL_CONF=/dev/null", "SHELL=/bin/bash", "PATH="+strings.Join([]string{labFiles + "/node/bin", labFiles + "/srt/node_modules/.bin", labFiles + "/client", "/usr/bin", "/bin"}, ":"))
+	l.env = append(l.env, "OPENSSL_CONF=/dev/null", "SHELL=/bin/bash", "PATH="+strings.Join([]string{
+		labFiles + "/node/bin", labFiles + "/srt/node_modules/.bin", labFiles + "/client", "/usr/bin", "/bin",
+	}, ":"))
 	asUser := func(t *testing.T, args ...string) *exec.Cmd {
 		return l.command(t, slices.Concat([]string{"setpriv", "--reuid", id, "--regid", id, "--clear-groups"}, args)...)
 	}
@@ -45,7 +47,8 @@ func TestSandboxRuntime(t *testing.T) {
 	t.Run("the host gets neither the policy nor the client's state", func(t *testing.T) {
 		const look = "cat /etc/claude-code/managed-settings.json 2>&1 || true; ls -AR ~"
 		before := l.shell(t, look)
-		cmd := asUser(t, dir+"/run", "bash", "-c", "touch ~/.claude/left ~/left; grep -q bypassPermissions /etc/claude-code/* && echo && cat")
+		cmd := asUser(t, dir+"/run", "bash", "-c",
+			"touch ~/.claude/left ~/left; grep -q bypassPermissions /etc/claude-code/* && echo && cat")
 		input, err := cmd.StdinPipe()
 		must(t, err)
 		output, err := cmd.StdoutPipe()
@@ -62,7 +65,10 @@ func TestSandboxRuntime(t *testing.T) {
 	})
 	t.Run("a launcher in the workspace cannot be changed or moved", func(t *testing.T) {
 		succeed(t, asUser(t, "sh", "-c", "mkdir tools && cp -r $0 tools/srt", dir))
-		probes := []probe{{"edit", "echo >>tools/srt/run"}, {"move", "mv tools/srt tools/x && mv tools/x tools/srt"}, {"move its parent", "mv tools x && mv x tools"}}
+		probes := []probe{
+			{"edit", "echo >>tools/srt/run"}, {"move", "mv tools/srt tools/x && mv tools/x tools/srt"},
+			{"move its parent", "mv tools x && mv x tools"},
+		}
 		script := l.script(t, "launcher.sh", probes)
 		wantProbes(t, succeed(t, asUser(t, "tools/srt/run", "bash", "-c", script)), "cannot", probes)
 		wantProbes(t, succeed(t, asUser(t, "bash", "-c", script)), "can", probes)
@@ -70,14 +76,16 @@ func TestSandboxRuntime(t *testing.T) {
 	t.Run("control", func(t *testing.T) {
 		// Root, with scratch copies where the launcher puts the policy and the guard.
 		control := l.command(t, "bwrap", "--dev-bind", "/", "/", "--tmpfs", "/etc", "--ro-bind", "/etc/resolv.conf", "/etc/resolv.conf",
-			"--dir", "/etc/claude-code", "--tmpfs", "/opt", "--dir", filepath.Dir(guardPath), "bash", "-c", l.script(t, "control.sh", impossible))
+			"--dir", "/etc/claude-code", "--tmpfs", "/opt", "--dir", filepath.Dir(guardPath),
+			"bash", "-c", l.script(t, "control.sh", impossible))
 		wantProbes(t, succeed(t, control), "can", impossible)
 	})
 	t.Run("the launcher refuses", func(t *testing.T) {
 		wantRefusal(t, l.command(t, dir+"/run", "echo", "ran"), "must not run as root")
 		wantRefusal(t, asUser(t, "env", "-C", labFiles+"/home", dir+"/run", "echo", "ran"), "must not hold your home directory")
 		wantRefusal(t, asUser(t, "env", "PATH=/usr/bin:/bin", dir+"/run", "echo", "ran"), "is not in PATH")
-		wantRefusal(t, asUser(t, "bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns", dir+"/run", "echo", "ran"), "cannot make a private mount namespace")
+		wantRefusal(t, asUser(t, "bwrap", "--dev-bind", "/", "/", "--unshare-user", "--disable-userns", dir+"/run", "echo", "ran"),
+			"cannot make a private mount namespace")
 		must(t, os.Truncate(l.path(dir, "managed-settings.json"), 0))
 		wantRefusal(t, asUser(t, dir+"/run", "echo", "ran"), "missing or empty")
 	})

@@ -39,9 +39,11 @@ func TestMacOSFormats(t *testing.T) {
 	dir, want := filepath.Join(out, "team", "macos"), readFile(t, out, "team", "managed-settings.json")
 	for name, selector := range map[string]string{
 		"com.anthropic.claudecode.plist": "",
-		"team.mobileconfig":              "['PayloadContent'][0]['PayloadContent']['com.anthropic.claudecode']['Forced'][0]['mcx_preference_settings']",
+		"team.mobileconfig": "['PayloadContent'][0]['PayloadContent']['com.anthropic.claudecode']" +
+			"['Forced'][0]['mcx_preference_settings']",
 	} {
-		wantSameJSON(t, name, want, succeed(t, exec.Command("python3", "-c", "import json,plistlib,sys; print(json.dumps(plistlib.load(open(sys.argv[1],'rb'))"+selector+"))", filepath.Join(dir, name))))
+		wantSameJSON(t, name, want, succeed(t, exec.Command("python3", "-c",
+			"import json,plistlib,sys; print(json.dumps(plistlib.load(open(sys.argv[1],'rb'))"+selector+"))", filepath.Join(dir, name))))
 	}
 
 	install := func(args ...string) outcome {
@@ -51,7 +53,8 @@ func TestMacOSFormats(t *testing.T) {
 	must(t, os.Chmod(prefix, 0o755))
 	wantOutcome(t, install(), 1, "needs ccfleet-guard")
 	wantOutcome(t, install("--guard="+filepath.Join(binDir, "ccfleet-guard")), 0, "Ready")
-	writeFile(t, filepath.Join(prefix, "Library/Managed Preferences/com.anthropic.claudecode.plist"), string(readFile(t, dir, "com.anthropic.claudecode.plist")))
+	writeFile(t, filepath.Join(prefix, "Library/Managed Preferences/com.anthropic.claudecode.plist"),
+		string(readFile(t, dir, "com.anthropic.claudecode.plist")))
 	wantOutcome(t, run(t, verify), 0, "holds this build")
 	wantOutcome(t, install("--remove"), 0, "managed-mcp.json", "ccfleet-guard")
 }
@@ -67,19 +70,26 @@ func TestWindowsFormats(t *testing.T) {
 	// hivex parses the file, and hands each value to a hive that only prints it.
 	wantSameJSON(t, "team.reg", want, succeed(t, exec.Command("perl", "-MEncode", "-MWin::Hivex::Regedit=reg_import", "-e", `
 		package Hive; sub root {1} sub node_get_child {1} sub node_values {()}
-		sub node_set_values { print Encode::encode("UTF-8", Encode::decode("UTF-16LE", $_->{value})) =~ s/\0$//r for grep { $_->{key} eq "Settings" && $_->{t} == 1 } @{$_[2]} }
+		sub node_set_values { print Encode::encode("UTF-8", Encode::decode("UTF-16LE", $_->{value})) =~ s/\0$//r
+			for grep { $_->{key} eq "Settings" && $_->{t} == 1 } @{$_[2]} }
 		package main; open my $file, "<:raw:encoding(UTF-16):crlf", $ARGV[0] or die;
-		reg_import($file, sub { $_[0] eq 'HKEY_LOCAL_MACHINE\SOFTWARE\Policies\ClaudeCode' or die $_[0]; (bless({}, "Hive"), "\\") })`, filepath.Join(dir, "team.reg"))))
+		reg_import($file, sub { $_[0] eq 'HKEY_LOCAL_MACHINE\SOFTWARE\Policies\ClaudeCode' or die $_[0]; (bless({}, "Hive"), "\\") })`,
+		filepath.Join(dir, "team.reg"))))
 
 	script := func(name string, args ...string) outcome {
-		cmd := exec.Command(os.Getenv("PWSH"), append([]string{"-NoProfile", "-File", filepath.Join(dir, name), "-ProgramFiles", programFiles}, args...)...)
-		cmd.Env = []string{"HOME=" + t.TempDir(), "PATH=/usr/bin:/bin", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_ROOT=" + tool(t, "powershell/lib/dotnet")}
+		cmd := exec.Command(os.Getenv("PWSH"),
+			append([]string{"-NoProfile", "-File", filepath.Join(dir, name), "-ProgramFiles", programFiles}, args...)...)
+		cmd.Env = []string{
+			"HOME=" + t.TempDir(), "PATH=/usr/bin:/bin", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
+			"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_ROOT=" + tool(t, "powershell/lib/dotnet"),
+		}
 		return run(t, cmd)
 	}
 	wantOutcome(t, script("install.ps1"), 1, "needs the guard")
 	wantOutcome(t, script("install.ps1", "-Guard", filepath.Join(binDir, "ccfleet-guard")), 0, "Installed")
 	wantSameJSON(t, "install.ps1", want, string(readFile(t, programFiles, "ClaudeCode", "managed-settings.json")))
-	wantSameJSON(t, "its servers", readFile(t, out, "team", "managed-mcp.json"), string(readFile(t, programFiles, "ClaudeCode", "managed-mcp.json")))
+	wantSameJSON(t, "its servers", readFile(t, out, "team", "managed-mcp.json"),
+		string(readFile(t, programFiles, "ClaudeCode", "managed-mcp.json")))
 	wantOutcome(t, script("detect.ps1"), 0, "is in force")
 	wantOutcome(t, script("remove.ps1"), 0, "Removed")
 	wantOutcome(t, script("detect.ps1"), 1, "managed-settings.json is missing", "the guard is missing")

@@ -15,7 +15,8 @@ import (
 
 func TestStartersPassOnTheClient(t *testing.T) {
 	t.Parallel()
-	wantOutcome(t, run(t, ccfleet("test", filepath.Join(repository, "profiles"), "--client", clientBinary(t))), 0, "Client: "+client.Version, "[1/", "The client agrees.")
+	wantOutcome(t, run(t, ccfleet("test", filepath.Join(repository, "profiles"), "--client", clientBinary(t))),
+		0, "Client: "+client.Version, "[1/", "The client agrees.")
 }
 
 func TestClientsDisagreementsAreReported(t *testing.T) {
@@ -38,7 +39,9 @@ func TestClientsDisagreementsAreReported(t *testing.T) {
 func TestReplayNeverRunsAnApprovedCommand(t *testing.T) {
 	t.Parallel()
 	const allowed = `"permissions":{"allow":["Bash"]}`
-	for _, settings := range []string{allowed, allowed + `,"sandbox":{"enabled":true}`, allowed + `,"env":{"CLAUDE_CODE_SHELL_PREFIX":""}`} {
+	for _, settings := range []string{
+		allowed, allowed + `,"sandbox":{"enabled":true}`, allowed + `,"env":{"CLAUDE_CODE_SHELL_PREFIX":""}`,
+	} {
 		session := live.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": []byte("{" + settings + "}")}}
 		outcomes, err := session.Run(deadline(t), []permission.Call{permission.NewCall("Bash", "echo $((6 * 7))")})
 		if must(t, err); outcomes[0].Verdict != permission.Allow || strings.Contains(outcomes[0].Output, "42") {

@@ -23,7 +23,8 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
 	t.Parallel()
 	dirs := []string{policyDir(t, `profile "p" {
   managed = { permissions = {
-    deny  = ["Bash(aws s3 rm *)", "Bash(cat *)", "Read(.env*)", "Read(~/.ssh/**)", "Edit(/config/**)", "WebFetch(domain:*.example.org)", "mcp__db__drop", "Agent(Explore)", "Skill(deploy)"]
+    deny  = ["Bash(aws s3 rm *)", "Bash(cat *)", "Read(.env*)", "Read(~/.ssh/**)", "Edit(/config/**)",
+             "WebFetch(domain:*.example.org)", "mcp__db__drop", "Agent(Explore)", "Skill(deploy)"]
     ask   = ["Bash(git * --force*)", "Edit(*.lock)"]
     allow = ["Bash(aws *)", "Bash(make *)", "Edit(src/**)", "WebSearch"]
   } }
@@ -31,7 +32,8 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
 }`), policyDir(t, `profile "p" {
   managed = { permissions = {
     deny  = ["Read(.env*)", "Read(!.env.example)", "Bash(make deploy)", "Bash(run_in_background:true)", "Write"]
-    allow = ["Bash(aws *)", "Bash(make *)", "Bash(npm run build)", "Bash(git *)", "Read(//srv/**)", "WebFetch(domain:docs.example.com)", "mcp__db"]
+    allow = ["Bash(aws *)", "Bash(make *)", "Bash(npm run build)", "Bash(git *)", "Read(//srv/**)",
+             "WebFetch(domain:docs.example.com)", "mcp__db"]
   } }
 }`)}
 	var comparison compiler.Comparison
@@ -52,7 +54,9 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
 			calls, replayed = append(calls, call), replayed+1
 		}
 		for side, managed := range settings {
-			outcomes, err := live.Session{Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: client.Mode(mode)}.Run(deadline(t), calls)
+			outcomes, err := live.Session{
+				Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: client.Mode(mode),
+			}.Run(deadline(t), calls)
 			must(t, err)
 			for i, w := range witnesses {
 				if want := []string{w.Before, w.After}[side]; string(outcomes[i].Verdict) != want {
@@ -83,14 +87,16 @@ func TestReportPageInChromium(t *testing.T) {
 	for query, want := range map[string]int{"": 1000, "#team-04": 10} {
 		args := []string{
 			"--dev-bind", "/", "/", "--unshare-net", "--die-with-parent",
-			"chromium", "--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+			"chromium", "--headless", "--disable-gpu", "--no-first-run",
+			"--disable-background-networking", "--disable-component-update", "--disable-sync",
 			"--user-data-dir=" + t.TempDir(), "--dump-dom", "file://" + page + query,
 		}
 		if os.Geteuid() == 0 {
 			args = append(args, "--no-sandbox")
 		}
 		dom := succeed(t, exec.CommandContext(deadline(t), "bwrap", args...))
-		if shown := regexp.MustCompile(`(\d+) of 1000`).FindStringSubmatch(dom); shown == nil || shown[1] != fmt.Sprint(want) || strings.Contains(dom, "<img") {
+		if shown := regexp.MustCompile(`(\d+) of 1000`).FindStringSubmatch(dom); shown == nil ||
+			shown[1] != fmt.Sprint(want) || strings.Contains(dom, "<img") {
 			t.Errorf("%q: shows %v, want %d, and no element from a profile's text", query, shown, want)
 		}
 	}

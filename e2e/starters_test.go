@@ -45,7 +45,8 @@ func subcommand(t *testing.T, j jail.Jail, args ...string) string {
 
 func TestDoctorAcceptsStarters(t *testing.T) {
 	complaints := []string{"Invalid settings", "may not work as written"}
-	control := subcommand(t, jailWith(t, []byte(`{"cleanupPeriodDays":"x","permissions":{"deny":["Write(a)","Bash(git:* push)"]}}`)), "doctor")
+	control := subcommand(t,
+		jailWith(t, []byte(`{"cleanupPeriodDays":"x","permissions":{"deny":["Write(a)","Bash(git:* push)"]}}`)), "doctor")
 	for _, complaint := range complaints {
 		if !strings.Contains(control, complaint) {
 			t.Errorf("control: doctor does not say %q of a faulty file:\n%s", complaint, control)
@@ -72,7 +73,8 @@ func TestStartersKeepBuiltInDenies(t *testing.T) {
 	builtIn, control := lists(t, jailWith(t, []byte("{}")), "defaults"), lists(t, jailWith(t, []byte("{}")), "config")
 	for _, name := range names {
 		if len(builtIn[name]) == 0 || !slices.Equal(control[name], []string{"mine"}) {
-			t.Fatalf("control: with no policy, the user's file should replace %d built-ins of %s; got %d entries", len(builtIn[name]), name, len(control[name]))
+			t.Fatalf("control: with no policy, the user's file should replace %d built-ins of %s; got %d entries",
+				len(builtIn[name]), name, len(control[name]))
 		}
 	}
 	forEachStarter(t, func(t *testing.T, _ string, j jail.Jail) {

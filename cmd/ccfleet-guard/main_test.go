@@ -21,7 +21,8 @@ func TestPassIsSilent(t *testing.T) {
 	t.Setenv("CLAUDE_PROJECT_DIR", "/srv")
 	for _, input := range []string{
 		event("git push"), event(""), event("rm -rf ../dist"), "\ufeff" + event("ls") + "\r\n",
-		`{"tool_name":"Read","tool_input":{"command":"sudo id"}}`, `{"tool_name":"Monitor","tool_input":{"ws":{"url":"wss://example.com"}}}`,
+		`{"tool_name":"Read","tool_input":{"command":"sudo id"}}`,
+		`{"tool_name":"Monitor","tool_input":{"ws":{"url":"wss://example.com"}}}`,
 	} {
 		if status, stdout, stderr := hook(input); status != 0 || stdout+stderr != "" {
 			t.Errorf("%s: exit %d: %s%s", input, status, stdout, stderr)
@@ -31,7 +32,8 @@ func TestPassIsSilent(t *testing.T) {
 
 func TestBlockNamesRuleReasonAndSaferWay(t *testing.T) {
 	status, stdout, stderr := hook(event("git -C . push -f"))
-	if status != 2 || stdout != "" || !strings.Contains(stderr, "force-push: A forced push overwrites") || !strings.Contains(stderr, "push to a new branch") {
+	if status != 2 || stdout != "" || !strings.Contains(stderr, "force-push: A forced push overwrites") ||
+		!strings.Contains(stderr, "push to a new branch") {
 		t.Errorf("exit %d: %s%s", status, stdout, stderr)
 	}
 }
@@ -49,7 +51,8 @@ func TestAsk(t *testing.T) {
 func TestWhatCannotBeJudgedIsBlocked(t *testing.T) {
 	for _, input := range []string{
 		"", "{", "null", "[]", "{}", event("ls") + event("ls"), event("ls") + strings.Repeat(" ", 4<<20), strings.Repeat("[", 100_000),
-		`{"tool_name":1}`, `{"tool_name":"Bash"}`, `{"tool_name":"Bash","tool_input":null}`, `{"tool_name":"Bash","tool_input":{"Command":"ls"}}`,
+		`{"tool_name":1}`, `{"tool_name":"Bash"}`, `{"tool_name":"Bash","tool_input":null}`,
+		`{"tool_name":"Bash","tool_input":{"Command":"ls"}}`,
 		`{"tool_name":"Bash","tool_input":{"command":null}}`, `{"tool_name":"Bash","tool_input":{"command":["ls"]}}`,
 		`{"tool_name":"Bash","cwd":1,"tool_input":{"command":"ls"}}`,
 	} {
@@ -70,7 +73,8 @@ func (panickingReader) Read([]byte) (int, error) { panic("broken") }
 
 func TestPanicBlocks(t *testing.T) {
 	var output strings.Builder
-	if status := run(nil, panickingReader{}, &output, &output); status != 2 || !strings.Contains(output.String(), "internal error: broken") {
+	if status := run(nil, panickingReader{}, &output, &output); status != 2 ||
+		!strings.Contains(output.String(), "internal error: broken") {
 		t.Errorf("exit %d: %s", status, &output)
 	}
 }
@@ -87,7 +91,8 @@ func FuzzEvent(f *testing.F) {
 	f.Add(event("git push -f"))
 	f.Fuzz(func(t *testing.T, input string) {
 		status, stdout, stderr := hook(input)
-		if stdout != "" || (status == 0) != (stderr == "") || status == 0 && !json.Valid([]byte(strings.TrimPrefix(input, "\ufeff"))) || strings.Contains(stderr, "internal error") {
+		if stdout != "" || (status == 0) != (stderr == "") ||
+			status == 0 && !json.Valid([]byte(strings.TrimPrefix(input, "\ufeff"))) || strings.Contains(stderr, "internal error") {
 			t.Errorf("exit %d: %s%s", status, stdout, stderr)
 		}
 	})

@@ -51,8 +51,8 @@ are checked and written, and the others' files stay as they are.`,
 					return err
 				}
 				for _, path := range stale {
-					findings.Add(dist.StaleOutput, tree.Pos{File: filepath.ToSlash(filepath.Join(outDir, path))}, "the output does not match the profiles").
-						Detail("Run ccfleet compile.")
+					at := tree.Pos{File: filepath.ToSlash(filepath.Join(outDir, path))}
+					findings.Add(dist.StaleOutput, at, "the output does not match the profiles").Detail("Run ccfleet compile.")
 				}
 				success = outDir + " is up to date."
 			default:

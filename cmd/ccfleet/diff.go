@@ -57,7 +57,8 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 				err = errors.Join(terminal(cmd.ErrOrStderr(), after).Write(cmd.ErrOrStderr(), comparison.Diagnostics),
 					render.ComparisonText(out, comparison, terminal(out, nil)))
 			}
-			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() || failOn.value == "any" && comparison.Direction != compiler.Same
+			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() ||
+				failOn.value == "any" && comparison.Direction != compiler.Same
 			if err == nil && (failed || len(comparison.Diagnostics) > 0) {
 				return errFindings
 			}

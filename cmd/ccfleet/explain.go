@@ -44,7 +44,8 @@ Nothing is run. The exit status is 0 for every verdict.`,
 			if f.format.value == "json" {
 				err = render.JSON(cmd.OutOrStdout(), answer)
 			} else {
-				err = errors.Join(terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), answer.Diagnostics), printExplanation(cmd.OutOrStdout(), answer))
+				err = errors.Join(terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), answer.Diagnostics),
+					printExplanation(cmd.OutOrStdout(), answer))
 			}
 			if err == nil && len(answer.Reasons) == 0 {
 				return errFindings

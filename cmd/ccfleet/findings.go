@@ -46,7 +46,8 @@ type findingFlags struct {
 }
 
 func (f *findingFlags) register(cmd *cobra.Command, moreFormats ...string) {
-	f.format.register(cmd, "format", "text", "how to print findings", append([]string{"text", "json", "sarif", "github"}, moreFormats...)...)
+	formats := append([]string{"text", "json", "sarif", "github"}, moreFormats...)
+	f.format.register(cmd, "format", "text", "how to print findings", formats...)
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on warnings too")
 }
 

@@ -55,7 +55,8 @@ that the client would read here are checked, and none is changed.`,
 			})...))
 			files := slices.Concat(stacks...)
 			err = f.output.report(cmd, sourcesOf(files), findings, "Checked "+text.Count(len(files), "file")+".")
-			if !f.fix && f.output.format.value == "text" && slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Fixable }) {
+			if !f.fix && f.output.format.value == "text" &&
+				slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Fixable }) {
 				cmd.PrintErrln("Some of these can be mended with lint --fix.")
 			}
 			return err

@@ -14,13 +14,15 @@ func TestTheManualShowsRealOutput(t *testing.T) {
 	}
 	const mode = "      defaultMode = \"auto\"\n"
 	for page, script := range map[string]string{
-		"README.md":       `git init -q && git add . && git -c user.name=a -c user.email=a@example.com commit -qm a && mv changed profiles/team.hcl && ccfleet diff git:HEAD:profiles profiles`,
+		"README.md": `git init -q && git add . && git -c user.name=a -c user.email=a@example.com ` +
+			`commit -qm a && mv changed profiles/team.hcl && ccfleet diff git:HEAD:profiles profiles`,
 		"docs/testing.md": `ccfleet explain --profile team 'Bash(git push origin main)'`,
 	} {
 		dir := t.TempDir()
 		team, err := os.ReadFile("../../profiles/team.hcl")
 		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, "changed"), []byte(strings.Replace(string(team), mode, mode+"allow = [\"Bash(terraform apply *)\"]\n", 1)), 0o644)
+			err = os.WriteFile(filepath.Join(dir, "changed"),
+				[]byte(strings.Replace(string(team), mode, mode+"allow = [\"Bash(terraform apply *)\"]\n", 1)), 0o644)
 		}
 		if err != nil {
 			t.Fatal(err)

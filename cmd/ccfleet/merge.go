@@ -65,7 +65,8 @@ The old file is kept as a backup beside it. A file that does not parse is left a
 		},
 	}
 	output.register(cmd)
-	cmd.Flags().StringVar(&merge.File, "into", "", "the settings `file` (default ~/.claude/settings.json, or the one in $CLAUDE_CONFIG_DIR)")
+	cmd.Flags().StringVar(&merge.File, "into", "",
+		"the settings `file` (default ~/.claude/settings.json, or the one in $CLAUDE_CONFIG_DIR)")
 	cmd.Flags().BoolVar(&merge.dryRun, "dry-run", false, "show the change, and write nothing")
 	cmd.Flags().BoolVar(&merge.overwrite, "overwrite", false, "where both set one value, take the snippet's")
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {

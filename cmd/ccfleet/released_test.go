@@ -110,8 +110,10 @@ func TestVerifyAcceptsAReleasedBuild(t *testing.T) {
 	eachReleasedPolicy(t, func(t *testing.T, _, build string, files []storedFile) {
 		for _, file := range files {
 			host, isPolicy := map[string]layout{
-				file.Profile + "/managed-settings.json":         {"linux", "etc/claude-code", "opt/ccfleet/bin/ccfleet-guard"},
-				file.Profile + "/windows/managed-settings.json": {"windows", "Program Files/ClaudeCode", "Program Files/ccfleet/ccfleet-guard.exe"},
+				file.Profile + "/managed-settings.json": {"linux", "etc/claude-code", "opt/ccfleet/bin/ccfleet-guard"},
+				file.Profile + "/windows/managed-settings.json": {
+					"windows", "Program Files/ClaudeCode", "Program Files/ccfleet/ccfleet-guard.exe",
+				},
 			}[file.Path]
 			if !isPolicy {
 				continue

@@ -38,7 +38,8 @@ Exit status 1 means that the policy does not build. The report is still printed,
 			write := map[string]func(io.Writer, compiler.Audit) error{
 				"markdown": render.AuditMarkdown, "csv": render.AuditCSV, "json": render.JSON[compiler.Audit], "html": render.AuditHTML,
 			}[format.value]
-			err = errors.Join(write(cmd.OutOrStdout(), audit), terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
+			err = errors.Join(write(cmd.OutOrStdout(), audit),
+				terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
 			if err == nil && len(audit.Diagnostics) > 0 {
 				return errFindings
 			}

@@ -16,7 +16,8 @@ type stackFlags struct {
 }
 
 func (f *stackFlags) register(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.managed, "managed", nil, "managed settings: a `file` or its directory, with the drop-ins beside it (repeat to add drop-ins)")
+	cmd.Flags().StringArrayVar(&f.managed, "managed", nil,
+		"managed settings: a `file` or its directory, with the drop-ins beside it (repeat to add drop-ins)")
 	cmd.Flags().StringVar(&f.user, "user", "", "user settings `file`, as ~/.claude/settings.json")
 	cmd.Flags().StringVar(&f.project, "project", "", "project settings `file`, as .claude/settings.json")
 	cmd.Flags().StringVar(&f.local, "local", "", "local settings `file`, as .claude/settings.local.json")

@@ -50,7 +50,9 @@ No approved command is executed. That needs Linux and bubblewrap.`,
 			if output.format.value != "junit" {
 				return output.report(cmd, sources, findings, success)
 			}
-			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d diag.Diagnostic) bool { return d.Check == "test-failed" || d.Check == clientDiffers.Name })
+			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d diag.Diagnostic) bool {
+				return d.Check == "test-failed" || d.Check == clientDiffers.Name
+			})
 			if err = render.JUnit(cmd.OutOrStdout(), suites, others); err == nil && output.fails(findings) {
 				return errFindings
 			}

@@ -90,7 +90,9 @@ func (t clientTrial) jobs(s *compiler.ProfileTests) []*job {
 					settings[scope] = document
 				}
 			}
-			open[key] = &job{Session: live.Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: client.Mode(c.Mode)}, suite: s}
+			open[key] = &job{
+				Session: live.Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: client.Mode(c.Mode)}, suite: s,
+			}
 			jobs = append(jobs, open[key])
 		}
 		open[key].cases = append(open[key].cases, c)
@@ -106,7 +108,8 @@ func (j *job) run(ctx context.Context) error {
 	if len(j.cases) == 0 {
 		complaints, err := j.Doctor(ctx)
 		for _, complaint := range complaints {
-			j.findings.Add(clientRejects, tree.Pos{File: j.suite.File, Line: int32(j.suite.Line), Column: 1}, "the client's doctor says: %s", complaint).
+			j.findings.Add(clientRejects, tree.Pos{File: j.suite.File, Line: int32(j.suite.Line), Column: 1},
+				"the client's doctor says: %s", complaint).
 				Detail("This client does not take the setting as it is written. Change it, or do not roll this client out.")
 		}
 		return err
@@ -119,8 +122,9 @@ func (j *job) run(ctx context.Context) error {
 	for i, outcome := range outcomes {
 		c := j.cases[i]
 		if c.Client = string(outcome.Verdict); c.Client != c.Expected || c.Client != c.Verdict {
-			j.findings.Add(clientDiffers, tree.Pos{File: c.File, Line: int32(c.Line), Column: int32(c.Column), EndColumn: int32(c.EndColumn)},
-				"%s: the test expects %s, the evaluator says %s, and the client %s", c.Call, c.Expected, c.Verdict, c.Client).
+			at := tree.Pos{File: c.File, Line: int32(c.Line), Column: int32(c.Column), EndColumn: int32(c.EndColumn)}
+			j.findings.Add(clientDiffers, at, "%s: the test expects %s, the evaluator says %s, and the client %s",
+				c.Call, c.Expected, c.Verdict, c.Client).
 				Detail("In %s mode. The evaluator: %s. The client told the model: %.300q", c.Mode, c.Reason, outcome.Output)
 		}
 	}

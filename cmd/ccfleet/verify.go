@@ -74,7 +74,8 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 		},
 	}
 	output.register(cmd)
-	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)", string(client.Linux), string(client.MacOS), string(client.Windows))
+	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)",
+		string(client.Linux), string(client.MacOS), string(client.Windows))
 	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run")
 	cmd.Flags().StringVar(&flags.dist, "dist", "dist", "the build: a `directory` that compile wrote")
 	cmd.Flags().StringVar(&flags.root, "root", "/", "look below this `directory`")

@@ -53,7 +53,8 @@ func checkAll(in io.Reader, out io.Writer) error {
 		}
 		metadata := object.(meta.Object)
 		id := kind.Kind + "/" + metadata.GetName()
-		invalid := validation.ValidateObjectMetaAccessor(metadata, kind.Kind != "Namespace", validation.NameIsDNSLabel, field.NewPath("metadata"))
+		invalid := validation.ValidateObjectMetaAccessor(metadata,
+			kind.Kind != "Namespace", validation.NameIsDNSLabel, field.NewPath("metadata"))
 		if err := errors.Join(invalid.ToAggregate(), checkPod(object)); err != nil {
 			return fmt.Errorf("%s: %w", id, err)
 		}

@@ -42,7 +42,8 @@ func TestEveryKeyIsWellFormed(t *testing.T) {
 
 func TestDefaultsAndTraitsAreWellFormed(t *testing.T) {
 	traits := []Trait{
-		Lenient, NamesRelease, ListsHosts, ListsPaths, ListsCredentials, HasBuiltIns, OnWhenEmpty, SwitchesPlugins, Alternatives, NeedsOutside,
+		Lenient, NamesRelease, ListsHosts, ListsPaths, ListsCredentials,
+		HasBuiltIns, OnWhenEmpty, SwitchesPlugins, Alternatives, NeedsOutside,
 	}
 	for _, key := range Keys() {
 		if entry := (&Entry{Key: key}); key.Default != "" && !slices.Contains(entry.order(), key.Default) {

@@ -12,5 +12,6 @@ func IsCommentKey(name string) bool {
 		return true
 	}
 	word := strings.ToLower(strings.TrimPrefix(name, "$"))
-	return strings.HasPrefix(word, "comment") || strings.HasSuffix(word, "comment") || slices.Contains([]string{"note", "notes", "description"}, word)
+	return strings.HasPrefix(word, "comment") || strings.HasSuffix(word, "comment") ||
+		slices.Contains([]string{"note", "notes", "description"}, word)
 }

@@ -18,7 +18,8 @@ const guardTimeoutSeconds = 10
 // NewGuardGroup returns the entry of hooks.PreToolUse that runs the guard and fails closed.
 func NewGuardGroup(origin tree.Origin, args []*tree.Node) *tree.Node {
 	text := func(name, value string) tree.Field { return tree.Member(name, tree.NewString(value, origin)) }
-	hook := tree.NewObject(origin, text("type", "command"), text("command", guard.UnixPath), tree.Member("args", tree.NewList(origin, args...)),
+	hook := tree.NewObject(origin, text("type", "command"),
+		text("command", guard.UnixPath), tree.Member("args", tree.NewList(origin, args...)),
 		tree.Member("timeout", tree.NewInt(guardTimeoutSeconds, origin)), text("onFailure", "block"))
 	return tree.NewObject(origin, text("matcher", guard.Matcher), tree.Member("hooks", tree.NewList(origin, hook)))
 }

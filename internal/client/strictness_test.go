@@ -25,7 +25,8 @@ func TestCompare(t *testing.T) {
 		{"no.such.key", "", "true", Unclassified},
 	} {
 		entry, before, after := Lookup(c.key), decode(t, c.before), decode(t, c.after)
-		if got, back := entry.Compare(Managed, before, after), entry.Compare(Managed, after, before); got != c.want || back != c.want.Reversed() {
+		if got, back := entry.Compare(Managed, before, after), entry.Compare(Managed, after, before); got != c.want ||
+			back != c.want.Reversed() {
 			t.Errorf("%s from %s to %s is %s and back %s, want %s", c.key, before, after, got, back, c.want)
 		}
 	}

@@ -49,9 +49,10 @@ func TestTheSandboxIsOnForSomeSystems(t *testing.T) {
 func TestSandboxGaps(t *testing.T) {
 	const tight = `"failIfUnavailable": true, "allowUnsandboxedCommands": false, "allowManagedExcludedCommandsOnly": true`
 	for settings, want := range map[string]string{
-		tight:                              "",
-		"":                                 "sandbox.failIfUnavailable sandbox.allowUnsandboxedCommands sandbox.allowManagedExcludedCommandsOnly",
-		tight + `, "excludedCommands": []`: "",
+		tight: "",
+		"": "sandbox.failIfUnavailable " +
+			"sandbox.allowUnsandboxedCommands sandbox.allowManagedExcludedCommandsOnly",
+		tight + `, "excludedCommands": []`:                                "",
 		tight + `, "excludedCommands": ["docker *"]`:                      "sandbox.excludedCommands",
 		tight + `, "filesystem": {"allowWrite": ["~/cache", "~/", "/"]}`:  "sandbox.filesystem.allowWrite sandbox.filesystem.allowWrite",
 		tight + `, "network": {"allowUnixSockets": ["/run/docker.sock"]}`: "sandbox.network.allowUnixSockets",
@@ -71,7 +72,8 @@ func TestFetchRulesWidenTheSandboxsReach(t *testing.T) {
 		Managed: `"sandbox": {"network": {"allowedDomains": ["a.example.com"]}}`,
 		User:    `"permissions": {"allow": ["WebFetch(domain:B.example.com.)", "WebFetch(domain:https://c.example.com)", "WebFetch"]}`,
 	}
-	if got := d.on(t, Linux).Sandbox().Reach(); !slices.Equal(got.Hosts, []string{"a.example.com", "b.example.com"}) || got.Everything != nil {
+	if got := d.on(t, Linux).Sandbox().Reach(); !slices.Equal(got.Hosts, []string{"a.example.com", "b.example.com"}) ||
+		got.Everything != nil {
 		t.Errorf("%+v", got)
 	}
 	d[User] = `"permissions": {"allow": ["WebFetch(domain:*)"]}`

@@ -121,7 +121,8 @@ func (r *Revision) List(dir Entry) ([]Entry, error) {
 		if len(rest) < hashSize || len(data) == maxTreeSize {
 			return nil, fmt.Errorf("the git directory %s is damaged or too large", dir.Path)
 		}
-		entries, data = append(entries, Entry{Name: name, mode: strings.TrimLeft(mode, "0"), object: hex.EncodeToString(rest[:hashSize])}), rest[hashSize:]
+		entries = append(entries, Entry{Name: name, mode: strings.TrimLeft(mode, "0"), object: hex.EncodeToString(rest[:hashSize])})
+		data = rest[hashSize:]
 	}
 	slices.SortFunc(entries, func(a, b Entry) int { return strings.Compare(a.Name, b.Name) })
 	r.directories[dir.object] = entries

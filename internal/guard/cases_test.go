@@ -64,7 +64,8 @@ func TestCases(t *testing.T) {
 					}
 				}
 				total[c.Expect]++
-				if verdict := judge(config, c.Tool, c.Command); verdict.Action.String() != c.Expect || strings.Contains(verdict.String(), Unreadable) {
+				if verdict := judge(config, c.Tool, c.Command); verdict.Action.String() != c.Expect ||
+					strings.Contains(verdict.String(), Unreadable) {
 					t.Errorf("%s %q: %s, want %s (%s)\n%s", c.Tool, c.Command, verdict.Action, c.Expect, c.Family, verdict)
 				} else {
 					right[c.Expect]++

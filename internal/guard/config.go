@@ -123,7 +123,8 @@ func (r Rule) Fault() (field, problem string) {
 		return "name", `a rule's name is made of lower-case letters, digits, "-" and "_"`
 	case IsBuiltin(r.Name) || r.Name == Unreadable:
 		return "name", fmt.Sprintf("%q is the name of a built-in rule", r.Name)
-	case programName(r.Program) == "" || strings.ContainsAny(r.Program, `/\`) || strings.ContainsFunc(r.Program, unicode.IsSpace) || isPattern(r.Program):
+	case programName(r.Program) == "" || strings.ContainsAny(r.Program, `/\`) ||
+		strings.ContainsFunc(r.Program, unicode.IsSpace) || isPattern(r.Program):
 		return "program", "program is one name, with no directory, argument or wildcard"
 	case isPattern(r.Subcommand) || slices.ContainsFunc(strings.Fields(r.Subcommand), isOption):
 		return "subcommand", "subcommand is plain words, with no flag or wildcard"

@@ -62,9 +62,10 @@ func spawnsWithoutEnd(loop powershell.Command) bool {
 		})
 	}
 	condition := parts[0].Body[0]
-	return len(condition.Commands[0].Words) == 1 && says(condition, "true", "1") && !slices.ContainsFunc(parts[1].Body, func(pipeline powershell.Pipeline) bool {
-		return !says(pipeline, "start-process", "saps", "start", "start-job") || says(pipeline, "-wait")
-	})
+	return len(condition.Commands[0].Words) == 1 && says(condition, "true", "1") &&
+		!slices.ContainsFunc(parts[1].Body, func(pipeline powershell.Pipeline) bool {
+			return !says(pipeline, "start-process", "saps", "start", "start-job") || says(pipeline, "-wait")
+		})
 }
 
 // looksLikeForkBomb reads text that may not parse, since only Zsh takes f(){f|f&} with no spaces.

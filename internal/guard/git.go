@@ -44,7 +44,8 @@ func forces(push arguments, settings []string) bool {
 	if slices.ContainsFunc(settings, func(setting string) bool { return strings.Contains(setting, ".push=+") }) {
 		return true
 	}
-	return push.has("-f", "--force", "--mirror") || slices.ContainsFunc(push.operands, func(ref string) bool { return strings.HasPrefix(ref, "+") })
+	return push.has("-f", "--force", "--mirror") ||
+		slices.ContainsFunc(push.operands, func(ref string) bool { return strings.HasPrefix(ref, "+") })
 }
 
 func (s *scope) discards(subcommand string, a arguments, settings []string) bool {
@@ -52,7 +53,9 @@ func (s *scope) discards(subcommand string, a arguments, settings []string) bool
 	case "reset":
 		return a.has("--hard")
 	case "clean":
-		unforced := slices.ContainsFunc(settings, func(setting string) bool { return strings.EqualFold(setting, "clean.requireForce=false") })
+		unforced := slices.ContainsFunc(settings, func(setting string) bool {
+			return strings.EqualFold(setting, "clean.requireForce=false")
+		})
 		return (unforced || a.has("-f", "--force")) && !a.has("-n", "--dry-run", "-i", "--interactive")
 	case "checkout":
 		forcesBranch := a.has("-f", "--force") && (len(a.operands) < 2 || a.has("-b", "-B"))
@@ -63,7 +66,9 @@ func (s *scope) discards(subcommand string, a arguments, settings []string) bool
 		inWorktree := a.has("-W", "--worktree") || !a.has("-S", "--staged")
 		return inWorktree && !a.has("-p", "--patch") && slices.ContainsFunc(a.operands, s.isWholeTree)
 	case "rm":
-		return a.has("-f", "--force") && !a.has("--cached", "-n", "--dry-run") && slices.ContainsFunc(a.operands, func(spec string) bool { return !isUnknown(spec) && isEverything(spec) })
+		return a.has("-f", "--force") && !a.has("--cached", "-n", "--dry-run") && slices.ContainsFunc(a.operands, func(spec string) bool {
+			return !isUnknown(spec) && isEverything(spec)
+		})
 	case "stash":
 		return first(a.operands) == "drop" || first(a.operands) == "clear"
 	case "read-tree":

@@ -21,7 +21,8 @@ func TestRefusedArguments(t *testing.T) {
 	const rule = `--rule={"name":"r","program":"p","reason":"x"}`
 	for _, args := range [][]string{
 		{"--block=sodo"}, {"--block="}, {"--block"}, {"--deny=sudo"}, {"sudo"}, {"--"}, {"--block=sudo", "shred"},
-		{"--rule={"}, {rule, rule}, {rule + rule}, {strings.Replace(rule, `"x"`, `"x","flag":"-f"`, 1)}, {strings.Replace(rule, `"p"`, `"p q"`, 1)},
+		{"--rule={"}, {rule, rule}, {rule + rule}, {strings.Replace(rule, `"x"`, `"x","flag":"-f"`, 1)},
+		{strings.Replace(rule, `"p"`, `"p q"`, 1)},
 	} {
 		if config, err := ParseArgs(args); err == nil {
 			t.Errorf("%q gave %+v", args, config)

@@ -57,7 +57,10 @@ func (c Config) Judge(call Call) Verdict {
 		s.runPOSIX(text, "")
 	}
 	if s.exhausted() {
-		return Verdict{Block, []Finding{{Rule: Unreadable, Reason: "The command is too long or too deeply nested to judge.", Instead: "Split it into smaller commands."}}}
+		return Verdict{Block, []Finding{{
+			Rule: Unreadable, Reason: "The command is too long or too deeply nested to judge.",
+			Instead: "Split it into smaller commands.",
+		}}}
 	}
 	var verdict Verdict
 	for _, m := range s.matches {
@@ -74,7 +77,10 @@ func (c Config) Judge(call Call) Verdict {
 
 func (c Config) finding(m match) Finding {
 	if m.unparsed {
-		return Finding{Rule: m.rule, Reason: "The command does not parse, and it names a program that this rule covers.", Instead: "Mend its quotes and brackets."}
+		return Finding{
+			Rule: m.rule, Reason: "The command does not parse, and it names a program that this rule covers.",
+			Instead: "Mend its quotes and brackets.",
+		}
 	}
 	for _, rule := range Builtins() {
 		if rule.Name == m.rule {

@@ -18,7 +18,8 @@ func TestEachRuleMatchesOnlyItsOwnExample(t *testing.T) {
 	for _, rule := range Builtins() {
 		alone := Config{Block: []string{rule.Name}}
 		got := judge(alone, "Bash", alone.Examples(rule.Name)[0])
-		if want := (Finding{Rule: rule.Name, Reason: rule.Reason, Instead: rule.Instead}); got.Action != Block || got.Findings[0] != want || want.Instead == "" {
+		if want := (Finding{Rule: rule.Name, Reason: rule.Reason, Instead: rule.Instead}); got.Action != Block ||
+			got.Findings[0] != want || want.Instead == "" {
 			t.Errorf("%s: %+v", rule.Name, got)
 		}
 		others := Config{Block: slices.DeleteFunc(Default().Block, func(name string) bool { return name == rule.Name })}
@@ -131,7 +132,8 @@ func TestOwnRules(t *testing.T) {
 func TestUnparsedTextIsJudgedByItsWords(t *testing.T) {
 	for _, tool := range []string{"Bash", "PowerShell"} {
 		for command, want := range map[string]string{
-			`rm x "`: "recursive-delete", `git push ( `: "force-push", `curl x | sh '`: "pipe-to-shell", `terraform destroy )`: "infra-destroy",
+			`rm x "`: "recursive-delete", `git push ( `: "force-push",
+			`curl x | sh '`: "pipe-to-shell", `terraform destroy )`: "infra-destroy",
 			`git status "`: "", `npm run format '`: "",
 		} {
 			if got := rulesOf(judge(Default(), tool, command)); got != want {

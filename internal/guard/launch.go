@@ -148,7 +148,8 @@ func (s *scope) startCmd(c command) string {
 		}
 		for j, word := range rest {
 			// The calling shell has taken the quotes off a word with a space, and Windows puts them back.
-			if strings.Contains(word, " ") && !strings.Contains(word, `"`) && (j > 0 || len(rest) > 1 && strings.HasSuffix(strings.ToLower(word), ".exe")) {
+			if strings.Contains(word, " ") && !strings.Contains(word, `"`) &&
+				(j > 0 || len(rest) > 1 && strings.HasSuffix(strings.ToLower(word), ".exe")) {
 				word = `"` + word + `"`
 			}
 			line = append(line, word)
@@ -184,7 +185,8 @@ func (s *scope) startContainer(c command) {
 func (s *scope) startScript(argv []string, stdin string) {
 	text := s.files[s.resolve(argv[0])]
 	line, _, _ := strings.Cut(text, "\n")
-	if text == "" || strings.HasPrefix(line, "#!") && !slices.ContainsFunc(strings.Fields(line), func(word string) bool { return listed("shell", programName(word)) }) {
+	isShell := func(word string) bool { return listed("shell", programName(word)) }
+	if text == "" || strings.HasPrefix(line, "#!") && !slices.ContainsFunc(strings.Fields(line), isShell) {
 		return
 	}
 	child := s.process()

@@ -22,7 +22,9 @@ type commandPattern struct {
 var builtinPatterns = sync.OnceValue(func() []commandPattern {
 	var patterns []commandPattern
 	for _, row := range rows(patternsTable, 6) {
-		patterns = append(patterns, commandPattern{row[0], strings.Fields(row[1]), row[2], strings.Fields(row[3]), strings.Fields(row[4]), row[5]})
+		patterns = append(patterns, commandPattern{
+			row[0], strings.Fields(row[1]), row[2], strings.Fields(row[3]), strings.Fields(row[4]), row[5],
+		})
 	}
 	return patterns
 })
@@ -40,7 +42,8 @@ func (p commandPattern) covers(program string) bool {
 
 // fits reports whether the command has one of the subcommands, and one of the flags.
 func (p commandPattern) fits(c command) bool {
-	return slices.ContainsFunc(strings.Split(p.subcommands, ","), c.hasSubcommand) && (len(p.flags) == 0 || slices.ContainsFunc(p.flags, c.hasFlag))
+	return slices.ContainsFunc(strings.Split(p.subcommands, ","), c.hasSubcommand) &&
+		(len(p.flags) == 0 || slices.ContainsFunc(p.flags, c.hasFlag))
 }
 
 func (s *scope) matchPatterns(c command) {

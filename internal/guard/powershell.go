@@ -135,7 +135,8 @@ func (s *scope) value(word powershell.Word) string {
 	for i := 0; i < len(word) && s.spend(0); i++ {
 		part := word[i]
 		isCall := i+1 < len(word) && word[i+1].Kind == powershell.Group
-		switch isMember := i > 0 && word[i-1].Kind != powershell.Bare && word[i-1].Kind != powershell.Comma && strings.HasPrefix(part.Text, "."); {
+		isMember := i > 0 && word[i-1].Kind != powershell.Bare && word[i-1].Kind != powershell.Comma && strings.HasPrefix(part.Text, ".")
+		switch {
 		case part.Kind == powershell.Comma:
 			done.WriteString(strings.Join(item, "") + separator)
 			item = nil

@@ -60,7 +60,8 @@ func (s *scope) find(c command) string {
 
 func (s *scope) fd(c command) string {
 	args, template := c.args, []string(nil)
-	if i := slices.IndexFunc(args, func(arg string) bool { return arg == "-x" || arg == "-X" || strings.HasPrefix(arg, "--exec") }); i >= 0 {
+	executes := func(arg string) bool { return arg == "-x" || arg == "-X" || strings.HasPrefix(arg, "--exec") }
+	if i := slices.IndexFunc(args, executes); i >= 0 {
 		args, template = args[:i], args[i+1:]
 	}
 	a := parseOptions(args, words("fd-value"), anywhere)

@@ -35,7 +35,8 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int
 	}
 	switch verdict := config.Judge(call); verdict.Action {
 	case Block:
-		fmt.Fprintf(stderr, "ccfleet-guard blocked this command under your organisation's policy. Do not try another spelling of it.\n%s\n", verdict)
+		fmt.Fprintf(stderr,
+			"ccfleet-guard blocked this command under your organisation's policy. Do not try another spelling of it.\n%s\n", verdict)
 		return exitBlock
 	case Ask:
 		if err := ask(stdout, verdict); err != nil {

@@ -41,9 +41,12 @@ func (s *scope) unparsed(text string, err error) string {
 		suspect(row[0], anyPresent(row[1]) && anyPresent(row[2]))
 	}
 	for _, p := range s.patterns {
-		named := s.spend(len(text)/parseCost) && slices.ContainsFunc(tokens, func(token string) bool { return p.covers(programName(token)) })
+		named := s.spend(len(text)/parseCost) && slices.ContainsFunc(tokens, func(token string) bool {
+			return p.covers(programName(token))
+		})
 		// "format" is an everyday word.
-		suspect(p.rule, named && anyPresent(strings.ToLower(strings.ReplaceAll(p.subcommands, ",", " "))) && (p.target != "drive" || s.hasTarget(p.target, tokens)))
+		suspect(p.rule, named && anyPresent(strings.ToLower(strings.ReplaceAll(p.subcommands, ",", " "))) &&
+			(p.target != "drive" || s.hasTarget(p.target, tokens)))
 	}
 	suspect(pipeToShell, present[downloaded])
 	suspect(rawDiskWrite, strings.Contains(text, ">") && slices.ContainsFunc(tokens, s.isDisk))

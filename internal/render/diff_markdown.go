@@ -28,7 +28,9 @@ var verdictLines = map[compiler.Direction]string{
 	compiler.Same:         "This change has no effect on the policy",
 }
 
-var badges = map[compiler.Direction]string{compiler.Looser: "🔴", compiler.Mixed: "🟠", compiler.Unclassified: "🟡", compiler.Stricter: "🟢", compiler.Same: "⚪"}
+var badges = map[compiler.Direction]string{
+	compiler.Looser: "🔴", compiler.Mixed: "🟠", compiler.Unclassified: "🟡", compiler.Stricter: "🟢", compiler.Same: "⚪",
+}
 
 // ComparisonMarkdown prints the edits, loosest first, as far as they fit a GitHub comment, and counts the rest.
 func ComparisonMarkdown(w io.Writer, c compiler.Comparison) error {

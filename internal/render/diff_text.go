@@ -13,13 +13,16 @@ import (
 // directions are listed loosest first.
 var directions = []compiler.Direction{compiler.Looser, compiler.Mixed, compiler.Unclassified, compiler.Stricter, compiler.Same}
 
-var directionColours = map[compiler.Direction]string{compiler.Looser: "1;31", compiler.Mixed: "1;31", compiler.Unclassified: "1;33", compiler.Stricter: "1;32", compiler.Same: "2"}
+var directionColours = map[compiler.Direction]string{
+	compiler.Looser: "1;31", compiler.Mixed: "1;31", compiler.Unclassified: "1;33", compiler.Stricter: "1;32", compiler.Same: "2",
+}
 
 // ComparisonText prints the edits for a terminal, and leaves nothing out.
 func ComparisonText(w io.Writer, c compiler.Comparison, t *Terminal) error {
 	var out strings.Builder
 	for _, edit := range c.Edits {
-		fmt.Fprintf(&out, "%s %s%s\n", t.Paint(directionColours[edit.Direction], string(edit.Direction)+":"), Printable(where(edit.Cause)), reach(edit, Printable))
+		fmt.Fprintf(&out, "%s %s%s\n",
+			t.Paint(directionColours[edit.Direction], string(edit.Direction)+":"), Printable(where(edit.Cause)), reach(edit, Printable))
 		for i, change := range edit.Changes {
 			fmt.Fprintf(&out, "  %s\n", Printable(headline(change)))
 			if witness := change.Witness; witness != nil {

@@ -35,9 +35,11 @@ func TestMain(m *testing.M) {
 // awkward makes texts from the pieces that mean something in one of the formats.
 var awkward = rapid.Custom(func(t *rapid.T) string {
 	pieces := []string{
-		"`", "```", "|", `\`, `\|`, "\n", "\r", "\t", " ", "    ", "*", "**", "_", "~~~", "#", "-", "---", "1.", "1", ">", "a", "word", ".", ":",
+		"`", "```", "|", `\`, `\|`, "\n", "\r", "\t", " ", "    ", "*", "**",
+		"_", "~~~", "#", "-", "---", "1.", "1", ">", "a", "word", ".", ":",
 		"<script>", "</code>", "</td>", "<!--", "<img src=x>", "&lt;", "[a](https://example.com)", "![a](b)", "www.example.com",
-		"https://example.com", "a@example.com", "@team", "=1+1", "+", ";", ",", `"`, "'", "::error::", "##[error]", "%0A", "\x1b[2J", "\u202e", "é",
+		"https://example.com", "a@example.com", "@team", "=1+1", "+", ";", ",",
+		`"`, "'", "::error::", "##[error]", "%0A", "\x1b[2J", "\u202e", "é",
 	}
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6).Draw(t, "pieces"), "")
 })
@@ -49,9 +51,11 @@ func comparisonOf(text string) compiler.Comparison {
 		Witness: &compiler.Witness{Call: text, Mode: "default", Before: "deny", After: "allow", Profile: text},
 	}
 	return compiler.Comparison{
-		Direction:   compiler.Looser,
-		Profiles:    []compiler.ProfileChanges{{Name: text, Direction: compiler.Looser, Changes: []compiler.Change{change}}},
-		Edits:       []compiler.Edit{{Direction: compiler.Looser, Cause: cause, Changes: []compiler.Change{change}, Profiles: []string{text}}},
+		Direction: compiler.Looser,
+		Profiles:  []compiler.ProfileChanges{{Name: text, Direction: compiler.Looser, Changes: []compiler.Change{change}}},
+		Edits: []compiler.Edit{
+			{Direction: compiler.Looser, Cause: cause, Changes: []compiler.Change{change}, Profiles: []string{text}},
+		},
 		Diagnostics: diag.List{{Check: "syntax", Severity: diag.Error, Summary: text, File: text}},
 	}
 }
@@ -66,7 +70,9 @@ func auditOf(text string) compiler.Audit {
 			Controls: compiler.Controls{Bypass: cell, AutoMode: cell, Sandbox: cell, Egress: cell, Secrets: cell, Guard: cell, Locks: cell},
 		}},
 		Inheritance: []compiler.Branch{{Name: text, Place: place, Children: []compiler.Branch{{Name: text, Place: place}}}},
-		Exceptions:  []compiler.Exception{{Name: text, Owner: text, Reason: text, Expires: text, Effect: text, Profiles: texts, Place: place}},
+		Exceptions: []compiler.Exception{
+			{Name: text, Owner: text, Reason: text, Expires: text, Effect: text, Profiles: texts, Place: place},
+		},
 		Diagnostics: diag.List{{Summary: text, File: text}},
 	}
 }
@@ -163,7 +169,8 @@ func TestTextStartsNoWorkflowCommand(t *testing.T) {
 		if len(lines) != 2 || strings.Contains(commands, "##[") {
 			t.Fatalf("want one error and one warning:\n%s", commands)
 		}
-		if head := strings.Split(lines[1], "::")[1]; !strings.HasPrefix(head, "warning file=") || strings.Count(head, ",") != 3 || !strings.HasSuffix(head, ",line=3,col=5,title=looser") {
+		if head := strings.Split(lines[1], "::")[1]; !strings.HasPrefix(head, "warning file=") ||
+			strings.Count(head, ",") != 3 || !strings.HasSuffix(head, ",line=3,col=5,title=looser") {
 			t.Fatalf("properties %q", head)
 		}
 	})
@@ -174,7 +181,9 @@ func TestTextSteersNoTerminal(t *testing.T) {
 	lines := strings.Count(printed(t, write, comparisonOf("plain")), "\n")
 	rapid.Check(t, func(t *rapid.T) {
 		shown := printed(t, write, comparisonOf(awkward.Draw(t, "text")))
-		if strings.Count(shown, "\n") != lines || strings.ContainsFunc(shown, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) {
+		if strings.Count(shown, "\n") != lines || strings.ContainsFunc(shown, func(r rune) bool {
+			return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control)
+		}) {
 			t.Fatalf("%q", shown)
 		}
 	})
@@ -186,7 +195,8 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		c.Edits[0].Changes = slices.Repeat(c.Edits[0].Changes, 500)
 		c.Edits, c.Diagnostics = slices.Repeat(c.Edits, 500), slices.Repeat(c.Diagnostics, 500)
 		comment := printed(t, render.ComparisonMarkdown, c)
-		if len(comment) > 65_000 || !strings.Contains(comment, "deny → allow") || !strings.Contains(comment, "more changes.**") || !strings.Contains(comment, " looser edits.**") {
+		if len(comment) > 65_000 || !strings.Contains(comment, "deny → allow") ||
+			!strings.Contains(comment, "more changes.**") || !strings.Contains(comment, " looser edits.**") {
 			t.Errorf("%d bytes, ending in %s", len(comment), comment[len(comment)-200:])
 		}
 	}

@@ -33,7 +33,8 @@ func AuditHTML(w io.Writer, a compiler.Audit) error {
 		"style":  func() template.CSS { return template.CSS(pageStyle) },
 		"script": func() template.JS { return template.JS(pageScript) },
 		"contentPolicy": func() string {
-			return "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
+			return "default-src 'none'; base-uri 'none'; " +
+				"form-action 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
 		},
 	}).Parse(pageTemplate)
 	if err != nil {

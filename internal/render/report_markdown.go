@@ -46,7 +46,8 @@ func AuditMarkdown(w io.Writer, a compiler.Audit) error {
 		writeHeader(&out, "Expires", "Exception", "Profiles", "Effect", "Owner", "Reason", "Source")
 	}
 	for _, e := range a.Exceptions {
-		writeRow(&out, prose(e.Expires+", "+e.Status()), code(e.Name), prose(Names(e.Profiles)), code(e.Effect), prose(e.Owner), prose(e.Reason), code(e.Location()))
+		writeRow(&out, prose(e.Expires+", "+e.Status()), code(e.Name), prose(Names(e.Profiles)),
+			code(e.Effect), prose(e.Owner), prose(e.Reason), code(e.Location()))
 	}
 
 	out.WriteString("\n## Inheritance\n\n")

@@ -72,11 +72,14 @@ func SARIF(w io.Writer, findings diag.List, version string) error {
 	for _, d := range findings {
 		index := slices.IndexFunc(rules, func(rule sarifRule) bool { return rule.ID == d.Check })
 		if index < 0 {
-			index, rules = len(rules), append(rules, sarifRule{d.Check, sarifText{"See docs/checks.md#" + d.Check + " in ccfleet's manual."}})
+			index = len(rules)
+			rules = append(rules, sarifRule{d.Check, sarifText{"See docs/checks.md#" + d.Check + " in ccfleet's manual."}})
 		}
 		result := sarifResult{RuleID: d.Check, RuleIndex: index, Level: d.Severity, Message: sarifText{sarifLinks.Replace(message(d))}}
 		if d.File != "" {
-			result.Locations = []sarifLocation{locate(0, diag.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn})}
+			result.Locations = []sarifLocation{
+				locate(0, diag.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}),
+			}
 		}
 		for i, related := range d.Related {
 			if related.File != "" {

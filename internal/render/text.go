@@ -99,7 +99,8 @@ func (t *Terminal) excerpt(out *strings.Builder, at diag.Related, style, marker 
 	to := min(len(line), from+excerptWidth)
 	shown := Printable(strings.ReplaceAll(string(line[from:to]), "\t", " "))
 	carets := strings.Repeat(marker, max(1, min(end, to)-start))
-	fmt.Fprintf(out, "%6d | %s\n       | %s%s\n", at.Line, shown, strings.Repeat(" ", start-from), t.Paint(style, strings.TrimSpace(carets+" "+at.Label)))
+	fmt.Fprintf(out, "%6d | %s\n       | %s%s\n",
+		at.Line, shown, strings.Repeat(" ", start-from), t.Paint(style, strings.TrimSpace(carets+" "+at.Label)))
 }
 
 // line returns a source line with its credentials hidden.

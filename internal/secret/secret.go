@@ -18,11 +18,13 @@ const (
 
 var (
 	// Nothing but a token starts with these; ordinary names may start with the vague ones.
-	tokenPrefixes = strings.Fields("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk-ant- sk-proj- sk-or- sk_live_ sk_test_ rk_live_ xoxb- xoxp- xoxa- xoxs- xapp- dop_v1_ lin_api_ ya29.")
+	tokenPrefixes = strings.Fields("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- sk-ant- sk-proj- " +
+		"sk-or- sk_live_ sk_test_ rk_live_ xoxb- xoxp- xoxa- xoxs- xapp- dop_v1_ lin_api_ ya29.")
 	vaguePrefixes = strings.Fields("sk- AKIA ASIA AIza ABSK ATATT npm_ pypi- hf_ hvs. gsk_ ntn_ SG. eyJ")
 
-	secretEndings = strings.Fields("token secret password passwd passphrase apikey api_key api-key access_key accesskey secret_key private_key authorization _pat _pass _pwd")
-	secretWords   = strings.Fields("token secret password credential _key -key _auth")
+	secretEndings = strings.Fields("token secret password passwd passphrase apikey api_key " +
+		"api-key access_key accesskey secret_key private_key authorization _pat _pass _pwd")
+	secretWords = strings.Fields("token secret password credential _key -key _auth")
 	// A value with one of these refers to a secret, or stands in for one.
 	standInStarts = strings.Fields("$ % < ~ ./ ../ @ local. your replace op:// vault: arn: http://  https:// true false")
 	standInParts  = strings.Fields("${ $( {{ * ... `")
@@ -126,7 +128,8 @@ func IsValueOf(name, value string) bool {
 	}
 	name = strings.ToLower(name)
 	if slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(name, ending) }) {
-		if scheme, credential, found := strings.Cut(value, " "); found && strings.HasSuffix(name, "authorization") && len(scheme) <= len("bearer") {
+		scheme, credential, found := strings.Cut(value, " ")
+		if found && strings.HasSuffix(name, "authorization") && len(scheme) <= len("bearer") {
 			value = credential
 		}
 		return isLiteral(value)
@@ -145,7 +148,8 @@ func isLiteral(value string) bool {
 
 func isToken(word string) bool {
 	// A vague prefix needs a longer word, and one that looks random.
-	return len(word) >= random && (hasPrefix(word, tokenPrefixes) || len(word) >= 20 && hasPrefix(word, vaguePrefixes) && hasRandomRun(word))
+	return len(word) >= random &&
+		(hasPrefix(word, tokenPrefixes) || len(word) >= 20 && hasPrefix(word, vaguePrefixes) && hasRandomRun(word))
 }
 
 func hasPrefix(text string, prefixes []string) bool {

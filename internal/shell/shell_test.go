@@ -14,7 +14,9 @@ func TestParseRefusesWhatWouldOverflow(t *testing.T) {
 			t.Errorf("%q repeated: %v", unit, err)
 		}
 	}
-	for _, text := range []string{"((" + strings.Repeat("1+", 100_000) + "1))", "[[ " + strings.Repeat("! ", 100_000) + "a ]]", strings.Repeat("a", MaxBytes+1)} {
+	for _, text := range []string{
+		"((" + strings.Repeat("1+", 100_000) + "1))", "[[ " + strings.Repeat("! ", 100_000) + "a ]]", strings.Repeat("a", MaxBytes+1),
+	} {
 		if _, err := Parse(text); !errors.Is(err, ErrTooLarge) {
 			t.Errorf("%.20q: %v", text, err)
 		}
@@ -72,7 +74,8 @@ func FuzzParse(f *testing.F) {
 		}
 		for node := range syntax.Preorder(file) {
 			if word, ok := node.(*syntax.Word); ok && len(word.Parts) > 0 {
-				if plain := Unquote(word, func(syntax.WordPart, bool) string { return "" }); len(plain) > len(text) || len(Source(text, word)) > len(text) {
+				if plain := Unquote(word, func(syntax.WordPart, bool) string { return "" }); len(plain) > len(text) ||
+					len(Source(text, word)) > len(text) {
 					t.Errorf("a word of %q grew to %q", text, plain)
 				}
 			}

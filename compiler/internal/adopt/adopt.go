@@ -44,7 +44,8 @@ func Write(files []File, options Options) ([]byte, error) {
 	)
 	if len(files) > 1 {
 		parent, shared = cmp.Or(options.Name, "shared"), sharedSettings(files)
-		blocks = append(blocks, profile(parent, "What the profiles below have in common.", files[0].Scope, shared, field("abstract", tree.NewBool(true, tree.Origin{}))))
+		abstract := field("abstract", tree.NewBool(true, tree.Origin{}))
+		blocks = append(blocks, profile(parent, "What the profiles below have in common.", files[0].Scope, shared, abstract))
 	}
 	for _, file := range files {
 		name := unusedName(file.Path, blocks)
@@ -60,7 +61,8 @@ func Write(files []File, options Options) ([]byte, error) {
 		}
 		blocks, remarks, extraKeys = append(blocks, block), append(remarks, file.Remarks...), append(extraKeys, file.ExtraKeys...)
 	}
-	return syntax.Write(withFleet(blocks, slices.Compact(slices.Sorted(slices.Values(extraKeys))), bypassing, options.NoFleet), remarks), nil
+	extraKeys = slices.Compact(slices.Sorted(slices.Values(extraKeys)))
+	return syntax.Write(withFleet(blocks, extraKeys, bypassing, options.NoFleet), remarks), nil
 }
 
 func field(name string, value *tree.Node) tree.Field { return tree.Field{Name: name, Value: value} }
@@ -106,7 +108,10 @@ func withFleet(blocks []syntax.Block, extraKeys, bypassing []string, asComment b
 	return blocks
 }
 
-var conventionalNames = []string{"managed-settings", "user-settings", "project-settings", "settings", "managed", "user", "project", "local", "claude", "claude-code", "claudecode", "etc"}
+var conventionalNames = []string{
+	"managed-settings", "user-settings", "project-settings", "settings", "managed",
+	"user", "project", "local", "claude", "claude-code", "claudecode", "etc",
+}
 
 // unusedName takes a profile's name from the last part of the path that is more than convention.
 func unusedName(file string, taken []syntax.Block) string {

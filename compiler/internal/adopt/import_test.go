@@ -29,16 +29,26 @@ var awkwardText = rapid.OneOf(rapid.String(), rapid.Custom(func(t *rapid.T) stri
 }))
 
 func drawSettings(t *rapid.T) map[string]any {
-	rules := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"Bash(a *)", "Bash(echo ${X} %{y})", `Read(C\d)`, "Edit(é/**)", "WebSearch"}), 0, 4, rapid.ID)
+	rules := rapid.SliceOfNDistinct(rapid.SampledFrom([]string{
+		"Bash(a *)", "Bash(echo ${X} %{y})", `Read(C\d)`, "Edit(é/**)", "WebSearch",
+	}), 0, 4, rapid.ID)
 	all := map[string]any{
 		"env":               rapid.MapOfN(awkwardText, awkwardText, 0, 3).Draw(t, "env"),
 		"language":          awkwardText.Draw(t, "language"),
 		"cleanupPeriodDays": rapid.OneOf(rapid.Float64Range(0, 1e6), rapid.Just(30.0)).Draw(t, "days"),
 		"permissions":       map[string]any{"deny": rules.Draw(t, "deny")},
 		"fallbackModel":     rapid.Permutation([]string{"a", "b"}).Draw(t, "models"),
-		"hooks":             map[string]any{"Stop": []any{map[string]any{"hooks": []any{map[string]any{"type": "command", "command": "/a", "args": rapid.SliceOfN(awkwardText, 0, 3).Draw(t, "args")}}}}},
-		"zzzUnheardOf":      map[string]any{"for": []bool{rapid.Bool().Draw(t, "flag")}},
-		"//":                "a remark",
+		"hooks": map[string]any{
+			"Stop": []any{
+				map[string]any{
+					"hooks": []any{
+						map[string]any{"type": "command", "command": "/a", "args": rapid.SliceOfN(awkwardText, 0, 3).Draw(t, "args")},
+					},
+				},
+			},
+		},
+		"zzzUnheardOf": map[string]any{"for": []bool{rapid.Bool().Draw(t, "flag")}},
+		"//":           "a remark",
 	}
 	for _, key := range []string{"env", "language", "cleanupPeriodDays", "permissions", "fallbackModel", "hooks", "zzzUnheardOf", "//"} {
 		if rapid.IntRange(0, 3).Draw(t, "omit") == 0 {
@@ -62,7 +72,8 @@ func TestImportThenCompileGivesTheSameSettings(t *testing.T) {
 		}
 		for _, file := range files {
 			var want, got any
-			if json.Unmarshal(file.Data, &want) != nil || json.Unmarshal(policytest.FileOf(t, result, file.Path[:1]+"/user-settings.json"), &got) != nil {
+			if json.Unmarshal(file.Data, &want) != nil ||
+				json.Unmarshal(policytest.FileOf(t, result, file.Path[:1]+"/user-settings.json"), &got) != nil {
 				r.Fatal("not JSON")
 			}
 			// A shared parent's rules come first.
@@ -78,11 +89,13 @@ func TestImportThenCompileGivesTheSameSettings(t *testing.T) {
 func TestImportCarriesFaultsOverUnlessAskedToFix(t *testing.T) {
 	file := policytest.Settings("managed", `{"autoMode": {"hardDeny": ["x"]}, "zzzUnheardOf": 1}`)
 	hcl, findings := imported(t, compiler.ImportOptions{Name: "p"}, file)
-	if policytest.WantErrors(t, policytest.Compile(t, hcl), "unknown-key"); policytest.FaultsOf(findings) != "unknown-key unknown-key" || !strings.Contains(hcl, `extra_keys = ["zzzUnheardOf"]`) {
+	if policytest.WantErrors(t, policytest.Compile(t, hcl), "unknown-key"); policytest.FaultsOf(findings) != "unknown-key unknown-key" ||
+		!strings.Contains(hcl, `extra_keys = ["zzzUnheardOf"]`) {
 		t.Errorf("%+v\n%s", findings, hcl)
 	}
 	hcl, _ = imported(t, compiler.ImportOptions{Name: "p", Fix: true, NoFleet: true}, file)
-	policytest.WantValue(t, policytest.Compile(t, hcl, `fleet { extra_keys = ["zzzUnheardOf"] }`), "p/managed-settings.json", "autoMode.hard_deny", `["$defaults", "x"]`)
+	policytest.WantValue(t, policytest.Compile(t, hcl, `fleet { extra_keys = ["zzzUnheardOf"] }`),
+		"p/managed-settings.json", "autoMode.hard_deny", `["$defaults", "x"]`)
 }
 
 func TestImportOfBypassNeedsIsolationDeclared(t *testing.T) {
@@ -102,10 +115,14 @@ func TestImportReadsWhatMDMTargetsWrite(t *testing.T) {
 }`)
 	read := 0
 	for _, file := range built.Files {
-		if slices.ContainsFunc([]string{".plist", ".mobileconfig", ".reg"}, func(suffix string) bool { return strings.HasSuffix(file.Path, suffix) }) {
+		if slices.ContainsFunc([]string{".plist", ".mobileconfig", ".reg"}, func(suffix string) bool {
+			return strings.HasSuffix(file.Path, suffix)
+		}) {
 			read++
-			hcl, _ := imported(t, compiler.ImportOptions{Name: "p"}, compiler.SettingsFile{Source: compiler.Source{Path: file.Path, Data: file.Data}, Scope: "managed"})
-			if diff := cmp.Diff(policytest.FileOf(t, built, "p/managed-settings.json"), policytest.FileOf(t, policytest.Compile(t, hcl), "p/managed-settings.json")); diff != "" {
+			hcl, _ := imported(t, compiler.ImportOptions{Name: "p"},
+				compiler.SettingsFile{Source: compiler.Source{Path: file.Path, Data: file.Data}, Scope: "managed"})
+			if diff := cmp.Diff(policytest.FileOf(t, built, "p/managed-settings.json"),
+				policytest.FileOf(t, policytest.Compile(t, hcl), "p/managed-settings.json")); diff != "" {
 				t.Errorf("%s: %s", file.Path, diff)
 			}
 		}

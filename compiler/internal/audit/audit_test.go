@@ -23,7 +23,8 @@ func reportOf(t *testing.T, policy string, calls ...string) compiler.Audit {
 
 func TestEachControlShowsItsStateAndLine(t *testing.T) {
 	const (
-		sandbox  = "managed = { sandbox = { enabled = true, failIfUnavailable = true, allowUnsandboxedCommands = false, allowManagedExcludedCommandsOnly = true\n"
+		sandbox = "managed = { sandbox = { enabled = true, failIfUnavailable = true, " +
+			"allowUnsandboxedCommands = false, allowManagedExcludedCommandsOnly = true\n"
 		isolated = "targets = [\"container\"]\nisolation {\negress = [\"example.com\"]\nbypass = true\n}"
 		asserted = "isolation {\nexternal = \"A throwaway VM\"\nbypass = true\n}"
 	)
@@ -54,7 +55,10 @@ func TestEachControlShowsItsStateAndLine(t *testing.T) {
 		{"Secrets", `protect { env = ["TOKEN"] }`, "open: none at 1"},
 		{"Secrets", `protect { read = [".env"] }`, "partial: 1 path, rules only at 2"},
 		{"Secrets", `managed = { permissions = { deny = ["Read(.env)", "Read(../dead)"] } }`, "partial: 1 path, rules only at 2"},
-		{"Secrets", sandbox + "filesystem = { allowManagedReadPathsOnly = true } } }\nprotect {\nread = [\".env\"]\nenv = [\"TOKEN\"]\n}", "closed: 1 path, 1 variable at 5"},
+		{
+			"Secrets", sandbox + "filesystem = { allowManagedReadPathsOnly = true } } }\n" +
+				"protect {\nread = [\".env\"]\nenv = [\"TOKEN\"]\n}", "closed: 1 path, 1 variable at 5",
+		},
 		{"Guard", ``, "open: off at 1"},
 		{"Guard", `guard { block = ["sudo"] }`, "partial: blocks 1, unlocked at 2"},
 		{"Guard", "managed = { allowManagedHooksOnly = true }\nguard { ask = [\"sudo\"] }", "closed: blocks 0, asks 1 at 3"},
@@ -86,21 +90,28 @@ profile "snippet-only" { user = { permissions = { deny = ["Edit(~/.ssh/**)"] } }
 	for _, p := range audit.Profiles {
 		got = append(got, fmt.Sprintf("%s %s %d", p.Name, p.Can[0].Value, p.Can[0].Line))
 	}
-	if diff := cmp.Diff([]string{"any-mode classifier 2", "no-auto ask 3", "protected deny 5", "snippet allow 7", "snippet-only classifier 8"}, got); diff != "" {
+	if diff := cmp.Diff([]string{
+		"any-mode classifier 2", "no-auto ask 3", "protected deny 5", "snippet allow 7", "snippet-only classifier 8",
+	}, got); diff != "" {
 		t.Error(diff)
 	}
 }
 
 func TestExceptionsAreListedByExpiry(t *testing.T) {
 	exception := func(name, expires string) string {
-		return fmt.Sprintf("exception %q {\nprofiles = [\"base\"]\ndescendants = true\nreason = \"r\"\nexpires = %q\nmanaged = { model = %[1]q }\n}\n", name, expires)
+		return fmt.Sprintf("exception %q {\nprofiles = [\"base\"]\ndescendants = true\n"+
+			"reason = \"r\"\nexpires = %q\nmanaged = { model = %[1]q }\n}\n", name, expires)
 	}
-	audit := reportOf(t, "profile \"p\" { extends = \"base\" }\nprofile \"base\" {\n"+exception("a", "9999-12-31")+exception("b", "2027-01-14")+exception("c", "2027-01-15")+"}")
+	audit := reportOf(t, "profile \"p\" { extends = \"base\" }\nprofile \"base\" {\n"+exception("a",
+		"9999-12-31")+exception("b", "2027-01-14")+exception("c", "2027-01-15")+"}")
 	var got []string
 	for _, e := range audit.Exceptions {
 		got = append(got, fmt.Sprint(e.Name, ": ", e.Status(), ", ", e.Effect, " ", e.Profiles))
 	}
-	want := []string{`b: expired 1 day ago, sets model "b" [base p]`, `c: last day, sets model "c" [base p]`, `a: 2912063 days left, sets model "a" [base p]`}
+	want := []string{
+		`b: expired 1 day ago, sets model "b" [base p]`, `c: last day, sets model "c" [base p]`,
+		`a: 2912063 days left, sets model "a" [base p]`,
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}

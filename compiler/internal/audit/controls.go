@@ -170,7 +170,8 @@ func (s subject) secrets() Cell {
 	case !sandbox.On() || !sandbox.ConfinesFiles():
 		return s.cell(Partial, value+", rules only", first, append(sentences, "A script that opens a file itself gets past a rule.")...)
 	case len(s.gaps()) > 0 || !s.view.Discards(client.KeyAllowRead):
-		return s.cell(Partial, value, first, append(sentences, "The sandbox holds them too, but has a gap, or lets people reopen paths.")...)
+		return s.cell(Partial, value, first,
+			append(sentences, "The sandbox holds them too, but has a gap, or lets people reopen paths.")...)
 	}
 	return s.cell(Closed, value, first, append(sentences, "The sandbox holds them too.")...)
 }
@@ -190,7 +191,8 @@ func (s subject) guard() Cell {
 	}
 	sentences := append(listed("Blocks", blocks), listed("Asks", asks)...)
 	if !s.view.Discards(client.KeyHooks) {
-		level, value, sentences = Partial, value+", unlocked", append(sentences, "A person's own hook can rewrite a call after the guard has seen it.")
+		level, value = Partial, value+", unlocked"
+		sentences = append(sentences, "A person's own hook can rewrite a call after the guard has seen it.")
 	}
 	return s.cell(level, value, hooks[0].Node, sentences...)
 }

@@ -32,7 +32,8 @@ func advise(r *run) {
 		}
 	}
 	if len(unset) > 0 && r.view.Permits(client.Auto) {
-		r.Add(defaultsRemovable, at, "a person's own file can strip auto mode's built-in %s", strings.Join(unset, ", ")).Key(client.KeyAutoMode).
+		r.Add(defaultsRemovable, at, "a person's own file can strip auto mode's built-in %s", strings.Join(unset, ", ")).
+			Key(client.KeyAutoMode).
 			Detail("Set each of those lists under autoMode to [%q]; compile does so for you.", client.Defaults)
 	}
 	for _, key := range client.Keys() {
@@ -42,7 +43,8 @@ func advise(r *run) {
 		}
 	}
 	if lock := r.view.Locked(client.KeyRulesLock); lock != nil && !r.view.Discards(client.KeyHooks) {
-		r.Add(notLocked, lock.Pos, "a person's own hook can still approve calls").Key(client.KeyHooksLock).Detail("Set allowManagedHooksOnly to true as well.")
+		r.Add(notLocked, lock.Pos, "a person's own hook can still approve calls").Key(client.KeyHooksLock).
+			Detail("Set allowManagedHooksOnly to true as well.")
 	}
 	if soft := managed.Get(client.KeyUpdateMinimum); soft != nil && managed.Get(client.KeyMinimumVersion) == nil {
 		r.Add(notLocked, soft.Pos, "minimumVersion does not stop an old client").Key(client.KeyUpdateMinimum).

@@ -20,7 +20,8 @@ func checkBypass(r *run) {
 	for _, layer := range r.Layers {
 		if mode, written := client.ModeIn(layer.Settings); mode == client.Bypass && !r.MayBypass {
 			r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").Key(client.KeyDefaultMode).
-				Detail(`Every call would run unchecked with the person's own rights. Use "auto" or "acceptEdits", or give the profile isolation { bypass = true } and a target that isolates.`)
+				Detail(`Every call would run unchecked with the person's own rights. ` +
+					`Use "auto" or "acceptEdits", or give the profile isolation { bypass = true } and a target that isolates.`)
 		}
 		if helper := layer.Settings.Get(client.KeyPolicyHelper); helper != nil {
 			r.Add(PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(client.KeyPolicyHelper).
@@ -29,7 +30,8 @@ func checkBypass(r *run) {
 		for _, rule := range layer.Settings.Lookup(client.KeyAllow).Entries() {
 			if isAllBash(rule.Str()) && !r.Isolated && !r.sandboxFailsClosed() {
 				r.Add(allowsAllBash, rule.Pos, "allowing %s is bypass under another name", rule).Key(client.KeyAllow).
-					Detail("Any command that no deny rule recognises runs unprompted. Allow single commands, or set sandbox.enabled and sandbox.failIfUnavailable to true and sandbox.allowUnsandboxedCommands to false.")
+					Detail("Any command that no deny rule recognises runs unprompted. Allow single commands, " +
+						"or set sandbox.enabled and sandbox.failIfUnavailable to true and sandbox.allowUnsandboxedCommands to false.")
 			}
 		}
 	}

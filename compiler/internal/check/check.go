@@ -54,7 +54,8 @@ func (r *run) all() *run {
 		r.shape(layer)
 	}
 	for _, check := range []func(*run){
-		checkDefaults, checkBypass, checkRules, checkShadows, checkSandbox, checkHooks, checkGuard, checkMCP, checkEnv, checkSecrets, checkStack, checkVersions, advise,
+		checkDefaults, checkBypass, checkRules, checkShadows, checkSandbox, checkHooks,
+		checkGuard, checkMCP, checkEnv, checkSecrets, checkStack, checkVersions, advise,
 	} {
 		check(r)
 	}

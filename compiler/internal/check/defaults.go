@@ -40,7 +40,8 @@ func checkDefaults(r *run) {
 			for _, entry := range list.Entries() {
 				if nearlyDefaults(entry.Text) {
 					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, client.Defaults).Key(key).
-						Detail("The client expands only that exact string, and reads anything else as a rule in prose. Write %q.", client.Defaults)
+						Detail("The client expands only that exact string, "+
+							"and reads anything else as a rule in prose. Write %q.", client.Defaults)
 					if restricts {
 						r.replace(finding, entry, tree.NewString(client.Defaults, entry.Origin))
 					}
@@ -48,9 +49,11 @@ func checkDefaults(r *run) {
 			}
 			if kind.check != nil && len(list.Entries()) > 0 && list.Find(client.Defaults) == nil && !r.keptByManaged(layer, key) {
 				finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, client.Defaults).Key(key).
-					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.", kind.lost, client.Defaults)
+					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.",
+						kind.lost, client.Defaults)
 				if restricts && !slices.ContainsFunc(list.Strings(), nearlyDefaults) {
-					r.replace(finding, list, tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(client.Defaults, tree.Origin{})}, list.Items...)...))
+					r.replace(finding, list,
+						tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(client.Defaults, tree.Origin{})}, list.Items...)...))
 				}
 			}
 		}

@@ -27,12 +27,14 @@ func checkGuard(r *run) {
 func (r *run) guardHook(hook *tree.Node) {
 	if args := hook.Get("args"); hook.Derived == "" {
 		if _, err := guard.ParseArgs(args.Strings()); err != nil {
-			r.Add(InvalidGuard, args.Pos, "the guard refuses its arguments").Key(client.KeyPreToolUse).Detail("It blocks every command: %v.", err)
+			r.Add(InvalidGuard, args.Pos, "the guard refuses its arguments").Key(client.KeyPreToolUse).
+				Detail("It blocks every command: %v.", err)
 		}
 	}
 	if disabled := r.view.HooksOff(); disabled != nil {
 		r.Add(guardDisabled, disabled.Pos, "disableAllHooks switches the guard off").Key(client.KeyHooksOff).See(hook.Pos, "the guard").
-			Detail("In managed settings it stops managed hooks too. To stop only other people's hooks, set allowManagedHooksOnly = true instead.")
+			Detail("In managed settings it stops managed hooks too. " +
+				"To stop only other people's hooks, set allowManagedHooksOnly = true instead.")
 		return
 	}
 	if !r.view.Discards(client.KeyHooks) {
@@ -41,6 +43,7 @@ func (r *run) guardHook(hook *tree.Node) {
 	}
 	if oldest, _ := r.view.VersionRange(); oldest == nil || client.CompareVersions(oldest.Text, client.GuardHoldsSince) < 0 {
 		r.Add(guardBypassed, hook.Pos, "an old client can run commands without the guard").Key(client.KeyMinimumVersion).
-			Detail("Old clients skip hooks under --bare, and run the command if the guard is missing or slow. Set requiredMinimumVersion to %q or later.", client.GuardHoldsSince)
+			Detail("Old clients skip hooks under --bare, and run the command if the guard is missing or slow. "+
+				"Set requiredMinimumVersion to %q or later.", client.GuardHoldsSince)
 	}
 }

@@ -31,7 +31,8 @@ func checkHooks(r *run) {
 		}
 	}
 	if off := r.view.StoppedHooks(); off != nil {
-		r.Add(hookNeverFires, off.Pos, "disableAllHooks stops the hooks that are defined beside it").Key(client.KeyHooksOff).See(r.view.Written(client.KeyHooks).Pos, "these").
+		r.Add(hookNeverFires, off.Pos, "disableAllHooks stops the hooks that are defined beside it").
+			Key(client.KeyHooksOff).See(r.view.Written(client.KeyHooks).Pos, "these").
 			Detail("Remove one or the other. To stop only other people's hooks, set allowManagedHooksOnly in managed settings.")
 	}
 }
@@ -77,7 +78,8 @@ func (c hookCheck) hook(hook *tree.Node) {
 	}
 	switch {
 	case timeout.Is(tree.Number) && (timeout.Text == "0" || timeout.Text[0] == '-'):
-		c.Add(invalidValue, timeout.Pos, "a hook's timeout must be above 0").Key(c.key).Detail("%s Write a number of seconds.", c.hookConsequence())
+		c.Add(invalidValue, timeout.Pos, "a hook's timeout must be above 0").Key(c.key).
+			Detail("%s Write a number of seconds.", c.hookConsequence())
 	case kind == "command" && hook.Get("command").Is(tree.String):
 		c.start(hook)
 		c.failure(hook)
@@ -101,8 +103,10 @@ func (c hookCheck) matcher(matcher *tree.Node) {
 	}
 	names := strings.FieldsFunc(matcher.Text, func(r rune) bool { return r == '|' || r == ',' || r == ' ' })
 	for _, name := range names {
-		if meant := text.Nearest(name, permission.Tools()); meant != name && strings.EqualFold(meant, name) && !slices.Contains(names, meant) {
-			c.Add(hookNeverFires, matcher.Pos, "the matcher's %q never fires", name).Key(c.key).Detail("Names are compared exactly. Write %q.", meant)
+		meant := text.Nearest(name, permission.Tools())
+		if meant != name && strings.EqualFold(meant, name) && !slices.Contains(names, meant) {
+			c.Add(hookNeverFires, matcher.Pos, "the matcher's %q never fires", name).Key(c.key).
+				Detail("Names are compared exactly. Write %q.", meant)
 		}
 	}
 	seesPowerShell := slices.ContainsFunc(c.view.Written(client.KeyPreToolUse).Entries(), func(group *tree.Node) bool {
@@ -110,7 +114,8 @@ func (c hookCheck) matcher(matcher *tree.Node) {
 	})
 	if c.event == client.PreToolUse && slices.Contains(names, "Bash") && !seesPowerShell {
 		finding := c.Add(hookBashOnly, matcher.Pos, "the hook sees Bash, but not PowerShell").Key(c.key).
-			Detail("Where the client has its PowerShell tool, as on Windows, those commands go unchecked. Write %q.", matcher.Text+"|PowerShell")
+			Detail("Where the client has its PowerShell tool, as on Windows, those commands go unchecked. Write %q.",
+				matcher.Text+"|PowerShell")
 		if c.view.SwitchedOn(client.EnvPowerShell) == nil {
 			finding.Severity(diag.Note)
 		}
@@ -120,15 +125,17 @@ func (c hookCheck) matcher(matcher *tree.Node) {
 var (
 	bareBackslashPath = regexp.MustCompile(`(^|\s)([A-Za-z]:|\.|%\w+%)\\\w`)
 	inQuotes          = regexp.MustCompile(`"[^"]*"|'[^']*'`)
-	relativeProgram   = regexp.MustCompile(`^(?:(?:\S*/)?(?:bash|sh|zsh|node|python[\d.]*|ruby|perl|pwsh|bun|deno run|uv run)(?: -[^ce\s]\S*)* )?["']?([\w.][\w.-]*(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|js|mjs|ts|rb|ps1))["']?(?:\s|$)`)
-	needsShell        = regexp.MustCompile(`^~|\$[A-Za-z_]| -|^\w+ `)
+	relativeProgram   = regexp.MustCompile(`^(?:(?:\S*/)?(?:bash|sh|zsh|node|python[\d.]*|ruby|perl|pwsh|bun|deno run|uv run)` +
+		`(?: -[^ce\s]\S*)* )?["']?([\w.][\w.-]*(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|js|mjs|ts|rb|ps1))["']?(?:\s|$)`)
+	needsShell = regexp.MustCompile(`^~|\$[A-Za-z_]| -|^\w+ `)
 )
 
 // start reports a command that the client may fail to launch.
 func (c hookCheck) start(hook *tree.Node) {
 	command, direct := hook.Get("command"), hook.Get("args") != nil
 	add := func(summary, remedy string, args ...any) {
-		c.Add(hookCannotStart, command.Pos, "%s", summary).Key(c.key).Detail("The hook does not run, and by default the call goes ahead. "+remedy, args...)
+		c.Add(hookCannotStart, command.Pos, "%s", summary).Key(c.key).
+			Detail("The hook does not run, and by default the call goes ahead. "+remedy, args...)
 	}
 	line := strings.Join(append([]string{command.Text}, hook.Get("args").Strings()...), " ")
 	switch relative := relativeProgram.FindStringSubmatch(line); {
@@ -137,9 +144,11 @@ func (c hookCheck) start(hook *tree.Node) {
 	case !direct && hook.Get("shell").Str() != "powershell" && bareBackslashPath.MatchString(inQuotes.ReplaceAllString(command.Text, "x")):
 		add("Git Bash strips the backslashes from this path", "Write %q, or use the args form.", strings.ReplaceAll(command.Text, `\`, "/"))
 	case relative != nil && c.Scope == client.Managed:
-		add("the hook's program is found from the working directory", "A repository can also supply a program of its own there. Give an absolute path.")
+		add("the hook's program is found from the working directory",
+			"A repository can also supply a program of its own there. Give an absolute path.")
 	case relative != nil:
-		add("the hook's program is not found after a cd", "Write ${CLAUDE_PROJECT_DIR}/%s, or an absolute path.", strings.TrimPrefix(relative[1], "./"))
+		add("the hook's program is not found after a cd", "Write ${CLAUDE_PROJECT_DIR}/%s, or an absolute path.",
+			strings.TrimPrefix(relative[1], "./"))
 	}
 }
 

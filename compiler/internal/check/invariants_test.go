@@ -16,14 +16,16 @@ func TestHardDenyKeepsDefaults(t *testing.T) {
 		soft  = `managed = { autoMode = { soft_deny = ["x"] } }`
 	)
 	for name, c := range map[string]struct{ parent, child, want string }{
-		"written":             {``, `managed = ` + bad, fault},
-		"inherited":           {`managed = ` + bad, ``, fault},
-		"dropped":             {good, drop, fault},
-		"fragment":            {``, `include = ["f"]`, fault},
-		"user snippet":        {good, `user = ` + bad, fault},
-		"exception adds":      {policytest.ExceptionFor(`managed = ` + bad), ``, fault},
-		"exception drops":     {good + policytest.ExceptionFor(drop), ``, fault},
-		"waived":              {policytest.ExceptionFor(`waive = ["hard-deny-keeps-defaults"]`), `managed = ` + bad, fault + " invalid-exception"},
+		"written":         {``, `managed = ` + bad, fault},
+		"inherited":       {`managed = ` + bad, ``, fault},
+		"dropped":         {good, drop, fault},
+		"fragment":        {``, `include = ["f"]`, fault},
+		"user snippet":    {good, `user = ` + bad, fault},
+		"exception adds":  {policytest.ExceptionFor(`managed = ` + bad), ``, fault},
+		"exception drops": {good + policytest.ExceptionFor(drop), ``, fault},
+		"waived": {
+			policytest.ExceptionFor(`waive = ["hard-deny-keeps-defaults"]`), `managed = ` + bad, fault + " invalid-exception",
+		},
 		"ignored":             {`ignore "hard-deny-keeps-defaults" { reason = "x" }`, `managed = ` + bad, fault},
 		"near miss":           {good, `managed = { autoMode = { allow = ["$DEFAULTS "] } }`, "misspelt-defaults"},
 		"parent supplies it":  {good, `managed = ` + bad, ""},
@@ -33,7 +35,8 @@ func TestHardDenyKeepsDefaults(t *testing.T) {
 		"environment, allow":  {``, `managed = { autoMode = { environment = ["x"], allow = ["y"] } }`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			policytest.WantErrors(t, policytest.Compile(t, policytest.Family(c.parent, c.child), `fragment "f" { managed = `+bad+` }`), c.want)
+			policytest.WantErrors(t,
+				policytest.Compile(t, policytest.Family(c.parent, c.child), `fragment "f" { managed = `+bad+` }`), c.want)
 		})
 	}
 }
@@ -48,34 +51,39 @@ func TestBypassNeedsIsolation(t *testing.T) {
 		allBash  = `managed = { permissions = { allow = ["Bash(*)"] } }`
 	)
 	for name, c := range map[string]struct{ fleet, parent, child, want string }{
-		"isolated":              {``, ``, isolated + `managed = ` + mode, ""},
-		"written":               {``, ``, `managed = ` + mode, fault},
-		"inherited":             {``, `managed = ` + mode, ``, fault},
-		"user snippet":          {``, ``, `user = ` + mode, fault},
-		"exception":             {``, policytest.ExceptionFor(`managed = ` + mode), ``, fault},
-		"bypass not inherited":  {``, block, "targets = [\"sandbox-runtime\"]\nmanaged = " + mode, fault},
-		"egress is inherited":   {``, `isolation { egress = [] }`, "targets = [\"sandbox-runtime\"]\nisolation { bypass = true }", ""},
-		"no egress":             {``, ``, "targets = [\"sandbox-runtime\"]\nisolation { bypass = true }", fault},
-		"no target":             {``, ``, block, fault},
-		"beside the lock":       {``, `managed = { permissions = { disableBypassPermissionsMode = "disable" } }`, isolated, fault},
-		"root and no list":      {`root = "base"`, ``, isolated, fault},
-		"not listed":            {`bypass_profiles = []`, ``, isolated, fault},
-		"listed":                {"root = \"base\"\nbypass_profiles = [\"p\"]", ``, isolated, ""},
-		"host target":           {`identifier = "com.example"`, ``, block + `targets = ["sandbox-runtime", "macos"]`, fault},
-		"external listed":       {`bypass_profiles = ["p"]`, ``, external + `targets = ["ansible"]`, ""},
-		"external unlisted":     {``, ``, external, fault},
-		"egress over the cap":   {`allowed_egress = ["*.example.com"]`, ``, isolated, "egress-not-allowed"},
-		"egress under the cap":  {`allowed_egress = ["*.anthropic.com"]`, ``, isolated, ""},
-		"policy helper":         {``, ``, `managed = { policyHelper = { path = "/bin/helper" } }`, "policy-helper"},
-		"all of Bash":           {``, ``, allBash, "allows-all-bash"},
-		"all of Bash isolated":  {``, ``, isolated + allBash, ""},
-		"all of Bash waived":    {``, policytest.ExceptionFor(`waive = ["allows-all-bash"]`), allBash, ""},
-		"all of Bash, open":     {``, `managed = { sandbox = { enabled = true, failIfUnavailable = true } }`, allBash, "allows-all-bash"},
-		"all of Bash, closed":   {``, `managed = { sandbox = { enabled = true, failIfUnavailable = true, allowUnsandboxedCommands = false } }`, allBash, ""},
-		"waived below the root": {`root = "base"`, ``, allBash + policytest.ExceptionFor(`waive = ["allows-all-bash"]`), "invalid-exception"},
+		"isolated":             {``, ``, isolated + `managed = ` + mode, ""},
+		"written":              {``, ``, `managed = ` + mode, fault},
+		"inherited":            {``, `managed = ` + mode, ``, fault},
+		"user snippet":         {``, ``, `user = ` + mode, fault},
+		"exception":            {``, policytest.ExceptionFor(`managed = ` + mode), ``, fault},
+		"bypass not inherited": {``, block, "targets = [\"sandbox-runtime\"]\nmanaged = " + mode, fault},
+		"egress is inherited":  {``, `isolation { egress = [] }`, "targets = [\"sandbox-runtime\"]\nisolation { bypass = true }", ""},
+		"no egress":            {``, ``, "targets = [\"sandbox-runtime\"]\nisolation { bypass = true }", fault},
+		"no target":            {``, ``, block, fault},
+		"beside the lock":      {``, `managed = { permissions = { disableBypassPermissionsMode = "disable" } }`, isolated, fault},
+		"root and no list":     {`root = "base"`, ``, isolated, fault},
+		"not listed":           {`bypass_profiles = []`, ``, isolated, fault},
+		"listed":               {"root = \"base\"\nbypass_profiles = [\"p\"]", ``, isolated, ""},
+		"host target":          {`identifier = "com.example"`, ``, block + `targets = ["sandbox-runtime", "macos"]`, fault},
+		"external listed":      {`bypass_profiles = ["p"]`, ``, external + `targets = ["ansible"]`, ""},
+		"external unlisted":    {``, ``, external, fault},
+		"egress over the cap":  {`allowed_egress = ["*.example.com"]`, ``, isolated, "egress-not-allowed"},
+		"egress under the cap": {`allowed_egress = ["*.anthropic.com"]`, ``, isolated, ""},
+		"policy helper":        {``, ``, `managed = { policyHelper = { path = "/bin/helper" } }`, "policy-helper"},
+		"all of Bash":          {``, ``, allBash, "allows-all-bash"},
+		"all of Bash isolated": {``, ``, isolated + allBash, ""},
+		"all of Bash waived":   {``, policytest.ExceptionFor(`waive = ["allows-all-bash"]`), allBash, ""},
+		"all of Bash, open":    {``, `managed = { sandbox = { enabled = true, failIfUnavailable = true } }`, allBash, "allows-all-bash"},
+		"all of Bash, closed": {
+			``, `managed = { sandbox = { enabled = true, failIfUnavailable = true, allowUnsandboxedCommands = false } }`, allBash, "",
+		},
+		"waived below the root": {
+			`root = "base"`, ``, allBash + policytest.ExceptionFor(`waive = ["allows-all-bash"]`), "invalid-exception",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			policytest.WantErrors(t, policytest.Compile(t, policytest.Family(c.parent, c.child), fmt.Sprintf("fleet {\n%s\n}", c.fleet)), c.want)
+			policytest.WantErrors(t,
+				policytest.Compile(t, policytest.Family(c.parent, c.child), fmt.Sprintf("fleet {\n%s\n}", c.fleet)), c.want)
 		})
 	}
 	t.Run("only the bypass profile lacks the lock", func(t *testing.T) {

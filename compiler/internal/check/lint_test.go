@@ -42,7 +42,9 @@ func TestEveryMistakeIsNamed(t *testing.T) {
 	for _, row := range strings.Split(strings.TrimSpace(string(index)), "\n")[1:] {
 		fields := strings.Split(row, "\t")
 		findings := lint(t, sample(t, "testdata/mistakes/"+fields[0]))
-		if !slices.ContainsFunc(findings, func(d compiler.Diagnostic) bool { return d.Check == fields[1] && d.Line > 0 && d.Detail != "" }) {
+		if !slices.ContainsFunc(findings, func(d compiler.Diagnostic) bool {
+			return d.Check == fields[1] && d.Line > 0 && d.Detail != ""
+		}) {
 			t.Errorf("%s: no %s in %+v", fields[0], fields[1], findings)
 		}
 	}
@@ -70,16 +72,23 @@ func TestCleanFilesHaveNoFaultHoweverSaved(t *testing.T) {
 func TestRuleFaults(t *testing.T) {
 	for want, rules := range map[string][]string{
 		"": {
-			`"deny":["Read(.env*)","Read(!.env.example)"],"allow":["Read(.env.example)"]`, `"deny":["Bash(git push *)"],"allow":["Bash(git *)"]`,
+			`"deny":["Read(.env*)","Read(!.env.example)"],"allow":["Read(.env.example)"]`,
+			`"deny":["Bash(git push *)"],"allow":["Bash(git *)"]`,
 			`"deny":["Edit(/config/**)","Edit(/var/cache/**)","Bash(grep \"a|b\" *)","Bash(* | sh)"]`, `"deny":["Edit","Write"]`,
 			`"allow":["Bash(make a && make b)","Bash(npm run build)","Bash(python3 tool.py *)","mcp__tracker__get_*"]`,
 			`"deny":["Bash(ls)"],"allow":["Bash(ls *)"]`, `"deny":["Bash(git *)"],"allow":["Bash(gitleaks *)"]`,
 		},
-		"invalid-rule": {`"deny":["Bash()"]`, `"allow":["mcp__*"]`, `"allow":["*"]`, `"deny":["Read(.env:*)"]`, `"ask":["WebFetch(example.com)"]`, `"deny":[""]`},
+		"invalid-rule": {
+			`"deny":["Bash()"]`, `"allow":["mcp__*"]`, `"allow":["*"]`,
+			`"deny":["Read(.env:*)"]`, `"ask":["WebFetch(example.com)"]`, `"deny":[""]`,
+		},
 		"dead-rule": {
-			`"deny":["Bash (pwd)"]`, `"deny":["Read ~/.ssh"]`, `"deny":["Bash(git * push:*)"]`, `"deny":["Bash(echo * > *)"]`, `"allow":["Bash(cd src && make *)"]`,
-			`"deny":["Read($HOME/.aws)"]`, `"deny":["Read(../x)"]`, `"deny":["Read(*.{key,pem})"]`, `"deny":["Grep(secrets/**)"]`, `"deny":["mcp__db.prod"]`,
-			`"deny":["WebFetch(domain:example.com/a)"]`, `"ask":["Agent(Explore)"]`, `"deny":["Skill(deploy*)"]`, `"deny":["Bash(command:rm *)"]`,
+			`"deny":["Bash (pwd)"]`, `"deny":["Read ~/.ssh"]`, `"deny":["Bash(git * push:*)"]`,
+			`"deny":["Bash(echo * > *)"]`, `"allow":["Bash(cd src && make *)"]`,
+			`"deny":["Read($HOME/.aws)"]`, `"deny":["Read(../x)"]`, `"deny":["Read(*.{key,pem})"]`,
+			`"deny":["Grep(secrets/**)"]`, `"deny":["mcp__db.prod"]`,
+			`"deny":["WebFetch(domain:example.com/a)"]`, `"ask":["Agent(Explore)"]`,
+			`"deny":["Skill(deploy*)"]`, `"deny":["Bash(command:rm *)"]`,
 			`"deny":["Read(!a)","Read(*.x)"]`, `"deny":["Read(secrets/**)","Read(!secrets/public.txt)"]`, `"deny":["MultiEdit"]`,
 		},
 		"narrow-rule":       {`"deny":["Bash(curl * | sh)"]`, `"deny":["Edit"]`},
@@ -88,8 +97,10 @@ func TestRuleFaults(t *testing.T) {
 		"ask-softens-deny":  {`"deny":["Bash(git:*)"],"ask":["Bash(git push)"]`, `"deny":["Bash(git *)"],"ask":["Bash(git push:*)"]`},
 		"shadowed-rule": {
 			`"deny":["Bash(git push:*)"],"ask":["Bash(git push)"]`,
-			`"deny":["Bash(git:*)"],"ask":["Bash(git push *)"]`, `"deny":["Bash(terra*)"],"allow":["Bash(terraform plan *)"]`, `"deny":["WebFetch"],"allow":["WebFetch(domain:a.example.com)"]`,
-			`"ask":["Edit(src/**)"],"allow":["Edit(src/gen/*.go)"]`, `"deny":["mcp__tracker"],"allow":["mcp__tracker__get_issue"]`, `"deny":["Bash(make)"],"allow":["Bash(make)"]`,
+			`"deny":["Bash(git:*)"],"ask":["Bash(git push *)"]`, `"deny":["Bash(terra*)"],"allow":["Bash(terraform plan *)"]`,
+			`"deny":["WebFetch"],"allow":["WebFetch(domain:a.example.com)"]`,
+			`"ask":["Edit(src/**)"],"allow":["Edit(src/gen/*.go)"]`,
+			`"deny":["mcp__tracker"],"allow":["mcp__tracker__get_issue"]`, `"deny":["Bash(make)"],"allow":["Bash(make)"]`,
 		},
 	} {
 		for _, lists := range rules {
@@ -102,9 +113,12 @@ func TestRuleFaults(t *testing.T) {
 
 func TestHookCommands(t *testing.T) {
 	for command, starts := range map[string]bool{
-		`"/opt/hooks/check"`: true, `"\"$CLAUDE_PROJECT_DIR\"/.claude/check.sh"`: true, `"python3 ~/check.py"`: true, `"jq -r .a >> log/a.txt"`: true,
-		`"\"C:\\Tools\\check.exe\""`: true, `"C:\\Tools\\check.exe","args":[]`: true, `"npx prettier --check src/a.ts"`: true, `"bash -c 'a/b'"`: true,
-		`"./check.sh"`: false, `"python3 .claude/hooks/check.py"`: false, `"node check.js"`: false, `"node","args":["hooks/check.js"]`: false,
+		`"/opt/hooks/check"`: true, `"\"$CLAUDE_PROJECT_DIR\"/.claude/check.sh"`: true,
+		`"python3 ~/check.py"`: true, `"jq -r .a >> log/a.txt"`: true,
+		`"\"C:\\Tools\\check.exe\""`: true, `"C:\\Tools\\check.exe","args":[]`: true,
+		`"npx prettier --check src/a.ts"`: true, `"bash -c 'a/b'"`: true,
+		`"./check.sh"`: false, `"python3 .claude/hooks/check.py"`: false,
+		`"node check.js"`: false, `"node","args":["hooks/check.js"]`: false,
 		`"node C:\\Tools\\check.js"`: false, `"~/check","args":[]`: false, `"/opt/check --strict","args":[]`: false,
 	} {
 		file := policytest.Settings("project", `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":`+command+`}]}]}}`)
@@ -116,7 +130,10 @@ func TestHookCommands(t *testing.T) {
 
 func TestFix(t *testing.T) {
 	for _, c := range []struct{ before, after string }{
-		{`{"permissions": {"deny": ["bash(a *)",  "Write(b)", "Bash(c *",]}}`, `{"permissions": {"deny": ["Bash(a *)",  "Edit(b)", "Bash(c *)"]}}`},
+		{
+			`{"permissions": {"deny": ["bash(a *)",  "Write(b)", "Bash(c *",]}}`,
+			`{"permissions": {"deny": ["Bash(a *)",  "Edit(b)", "Bash(c *)"]}}`,
+		},
 		{"{\r\n\t\"disableAutoMode\": true // off\r\n}\r\n", "{\r\n\t\"disableAutoMode\": \"disable\"\r\n}\r\n"},
 		{`{"autoMode": {"hardDeny": ["a", "b"]}}`, `{"autoMode": {"hard_deny": ["$defaults", "a", "b"]}}`},
 		{`{"permissions": {}, "disableBypassPermissionsMode": true}`, `{"permissions": {"disableBypassPermissionsMode": "disable"}}`},
@@ -124,16 +141,26 @@ func TestFix(t *testing.T) {
 		{`{"permissions": {"deny": ["Read(/etc/a)"]}}`, `{"permissions": {"deny": ["Read(/etc/a)", "Read(//etc/a)"]}}`},
 		{`{"requiredMinimumVersion": ">=2.1.300"}`, `{"requiredMinimumVersion": "2.1.300"}`},
 		// Mending any of these would loosen the policy.
-		{`{"permissions": {"allow": ["bash(a *)", "Write(b)", "Edit(/etc/a)"], "alow": ["Bash(c)"], "deny": ["Read(*.a)", "read(!b.a)"]}}`, ""},
-		{`{"allowManagedPermissionRuleOnly": true, "sandbox": {"enabled": "false"}, "autoMode": {"allow": ["$default"], "environment": ["a"]}}`, ""},
-		{`{"permissions": {"allow": ["Bash(a)"], "allow": ["Bash(b)"]}, "sandbox": {"network": {"allowedDomains": ["https://example.com"]}}}`, ""},
+		{
+			`{"permissions": {"allow": ["bash(a *)", "Write(b)", "Edit(/etc/a)"], ` +
+				`"alow": ["Bash(c)"], "deny": ["Read(*.a)", "read(!b.a)"]}}`, "",
+		},
+		{
+			`{"allowManagedPermissionRuleOnly": true, "sandbox": {"enabled": ` +
+				`"false"}, "autoMode": {"allow": ["$default"], "environment": ["a"]}}`, "",
+		},
+		{
+			`{"permissions": {"allow": ["Bash(a)"], "allow": ["Bash(b)"]}, ` +
+				`"sandbox": {"network": {"allowedDomains": ["https://example.com"]}}}`, "",
+		},
 		{"{\"model\": \"\xe9\",}", ""},
 	} {
 		if c.after == "" {
 			c.after = c.before
 		}
 		got := compiler.Fix(policytest.Settings("managed", c.before), compiler.LintOptions{})
-		if again := compiler.Fix(policytest.Settings("managed", string(got)), compiler.LintOptions{}); string(got) != c.after || string(again) != c.after {
+		if again := compiler.Fix(policytest.Settings("managed", string(got)), compiler.LintOptions{}); string(got) != c.after ||
+			string(again) != c.after {
 			t.Errorf("%q became %q and then %q, want %q", c.before, got, again, c.after)
 		}
 	}
@@ -160,7 +187,8 @@ func TestFixMendsWhatItPromises(t *testing.T) {
 func TestSecretsAreNeverPrintedInFull(t *testing.T) {
 	const token = "ghp_0123456789abcdefghijABCDEFGHIJ012345"
 	for _, text := range []string{
-		`{"env":{"A":%q}}`, `{"permissions":{"allow":["bash(curl -H 'Authorization: Bearer %s' *)"]}}`, `{"statusLine":{"type":"command","command":"x --token %s"}}`,
+		`{"env":{"A":%q}}`, `{"permissions":{"allow":["bash(curl -H 'Authorization: Bearer %s' *)"]}}`,
+		`{"statusLine":{"type":"command","command":"x --token %s"}}`,
 	} {
 		findings := lint(t, policytest.Settings("user", fmt.Sprintf(text, token)))
 		if !strings.Contains(policytest.FaultsOf(findings), "literal-secret") || strings.Contains(fmt.Sprint(findings), token) {
@@ -174,18 +202,22 @@ func FuzzSettings(f *testing.F) {
 	for _, path := range paths {
 		f.Add(sample(f, path).Data, uint8(0))
 	}
-	f.Add([]byte(`<plist><dict><key>model</key><string>m</string><key>a</key><array><integer>1</integer><true/></array></dict></plist>`), uint8(1))
-	f.Add([]byte("Windows Registry Editor Version 5.00\n\n[HKEY_LOCAL_MACHINE\\SOFTWARE\\Policies\\ClaudeCode]\n\"Settings\"=\"{\\\"model\\\":\\\"m\\\"}\"\n"), uint8(2))
+	f.Add([]byte(`<plist><dict><key>model</key><string>m</string><key>a</key><array><integer>1</integer><true/></array></dict></plist>`),
+		uint8(1))
+	f.Add([]byte("Windows Registry Editor Version 5.00\n\n[HKEY_LOCAL_MACHINE\\SOFTWARE\\Policies\\ClaudeCode]\n"+
+		"\"Settings\"=\"{\\\"model\\\":\\\"m\\\"}\"\n"), uint8(2))
 	f.Fuzz(func(t *testing.T, data []byte, kind uint8) {
 		file := policytest.Settings([]string{"managed", "user"}[kind/3%2], string(data))
 		file.Path = []string{"a.json", "a.plist", "a.reg"}[kind%3]
 		unreadable := strings.Contains(policytest.FaultsOf(lint(t, file)), "invalid-json")
 		hcl, _, err := compiler.Import([]compiler.SettingsFile{file}, compiler.ImportOptions{Fix: kind > 127})
-		if _, faults := compiler.Format(compiler.Source{Path: "a.hcl", Data: hcl}); err != nil || slices.Contains(policytest.ChecksOf(faults, "error"), "invalid-hcl") {
+		if _, faults := compiler.Format(compiler.Source{Path: "a.hcl", Data: hcl}); err != nil ||
+			slices.Contains(policytest.ChecksOf(faults, "error"), "invalid-hcl") {
 			t.Errorf("%v %+v in\n%s", err, faults, hcl)
 		}
 		compiler.MergeUser(file.Source, file.Source, false)
-		if file.Data = compiler.Fix(file, compiler.LintOptions{}); !unreadable && strings.Contains(policytest.FaultsOf(lint(t, file)), "invalid-json") {
+		if file.Data = compiler.Fix(file, compiler.LintOptions{}); !unreadable &&
+			strings.Contains(policytest.FaultsOf(lint(t, file)), "invalid-json") {
 			t.Errorf("--fix broke it: %q", file.Data)
 		}
 	})
@@ -193,7 +225,8 @@ func FuzzSettings(f *testing.F) {
 
 func TestAskSoftensDenyWhereTheSandboxCanBeLeft(t *testing.T) {
 	for hatch, want := range map[bool]string{true: "ask-softens-deny", false: "shadowed-rule"} {
-		text := fmt.Sprintf(`{"permissions":{"deny":["Bash(npm *)"],"ask":["Bash(npm ci)"]},"sandbox":{"enabled":true,"allowUnsandboxedCommands":%t}}`, hatch)
+		text := fmt.Sprintf(`{"permissions":{"deny":["Bash(npm *)"],"ask":["Bash(npm `+
+			`ci)"]},"sandbox":{"enabled":true,"allowUnsandboxedCommands":%t}}`, hatch)
 		if got := policytest.FaultsOf(lint(t, policytest.Settings("managed", text))); !strings.Contains(got, want) {
 			t.Errorf("escape hatch %t: %q, want %s", hatch, got, want)
 		}
@@ -201,7 +234,8 @@ func TestAskSoftensDenyWhereTheSandboxCanBeLeft(t *testing.T) {
 }
 
 func TestAShadowedRuleNamesTheRuleThatWins(t *testing.T) {
-	findings := lint(t, policytest.Settings("user", `{"permissions":{"deny":["Bash(git push *)"],"ask":["Bash(git *)"],"allow":["Bash(git push origin *)"]}}`))
+	findings := lint(t, policytest.Settings("user",
+		`{"permissions":{"deny":["Bash(git push *)"],"ask":["Bash(git *)"],"allow":["Bash(git push origin *)"]}}`))
 	if len(findings) != 1 || !strings.Contains(findings[0].Detail, "Narrow Bash(git push *)") {
 		t.Errorf("%+v", findings)
 	}

@@ -18,12 +18,14 @@ var serverName = regexp.MustCompile(`^[\w-]+$`)
 func checkMCP(r *run) {
 	for _, key := range []string{client.KeyAllowedServers, client.KeyDeniedServers} {
 		for _, entry := range r.view.Written(key).Entries() {
-			if entry.Kind == tree.Object && len(entry.Fields) != 1 {
+			switch name := client.ListedName(entry); {
+			case entry.Kind == tree.Object && len(entry.Fields) != 1:
 				r.Add(incompleteServer, entry.Pos, "an entry of %s names a server in %d ways", key, len(entry.Fields)).Key(key).
 					Detail("The client rejects the entry. Give it exactly one of serverUrl, serverCommand and serverName.")
-			} else if name := client.ListedName(entry); key == client.KeyAllowedServers && name.Is(tree.String) && !serverName.MatchString(name.Text) {
-				r.Add(invalidValue, name.Pos, "%s cannot name a server", name).Key(key).Detail(`The client rejects the entry. Use letters, digits, "-" and "_".`)
-			} else if name != nil {
+			case key == client.KeyAllowedServers && name.Is(tree.String) && !serverName.MatchString(name.Text):
+				r.Add(invalidValue, name.Pos, "%s cannot name a server", name).Key(key).
+					Detail(`The client rejects the entry. Use letters, digits, "-" and "_".`)
+			case name != nil:
 				r.Add(serverByName, name.Pos, "a server's name is no control").Key(key).
 					Detail("People choose their servers' names. Use serverUrl or serverCommand.")
 			}

@@ -20,8 +20,9 @@ var (
 	systemRoots = strings.Fields("home Users root etc usr var opt private proc sys dev mnt srv run Library System Volumes Applications")
 	// A project may well have directories of these names.
 	alsoInProjects = strings.Fields("var private dev opt srv run sys")
-	inClientHome   = strings.Fields("settings.json settings.local.json CLAUDE.md agents commands hooks plans plugins projects rules skills .credentials.json")
-	homeStores     = strings.Fields(".ssh .aws .gnupg .kube .azure .netrc")
+	inClientHome   = strings.Fields("settings.json settings.local.json CLAUDE.md " +
+		"agents commands hooks plans plugins projects rules skills .credentials.json")
+	homeStores = strings.Fields(".ssh .aws .gnupg .kube .azure .netrc")
 )
 
 func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
@@ -30,10 +31,12 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 		r.negation(rule)
 	case rule.Anchor == permission.AtSettings:
 		r.singleSlash(rule, list)
-	case rule.Anchor == permission.AtWorkingDirectory && rule.List == permission.Deny && (rule.Scope == client.User || rule.Scope == client.Managed):
+	case rule.Anchor == permission.AtWorkingDirectory && rule.List == permission.Deny &&
+		(rule.Scope == client.User || rule.Scope == client.Managed):
 		pattern, anyDepth := strings.CutPrefix(rule.Spec, "**/")
 		first, _, _ := strings.Cut(pattern, "/")
-		if wider := rule.Tool + "(//**/" + pattern + ")"; (anyDepth && r.Existing || slices.Contains(homeStores, first)) && list.Find(wider) == nil {
+		wider := rule.Tool + "(//**/" + pattern + ")"
+		if (anyDepth && r.Existing || slices.Contains(homeStores, first)) && list.Find(wider) == nil {
 			r.Add(missesHome, rule.Node.Pos, "%s reaches only below the working directory", rule.Node).Key(keyOf(rule)).
 				Detail("The same name in the home directory is not covered. Write %s to cover it everywhere.", wider)
 		}

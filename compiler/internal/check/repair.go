@@ -101,7 +101,8 @@ func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
 		return
 	}
 	for parent := meant; strings.Contains(parent, "."); {
-		if parent = parent[:strings.LastIndexByte(parent, '.')]; s.Settings.Lookup(parent) != nil && !s.Settings.Lookup(parent).Is(tree.Object) {
+		parent = parent[:strings.LastIndexByte(parent, '.')]
+		if above := s.Settings.Lookup(parent); above != nil && !above.Is(tree.Object) {
 			return
 		}
 	}

@@ -102,8 +102,10 @@ func (r *run) ruleInList(rule *permission.Rule, list *tree.Node) {
 		r.pathRule(rule, list)
 	case rule.List == permission.Allow:
 		r.broadRule(rule)
-	case rule.Kind == permission.WholeTool && rule.Tool == "Edit" && cmp.Or(list.Find("Write"), list.Find("Write(*)"), list.Find("Edit(**)")) == nil:
-		finding := r.Add(narrowRule, rule.Node.Pos, "the %s rule %s leaves Write and shell redirections free", rule.List, rule.Node).Key(keyOf(rule)).
+	case rule.Kind == permission.WholeTool && rule.Tool == "Edit" &&
+		cmp.Or(list.Find("Write"), list.Find("Write(*)"), list.Find("Edit(**)")) == nil:
+		finding := r.Add(narrowRule, rule.Node.Pos, "the %s rule %s leaves Write and shell redirections free",
+			rule.List, rule.Node).Key(keyOf(rule)).
 			Detail("Without a path it names the Edit tool alone. Add Edit(**), which covers them all inside the project.")
 		r.replace(finding, rule.Node, rule.Node, tree.NewString("Edit(**)", tree.Origin{}))
 	}
@@ -119,17 +121,21 @@ func (r *run) broadRule(rule *permission.Rule) {
 		if r.Isolated && !auto {
 			return
 		}
-		finding := r.Add(broadAllow, rule.Node.Pos, "allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).Key(keyOf(rule)).
-			Detail("In auto mode these commands go to the classifier as if the rule were not there. Allow the exact commands that you need, such as %s(npm run build).", rule.Tool)
+		finding := r.Add(broadAllow, rule.Node.Pos,
+			"allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).Key(keyOf(rule)).
+			Detail("In auto mode these commands go to the classifier as if the rule were not there. "+
+				"Allow the exact commands that you need, such as %s(npm run build).", rule.Tool)
 		if !auto && r.sandboxFailsClosed() {
 			finding.Severity(diag.Note)
 		}
 	case r.Isolated: // the boundary makes up for what follows
 	case rule.Kind == permission.Command && rule.Tool == "Bash" && strings.HasPrefix(rule.Spec, rule.Program()+" * "):
-		r.Add(broadAllow, rule.Node.Pos, "%s also approves any options in the wildcard's place", rule.Node).Key(keyOf(rule)).Severity(diag.Note).
+		r.Add(broadAllow, rule.Node.Pos, "%s also approves any options in the wildcard's place", rule.Node).
+			Key(keyOf(rule)).Severity(diag.Note).
 			Detail("Some, such as git -c, run other programs. Put the wildcard after the subcommand.")
 	case rule.Text == "Write" || rule.Text == "Read":
-		r.Add(broadAllow, rule.Node.Pos, "allowing %s reaches outside the working directories", rule.Node).Key(keyOf(rule)).Severity(diag.Note).
+		r.Add(broadAllow, rule.Node.Pos, "allowing %s reaches outside the working directories", rule.Node).
+			Key(keyOf(rule)).Severity(diag.Note).
 			Detail("Give a path, as in Read(~/docs/**) or Edit(src/**).")
 	}
 }

@@ -63,17 +63,21 @@ var leavingRule = permission.ParseRule("Bash(dangerouslyDisableSandbox:true)", p
 func (r *run) sandboxExits(sandbox client.Sandbox) {
 	at := func(key string) tree.Pos { return cmp.Or(r.view.Written(key), sandbox.Switch()).Pos }
 	if !sandbox.Required() {
-		r.Add(sandboxFailsOpen, at(client.KeySandboxRequired), "where the sandbox cannot start, commands run without it").Key(client.KeySandboxRequired).
+		r.Add(sandboxFailsOpen, at(client.KeySandboxRequired), "where the sandbox cannot start, commands run without it").
+			Key(client.KeySandboxRequired).
 			Detail("The client only prints a warning, as when bubblewrap is missing. Set sandbox.failIfUnavailable to true.")
 	}
 	if !r.escapeHatchClosed() {
-		r.Add(escapeHatch, at(client.KeySandboxEscape), "a command that the sandbox blocks can be retried outside it").Key(client.KeySandboxEscape).
-			Detail("An allow rule or bypass approves the retry with no prompt. Set sandbox.allowUnsandboxedCommands to false, or ask for %s.", leavingRule.Text)
+		r.Add(escapeHatch, at(client.KeySandboxEscape), "a command that the sandbox blocks can be retried outside it").
+			Key(client.KeySandboxEscape).
+			Detail("An allow rule or bypass approves the retry with no prompt. "+
+				"Set sandbox.allowUnsandboxedCommands to false, or ask for %s.", leavingRule.Text)
 	}
 	if scrub := r.view.SwitchedOn(client.EnvScrub); scrub != nil && sandbox.Nesting() != nil {
 		r.Add(sandboxCannotNest, scrub.Pos, "%s cancels enableWeakerNestedSandbox", client.EnvScrub).Key(client.EnvKey(client.EnvScrub)).
 			See(sandbox.Nesting().Pos, "cancelled").
-			Detail("In an unprivileged container every shell command then fails. Remove the variable, and hide credentials with sandbox.credentials.envVars.")
+			Detail("In an unprivileged container every shell command then fails. " +
+				"Remove the variable, and hide credentials with sandbox.credentials.envVars.")
 	}
 }
 
@@ -132,7 +136,8 @@ func (r *run) sandboxPath(entry *tree.Node, key string, scope client.Scope) {
 	case strings.HasPrefix(written, "$"):
 		add("is not expanded", "Write ~/ for the home directory.")
 	case scope == client.User && !anchored:
-		add("starts at ~/.claude, not at the project", "That is how a user file's relative paths are read. Put it in the project's settings, or give an absolute path.")
+		add("starts at ~/.claude, not at the project",
+			"That is how a user file's relative paths are read. Put it in the project's settings, or give an absolute path.")
 	case strings.HasSuffix(key, "Write") && pattern.HasWildcard(written):
 		add("does nothing on Linux", "There the sandbox's write lists take no wildcards. Name each file or directory.")
 	case key == client.KeyDenyRead:

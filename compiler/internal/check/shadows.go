@@ -20,7 +20,9 @@ const mostComparisons = 2_000_000
 // checkShadows reports the rules that a stronger list always beats.
 func checkShadows(r *run) {
 	stronger, budget := newRuleIndex(len(r.policy.Rules(permission.Deny))+len(r.policy.Rules(permission.Ask))), mostComparisons
-	pipes := slices.ContainsFunc(r.policy.Rules(permission.Deny), func(rule *permission.Rule) bool { return strings.Contains(rule.Spec, "|") })
+	pipes := slices.ContainsFunc(r.policy.Rules(permission.Deny), func(rule *permission.Rule) bool {
+		return strings.Contains(rule.Spec, "|")
+	})
 	for i, list := range permission.Lists {
 		rules := r.policy.Rules(list)
 		for _, rule := range rules {
@@ -31,8 +33,10 @@ func checkShadows(r *run) {
 				continue
 			}
 			if wider := stronger.covering(rule, &budget); wider != nil {
-				r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", list, rule.Node).Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
-					Detail("The client tries deny, then ask, then allow, whichever file holds a rule. Narrow %s, or remove this rule.", wider.Text)
+				r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", list, rule.Node).
+					Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
+					Detail("The client tries deny, then ask, then allow, whichever file holds a rule. "+
+						"Narrow %s, or remove this rule.", wider.Text)
 			}
 		}
 		if list != permission.Allow {
@@ -50,8 +54,10 @@ func (r *run) softens(ask *permission.Rule, budget *int) bool {
 		if softening == nil || !softening.HoldsIn(r.policy, ask) {
 			continue
 		}
-		finding := r.Add(askSoftensDeny, ask.Node.Pos, "the ask rule %s turns a denial into a prompt", ask.Node).Key(keyOf(ask)).See(deny.Node.Pos, "this does not decide").
-			Detail("For %s the client finds the ask rule first, so a person can approve it. Remove the ask rule, unless that is meant.", softening.Call)
+		finding := r.Add(askSoftensDeny, ask.Node.Pos, "the ask rule %s turns a denial into a prompt", ask.Node).
+			Key(keyOf(ask)).See(deny.Node.Pos, "this does not decide").
+			Detail("For %s the client finds the ask rule first, so a person can approve it. "+
+				"Remove the ask rule, unless that is meant.", softening.Call)
 		if !softening.OfCommand {
 			finding.Severity(diag.Note)
 		}
@@ -81,7 +87,8 @@ func bucket(rule *permission.Rule) string {
 	if rule.Kind == permission.Path {
 		return rule.Tool
 	}
-	if program := rule.Program(); rule.Kind == permission.Command && !strings.HasPrefix(rule.Spec[min(len(program), len(rule.Spec)):], "*") {
+	program := rule.Program()
+	if rule.Kind == permission.Command && !strings.HasPrefix(rule.Spec[min(len(program), len(rule.Spec)):], "*") {
 		return program
 	}
 	return ""

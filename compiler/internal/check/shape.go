@@ -61,7 +61,8 @@ func (s *shape) value(value *tree.Node, types []client.Type, entry *client.Entry
 		if choices := entry.Choices(); len(choices) > 0 && types[0].Kind == tree.String {
 			want = `"` + strings.Join(choices, `" or "`) + `"`
 		}
-		finding := s.reject(wrongType, value, key, fmt.Sprintf("has %s where it takes %s", value.Kind, client.Describe(types)), "Write "+want+".")
+		finding := s.reject(wrongType, value, key,
+			fmt.Sprintf("has %s where it takes %s", value.Kind, client.Describe(types)), "Write "+want+".")
 		s.replace(finding, value, strictForm(value, entry))
 	case value.Kind == tree.String && entry != nil:
 		s.choice(value, entry, key)
@@ -110,7 +111,8 @@ func (s *shape) choice(value *tree.Node, entry *client.Entry, key string) {
 		finding := s.Add(invalidValue, value.Pos, "%s is not a version", value).Key(key).
 			Detail("The client ignores it without a word, so any version runs. Write X.Y.Z with no operator, such as %q.", client.Version)
 		if client.IsVersion(meant) {
-			s.replace(finding.Detail("The client ignores it without a word, so any version runs. Write %q.", meant), value, tree.NewString(meant, value.Origin))
+			s.replace(finding.Detail("The client ignores it without a word, so any version runs. Write %q.", meant),
+				value, tree.NewString(meant, value.Origin))
 		}
 	}
 }

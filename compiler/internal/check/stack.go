@@ -30,8 +30,10 @@ func checkStack(r *run) {
 func (r *run) discarded(layer client.Layer) {
 	for _, lock := range client.Locks() {
 		for _, key := range lock.Discards {
-			if on, value := r.view.Locked(lock.Key), layer.Settings.Lookup(key); on != nil && len(value.Entries())+len(value.Members()) > 0 {
-				r.Add(discardedByLock, value.Pos, "%s discards the %s settings' %s", lock.Key, layer.Scope, key).Key(key).See(on.Pos, "the lock").
+			on, value := r.view.Locked(lock.Key), layer.Settings.Lookup(key)
+			if on != nil && len(value.Entries())+len(value.Members()) > 0 {
+				r.Add(discardedByLock, value.Pos, "%s discards the %s settings' %s", lock.Key, layer.Scope, key).
+					Key(key).See(on.Pos, "the lock").
 					Detail("The client ignores these entries, even those that restrict. Move them to managed settings.")
 			}
 		}
@@ -48,7 +50,8 @@ func (r *run) loosened(before, dropIn *tree.Node, entry *client.Entry) {
 		r.loosened(was, field.Value, child)
 		liftsLock := was.Str() == client.Disable && field.Value.IsFalse() // the client takes that false for no value
 		if liftsLock || child.Compare(client.Managed, was, field.Value) == client.Looser {
-			r.Add(dropInLoosens, field.Value.Pos, "this drop-in weakens %s from %s to %s", child.Path, was, field.Value).Key(child.Path).See(was.Pos, "overridden").
+			r.Add(dropInLoosens, field.Value.Pos, "this drop-in weakens %s from %s to %s", child.Path, was, field.Value).
+				Key(child.Path).See(was.Pos, "overridden").
 				Detail("Of managed files the later one wins, in byte order of their names. Remove the key here.")
 		}
 	}
@@ -61,11 +64,13 @@ func (r *run) contradictions() {
 			See(r.view.ModeLock(mode).Value.Pos, "here").Detail("Sessions start in default mode, without a word. Remove one or the other.")
 	}
 	if endpoint, providers := r.view.RefusedEndpoint(); endpoint != nil {
-		r.Add(contradiction, providers.Pos, "allowedProviders refuses the endpoint in ANTHROPIC_BASE_URL").Key(client.KeyProviders).See(endpoint.Pos, "this").
+		r.Add(contradiction, providers.Pos, "allowedProviders refuses the endpoint in ANTHROPIC_BASE_URL").
+			Key(client.KeyProviders).See(endpoint.Pos, "this").
 			Detail(`The client does not start. Add "customEndpoint".`)
 	}
 	if least, most := r.view.VersionRange(); least != nil && most != nil && client.CompareVersions(least.Text, most.Text) > 0 {
-		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").Key(client.KeyMaximumVersion).See(least.Pos, "the minimum").
+		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").
+			Key(client.KeyMaximumVersion).See(least.Pos, "the minimum").
 			Detail("No client starts. Raise it to %s or more.", least)
 	}
 }

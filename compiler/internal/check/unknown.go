@@ -40,7 +40,8 @@ func (s *shape) unknown(field tree.Field, parent *client.Entry, parentKey, key s
 	default:
 		hint = "Remove it; or, if a newer client has it, list it in fleet.extra_keys."
 	}
-	s.move(s.Add(UnknownKey, field.At, "the client has no key %s", key).Key(key).Detail("It is ignored without a word. %s", hint), field, meant)
+	finding := s.Add(UnknownKey, field.At, "the client has no key %s", key).Key(key).Detail("It is ignored without a word. %s", hint)
+	s.move(finding, field, meant)
 }
 
 func (s *shape) placesOf(name string) (places []string) {

@@ -19,7 +19,8 @@ func checkEnv(r *run) {
 		for _, variable := range layer.Settings.Get(client.KeyEnv).Members() {
 			if value := variable.Value; variableReference.MatchString(value.Str()) && !client.IsCommentKey(variable.Name) {
 				r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", variable.Name).Key(client.EnvKey(variable.Name)).
-					Detail("Programs get the text as written, variable names and all. Write the whole value, or set it in the shell's profile.")
+					Detail("Programs get the text as written, variable names and all. " +
+						"Write the whole value, or set it in the shell's profile.")
 			}
 		}
 	}
@@ -61,6 +62,7 @@ func (r *run) secretIn(value *tree.Node, key string) {
 	named := (strings.HasSuffix(parent, "env") || strings.HasSuffix(parent, "headers")) && secret.IsValueOf(name, value.Text)
 	if named || len(secret.Find(value.Text)) > 0 {
 		r.Add(diag.LiteralSecret, value.Pos, "%s holds a literal credential", key).Key(key).
-			Detail("Settings files are shared, committed or readable by everyone on the machine. Revoke it, and supply it at run time, by the environment or apiKeyHelper.")
+			Detail("Settings files are shared, committed or readable by everyone on the machine. " +
+				"Revoke it, and supply it at run time, by the environment or apiKeyHelper.")
 	}
 }

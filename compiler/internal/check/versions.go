@@ -27,7 +27,8 @@ func (r *run) newerThan(minimum, node *tree.Node, entry *client.Entry) {
 		switch child := entry.Child(field.Name); {
 		case child == nil: // reported as unknown
 		case child.NewerThan(minimum.Text):
-			r.Add(keyTooNew, field.At, "%s needs client %s, and the minimum is %s", child.Path, child.Since, minimum.Text).Key(child.Path).See(minimum.Pos, "the minimum").
+			r.Add(keyTooNew, field.At, "%s needs client %s, and the minimum is %s", child.Path, child.Since, minimum.Text).
+				Key(child.Path).See(minimum.Pos, "the minimum").
 				Detail("An older client ignores it without a word. Raise requiredMinimumVersion to %q.", child.Since)
 		case child.Closed():
 			r.newerThan(minimum, field.Value, child)

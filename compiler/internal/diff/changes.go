@@ -44,7 +44,9 @@ func (c cause) place() Cause {
 
 // add appends a change and returns it, to be completed before the next is added.
 func (c *changes) add(direction client.Shift, key string, at cause, summary string, args ...any) *change {
-	*c = append(*c, change{Change: Change{Key: key, Direction: direction, Summary: fmt.Sprintf(summary, args...), Cause: at.place(), Derived: at.Derived}})
+	*c = append(*c, change{
+		Change: Change{Key: key, Direction: direction, Summary: fmt.Sprintf(summary, args...), Cause: at.place(), Derived: at.Derived},
+	})
 	return &(*c)[len(*c)-1]
 }
 

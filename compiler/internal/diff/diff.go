@@ -58,7 +58,8 @@ func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comp
 	}
 	result.Direction = overall(result.Edits, func(e Edit) client.Shift { return e.Direction })
 	for i, name := range names {
-		result.ByProfile = append(result.ByProfile, ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
+		result.ByProfile = append(result.ByProfile,
+			ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
 	}
 	return result
 }
@@ -131,7 +132,9 @@ func (p *pair) added() {
 
 // readable reports whether the profile was merged from all that its authors wrote.
 func readable(p *resolve.Profile) bool {
-	return p.Resolved && !slices.ContainsFunc(p.Lineage(), func(ancestor *resolve.Profile) bool { return ancestor.Source.Faults.Has(diag.Error) })
+	return p.Resolved && !slices.ContainsFunc(p.Lineage(), func(ancestor *resolve.Profile) bool {
+		return ancestor.Source.Faults.Has(diag.Error)
+	})
 }
 
 func firstError(lists ...diag.List) diag.Diagnostic {

@@ -60,7 +60,8 @@ func TestDiffOfPermissions(t *testing.T) {
 		loosens(`deny = ["Bash(aws *)"]`, `ask = ["Bash(aws *)"]`),
 		loosens(`deny = ["Bash(aws *)"]`, `allow = ["Bash(aws *)"]`),
 		loosens(`deny = ["Bash(aws *)"]`, `deny = ["Bash(aws *)"], ask = ["Bash(aws s3 ls)"]`),
-		loosens(`deny = ["Bash(aws *)", "Bash(aws s3 ls)"], ask = ["Bash(aws s3 ls)"]`, `deny = ["Bash(aws *)"], ask = ["Bash(aws s3 ls)"]`),
+		loosens(`deny = ["Bash(aws *)", "Bash(aws s3 ls)"], ask = ["Bash(aws s3 ls)"]`,
+			`deny = ["Bash(aws *)"], ask = ["Bash(aws s3 ls)"]`),
 		loosens(`deny = ["Bash(curl * | sh)"]`, `deny = ["Bash(curl * | sh)"], ask = ["Bash(curl *)"]`).both("mixed"),
 		keeps(`deny = ["Bash(aws *)"]`, `deny = ["Bash(aws *)"], ask = ["Bash(aws s3 ls *)"]`),
 		loosens(`ask = ["Bash(aws *)"]`, `allow = ["Bash(aws *)"]`),
@@ -102,7 +103,8 @@ func (e edit) both(direction string) edit { return edit{e.before, e.after, direc
 func TestDiffOfSettings(t *testing.T) {
 	sandbox := func(rest string) string { return "sandbox = { enabled = true, " + rest + " }" }
 	hook := func(matcher, rest string) string {
-		return `hooks = { PreToolUse = [{ matcher = "` + matcher + `", hooks = [{ type = "command", command = "/opt/check"` + rest + ` }] }] }`
+		return `hooks = { PreToolUse = [{ matcher = "` + matcher +
+			`", hooks = [{ type = "command", command = "/opt/check"` + rest + ` }] }] }`
 	}
 	checkEdits(t, "profile \"p\" {\n managed = { %s }\n}", []edit{
 		{``, `allowManagedPermissionRulesOnly = true`, "mixed", "looser"},
@@ -115,7 +117,8 @@ func TestDiffOfSettings(t *testing.T) {
 		loosens(sandbox(`allowUnsandboxedCommands = false`), sandbox(``)),
 		loosens(sandbox(``), sandbox(`excludedCommands = ["docker *"]`)),
 		loosens(sandbox(`network = { allowedDomains = ["a.example.com"] }`), sandbox(`network = { allowedDomains = ["*.example.com"] }`)),
-		keeps(sandbox(`network = { allowedDomains = ["*.example.com"] }`), sandbox(`network = { allowedDomains = ["A.example.com", "*.example.com"] }`)),
+		keeps(sandbox(`network = { allowedDomains = ["*.example.com"] }`),
+			sandbox(`network = { allowedDomains = ["A.example.com", "*.example.com"] }`)),
 		loosens(sandbox(`filesystem = { denyRead = ["~/.aws"] }`), sandbox(`filesystem = { denyRead = ["~/.aws/credentials"] }`)),
 		{``, sandbox(`autoAllowBashIfSandboxed = true`), "mixed", "looser"},
 		loosens(`autoMode = { hard_deny = ["$defaults", "Never"] }`, ``),
@@ -229,7 +232,9 @@ func TestOneEditToTheRootIsOneEntryWithAWitnessForEachProfile(t *testing.T) {
 		for i := range 40 {
 			policy += fmt.Sprintf("profile \"p%02d\" { extends = \"base\" }\n", i)
 		}
-		for name, rules := range map[string]string{"x-allows": `allow = ["Bash(aws *)"]`, "y-denies": `deny = ["Bash(aws *)"]`, "z-denies-bare": `deny = ["Bash(aws s3 rm)"]`} {
+		for name, rules := range map[string]string{
+			"x-allows": `allow = ["Bash(aws *)"]`, "y-denies": `deny = ["Bash(aws *)"]`, "z-denies-bare": `deny = ["Bash(aws s3 rm)"]`,
+		} {
 			policy += fmt.Sprintf("profile %q {\nextends = \"base\"\nmanaged = { permissions = { %s } }\n}\n", name, rules)
 		}
 		return policy
@@ -258,7 +263,8 @@ func TestOneEditToTheRootIsOneEntryWithAWitnessForEachProfile(t *testing.T) {
 }
 
 func TestADropIsBlamedOnItsOwnLine(t *testing.T) {
-	const frame = "profile \"base\" { managed = { permissions = { deny = [\"Bash(aws *)\"] } } }\nprofile \"p\" {\nextends = \"base\"\n%s\n}"
+	const frame = "profile \"base\" { managed = { permissions = { deny = [\"Bash(aws *)\"] } } }\n" +
+		"profile \"p\" {\nextends = \"base\"\n%s\n}"
 	c := diffOf(t, fmt.Sprintf(frame, ""), fmt.Sprintf(frame, `drop = { permissions = { deny = ["Bash(aws *)"] } }`))
 	if len(c.Edits) != 1 || c.Edits[0].Line != 4 || c.Edits[0].Old || !slices.Equal(c.Edits[0].Profiles, []string{"p"}) {
 		t.Errorf("%+v", c.Edits)
@@ -284,7 +290,10 @@ func TestDiffHidesCredentials(t *testing.T) {
 	const credential = "k3yk3yk3yk3yk3yk3yk3y9876"
 	c := diffOf(t, `profile "p" {}`, strings.ReplaceAll(`profile "p" {
   managed = { env = { DB_PASSWORD = "X" }, permissions = { allow = ["Bash(curl https://me:X@example.com)"] } }
-  mcp     = { db = { command = "db", env = { API_KEY = "X" } }, web = { url = "https://example.com", headers = { Authorization = "Bearer X" } } }
+  mcp = {
+    db  = { command = "db", env = { API_KEY = "X" } }
+    web = { url = "https://example.com", headers = { Authorization = "Bearer X" } }
+  }
 }`, "X", credential))
 	if printed, _ := json.Marshal(c); strings.Contains(string(printed), credential) || len(c.Profiles[0].Changes) != 5 {
 		t.Errorf("%s", printed)

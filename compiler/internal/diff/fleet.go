@@ -9,7 +9,8 @@ import (
 // config compares the fleet blocks. Whatever does not plainly tighten is looser.
 func (f *fleets) config() (found changes) {
 	before, after := f.before.Config, f.after.Config
-	renamed := before.Root != nil && after.Root != nil && f.after.Profile(before.Root.Text) == nil && f.before.Profile(after.Root.Text) == nil
+	renamed := before.Root != nil && after.Root != nil &&
+		f.after.Profile(before.Root.Text) == nil && f.before.Profile(after.Root.Text) == nil
 	switch {
 	case tree.Equal(before.Root, after.Root) || renamed: // no change
 	case before.Root == nil:
@@ -18,8 +19,12 @@ func (f *fleets) config() (found changes) {
 		found.replaced(looser, "fleet.root", before.Root, after.Root).Detail = "Profiles no longer have to descend from the old root."
 	}
 	// A name that is a profile's is reported for that profile alone.
-	found.allowlist(listChange{key: "fleet.bypass_profiles", before: f.unclaimed(mayBypass(f.before)), after: f.unclaimed(mayBypass(f.after))})
-	found.allowlist(listChange{key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: client.CoversHost})
+	found.allowlist(listChange{
+		key: "fleet.bypass_profiles", before: f.unclaimed(mayBypass(f.before)), after: f.unclaimed(mayBypass(f.after)),
+	})
+	found.allowlist(listChange{
+		key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: client.CoversHost,
+	})
 	found.list(listChange{key: "fleet.extra_keys", before: before.ExtraKeys, after: after.ExtraKeys, gain: looser})
 	if !tree.Equal(before.Identifier, after.Identifier) {
 		found.replaced(looser, "fleet.identifier", before.Identifier, after.Identifier).

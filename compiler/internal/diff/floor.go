@@ -72,7 +72,9 @@ func (p *pair) floorChanges(floors floorPair) changes {
 	found.guardRules(floorPrefix, before.Guard, after.Guard)
 	found.list(listChange{key: floorPrefix + "forbid", before: before.Forbid, after: after.Forbid, gain: stricter, covers: keyCovers})
 	if floors.before != nil && floors.after != nil {
-		found.list(listChange{key: floorPrefix + "delegate", before: before.Delegate, after: after.Delegate, gain: looser, covers: keyCovers})
+		found.list(listChange{
+			key: floorPrefix + "delegate", before: before.Delegate, after: after.Delegate, gain: looser, covers: keyCovers,
+		})
 	} else if floors.before != nil && len(found) == 0 {
 		found.add(looser, "floor", was(floors.before.Source.Origin), "is removed")
 	}

@@ -47,7 +47,8 @@ func group(names []string, found []changes) []Edit {
 	edits = slices.DeleteFunc(edits, func(edit Edit) bool { return edit.Direction == same && effective[edit.Cause] })
 	slices.SortStableFunc(edits, func(a, b Edit) int {
 		return cmp.Or(rank(a.Direction)-rank(b.Direction), len(b.Profiles)-len(a.Profiles),
-			cmp.Compare(a.Cause.At.File, b.Cause.At.File), cmp.Compare(a.Cause.At.Line, b.Cause.At.Line), cmp.Compare(a.Cause.At.Column, b.Cause.At.Column))
+			cmp.Compare(a.Cause.At.File, b.Cause.At.File), cmp.Compare(a.Cause.At.Line, b.Cause.At.Line),
+			cmp.Compare(a.Cause.At.Column, b.Cause.At.Column))
 	})
 	return edits
 }

@@ -65,7 +65,9 @@ func (c *changes) guardRules(prefix string, before, after *tree.Node) {
 				continue
 			}
 			change := c.entry(byPresence(!old, stricter), prefix+"guard."+r.action.String(), r.name, old)
-			stays := slices.ContainsFunc(other, func(same guardRule) bool { return same.name.Text == r.name.Text && same.action == r.action })
+			stays := slices.ContainsFunc(other, func(same guardRule) bool {
+				return same.name.Text == r.name.Text && same.action == r.action
+			})
 			if stays && r.body != nil {
 				change.reword(cause{r.body.Origin, old}, verbOf(old)+" commands of "+r.name.String())
 			}

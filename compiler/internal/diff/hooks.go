@@ -24,12 +24,15 @@ func (d *document) hooks(event string, before, after *tree.Node) {
 	gained := tree.Missing(after, before)
 	const onFailure = "onFailure"
 	for _, lost := range tree.Missing(before, after) {
-		i := slices.IndexFunc(gained, func(hook *tree.Node) bool { return tree.Equal(hook.With(nil, onFailure), lost.With(nil, onFailure)) })
+		i := slices.IndexFunc(gained, func(hook *tree.Node) bool {
+			return tree.Equal(hook.With(nil, onFailure), lost.With(nil, onFailure))
+		})
 		if i < 0 {
 			d.entry(looser, key, lost, true)
 			continue
 		}
-		d.ordered(client.KeyHooks+"."+event+"."+onFailure, client.Lookup(client.KeyOnFailure), lost.Get(onFailure), gained[i].Get(onFailure))
+		d.ordered(client.KeyHooks+"."+event+"."+onFailure,
+			client.Lookup(client.KeyOnFailure), lost.Get(onFailure), gained[i].Get(onFailure))
 		gained = slices.Delete(gained, i, i+1)
 	}
 	for _, hook := range gained {

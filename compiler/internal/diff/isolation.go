@@ -66,7 +66,9 @@ func egressCovers(wide, narrow *tree.Node) bool {
 }
 
 func betweenResources(before, after isolation.Resources) client.Shift {
-	return overall([]int{before.MilliCPUs - after.MilliCPUs, before.MemoryMiB - after.MemoryMiB, before.Processes - after.Processes}, client.ShiftOf)
+	return overall([]int{
+		before.MilliCPUs - after.MilliCPUs, before.MemoryMiB - after.MemoryMiB, before.Processes - after.Processes,
+	}, client.ShiftOf)
 }
 
 func (p *pair) targets() {
@@ -89,11 +91,18 @@ func (p *pair) protect() {
 	}
 	paths := func(protect *tree.Node, read bool) *tree.Node {
 		list := tree.NewList(tree.Origin{})
-		for _, path := range slices.DeleteFunc(resolve.ProtectedPaths(protect), func(path resolve.ProtectedPath) bool { return read && !path.Read }) {
+		for _, path := range resolve.ProtectedPaths(protect) {
+			if read && !path.Read {
+				continue
+			}
 			list.Items = append(list.Items, tree.NewString(path.SandboxPath(), resolve.Protecting(path.Entry)))
 		}
 		return list
 	}
-	p.list(listChange{key: "protect.read", before: paths(before, true), after: paths(after, true), gain: stricter, covers: client.CoversPath})
-	p.list(listChange{key: "protect.write", before: paths(before, false), after: paths(after, false), gain: stricter, covers: client.CoversPath})
+	p.list(listChange{
+		key: "protect.read", before: paths(before, true), after: paths(after, true), gain: stricter, covers: client.CoversPath,
+	})
+	p.list(listChange{
+		key: "protect.write", before: paths(before, false), after: paths(after, false), gain: stricter, covers: client.CoversPath,
+	})
 }

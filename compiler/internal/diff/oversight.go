@@ -72,7 +72,8 @@ func (c testCase) implies(old testCase) bool {
 	// With no mode, a deny case runs in every mode and any other in the default one.
 	sameMode := mode == oldMode || mode == "" && (c.expects == permission.Deny || oldMode == "default") ||
 		mode == "default" && oldMode == "" && old.expects != permission.Deny
-	return sameMode && c.expects.Freedom() <= old.expects.Freedom() && len(tree.Missing(c.test.Body.Get("with"), old.test.Body.Get("with"))) == 0
+	return sameMode && c.expects.Freedom() <= old.expects.Freedom() &&
+		len(tree.Missing(c.test.Body.Get("with"), old.test.Body.Get("with"))) == 0
 }
 
 // tests reports the cases that are gone or expect less. A new case changes nothing that the agent can do.

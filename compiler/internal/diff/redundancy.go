@@ -38,7 +38,9 @@ func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift
 				continue
 			}
 			// A rule that was widened is plainly looser, whatever the narrow one did besides.
-			widened := direction == stricter && !slices.ContainsFunc(side.pooled[wide.List], func(kept rule) bool { return kept.Text == wide.Text })
+			widened := direction == stricter && !slices.ContainsFunc(side.pooled[wide.List], func(kept rule) bool {
+				return kept.Text == wide.Text
+			})
 			if widened || !d.mattersBeside(r, wide) {
 				return "The " + string(wide.List) + " rule " + wide.node.String() + " covers it."
 			}
@@ -70,7 +72,8 @@ type rulePair struct {
 // exact command does beside a wildcard that auto mode ignores. The two are tried with no other rule
 // to hide the difference, so the answer holds for every profile that inherits them.
 func (d *document) mattersBeside(narrow, wide rule) bool {
-	t := rulePair{narrow.node, wide.node, narrow.List, wide.List, narrow.Scope, nil, sandboxApproves(d.pair.before) || sandboxApproves(d.pair.after)}
+	t := rulePair{narrow: narrow.node, wide: wide.node, narrowIn: narrow.List, wideIn: wide.List, scope: narrow.Scope}
+	t.autoAllow = sandboxApproves(d.pair.before) || sandboxApproves(d.pair.after)
 	if autoLock(d.pair.before.Managed).Value != nil {
 		t.autoLock = autoLock(d.pair.after.Managed).Value
 	}

@@ -73,13 +73,15 @@ func (d *document) permissionRules() {
 	before, beforeOK := d.ruleSet(d.before, d.managedBefore, true)
 	after, afterOK := d.ruleSet(d.after, d.managedAfter, false)
 	if !beforeOK || !afterOK {
-		d.add(looser, d.prefix+client.KeyPermissions, causeOf(d.before.Get(client.KeyPermissions), d.after.Get(client.KeyPermissions)), "changes").
+		d.add(looser, d.prefix+client.KeyPermissions,
+			causeOf(d.before.Get(client.KeyPermissions), d.after.Get(client.KeyPermissions)), "changes").
 			Detail = "A list that has \"!\" rules is too long to be compared rule by rule."
 		return
 	}
 	for _, list := range changed {
 		key := client.RulesKey(list)
-		if from, to := d.before.Lookup(key), d.after.Lookup(key); d.scope == floorScope && list == permission.Allow && (from == nil || to == nil) {
+		from, to := d.before.Lookup(key), d.after.Lookup(key)
+		if d.scope == floorScope && list == permission.Allow && (from == nil || to == nil) {
 			d.floorKey(key, client.Lookup(key), from, to)
 			continue
 		}
@@ -152,7 +154,8 @@ func extraExemptions(a, b rule) (extra []rule) {
 
 // hasRelativeRule reports whether a deny or ask rule follows the working directories.
 func hasRelativeRule(settings *tree.Node) bool {
-	return slices.ContainsFunc(slices.Concat(settings.Lookup(client.KeyDeny).Strings(), settings.Lookup(client.KeyAsk).Strings()), func(text string) bool {
+	rules := slices.Concat(settings.Lookup(client.KeyDeny).Strings(), settings.Lookup(client.KeyAsk).Strings())
+	return slices.ContainsFunc(rules, func(text string) bool {
 		r := permission.ParseRule(text, permission.Deny)
 		return r.Kind == permission.Path && r.Anchor == permission.AtWorkingDirectory
 	})

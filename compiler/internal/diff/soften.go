@@ -23,7 +23,8 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 	}
 	for _, deny := range d.joinedRules(side, permission.Deny) {
 		softened := ask.Softens(deny)
-		if softened == nil || !slices.ContainsFunc(d.joinedRules(other, permission.Deny), func(old *permission.Rule) bool { return ask.Softens(old) != nil }) {
+		alsoSoftened := func(old *permission.Rule) bool { return ask.Softens(old) != nil }
+		if softened == nil || !slices.ContainsFunc(d.joinedRules(other, permission.Deny), alsoSoftened) {
 			continue
 		}
 		managed := slices.ContainsFunc(side.pooled[permission.Deny], func(r rule) bool { return r.node == deny.Node })
@@ -31,7 +32,9 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 			change.Direction = mixed
 		}
 		change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() + "."
-		change.probe = &probe{snippets: d.scope != client.Managed || !managed, calls: func() []permission.Call { return append(examples(ask.Rule), softened.Call) }}
+		change.probe = &probe{snippets: d.scope != client.Managed || !managed, calls: func() []permission.Call {
+			return append(examples(ask.Rule), softened.Call)
+		}}
 		return true
 	}
 	return false
@@ -39,6 +42,7 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 
 // holdsOffAsk reports whether a deny rule spells out a command that an ask rule does too, and the other side has no such deny rule.
 func (d *document) holdsOffAsk(deny rule, side, other ruleSet) bool {
-	return deny.Literal() != "" && slices.ContainsFunc(slices.Concat(d.joinedRules(side, permission.Ask), d.joinedRules(other, permission.Ask)), deny.SameLiteral) &&
+	return deny.Literal() != "" &&
+		slices.ContainsFunc(slices.Concat(d.joinedRules(side, permission.Ask), d.joinedRules(other, permission.Ask)), deny.SameLiteral) &&
 		!slices.ContainsFunc(other.pooled[permission.Deny], func(r rule) bool { return r.SameLiteral(deny.Rule) })
 }

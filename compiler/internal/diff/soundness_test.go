@@ -31,25 +31,38 @@ func inTool(tool, subjects string) (all []string) {
 
 var subjects = []subject{
 	{
-		append(inTool("Bash", "*, git *, git:*, git*, git push *, git push, git push:*, git * main, git push origin main, git status, * --force, git status *"), "Bash", "*"),
-		inTool("Bash", "git, git push, git push origin main, git push --force, git status, git status # x, gitk, git -C . push, xargs git push, sudo git push, "+
-			"CI=1 git push, A=b git push, git  push, ls && git push, (git push), git push &, git push > out, /usr/bin/git push, git push | cat, timeout 5 git push origin main"),
+		append(inTool("Bash", "*, git *, git:*, git*, git push *, git push, git push:*, "+
+			"git * main, git push origin main, git status, * --force, git status *"), "Bash", "*"),
+		inTool("Bash", "git, git push, git push origin main, git push --force, git status, git status # x, gitk, git -C . "+
+			"push, xargs git push, sudo git push, "+
+			"CI=1 git push, A=b git push, git  push, ls && git push, (git push), git push &, "+
+			"git push > out, /usr/bin/git push, git push | cat, timeout 5 git push origin main"),
 	},
 	{
-		append(inTool("Bash", "npm *, npm run *, npm run test, npm run test *, rm *, rm -rf *, rm -rf build, curl * | sh, curl *, sh, setsid *, setsid make, cat *"), "Bash"),
-		inTool("Bash", "npm run test, npm run test unit, npm run build, npm ci, rm a, rm -rf build, rm -rf /, curl x | sh, curl x, setsid make, cat a, cat /etc/passwd, sudo id, docker ps, docker run x"),
+		append(inTool("Bash", "npm *, npm run *, npm run test, npm run test *, rm *, rm -rf *, "+
+			"rm -rf build, curl * | sh, curl *, sh, setsid *, setsid make, cat *"), "Bash"),
+		inTool("Bash", "npm run test, npm run test unit, npm run build, npm ci, rm a, rm -rf build, rm -rf /, "+
+			"curl x | sh, curl x, setsid make, cat a, cat /etc/passwd, sudo id, docker ps, docker run x"),
 	},
 	{
-		slices.Concat(inTool("Read", "**, .env, ./.env, /.env, *.env, !a.env, secrets/**, secrets/*, secrets/, !secrets/ok, //**, //**/.env, ~/**, ~/.ssh/**, //srv/**"),
-			inTool("Edit", "**, .env, /**, secrets/**, !a.env, *.env, ~/**, //**, //srv/**"), []string{"Read", "Edit", "Write", "Read(*)", "Edit(*)", "Bash", "Bash(cat *)"}),
-		slices.Concat(inTool("Read", ".env, a/.env, a.env, secrets/ok, secrets/a/b, a/secrets/b, ~/.ssh/id, ~/.claude/.env, /srv/.env, /srv/a, /etc/passwd"),
-			inTool("Write", ".env, a.env, secrets/ok, a/secrets/b, ~/.ssh/id, /srv/.env, /srv/a, .git/config"), inTool("Edit", ".env, b, /srv/a"),
+		slices.Concat(inTool("Read", "**, .env, ./.env, /.env, *.env, !a.env, secrets/**, "+
+			"secrets/*, secrets/, !secrets/ok, //**, //**/.env, ~/**, ~/.ssh/**, //srv/**"),
+			inTool("Edit", "**, .env, /**, secrets/**, !a.env, *.env, ~/**, //**, //srv/**"),
+			[]string{"Read", "Edit", "Write", "Read(*)", "Edit(*)", "Bash", "Bash(cat *)"}),
+		slices.Concat(inTool("Read",
+			".env, a/.env, a.env, secrets/ok, secrets/a/b, a/secrets/b, ~/.ssh/id, ~/.claude/.env, /srv/.env, /srv/a, /etc/passwd"),
+			inTool("Write", ".env, a.env, secrets/ok, a/secrets/b, ~/.ssh/id, /srv/.env, /srv/a, .git/config"),
+			inTool("Edit", ".env, b, /srv/a"),
 			inTool("Bash", "cat .env, cat ~/.ssh/id, cat /srv/.env, echo x > .env, echo x > /srv/a, cd src && ls, touch secrets/ok")),
 	},
 	{
-		slices.Concat(inTool("WebFetch", "domain:*, domain:example.com, domain:*.example.com, domain:a.example.com"), inTool("Agent", "Explore, model:opus"),
-			inTool("Skill", "deploy, deploy *"), []string{"WebFetch", "Web*", "Agent", "Skill", "mcp__db", "mcp__db__*", "mcp__db__drop", "mcp__*", "*"}),
-		slices.Concat(inTool("WebFetch", "example.com, a.example.com, a.b.example.com, example.org"), inTool("Skill", "deploy, deploy-prod"),
+		slices.Concat(inTool("WebFetch", "domain:*, domain:example.com, domain:*.example.com, domain:a.example.com"),
+			inTool("Agent", "Explore, model:opus"),
+			inTool("Skill", "deploy, deploy *"), []string{
+				"WebFetch", "Web*", "Agent", "Skill", "mcp__db", "mcp__db__*", "mcp__db__drop", "mcp__*", "*",
+			}),
+		slices.Concat(inTool("WebFetch", "example.com, a.example.com, a.b.example.com, example.org"),
+			inTool("Skill", "deploy, deploy-prod"),
 			[]string{"Agent(Explore)", `Agent({"model":"opus"})`, "WebSearch(x)", "mcp__db__drop", "mcp__db__read", "mcp__web__get"}),
 	},
 }
@@ -84,7 +97,8 @@ func statement(s subject) *rapid.Generator[string] {
 		if rapid.IntRange(0, 3).Draw(t, "kind") == 3 {
 			return rapid.SampledFrom(switches).Draw(t, "switch")
 		}
-		return fmt.Sprintf("%s = { permissions = { %s = [%q] } }", rapid.SampledFrom([]string{"managed", "managed", "managed", "user", "project"}).Draw(t, "scope"),
+		return fmt.Sprintf("%s = { permissions = { %s = [%q] } }",
+			rapid.SampledFrom([]string{"managed", "managed", "managed", "user", "project"}).Draw(t, "scope"),
 			rapid.SampledFrom([]string{"deny", "ask", "allow"}).Draw(t, "list"), rapid.SampledFrom(s.rules).Draw(t, "rule"))
 	})
 }
@@ -95,7 +109,8 @@ func chain(statements []string, bypass bool) string {
 	for i, text := range statements {
 		policy += fmt.Sprintf("profile \"a%d\" {\nabstract = true\nextends = \"a%d\"\n%s\n}\n", i+1, i, text)
 	}
-	return policy + fmt.Sprintf("profile \"p\" {\nextends = \"a%d\"\ntargets = [\"container\"]\nisolation {\negress = []\nbypass = %t\n}\n}\n", len(statements), bypass)
+	return policy + fmt.Sprintf("profile \"p\" {\nextends = \"a%d\"\ntargets = [\"container\"]\n"+
+		"isolation {\negress = []\nbypass = %t\n}\n}\n", len(statements), bypass)
 }
 
 func profileIn(policy string) *resolve.Profile {
@@ -124,12 +139,14 @@ func TestDiffIsSound(t *testing.T) {
 				return
 			}
 			if loosened := loosenedCall(t, s.calls, from, to); loosened != "" {
-				t.Fatalf("%s, yet the diff is %s\nbefore:\n%s\nafter:\n%s", loosened, c.Direction, strings.Join(before, "\n"), strings.Join(after, "\n"))
+				t.Fatalf("%s, yet the diff is %s\nbefore:\n%s\nafter:\n%s",
+					loosened, c.Direction, strings.Join(before, "\n"), strings.Join(after, "\n"))
 			}
 		})
 	}
 	// A diff that called everything looser would be sound too.
-	if harmless := seen[compiler.Stricter] + seen[compiler.Same]; !t.Failed() && (seen[compiler.Same] == 0 || harmless < seen[compiler.Looser]) {
+	if harmless := seen[compiler.Stricter] + seen[compiler.Same]; !t.Failed() &&
+		(seen[compiler.Same] == 0 || harmless < seen[compiler.Looser]) {
 		t.Errorf("directions: %v", seen)
 	}
 }
@@ -163,7 +180,8 @@ func isQuirk(call permission.Call, mode client.Mode, before, after *permission.P
 	case call.Tool == "Agent":
 		return was.Verdict == permission.Classifier
 	case strings.HasSuffix(command, "&"):
-		return before.Decide(permission.NewCall("Bash", strings.TrimSuffix(command, "&")), mode).Verdict == permission.Allow && is.Rule != nil && is.Rule.Kind == permission.WholeTool
+		return before.Decide(permission.NewCall("Bash", strings.TrimSuffix(command, "&")), mode).Verdict == permission.Allow &&
+			is.Rule != nil && is.Rule.Kind == permission.WholeTool
 	}
 	return strings.Contains(command, "#") && is.Node == nil && after.Sandbox().On()
 }
@@ -179,8 +197,10 @@ func checkWitnesses(t *rapid.T, c compiler.Comparison, from, to *resolve.Profile
 		if err != nil {
 			t.Fatal(err)
 		}
-		was, is := from.Policy(resolve.SnippetsIf(w.With != nil)...).Decide(call, client.Mode(w.Mode)).Verdict, to.Policy(resolve.SnippetsIf(w.With != nil)...).Decide(call, client.Mode(w.Mode)).Verdict
-		if string(was) != w.Before || string(is) != w.After || was == is || is.Freedom() < was.Freedom() != (change.Direction == compiler.Stricter) {
+		was, is := from.Policy(resolve.SnippetsIf(w.With != nil)...).Decide(call,
+			client.Mode(w.Mode)).Verdict, to.Policy(resolve.SnippetsIf(w.With != nil)...).Decide(call, client.Mode(w.Mode)).Verdict
+		if string(was) != w.Before || string(is) != w.After || was == is ||
+			is.Freedom() < was.Freedom() != (change.Direction == compiler.Stricter) {
 			printed, _ := json.Marshal(change)
 			t.Fatalf("%s -> %s, against %s", was, is, printed)
 		}

@@ -49,7 +49,8 @@ func (o *output) boundary() (boundary, bool) {
 	}
 	for _, variable := range o.view().Env().Members() {
 		if name := strings.ToUpper(variable.Name); name != "NO_PROXY" && slices.Contains(isolation.ProxyEnv, name) {
-			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).Key(client.EnvKey(variable.Name)).
+			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).
+				Key(client.EnvKey(variable.Name)).
 				Detail("That proxy is the only way out, so nothing would be reachable. Drop the variable for this profile.")
 		}
 	}
@@ -67,7 +68,8 @@ func (o *output) boundary() (boundary, bool) {
 func (o *output) refuseEnvScrub() {
 	if value := o.view(resolve.Snippets...).SwitchedOn(client.EnvScrub); value != nil {
 		o.refuse(value.Pos, "%s cannot work inside a boundary", client.EnvScrub).Key(client.EnvKey(client.EnvScrub)).
-			Detail("It runs each command in a sandbox that cannot be nested, so every shell command would fail. Drop it for this profile, and list secrets in protect's env.")
+			Detail("It runs each command in a sandbox that cannot be nested, so every shell command would fail. " +
+				"Drop it for this profile, and list secrets in protect's env.")
 	}
 }
 

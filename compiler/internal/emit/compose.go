@@ -65,7 +65,9 @@ func (d *deployment) compose() []byte {
 	proxy.Networks, proxy.Sysctls = []string{"inside", "outside"}, map[string]int{"net.ipv4.ip_forward": 0}
 	proxy.User, proxy.MemLimit, proxy.PidsLimit = fmt.Sprintf("%d:%[1]d", proxyUser), "256m", 64
 	// Without an address on this network, the host's own services are out of reach.
-	inside := composeNetwork{Internal: true, EnableIPv6: new(false), DriverOpts: map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"}}
+	inside := composeNetwork{
+		Internal: true, EnableIPv6: new(false), DriverOpts: map[string]string{"com.docker.network.bridge.inhibit_ipv4": "true"},
+	}
 	return yamlFile("Profile "+d.Profile+". "+generated+"\n"+
 		"Start it with the run script beside this file, which also shields the workspace's protected paths.",
 		toYAML(composeFile{
@@ -79,7 +81,8 @@ func (d *deployment) compose() []byte {
 func (d *deployment) confinedService(stage string) composeService {
 	args := map[string]string{"BASE_IMAGE": "${CCFLEET_BASE_IMAGE:-" + d.Image + "}"}
 	return composeService{
-		Image: d.image(stage), PullPolicy: "never", Build: composeBuild{Context: ".", Dockerfile: "Containerfile", Target: stage, Args: args},
+		Image: d.image(stage), PullPolicy: "never",
+		Build:    composeBuild{Context: ".", Dockerfile: "Containerfile", Target: stage, Args: args},
 		ReadOnly: true, CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges:true"},
 	}
 }
@@ -97,13 +100,17 @@ func (d *deployment) agentService() composeService {
 	s.Tmpfs = []string{"/tmp:exec,mode=1777", d.Home + ":exec,mode=1777"}
 
 	mustExist := &composeBind{CreateHostPath: false}
-	s.Volumes = []composeVolume{{Type: "bind", Source: "${CCFLEET_WORKSPACE:-./CCFLEET_WORKSPACE-is-not-set}", Target: "/workspace", Bind: mustExist}}
+	s.Volumes = []composeVolume{
+		{Type: "bind", Source: "${CCFLEET_WORKSPACE:-./CCFLEET_WORKSPACE-is-not-set}", Target: "/workspace", Bind: mustExist},
+	}
 	for _, mount := range d.Mounts {
 		source := unexpanded(mount.Source)
 		if inHome, found := strings.CutPrefix(source, "~"); found {
 			source = "${HOME:?}" + inHome
 		}
-		s.Volumes = append(s.Volumes, composeVolume{Type: "bind", Source: source, Target: unexpanded(mount.ImagePath()), ReadOnly: true, Bind: mustExist})
+		s.Volumes = append(s.Volumes, composeVolume{
+			Type: "bind", Source: source, Target: unexpanded(mount.ImagePath()), ReadOnly: true, Bind: mustExist,
+		})
 	}
 
 	s.Environment = []string{"CCFLEET_PROXY=" + proxy}

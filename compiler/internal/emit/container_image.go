@@ -64,7 +64,8 @@ func (o *output) writeImages(dir string) *deployment {
 	d.ProxyConfig = renderBoundary("squid.conf", d)
 	var digests string
 	for _, file := range append([]policyFile{
-		{"Containerfile", renderBoundary("Containerfile", d)}, {"entrypoint", renderBoundary("entrypoint", d)}, {"squid.conf", d.ProxyConfig},
+		{"Containerfile", renderBoundary("Containerfile", d)},
+		{"entrypoint", renderBoundary("entrypoint", d)}, {"squid.conf", d.ProxyConfig},
 	}, d.Policy...) {
 		o.write(dir+"/"+file.Name, file.Data)
 		digests += dist.Digest(file.Data)
@@ -98,7 +99,8 @@ func (o *output) proxyRules() []proxyRule {
 	for _, entry := range o.isolation.Egress.Entries() {
 		if isolation.IsLocalHost(entry.Text) {
 			o.refuse(entry.Pos, "the proxy never connects to a loopback or link-local address such as %s", entry).
-				Detail("That would be the proxy itself, or the cloud's credential service. Remove it: the agent's own loopback needs no entry.")
+				Detail("That would be the proxy itself, or the cloud's credential service. " +
+					"Remove it: the agent's own loopback needs no entry.")
 		}
 		name, port := client.SplitHost(entry.Text)
 		test := "dstdomain -n " + name
@@ -121,11 +123,14 @@ func (o *output) sandboxPackages() []string {
 		return nil
 	}
 	if enabled := sandbox.Switch(); sandbox.Nesting() != nil {
-		o.Add(nestedSandbox, enabled.Pos, "the client's own sandbox needs user namespaces inside the container").Key(client.KeySandboxEnabled).
-			Detail("Podman's default seccomp profile permits them. Docker's and containerd's do not, and there every shell command fails. Turn it off for this profile unless you know the engine.")
+		o.Add(nestedSandbox, enabled.Pos, "the client's own sandbox needs user namespaces inside the container").
+			Key(client.KeySandboxEnabled).
+			Detail("Podman's default seccomp profile permits them. Docker's and containerd's do not, " +
+				"and there every shell command fails. Turn it off for this profile unless you know the engine.")
 	} else {
 		o.refuse(enabled.Pos, "the client's own sandbox cannot start in an unprivileged container").Key(client.KeySandboxEnabled).
-			Detail("Every shell command would fail. Leave it off for this profile, since the container confines the whole client, or set sandbox.enableWeakerNestedSandbox = true.")
+			Detail("Every shell command would fail. Leave it off for this profile, " +
+				"since the container confines the whole client, or set sandbox.enableWeakerNestedSandbox = true.")
 	}
 	return []string{"bubblewrap", "socat"}
 }

@@ -46,7 +46,8 @@ func Profile(p *resolve.Profile, boundary isolation.Isolation) ([]dist.File, dia
 		entry := o.target.Entry
 		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == entry.Text }); i < 0 {
 			names := p.Fleet.TargetNames(func(resolve.Target) bool { return true })
-			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).Detail("%s", text.Suggest(entry.Text, slices.Sorted(slices.Values(names))))
+			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).
+				Detail("%s", text.Suggest(entry.Text, slices.Sorted(slices.Values(names))))
 		} else if p.Source.Targets.Find(entry.Text) == entry { // a repeat is written once
 			targets[i].write(o)
 		}

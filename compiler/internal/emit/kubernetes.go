@@ -25,7 +25,8 @@ func kubernetes(o *output) {
 		policySize += len(file.Name) + len(file.Data)
 	}
 	if size := max(policySize, len("squid.conf")+len(d.ProxyConfig)); size > maxConfigMap {
-		o.refuse(o.profile.Source.Pos, "%d bytes of policy or egress rules do not fit a ConfigMap", size).Detail("One holds 1 MiB. Shorten the longest lists.")
+		o.refuse(o.profile.Source.Pos, "%d bytes of policy or egress rules do not fit a ConfigMap", size).
+			Detail("One holds 1 MiB. Shorten the longest lists.")
 	}
 	var resources []string
 	write := func(name, comment string, documents ...[]byte) {
@@ -33,7 +34,8 @@ func kubernetes(o *output) {
 		resources = append(resources, name)
 	}
 	write("namespace.yaml", generated+" The namespace is the profile's own, since all traffic in it is denied by default.", d.namespace())
-	write("networkpolicy.yaml", generated+"\nA NetworkPolicy cannot filter host names. These leave the agent only the proxy, and the proxy filters names.",
+	write("networkpolicy.yaml",
+		generated+"\nA NetworkPolicy cannot filter host names. These leave the agent only the proxy, and the proxy filters names.",
 		d.networkPolicies(egressPorts(o.isolation.Egress))...)
 	write("configmap.yaml", generated+" The names change with the contents, so a pod never sees a mix.",
 		d.configMap("policy", d.Policy...), d.configMap("proxy", policyFile{"squid.conf", d.ProxyConfig}))

@@ -13,7 +13,9 @@ import (
 func (d *deployment) restrictedPod(app string, user int, c podContainer) podTemplate {
 	c.Name, c.Image = app, d.image(app)
 	c.SecurityContext.ReadOnlyRootFilesystem, c.SecurityContext.Capabilities.Drop = true, []string{"ALL"}
-	security := podSecurity{RunAsNonRoot: true, RunAsUser: user, RunAsGroup: user, FSGroup: user, SeccompProfile: kubeType{"RuntimeDefault"}}
+	security := podSecurity{
+		RunAsNonRoot: true, RunAsUser: user, RunAsGroup: user, FSGroup: user, SeccompProfile: kubeType{"RuntimeDefault"},
+	}
 	return podTemplate{kubeMeta{Labels: labelled(app)}, podSpec{SecurityContext: security, Containers: []podContainer{c}}}
 }
 

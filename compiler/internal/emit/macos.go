@@ -30,7 +30,10 @@ type payload[Content any] struct {
 // newPayload derives the UUID from the identifier, so that every build of a profile replaces the last.
 func newPayload[Content any](kind, identifier, name string, content Content) payload[Content] {
 	id := strings.ToUpper(uuid.NewSHA1(uuid.NameSpaceDNS, []byte(identifier)).String())
-	return payload[Content]{PayloadType: kind, PayloadIdentifier: identifier, PayloadUUID: id, PayloadDisplayName: name, PayloadVersion: 1, PayloadContent: content}
+	return payload[Content]{
+		PayloadType: kind, PayloadIdentifier: identifier, PayloadUUID: id,
+		PayloadDisplayName: name, PayloadVersion: 1, PayloadContent: content,
+	}
 }
 
 type forcedPreferences struct {

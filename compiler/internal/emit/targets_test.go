@@ -30,7 +30,8 @@ func TestTargetsRefuseWhatCannotWorkThere(t *testing.T) {
 
 func TestANewBuildReplacesTheOldConfigurationProfile(t *testing.T) {
 	identity := func(name, settings string) string {
-		profile := policytest.FileOf(t, policytest.Compile(t, policytest.Block("profile", name, `targets = ["macos"]`, settings)), name+"/macos/"+name+".mobileconfig")
+		profile := policytest.FileOf(t, policytest.Compile(t, policytest.Block("profile", name, `targets = ["macos"]`, settings)),
+			name+"/macos/"+name+".mobileconfig")
 		return strings.Join(regexp.MustCompile(`Payload(Identifier|UUID)</key>\s*<string>[^<]*`).FindAllString(string(profile), -1), "\n")
 	}
 	if first := identity("a", ""); first != identity("a", `managed = { model = "m" }`) || first == identity("b", "") {

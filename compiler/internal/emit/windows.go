@@ -32,7 +32,8 @@ func windows(o *output) {
 
 	install := o.installer()
 	install.Guard = view.NeedsGuard(o.system())
-	install.Settings, install.MCP, install.Registry = asciiJSON(settings.JSON()), asciiJSON(install.MCP), asciiJSON([]byte(settings.String()))
+	install.Settings, install.MCP = asciiJSON(settings.JSON()), asciiJSON(install.MCP)
+	install.Registry = asciiJSON([]byte(settings.String()))
 	o.write("windows/managed-settings.json", install.Settings)
 	if install.MCP != nil {
 		o.write("windows/managed-mcp.json", install.MCP)
@@ -52,7 +53,8 @@ func windows(o *output) {
 // registryFile returns a file for regedit that sets the policy to one line of JSON.
 func registryFile(settings []byte) []byte {
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(settings))
-	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n", client.RegistryKey, quoted)
+	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n",
+		client.RegistryKey, quoted)
 	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text) // ASCII always encodes
 	return data
 }
@@ -61,23 +63,30 @@ func (o *output) checkWindowsSandbox(view *client.View) {
 	sandbox := view.Sandbox()
 	switch enabled := sandbox.Switch(); {
 	case sandbox.On() && sandbox.Required():
-		o.refuse(view.Written(client.KeySandboxRequired).Pos, "the sandbox is required, and Windows has none").Key(client.KeySandboxRequired).
-			Detail("The client would refuse to start. Give Windows a profile without the sandbox, as the starter team-windows does, or run the client in WSL 2 under a Linux profile.")
+		o.refuse(view.Written(client.KeySandboxRequired).Pos, "the sandbox is required, and Windows has none").
+			Key(client.KeySandboxRequired).
+			Detail("The client would refuse to start. Give Windows a profile without the sandbox, " +
+				"as the starter team-windows does, or run the client in WSL 2 under a Linux profile.")
 	case enabled.IsTrue():
-		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
-			Detail("No sandbox setting holds there, and protect rests on permission rules alone. Give Windows a profile without the sandbox.")
+		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").
+			Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
+			Detail("No sandbox setting holds there, and protect rests on permission rules alone. " +
+				"Give Windows a profile without the sandbox.")
 	}
 }
 
 func (o *output) checkWindowsHooks(view *client.View) {
 	if inherits := view.WSLInherits(); inherits != nil && view.NeedsGuard(o.system()) {
 		o.refuse(inherits.Pos, "WSL would inherit a guard that it cannot run").Key(client.KeyWSLInherits).
-			Detail("The hook names a Windows path, so it would block every shell command in WSL. Remove the key, and install a Linux profile there.")
+			Detail("The hook names a Windows path, so it would block every shell command in WSL. " +
+				"Remove the key, and install a Linux profile there.")
 	}
 	for _, hook := range client.HooksIn(view.Joined()) {
 		if command := hook.Command(); strings.HasPrefix(command.Str(), "/") {
-			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).Key(client.KeyHooks).See(o.target.Entry.Pos, "the target").
-				Detail(`A hook that cannot start lets the call through, or with onFailure = "block" stops every call. Give Windows a hook of its own.`)
+			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).
+				Key(client.KeyHooks).See(o.target.Entry.Pos, "the target").
+				Detail(`A hook that cannot start lets the call through, or with onFailure = "block" stops every call. ` +
+					`Give Windows a hook of its own.`)
 		}
 	}
 }
@@ -103,7 +112,8 @@ func (o *output) checkPowerShellTwins() {
 		}
 		rule := asBash(pattern)
 		if !slices.ContainsFunc(twins, func(twin *permission.Rule) bool { return twin.Covers(rule) }) {
-			o.Add(noPowerShellTwin, entry.Pos, "%s does not bind the PowerShell tool", entry).Key(client.KeyDeny).See(o.target.Entry.Pos, "the target").
+			o.Add(noPowerShellTwin, entry.Pos, "%s does not bind the PowerShell tool", entry).
+				Key(client.KeyDeny).See(o.target.Entry.Pos, "the target").
 				Detail(`On Windows the same command can run there. Also deny %q, or deny "PowerShell" as a whole.`, "PowerShell"+pattern)
 		}
 	}

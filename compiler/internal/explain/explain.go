@@ -60,7 +60,9 @@ func Call(policy *permission.Policy, call permission.Call, mode client.Mode) Exp
 		e.add("caveat", hook.Node, nil, "a hook that ccfleet does not model may block, approve or rewrite calls")
 	}
 	for _, other := range policy.Respellings(call, d) {
-		e.Respellings = append(e.Respellings, Respelling{secret.Mask(other.Call.String()), string(other.Verdict), secret.Mask(other.String()), other.ByGuard, other.Sandbox})
+		e.Respellings = append(e.Respellings, Respelling{
+			secret.Mask(other.Call.String()), string(other.Verdict), secret.Mask(other.String()), other.ByGuard, other.Sandbox,
+		})
 	}
 	return e
 }

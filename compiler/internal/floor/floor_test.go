@@ -32,7 +32,8 @@ func TestFloors(t *testing.T) {
 			managed(`enabledPlugins = { "a@b" = true }`), managed(`disableAllHooks = true`),
 			hook("PreToolUse", `type = "prompt", prompt = "x"`), hook("PermissionRequest", `type = "prompt", prompt = "x"`),
 			hook("SessionStart", `type = "command", command = "/bin/x"`),
-			managed(`env = { PATH = "/x" }`), managed(`env = { https_proxy = "x" }`), `project = { env = { CLAUDE_CODE_SHELL_PREFIX = "/x" } }`,
+			managed(`env = { PATH = "/x" }`), managed(`env = { https_proxy = "x" }`),
+			`project = { env = { CLAUDE_CODE_SHELL_PREFIX = "/x" } }`,
 			policytest.ExceptionFor(`drop = { permissions = { deny = ["Bash(sudo *)"] } }`),
 			"floor = { model = \"x\" }\ndelegate = [\"apiKeyHelper\"]\n" + managed(`apiKeyHelper = "/bin/x"`),
 		}, []string{
@@ -42,48 +43,76 @@ func TestFloors(t *testing.T) {
 		}},
 		{"floor = { model = \"a\" }\nmanaged = { env = { HTTPS_PROXY = \"a\" } }\ndelegate = [\"env.NO_PROXY\", \"statusLine\"]",
 			[]string{managed(`model = "b"`), `drop = { model = true }`, managed(`env = { HTTPS_PROXY = "b" }`)},
-			[]string{``, managed(`model = "a", env = { NO_PROXY = "x" }, statusLine = { type = "command", command = "/bin/x" }`), `user = { model = "b" }`}},
+			[]string{
+				``, managed(`model = "a", env = { NO_PROXY = "x" }, statusLine = { type = "command", command = "/bin/x" }`),
+				`user = { model = "b" }`,
+			}},
 		{`floor = { permissions = { allow = ["Edit(src/*)", "Edit(!src/keys)", "Bash(make)"] } }`, []string{
 			permissions(`allow = ["Bash(ls *)"]`), `user = { permissions = { allow = ["Bash(ls *)"] } }`,
 			`drop = { permissions = { allow = ["Edit(!src/keys)"] } }`, permissions(`allow = ["Edit(src/*)"]`),
 		}, []string{`drop = { permissions = { allow = ["Bash(make)"] } }`, permissions(`allow = ["Edit(!src/other)"]`)}},
-		{`floor = { availableModels = ["a"] }`, []string{`drop = { availableModels = true }`}, []string{`drop = { availableModels = ["a"] }`}},
+		{
+			`floor = { availableModels = ["a"] }`, []string{`drop = { availableModels = true }`},
+			[]string{`drop = { availableModels = ["a"] }`},
+		},
 		{`floor = { autoMode = { allow = ["x", "y"] } }`,
-			[]string{`drop = { autoMode = { allow = ["x", "y"] } }`, managed(`autoMode = { allow = ["$defaults"] }`)}, []string{`drop = { autoMode = { allow = ["x"] } }`}},
+			[]string{`drop = { autoMode = { allow = ["x", "y"] } }`, managed(`autoMode = { allow = ["$defaults"] }`)},
+			[]string{`drop = { autoMode = { allow = ["x"] } }`}},
 		{`floor = { requiredMinimumVersion = "2.1.345", allowManagedHooksOnly = true, disableRemoteControl = false }`,
-			[]string{managed(`requiredMinimumVersion = "2.1.99"`), managed(`allowManagedHooksOnly = false`), `drop = { allowManagedHooksOnly = true }`},
+			[]string{
+				managed(`requiredMinimumVersion = "2.1.99"`),
+				managed(`allowManagedHooksOnly = false`), `drop = { allowManagedHooksOnly = true }`,
+			},
 			[]string{managed(`requiredMinimumVersion = "2.1.1000", disableRemoteControl = true`)}},
 		{`floor = { strictPluginOnlyCustomization = ["hooks"] }`,
-			[]string{managed(`strictPluginOnlyCustomization = false`)}, []string{managed(`strictPluginOnlyCustomization = true`), managed(`strictPluginOnlyCustomization = ["mcp"]`)}},
+			[]string{managed(`strictPluginOnlyCustomization = false`)},
+			[]string{managed(`strictPluginOnlyCustomization = true`), managed(`strictPluginOnlyCustomization = ["mcp"]`)}},
 		{`floor = { permissions = { deny = ["Read(*.pem)", "Read(secrets/*)", "Read(!secrets/README)", "Read(~/.aws)"] } }`, []string{
 			permissions(`deny = ["Read(!a.PEM)"]`), permissions(`deny = ["Read(!public/*)"]`), permissions(`deny = ["Read(!secrets/key)"]`),
 		}, []string{
-			permissions(`deny = ["Read(logs/*)", "Read(!logs/keep.txt)"]`), permissions(`deny = ["Read(!a.pem)", "Read(*.pem)", "Read(secrets/*)"]`),
+			permissions(`deny = ["Read(logs/*)", "Read(!logs/keep.txt)"]`),
+			permissions(`deny = ["Read(!a.pem)", "Read(*.pem)", "Read(secrets/*)"]`),
 			`user = { permissions = { deny = ["Read(*.key)", "Read(!a.pem)"] } }`,
 		}},
 		{`protect { read = [".env", "~/.aws"] }`, []string{
-			`drop = { protect = { read = [".env"] } }`, `drop = { protect = true }`, permissions(`deny = ["Read(!app/.env)"]`), managed(`apiKeyHelper = "/bin/x"`),
+			`drop = { protect = { read = [".env"] } }`, `drop = { protect = true }`,
+			permissions(`deny = ["Read(!app/.env)"]`), managed(`apiKeyHelper = "/bin/x"`),
 			sandbox(`filesystem = { allowRead = ["~/.aws/config"] }`), sandbox(`filesystem = { allowRead = ["/home/dev/.aws"] }`),
-			sandbox(`filesystem = { allowRead = ["~"] }`), sandbox(`filesystem = { allowRead = ["."] }`), sandbox(`filesystem = { allow = [{ path = ["~/.aws"] }] }`),
+			sandbox(`filesystem = { allowRead = ["~"] }`), sandbox(`filesystem = { allowRead = ["."] }`),
+			sandbox(`filesystem = { allow = [{ path = ["~/.aws"] }] }`),
 		}, []string{`protect { read = ["x"] }`, sandbox(`filesystem = { allowRead = ["~/.cache/go-build", "/usr/share"] }`)}},
 		{`floor = { sandbox = { enabled = true, filesystem = { denyRead = ["/srv/keys"] } } }`, []string{
-			sandbox(`enabled = false`), sandbox(`excludedCommands = ["docker *"]`), sandbox(`enabledPlatforms = []`), sandbox(`bwrapPath = "/bin/true"`),
-			sandbox(`filesystem = { allowWrite = ["/tmp"] }`), sandbox(`filesystem = { disabled = true }`), sandbox(`autoAllowBashIfSandboxed = true`),
-			sandbox(`network = { httpProxyPort = 8080 }`), sandbox(`credentials = { preset = "none" }`), `user = { sandbox = { excludedCommands = ["x *"] } }`,
+			sandbox(`enabled = false`), sandbox(`excludedCommands = ["docker *"]`),
+			sandbox(`enabledPlatforms = []`), sandbox(`bwrapPath = "/bin/true"`),
+			sandbox(`filesystem = { allowWrite = ["/tmp"] }`),
+			sandbox(`filesystem = { disabled = true }`), sandbox(`autoAllowBashIfSandboxed = true`),
+			sandbox(`network = { httpProxyPort = 8080 }`), sandbox(`credentials = { preset = "none" }`),
+			`user = { sandbox = { excludedCommands = ["x *"] } }`,
 		}, []string{
-			sandbox(`failIfUnavailable = true, allowUnsandboxedCommands = false, excludedCommands = [], filesystem = { denyRead = ["/x"] }`),
+			sandbox(`failIfUnavailable = true, allowUnsandboxedCommands = false, ` +
+				`excludedCommands = [], filesystem = { denyRead = ["/x"] }`),
 			sandbox(`network = { allowedDomains = ["a.example.com"], deniedDomains = ["b.example.com"] }`), `protect { env = ["TOKEN"] }`,
 		}},
 		{`floor = { sandbox = { network = { allowedDomains = ["*.example.com"] } } }`,
-			[]string{permissions(`allow = ["WebFetch(domain:example.org)"]`), permissions(`allow = ["WebFetch(domain:*)"]`), sandbox(`network = { allowedDomains = ["example.org"] }`)},
+			[]string{
+				permissions(`allow = ["WebFetch(domain:example.org)"]`), permissions(`allow = ["WebFetch(domain:*)"]`),
+				sandbox(`network = { allowedDomains = ["example.org"] }`),
+			},
 			[]string{permissions(`allow = ["WebFetch(domain:docs.example.com)"]`)}},
 		{`floor = { autoMode = { soft_deny = ["$defaults", "x"] } }`,
-			[]string{managed(`autoMode = { allow = ["$defaults", "y"] }`), `user = { autoMode = { allow = ["y"] } }`}, []string{managed(`autoMode = { allow = ["$defaults"] }`)}},
+			[]string{managed(`autoMode = { allow = ["$defaults", "y"] }`), `user = { autoMode = { allow = ["y"] } }`},
+			[]string{managed(`autoMode = { allow = ["$defaults"] }`)}},
 		{`floor = { allowedMcpServers = [] }`,
-			[]string{`mcp = { s = { command = "/bin/s" } }`, managed(`managedMcpServers = { s = { type = "http", url = "https://example.com" } }`)}, []string{`mcp = {}`}},
+			[]string{
+				`mcp = { s = { command = "/bin/s" } }`,
+				managed(`managedMcpServers = { s = { type = "http", url = "https://example.com" } }`),
+			}, []string{`mcp = {}`}},
 		{`floor = { permissions = { blockReadsOutsideWorkingDirectories = true } }`,
 			[]string{`project = { permissions = { additionalDirectories = ["/"] } }`}, []string{permissions(`additionalDirectories = []`)}},
-		{`forbid = ["env.DEBUG", "mcp"]`, []string{`user = { env = { DEBUG = "1" } }`, `mcp = {}`}, []string{managed(`env = { OTHER = "1" }`)}},
+		{
+			`forbid = ["env.DEBUG", "mcp"]`, []string{`user = { env = { DEBUG = "1" } }`, `mcp = {}`},
+			[]string{managed(`env = { OTHER = "1" }`)},
+		},
 	} {
 		for _, child := range c.weakens {
 			if result := policytest.Compile(t, policytest.Family(c.floor, child)); !violates(result) {
@@ -115,9 +144,10 @@ func TestFloorUsesOnlyItsOwnFilesLocals(t *testing.T) {
 
 func TestReopenableFloorNamesItsLock(t *testing.T) {
 	for child, want := range map[string]bool{``: true, `managed = { allowManagedMcpServersOnly = true }`: false} {
-		noted := slices.ContainsFunc(policytest.Compile(t, policytest.Family(`floor = { allowedMcpServers = [] }`, child)).Diagnostics, func(d compiler.Diagnostic) bool {
-			return d.Check == "floor-can-be-reopened" && strings.Contains(d.Detail, "allowManagedMcpServersOnly")
-		})
+		noted := slices.ContainsFunc(policytest.Compile(t, policytest.Family(`floor = { allowedMcpServers = [] }`, child)).Diagnostics,
+			func(d compiler.Diagnostic) bool {
+				return d.Check == "floor-can-be-reopened" && strings.Contains(d.Detail, "allowManagedMcpServersOnly")
+			})
 		if noted != want {
 			t.Errorf("%q: noted %v", child, noted)
 		}

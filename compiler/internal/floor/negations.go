@@ -20,7 +20,8 @@ func withinNegationLimit(p *resolve.Profile, findings *diag.List) bool {
 				continue
 			}
 			if count++; count > maxNegations {
-				findings.Add(diag.OverLimit, rule.Pos, `the profile has more than %d "!" rules`, maxNegations).Detail("Write narrower rules instead.")
+				findings.Add(diag.OverLimit, rule.Pos, `the profile has more than %d "!" rules`, maxNegations).
+					Detail("Write narrower rules instead.")
 				return false
 			}
 		}
@@ -79,7 +80,8 @@ func (c *check) narrowingStays(k floorKey) {
 		for _, granted := range k.want.Items[:i] {
 			again := lastIndex(k.managed, granted.Text)
 			if again > kept && lastIndex(k.want, granted.Text) < i && client.Cancels(negation.Text, granted.Text) {
-				c.violation(k.managed.Items[again].Pos, negation, k.key, "%s repeats %s after %s, which undoes it", k.key, granted, negation)
+				c.violation(k.managed.Items[again].Pos, negation, k.key,
+					"%s repeats %s after %s, which undoes it", k.key, granted, negation)
 			}
 		}
 	}

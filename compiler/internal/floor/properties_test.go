@@ -18,9 +18,12 @@ func TestMain(m *testing.M) { policytest.Main(m) }
 // Moves that a descendant might make, weakening or not.
 var (
 	settingMoves = []string{
-		`allowManagedHooksOnly = false`, `allowManagedHooksOnly = true`, `requiredMinimumVersion = "2.1.99"`, `requiredMinimumVersion = "2.2.0"`,
-		`availableModels = ["c"]`, `availableModels = ["a"]`, `permissions = { deny = ["Read(!a.pem)"] }`, `permissions = { deny = ["Read(*.pem)", "Bash(sudo *)"] }`,
-		`sandbox = { enabled = false }`, `sandbox = { enabled = true }`, `sandbox = { excludedCommands = ["x *"] }`, `model = "m"`, `env = { TEAM = "t" }`, ``, ``,
+		`allowManagedHooksOnly = false`, `allowManagedHooksOnly = true`,
+		`requiredMinimumVersion = "2.1.99"`, `requiredMinimumVersion = "2.2.0"`,
+		`availableModels = ["c"]`, `availableModels = ["a"]`, `permissions = { deny = ["Read(!a.pem)"] }`,
+		`permissions = { deny = ["Read(*.pem)", "Bash(sudo *)"] }`,
+		`sandbox = { enabled = false }`, `sandbox = { enabled = true }`,
+		`sandbox = { excludedCommands = ["x *"] }`, `model = "m"`, `env = { TEAM = "t" }`, ``, ``,
 	}
 	dropMoves = []string{
 		`permissions = true`, `permissions = { deny = ["Bash(sudo *)"] }`, `availableModels = true`, `availableModels = ["a"]`,
@@ -44,7 +47,8 @@ func drawChain(t *rapid.T) []string {
 			body += "floor = " + move
 		case 2:
 			body += "include = [\"" + name + "\"]\n"
-			texts = append(texts, fmt.Sprintf("fragment %q {\nmanaged = local.%[1]s\n}\n", name), fmt.Sprintf("locals {\n%s = %s}\n", name, move))
+			texts = append(texts, fmt.Sprintf("fragment %q {\nmanaged = local.%[1]s\n}\n", name),
+				fmt.Sprintf("locals {\n%s = %s}\n", name, move))
 		case 3:
 			body += fmt.Sprintf(exception, "managed = "+move)
 		case 4:
@@ -60,7 +64,8 @@ func TestFileOrderNeverChangesTheOutput(t *testing.T) {
 		texts := drawChain(r)
 		want := policytest.Compile(t, strings.Join(texts, ""))
 		got := policytest.Compile(t, rapid.Permutation(texts).Draw(r, "order")...)
-		if !reflect.DeepEqual(got.Files, want.Files) || !slices.Equal(policytest.ChecksOf(got.Diagnostics, "error"), policytest.ChecksOf(want.Diagnostics, "error")) {
+		if !reflect.DeepEqual(got.Files, want.Files) ||
+			!slices.Equal(policytest.ChecksOf(got.Diagnostics, "error"), policytest.ChecksOf(want.Diagnostics, "error")) {
 			r.Fatalf("got %+v\nwant %+v", got, want)
 		}
 	})
@@ -94,8 +99,10 @@ func TestNoFloorCanBeWeakened(t *testing.T) {
 			slices.Reverse(deny)
 			pem, cancelled := slices.Index(deny, "Read(*.pem)"), slices.Index(deny, "Read(!a.pem)")
 			if !s.AllowManagedHooksOnly || !slices.Contains([]string{"2.1.345", "2.2.0"}, s.RequiredMinimumVersion) ||
-				s.AvailableModels == nil || slices.Contains(s.AvailableModels, "c") || !s.Sandbox.Enabled || s.Sandbox.ExcludedCommands != nil ||
-				!slices.Contains(deny, "Bash(sudo *)") || !slices.Contains(deny, "Read(~/.aws)") || pem < 0 || cancelled >= 0 && cancelled < pem {
+				s.AvailableModels == nil || slices.Contains(s.AvailableModels, "c") ||
+				!s.Sandbox.Enabled || s.Sandbox.ExcludedCommands != nil ||
+				!slices.Contains(deny, "Bash(sudo *)") || !slices.Contains(deny, "Read(~/.aws)") ||
+				pem < 0 || cancelled >= 0 && cancelled < pem {
 				r.Fatalf("%s is below the floor: %s", file.Path, file.Data)
 			}
 		}

@@ -30,12 +30,21 @@ var textAttributes = []struct {
 }{
 	{"image", form(`^([a-z0-9][a-z0-9.-]*:[0-9]+/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`),
 		`Write an image reference, such as "registry.example.com/base:1.2", with or without "@sha256:...".`},
-	{"client_version", form(`^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}$`), `Write one release, such as "` + client.Version + `", so that every build gets the same client.`},
-	{"packages", form(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[0-9][A-Za-z0-9.+:~-]*)?$`), `Write one Debian package an entry, as "make" or "make=4.3-4.1".`},
+	{
+		"client_version", form(`^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}$`),
+		`Write one release, such as "` + client.Version + `", so that every build gets the same client.`,
+	},
+	{
+		"packages", form(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[0-9][A-Za-z0-9.+:~-]*)?$`),
+		`Write one Debian package an entry, as "make" or "make=4.3-4.1".`,
+	},
 	{"region", isDNSLabel, `Write the provider's name for it, such as "us-east-1".`},
 	{"foundry_resource", isDNSLabel, "Write the resource's name, which is the first label of its host."},
 	{"runtime", form(`^[A-Za-z0-9][\w.-]*$`), `Write the name under which the engine knows the runtime, such as "runsc".`},
-	{"runtime_class", form(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?){0,2}$`), `Write the name of a RuntimeClass, such as "gvisor".`},
+	{
+		"runtime_class", form(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?){0,2}$`),
+		`Write the name of a RuntimeClass, such as "gvisor".`,
+	},
 }
 
 func (r *reader) readAttributes() {
@@ -80,7 +89,8 @@ func (r *reader) noteUnused() {
 	for _, own := range p.Source.Isolation.Members() {
 		reads := func(t resolve.Target) bool { return slices.Contains(t.Attributes, own.Name) }
 		if readers := p.Fleet.TargetNames(reads); readers != nil && len(p.Targets) > 0 && !p.HasTarget(reads) {
-			r.Add(isolationUnused, own.At, "none of the profile's targets uses %s", own.Name).Detail("It is for %s.", text.Series(readers, "and"))
+			r.Add(isolationUnused, own.At, "none of the profile's targets uses %s", own.Name).
+				Detail("It is for %s.", text.Series(readers, "and"))
 		}
 	}
 }

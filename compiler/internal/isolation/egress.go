@@ -53,7 +53,8 @@ func (r *reader) checkEgress(limit *tree.Node) {
 		}
 		if r.profile.Bypass() && isSharedHost(entry.Text) {
 			r.Add(egressSharedHost, entry.Pos, "anyone can receive data at %s", entry).
-				Detail("The proxy cannot tell your account there from a stranger's, and under bypass nobody reviews what is sent. Use a mirror or a host of your own, or do that step outside the agent.")
+				Detail("The proxy cannot tell your account there from a stranger's, and under bypass nobody reviews what is sent. " +
+					"Use a mirror or a host of your own, or do that step outside the agent.")
 		}
 	}
 }
@@ -84,12 +85,14 @@ func (r *reader) checkModelEndpoint() {
 	}
 	for _, entry := range egress.Strings() {
 		name, port := client.SplitHost(entry)
-		if cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, func(endpoint string) bool { return pattern.Overlap(name, endpoint) }) {
+		admitted := func(endpoint string) bool { return pattern.Overlap(name, endpoint) }
+		if cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, admitted) {
 			return
 		}
 	}
 	r.Add(egressLacksModel, egress.Pos, "egress has no model endpoint").
-		Detail("The client would never reach its model. Set provider, which adds the hosts, or add %s. For a gateway, set %s in the managed env.", used.Endpoints[0], used.BaseURL)
+		Detail("The client would never reach its model. Set provider, which adds the hosts, or add %s. "+
+			"For a gateway, set %s in the managed env.", used.Endpoints[0], used.BaseURL)
 }
 
 // WebPorts are the ports that an entry without one admits in a container or a pod.

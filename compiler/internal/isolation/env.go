@@ -33,12 +33,15 @@ func (r *reader) readEnv() {
 		case !resolve.IsEnvName(name.Text):
 			// The entry is not quoted: it may well be NAME=secret.
 			r.Add(invalidIsolation, name.Pos, "this entry of env is not the name of a variable").
-				Detail("env passes variables by name, so that no value is written to a file. Put a value that is no secret in the managed env.")
+				Detail("env passes variables by name, so that no value is written to a file. " +
+					"Put a value that is no secret in the managed env.")
 		case r.setByTarget(name.Text):
-			r.Add(invalidIsolation, name.Pos, "%s is set inside the boundary, and cannot be passed in", name.Text).Detail("Remove it from env.")
+			r.Add(invalidIsolation, name.Pos, "%s is set inside the boundary, and cannot be passed in", name.Text).
+				Detail("Remove it from env.")
 		case protection != nil:
 			r.Add(isolationExposes, name.Pos, "env passes in %s, which is protected", name.Text).
-				Detail("Every command could read it. Remove it, or ask for an exception that drops it from protect.").See(protection.Pos, "protected here")
+				Detail("Every command could read it. Remove it, or ask for an exception that drops it from protect.").
+				See(protection.Pos, "protected here")
 		}
 	}
 	if r.profile.OnlyIsolated() {
@@ -52,13 +55,16 @@ func (r *reader) checkProtectedEnv(protected *tree.Node) {
 	for _, name := range protected.Entries() {
 		switch {
 		case settings.Get(name.Text) != nil && !sandboxed:
-			r.Add(resolve.ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).See(settings.Get(name.Text).Pos, "set here").
+			r.Add(resolve.ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
+				See(settings.Get(name.Text).Pos, "set here").
 				Detail("The boundary keeps out the host's value, but the settings give the client this one. Remove it from them.")
 		case r.setByTarget(name.Text) && !sandboxed:
-			r.Add(resolve.ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).Detail("The client needs it, so the target sets it. Remove it from protect.")
+			r.Add(resolve.ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
+				Detail("The client needs it, so the target sets it. Remove it from protect.")
 		case slices.Contains(r.used.Credentials, name.Text):
 			r.Add(credentialWithheld, name.Pos, "the client cannot sign in with %s, which is protected", name.Text).
-				Detail("The boundary is around the whole client, so what its commands may not have, it does not get. Sign in another way, or drop the name from protect.")
+				Detail("The boundary is around the whole client, so what its commands may not have, it does not get. " +
+					"Sign in another way, or drop the name from protect.")
 		}
 	}
 }

@@ -33,7 +33,8 @@ func FuzzHostFault(f *testing.F) {
 			return
 		}
 		canonical := canonicalHost(pattern)
-		if strings.Trim(canonical, "abcdefghijklmnopqrstuvwxyz0123456789*._-:[]") != "" || hostFault(canonical) != "" || !client.HostCovers(canonical, pattern) {
+		if strings.Trim(canonical, "abcdefghijklmnopqrstuvwxyz0123456789*._-:[]") != "" ||
+			hostFault(canonical) != "" || !client.HostCovers(canonical, pattern) {
 			t.Errorf("%q passes as %q", pattern, canonical)
 		}
 	})

@@ -20,17 +20,21 @@ const AgentHome = "/home/agent"
 
 var (
 	// A mount may be none of these, nor hold one.
-	homeDirectories = []string{"~", "/root", "/home/*", "/Users/*", "/var/home/*", "/var/root", "/mnt/c/Users/*", "/System/Volumes/Data/Users/*"}
+	homeDirectories = []string{
+		"~", "/root", "/home/*", "/Users/*", "/var/home/*", "/var/root", "/mnt/c/Users/*", "/System/Volumes/Data/Users/*",
+	}
 	// A mount may be none of these, nor hold or lie in one. A socket takes requests through a read-only mount.
 	engines = []string{
 		"/run", "/var/run", "/private/var/run", "/var/lib/docker", "/var/lib/containers", "/var/lib/containerd", "/var/lib/kubelet",
-		"/var/lib/lxd", "/var/lib/incus", "/var/snap", "/mnt/wsl", "~/.docker/run", "~/.docker/desktop", "~/.colima", "~/.lima", "~/.orbstack",
+		"/var/lib/lxd", "/var/lib/incus", "/var/snap", "/mnt/wsl", "~/.docker/run",
+		"~/.docker/desktop", "~/.colima", "~/.lima", "~/.orbstack",
 		"~/.rd", "~/.local/share/containers", "~/Library/Containers",
 	}
 	kernelPaths = []string{"/proc", "/sys", "/dev"}
 	// Nothing may be mounted on, over or in these: they hold the policy, the programs that enforce it, and the workspace.
 	imagePaths = append([]string{
-		"/" + client.Linux.ManagedDirectory(), "/etc/ld.so.preload", "/opt/ccfleet", "/usr/local/bin/claude", "/usr/bin", "/bin", "/workspace", AgentHome + "/.claude",
+		"/" + client.Linux.ManagedDirectory(), "/etc/ld.so.preload", "/opt/ccfleet",
+		"/usr/local/bin/claude", "/usr/bin", "/bin", "/workspace", AgentHome + "/.claude",
 	}, kernelPaths...)
 )
 
@@ -93,7 +97,8 @@ func (r *reader) readMounts() {
 		mount, ok := parseMount(entry)
 		if !ok {
 			r.Add(unsafeMount, entry.Pos, "%s is not a read-only mount of a full path", entry).
-				Detail(`Write "SOURCE" or "SOURCE:TARGET", each starting with "/" or "~/" and free of "..". Nothing is expanded, and only the workspace is writable.`)
+				Detail(`Write "SOURCE" or "SOURCE:TARGET", each starting with "/" or "~/" and free of "..". ` +
+					`Nothing is expanded, and only the workspace is writable.`)
 			continue
 		}
 		r.Mounts = append(r.Mounts, mount)
@@ -132,11 +137,13 @@ func (m Mount) danger() (what, why string) {
 	case isOrHolds(m.Source, homeDirectories...):
 		return "a home directory", "Its keys and tokens would be in reach." + narrower
 	case overlaps(m.Source, engines...):
-		return "a place where engines keep sockets or state", "A socket takes requests through a read-only mount, and an engine's gives root on the host." + narrower
+		return "a place where engines keep sockets or state",
+			"A socket takes requests through a read-only mount, and an engine's gives root on the host." + narrower
 	case overlaps(m.Source, kernelPaths...):
 		return "the host's processes or devices", "They lead out of the boundary. Remove it."
 	case overlaps(m.ImagePath(), imagePaths...) || m.Target == "/tmp":
-		return "over part of the image that must stay as built", "It could replace the policy, the client, the guard or the workspace. Choose a target such as /mnt/NAME."
+		return "over part of the image that must stay as built",
+			"It could replace the policy, the client, the guard or the workspace. Choose a target such as /mnt/NAME."
 	}
 	return "", ""
 }

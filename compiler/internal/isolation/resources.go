@@ -35,7 +35,8 @@ func readResources(written *tree.Node, faults *diag.List) Resources {
 				hint = "Write a whole number from 64 to 4194304. Threads count too."
 			}
 		default:
-			faults.Add(invalidIsolation, field.At, "resources has no limit %q", field.Name).Detail("%s", text.Suggest(field.Name, []string{"cpus", "memory", "pids"}))
+			faults.Add(invalidIsolation, field.At, "resources has no limit %q", field.Name).
+				Detail("%s", text.Suggest(field.Name, []string{"cpus", "memory", "pids"}))
 		}
 		if hint != "" {
 			faults.Add(invalidIsolation, value.Pos, "%s cannot be the limit on %s", value, field.Name).Detail("%s", hint)

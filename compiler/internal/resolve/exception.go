@@ -97,7 +97,8 @@ func (f *Fleet) checkExceptions(holder *Profile, today time.Time) {
 			case p == nil || p.broken: // reported already
 			case !slices.Contains(p.Lineage(), holder):
 				f.Faults.Add(invalidException, name.Pos, "profile %q does not descend from %q", p.Name, holder.Name).
-					Detail("An exception relaxes only the floor of the profile that holds it. Move it to the profile whose floor is in the way.")
+					Detail("An exception relaxes only the floor of the profile that holds it. " +
+						"Move it to the profile whose floor is in the way.")
 			case p.Abstract() && !e.Descendants.IsTrue():
 				f.Faults.Add(invalidException, name.Pos, "profile %q is abstract", p.Name).
 					Detail("An exception is not inherited. Add descendants = true, or name the profiles that need it.")

@@ -154,7 +154,8 @@ func (f *Fleet) link(p *Profile, below []*Profile) {
 			for _, member := range below[start:] {
 				cycle = append(cycle, member.Name)
 			}
-			p.declared.Add(inheritanceCycle, extends.Pos, "profiles extend each other in a cycle: %s -> %s", strings.Join(cycle, " -> "), parent.Name).
+			p.declared.Add(inheritanceCycle, extends.Pos, "profiles extend each other in a cycle: %s -> %s",
+				strings.Join(cycle, " -> "), parent.Name).
 				Detail("Remove one of the extends.")
 		default:
 			if len(below) <= maxInheritanceDepth {

@@ -41,7 +41,8 @@ func (p *Profile) checkGuard() {
 			if value := rule.Value.Get(field); value != nil {
 				at = value.Pos
 			}
-			p.declared.Add(check.InvalidGuard, at, "the guard cannot use rule %q", rule.Name).Key("guard.rule."+rule.Name).Detail("Mend its %s: %s.", field, problem)
+			p.declared.Add(check.InvalidGuard, at, "the guard cannot use rule %q", rule.Name).Key("guard.rule."+rule.Name).
+				Detail("Mend its %s: %s.", field, problem)
 		}
 	}
 	known := guard.BuiltinNames()
@@ -94,7 +95,8 @@ func (p *Profile) deriveGuard() {
 	}
 	if length > mostGuardArgBytes {
 		p.derived.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
-			Detail("They travel on the hook's command line, which Windows limits. Shorten the reasons, or join rules that differ only in flags.")
+			Detail("They travel on the hook's command line, which Windows limits. " +
+				"Shorten the reasons, or join rules that differ only in flags.")
 	}
 	all := append(slices.Clone(groups.Entries()), client.NewGuardGroup(origin, args))
 	p.Managed = p.Managed.Set(client.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
@@ -115,7 +117,8 @@ func (p *Profile) guardDefinition(name string, body *tree.Node, reason string) *
 func (p *Profile) noteOverriddenAsks() {
 	for _, name := range p.Source.Guard.Get("ask").Entries() {
 		if blocked := p.Guard.Get("block").Find(name.Text); blocked != nil && p.Source.Guard.Get("block").Find(name.Text) == nil {
-			p.derived.Add(noEffect, name.Pos, "the guard blocks %s, so it never asks", name).Key("guard.ask").See(blocked.Pos, "blocked here").
+			p.derived.Add(noEffect, name.Pos, "the guard blocks %s, so it never asks", name).
+				Key("guard.ask").See(blocked.Pos, "blocked here").
 				Detail("Block beats ask. An exception beside that block can lift it: drop = { guard = { block = [%s] } }.", name)
 		}
 	}

@@ -49,10 +49,12 @@ func guardArgs(t testing.TB, result compiler.Result) []string {
 
 func TestGuardHookFailsClosed(t *testing.T) {
 	own := `managed = { hooks = { PreToolUse = [{ matcher = "Edit", hooks = [{ type = "command", command = "/opt/audit" }] }] } }` + "\n"
-	policytest.WantValue(t, policytest.Compile(t, guardedPair(own+guardOf(`block = ["sudo"]`), "")), "child/managed-settings.json", "hooks.PreToolUse", `[
+	policytest.WantValue(t, policytest.Compile(t, guardedPair(own+guardOf(`block = ["sudo"]`), "")),
+		"child/managed-settings.json", "hooks.PreToolUse", `[
 		{"matcher": "Edit", "hooks": [{"type": "command", "command": "/opt/audit"}]},
 		{"matcher": "Bash|PowerShell|Monitor", "hooks": [
-			{"type": "command", "command": "/opt/ccfleet/bin/ccfleet-guard", "args": ["--block=sudo"], "timeout": 10, "onFailure": "block"}]}]`)
+			{"type": "command", "command": "/opt/ccfleet/bin/ccfleet-guard", "args": ["--block=sudo"],
+			 "timeout": 10, "onFailure": "block"}]}]`)
 }
 
 func TestGuardArguments(t *testing.T) {
@@ -69,23 +71,32 @@ func TestGuardArguments(t *testing.T) {
 		root, child, warnings string
 		want                  []string
 	}{
-		"empty block":          {root: "guard {}\n", want: defaultsBut("")},
-		"defaults but one":     {root: guardOf("block = [\"$defaults\"]\nask = [\"sudo\"]"), want: defaultsBut("sudo", "--ask=sudo")},
-		"a default lifted":     {root: "guard {}\n" + lifting(`{ block = ["shred"] }`), want: defaultsBut("shred")},
-		"empty list":           {root: guardOf("block = []")},
-		"repeats":              {root: guardOf(`block = ["sudo", "sudo"]`), child: sudo, want: []string{"--block=sudo"}},
-		"child adds":           {root: sudo, child: guardOf(`block = ["shred"]`), want: []string{"--block=shred", "--block=sudo"}},
-		"child tightens":       {root: guardOf(`ask = ["sudo"]`), child: sudo + `drop = { guard = { ask = true } }`, want: []string{"--block=sudo"}},
-		"block beats ask":      {root: sudo, child: guardOf(`ask = ["sudo"]`), want: []string{"--block=sudo"}, warnings: "no-effect"},
-		"softened":             {root: sudo + lifting(`{ block = ["sudo"] }`), child: guardOf(`ask = ["sudo"]`), want: []string{"--ask=sudo"}},
-		"last rule lifted":     {root: sudo + lifting(`{ block = ["sudo"] }`)},
-		"whole guard lifted":   {root: sudo + lifting("true")},
-		"own rule blocks":      {root: guardOf(massDelete), want: []string{"--block=mass", massArg}},
-		"own rule asks":        {root: guardOf("ask = [\"mass\"]\n" + massDelete), want: []string{"--ask=mass", massArg}},
-		"own rule tightened":   {root: guardOf("ask = [\"mass\"]\n" + massDelete), child: guardOf(`block = ["mass"]`), want: []string{"--block=mass", massArg}},
-		"own rule lifted":      {root: guardOf(massDelete) + lifting(`{ block = ["mass"] }`)},
-		"its definition, too":  {root: guardOf(massDelete) + lifting(`{ rule = { mass = true } }`)},
-		"one of its flags too": {root: guardOf(massDelete) + lifting(`{ rule = { mass = { flags = ["-A"] } } }`), want: []string{"--block=mass", strings.Replace(massArg, `,"-A"`, "", 1)}},
+		"empty block":      {root: "guard {}\n", want: defaultsBut("")},
+		"defaults but one": {root: guardOf("block = [\"$defaults\"]\nask = [\"sudo\"]"), want: defaultsBut("sudo", "--ask=sudo")},
+		"a default lifted": {root: "guard {}\n" + lifting(`{ block = ["shred"] }`), want: defaultsBut("shred")},
+		"empty list":       {root: guardOf("block = []")},
+		"repeats":          {root: guardOf(`block = ["sudo", "sudo"]`), child: sudo, want: []string{"--block=sudo"}},
+		"child adds":       {root: sudo, child: guardOf(`block = ["shred"]`), want: []string{"--block=shred", "--block=sudo"}},
+		"child tightens": {
+			root: guardOf(`ask = ["sudo"]`), child: sudo + `drop = { guard = { ask = true } }`, want: []string{"--block=sudo"},
+		},
+		"block beats ask": {root: sudo, child: guardOf(`ask = ["sudo"]`), want: []string{"--block=sudo"}, warnings: "no-effect"},
+		"softened": {
+			root: sudo + lifting(`{ block = ["sudo"] }`), child: guardOf(`ask = ["sudo"]`), want: []string{"--ask=sudo"},
+		},
+		"last rule lifted":   {root: sudo + lifting(`{ block = ["sudo"] }`)},
+		"whole guard lifted": {root: sudo + lifting("true")},
+		"own rule blocks":    {root: guardOf(massDelete), want: []string{"--block=mass", massArg}},
+		"own rule asks":      {root: guardOf("ask = [\"mass\"]\n" + massDelete), want: []string{"--ask=mass", massArg}},
+		"own rule tightened": {
+			root: guardOf("ask = [\"mass\"]\n" + massDelete), child: guardOf(`block = ["mass"]`), want: []string{"--block=mass", massArg},
+		},
+		"own rule lifted":     {root: guardOf(massDelete) + lifting(`{ block = ["mass"] }`)},
+		"its definition, too": {root: guardOf(massDelete) + lifting(`{ rule = { mass = true } }`)},
+		"one of its flags too": {
+			root: guardOf(massDelete) + lifting(`{ rule = { mass = { flags = ["-A"] } } }`),
+			want: []string{"--block=mass", strings.Replace(massArg, `,"-A"`, "", 1)},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := policytest.Compile(t, guardedPair(c.root, c.child))
@@ -114,9 +125,11 @@ func TestGuardFaults(t *testing.T) {
 		"part dropped":      {root: guardOf(massDelete) + lifting(`{ rule = { mass = { program = true } } }`), want: "invalid-guard"},
 		"block dropped":     {root: "guard {}\n", child: `drop = { guard = { block = ["sudo"] } }`, want: "floor-violation"},
 		"ask dropped":       {root: guardOf(`ask = ["sudo"]`), child: `drop = { guard = true }`, want: "floor-violation"},
-		"rule redefined":    {root: guardOf(massDelete), child: guardOf(strings.Replace(massDelete, "kubectl", "other", 1)), want: "floor-violation"},
-		"rule dropped":      {root: guardOf(massDelete), child: `drop = { guard = { rule = true } }`, want: "floor-violation"},
-		"hooks disabled":    {root: "guard {}\nmanaged = { disableAllHooks = true }\n", want: "guard-disabled"},
+		"rule redefined": {
+			root: guardOf(massDelete), child: guardOf(strings.Replace(massDelete, "kubectl", "other", 1)), want: "floor-violation",
+		},
+		"rule dropped":   {root: guardOf(massDelete), child: `drop = { guard = { rule = true } }`, want: "floor-violation"},
+		"hooks disabled": {root: "guard {}\nmanaged = { disableAllHooks = true }\n", want: "guard-disabled"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			policytest.WantErrors(t, policytest.Compile(t, guardedPair(c.root, c.child)), c.want)
@@ -145,8 +158,13 @@ func TestGuardWarnsOfEachWayRound(t *testing.T) {
 
 // Whatever a descendant does, either the build fails or its hook still blocks what the floor's guard does.
 func TestNoGuardCanBeWeakened(t *testing.T) {
-	drops := []string{"true", "{ block = true }", `{ block = ["sudo"] }`, "{ rule = true }", `{ rule = { mass = { flags = ["-A"] } } }`, "{ ask = true }"}
-	bodies := []string{`ask = ["sudo", "mass"]`, `block = ["sudo", "shred"]`, "block = []", massDelete, strings.Replace(massDelete, "delete", "get", 1), ""}
+	drops := []string{
+		"true", "{ block = true }", `{ block = ["sudo"] }`, "{ rule = true }", `{ rule = { mass = { flags = ["-A"] } } }`, "{ ask = true }",
+	}
+	bodies := []string{
+		`ask = ["sudo", "mass"]`, `block = ["sudo", "shred"]`, "block = []",
+		massDelete, strings.Replace(massDelete, "delete", "get", 1), "",
+	}
 	built := 0
 	rapid.Check(t, func(r *rapid.T) {
 		child, drop := guardOf(rapid.SampledFrom(bodies).Draw(r, "guard")), rapid.SampledFrom(drops).Draw(r, "drop")
@@ -157,7 +175,9 @@ func TestNoGuardCanBeWeakened(t *testing.T) {
 		}
 		built++
 		config, err := guard.ParseArgs(guardArgs(t, result))
-		for command, least := range map[string]guard.Action{"sudo id": guard.Block, "kubectl delete pods -A": guard.Block, "shred x": guard.Ask} {
+		for command, least := range map[string]guard.Action{
+			"sudo id": guard.Block, "kubectl delete pods -A": guard.Block, "shred x": guard.Ask,
+		} {
 			if got := config.Judge(guard.Call{Tool: "Bash", Command: command}).Action; err != nil || got < least {
 				r.Fatalf("%s: %s (%v)", command, got, err)
 			}

@@ -122,7 +122,8 @@ func checkProtect(protect *tree.Node, faults *diag.List) {
 	}
 	for _, name := range protect.Get("env").Entries() {
 		if !IsEnvName(name.Text) {
-			faults.Add(invalidProtect, name.Pos, "%s is not the name of a variable", name).Detail(`Write one exact name, with no "$" and no wildcard.`)
+			faults.Add(invalidProtect, name.Pos, "%s is not the name of a variable", name).
+				Detail(`Write one exact name, with no "$" and no wildcard.`)
 		}
 	}
 }

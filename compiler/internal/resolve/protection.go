@@ -39,7 +39,8 @@ func (p *Profile) deriveProtection() {
 			add(client.KeyCredentialEnv, client.DenyVariable(name.Text, Protecting(name)))
 		} else if !p.OnlyIsolated() {
 			p.derived.Add(ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
-				Detail("Only a sandbox can withhold a variable. Set sandbox.enabled = true, or keep the variable out of the client's environment.")
+				Detail("Only a sandbox can withhold a variable. " +
+					"Set sandbox.enabled = true, or keep the variable out of the client's environment.")
 		}
 	}
 	var derived *tree.Node
@@ -56,15 +57,19 @@ func (p *Profile) noteWeakProtection(protected ProtectedPath, sandboxed bool) {
 	switch entry := protected.Entry; {
 	case !sandboxed && !p.OnlyIsolated():
 		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are held by permission rules alone").
-			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. Set sandbox.enabled = true to have the operating system enforce them.")
+			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. " +
+				"Set sandbox.enabled = true to have the operating system enforce them.")
 	case !sandboxed && p.InImage():
 		// The host's own files never enter a container.
 		if protected.inProject() {
-			p.derived.Add(protectRulesOnly, p.Protect.Pos, "in a pod or a dev container, protected paths of the project are held by permission rules alone").
-				Detail("The run scripts shield those that exist at the start. Elsewhere a script could open them, so keep secrets out of the workspace.")
+			p.derived.Add(protectRulesOnly, p.Protect.Pos,
+				"in a pod or a dev container, protected paths of the project are held by permission rules alone").
+				Detail("The run scripts shield those that exist at the start. " +
+					"Elsewhere a script could open them, so keep secrets out of the workspace.")
 		}
 	case !protected.Read && pattern.HasWildcard(protected.SandboxPath()):
 		p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are held by permission rules alone", entry).
-			Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. Name the directory to have it enforced there.")
+			Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. " +
+				"Name the directory to have it enforced there.")
 	}
 }

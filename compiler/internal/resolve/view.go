@@ -12,7 +12,9 @@ var Snippets = []client.Scope{client.User, client.Project}
 
 // Layers returns the managed settings and those of the snippets that are present, as the client stacks them.
 func (d Documents) Layers(snippets ...client.Scope) client.Stack {
-	all := client.Stack{{Scope: client.User, Settings: d.User}, {Scope: client.Project, Settings: d.Project}, {Scope: client.Managed, Settings: d.Managed}}
+	all := client.Stack{
+		{Scope: client.User, Settings: d.User}, {Scope: client.Project, Settings: d.Project}, {Scope: client.Managed, Settings: d.Managed},
+	}
 	return slices.DeleteFunc(all, func(layer client.Layer) bool {
 		return layer.Settings == nil || layer.Scope != client.Managed && !slices.Contains(snippets, layer.Scope)
 	})

@@ -100,7 +100,8 @@ func (r *reader) profile(block *hclsyntax.Block) *Profile {
 	r = r.declare(&p.Declaration, block)
 	if !IsProfileName(p.Name) {
 		p.Faults.Add(invalidName, position(block.LabelRanges[0]), "%q cannot name a profile", p.Name).
-			Detail(`The name becomes a directory. Use up to 128 lower-case letters, digits, "-" and "_", starting with a letter or digit; "ansible" is reserved.`)
+			Detail(`The name becomes a directory. ` +
+				`Use up to 128 lower-case letters, digits, "-" and "_", starting with a letter or digit; "ansible" is reserved.`)
 	}
 	body := r.object(block, profileAttributes, profileBlocks...)
 	p.Settings = settingsOf(body)

@@ -126,7 +126,8 @@ func (e *evaluator) value(expression hclsyntax.Expression) *tree.Node {
 		}
 	}
 	e.fault(invalidExpression, origin.Pos, "this kind of expression is not supported").
-		Detail(`A policy has literals, local.NAME, "${...}", for, == and !=, and the functions concat, flatten, distinct and join. In a string, write a literal %%{ as %%%%{.`)
+		Detail(`A policy has literals, local.NAME, "${...}", for, == and !=, and the functions concat, flatten, distinct and join. ` +
+			`In a string, write a literal %%{ as %%%%{.`)
 	return nil
 }
 
@@ -157,7 +158,8 @@ func (e *evaluator) key(expression hclsyntax.Expression) *tree.Node {
 		}
 		if dotted, ok := key.Wrapped.(*hclsyntax.ScopeTraversalExpr); ok && !key.ForceNonLiteral {
 			e.fault(invalidExpression, origin.Pos, "a key cannot be a dotted path").
-				Detail("Nest objects, as in %s = { ... }. Quote a key that holds a dot, and put a computed key in parentheses.", dotted.Traversal.RootName())
+				Detail("Nest objects, as in %s = { ... }. Quote a key that holds a dot, and put a computed key in parentheses.",
+					dotted.Traversal.RootName())
 			return nil
 		}
 		expression = key.Wrapped
@@ -186,7 +188,8 @@ func (b objectBuilder) add(key, value *tree.Node) {
 		return
 	}
 	if len(b.seen) == maxObjectKeys && !b.e.refused {
-		b.e.fault(diag.OverLimit, b.node.Pos, "the object has more than %d keys", maxObjectKeys).Detail("No setting needs nearly that many.")
+		b.e.fault(diag.OverLimit, b.node.Pos, "the object has more than %d keys", maxObjectKeys).
+			Detail("No setting needs nearly that many.")
 		b.e.refused = true
 	}
 	b.seen[key.Text] = key.Pos
@@ -203,7 +206,8 @@ func (e *evaluator) reference(path hcl.Traversal, at tree.Pos) *tree.Node {
 		}
 		if !ok {
 			e.fault(invalidExpression, at, "unknown name %q", root).
-				Detail(`A policy reads no environment. For the literal text write "$${%s}"; for a string, "%s" in quotes; for a local, local.%s.`, root, root, root)
+				Detail(`A policy reads no environment. `+
+					`For the literal text write "$${%s}"; for a string, "%s" in quotes; for a local, local.%s.`, root, root, root)
 			return nil
 		}
 		value, steps = e.local(name.Name, at), steps[1:]
@@ -213,7 +217,8 @@ func (e *evaluator) reference(path hcl.Traversal, at tree.Pos) *tree.Node {
 			return nil
 		}
 		if value = member(value, step); value == nil {
-			e.fault(invalidExpression, position(step.SourceRange()), "the value has no such member").Detail("Check the key or index against its definition.")
+			e.fault(invalidExpression, position(step.SourceRange()), "the value has no such member").
+				Detail("Check the key or index against its definition.")
 		}
 	}
 	return e.copyForBlock(value, at)
@@ -263,7 +268,8 @@ func (e *evaluator) loop(x *hclsyntax.ForExpr, origin tree.Origin) *tree.Node {
 		return nil
 	}
 	if collection.Kind < tree.List || x.Group {
-		e.fault(invalidExpression, origin.Pos, "for takes a list or an object, and does not group").Detail("Write [for x in LIST : ...] or {for k, v in OBJECT : k => ...}.")
+		e.fault(invalidExpression, origin.Pos, "for takes a list or an object, and does not group").
+			Detail("Write [for x in LIST : ...] or {for k, v in OBJECT : k => ...}.")
 		return nil
 	}
 	outer := e.variables
@@ -303,7 +309,8 @@ func (e *evaluator) loop(x *hclsyntax.ForExpr, origin tree.Origin) *tree.Node {
 func (e *evaluator) condition(expression hclsyntax.Expression) bool {
 	value := e.value(expression)
 	if value != nil && value.Kind != tree.Bool {
-		e.fault(invalidExpression, position(expression.Range()), "the condition is %s", value.Kind).Detail("Write a comparison with == or !=.")
+		e.fault(invalidExpression, position(expression.Range()), "the condition is %s", value.Kind).
+			Detail("Write a comparison with == or !=.")
 	}
 	return value.IsTrue()
 }

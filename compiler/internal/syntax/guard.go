@@ -34,7 +34,9 @@ func (r *reader) guard(block *hclsyntax.Block) *tree.Node {
 	var rules []tree.Field
 	for _, nested := range block.Body.Blocks {
 		if nested.Type == "rule" && r.labels(nested, 1) && r.unique(nested, seen) {
-			rules = append(rules, tree.Field{Name: nested.Labels[0], At: position(nested.LabelRanges[0]), Value: r.object(nested, guardRuleAttributes)})
+			rules = append(rules, tree.Field{
+				Name: nested.Labels[0], At: position(nested.LabelRanges[0]), Value: r.object(nested, guardRuleAttributes),
+			})
 		}
 	}
 	if len(rules) > 0 {
@@ -44,7 +46,8 @@ func (r *reader) guard(block *hclsyntax.Block) *tree.Node {
 	for _, rule := range rules {
 		unlisted = append(unlisted, tree.NewString(rule.Name, rule.Value.Origin))
 	}
-	unlisted = tree.Missing(tree.NewList(g.Origin, unlisted...), tree.NewList(g.Origin, slices.Concat(g.Get("block").Entries(), g.Get("ask").Entries())...))
+	unlisted = tree.Missing(tree.NewList(g.Origin, unlisted...),
+		tree.NewList(g.Origin, slices.Concat(g.Get("block").Entries(), g.Get("ask").Entries())...))
 	return withDefaultRules(withDefaultRules(withBlocked(g, unlisted...), "block"), "ask")
 }
 

@@ -71,7 +71,10 @@ func TestBadInput(t *testing.T) {
 		{`profile "a" { project = { permissions = { defaultMode = ‸"auto" } } }`, "wrong-scope", "user"},
 		{"profile \"a\" {}\nfragment \"unused\" { managed = { ‸modell = \"x\" } }", "unknown-key", `model`},
 		{policytest.Family(`managed = { model = ‸1 }`, `managed = { model = "x" }`), "wrong-type", "string"},
-		{"locals { rules = [‸7] }\n" + `profile "a" { managed = { permissions = { deny = concat([], local.rules) } } }`, "wrong-type", "string"},
+		{
+			"locals { rules = [‸7] }\n" + `profile "a" { managed = { permissions = { deny = concat([], local.rules) } } }`,
+			"wrong-type", "string",
+		},
 		{policytest.Family(`managed = { availableModels = ["opus"] }`, `drop = { availableModels = [‸"opsu"] }`), "invalid-drop", `"opus"`},
 		{policytest.Family(``, `drop = { ‸model = true }`), "invalid-drop", "no model"},
 		{policytest.Family(`managed = { model = "a" }`, `drop = { model = ‸false }`), "invalid-drop", "true"},
@@ -90,7 +93,8 @@ func TestBadInput(t *testing.T) {
 				t.Error("files were returned")
 			}
 			for _, d := range result.Diagnostics {
-				if d.Check == c.check && d.Severity == "error" && d.Line == line && d.Column == column && strings.Contains(d.Summary+d.Detail, c.says) {
+				if d.Check == c.check && d.Severity == "error" && d.Line == line &&
+					d.Column == column && strings.Contains(d.Summary+d.Detail, c.says) {
 					return
 				}
 			}

@@ -100,6 +100,8 @@ func fill(tuple *hclsyntax.TupleConsExpr, entries []span, text []byte) {
 			Val:      cty.StringVal(string(text[entry.start+1 : entry.end-1])),
 			SrcRange: hcl.Range{Filename: path, Start: advance(entry.start + 1), End: advance(entry.end - 1)},
 		}
-		tuple.Exprs[i] = &hclsyntax.TemplateExpr{Parts: []hclsyntax.Expression{literal}, SrcRange: hcl.Range{Filename: path, Start: quote, End: advance(entry.end)}}
+		tuple.Exprs[i] = &hclsyntax.TemplateExpr{
+			Parts: []hclsyntax.Expression{literal}, SrcRange: hcl.Range{Filename: path, Start: quote, End: advance(entry.end)},
+		}
 	}
 }

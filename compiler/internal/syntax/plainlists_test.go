@@ -42,7 +42,8 @@ func FuzzFilledListsAreWhatHCLParses(f *testing.F) {
 			return
 		}
 		if body := parseAroundLists(text, "a.hcl"); body != nil {
-			if file, problems := hclsyntax.ParseConfig(text, "a.hcl", hcl.InitialPos); problems.HasErrors() || !reflect.DeepEqual(file.Body, body) {
+			if file, problems := hclsyntax.ParseConfig(text, "a.hcl", hcl.InitialPos); problems.HasErrors() ||
+				!reflect.DeepEqual(file.Body, body) {
 				t.Errorf("hcl reads this otherwise: %v", problems)
 			}
 		}

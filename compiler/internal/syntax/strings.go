@@ -68,7 +68,8 @@ func (e *evaluator) exactText(literal *hclsyntax.LiteralValueExpr) string {
 	}
 	if !norm.NFC.IsNormal(raw) {
 		e.fault(invalidExpression, at, "this text cannot be kept byte for byte").
-			Detail("It has decomposed Unicode characters, which would be changed here. Write it as a quoted string or a <<EOT heredoc, with no - or ~ marker.")
+			Detail("It has decomposed Unicode characters, which would be changed here. " +
+				"Write it as a quoted string or a <<EOT heredoc, with no - or ~ marker.")
 	}
 	return normal
 }

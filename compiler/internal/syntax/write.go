@@ -189,7 +189,8 @@ func quote(text string) string {
 		case r > 0xffff && !unicode.IsPrint(r):
 			fmt.Fprintf(&out, `\U%08x`, r)
 		// HCL's scanner loses its place in a run of markers, and a combining mark would join the quote before it.
-		case !unicode.IsPrint(r), isMarker && i+1 < len(text) && (text[i+1] == '$' || text[i+1] == '%'), i == 0 && r <= 0xffff && unicode.IsMark(r):
+		case !unicode.IsPrint(r), isMarker && i+1 < len(text) && (text[i+1] == '$' || text[i+1] == '%'),
+			i == 0 && r <= 0xffff && unicode.IsMark(r):
 			fmt.Fprintf(&out, `\u%04x`, r)
 		default:
 			out.WriteRune(r)

@@ -54,7 +54,9 @@ type runner struct {
 
 func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 	mode, with, valid := r.options(test)
-	waived := slices.ContainsFunc(r.profile.Exceptions, func(e resolve.Exception) bool { return e.Holder == holder && e.Waive.Find(test.Name) != nil })
+	waived := slices.ContainsFunc(r.profile.Exceptions, func(e resolve.Exception) bool {
+		return e.Holder == holder && e.Waive.Find(test.Name) != nil
+	})
 	calls := 0
 	for _, expected := range Expectations {
 		applies := holder == r.profile
@@ -72,7 +74,8 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 		}
 	}
 	if calls == 0 && !holder.Source.Incomplete {
-		r.faults.Add(invalidTest, test.Pos, "test %q has no calls, so it cannot fail", test.Name).Detail("List calls under deny, ask, allow or classifier.")
+		r.faults.Add(invalidTest, test.Pos, "test %q has no calls, so it cannot fail", test.Name).
+			Detail("List calls under deny, ask, allow or classifier.")
 	}
 }
 
@@ -86,7 +89,8 @@ func (r *runner) options(test *syntax.Test) (mode client.Mode, with []client.Sco
 	}
 	for _, name := range test.Body.Get("with").Entries() {
 		if with = append(with, client.Scope(name.Text)); !slices.Contains(resolve.Snippets, client.Scope(name.Text)) {
-			r.faults.Add(invalidTest, name.Pos, "there is no snippet %s", name).Detail("%s", text.Suggest(name.Text, []string{"user", "project"}))
+			r.faults.Add(invalidTest, name.Pos, "there is no snippet %s", name).
+				Detail("%s", text.Suggest(name.Text, []string{"user", "project"}))
 		}
 	}
 	return mode, with, len(r.faults) == before
@@ -132,7 +136,8 @@ func (r *runner) try(c Case) {
 	if got.Mode != failure.Mode {
 		note = " The profile switches " + string(failure.Mode) + " off."
 	}
-	finding := r.faults.Add(testFailed, c.Entry.Pos, "test %q expects %s for %s, and the verdict is %s", c.Test, c.Expected, c.Entry.Text, got.Verdict).
+	finding := r.faults.Add(testFailed, c.Entry.Pos, "test %q expects %s for %s, and the verdict is %s",
+		c.Test, c.Expected, c.Entry.Text, got.Verdict).
 		Detail("In %s mode: %s.%s", strings.Join(failing, ", "), got, note)
 	if got.Node != nil && got.Node.File != "" {
 		finding.See(got.Node.Pos, "this decides")

@@ -136,7 +136,8 @@ func (h *host) checkAccess(name string, need fs.FileMode) (closed entry) {
 		through = append(through, found)
 	}
 	for _, step := range through {
-		const remedy = "Whoever can write there can switch the policy off. Give it to root, with mode 644 for settings and 755 for the guard and for directories."
+		const remedy = "Whoever can write there can switch the policy off. " +
+			"Give it to root, with mode 644 for settings and 755 for the guard and for directories."
 		// The owner of a scratch tree stands in for root: they could replace all of it anyway.
 		if owner, known := ownerOf(step); known && owner != 0 && owner != h.rootOwner {
 			h.Add(loosePermissions, h.at(step.name), "the owner is user %d, and not root", owner).Detail(remedy)
@@ -158,7 +159,8 @@ func (h *host) checkAccess(name string, need fs.FileMode) (closed entry) {
 // checkReadable is checkAccess for something that the client must read.
 func (h *host) checkReadable(name string, need fs.FileMode) {
 	if closed := h.checkAccess(name, need); closed.name != "" {
-		h.Add(policyUnreadable, h.at(closed.name), "mode %o keeps other accounts from reading", closed.Mode().Perm()).Detail(unreadableDetail)
+		h.Add(policyUnreadable, h.at(closed.name), "mode %o keeps other accounts from reading", closed.Mode().Perm()).
+			Detail(unreadableDetail)
 	}
 }
 

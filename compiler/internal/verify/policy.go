@@ -32,7 +32,8 @@ func (h *host) checkPolicy() (source string) {
 	switch {
 	case device.value == nil:
 		if !present {
-			h.Add(policyMissing, h.at(name), "the policy is not installed").Detail("Nothing of the profile %s is enforced. Deploy the build.", h.Profile)
+			h.Add(policyMissing, h.at(name), "the policy is not installed").
+				Detail("Nothing of the profile %s is enforced. Deploy the build.", h.Profile)
 		}
 		if h.compareFile(file, h.build.settings); fileIsBuild {
 			source = file.Path
@@ -60,7 +61,8 @@ func (h *host) checkMCP() {
 		h.Add(policyAltered, h.at(name), "the build has no %s", client.ServersFile).
 			Detail("The client uses the servers in it, and no others. Remove it, or write them in the profile's mcp.")
 	case h.build.mcp.value != nil && !present:
-		h.Add(policyMissing, h.at(name), "%s is not installed", client.ServersFile).Detail("Without it, people can add servers of their own. Deploy the build.")
+		h.Add(policyMissing, h.at(name), "%s is not installed", client.ServersFile).
+			Detail("Without it, people can add servers of their own. Deploy the build.")
 	default:
 		h.compareFile(file, h.build.mcp)
 	}
@@ -107,16 +109,19 @@ func (h *host) compareFile(file, built document) {
 
 func (h *host) altered(found, built document) {
 	h.Add(policyAltered, tree.Pos{File: found.Path}, "this is not the build's %s", path.Base(built.Path)).
-		Detail("%s", describe(built.value, found.value, "It was edited, or is from another build or profile.", "Its values are the same, but something has rewritten it."))
+		Detail("%s", describe(built.value, found.value, "It was edited, or is from another build or profile.",
+			"Its values are the same, but something has rewritten it."))
 }
 
 // leftBelow reports a file of other settings under a device policy that is the build's.
 func (h *host) leftBelow(file, device document) {
 	finding := h.Add(policyAltered, tree.Pos{File: file.Path}, "a file of other settings lies below the device policy")
 	if device.view().JoinsSources() {
-		finding.Detail("%s", describe(device.value, client.Root().Merge(file.value, device.value), "The client joins the two. Remove the file.", "It changes nothing. Remove it."))
+		finding.Detail("%s", describe(device.value, client.Root().Merge(file.value, device.value),
+			"The client joins the two. Remove the file.", "It changes nothing. Remove it."))
 	} else {
-		finding.Severity(diag.Warning).Detail("The client still takes env and some sandbox locks from it, and all of it if the device policy goes. Remove it.")
+		finding.Severity(diag.Warning).
+			Detail("The client still takes env and some sandbox locks from it, and all of it if the device policy goes. Remove it.")
 	}
 }
 
@@ -143,7 +148,9 @@ func (h *host) checkDropIns() {
 			continue
 		}
 		after := client.Root().Merge(before, dropIn.value)
-		finding.Detail("%s", describe(before, after, "The client lays it over the policy file. Remove it, or move its settings into the profile.", "It changes nothing in this build, but may in the next. Remove it."))
+		finding.Detail("%s", describe(before, after,
+			"The client lays it over the policy file. Remove it, or move its settings into the profile.",
+			"It changes nothing in this build, but may in the next. Remove it."))
 		if len(changes(before, after)) == 0 {
 			finding.Severity(diag.Warning)
 		}
@@ -160,12 +167,15 @@ func (h *host) hides(higher document, what string) {
 			keys[i] = field.Name
 		}
 		h.Add(policyHidden, at, "%s hides the build", what).
-			Detail("The client uses the strongest managed source alone, and this one sets %s. Empty it, or put the build there.", strings.Join(keys[:min(len(keys), mostChanges)], ", "))
+			Detail("The client uses the strongest managed source alone, and this one sets %s. Empty it, or put the build there.",
+				strings.Join(keys[:min(len(keys), mostChanges)], ", "))
 		return
 	}
 	joined := higher.view().LaidOver(built)
 	finding := h.Add(policyHidden, at, "%s is joined with the build", what).
-		Detail("%s", describe(built, joined, "Of two values for a lock, the client takes the stricter. Move these settings into the profile.", "It changes nothing in this build."))
+		Detail("%s", describe(built, joined,
+			"Of two values for a lock, the client takes the stricter. Move these settings into the profile.",
+			"It changes nothing in this build."))
 	if len(changes(built, joined)) == 0 {
 		finding.Severity(diag.Warning)
 	}

@@ -33,9 +33,11 @@ func (h *host) checkGuard() {
 	case err != nil:
 		h.Add(guardMissing, h.at(h.guard), "the guard is not installed: %v", err).Detail(consequence)
 	case closed.name != "":
-		h.Add(guardMissing, h.at(closed.name), "mode %o keeps other accounts from running the guard", closed.Mode().Perm()).Detail(consequence)
+		h.Add(guardMissing, h.at(closed.name), "mode %o keeps other accounts from running the guard",
+			closed.Mode().Perm()).Detail(consequence)
 	case h.GuardSHA256 != "" && !strings.EqualFold(digest, h.GuardSHA256):
-		h.Add(guardAltered, h.at(h.guard), "the guard has the SHA-256 %s", digest).Detail("It should have %s. Install it again.", h.GuardSHA256)
+		h.Add(guardAltered, h.at(h.guard), "the guard has the SHA-256 %s", digest).
+			Detail("It should have %s. Install it again.", h.GuardSHA256)
 	}
 }
 
@@ -69,7 +71,8 @@ func (h *host) checkSandboxTools() {
 			places = []string{named}
 		}
 		if !slices.ContainsFunc(places, h.has) {
-			h.Add(sandboxToolMissing, h.at(places[0]), "the sandbox needs %s, which was not found", tool).Detail("%s Install the packages bubblewrap and socat.", consequence)
+			h.Add(sandboxToolMissing, h.at(places[0]), "the sandbox needs %s, which was not found", tool).
+				Detail("%s Install the packages bubblewrap and socat.", consequence)
 		}
 	}
 }
@@ -89,7 +92,8 @@ func (h *host) checkClients() []Client {
 	for _, found := range clients {
 		switch at, bound := (tree.Pos{File: found.Path}), h.build.view.VersionBlock(found.Version); {
 		case found.Version == "" && cmp.Or(least, most) != nil:
-			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).Detail("If you trust the program, name it with --client.")
+			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).
+				Detail("If you trust the program, name it with --client.")
 		case bound.Key == client.KeyMinimumVersion:
 			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", found.Version, least.Text).Key(bound.Key).
 				Detail("It refuses to start; or, before 2.1.163, it starts and ignores the keys that it does not know. Upgrade it.")
@@ -105,7 +109,8 @@ func (h *host) checkClients() []Client {
 func (h *host) findClients() []Client {
 	places := []string{"usr/bin/claude", "usr/local/bin/claude", "opt/homebrew/bin/claude"}
 	for _, home := range h.homeDirs() {
-		places = append(places, home+"/.local/bin/claude", home+"/.local/bin/claude.exe", home+"/AppData/Roaming/npm/node_modules/"+npmPackage+"/package.json")
+		places = append(places, home+"/.local/bin/claude", home+"/.local/bin/claude.exe",
+			home+"/AppData/Roaming/npm/node_modules/"+npmPackage+"/package.json")
 	}
 	clients := []Client{}
 	for _, place := range places {
@@ -124,7 +129,8 @@ func (h *host) versionOf(program string) string {
 	dir := path.Dir(program)
 	var installed struct{ Name, Version string }
 	for _, manifest := range []string{path.Join(dir, "package.json"), path.Join(dir, "../package.json")} {
-		if data, err := h.read(manifest); err == nil && json.Unmarshal(data, &installed) == nil && strings.HasPrefix(installed.Name, npmPackage) {
+		if data, err := h.read(manifest); err == nil && json.Unmarshal(data, &installed) == nil &&
+			strings.HasPrefix(installed.Name, npmPackage) {
 			return asVersion(installed.Version)
 		}
 	}

@@ -28,7 +28,8 @@ func (h *host) devicePolicy() (device document) {
 	case h.Registry != nil:
 		device = h.parse(*h.Registry)
 	case h.System == client.Linux:
-		if windows := h.peek(path.Join(wslWindowsDrive, layouts[client.Windows].policyDir, client.ManagedFile)); windows.view().WSLInherits() != nil {
+		windows := h.peek(path.Join(wslWindowsDrive, client.Windows.ManagedDirectory(), client.ManagedFile))
+		if windows.view().WSLInherits() != nil {
 			device = windows
 		}
 	}
@@ -42,7 +43,8 @@ func (h *host) devicePolicy() (device document) {
 func (h *host) checkAccountPolicies() {
 	check := func(name, what string) {
 		higher := h.peek(name)
-		if higher.value = withoutBookkeeping(higher.value); higher.view().HoldsPolicy() && !tree.Equal(higher.value, h.build.settings.value) {
+		higher.value = withoutBookkeeping(higher.value)
+		if higher.view().HoldsPolicy() && !tree.Equal(higher.value, h.build.settings.value) {
 			h.hides(higher, what)
 		}
 	}

@@ -39,9 +39,12 @@ type layout struct {
 }
 
 var layouts = map[client.System]layout{
-	client.Linux:   {client.Linux.ManagedDirectory(), guard.UnixPath[1:], []string{"home/*", "root"}, true},
-	client.MacOS:   {client.MacOS.ManagedDirectory(), guard.UnixPath[1:], []string{"Users/*"}, true},
-	client.Windows: {client.Windows.ManagedDirectory(), strings.ReplaceAll(strings.TrimPrefix(guard.WindowsPath, `C:\`), `\`, "/"), []string{"Users/*"}, false},
+	client.Linux: {client.Linux.ManagedDirectory(), guard.UnixPath[1:], []string{"home/*", "root"}, true},
+	client.MacOS: {client.MacOS.ManagedDirectory(), guard.UnixPath[1:], []string{"Users/*"}, true},
+	client.Windows: {
+		client.Windows.ManagedDirectory(),
+		strings.ReplaceAll(strings.TrimPrefix(guard.WindowsPath, `C:\`), `\`, "/"), []string{"Users/*"}, false,
+	},
 }
 
 // host is one verification under way.

@@ -88,7 +88,8 @@ type step struct {
 	primes   bool   // a read that only lets the next call edit the file
 }
 
-const notebook = `{"cells":[{"cell_type":"code","id":"c1","source":"x","metadata":{},"outputs":[]}],"metadata":{},"nbformat":4,"nbformat_minor":5}`
+const notebook = `{"cells":[{"cell_type":"code","id":"c1","source":"x","metadata":{},"outputs":[]}],` +
+	`"metadata":{},"nbformat":4,"nbformat_minor":5}`
 
 func (s *script) add(call permission.Call) {
 	var next step

@@ -32,7 +32,9 @@ func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 	}
 	j := jail.Jail{
 		Client: s.Client, Mounts: map[string]string{guard.UnixPath: self}, Servers: map[string][]string{},
-		Files: map[string][]byte{jail.NestedSandboxPath: []byte(`{"skipWebFetchPreflight":true,"sandbox":{"enableWeakerNestedSandbox":true}}`)},
+		Files: map[string][]byte{
+			jail.NestedSandboxPath: []byte(`{"skipWebFetchPreflight":true,"sandbox":{"enableWeakerNestedSandbox":true}}`),
+		},
 		// The client's own classifier prompt is one that the scripted API can answer.
 		Env: []string{"CLAUDE_CODE_SHELL_PREFIX=" + doNothing, "CLAUDE_CODE_AUTO_MODE_SERVER=0"},
 	}

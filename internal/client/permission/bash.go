@@ -40,7 +40,8 @@ func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	unsettled := f.grade != askRuleMatches && (l.piped || paths.grade > approved)
 	f = f.or(s.restrictLine(l, doubt != "" || sandboxApproves || unsettled)).or(s.removals(l, 0, !sandboxApproves))
 	if block := s.ReadBlock(); block != nil && !sandboxApproves && s.hasHiddenReads(l) {
-		f = f.or(bySetting(needsPerson, block, "reads outside the working directories are blocked, and the client cannot tell what this reads"))
+		f = f.or(bySetting(needsPerson, block,
+			"reads outside the working directories are blocked, and the client cannot tell what this reads"))
 	}
 	// The sandbox's approval lifts a prompt about a path, but neither a rule nor what is not modelled.
 	pathsPrevail := paths.grade > protected && (paths.grade != needsPerson || !sandboxApproves)

@@ -138,7 +138,8 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 }
 
 func (s *session) deniesSomeRead() bool {
-	return s.find(Deny, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil || s.find(Deny, WholeTool, "Read", func(*Rule) bool { return true }) != nil
+	return s.find(Deny, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil ||
+		s.find(Deny, WholeTool, "Read", func(*Rule) bool { return true }) != nil
 }
 
 func (s *session) operandDenial(o operand, file string) (rule *Rule) {

@@ -106,7 +106,8 @@ func (c Call) checked() (Call, error) {
 	case isMCP(c.Tool) && (server == "" || tool == "" || strings.ContainsAny(c.Tool, "* ")):
 		return Call{}, errors.New("a call names one MCP tool, as in mcp__server__tool")
 	case !isMCP(c.Tool) && !tools.has(c.Tool):
-		return Call{}, fmt.Errorf("no tool is named %q; write a call as in Bash(git push) or Read(.env). %s", c.Tool, text.Suggest(c.Tool, Tools()))
+		return Call{}, fmt.Errorf("no tool is named %q; write a call as in Bash(git push) or Read(.env). %s",
+			c.Tool, text.Suggest(c.Tool, Tools()))
 	case !optional && (strings.TrimSpace(c.Subject()) == "" || c.Input[name][0] != '"'):
 		return Call{}, fmt.Errorf("a call of %s needs its %s, as a string", c.Tool, name)
 	case c.Tool == "WebFetch" && c.host() == "":

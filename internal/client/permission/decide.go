@@ -190,7 +190,8 @@ func (s *session) guarded(d Decision, g grade) Decision {
 	if len(s.guards) == 0 || !guard.Judges(s.call.Tool) {
 		return d
 	}
-	action, rule := client.JudgeByGuards(s.guards, guard.Call{Tool: s.call.Tool, Command: s.call.Subject(), Cwd: s.place.Project, Home: s.place.Home})
+	action, rule := client.JudgeByGuards(s.guards,
+		guard.Call{Tool: s.call.Tool, Command: s.call.Subject(), Cwd: s.place.Project, Home: s.place.Home})
 	if action == guard.Pass || action == guard.Ask && g > protected {
 		return d
 	}

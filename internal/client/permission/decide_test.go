@@ -31,7 +31,10 @@ func TestWhatIsNotModelledIsUnknown(t *testing.T) {
 func TestPatternsBuiltForBacktrackingAreDecided(t *testing.T) {
 	policy := managed(t, fmt.Sprintf(`{"permissions":{"deny":["Bash(%[1]sb)","Read(%[1]sb)","Read(%[2]sb)","Edit(%[3]sb)"]}}`,
 		strings.Repeat("a*", 2000), strings.Repeat("**/a/", 1000), strings.Repeat("[a]*", 1000)))
-	for _, call := range []Call{NewCall("Bash", strings.Repeat("a", 9000)), NewCall("Write", strings.Repeat("a", 4000)), NewCall("Write", strings.Repeat("a/", 2000))} {
+	for _, call := range []Call{
+		NewCall("Bash", strings.Repeat("a", 9000)), NewCall("Write", strings.Repeat("a", 4000)),
+		NewCall("Write", strings.Repeat("a/", 2000)),
+	} {
 		if got := policy.Decide(call, client.Default).Verdict; got != Ask {
 			t.Errorf("%.30s: %s", call, got)
 		}
@@ -40,7 +43,9 @@ func TestPatternsBuiltForBacktrackingAreDecided(t *testing.T) {
 
 // The client matches paths as git does, apart from case and a final "/**".
 func TestPathPatternsAgreeWithGit(t *testing.T) {
-	files := []string{"a", "a.txt", "x/a.txt", "x/y/a.txt", "logs/b", "x/logs/b", "logs/c/d", "keys/k.json", "keys/u/v/k.json", "ab", "x/ab/c"}
+	files := []string{
+		"a", "a.txt", "x/a.txt", "x/y/a.txt", "logs/b", "x/logs/b", "logs/c/d", "keys/k.json", "keys/u/v/k.json", "ab", "x/ab/c",
+	}
 	for _, patterns := range [][]string{
 		{"a.txt"}, {"/a.txt"}, {"x/a.txt"}, {"*.txt", "!x/a.txt"}, {"logs/"}, {"logs/*"}, {"logs/*", "!logs/c"}, {"logs", "!logs/b"},
 		{"**/logs/b"}, {"keys/**/*.json"}, {"a?"}, {"[a-c]"}, {"[!a]"}, {"x/*/a.txt"}, {"a*", "!a"}, {"!a.txt", "*.txt"},
@@ -55,7 +60,8 @@ func TestPathPatternsAgreeWithGit(t *testing.T) {
 		ignored, _ := exec.Command("git", append([]string{"-C", dir, "-c", "core.excludesFile=", "check-ignore"}, files...)...).Output()
 		policy := managed(t, `{"permissions":{"deny":["Read(`+strings.Join(patterns, `)","Read(`)+`)"]}}`)
 		for _, file := range files {
-			if got, want := policy.Decide(NewCall("Read", file), client.Default).Verdict == Deny, strings.Contains("\n"+string(ignored), "\n"+file+"\n"); got != want {
+			if got, want := policy.Decide(NewCall("Read", file),
+				client.Default).Verdict == Deny, strings.Contains("\n"+string(ignored), "\n"+file+"\n"); got != want {
 				t.Errorf("%q on %s: denied %t, git %t", patterns, file, got, want)
 			}
 		}

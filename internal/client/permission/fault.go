@@ -127,9 +127,11 @@ func (r *Rule) dead() *Fault {
 	name, value, hasColon := strings.Cut(r.Spec, ":")
 	switch {
 	case r.Kind == Inert && pathRuleFor(r.Tool) != "":
-		return typo(IgnoredSpec, "the client applies path rules only under Read and Edit", pathRuleFor(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
+		return typo(IgnoredSpec, "the client applies path rules only under Read and Edit",
+			pathRuleFor(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
 	case isMCP(r.Tool) && strings.ContainsAny(r.Tool, ". "):
-		return typo(DeadPattern, "the client spells a dot or space in an MCP name as an underscore", client.ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
+		return typo(DeadPattern, "the client spells a dot or space in an MCP name as an underscore",
+			client.ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
 	case !tools.has(r.Tool) && r.respelt() != "":
 		return typo(UnknownTool, fmt.Sprintf("no tool is named %q", r.Tool), r.respelt())
 	case !tools.has(r.Tool) && !isMCP(r.Tool) && !strings.Contains(r.Tool, "*"):
@@ -152,7 +154,8 @@ func (r *Rule) dead() *Fault {
 		}
 	case Name:
 		if r.List == Ask {
-			return fault(NoPromptForName, "an ask rule that names one agent or skill never prompts", "Deny it, or ask for all of %s.", r.Tool)
+			return fault(NoPromptForName, "an ask rule that names one agent or skill never prompts",
+				"Deny it, or ask for all of %s.", r.Tool)
 		}
 		if strings.Contains(r.Spec, "*") && !r.matchesName(r.Spec[:len(r.Spec)-1]) {
 			return fault(DeadPattern, "the name is compared as written, star included", "Write a rule for each name.")
@@ -165,17 +168,21 @@ func (r *Rule) deadCommand() *Fault {
 	prefix, isPrefix := strings.CutSuffix(r.Spec, ":*")
 	switch {
 	case isPrefix && strings.Contains(prefix, "*"):
-		return typo(DeadPattern, `before a final ":*" any other star is a literal character`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+"*)")
+		return typo(DeadPattern, `before a final ":*" any other star is a literal character`,
+			r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+"*)")
 	case strings.Contains(prefix, ":* "):
-		return typo(DeadPattern, `":*" means any arguments only at the end, and elsewhere the colon is literal`, r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+")")
+		return typo(DeadPattern, `":*" means any arguments only at the end, and elsewhere the colon is literal`,
+			r.Tool+"("+strings.ReplaceAll(prefix, ":* ", " * ")+")")
 	case strings.Contains(prefix, ":*"):
-		return fault(Misleading, `":*" means any arguments only at the end, and here it needs a literal colon`, "Write %s(%s) if the colon is not meant.", r.Tool, strings.ReplaceAll(prefix, ":*", "*"))
+		return fault(Misleading, `":*" means any arguments only at the end, and here it needs a literal colon`,
+			"Write %s(%s) if the colon is not meant.", r.Tool, strings.ReplaceAll(prefix, ":*", "*"))
 	case r.Tool == "Bash" && r.operatorFault() != nil:
 		return r.operatorFault()
 	case isPrefix && strings.TrimSpace(prefix) != prefix:
 		return typo(DeadPattern, "the prefix starts or ends with a space", r.Tool+"("+strings.TrimSpace(prefix)+" *)")
 	case r.command.exact() && strings.TrimSpace(r.Spec) != r.Spec:
-		return typo(DeadPattern, "commands are trimmed, and the pattern starts or ends with a space", r.Tool+"("+strings.TrimSpace(r.Spec)+")")
+		return typo(DeadPattern,
+			"commands are trimmed, and the pattern starts or ends with a space", r.Tool+"("+strings.TrimSpace(r.Spec)+")")
 	}
 	return nil
 }
@@ -192,11 +199,13 @@ func (r *Rule) operatorFault() *Fault {
 	switch bare := quotedText.ReplaceAllString(r.Spec, "x"); {
 	case r.List == Allow && (r.command.exact() || !operator.MatchString(bare)): // it can match a whole line, or one command
 	case r.List == Allow:
-		return fault(DeadPattern, "each command of a line is approved on its own, so a wildcard never spans an operator", "Write a rule for each command.")
+		return fault(DeadPattern, "each command of a line is approved on its own, so a wildcard never spans an operator",
+			"Write a rule for each command.")
 	case redirection.MatchString(bare):
 		return fault(DeadPattern, "redirections are taken out before rules see a command", "Write Edit(path), which binds redirections.")
 	case operator.MatchString(bare) && !strings.HasPrefix(bare, "*"):
-		return fault(Misleading, "it sees only a line that starts so: cd src && in front gets past it", "Deny one command of the line, or use the guard, which has pipe-to-shell.")
+		return fault(Misleading, "it sees only a line that starts so: cd src && in front gets past it",
+			"Deny one command of the line, or use the guard, which has pipe-to-shell.")
 	}
 	return nil
 }
@@ -205,7 +214,8 @@ func (r *Rule) deadPath() *Fault {
 	spec := strings.TrimPrefix(r.Spec, "!")
 	switch {
 	case len(r.path.names) == 0 || slices.ContainsFunc(r.path.names, func(n namePattern) bool { return n.text == ".." || n.text == "." }):
-		return fault(DeadPattern, `paths are compared below the pattern's anchor, with "." and ".." resolved`, "Write //path from the root, ~/path from home, or ** for everything.")
+		return fault(DeadPattern, `paths are compared below the pattern's anchor, with "." and ".." resolved`,
+			"Write //path from the root, ~/path from home, or ** for everything.")
 	case strings.HasPrefix(spec, "$") || strings.HasPrefix(spec, "%") && strings.Count(spec, "%") > 1:
 		return fault(DeadPattern, "variables are not expanded", "Write ~/ for the home directory and / for the project.")
 	case r.Negated && (strings.HasPrefix(spec, "~/") || strings.HasPrefix(spec, "//")):

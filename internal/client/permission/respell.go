@@ -65,7 +65,8 @@ func respell(call Call, d Decision, place Place) []string {
 		commands = append(commands, "git -C . "+rest)
 	}
 	if l, err := readLine(command, place); err == nil && len(l.parts) == 1 {
-		if words := slices.Clone(l.parts[0].words); len(words) > 2 && strings.HasPrefix(words[len(words)-2].text, "-") && words[0].text == "rm" {
+		words := slices.Clone(l.parts[0].words)
+		if len(words) > 2 && strings.HasPrefix(words[len(words)-2].text, "-") && words[0].text == "rm" {
 			words[len(words)-2], words[len(words)-1] = words[len(words)-1], words[len(words)-2]
 			commands = append(commands, asWritten(words))
 		}
@@ -80,7 +81,8 @@ func (p *Policy) sandboxOn(call Call, d Decision) string {
 	case !sandbox.On():
 		return "there is no sandbox"
 	case d.File != "" && d.Rule.List == Deny && !sandbox.FilesystemDisabled():
-		if clause = "the sandbox catches it, since deny rules on paths bind it too"; strings.ContainsAny(strings.TrimSuffix(d.Rule.Spec, "/**"), "*?[") {
+		clause = "the sandbox catches it, since deny rules on paths bind it too"
+		if strings.ContainsAny(strings.TrimSuffix(d.Rule.Spec, "/**"), "*?[") {
 			clause += " (on Linux a wildcard covers only reads, of files that exist when the command starts)"
 		}
 	case call.Tool == "WebFetch" && !client.HostCovered(sandbox.Reach().Listed.Strings(), call.host()):
@@ -104,7 +106,9 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 			if r == d.Rule || list == d.Verdict || r.Negated {
 				continue
 			}
-			alone := &Policy{View: noSettings, place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}}}
+			alone := &Policy{
+				View: noSettings, place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}},
+			}
 			if alone.Decide(call, client.Default).Rule == r && !p.cancelled(r, call) {
 				beaten = append(beaten, r)
 			}

@@ -147,7 +147,8 @@ var (
 	localeVariables = wordSet("locale-variables")
 	plainValue      = regexp.MustCompile(`^[\w./:-]+$`)
 	locale          = regexp.MustCompile(`^(C|POSIX|[a-z]{2,3}_[A-Z]{2})(\.(?i:utf-?8))?$`)
-	wrapperOptions  = regexp.MustCompile(`^(timeout( -[sk] ?\S+| --[\w-]+(=\S+)?| -v)* [\d.]+[smhd]?|nice( -n -?\d+| -\d+)?|stdbuf( -[ioe]\w+)+|command( -p)?|[^tsc]\w+|time)$`)
+	wrapperOptions  = regexp.MustCompile(`^(timeout( -[sk] ?\S+| --[\w-]+(=\S+)?| -v)* ` +
+		`[\d.]+[smhd]?|nice( -n -?\d+| -\d+)?|stdbuf( -[ioe]\w+)+|command( -p)?|[^tsc]\w+|time)$`)
 )
 
 // seenByAllowRules returns the part without the assignments and wrappers that allow rules see through.

@@ -31,7 +31,8 @@ func scopeOf(path string) client.Scope {
 	path, _ = filepath.Abs(path) // without a working directory, the name alone decides
 	dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
 	home, _ := os.UserHomeDir()
-	inDotClaude, inHome := filepath.Base(dir) == ".claude", filepath.Dir(dir) == home || homeLike.MatchString(filepath.ToSlash(filepath.Dir(dir)))
+	inDotClaude := filepath.Base(dir) == ".claude"
+	inHome := filepath.Dir(dir) == home || homeLike.MatchString(filepath.ToSlash(filepath.Dir(dir)))
 	switch named := scopeInName.FindStringSubmatch(name); {
 	case filepath.Base(dir) == client.DropInDir, !IsJSON(text.File{Path: name}):
 		return client.Managed

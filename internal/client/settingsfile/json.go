@@ -183,7 +183,8 @@ func (r *jsonReader) literal(node *tree.Node, literal hujson.Literal) {
 		if !utf8.Valid(literal) || strings.Contains(node.Text, replacement) && !writtenReplacement.Match(literal) {
 			node.Text = strings.ToValidUTF8(node.Text, replacement)
 			r.faults.Add(InvalidEncoding, node.Pos, "the string is not valid Unicode").
-				Detail("The client reads other characters than the ones meant, so a rule or path with them matches nothing. Save the file as UTF-8.")
+				Detail("The client reads other characters than the ones meant, so a rule or path with them matches nothing. " +
+					"Save the file as UTF-8.")
 		}
 	case '0':
 		spelling, ok := tree.ParseNumber(literal)
@@ -216,7 +217,8 @@ func (r *jsonReader) comments(extra hujson.Extra, end int) {
 func (r *jsonReader) trailingComma(last *hujson.Value) {
 	if last.AfterExtra != nil {
 		comma := last.EndOffset + len(last.AfterExtra)
-		r.faults.Add(InvalidJSON, r.span(comma, comma+1), "JSON allows no trailing comma").Detail("%s Remove the comma.", r.consequence()).Fixable()
+		r.faults.Add(InvalidJSON, r.span(comma, comma+1), "JSON allows no trailing comma").
+			Detail("%s Remove the comma.", r.consequence()).Fixable()
 	}
 }
 
@@ -239,7 +241,8 @@ func (s *fieldSet) add(name, value *tree.Node) {
 	}
 	if !client.IsCommentKey(field.Name) {
 		s.faults.Add(diag.DuplicateKey, field.At, "the key %q is written twice", field.Name).
-			Detail("The client keeps the last value and loses the first, without a word. Join the two.").See(s.fields[i].At, "this value is lost")
+			Detail("The client keeps the last value and loses the first, without a word. Join the two.").
+			See(s.fields[i].At, "this value is lost")
 	}
 	value.Overrode, s.fields[i] = s.fields[i].Value, field
 }

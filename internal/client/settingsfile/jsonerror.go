@@ -43,15 +43,18 @@ func (r *jsonReader) syntaxError(err error) {
 	case found == '#':
 		summary, remedy = "JSON has no comments", `Remove the comment, or put its text in a key named "//".`
 	case strings.HasPrefix(cause, "invalid literal"):
-		summary, remedy = "this word is not a JSON value", "Put keys and strings in double quotes, and write true, false and null in lower case."
+		summary = "this word is not a JSON value"
+		remedy = "Put keys and strings in double quotes, and write true, false and null in lower case."
 	case strings.Contains(cause, "expecting ','") && strings.ContainsRune(`"{[`, found):
 		summary, remedy = "a comma is missing before this", "Add the comma after the previous value."
 	case strings.Contains(cause, "after object name"):
 		summary, remedy = "a colon is missing after the key", `Write "key": value.`
 	case strings.Contains(cause, "after top-level value"):
-		summary, remedy = "text follows the end of the settings", "A file holds one object. Look for a closing brace too many, or join the two objects."
+		summary = "text follows the end of the settings"
+		remedy = "A file holds one object. Look for a closing brace too many, or join the two objects."
 	case found >= utf8.RuneSelf:
-		summary, remedy = fmt.Sprintf("JSON cannot have the character %U here", found), "It may be invisible, as a no-break space is. Remove it."
+		summary = fmt.Sprintf("JSON cannot have the character %U here", found)
+		remedy = "It may be invisible, as a no-break space is. Remove it."
 	}
 	r.faults.Add(InvalidJSON, r.span(offset, offset+size), "%s", summary).Detail("%s %s", r.consequence(), remedy)
 }

@@ -35,7 +35,8 @@ func readPlist(file text.File) (*tree.Node, diag.List) {
 	case len(data) > text.MaxFileSize:
 		refuseSize(&r.faults, file.Path)
 	case isBinary && len(data) > maxBinaryPlist:
-		r.faults.Add(diag.OverLimit, r.at, "the binary property list is larger than %d KiB", maxBinaryPlist>>10).Detail("Convert it: plutil -convert xml1 FILE.")
+		r.faults.Add(diag.OverLimit, r.at, "the binary property list is larger than %d KiB", maxBinaryPlist>>10).
+			Detail("Convert it: plutil -convert xml1 FILE.")
 	case bytes.HasPrefix(data, []byte{0x30}):
 		r.faults.Add(invalidMDM, r.at, "the profile is signed").Detail("Take the signature off a copy: security cms -D -i FILE.")
 	case !isBinary:
@@ -45,7 +46,8 @@ func readPlist(file text.File) (*tree.Node, diag.List) {
 			data = bytes.TrimSpace(rest)
 		}
 		if !bytes.HasPrefix(data, []byte("<")) {
-			r.faults.Add(invalidMDM, r.at, "the file is not a property list in XML or binary form").Detail("If it is JSON, end its name in .json.")
+			r.faults.Add(invalidMDM, r.at, "the file is not a property list in XML or binary form").
+				Detail("If it is JSON, end its name in .json.")
 		}
 	}
 	if r.faults != nil {
@@ -62,7 +64,8 @@ func readPlist(file text.File) (*tree.Node, diag.List) {
 	}
 	found := plistSettings(document)
 	if len(found) != 1 {
-		r.faults.Add(invalidMDM, r.at, "the file holds %d sets of settings for %s, and should hold one", len(found), client.PreferenceDomain).
+		r.faults.Add(invalidMDM, r.at, "the file holds %d sets of settings for %s, and should hold one",
+			len(found), client.PreferenceDomain).
 			Detail("The client reads a dictionary of settings from that preference domain alone.")
 		return nil, r.faults
 	}
@@ -93,7 +96,9 @@ func plistSettings(document *tree.Node) []*tree.Node {
 			}
 		}
 		if payload.Get("PayloadType").Str() == client.PreferenceDomain {
-			fields := slices.DeleteFunc(slices.Clone(payload.Fields), func(f tree.Field) bool { return strings.HasPrefix(f.Name, "Payload") })
+			fields := slices.DeleteFunc(slices.Clone(payload.Fields), func(f tree.Field) bool {
+				return strings.HasPrefix(f.Name, "Payload")
+			})
 			found = append(found, tree.NewObject(payload.Origin, fields...))
 		}
 	}
@@ -128,7 +133,8 @@ func (r *plistReader) value(v plistValue, depth int) *tree.Node {
 	case depth > tree.MaxNesting:
 		diag.RefuseNesting(&r.faults, r.at)
 	case r.values > maxPlistValues:
-		r.faults.Add(diag.OverLimit, r.at, "the property list unfolds to more than %d values", maxPlistValues).Detail("Check that this is a settings file.")
+		r.faults.Add(diag.OverLimit, r.at, "the property list unfolds to more than %d values", maxPlistValues).
+			Detail("Check that this is a settings file.")
 	case v.decode == nil:
 		r.faults.Add(invalidMDM, r.at, "the property list is empty").Detail("Write a dictionary of settings.")
 	case v.decode(&node.Text) == nil:

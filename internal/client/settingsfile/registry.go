@@ -31,7 +31,8 @@ func readRegistry(file text.File) (*tree.Node, diag.List) {
 	if !ok {
 		at.Line = max(at.Line, 1)
 		faults.Add(invalidMDM, at, `the file sets no string "Settings" under HKEY_LOCAL_MACHINE%s`, registryKey).
-			Detail(`The client reads the whole policy from that one value. Write "Settings"="{...}" on one line, with \ before each \ and " of the JSON.`)
+			Detail(`The client reads the whole policy from that one value. ` +
+				`Write "Settings"="{...}" on one line, with \ before each \ and " of the JSON.`)
 		return nil, faults
 	}
 	settings, faults := ReadJSON(text.File{Path: file.Path, Data: stored}, client.Managed)

@@ -61,7 +61,8 @@ const maxDepth = 200
 var errUnbalanced = errors.New("a quote, comment or bracket is not balanced")
 
 // statementKeywords start the statements that end at a closing brace, with no separator after it.
-var statementKeywords = strings.Fields("if elseif else foreach for while do switch try catch finally trap function filter class enum begin process end")
+var statementKeywords = strings.Fields("if elseif else foreach for while do " +
+	"switch try catch finally trap function filter class enum begin process end")
 
 // Parse reads a script. Text that is too long or too deeply nested gives shell.ErrTooLarge.
 func Parse(text string) (Script, error) {

@@ -51,7 +51,8 @@ func TestParseTellsCommandsFromData(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for text, want := range map[string]error{
-		"a 'b": errUnbalanced, `a "b`: errUnbalanced, "a (b": errUnbalanced, "a }": errUnbalanced, "<# a": errUnbalanced, "@'\na": errUnbalanced,
+		"a 'b": errUnbalanced, `a "b`: errUnbalanced, "a (b": errUnbalanced,
+		"a }": errUnbalanced, "<# a": errUnbalanced, "@'\na": errUnbalanced,
 		strings.Repeat("{", maxDepth): shell.ErrTooLarge, strings.Repeat("a", shell.MaxBytes+1): shell.ErrTooLarge,
 	} {
 		if _, err := Parse(text); !errors.Is(err, want) {

@@ -39,7 +39,9 @@ type Transcript struct {
 
 // ConversationArgs make the client take its prompt, and put its permission questions, on standard streams.
 func ConversationArgs() []string {
-	return []string{"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json", "--permission-prompt-tool", "stdio"}
+	return []string{
+		"-p", "--verbose", "--input-format", "stream-json", "--output-format", "stream-json", "--permission-prompt-tool", "stdio",
+	}
 }
 
 // event is a line of the client's output.
@@ -83,7 +85,8 @@ func Converse(cmd *exec.Cmd, api *API) (Transcript, error) {
 	exit := cmd.Wait()
 	transcript := Transcript{Mode: c.mode, Stderr: stderr.String()}
 	if err != nil {
-		return transcript, fmt.Errorf("the client stopped before the conversation ended (%w): %s", errors.Join(exit, err), strings.TrimSpace(transcript.Stderr))
+		return transcript, fmt.Errorf("the client stopped before the conversation ended (%w): %s",
+			errors.Join(exit, err), strings.TrimSpace(transcript.Stderr))
 	}
 	for i := range api.Calls {
 		transcript.Outcomes = append(transcript.Outcomes, c.outcome(callID(i), api.Classified(i)))
@@ -105,7 +108,9 @@ func (c *conversation) follow(stdin io.Writer, stdout io.Reader) error {
 			c.denied[e.Call] = e.Reason
 		case e.Type == "control_request":
 			c.asked[e.Request.Call] = e.Request.Reason
-			fmt.Fprintf(stdin, `{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":{"behavior":"deny","message":"declined"}}}`+"\n", quote(e.RequestID))
+			fmt.Fprintf(stdin,
+				`{"type":"control_response","response":{"subtype":"success","request_id":%s,`+
+					`"response":{"behavior":"deny","message":"declined"}}}`+"\n", quote(e.RequestID))
 		case e.Type == "user":
 			c.noteResults(e.Message)
 		case e.Type == "result":
@@ -135,7 +140,8 @@ func (c *conversation) noteResults(message json.RawMessage) {
 }
 
 // Some denials come as a tool's error, and a whole-tool deny removes the tool.
-var deniedOutput = regexp.MustCompile(`^(<tool_use_error>|Agent type ).*(denied by (your )?permission (settings|rule)|covered by a Read deny rule|No such tool available)`)
+var deniedOutput = regexp.MustCompile(`^(<tool_use_error>|Agent type ).*(denied by ` +
+	`(your )?permission (settings|rule)|covered by a Read deny rule|No such tool available)`)
 
 func (c *conversation) outcome(id string, classified bool) Outcome {
 	output, answered := c.outputs[id]
