@@ -51,6 +51,9 @@ var (
 	_ = schema.Key{Path: "", Type: "", Values: nil, Scopes: nil, Since: "", Direction: "", SideDoorOf: nil, Lock: "", Published: true}
 )
 
+// hidden marks a result that holds a struct of an internal package, whose fields go doc does not show.
+const hidden = "hidden"
+
 // describe adds a line for each field and method that a program can reach from a type.
 func describe(lines map[string]bool, path string, t reflect.Type, above ...reflect.Type) {
 	lines[path+" "+t.Kind().String()] = true
@@ -64,6 +67,9 @@ func describe(lines map[string]bool, path string, t reflect.Type, above ...refle
 	case reflect.Pointer, reflect.Slice, reflect.Map:
 		describe(lines, path+"[]", t.Elem(), append(above, t)...)
 	case reflect.Struct:
+		if strings.Contains(t.PkgPath(), "/internal/") {
+			lines[hidden] = true
+		}
 		for field := range t.Fields() {
 			if tag := field.Tag.Get("json"); tag != "" {
 				lines[path+"."+field.Name+" json:"+tag] = true
@@ -84,6 +90,9 @@ func TestResultsKeepTheirFieldsAndMethods(t *testing.T) {
 		"ProfileTests": reflect.TypeFor[compiler.ProfileTests](), "Verification": reflect.TypeFor[compiler.Verification](),
 	} {
 		describe(lines, name, result)
+	}
+	if lines[hidden] {
+		t.Error("a result holds a struct that package compiler does not declare")
 	}
 	released, err := os.ReadFile("testdata/released-api.txt")
 	if err != nil || len(released) == 0 {
