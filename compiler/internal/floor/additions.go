@@ -18,8 +18,8 @@ type addition struct {
 	entry   *client.Entry
 }
 
-// additions returns what result adds to base. path is that of the two.
-func additions(base, result *tree.Node, path ...string) (all []addition) {
+// eachAddition visits what result adds to base. path is that of the two.
+func eachAddition(base, result *tree.Node, path []string, visit func(addition)) {
 	for _, change := range tree.Diff(base, result, path...) {
 		if change.After == nil {
 			continue
@@ -27,7 +27,7 @@ func additions(base, result *tree.Node, path ...string) (all []addition) {
 		if change.After.Is(tree.Object) && change.Before != nil {
 			// An object has taken the place of a plain value, so each of its members is new.
 			for _, field := range change.After.Fields {
-				all = append(all, additions(nil, field.Value, append(slices.Clip(change.Path), field.Name)...)...)
+				eachAddition(nil, field.Value, append(slices.Clip(change.Path), field.Name), visit)
 			}
 			continue
 		}
@@ -42,10 +42,9 @@ func additions(base, result *tree.Node, path ...string) (all []addition) {
 			values = tree.Missing(change.After, change.Before)
 		}
 		for _, a.value = range values {
-			all = append(all, a)
+			visit(a)
 		}
 	}
-	return all
 }
 
 // under reports whether a dotted key is another, or lies below it.

@@ -37,11 +37,14 @@ const serversKey = "mcp"
 // sideDoors reports the subject's additions that open a door. What the holder itself set is its owners' choice, and no addition.
 func (c *check) sideDoors() {
 	base := c.holder.HandedDown()
-	for _, a := range append(additions(base.Joined(), c.joined), additions(base.MCP, c.result.MCP, serversKey)...) {
-		if held, how := c.firstDoor(a); held != nil && !c.delegated(a.key) {
-			c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
-				Detail("Remove this, or ask the owners of %q for an exception, or for delegate = [%q].", c.holder.Name, keyToDelegate(a))
-		}
+	eachAddition(base.Joined(), c.joined, nil, c.sideDoor)
+	eachAddition(base.MCP, c.result.MCP, []string{serversKey}, c.sideDoor)
+}
+
+func (c *check) sideDoor(a addition) {
+	if held, how := c.firstDoor(a); held != nil && !c.delegated(a.key) {
+		c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
+			Detail("Remove this, or ask the owners of %q for an exception, or for delegate = [%q].", c.holder.Name, keyToDelegate(a))
 	}
 }
 

@@ -3,7 +3,6 @@ package isolation
 import (
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -19,9 +18,9 @@ const (
 )
 
 var (
-	dnsName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*$`)
+	isDNSName = form(`^[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*$`)
 	// Resolvers read "127.1" and "0x7f.0x1" as addresses.
-	numericEnd = regexp.MustCompile(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
+	endsInNumber = form(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
 )
 
 // hostFault says why a host pattern cannot stand in an egress list and what to write instead, or returns "".
@@ -69,9 +68,9 @@ func nameFault(name string) string {
 		return "It admits every host, which leaves no boundary. List the hosts that the agent needs."
 	case strings.Contains(domain, "*") || strings.HasPrefix(name, "."):
 		return `A wildcard is one leading label, as in "*.example.com".`
-	case !dnsName.MatchString(domain):
+	case !isDNSName(domain):
 		return `Write one host an entry, in letters, digits, "-" and ".", with no spaces.`
-	case numericEnd.MatchString(domain):
+	case endsInNumber(domain):
 		return "It is neither a name nor one whole address."
 	case wildcard && (icann && suffix == domain || !strings.Contains(domain, ".")):
 		return "Anyone can register a name under it, which leaves no boundary. Name a domain that you trust."
