@@ -13,7 +13,10 @@ type Cache struct{ rules sync.Map }
 
 // Append appends the rule that each entry of a list holds.
 func (c *Cache) Append(rules []*Rule, entries *tree.Node, list Verdict, scope client.Scope) []*Rule {
-	rules = slices.Grow(rules, len(entries.Entries()))
+	if len(entries.Entries()) == 0 {
+		return rules
+	}
+	rules = slices.Grow(rules, len(entries.Items))
 	previous := &Rule{}
 	for _, entry := range entries.Entries() {
 		// Inherited entries come in the same order in every descendant, so most need no search.
