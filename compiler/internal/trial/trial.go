@@ -118,10 +118,11 @@ func (r *runner) try(c Case) {
 			modes = policy.Modes()
 		}
 	}
+	request := policy.Request(c.Call)
 	var failure Case
 	var failing []string
 	for _, c.Mode = range modes {
-		c.Got = policy.Decide(c.Call, c.Mode)
+		c.Got = request.In(c.Mode)
 		if r.cases = append(r.cases, c); c.Got.Verdict != c.Expected && failure.Entry == nil {
 			failure = c
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func (s *session) bash() finding {
-	l, err := readLine(s.call.Subject(), s.place)
+	l, err := s.parsed()
 	if err != nil {
 		return because(notModelled, err.Error())
 	}

@@ -32,76 +32,57 @@ func (d Decision) String() string {
 	return matched + ", " + d.Why
 }
 
-// grade is what a tool's own checks make of a call, before the mode has its say. A greater one prevails.
-type grade int
-
-const (
-	approved       grade = iota
-	unapproved           // the mode, or a rule that allows the whole tool, may still approve it
-	protected            // no allow rule approves it
-	notModelled          // not modelled
-	needsPerson          // a person must confirm it in every mode
-	critical             // the same, and auto mode refuses it
-	askRuleMatches       // an ask rule matches
-	denied
-)
-
-// finding is a grade with its reason.
-type finding struct {
-	grade
-	Decision
-	bySandbox bool // it is approved for running in the sandbox
-}
-
-func because(g grade, why string) finding { return finding{grade: g, Decision: Decision{Why: why}} }
-
-func bySetting(g grade, setting *tree.Node, why string) finding {
-	return finding{grade: g, Decision: Decision{Why: why, Node: setting}}
-}
-
-func byRule(r *Rule) finding {
-	g := approved
-	switch r.List {
-	case Deny:
-		g = denied
-	case Ask:
-		g = askRuleMatches
-	}
-	return finding{grade: g, Decision: Decision{Rule: r, Node: r.Node}}
-}
-
-func (f finding) on(file string) finding {
-	f.File = file
-	return f
-}
-
-// or returns the finding that prevails, the earlier of two equals. An approval by a rule is worth naming.
-func (f finding) or(other finding) finding {
-	saysMore := f.Rule == nil && (other.Rule != nil || f.Why == "")
-	if other.grade > f.grade || f.grade == approved && saysMore {
-		return other
-	}
-	return f
-}
-
-// session is one call being decided in one mode.
-type session struct {
+// Request is a call put to a policy. It keeps what does not depend on the mode, and so is not safe for concurrent use.
+type Request struct {
 	*Policy
-	call                Call
+	call Call
+
+	line *line // nil until the command is parsed
+
+	judged      bool // the guards have seen it
+	guardAction guard.Action
+	guardRule   *tree.Node
+}
+
+// Request prepares a call to be decided in several modes.
+func (p *Policy) Request(call Call) *Request { return &Request{Policy: p, call: call} }
+
+func (r *Request) parsed() (_ *line, err error) {
+	if r.line == nil {
+		r.line, err = readLine(r.call.Subject(), r.place)
+	}
+	return r.line, err
+}
+
+func (r *Request) guardsSay() (guard.Action, *tree.Node) {
+	if !r.judged {
+		call := guard.Call{Tool: r.call.Tool, Command: r.call.Subject(), Cwd: r.place.Project, Home: r.place.Home}
+		r.guardAction, r.guardRule = client.JudgeByGuards(r.guards, call)
+		r.judged = true
+	}
+	return r.guardAction, r.guardRule
+}
+
+// session is one request being decided in one mode.
+type session struct {
+	*Request
 	mode                client.Mode
 	classifies          bool
-	approvedWithoutRule bool // some part of the command was approved with no rule
+	approvedWithoutRule bool // set if that holds for some part of the command
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
-func (p *Policy) Decide(call Call, mode client.Mode) Decision {
-	s := &session{Policy: p, call: call, mode: p.StartingMode(mode), classifies: p.Classifies(mode)}
+func (p *Policy) Decide(call Call, mode client.Mode) Decision { return p.Request(call).In(mode) }
+
+// In is Decide for the request's call.
+func (r *Request) In(mode client.Mode) Decision {
+	s := &session{Request: r, mode: r.StartingMode(mode), classifies: r.Classifies(mode)}
 	f := s.grade()
 	d := s.settle(f)
 	if f.grade != denied {
 		d = s.guarded(d, f.grade)
 	}
-	if d.Verdict == Ask && p.RefusesPrompts() {
+	if d.Verdict == Ask && r.RefusesPrompts() {
 		d = d.then(Deny, "and denyInsteadOfPrompting refuses whatever would prompt")
 	}
 	d.Mode = s.mode
@@ -190,8 +171,7 @@ func (s *session) guarded(d Decision, g grade) Decision {
 	if len(s.guards) == 0 || !guard.Judges(s.call.Tool) {
 		return d
 	}
-	action, rule := client.JudgeByGuards(s.guards,
-		guard.Call{Tool: s.call.Tool, Command: s.call.Subject(), Cwd: s.place.Project, Home: s.place.Home})
+	action, rule := s.guardsSay()
 	if action == guard.Pass || action == guard.Ask && g > protected {
 		return d
 	}

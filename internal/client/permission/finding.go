@@ -1,0 +1,55 @@
+package permission
+
+import "github.com/ccfleet/ccfleet/internal/tree"
+
+// grade is what a tool's own checks make of a call, before the mode has its say. A greater one prevails.
+type grade int
+
+const (
+	approved       grade = iota
+	unapproved           // the mode, or a rule that allows the whole tool, may still approve it
+	protected            // no allow rule approves it
+	notModelled          // not modelled
+	needsPerson          // a person must confirm it in every mode
+	critical             // the same, and auto mode refuses it
+	askRuleMatches       // an ask rule matches
+	denied
+)
+
+// finding is a grade with its reason.
+type finding struct {
+	grade
+	Decision
+	bySandbox bool // it is approved for running in the sandbox
+}
+
+func because(g grade, why string) finding { return finding{grade: g, Decision: Decision{Why: why}} }
+
+func bySetting(g grade, setting *tree.Node, why string) finding {
+	return finding{grade: g, Decision: Decision{Why: why, Node: setting}}
+}
+
+func byRule(r *Rule) finding {
+	g := approved
+	switch r.List {
+	case Deny:
+		g = denied
+	case Ask:
+		g = askRuleMatches
+	}
+	return finding{grade: g, Decision: Decision{Rule: r, Node: r.Node}}
+}
+
+func (f finding) on(file string) finding {
+	f.File = file
+	return f
+}
+
+// or returns the finding that prevails, the earlier of two equals. An approval by a rule is worth naming.
+func (f finding) or(other finding) finding {
+	saysMore := f.Rule == nil && (other.Rule != nil || f.Why == "")
+	if other.grade > f.grade || f.grade == approved && saysMore {
+		return other
+	}
+	return f
+}
