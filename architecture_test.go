@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 const module = "github.com/ccfleet/ccfleet/"
@@ -69,7 +70,7 @@ func TestOnlyPackageClientSpellsOutKeys(t *testing.T) {
 	keys := map[string]bool{}
 	for _, key := range client.Keys() {
 		// Plain words such as "env" and "enabled" have other uses, and the keys inside hooks are a shape to check.
-		if name := path.Ext("." + key.Path)[1:]; name != strings.ToLower(name) && !strings.HasPrefix(key.Path, client.KeyHooks) {
+		if name := tree.LastName(key.Path); name != strings.ToLower(name) && !strings.HasPrefix(key.Path, client.KeyHooks) {
 			keys[name] = true
 		}
 		if strings.Contains(key.Path, ".") {

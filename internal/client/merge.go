@@ -2,7 +2,6 @@ package client
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -57,11 +56,9 @@ func (e *Entry) mergeObject(parent, child *tree.Node) *tree.Node {
 	return &merged
 }
 
-// IsSequence reports whether the list at a key, given by its dotted path or its last name, is replaced whole.
+// IsSequence reports whether the list at the key, whose last name is given, is replaced whole.
 // A program's arguments are, wherever they appear: in MCP servers, for one.
-func (e *Entry) IsSequence(key string) bool {
-	return e.Has(Sequence) || key == "args" || strings.HasSuffix(key, ".args")
-}
+func (e *Entry) IsSequence(name string) bool { return e.Has(Sequence) || name == "args" }
 
 // fold appends the entries that are no repeats. A "!" rule cancels what precedes it,
 // so an entry repeated after one means something and stays.

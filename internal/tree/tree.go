@@ -229,3 +229,6 @@ func JoinKey(key, name string) string {
 	}
 	return key + "." + name
 }
+
+// LastName returns what follows the last dot of a key, or all of a key at the top level.
+func LastName(key string) string { return key[strings.LastIndex(key, ".")+1:] }

@@ -15,8 +15,8 @@ import (
 var ownValueKept = diag.Define("own-value-kept", diag.Note)
 
 // MergeSnippet returns the person's file with the snippet in it and as little else changed as can be:
-// own.Data itself if nothing is to be added,
-// and nil if a finding is an error. Where both set one value, the person's stays unless overwrite is set.
+// own.Data itself if nothing is to be added, and nil if a finding is an error.
+// Where both set one value, the person's stays unless overwrite is set.
 func MergeSnippet(snippet, own text.File, overwrite bool) ([]byte, diag.List) {
 	m := merger{overwrite: overwrite}
 	if snippet.Path == own.Path {
@@ -90,7 +90,7 @@ func (m *merger) value(own, added *tree.Node, entry *client.Entry, key string) *
 	switch {
 	case own.Kind == tree.Object && added.Kind == tree.Object:
 		merged.Fields = m.fields(own, added, entry, key)
-	case own.Kind == tree.List && added.Kind == tree.List && !entry.IsSequence(key):
+	case own.Kind == tree.List && added.Kind == tree.List && !entry.IsSequence(tree.LastName(key)):
 		missing := tree.Missing(added, own)
 		merged.Items = slices.Concat(own.Items, missing)
 		// A "!" rule cancels what comes before it, so it must not follow the person's rules.

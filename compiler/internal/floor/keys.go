@@ -85,7 +85,7 @@ func (c *check) pinned(k floorKey) {
 		c.violation(k.managed.Pos, k.want, k.key, "%s is loosened from %s to %s", k.key, k.want, k.managed)
 	case !shift.MayLoosen():
 		return
-	case tree.Are(tree.List, k.want, k.managed) && !k.IsSequence(k.key):
+	case tree.Are(tree.List, k.want, k.managed) && !k.IsSequence(tree.LastName(k.key)):
 		c.entriesStay(k.want, k.managed, k.key)
 		for _, added := range tree.Missing(k.joined, k.want) {
 			c.violation(added.Pos, k.want, k.key, "%s is pinned but gains %s", k.key, added)
