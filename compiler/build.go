@@ -35,7 +35,7 @@ func (p *Policy) build(names []string) ([]built, diag.List, error) {
 
 func buildProfile(p *resolve.Profile) built {
 	violations := floor.Check(p)
-	boundary, isolationFaults := isolation.Read(p, slices.Concat(p.ExceptionFaults, violations))
+	boundary, isolationFaults := isolation.Read(p, violations)
 	// What a block writes is checked as written too, since a descendant may override or drop it.
 	s, fleet := p.Source, p.Fleet
 	findings := slices.Concat(p.Faults(), violations, isolationFaults,
@@ -68,5 +68,5 @@ func writtenShape(fleet *resolve.Fleet, s syntax.Settings) diag.List {
 	for _, layer := range (resolve.Documents{Managed: s.Managed, User: s.User, Project: s.Project}).Layers(resolve.Snippets...) {
 		findings = append(findings, check.Shape(layer, fleet.Config.ExtraKeys.Strings())...)
 	}
-	return errorsIn(findings)
+	return diag.Errors(findings)
 }

@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"slices"
 	"strconv"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -56,7 +55,3 @@ type Place struct {
 func (p Place) Location() string { return p.File + ":" + strconv.Itoa(p.Line) }
 
 func placeOf(at tree.Pos) Place { return Place{at.File, int(at.Line), int(at.Column)} }
-
-func errorsIn(findings diag.List) diag.List {
-	return slices.DeleteFunc(findings, func(d Diagnostic) bool { return d.Severity != diag.Error })
-}

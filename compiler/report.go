@@ -7,6 +7,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/audit"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
 // Report loads a policy and calls [Policy.Report].
@@ -33,7 +34,7 @@ func (p *Policy) Report(calls []string, profiles ...string) (Audit, error) {
 	result := Audit{
 		Organization: p.fleet.Config.Organization.Str(), Calls: convert(parsed, permission.Call.String),
 		Profiles: convert(found.Rows, rowOf), Inheritance: convert(found.Inheritance, branchOf),
-		Exceptions: convert(found.Exceptions, exceptionOf), Diagnostics: errorsIn(findings).Merged(),
+		Exceptions: convert(found.Exceptions, exceptionOf), Diagnostics: diag.Errors(findings).Merged(),
 	}
 	if !p.today.IsZero() {
 		result.AsOf = p.today.UTC().Format(time.DateOnly)

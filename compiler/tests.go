@@ -3,6 +3,7 @@ package compiler
 import (
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/trial"
+	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
 // ProfileTests are the cases that ran on one profile, each call once for every mode that it must hold in.
@@ -51,7 +52,7 @@ func (p *Policy) Test(profiles ...string) ([]ProfileTests, []Diagnostic, error) 
 			all = append(all, testsOf(b.profile, b.cases))
 		}
 	}
-	return all, errorsIn(findings).Merged(), nil
+	return all, diag.Errors(findings).Merged(), nil
 }
 
 func testsOf(p *resolve.Profile, cases []trial.Case) ProfileTests {

@@ -6,7 +6,6 @@ import "github.com/ccfleet/ccfleet/internal/tree"
 // of its own, and return the value that decides so that a finding can point at it. It is safe for concurrent use.
 type View struct {
 	system                                System
-	stack                                 Stack
 	servers                               *tree.Node
 	joined, managed, local, project, user *tree.Node
 }
@@ -14,7 +13,7 @@ type View struct {
 // NewView returns the view of a stack. servers are those of managed-mcp.json by name, or nil if there is no such file.
 func NewView(system System, stack Stack, servers *tree.Node) *View {
 	return &View{
-		system: system, stack: stack, servers: servers, joined: stack.Joined(),
+		system: system, servers: servers, joined: stack.Joined(),
 		managed: stack.Of(Managed), local: stack.Of(Local), project: stack.Of(Project), user: stack.Of(User),
 	}
 }

@@ -100,6 +100,11 @@ func (l List) Has(severity Severity) bool {
 	return slices.ContainsFunc(l, func(d Diagnostic) bool { return d.Severity == severity })
 }
 
+// Errors returns only the errors, in the list's own storage. It is no method, since those of List are public API.
+func Errors(l List) List {
+	return slices.DeleteFunc(l, func(d Diagnostic) bool { return d.Severity != Error })
+}
+
 // Merged returns the findings in a fixed order, each fault once with every profile that it reaches,
 // and with any credential in their text hidden.
 func (l List) Merged() List {

@@ -169,5 +169,5 @@ func blockingFaults(fleet *resolve.Fleet, names []string) diag.List {
 			faults = slices.Concat(faults, p.Faults(), violations, boundary)
 		}
 	}
-	return slices.DeleteFunc(faults, func(d diag.Diagnostic) bool { return d.Severity != diag.Error }).Merged()
+	return diag.Errors(faults).Merged()
 }

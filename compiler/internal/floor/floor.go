@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
@@ -33,6 +34,7 @@ func Check(p *resolve.Profile) (findings diag.List) {
 	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &findings) {
 		return findings
 	}
+	view := sync.OnceValue(func() *client.View { return p.View(client.AnySystem) })
 	for _, holder := range p.Lineage() {
 		if !holder.HasFloor() {
 			continue
@@ -49,7 +51,7 @@ func Check(p *resolve.Profile) (findings diag.List) {
 		if holder != p {
 			c.sideDoors()
 		}
-		c.noteReopenings(p.View(client.AnySystem), c.floor, client.Root(), "")
+		c.noteReopenings(view(), c.floor, client.Root(), "")
 	}
 	return findings
 }

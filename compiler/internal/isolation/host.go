@@ -93,7 +93,7 @@ func Address(name string) (netip.Addr, bool) {
 	return address, err == nil
 }
 
-// canonicalHost returns the one spelling that every proxy reads alike, of a host that has no hostFault.
+// canonicalHost spells a valid host in the one way that every proxy reads alike.
 func canonicalHost(host string) string {
 	name, port := client.SplitHost(host)
 	return strings.TrimSuffix(net.JoinHostPort(name, port), ":")

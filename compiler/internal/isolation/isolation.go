@@ -2,6 +2,8 @@
 package isolation
 
 import (
+	"slices"
+
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -50,9 +52,9 @@ type reader struct {
 	named, used client.Provider
 }
 
-// Read returns a profile's isolation and its faults. earlier are the faults that the profile has shown so far:
-// beside any error, a missing model endpoint is likely to be a consequence, and is not reported.
-func Read(p *resolve.Profile, earlier diag.List) (Isolation, diag.List) {
+// Read returns a profile's isolation and its faults. violations are those of its floors. Beside an error there,
+// in an exception or in the block, a missing model endpoint is likely to be a consequence, and is not reported.
+func Read(p *resolve.Profile, violations diag.List) (Isolation, diag.List) {
 	if p.Isolation == nil {
 		return Isolation{Resources: defaultResources}, nil
 	}
@@ -60,7 +62,7 @@ func Read(p *resolve.Profile, earlier diag.List) (Isolation, diag.List) {
 	r.readAttributes()
 	r.readProvider()
 	r.readEgress()
-	if r.Egress != nil && !earlier.Has(diag.Error) && !r.Has(diag.Error) {
+	if r.Egress != nil && !slices.Concat(violations, p.ExceptionFaults, r.List).Has(diag.Error) {
 		r.checkModelEndpoint()
 	}
 	r.readMounts()

@@ -15,7 +15,7 @@ var sharedList string
 
 var sharedHosts = strings.Fields(sharedList)
 
-// isSharedHost reports whether a host admits a well-known host where anyone can have an account,
+// isSharedHost reports whether a host pattern admits a well-known host where anyone can have an account,
 // and so receive what is sent there. False is no proof of the opposite.
 func isSharedHost(host string) bool {
 	name, _ := client.SplitHost(host)

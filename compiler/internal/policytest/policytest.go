@@ -101,7 +101,6 @@ func Family(parent, child string) string {
 }
 
 // ExceptionFor writes an exception for the child of a Family.
-// ExceptionFor returns an exception for profile "p".
 func ExceptionFor(body string) string {
 	return "\nexception \"e\" {\nprofiles = [\"p\"]\nreason = \"why\"\nexpires = \"2027-06-01\"\n" + body + "\n}\n"
 }
