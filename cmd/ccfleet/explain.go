@@ -13,6 +13,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/render"
 )
 
@@ -130,7 +131,7 @@ func (f *explainFlags) place() (err error) {
 // leadsThroughLink looks only below the roots, which may themselves be reached through a link.
 func leadsThroughLink(file string, roots ...string) bool {
 	for _, root := range roots {
-		if !strings.HasPrefix(file, root+"/") {
+		if root = path.Clean(root); !pattern.Within(file, root) {
 			continue
 		}
 		for ; file != root; file = path.Dir(file) {
