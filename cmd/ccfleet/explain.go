@@ -131,7 +131,7 @@ func (f *explainFlags) place() (err error) {
 // leadsThroughLink looks only below the roots, which may themselves be reached through a link.
 func leadsThroughLink(file string, roots ...string) bool {
 	for _, root := range roots {
-		if root = path.Clean(root); !pattern.Within(file, root) {
+		if root = path.Clean(root); file == root || !pattern.Within(file, root) {
 			continue
 		}
 		for ; file != root; file = path.Dir(file) {
