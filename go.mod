@@ -13,6 +13,7 @@ require (
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
 	github.com/tailscale/hujson v0.0.0-20260727124030-b80ff77dac4f
+	github.com/valyala/fastjson v1.6.10
 	github.com/yuin/goldmark v1.8.8
 	github.com/zclconf/go-cty v1.20.1
 	golang.org/x/mod v0.43.0

@@ -1,0 +1,114 @@
+package usage
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/valyala/fastjson"
+)
+
+// A Record is one log record of an OTLP/JSON export.
+type Record struct {
+	// Resource describes the process as it started. After a change of policy, only the record's own attributes follow.
+	Resource   Attributes
+	Attributes Attributes
+	value      *fastjson.Value
+}
+
+// Records visits the log records of an OTLP/JSON export request, and reports whether the document is one.
+// An export of metrics or traces, which a collector may write to the same file, is one with no records.
+func (d Document) Records(visit func(Record)) bool {
+	for _, logs := range d.value.GetArray("resourceLogs") {
+		resource := Attributes{logs.GetArray("resource", "attributes")}
+		for _, scope := range logs.GetArray("scopeLogs") {
+			for _, record := range scope.GetArray("logRecords") {
+				visit(Record{Resource: resource, Attributes: Attributes{record.GetArray("attributes")}, value: record})
+			}
+		}
+	}
+	return d.value.Exists("resourceLogs") || d.value.Exists("resourceMetrics") || d.value.Exists("resourceSpans")
+}
+
+// Event returns the name of the client's event, such as "tool_decision".
+func (r Record) Event() string {
+	name := r.Attributes.Get("event.name")
+	if name == "" {
+		name = cmp.Or(str(r.value, "eventName"), str(r.value, "body", "stringValue"))
+	}
+	return strings.TrimPrefix(name, "claude_code.")
+}
+
+// Get returns the record's attribute, or else the resource's.
+func (r Record) Get(key string) string {
+	if value := r.Attributes.find(key); value != nil {
+		return scalar(value)
+	}
+	return r.Resource.Get(key)
+}
+
+// Time returns when the event happened, in UTC, or the zero time.
+func (r Record) Time() time.Time {
+	if at := unixNano(r.value.Get("timeUnixNano")); !at.IsZero() {
+		return at
+	}
+	if at, err := time.Parse(time.RFC3339Nano, r.Attributes.Get("event.timestamp")); err == nil {
+		return at.UTC()
+	}
+	return unixNano(r.value.Get("observedTimeUnixNano"))
+}
+
+func unixNano(value *fastjson.Value) time.Time {
+	if nanos, err := strconv.ParseInt(literal(value), 10, 64); err == nil && nanos > 0 {
+		return time.Unix(0, nanos).UTC()
+	}
+	return time.Time{}
+}
+
+// Attributes are the keys and values of a record or a resource.
+type Attributes struct{ list []*fastjson.Value }
+
+// Get returns a string, number or boolean as text, and "" for anything else.
+func (a Attributes) Get(key string) string { return scalar(a.find(key)) }
+
+// List returns the items of an array as text, and whether the attribute is there.
+func (a Attributes) List(key string) (items []string, present bool) {
+	value := a.find(key)
+	for _, item := range value.GetArray("arrayValue", "values") {
+		items = append(items, scalar(item))
+	}
+	return items, value != nil
+}
+
+func (a Attributes) find(key string) *fastjson.Value {
+	for _, attribute := range a.list {
+		if string(attribute.GetStringBytes("key")) == key {
+			return attribute.Get("value")
+		}
+	}
+	return nil
+}
+
+// scalar reads OTLP's AnyValue.
+func scalar(value *fastjson.Value) string {
+	for _, kind := range []string{"stringValue", "intValue", "boolValue", "doubleValue"} {
+		if inner := value.Get(kind); inner != nil {
+			return literal(inner)
+		}
+	}
+	return ""
+}
+
+// literal returns a string's content or another value's JSON, since OTLP writes numbers both ways.
+func literal(value *fastjson.Value) string {
+	switch {
+	case value == nil:
+		return ""
+	case value.Type() == fastjson.TypeString:
+		return str(value)
+	}
+	return value.String()
+}
+
+func str(value *fastjson.Value, keys ...string) string { return string(value.GetStringBytes(keys...)) }
