@@ -42,29 +42,54 @@ func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
 	if q.Key != "" && with == nil {
 		with = resolve.Snippets
 	}
-	return q.asLoaded(asked.Layers(with...), asked.MCP, p.fleet.Rules, nil)
+	if i := slices.IndexFunc(q.Files, isManaged); i >= 0 {
+		return Explanation{}, fmt.Errorf("%s is a managed file, and the profile is the managed settings; name only one", q.Files[i].Path)
+	}
+	own, rejected, err := readParsing(q.Files)
+	if err != nil {
+		return Explanation{}, err
+	}
+	return q.asLoaded(weakestFirst(slices.Concat(asked.Layers(with...), own)), asked.MCP, p.fleet.Rules, rejected)
 }
 
 // ExplainSettings answers a question about the files that one client reads together.
 // Like the client, it leaves out a file that a fault voids and a value that is dropped. The diagnostics name each.
 func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
-	var parsed []SettingsFile
-	var rejected diag.List
+	files = slices.Concat(files, q.Files)
+	stack, rejected, err := readParsing(files)
+	if err != nil {
+		return Explanation{}, err
+	}
+	if slices.ContainsFunc(rejected, func(d Diagnostic) bool {
+		return slices.ContainsFunc(files, func(file SettingsFile) bool { return isManaged(file) && file.Path == d.File })
+	}) {
+		return Explanation{Diagnostics: rejected.Merged()}, nil
+	}
+	return q.asLoaded(weakestFirst(stack), nil, nil, rejected)
+}
+
+func isManaged(file SettingsFile) bool { return file.Scope == string(client.Managed) }
+
+// readParsing returns the files that the client can parse, and why it cannot parse the others.
+func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List, err error) {
 	for _, file := range files {
 		stack, faults, err := readStack([]SettingsFile{file})
 		if err != nil {
-			return Explanation{}, err
+			return nil, nil, err
 		}
 		faults = slices.DeleteFunc(faults, func(d Diagnostic) bool { return len(stack) > 0 && d.Check != settingsfile.InvalidJSON.Name })
-		if len(faults) > 0 && file.Scope == string(client.Managed) {
-			return Explanation{Diagnostics: faults.Merged()}, nil
-		}
 		if rejected = append(rejected, faults...); len(faults) == 0 {
-			parsed = append(parsed, file)
+			parsed = append(parsed, stack...)
 		}
 	}
-	stack, _, _ := readStack(parsed) // each has been read
-	return q.asLoaded(stack, nil, nil, rejected)
+	return parsed, rejected, nil
+}
+
+func weakestFirst(stack client.Stack) client.Stack {
+	slices.SortStableFunc(stack, func(a, b client.Layer) int {
+		return slices.Index(client.StrongestFirst, b.Scope) - slices.Index(client.StrongestFirst, a.Scope)
+	})
+	return stack
 }
 
 // asLoaded answers from what the client keeps of a stack, and adds what it does not to the findings in discarded.
@@ -79,6 +104,9 @@ func (q Question) asLoaded(stack client.Stack, servers *tree.Node, rules *permis
 func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permission.Cache) (Explanation, error) {
 	if (q.Call == "") == (q.Key == "") {
 		return Explanation{}, errors.New("ask about one call, such as 'Bash(git push)', or one key")
+	}
+	if q.System != "" && !slices.Contains(client.Systems, client.System(q.System)) {
+		return Explanation{}, fmt.Errorf("there is no system %q; name linux, macos or windows", q.System)
 	}
 	if q.Key != "" {
 		found, err := explain.Key(stack, q.Key)
@@ -99,7 +127,7 @@ func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permissi
 	if !path.IsAbs(place.Home) || !path.IsAbs(place.Project) {
 		return Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
 	}
-	policy := rules.New(place, client.NewView(client.AnySystem, stack, servers))
+	policy := rules.New(place, client.NewView(client.System(q.System), stack, servers))
 	policy.IsLink = q.IsLink
 	return q.explanationOf(explain.Call(policy, call, mode)), nil
 }

@@ -10,6 +10,10 @@ type Question struct {
 	Mode string
 	// With names the snippets of a profile that count: "user", "project".
 	With []string
+	// Files are a person's own user, project and local settings, which the client reads beside a profile.
+	Files []SettingsFile
+	// System is "linux", "macos" or "windows". If it is empty, a profile answers for each of its systems, and files for any.
+	System string
 	// Home and Cwd are absolute and slash-separated; the defaults are /home/dev and its project.
 	Home, Cwd string
 	// IsLink, if set, tells whether a path leads through a symbolic link, whose verdict is unknown.
@@ -33,7 +37,7 @@ type Explanation struct {
 
 // Reason is one fact, with the place where it was written if there is one.
 type Reason struct {
-	// Kind is decides, beaten or caveat for a call, and value or overridden for a key.
+	// Kind is decides, beaten, sandbox (which will break the call) or caveat for a call, and value or overridden for a key.
 	Kind    string `json:"kind"`
 	Text    string `json:"text"`
 	Rule    string `json:"rule,omitempty"`

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/render"
 )
@@ -27,18 +29,24 @@ type explainFlags struct {
 func explainCommand() *cobra.Command {
 	var f explainFlags
 	cmd := &cobra.Command{
-		Use:   "explain [DIR] --profile P CALL",
+		Use:   "explain [DIR] [--profile P] CALL",
 		Short: "Say what a policy does with a call, or where a value came from",
 		Long: `Say what the client does with a call under a profile in DIR (default "profiles"), or under
 existing settings files: deny, ask, allow, classifier (auto mode's model decides) or unknown.
+It also says when the sandbox will break a call that may run.
+
+A profile can be combined with a person's --user, --project and --local files. With no profile
+and no file, the answer is for the files that the client would read here.
 Nothing is run. The exit status is 0 for every verdict.`,
 		Example: `  ccfleet explain --profile team 'Bash(git push origin main)'
   ccfleet explain --profile team --mode acceptEdits 'Edit(config/prod/db.yml)'
   ccfleet explain --profile team --key permissions.deny
+  ccfleet explain --profile team --user ~/.claude/settings.json 'Bash(kubectl get pods)'
+  ccfleet explain 'Bash(npm test)'
   ccfleet explain --managed managed-settings.json --tool Bash --input '{"command": "ls"}'`,
 		Args: cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, answer, err := f.ask(args)
+			sources, answer, err := f.ask(cmd, args)
 			if err != nil {
 				return err
 			}
@@ -60,6 +68,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	flags.StringVar(&f.profile, "profile", "", "ask about this `profile`")
 	flags.StringSliceVar(&f.With, "with", nil, "take in these `snippets` of the profile: user, project")
 	flags.StringVar(&f.Mode, "mode", "", "permission `mode` (default: the one that the settings start in)")
+	flags.StringVar(&f.System, "system", "", "`linux`, macos or windows (default: each of a profile's)")
 	flags.StringVar(&f.Key, "key", "", "instead of a call: where this dotted `key` got its value")
 	flags.StringVar(&f.tool, "tool", "", "instead of a call: the `tool`'s name")
 	flags.StringVar(&f.input, "input", "{}", "with --tool: its input, as `JSON`")
@@ -70,28 +79,50 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	return cmd
 }
 
-func (f *explainFlags) ask(args []string) (sources []compiler.Source, answer compiler.Explanation, err error) {
-	if args, err = f.takeCall(args); err == nil {
-		err = f.place()
-	}
-	switch {
+func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compiler.Source, answer compiler.Explanation, err error) {
+	switch args, err = f.takeCall(args); {
 	case err != nil:
 		return nil, answer, err
-	case f.stack.given() == (f.profile != ""):
-		return nil, answer, errors.New("name either --profile, or files with --managed, --user, --project and --local")
-	case len(args) > 1 || len(args) == 1 && f.stack.given():
-		return nil, answer, fmt.Errorf("unexpected argument %q; put the call in quotes", args[len(args)-1])
-	case f.stack.given():
-		files, err := f.stack.read()
-		if err == nil {
-			answer, err = compiler.ExplainSettings(files, f.Question)
-		}
-		return sourcesOf(files), answer, err
+	case f.profile != "" && len(f.stack.managed) > 0:
+		return nil, answer, errors.New("name the managed settings either by --profile or by --managed")
+	case f.profile == "" && len(f.With) > 0 && !f.stack.given():
+		return nil, answer, errors.New("--with takes in the snippets of a profile; name one with --profile")
+	case len(args) > 1:
+		return nil, answer, fmt.Errorf("unexpected argument %q; put the call in quotes", args[1])
+	case len(args) == 1 && f.profile == "":
+		return nil, answer, fmt.Errorf("unexpected argument %q; put the call in quotes, and name a directory only with --profile", args[0])
 	}
-	if sources, err = readPolicy(policyDir(args)); err == nil {
+	if f.profile == "" && !f.stack.given() {
+		f.Files, err = f.thisMachine(cmd)
+	} else {
+		f.Files, err = f.stack.read()
+	}
+	if err = cmp.Or(err, f.place()); err != nil {
+		return nil, answer, err
+	}
+	if f.profile == "" {
+		answer, err = compiler.ExplainSettings(nil, f.Question)
+	} else if sources, err = readPolicy(policyDir(args)); err == nil {
 		answer, err = compiler.Explain(sources, f.profile, f.Question)
 	}
-	return sources, answer, err
+	return append(sources, sourcesOf(f.Files)...), answer, err
+}
+
+// thisMachine names the files that it reads, since whoever forgot --profile would take the answer for a profile's.
+func (f *explainFlags) thisMachine(cmd *cobra.Command) ([]compiler.SettingsFile, error) {
+	found, err := settingsfile.OnThisMachineIn(f.Home, f.Cwd)
+	if err != nil {
+		return nil, fmt.Errorf("with no --profile, the answer is for this machine: %w", err)
+	}
+	var names []string
+	for _, file := range found {
+		names = append(names, file.Path)
+	}
+	if f.format.value == "text" {
+		cmd.PrintErrln(render.Printable("Answering for this machine's files: " + strings.Join(names, ", ") + "."))
+	}
+	f.System = cmp.Or(f.System, string(settingsfile.ThisSystem()))
+	return readSettings(found, nil)
 }
 
 // takeCall returns the arguments that are left.
@@ -110,7 +141,7 @@ func (f *explainFlags) takeCall(args []string) ([]string, error) {
 func (f *explainFlags) place() (err error) {
 	if f.Home == "" {
 		f.Home, _ = os.UserHomeDir() // without one, the example's does
-		if f.Cwd == "" && f.stack.given() {
+		if f.Cwd == "" && (f.stack.given() || f.profile == "") {
 			f.Cwd = "."
 		}
 	}

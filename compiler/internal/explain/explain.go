@@ -56,6 +56,9 @@ func Call(policy *permission.Policy, call permission.Call, mode client.Mode) Exp
 	if mode != "" && mode != d.Mode {
 		e.add("caveat", policy.ModeLock(mode).Value, nil, "%s is switched off, so the session starts in %s", mode, d.Mode)
 	}
+	if d.Verdict != permission.Deny {
+		e.sandbox(policy, call)
+	}
 	for _, hook := range policy.OtherHooks() {
 		e.add("caveat", hook.Node, nil, "a hook that ccfleet does not model may block, approve or rewrite calls")
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -33,15 +34,21 @@ func UserPath() (string, error) {
 }
 
 // OnThisMachine returns the files that a client started in the working directory would read.
-func OnThisMachine() ([]Found, error) {
+func OnThisMachine() ([]Found, error) { return OnThisMachineIn("", "") }
+
+// OnThisMachineIn is OnThisMachine for that home and project. An empty one is the running account's, or the working directory.
+func OnThisMachineIn(home, dir string) ([]Found, error) {
 	managed, err := managedFiles(os.Getenv("SystemDrive") + "/" + ThisSystem().ManagedDirectory())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	user, _ := UserPath() // without a home, there is no user file
-	files := []Found{{user, client.User}, {client.LocalFile, client.Local}}
-	if project, _ := filepath.Abs(client.ProjectFile); project != user {
-		files = append(files, Found{client.ProjectFile, client.Project})
+	if home != "" {
+		user = filepath.Join(home, client.ProjectFile)
+	}
+	files := []Found{{user, client.User}, {path.Join(dir, client.LocalFile), client.Local}}
+	if project, _ := filepath.Abs(path.Join(dir, client.ProjectFile)); project != user {
+		files = append(files, Found{path.Join(dir, client.ProjectFile), client.Project})
 	}
 	if files = slices.DeleteFunc(append(files, managed...), func(file Found) bool { return !exists(file.Path) }); len(files) == 0 {
 		return nil, errors.New("this machine has no settings files; name the ones to check")

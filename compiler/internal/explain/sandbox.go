@@ -1,0 +1,134 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// obstacles finds what the sandbox keeps from a call that may run. Where it is unsure, it finds nothing.
+type obstacles struct {
+	*permission.Policy
+	line  string
+	mode  client.Mode
+	found []obstacle
+}
+
+type obstacle struct {
+	text string
+	by   *tree.Node
+}
+
+func (e *Explanation) sandbox(policy *permission.Policy, call permission.Call) {
+	o := obstacles{Policy: policy, line: call.Subject(), mode: e.Mode}
+	commands := policy.Confined(call)
+	if slices.ContainsFunc(commands, loadsScript) || o.isSet("HOME") {
+		return
+	}
+	for _, command := range commands {
+		o.command(command)
+	}
+	for _, found := range o.found {
+		e.add("sandbox", found.by, nil, "%s", found.text)
+	}
+	if len(o.found) > 0 && policy.Sandbox().MayLeave() {
+		e.add("sandbox", nil, nil, "the model may then ask to run it outside the sandbox")
+	}
+}
+
+// loadsScript reports whether the command may set any variable for those after it.
+func loadsScript(c permission.Confined) bool {
+	return len(c.Words) > 0 && slices.Contains([]string{"source", ".", "eval"}, c.Words[0])
+}
+
+// isSet ignores case, as npm does.
+func (o *obstacles) isSet(variable string) bool {
+	return strings.Contains(" "+strings.ToUpper(strings.ReplaceAll(o.line, ";", " ")), " "+strings.ToUpper(variable)+"=") ||
+		slices.ContainsFunc(o.Env().Members(), func(f tree.Field) bool {
+			return strings.EqualFold(f.Name, variable) && f.Value.Text != ""
+		})
+}
+
+func (o *obstacles) note(by *tree.Node, format string, args ...any) {
+	if next := (obstacle{fmt.Sprintf(format, args...), by}); !slices.Contains(o.found, next) {
+		o.found = append(o.found, next)
+	}
+}
+
+func (o *obstacles) command(c permission.Confined) {
+	for _, file := range c.Reads {
+		o.read(file, "it cannot read "+file)
+	}
+	for _, file := range c.Writes {
+		if o.ReadOnly(file) {
+			o.note(o.Sandbox().Switch(), "the sandbox will break it: %s is outside the places where commands may write", file)
+		}
+	}
+	for _, n := range needs {
+		if n.holds(c.Words, cmp.Or(o.System(), client.Linux), o.isSet) {
+			o.need(n, path.Base(c.Words[0]), c.Words[1:])
+		}
+	}
+}
+
+func (o *obstacles) read(file, consequence string) {
+	if by, hidden := o.Hidden(file); hidden && by == nil {
+		o.note(o.Sandbox().Switch(), "the sandbox will break it: %s, which is hidden by the client's preset of credentials", consequence)
+	} else if hidden {
+		o.note(by, "the sandbox will break it: %s, which is hidden", consequence)
+	}
+}
+
+func (o *obstacles) need(n need, program string, arguments []string) {
+	switch {
+	case n.kind == needsToRead:
+		o.read(n.what, fmt.Sprintf("unless it is set up otherwise, %s needs %s", program, n.what))
+	case n.kind == needsToWrite && o.ReadOnly(n.what):
+		o.note(o.Sandbox().Switch(), "the sandbox will break it: unless it is set up otherwise, %s writes to %s, which is read-only",
+			program, n.what)
+	case n.kind == needsSocket && o.Sandbox().BlocksSockets():
+		o.note(o.Sandbox().Switch(), "the sandbox will break it: %s needs its daemon's Unix socket, and commands reach none", program)
+	case n.kind == needsURLs:
+		for i, argument := range arguments {
+			option, value, attached := strings.Cut(argument, "=")
+			if !attached || !strings.HasPrefix(option, "--") {
+				option, value = arguments[max(i-1, 0)], argument
+			}
+			if !slices.Contains(strings.Fields(n.what), option) {
+				o.connect(strings.TrimPrefix(value, "git+"))
+			}
+		}
+	}
+}
+
+var defaultPorts = map[string]string{"http": "80", "https": "443"}
+
+// connect passes over addresses and local names, which commands may try without the sandbox's proxy.
+func (o *obstacles) connect(address string) {
+	target, err := url.Parse(address)
+	if err != nil || defaultPorts[target.Scheme] == "" {
+		return
+	}
+	host := target.Hostname()
+	if !strings.Contains(host, ".") || net.ParseIP(host) != nil || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".localhost") {
+		return
+	}
+	list := cmp.Or(o.Sandbox().Reach().Listed, o.Sandbox().Switch())
+	switch o.Sandbox().Connection(net.JoinHostPort(host, cmp.Or(target.Port(), defaultPorts[target.Scheme])), o.mode) {
+	case client.Refused:
+		o.note(cmp.Or(o.Written(client.KeyDeniedDomains), list), "the sandbox will break it: %s is a denied host", host)
+	case client.Unlisted:
+		o.note(list, "the sandbox will break it: %s is not among the allowed hosts, and nobody can approve another", host)
+	case client.NeedsApproval:
+		o.note(list, "the sandbox will hold it up: %s is not among the allowed hosts, so it needs an approval of its own", host)
+	case client.MayConnect:
+	}
+}
