@@ -26,14 +26,14 @@ type built struct {
 // build works on the named profiles, or on all. The findings are theirs and the fleet's, not yet merged.
 func (p *Policy) build(names []string) ([]built, diag.List, error) {
 	profiles, findings, err := selectProfiles(p.fleet, names)
-	builds := parallel.Map(profiles, buildProfile)
+	builds := parallel.Map(profiles, func(profile *resolve.Profile) built { return buildProfile(profile, p.release) })
 	for _, built := range builds {
 		findings = append(findings, built.findings...)
 	}
 	return builds, findings, err
 }
 
-func buildProfile(p *resolve.Profile) built {
+func buildProfile(p *resolve.Profile, release dist.Release) built {
 	violations := floor.Check(p)
 	boundary, isolationFaults := isolation.Read(p, violations)
 	// What a block writes is checked as written too, since a descendant may override or drop it.
@@ -46,7 +46,7 @@ func buildProfile(p *resolve.Profile) built {
 	var files []dist.File
 	if p.Resolved && !p.Abstract() {
 		var refusals diag.List
-		files, refusals = emit.Profile(p, boundary)
+		files, refusals = emit.Profile(p, boundary, release)
 		findings = slices.Concat(findings, refusals, check.Run(check.Stack{
 			Layers: p.Layers(resolve.Snippets...), Rules: fleet.Rules, MCP: p.MCP, Systems: p.Systems(),
 			Isolated: boundary.Isolated || p.Bypass(), MayBypass: p.Bypass(), ExtraKeys: fleet.Config.ExtraKeys.Strings(),

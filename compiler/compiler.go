@@ -64,7 +64,7 @@ func (p *Policy) Compile(profiles ...string) (Result, error) {
 	if findings.Has(diag.Error) {
 		return Result{Diagnostics: findings.Merged()}, nil
 	}
-	var files []File
+	files := p.programFiles()
 	for _, built := range builds {
 		for _, file := range built.files {
 			files = append(files, File(file))

@@ -9,6 +9,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -17,15 +18,16 @@ var noProfiles = diag.Define("no-profiles", diag.Error)
 
 // Policy is a loaded policy. It never changes, and is safe for concurrent use.
 type Policy struct {
-	fleet *resolve.Fleet
-	today time.Time
+	fleet   *resolve.Fleet
+	today   time.Time
+	release dist.Release
 }
 
 // Load parses the sources as one policy, and resolves its profiles. It cannot fail: the methods report the policy's faults.
 // today decides which exceptions have expired, and never changes the output. With the zero time none has.
 func Load(sources []Source, today time.Time) *Policy {
 	files := convert(sources, func(source Source) text.File { return text.File(source) })
-	return &Policy{resolve.Resolve(syntax.Parse(files), emit.Targets(), today), today}
+	return &Policy{fleet: resolve.Resolve(syntax.Parse(files), emit.Targets(), today), today: today}
 }
 
 // Profiles returns the names of the concrete profiles, sorted.

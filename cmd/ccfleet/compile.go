@@ -11,7 +11,6 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -20,11 +19,12 @@ import (
 
 func compileCommand() *cobra.Command {
 	var (
-		policy policyFlags
-		output findingFlags
-		outDir string
-		check  bool
-		prune  bool
+		policy  policyFlags
+		release releaseFlags
+		output  findingFlags
+		outDir  string
+		check   bool
+		prune   bool
 	)
 	cmd := &cobra.Command{
 		Use:   "compile [DIR]",
@@ -33,17 +33,33 @@ func compileCommand() *cobra.Command {
 
 Nothing is written unless every profile passes. With --profile, only those profiles
 are checked and written, and the others' files stay as they are. A file that
-the output's manifest does not list is never replaced or removed.`,
+the output's manifest does not list is never replaced or removed.
+
+With --programs, the build carries the guard and ccfleet, every target installs them,
+and each host gets a stamp, to which ccfleet verify holds it.`,
 		Example: `  ccfleet compile
   ccfleet compile policy -o build --profile team
+  ccfleet compile --programs programs --revision "$(git rev-parse --short HEAD)"
   ccfleet compile --check      # in CI: is the committed output current?`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, result, err := policy.compile(args)
+			sources, options, err := policy.read(args)
 			if err != nil {
 				return err
 			}
-			findings, success := diag.List(result.Diagnostics), ""
+			carried, findings, err := release.read(cmd)
+			if err != nil {
+				return err
+			}
+			loaded, err := compiler.Load(sources, options.Today).WithRelease(carried)
+			if err != nil {
+				return err
+			}
+			result, err := loaded.Compile(options.Profiles...)
+			if err != nil {
+				return err
+			}
+			findings, success := append(findings, result.Diagnostics...), ""
 			build := dist.Build{Only: policy.profiles, Files: make([]dist.File, len(result.Files))}
 			for i, file := range result.Files {
 				build.Files[i] = dist.File(file)
@@ -75,6 +91,7 @@ the output's manifest does not list is never replaced or removed.`,
 		},
 	}
 	policy.register(cmd)
+	release.register(cmd)
 	output.register(cmd)
 	cmd.Flags().StringVarP(&outDir, "output", "o", "dist", "write to this `directory`")
 	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and fail if the output is stale")

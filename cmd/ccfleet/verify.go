@@ -24,15 +24,15 @@ import (
 )
 
 type verifyFlags struct {
-	profile, dist, root, registry, guardSHA256 string
-	clients                                    []string
-	system                                     choice
+	profile, dist, root, registry, guardSHA256, host string
+	clients                                          []string
+	system                                           choice
 }
 
 // compliance is what --format json prints.
 type compliance struct {
-	Profile   string `json:"profile"`
-	Compliant bool   `json:"compliant"` // the exit status is 0
+	Compliant bool      `json:"compliant"` // the exit status is 0
+	Time      time.Time `json:"time"`
 	compiler.Verification
 }
 
@@ -42,7 +42,7 @@ func verifyCommand() *cobra.Command {
 		output findingFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "verify --profile NAME",
+		Use:   "verify [--profile NAME]",
 		Short: "Check that this host runs a build",
 		Long: `Compare this host, or the tree under --root, with one profile of a build.
 
@@ -57,7 +57,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
   ccfleet verify --profile team --root /mnt/image`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := flags.options(cmd.Context())
+			options, err := flags.options(cmd)
 			if err != nil {
 				return err
 			}
@@ -65,7 +65,8 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 			if err != nil {
 				return err
 			}
-			result := compliance{flags.profile, !output.fails(found.Diagnostics), found}
+			found.Host = flags.hostName(found.Host)
+			result := compliance{!output.fails(found.Diagnostics), time.Now().UTC().Truncate(time.Millisecond), found}
 			if output.format.value == "json" {
 				return reportJSON(cmd, result, !result.Compliant)
 			}
@@ -76,13 +77,13 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 	output.register(cmd)
 	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)",
 		string(client.Linux), string(client.MacOS), string(client.Windows))
-	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run")
+	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run (default the one in its stamp)")
 	cmd.Flags().StringVar(&flags.dist, "dist", "dist", "the build: a `directory` that compile wrote")
 	cmd.Flags().StringVar(&flags.root, "root", "/", "look below this `directory`")
 	cmd.Flags().StringVar(&flags.registry, "registry", "", "a .reg `file` that stands in for the Windows registry")
 	cmd.Flags().StringVar(&flags.guardSHA256, "guard-sha256", "", "the `digest` that the guard must have")
 	cmd.Flags().StringArrayVar(&flags.clients, "client", nil, "run this `program` to learn the client's version (may be repeated)")
-	cobra.CheckErr(cmd.MarkFlagRequired("profile"))
+	cmd.Flags().StringVar(&flags.host, "host", "", "the host's `name` in the result (default its own)")
 	return cmd
 }
 
@@ -94,20 +95,39 @@ func reportJSON[T any](cmd *cobra.Command, result T, fails bool) error {
 	return errFindings
 }
 
-func (f *verifyFlags) options(ctx context.Context) (options compiler.VerifyOptions, err error) {
+// hostName prefers what the running system calls itself to a file, which a container may have from its image.
+func (f *verifyFlags) hostName(inTree string) string {
+	running, _ := os.Hostname()
+	if f.isThisMachine() {
+		return cmp.Or(f.host, running, inTree)
+	}
+	return cmp.Or(f.host, inTree, running)
+}
+
+func (f *verifyFlags) isThisMachine() bool {
+	return filepath.Clean(f.root) == string(filepath.Separator)
+}
+
+func (f *verifyFlags) options(cmd *cobra.Command) (options compiler.VerifyOptions, err error) {
 	if f.root == "" || f.dist == "" { // an unset variable in a script must not select another tree
 		return options, errors.New("--root or --dist is empty; name a directory, or leave the flag out")
 	}
-	if _, err := os.Stat(f.dist); err != nil {
-		return options, fmt.Errorf("%w; name the build with --dist", err)
+	if f.profile == "" && cmd.Flags().Changed("profile") {
+		return options, errors.New("--profile is empty; name a profile, or leave the flag out")
 	}
 	if digest, err := hex.DecodeString(f.guardSHA256); err != nil || len(digest) != 0 && len(digest) != sha256.Size {
 		return options, errors.New("--guard-sha256 takes 64 hexadecimal digits")
 	}
-	options = compiler.VerifyOptions{Build: os.DirFS(f.dist), Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256}
+	options = compiler.VerifyOptions{Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256}
+	if f.profile != "" || cmd.Flags().Changed("dist") {
+		if _, err := os.Stat(f.dist); err != nil {
+			return options, fmt.Errorf("%w; name the build with --dist", err)
+		}
+		options.Build = os.DirFS(f.dist)
+	}
 	var registry *text.File
 	root := filepath.Clean(f.root)
-	if root == string(filepath.Separator) {
+	if f.isThisMachine() {
 		root = settingsfile.ThisRoot
 		options.System = cmp.Or(options.System, string(settingsfile.ThisSystem()))
 		if registry, err = settingsfile.ThisRegistry(); err != nil {
@@ -122,7 +142,7 @@ func (f *verifyFlags) options(ctx context.Context) (options compiler.VerifyOptio
 	}
 	options.Registry = (*compiler.Source)(registry)
 	for _, program := range f.clients {
-		version, err := askVersion(ctx, program)
+		version, err := askVersion(cmd.Context(), program)
 		if err != nil {
 			return options, fmt.Errorf("--client %s: %w", program, err)
 		}

@@ -7,9 +7,12 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"runtime"
 	"slices"
+	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -35,6 +38,8 @@ type plan struct {
 	interim Manifest // true at every moment while the plan is carried out
 	final   Manifest
 	current bool // the manifest on disk is already final
+
+	replacesProgram bool
 }
 
 func makePlan(root *os.Root, build Build) (*plan, error) {
@@ -62,6 +67,9 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 			return nil, s.err
 		}
 		built[s.entry.Path] = true
+		if strings.HasPrefix(s.entry.Path, ProgramsDir+"/") && listed[s.entry.Path] && !slices.Contains(old.Files, s.entry) {
+			p.replacesProgram = len(build.Only) > 0
+		}
 		p.final.Files = append(p.final.Files, s.entry)
 		if s.same {
 			p.interim.Files = append(p.interim.Files, s.entry)
@@ -101,6 +109,9 @@ func (p *plan) refusal(build Build) error {
 		return fmt.Errorf("compile would overwrite %s%s, which no %s there lists; move or delete what is in the way, "+
 			"or choose another directory with -o", p.foreign[0], more, ManifestName)
 	}
+	if other := p.strandedProfile(build); other != "" {
+		return fmt.Errorf("the output of %s was compiled with other programs, which all profiles share; compile without --profile", other)
+	}
 	gone := map[string]bool{}
 	for _, entry := range p.remove {
 		gone[entry.Profile] = true
@@ -112,6 +123,22 @@ func (p *plan) refusal(build Build) error {
 		return nil
 	}
 	return build.MayRemove(slices.Sorted(maps.Keys(gone)))
+}
+
+// strandedProfile returns a profile that a partial build would leave with a stamp for programs that it replaces, or "".
+func (p *plan) strandedProfile(build Build) string {
+	if !p.replacesProgram {
+		return ""
+	}
+	for _, entry := range p.final.Files {
+		isStamp := func(system client.System) bool {
+			return entry.Path == path.Join(SystemDir(entry.Profile, system), StampName)
+		}
+		if slices.ContainsFunc(client.Systems, isStamp) && !slices.ContainsFunc(build.Files, func(f File) bool { return f.Path == entry.Path }) {
+			return entry.Profile
+		}
+	}
+	return ""
 }
 
 func isTaken(root *os.Root, path string) bool {

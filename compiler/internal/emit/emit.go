@@ -23,6 +23,7 @@ var (
 type output struct {
 	profile   *resolve.Profile
 	isolation isolation.Isolation
+	release   dist.Release
 	target    resolve.NamedTarget // the one being written
 	files     []dist.File
 	diag.List
@@ -30,8 +31,8 @@ type output struct {
 
 // Profile returns the files of one concrete profile, with paths relative to the output directory.
 // Files that profiles share are returned by each of them, with the same bytes.
-func Profile(p *resolve.Profile, boundary isolation.Isolation) ([]dist.File, diag.List) {
-	o := &output{profile: p, isolation: boundary}
+func Profile(p *resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]dist.File, diag.List) {
+	o := &output{profile: p, isolation: boundary, release: release}
 	o.write(client.ManagedFile, p.Managed.JSON())
 	if p.User != nil {
 		o.write("user-settings.json", p.User.JSON())
@@ -52,6 +53,7 @@ func Profile(p *resolve.Profile, boundary isolation.Isolation) ([]dist.File, dia
 			targets[i].write(o)
 		}
 	}
+	o.writeStamps()
 	return o.files, o.List
 }
 

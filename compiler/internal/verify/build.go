@@ -4,14 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path"
-	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	stampMissing = diag.Define("stamp-missing", diag.Error)
+	staleBuild   = diag.Define("stale-build", diag.Error)
 )
 
 // document is a file of settings. Its value is nil if it is absent or does not parse.
@@ -24,57 +28,73 @@ func (d document) view() *client.View { return client.ManagedView(client.AnySyst
 
 // build is what a profile installs on one system.
 type build struct {
+	dist.Stamp
 	settings, mcp document
-	sha256        string
 	view          *client.View
 }
 
-func readBuild(dir fs.FS, profile string, system client.System) (build, error) {
-	manifest, err := dist.ReadManifest(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return build{}, fmt.Errorf("the build has no %s; name a directory that ccfleet compile wrote", dist.ManifestName)
-	} else if err != nil {
-		return build{}, err
+func newBuild(stamp dist.Stamp) (b *build, err error) {
+	b = &build{Stamp: stamp}
+	if b.settings, err = parseBuilt(client.ManagedFile, stamp.Settings); err == nil && stamp.Servers != "" {
+		b.mcp, err = parseBuilt(client.ServersFile, stamp.Servers)
 	}
-	digests := map[string]string{}
-	var profiles []string
-	for _, entry := range manifest.Files {
-		if digests[entry.Path] = entry.SHA256; entry.Path == path.Join(entry.Profile, client.ManagedFile) {
-			profiles = append(profiles, entry.Profile)
-		}
+	if err != nil {
+		return nil, err
 	}
-	if !slices.Contains(profiles, profile) {
-		return build{}, fmt.Errorf("the build has no profile %q. %s", profile, text.Suggest(profile, profiles))
-	}
-	files := profile
-	if system == client.Windows {
-		files += "/windows"
-	}
-	settings, mcp := path.Join(files, client.ManagedFile), path.Join(files, client.ServersFile)
-	b := build{sha256: digests[settings]}
-	if b.sha256 == "" {
-		return b, fmt.Errorf(`profile %q was not compiled for Windows; add "windows" to its targets`, profile)
-	}
-	if b.settings, err = readBuilt(dir, settings, b.sha256); err == nil && digests[mcp] != "" {
-		b.mcp, err = readBuilt(dir, mcp, digests[mcp])
-	}
-	b.view = client.ManagedView(system, b.settings.value)
-	return b, err
+	b.view = client.ManagedView(stamp.System, b.settings.value)
+	return b, nil
 }
 
-// readBuilt accepts a file whose line ends a checkout has converted.
-func readBuilt(dir fs.FS, name, sha256 string) (document, error) {
-	data, err := fs.ReadFile(dir, name)
-	if err != nil {
-		return document{}, fmt.Errorf("the build's %s: %w", name, cause(err))
-	}
-	built := document{File: text.File{Path: name, Data: text.Decode(data)}}
-	if dist.Digest(built.Data) != sha256 {
-		return built, fmt.Errorf("the build's %s does not match its manifest; compile again", name)
-	}
+func parseBuilt(name, content string) (document, error) {
+	built := document{File: text.File{Path: name, Data: []byte(content)}}
 	value, faults := settingsfile.ReadJSON(built.File, client.Managed)
 	if built.value = value; value == nil {
 		return built, fmt.Errorf("the build's %s: %s", name, faults[0].Summary)
 	}
 	return built, nil
+}
+
+// readStamp returns the build that the host says it runs. Its error wraps fs.ErrNotExist if there is no stamp.
+func (h *host) readStamp() (*build, error) {
+	data, err := h.read(dist.StampPath(h.System))
+	if err != nil {
+		return nil, err
+	}
+	stamp, err := dist.ParseStamp(data)
+	if err != nil {
+		return nil, err
+	}
+	if stamp.System != h.System {
+		return nil, fmt.Errorf("it is for %s, and this is %s", stamp.System.Name(), h.System.Name())
+	}
+	return newBuild(stamp)
+}
+
+func (h *host) reportStamp(err error) diag.Draft {
+	at := h.at(dist.StampPath(h.System))
+	if errors.Is(err, fs.ErrNotExist) {
+		return h.Add(stampMissing, at, "the host has no stamp").
+			Detail("Deploy a package, or a build that was compiled with --programs; or name a build with --profile and --dist.")
+	}
+	return h.Add(stampMissing, at, "the stamp cannot be used: %v", err).Detail("Deploy the build again.")
+}
+
+// compareStamps says why a host whose stamp is of another build differs: it is merely behind, or has been changed as well.
+func (h *host) compareStamps(own *build, intact bool) {
+	if own.ID() == h.build.ID() {
+		return
+	}
+	which := "another build of " + own.Profile
+	if own.Profile != h.build.Profile {
+		which = "the profile " + own.Profile
+	}
+	if own.Revision != "" {
+		which += fmt.Sprintf(", revision %q", own.Revision)
+	}
+	finding := h.Add(staleBuild, h.at(dist.StampPath(h.System)), "the host was given %s", which)
+	if intact {
+		finding.Detail("It matches its own stamp, so nothing has been changed since. Deploy this build.")
+	} else {
+		finding.Detail("It does not match that stamp either. Run ccfleet verify without flags to see what has been changed.")
+	}
 }

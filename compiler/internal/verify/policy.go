@@ -33,7 +33,7 @@ func (h *host) checkPolicy() (source string) {
 	case device.value == nil:
 		if !present {
 			h.Add(policyMissing, h.at(name), "the policy is not installed").
-				Detail("Nothing of the profile %s is enforced. Deploy the build.", h.Profile)
+				Detail("Nothing of the profile %s is enforced. Deploy the build.", h.build.Profile)
 		}
 		if h.compareFile(file, h.build.settings); fileIsBuild {
 			source = file.Path

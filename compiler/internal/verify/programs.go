@@ -13,6 +13,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -28,17 +29,23 @@ func (h *host) checkGuard() {
 		return
 	}
 	const consequence = "The policy blocks every shell command while its hook cannot run. Install ccfleet-guard there, with mode 755."
-	closed := h.checkAccess(h.guard, othersRun)
+	closed, built := h.checkAccess(h.guard, othersRun), h.build.Find(h.guard)
 	switch digest, err := h.digest(h.guard); {
 	case err != nil:
 		h.Add(guardMissing, h.at(h.guard), "the guard is not installed: %v", err).Detail(consequence)
 	case closed.name != "":
 		h.Add(guardMissing, h.at(closed.name), "mode %o keeps other accounts from running the guard",
 			closed.Mode().Perm()).Detail(consequence)
+	case len(built) > 0 && !hasDigest(built, digest):
+		h.Add(guardAltered, h.at(h.guard), "the guard is not the build's: it has the SHA-256 %s", digest).Detail("Deploy the build again.")
 	case h.GuardSHA256 != "" && !strings.EqualFold(digest, h.GuardSHA256):
 		h.Add(guardAltered, h.at(h.guard), "the guard has the SHA-256 %s", digest).
 			Detail("It should have %s. Install it again.", h.GuardSHA256)
 	}
+}
+
+func hasDigest(files []dist.Installed, digest string) bool {
+	return slices.ContainsFunc(files, func(file dist.Installed) bool { return file.SHA256 == digest })
 }
 
 // digest returns the SHA-256 of a program.

@@ -39,6 +39,25 @@ func (h *host) devicePolicy() (device document) {
 	return device
 }
 
+// isManaged reports whether the machine has any policy, whoever wrote it.
+func (h *host) isManaged() bool {
+	quiet := *h // faults are reported when the host is held to a build
+	return quiet.devicePolicy().value != nil || client.ManagedView(h.System, h.joinedFiles(h.policyDir)).HoldsPolicy()
+}
+
+// joinedFiles returns the settings of a managed directory with its drop-ins laid over them.
+func (h *host) joinedFiles(dir string) *tree.Node {
+	names, _ := h.list(path.Join(dir, client.DropInDir))
+	names = slices.DeleteFunc(names, func(name string) bool { return !settingsfile.IsDropInName(path.Base(name)) })
+	var stack client.Stack
+	for _, name := range append([]string{path.Join(dir, client.ManagedFile)}, names...) {
+		if file := h.peek(name); file.value != nil {
+			stack = append(stack, client.Layer{Scope: client.Managed, Settings: file.value})
+		}
+	}
+	return stack.Loaded().Joined()
+}
+
 // checkAccountPolicies looks at the sources that bind one account. None of them can stand in for a missing policy.
 func (h *host) checkAccountPolicies() {
 	check := func(name, what string) {

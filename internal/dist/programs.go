@@ -1,0 +1,95 @@
+package dist
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// ProgramsDir holds the programs in the output directory. No profile can have its name.
+const ProgramsDir = "_programs"
+
+// The programs' names, without the ".exe" that they have on Windows.
+const (
+	Guard = "ccfleet-guard"
+	CLI   = "ccfleet"
+)
+
+// Archs are the processors that the client runs on, by Go's names.
+var Archs = []string{"amd64", "arm64"}
+
+// Program is the guard or ccfleet, built for one kind of machine.
+type Program struct {
+	Name   string
+	System client.System
+	Arch   string
+	Data   []byte
+	SHA256 string
+}
+
+// Release is what a build carries besides its policy. A build with a revision or any program has stamps.
+type Release struct {
+	Programs []Program // sorted by path
+	Revision string
+}
+
+// Stamped reports whether the build has stamps.
+func (r Release) Stamped() bool { return len(r.Programs) > 0 || r.Revision != "" }
+
+// For returns one program of a system, for each processor that it was built for.
+func (r Release) For(system client.System, name string) []Program {
+	return slices.DeleteFunc(slices.Clone(r.Programs), func(p Program) bool { return p.System != system || p.Name != name })
+}
+
+// NewProgram takes a program by its name in the programs' directory, such as linux-amd64/ccfleet-guard.
+func NewProgram(name string, data []byte) (Program, error) {
+	if len(data) == 0 {
+		return Program{}, fmt.Errorf("the program %s is empty", name)
+	}
+	for _, system := range client.Systems {
+		for _, arch := range Archs {
+			for _, program := range []string{Guard, CLI} {
+				if p := (Program{program, system, arch, data, ""}); p.Path() == ProgramsDir+"/"+name {
+					p.SHA256 = Digest(data)
+					return p, nil
+				}
+			}
+		}
+	}
+	return Program{}, fmt.Errorf("the program %s is misnamed: write OS-ARCH/%s or OS-ARCH/%s, where OS is linux, darwin or windows "+
+		"and ARCH is %s, with .exe for Windows alone", name, Guard, CLI, text.Series(Archs, "or"))
+}
+
+// Platform returns OS-ARCH, by Go's names.
+func Platform(system client.System, arch string) string {
+	return strings.Replace(string(system), string(client.MacOS), "darwin", 1) + "-" + arch
+}
+
+// Platform is the name of the program's directory.
+func (p Program) Platform() string { return Platform(p.System, p.Arch) }
+
+// FileName is the name of the program's file.
+func (p Program) FileName() string { return path.Base(ProgramPath(p.System, p.Name)) }
+
+// Path is the program's place in the output directory.
+func (p Program) Path() string { return path.Join(ProgramsDir, p.Platform(), p.FileName()) }
+
+// HomeDir returns ccfleet's own directory on a machine, below the root.
+func HomeDir(system client.System) string {
+	if system == client.Windows {
+		return "Program Files/ccfleet"
+	}
+	return "opt/ccfleet"
+}
+
+// ProgramPath returns where a program is installed, below the root.
+func ProgramPath(system client.System, name string) string {
+	if system == client.Windows {
+		return path.Join(HomeDir(system), name+".exe")
+	}
+	return path.Join(HomeDir(system), "bin", name)
+}

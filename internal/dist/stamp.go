@@ -1,0 +1,164 @@
+package dist
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// StampName is the stamp's name: beside a system's settings in the output directory, and in HomeDir on a machine.
+const StampName = "build.json"
+
+// Stamp says what one profile installs on one system. It is installed last, and a host is then held to it.
+type Stamp struct {
+	FormatVersion int           `json:"format_version"`
+	Profile       string        `json:"profile"`
+	System        client.System `json:"system"`
+	Revision      string        `json:"revision"`
+	// NeedsIsolation is set if the policy was checked on the promise of a boundary around the client.
+	NeedsIsolation bool `json:"needs_isolation,omitempty"`
+	// Digests are in the order of installation: programs, shipped files, managed-mcp.json and the settings.
+	Digests []Installed `json:"digests"`
+	// Settings and Servers are the texts of those last two, so that a host can tell what has changed in them,
+	// and can recognise them in a configuration profile or the registry.
+	Settings string `json:"settings"`
+	Servers  string `json:"servers,omitempty"`
+}
+
+// Installed is a file on a machine.
+type Installed struct {
+	Path       string `json:"path"` // slash-separated, below the root
+	SHA256     string `json:"sha256"`
+	Executable bool   `json:"executable,omitempty"`
+	// Arch is set for a program, which has an entry for each processor.
+	Arch string `json:"arch,omitempty"`
+}
+
+// StampPath returns where the stamp is installed, below the root.
+func StampPath(system client.System) string { return path.Join(HomeDir(system), StampName) }
+
+// IsolatedMark is the file by which an installer records the administrator's word that a machine is isolated.
+const IsolatedMark = "opt/ccfleet/isolated"
+
+// SystemDir returns the directory of a profile's output for one system.
+func SystemDir(profile string, system client.System) string {
+	if system == client.Linux {
+		return profile
+	}
+	return path.Join(profile, string(system))
+}
+
+// NewStamp describes what a profile's files and the release's programs install on a system.
+// It has no settings if the profile has none for that system.
+func NewStamp(files []File, profile string, system client.System, release Release) Stamp {
+	s := Stamp{FormatVersion: formatVersion, Profile: profile, System: system, Revision: release.Revision}
+	for _, program := range slices.Concat(release.For(system, Guard), release.For(system, CLI)) {
+		s.Digests = append(s.Digests, Installed{ProgramPath(system, program.Name), program.SHA256, true, program.Arch})
+	}
+	find := func(name string) int { return slices.IndexFunc(files, func(f File) bool { return f.Path == name }) }
+	dir, managed := SystemDir(profile, system), system.ManagedDirectory()
+	if system == client.MacOS && find(path.Join(dir, client.ManagedFile)) < 0 {
+		dir = profile // a Mac has a directory of its own only if it needs one
+	}
+	programs := len(s.Digests)
+	for _, file := range files {
+		if place, shipped := strings.CutPrefix(file.Path, dir+"/files/"); shipped {
+			if rest, inManaged := strings.CutPrefix(place, client.Linux.ManagedDirectory()); inManaged {
+				place = managed + rest
+			}
+			s.Digests = append(s.Digests, Installed{Path: place, SHA256: Digest(file.Data), Executable: file.Executable})
+		}
+	}
+	slices.SortFunc(s.Digests[programs:], func(a, b Installed) int { return strings.Compare(a.Path, b.Path) })
+	add := func(name string) string {
+		i := find(path.Join(dir, name))
+		if i < 0 {
+			return ""
+		}
+		s.Digests = append(s.Digests, Installed{Path: path.Join(managed, name), SHA256: Digest(files[i].Data)})
+		return string(files[i].Data)
+	}
+	s.Servers = add(client.ServersFile)
+	s.Settings = add(client.ManagedFile)
+	return s
+}
+
+// ID is the same for two stamps exactly if they install the same files for the same profile and system.
+// The revision does not count, so a commit that changes only other profiles makes no host stale.
+func (s Stamp) ID() string {
+	data, _ := json.Marshal(Stamp{Profile: s.Profile, System: s.System, Digests: s.Digests}) // strings and booleans always encode
+	return Digest(data)
+}
+
+// Find returns the entries for one path: none, one, or one for each processor.
+func (s Stamp) Find(path string) []Installed {
+	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool { return file.Path != path })
+}
+
+// Shipped returns the profile's own files, which are neither programs nor policy.
+func (s Stamp) Shipped() []Installed {
+	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool {
+		return file.Arch != "" || file.Path == s.SettingsPath() || file.Path == s.ServersPath()
+	})
+}
+
+// SettingsPath returns where the settings are installed.
+func (s Stamp) SettingsPath() string {
+	return path.Join(s.System.ManagedDirectory(), client.ManagedFile)
+}
+
+// ServersPath returns where managed-mcp.json is installed, if there is one.
+func (s Stamp) ServersPath() string {
+	return path.Join(s.System.ManagedDirectory(), client.ServersFile)
+}
+
+// Encode returns the stamp's file.
+func (s Stamp) Encode() []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(s) // strings and booleans always encode
+	return out.Bytes()
+}
+
+// ErrNewerStamp is for a stamp that this release cannot judge.
+var ErrNewerStamp = errors.New("the stamp is from a newer ccfleet; upgrade")
+
+// ParseStamp reads a stamp's file, and requires it to agree with itself.
+func ParseStamp(data []byte) (Stamp, error) {
+	var s Stamp
+	err := json.Unmarshal(text.Decode(data), &s)
+	switch {
+	case s.FormatVersion > formatVersion:
+		return Stamp{}, ErrNewerStamp
+	case err != nil:
+		return Stamp{}, err
+	case s.FormatVersion < 1 || s.Profile == "" || !slices.Contains(client.Systems, s.System) || s.Settings == "":
+		return Stamp{}, errors.New("it lacks the format, the profile, the system or the settings")
+	}
+	for _, file := range s.Digests {
+		inside := strings.HasPrefix(file.Path, HomeDir(s.System)+"/") || strings.HasPrefix(file.Path, s.System.ManagedDirectory()+"/")
+		if !inside || !fs.ValidPath(file.Path) {
+			return Stamp{}, fmt.Errorf("it lists %q, where ccfleet installs nothing", file.Path)
+		}
+	}
+	for _, policy := range []struct{ path, text string }{{s.SettingsPath(), s.Settings}, {s.ServersPath(), s.Servers}} {
+		var want []Installed
+		if policy.text != "" {
+			want = []Installed{{Path: policy.path, SHA256: Digest([]byte(policy.text))}}
+		}
+		if !slices.Equal(s.Find(policy.path), want) {
+			return Stamp{}, fmt.Errorf("its copy of %s does not have its own digest", path.Base(policy.path))
+		}
+	}
+	return s, nil
+}
