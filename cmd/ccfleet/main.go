@@ -44,6 +44,7 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 	}
 	root.AddCommand(
 		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
+		callsCommand(),
 		lintCommand(), importCommand(), verifyCommand(), mergeUserCommand(), versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

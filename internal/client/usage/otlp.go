@@ -103,7 +103,7 @@ func scalar(value *fastjson.Value) string {
 // literal returns a string's content or another value's JSON, since OTLP writes numbers both ways.
 func literal(value *fastjson.Value) string {
 	switch {
-	case value == nil:
+	case value == nil || value.Type() == fastjson.TypeNull:
 		return ""
 	case value.Type() == fastjson.TypeString:
 		return str(value)

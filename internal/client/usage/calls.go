@@ -1,0 +1,220 @@
+package usage
+
+import (
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/valyala/fastjson"
+
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// A Source is a set of files that hold calls, as transcripts, OTLP/JSON exports or ccfleet's own form, in any mixture.
+type Source struct {
+	Paths []string
+	Stdin io.Reader
+	// Also names inputs to keep besides those that the client's own checks read.
+	Also []string
+	// Progress, if set, is called now and then.
+	Progress func(filesRead, files, calls int)
+}
+
+// A Loss counts the calls that could not be used for one reason.
+type Loss struct {
+	Reason string
+	Calls  int
+	// First is where the first of them is, as FILE:LINE, if that is known.
+	First string
+}
+
+// Losses are in the order in which each reason first came up.
+type Losses []Loss
+
+// Add counts one more call.
+func (l *Losses) Add(reason, file string, line int) {
+	i := slices.IndexFunc(*l, func(loss Loss) bool { return loss.Reason == reason })
+	if i < 0 {
+		i, *l = len(*l), append(*l, Loss{Reason: reason})
+		if file != "" {
+			(*l)[i].First = fmt.Sprintf("%s:%d", filepath.ToSlash(file), line)
+		}
+	}
+	(*l)[i].Calls++
+}
+
+// Calls returns how many were lost in all.
+func (l Losses) Calls() (calls int) {
+	for _, loss := range l {
+		calls += loss.Calls
+	}
+	return calls
+}
+
+// A Reading is what a source held.
+type Reading struct {
+	// Calls were visited, and Lost could not be. A call that is recorded twice counts once.
+	Calls int
+	Lost  Losses
+	// Notes say what the source cannot show.
+	Notes []string
+}
+
+const (
+	unknownLine   = "the line is not from a transcript, an OTLP/JSON export or ccfleet calls"
+	invalidInput  = "the call has no input that the client would accept"
+	telemetryNote = "Telemetry leaves out file calls that a rule denied, and names no working directory: " +
+		"each session's project is guessed from its paths."
+)
+
+// reading is the state of one pass over a source.
+type reading struct {
+	Reading
+	also  []string
+	visit func(Call)
+	doc   Document
+	// known counts the documents in one of the three forms.
+	known int
+	seed  maphash.Seed
+	seen  map[uint64]struct{}
+	transcripts
+	telemetry
+}
+
+// Calls visits each call once. It fails if a path is missing, or if nothing is in a form that it knows.
+func (s Source) Calls(visit func(Call)) (Reading, error) {
+	files, err := s.files()
+	if err != nil {
+		return Reading{}, err
+	}
+	r := &reading{also: s.Also, visit: visit, seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}}
+	r.sessions, r.halves, r.projects = map[string]*session{}, map[uint64]*half{}, map[string]string{}
+	reader, others := Reader{Stdin: s.Stdin}, 0
+	for i, file := range files {
+		known, lost := r.known, slices.Clone(r.Lost)
+		reader.Documents(file, func(doc Document) {
+			if r.document(doc); s.Progress != nil && doc.Line%1024 == 1 {
+				s.Progress(i, len(files), r.Calls)
+			}
+		})
+		r.release(0)
+		// A directory may hold other things too, whose lines are not lost calls.
+		if r.known == known && !slices.Contains(s.Paths, file) && !strings.Contains(filepath.Base(file), ".jsonl") {
+			r.Lost = lost
+			others++
+		}
+	}
+	r.finishTelemetry()
+	switch {
+	case r.known == 0 && len(r.Lost) > 0:
+		return Reading{}, fmt.Errorf("%s: %s", r.Lost[0].First, r.Lost[0].Reason)
+	case r.known == 0 && others > 0:
+		return Reading{}, fmt.Errorf("no file in %s is a transcript, an OTLP/JSON export or the output of ccfleet calls",
+			text.Series(s.Paths, "or"))
+	case others > 0:
+		r.Notes = append(r.Notes, "Passed over "+text.Count(others, "file")+" of another kind.")
+	}
+	return r.Reading, nil
+}
+
+// files lists each file once, and a subagent's after its session's, from which it takes its mode and project.
+func (s Source) files() ([]string, error) {
+	files, err := Files(s.Paths)
+	listed := map[string]bool{}
+	files = slices.DeleteFunc(files, func(file string) bool {
+		// The client keeps these beside its transcripts. Saved output could hold anything, even lines that look like calls.
+		folder := filepath.Base(filepath.Dir(file))
+		aside := folder == "tool-results" || folder == "memory" && filepath.Ext(file) == ".md" || strings.HasSuffix(file, ".meta.json")
+		absolute, _ := filepath.Abs(file)
+		repeated := listed[absolute]
+		listed[absolute] = true
+		return repeated || aside && !slices.Contains(s.Paths, file)
+	})
+	rank := func(file string) int {
+		if strings.HasPrefix(filepath.Base(file), "agent-") {
+			return 1
+		}
+		return 0
+	}
+	slices.SortStableFunc(files, func(a, b string) int { return rank(a) - rank(b) })
+	return files, err
+}
+
+func (r *reading) document(doc Document) {
+	switch r.doc = doc; {
+	case doc.Err != nil:
+		r.lose("the line cannot be read: " + doc.Err.Error())
+	case doc.value.Type() == fastjson.TypeArray:
+		for _, r.doc.value = range doc.value.GetArray() {
+			r.object(r.doc.value)
+		}
+	default:
+		r.object(doc.value)
+	}
+}
+
+func (r *reading) object(v *fastjson.Value) {
+	switch {
+	case v.Exists("tool"):
+		r.own(v)
+	case v.GetStringBytes("type") != nil:
+		r.transcriptLine(v)
+	case r.doc.Records(r.record):
+	default:
+		r.lose(unknownLine)
+		return
+	}
+	r.known++
+}
+
+func (r *reading) lose(reason string) { r.Lost.Add(reason, r.doc.File, r.doc.Line) }
+
+func (r *reading) own(v *fastjson.Value) {
+	c := Call{
+		Tool: str(v, "tool"), Cwd: str(v, "cwd"), Project: str(v, "project"), Home: str(v, "home"), Mode: str(v, "mode"),
+		Outcome: Outcome(str(v, "outcome")), Session: literal(v.Get("session")), User: literal(v.Get("user")), Profile: str(v, "profile"),
+		Time: literal(v.Get("time")), ID: str(v, "id"),
+	}
+	c.Input, c.System = inputOf(c.Tool, v.Get("input"), r.also), systemOf(str(v, "system"), c.Cwd)
+	if c.Home == "" {
+		c.Home, _ = homeOf(cmp.Or(c.Project, c.Cwd))
+	}
+	switch {
+	case c.Tool == "" || v.GetObject("input") == nil:
+		r.lose(`a call needs "tool", a string, and "input", an object`)
+	case !slices.Contains([]Outcome{"", Ran, Approved, Rejected, Denied}, c.Outcome):
+		r.lose(`"outcome" is not ran, approved, rejected or denied`)
+	default:
+		r.emit(c)
+	}
+}
+
+// emit visits a call, unless it has been.
+func (r *reading) emit(c Call) {
+	if r.isNew(c) {
+		r.Calls++
+		r.visit(c)
+	}
+}
+
+// isNew notes a call. Some gateways number each session's calls from one, so an ID alone is not enough. A transcript and
+// telemetry agree on the session, and a resumed session's copy of a line keeps its time.
+func (r *reading) isNew(c Call) bool {
+	if c.ID == "" {
+		return true
+	}
+	before := len(r.seen)
+	if r.seen[r.hash(c.ID, c.Session)] = struct{}{}; c.Time == "" || len(r.seen) == before {
+		return len(r.seen) > before
+	}
+	r.seen[r.hash(c.ID, c.Time+c.subject())] = struct{}{}
+	return len(r.seen) == before+2
+}
+
+func (r *reading) hash(id, within string) uint64 {
+	return maphash.Comparable(r.seed, [2]string{id, within})
+}
