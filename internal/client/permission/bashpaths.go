@@ -30,16 +30,16 @@ func (p part) destination() (string, bool) {
 
 func (s *session) leavesProject(p part) bool {
 	destination, changes := p.destination()
-	return changes && (s.place.Resolve(destination) != s.place.Project || strings.HasPrefix(destination, "~"))
+	return changes && (s.place.Resolve(destination) != s.place.cwd() || strings.HasPrefix(destination, "~"))
 }
 
-// staysPut reports whether the part is cd with the project's own path, letter for letter. Rules do not see it.
+// staysPut reports whether the part is cd with the working directory's own path, letter for letter. Rules do not see it.
 func (s *session) staysPut(l *line, p part) bool {
-	return l.opaque == "" && len(p.words) == 2 && p.words[0].raw == "cd" && p.words[1].raw == s.place.Project
+	return l.opaque == "" && len(p.words) == 2 && p.words[0].raw == "cd" && p.words[1].raw == s.place.cwd()
 }
 
 func (s *session) routeOf(l *line) route {
-	r := route{directories: []string{s.place.Project}}
+	r := route{directories: []string{s.place.cwd()}}
 	for _, p := range l.parts {
 		if destination, _ := p.destination(); s.leavesProject(p) && len(r.directories) < mostWrappers {
 			r.directories = append(r.directories, s.place.resolve(r.directories[len(r.directories)-1], destination))
@@ -94,7 +94,7 @@ func (s *session) partPaths(p part, r route) (f finding) {
 		switch {
 		case program == "tee" && o.text == "/dev/null", devices[o.text]: // it is no file
 		case changesDirectory(p):
-			f = f.or(s.operand(o, route{directories: []string{s.place.Project}}, granted))
+			f = f.or(s.operand(o, route{directories: []string{s.place.cwd()}}, granted))
 		default:
 			f = f.or(s.operand(o, r, granted))
 		}
@@ -195,7 +195,7 @@ func (s *session) readOperand(file string) finding {
 	if block := s.ReadBlock(); block != nil {
 		return bySetting(needsPerson, block, "it reads outside the working directories, which is blocked")
 	}
-	if s.pathRule(Allow, "Read", file) != nil {
+	if s.met(s.pathRule(Allow, "Read", file)) != nil {
 		return finding{}
 	}
 	return because(unapproved, file+" is outside the working directories")
@@ -205,7 +205,7 @@ func (s *session) writeOperand(file string, granted func() bool) finding {
 	switch {
 	case isProtected(file):
 		return because(protected, protectedPath)
-	case s.pathRule(Allow, "Edit", file) != nil: // a rule approves it
+	case s.met(s.pathRule(Allow, "Edit", file)) != nil: // a rule approves it
 	case !inAny(s.writable, file):
 		return because(unapproved, file+" is outside the working directories")
 	case !granted():

@@ -110,7 +110,7 @@ func (c Call) checked() (Call, error) {
 			c.Tool, text.Suggest(c.Tool, Tools()))
 	case !optional && (strings.TrimSpace(c.Subject()) == "" || c.Input[name][0] != '"'):
 		return Call{}, fmt.Errorf("a call of %s needs its %s, as a string", c.Tool, name)
-	case c.Tool == "WebFetch" && c.host() == "":
+	case c.Tool == "WebFetch" && c.Host() == "":
 		return Call{}, fmt.Errorf("%q is not a URL with a host", c.Subject())
 	}
 	return c, nil
@@ -137,8 +137,8 @@ func (c Call) scalar(name string) (string, bool) {
 
 func (c Call) flag(name string) bool { return string(c.Input[name]) == "true" }
 
-// host returns the host of a WebFetch call as the client compares it, or "".
-func (c Call) host() string {
+// Host returns the host of a WebFetch call as the client compares it, or "".
+func (c Call) Host() string {
 	// In a web URL a backslash is a slash.
 	address, err := url.Parse(strings.ReplaceAll(strings.TrimSpace(c.Subject()), `\`, "/"))
 	if err != nil {

@@ -37,7 +37,8 @@ type Request struct {
 	*Policy
 	call Call
 
-	line *line // nil until the command is parsed
+	line      *line   // nil until the command is parsed
+	approvals []*Rule // the allow rules that the latest decision met
 
 	judged      bool // the guards have seen it
 	guardAction guard.Action
@@ -56,7 +57,7 @@ func (r *Request) parsed() (_ *line, err error) {
 
 func (r *Request) guardsSay() (guard.Action, *tree.Node) {
 	if !r.judged {
-		call := guard.Call{Tool: r.call.Tool, Command: r.call.Subject(), Cwd: r.place.Project, Home: r.place.Home}
+		call := guard.Call{Tool: r.call.Tool, Command: r.call.Subject(), Cwd: r.place.cwd(), Home: r.place.Home}
 		r.guardAction, r.guardRule = client.JudgeByGuards(r.guards, call)
 		r.judged = true
 	}
@@ -74,9 +75,14 @@ type session struct {
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
 func (p *Policy) Decide(call Call, mode client.Mode) Decision { return p.Request(call).In(mode) }
 
+func (r *Request) session(mode client.Mode) *session {
+	r.approvals = nil
+	return &session{Request: r, mode: r.StartingMode(mode), classifies: r.Classifies(mode)}
+}
+
 // In is Decide for the request's call.
 func (r *Request) In(mode client.Mode) Decision {
-	s := &session{Request: r, mode: r.StartingMode(mode), classifies: r.Classifies(mode)}
+	s := r.session(mode)
 	f := s.grade()
 	d := s.settle(f)
 	if f.grade != denied {

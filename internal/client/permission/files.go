@@ -134,7 +134,9 @@ func (p *Policy) pathRule(list Verdict, tool, file string) *Rule {
 		}
 		bases := []string{r.base(p.place)}
 		if r.Anchor == AtWorkingDirectory && list != Allow {
-			bases = p.directories
+			if bases = p.directories; p.place.Moved != "" {
+				bases = append(slices.Clip(bases), p.place.Moved)
+			}
 		}
 		for _, base := range bases {
 			if names := target.below(base); len(names) > 0 && r.holds(names, target.ends, rules[i+1:]) {

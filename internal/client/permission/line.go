@@ -64,7 +64,7 @@ type reader struct {
 func readLine(text string, place Place) (*line, error) {
 	text = strings.TrimSpace(text)
 	if strings.HasPrefix(text, "cd ") { // the client drops a change to where it already is
-		text = strings.TrimPrefix(text, "cd "+place.Project+" && ")
+		text = strings.TrimPrefix(text, "cd "+place.cwd()+" && ")
 	}
 	file, err := shell.Parse(text)
 	if errors.Is(err, shell.ErrTooLarge) {

@@ -3,6 +3,7 @@
 package permission
 
 import (
+	"cmp"
 	"slices"
 )
 
@@ -24,11 +25,14 @@ var ByFreedom = []Verdict{Deny, Ask, Classifier, Allow}
 // Freedom returns the verdict's place in ByFreedom, or -1.
 func (v Verdict) Freedom() int { return slices.Index(ByFreedom, v) }
 
-// Place says where a session runs. Both paths are absolute, clean and slash-separated.
+// Place says where a session runs. Its paths are absolute, clean and slash-separated.
 type Place struct {
 	Home    string
-	Project string // also the working directory
+	Project string // also the working directory, unless Moved is set
+	Moved   string // where an earlier cd has left the shell
 }
+
+func (p Place) cwd() string { return cmp.Or(p.Moved, p.Project) }
 
 // ExamplePlace is where tests and example calls are set.
 var ExamplePlace = Place{Home: "/home/dev", Project: "/home/dev/project"}

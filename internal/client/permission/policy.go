@@ -44,7 +44,7 @@ var noSettings = client.NewView(client.AnySystem, nil, nil)
 func (p Place) withProject(directories []string) []string {
 	all := []string{p.Project}
 	for _, directory := range directories {
-		all = append(all, p.Resolve(directory))
+		all = append(all, p.resolve(p.Project, directory))
 	}
 	return all
 }

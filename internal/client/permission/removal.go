@@ -108,6 +108,6 @@ func (s *session) namesCritical(arguments []word) bool {
 		for strings.Trim(path.Base(file), "*") == "" {
 			file = path.Dir(file)
 		}
-		return pattern.Within(s.place.Project, file) || file == s.place.Home || path.Dir(file) == "/"
+		return pattern.Within(s.place.cwd(), file) || file == s.place.Home || path.Dir(file) == "/"
 	})
 }

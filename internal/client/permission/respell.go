@@ -85,7 +85,7 @@ func (p *Policy) sandboxOn(call Call, d Decision) string {
 		if strings.ContainsAny(strings.TrimSuffix(d.Rule.Spec, "/**"), "*?[") {
 			clause += " (on Linux a wildcard covers only reads, of files that exist when the command starts)"
 		}
-	case call.Tool == "WebFetch" && !client.HostCovered(sandbox.Reach().Listed.Strings(), call.host()):
+	case call.Tool == "WebFetch" && !client.HostCovered(sandbox.Reach().Listed.Strings(), call.Host()):
 		clause = "the sandbox does not admit the host by itself"
 	default:
 		return "the sandbox confines its files and network, but does not stop it"

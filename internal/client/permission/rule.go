@@ -194,6 +194,8 @@ func (r *Rule) base(place Place) string {
 		return place.Home
 	case r.Anchor == AtSettings && r.Scope == client.User:
 		return place.Home + "/.claude"
+	case r.Anchor == AtWorkingDirectory:
+		return place.cwd()
 	}
 	return place.Project
 }

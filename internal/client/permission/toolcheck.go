@@ -62,7 +62,7 @@ func (s *session) builtIn() finding {
 func (s *session) find(list Verdict, kind Kind, tool string, matches func(*Rule) bool) *Rule {
 	for _, r := range s.rules[list] {
 		if r.Kind == kind && r.Tool == tool && matches(r) && (list != Allow || !s.suspended(r)) {
-			return r
+			return s.met(r)
 		}
 	}
 	return nil
@@ -71,7 +71,7 @@ func (s *session) find(list Verdict, kind Kind, tool string, matches func(*Rule)
 var approvedSites = sets["approved-sites"]
 
 func (s *session) webFetch() finding {
-	host := s.call.host()
+	host := s.call.Host()
 	for _, list := range Lists {
 		if r := s.find(list, Domain, "WebFetch", func(r *Rule) bool { return r.matchesHost(host) }); r != nil {
 			return byRule(r)

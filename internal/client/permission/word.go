@@ -178,7 +178,7 @@ func (r *reader) variable(name string, quoted, contained bool) (text string, kno
 		return r.place.Home, true
 	case !set && name == "PWD" && !contained:
 		r.doubt = "a variable"
-		return r.place.Project, true
+		return r.place.cwd(), true
 	case !contained || !set && !knownVariables[name]:
 		r.markOpaque("a variable")
 	}

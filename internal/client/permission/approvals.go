@@ -1,0 +1,84 @@
+package permission
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+)
+
+// At returns the same policy for a session in another place. It is cheap.
+func (p *Policy) At(place Place) *Policy {
+	moved := *p
+	all, writable := p.Directories()
+	moved.place, moved.directories, moved.writable = place, place.withProject(all), place.withProject(writable)
+	return &moved
+}
+
+// Allowing returns the policy with more allow rules after its own.
+func (p *Policy) Allowing(rules ...*Rule) *Policy {
+	wider := *p
+	wider.rules = maps.Clone(p.rules)
+	wider.rules[Allow] = slices.Concat(p.rules[Allow], rules)
+	return &wider
+}
+
+// Parameter returns the input that a Parameter rule tests.
+func (r *Rule) Parameter() string { return r.parameter }
+
+// met notes a rule that has matched, and passes it on.
+func (s *session) met(r *Rule) *Rule {
+	if r != nil && r.List == Allow && !slices.Contains(s.approvals, r) {
+		s.approvals = append(s.approvals, r)
+	}
+	return r
+}
+
+// Deciders returns the rules behind the request's latest decision: its own, and if it allows a line, those that approve the other parts.
+func (r *Request) Deciders(d Decision) (rules []*Rule) {
+	if d.Rule != nil {
+		rules = append(rules, d.Rule)
+	}
+	for _, other := range r.approvals {
+		if d.Verdict == Allow && other != d.Rule {
+			rules = append(rules, other)
+		}
+	}
+	return rules
+}
+
+// Commands returns the simple commands of a shell call as allow rules see them, each as its written words.
+// With onlyUnapproved it leaves out those that a rule, or the client itself, approves in that mode.
+func (r *Request) Commands(mode client.Mode, onlyUnapproved bool) (commands [][]string) {
+	add := func(words []word, f finding) {
+		if len(words) > 0 && (!onlyUnapproved || f.grade != approved) {
+			written := make([]string, len(words))
+			for i, w := range words {
+				written[i] = w.raw
+			}
+			commands = append(commands, written)
+		}
+	}
+	switch s := r.session(mode); r.call.Tool {
+	case "PowerShell":
+		all, _ := readPowerShell(r.call.Subject())
+		for _, c := range all {
+			add(c.words, s.plainCommand(c))
+		}
+	case "Bash", "Monitor":
+		if l, err := r.parsed(); err == nil {
+			for _, p := range l.parts {
+				add(p.seenByAllowRules(), s.approvePart(l, p))
+			}
+		}
+	}
+	return commands
+}
+
+// Admits reports whether a Command rule's pattern matches a simple command as it is written.
+func (r *Rule) Admits(command string) bool {
+	if r.folded != nil {
+		return r.folded.matches(spell(foldPowerShell(command)))
+	}
+	return r.Kind == Command && r.command.matches(spell(command))
+}
