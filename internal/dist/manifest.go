@@ -41,6 +41,8 @@ type Entry struct {
 	Path    string `json:"path"`
 	SHA256  string `json:"sha256,omitempty"`
 	Profile string `json:"profile,omitempty"`
+	// PolicySHA256 is the hash that the client reports of a system's managed settings, where it can be predicted.
+	PolicySHA256 string `json:"policy_sha256,omitempty"`
 }
 
 // Digest returns the SHA-256 of data, in hexadecimal.

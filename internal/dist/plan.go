@@ -55,7 +55,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	}
 	states := parallel.Map(build.Files, func(file File) state {
 		same, err := holds(root, file)
-		return state{Entry{file.Path, Digest(file.Data), file.Profile}, same, err}
+		return state{Entry{file.Path, Digest(file.Data), file.Profile, policyHash(file)}, same, err}
 	})
 	listed := make(map[string]bool, len(old.Files))
 	for _, entry := range slices.Concat(old.Files, old.Pending) {
@@ -85,13 +85,13 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 		switch {
 		case built[entry.Path]: // planned above
 		case len(build.Only) == 0 || slices.Contains(build.Only, entry.Profile):
-			entry.SHA256 = ""
+			entry.SHA256, entry.PolicySHA256 = "", ""
 			p.remove = append(p.remove, entry)
 			p.interim.Pending = append(p.interim.Pending, entry)
 		case entry.SHA256 != "" && isFile(root, entry.Path):
 			p.interim.Files, p.final.Files = append(p.interim.Files, entry), append(p.final.Files, entry)
 		default:
-			entry.SHA256 = ""
+			entry.SHA256, entry.PolicySHA256 = "", ""
 			p.interim.Pending, p.final.Pending = append(p.interim.Pending, entry), append(p.final.Pending, entry)
 		}
 	}
@@ -190,8 +190,15 @@ func Stale(dir string, build Build) ([]string, error) {
 	for _, entry := range p.remove {
 		stale = append(stale, entry.Path)
 	}
-	if !p.current && len(stale) == 0 {
-		stale = append(stale, ManifestName)
+	if p.current || len(stale) > 0 {
+		return stale, nil
 	}
-	return stale, nil
+	// A manifest from before the policies' hashes is still true.
+	for i := range p.final.Files {
+		p.final.Files[i].PolicySHA256 = ""
+	}
+	if same, err := holds(root, File{Path: ManifestName, Data: p.final.encode()}); same || err != nil {
+		return nil, err
+	}
+	return []string{ManifestName}, nil
 }

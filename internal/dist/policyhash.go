@@ -1,0 +1,63 @@
+package dist
+
+import (
+	"path"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// Policy is the managed settings of one profile on one system.
+type Policy struct {
+	Profile string
+	System  client.System
+	// SHA256 is the digest of the file, and Hash what the client's telemetry reports of it, or "" if that cannot be predicted.
+	SHA256, Hash string
+}
+
+// Policies returns each profile's settings for every system. A system with no file of its own has that of Linux.
+func (b Stored) Policies() (policies []Policy, err error) {
+	files := map[string]Entry{}
+	for _, entry := range b.Manifest.Files {
+		if !isPolicy(entry.Profile, entry.Path) {
+			continue
+		}
+		if entry.PolicySHA256 == "" { // an earlier release wrote the manifest
+			data, err := b.read(entry)
+			if err != nil {
+				return nil, err
+			}
+			entry.PolicySHA256 = policyHash(File{Path: entry.Path, Data: data, Profile: entry.Profile})
+		}
+		files[entry.Path] = entry
+	}
+	for _, profile := range b.Profiles() {
+		for _, system := range client.Systems {
+			file, own := files[policyPath(profile, system)]
+			if !own {
+				file = files[policyPath(profile, client.Linux)]
+			}
+			policies = append(policies, Policy{profile, system, file.SHA256, file.PolicySHA256})
+		}
+	}
+	return policies, nil
+}
+
+func policyPath(profile string, system client.System) string {
+	return path.Join(SystemDir(profile, system), client.ManagedFile)
+}
+
+func isPolicy(profile, file string) bool {
+	return slices.ContainsFunc(client.Systems, func(system client.System) bool { return file == policyPath(profile, system) })
+}
+
+// policyHash returns "" for any file but a system's managed settings.
+func policyHash(file File) string {
+	if !isPolicy(file.Profile, file.Path) {
+		return ""
+	}
+	settings, _ := settingsfile.ReadJSON(text.File{Path: file.Path, Data: file.Data}, client.Managed)
+	return client.PolicyHash(settings)
+}
