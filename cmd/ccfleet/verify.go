@@ -25,6 +25,7 @@ import (
 
 type verifyFlags struct {
 	profile, dist, root, registry, guardSHA256, host string
+	isolated                                         bool
 	clients                                          []string
 	system                                           choice
 }
@@ -44,37 +45,44 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [--profile NAME]",
 		Short: "Check that this host runs a build",
-		Long: `Compare this host, or the tree under --root, with one profile of a build.
+		Long: `Hold this host, or the tree under --root, to its own stamp; or, with --profile or
+--dist, to a build.
 
-It finds a policy that is missing, altered, unreadable or writable by others, stray
-drop-ins and what they change, a missing guard, a stronger managed source that hides
-the policy, and a client outside the required versions. It changes nothing, and runs
-no program but those named with --client.
+It finds a policy, file or program that is missing, altered, unreadable or writable by
+others, stray drop-ins and instructions, a stronger managed source that hides the policy,
+a bypass policy outside a boundary, a sandbox that cannot start, and a client outside the
+required versions. It changes nothing. It runs no program but those named with --client,
+and reg.exe in WSL.
 
 Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
-		Example: `  ccfleet verify --profile team
-  ccfleet verify --profile team --dist /opt/ccfleet/dist --format json
-  ccfleet verify --profile team --root /mnt/image`,
+		Example: `  ccfleet verify
+  ccfleet verify --format jamf
+  ccfleet verify --profile team --dist dist --format json
+  ccfleet verify --root /mnt/image`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := flags.options(cmd)
-			if err != nil {
+			found, err := flags.verify(cmd)
+			result := compliance{err == nil && !output.fails(found.Diagnostics), time.Now().UTC().Truncate(time.Millisecond), found}
+			switch format := output.format.value; {
+			case format == "jamf" || format == "intune":
+				brief := result.forMDM(output)
+				if err != nil { // an MDM that is told nothing keeps its last answer
+					brief.Findings = "could not tell: " + err.Error()
+				}
+				if err = cmp.Or(err, brief.print(cmd.OutOrStdout(), format)); err != nil || result.Compliant {
+					return err
+				}
+				return errFindings
+			case err != nil:
 				return err
-			}
-			found, err := compiler.Verify(options)
-			if err != nil {
-				return err
-			}
-			found.Host = flags.hostName(found.Host)
-			result := compliance{!output.fails(found.Diagnostics), time.Now().UTC().Truncate(time.Millisecond), found}
-			if output.format.value == "json" {
+			case format == "json":
 				return reportJSON(cmd, result, !result.Compliant)
 			}
 			// No source lines are shown: they could be from any file that a link leads to.
 			return output.report(cmd, nil, found.Diagnostics, result.outcome())
 		},
 	}
-	output.register(cmd)
+	output.register(cmd, "jamf", "intune")
 	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)",
 		string(client.Linux), string(client.MacOS), string(client.Windows))
 	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run (default the one in its stamp)")
@@ -83,6 +91,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 	cmd.Flags().StringVar(&flags.registry, "registry", "", "a .reg `file` that stands in for the Windows registry")
 	cmd.Flags().StringVar(&flags.guardSHA256, "guard-sha256", "", "the `digest` that the guard must have")
 	cmd.Flags().StringArrayVar(&flags.clients, "client", nil, "run this `program` to learn the client's version (may be repeated)")
+	cmd.Flags().BoolVar(&flags.isolated, "isolated", false, "the whole host is a boundary, so it may have a bypass policy")
 	cmd.Flags().StringVar(&flags.host, "host", "", "the host's `name` in the result (default its own)")
 	return cmd
 }
@@ -93,6 +102,16 @@ func reportJSON[T any](cmd *cobra.Command, result T, fails bool) error {
 		return err
 	}
 	return errFindings
+}
+
+func (f *verifyFlags) verify(cmd *cobra.Command) (compiler.Verification, error) {
+	options, err := f.options(cmd)
+	if err != nil {
+		return compiler.Verification{}, err
+	}
+	found, err := compiler.Verify(options)
+	found.Host = f.hostName(found.Host)
+	return found, err
 }
 
 // hostName prefers what the running system calls itself to a file, which a container may have from its image.
@@ -118,7 +137,7 @@ func (f *verifyFlags) options(cmd *cobra.Command) (options compiler.VerifyOption
 	if digest, err := hex.DecodeString(f.guardSHA256); err != nil || len(digest) != 0 && len(digest) != sha256.Size {
 		return options, errors.New("--guard-sha256 takes 64 hexadecimal digits")
 	}
-	options = compiler.VerifyOptions{Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256}
+	options = compiler.VerifyOptions{Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256, Isolated: f.isolated}
 	if f.profile != "" || cmd.Flags().Changed("dist") {
 		if _, err := os.Stat(f.dist); err != nil {
 			return options, fmt.Errorf("%w; name the build with --dist", err)
@@ -132,6 +151,9 @@ func (f *verifyFlags) options(cmd *cobra.Command) (options compiler.VerifyOption
 		options.System = cmp.Or(options.System, string(settingsfile.ThisSystem()))
 		if registry, err = settingsfile.ThisRegistry(); err != nil {
 			return options, err
+		}
+		if options.System == string(client.Linux) && f.registry == "" {
+			registry = queryRegistry(cmd.Context(), wslRegistryTool)
 		}
 	}
 	options.Host, options.Root = os.DirFS(root), filepath.ToSlash(root)
@@ -169,6 +191,9 @@ func askVersion(ctx context.Context, program string) (string, error) {
 
 func (c compliance) outcome() string {
 	lines := []string{fmt.Sprintf("%s holds this build of %s (%.12s).", c.Source, c.Profile, c.SHA256)}
+	if c.Stamp != nil && c.Stamp.Revision != "" {
+		lines = append(lines, fmt.Sprintf("It was installed from revision %s.", c.Stamp.Revision))
+	}
 	for _, client := range c.Clients {
 		lines = append(lines, fmt.Sprintf("The client %s is %s.", client.Path, cmp.Or(client.Version, "of an unknown version")))
 	}

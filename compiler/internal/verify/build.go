@@ -31,6 +31,8 @@ type build struct {
 	dist.Stamp
 	settings, mcp document
 	view          *client.View
+	// isLegacy is set for a build of a release whose verify accepted a bypass policy anywhere. Stored builds must still pass.
+	isLegacy bool
 }
 
 func newBuild(stamp dist.Stamp) (b *build, err error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -19,6 +20,7 @@ var (
 	policyMissing = diag.Define("policy-missing", diag.Error)
 	policyAltered = diag.Define("policy-altered", diag.Error)
 	policyHidden  = diag.Define("policy-hidden", diag.Error)
+	bypassOnHost  = diag.Define("bypass-on-host", diag.Error)
 	strayDropIn   = diag.Define("stray-drop-in", diag.Error)
 )
 
@@ -52,6 +54,27 @@ func (h *host) checkPolicy() (source string) {
 	h.checkDropIns()
 	h.checkAccountPolicies()
 	return source
+}
+
+// imageMark is in the images that the container and kubernetes targets build.
+const imageMark = "opt/ccfleet/bin/entrypoint"
+
+// checkBypass reports a policy that is safe only inside a boundary, where nothing says that there is one.
+func (h *host) checkBypass() {
+	mode, _ := h.build.view.DefaultMode()
+	if mode != client.Bypass && !h.build.NeedsIsolation || h.Isolated || h.has(dist.IsolatedMark) || h.has(imageMark) {
+		return
+	}
+	what := "relies on isolation"
+	if mode == client.Bypass {
+		what = "bypasses permissions"
+	}
+	finding := h.Add(bypassOnHost, h.at(h.build.SettingsPath()), "the policy %s, and nothing says that this host is isolated", what).
+		Detail("Any claude started here runs with the person's own rights and network. " +
+			"Deploy another profile, or pass --isolated if the whole host is a boundary.")
+	if h.build.isLegacy {
+		finding.Severity(diag.Warning)
+	}
 }
 
 func (h *host) checkMCP() {

@@ -20,19 +20,39 @@ import (
 var (
 	guardMissing       = diag.Define("guard-missing", diag.Error)
 	guardAltered       = diag.Define("guard-altered", diag.Error)
+	guardUnchecked     = diag.Define("guard-unchecked", diag.Note)
 	sandboxToolMissing = diag.Define("sandbox-tool-missing", diag.Warning)
 	clientVersion      = diag.Define("client-version", diag.Error)
 )
 
-func (h *host) checkGuard() {
-	if !h.build.view.NeedsGuard(client.Linux) && !h.build.view.NeedsGuard(client.Windows) {
-		return
+func (h *host) checkPrograms() {
+	guards := h.build.Find(h.guard)
+	if h.build.view.NeedsGuard(client.Linux) || h.build.view.NeedsGuard(client.Windows) {
+		h.checkGuard(guards)
+	} else if len(guards) > 0 {
+		h.checkFile(guards)
 	}
+	// The guard tells the processor, for which the build may have no ccfleet.
+	cli := h.build.Find(dist.ProgramPath(h.System, dist.CLI))
+	digest, _ := h.digest(h.guard)
+	for _, guard := range guards {
+		if guard.SHA256 == digest && !slices.ContainsFunc(cli, func(file dist.Installed) bool { return file.Arch == guard.Arch }) {
+			return
+		}
+	}
+	if len(cli) > 0 {
+		h.checkFile(cli)
+	}
+}
+
+func (h *host) checkGuard(built []dist.Installed) {
 	const consequence = "The policy blocks every shell command while its hook cannot run. Install ccfleet-guard there, with mode 755."
-	closed, built := h.checkAccess(h.guard, othersRun), h.build.Find(h.guard)
+	closed := h.checkAccess(h.guard, othersRun)
 	switch digest, err := h.digest(h.guard); {
 	case err != nil:
 		h.Add(guardMissing, h.at(h.guard), "the guard is not installed: %v", err).Detail(consequence)
+	case digest == dist.Digest(nil):
+		h.Add(guardMissing, h.at(h.guard), "the guard is not installed: the file is empty").Detail(consequence)
 	case closed.name != "":
 		h.Add(guardMissing, h.at(closed.name), "mode %o keeps other accounts from running the guard",
 			closed.Mode().Perm()).Detail(consequence)
@@ -41,6 +61,9 @@ func (h *host) checkGuard() {
 	case h.GuardSHA256 != "" && !strings.EqualFold(digest, h.GuardSHA256):
 		h.Add(guardAltered, h.at(h.guard), "the guard has the SHA-256 %s", digest).
 			Detail("It should have %s. Install it again.", h.GuardSHA256)
+	case h.GuardSHA256 == "" && len(built) == 0:
+		h.Add(guardUnchecked, h.at(h.guard), "the guard's content was not checked, since the build has no digest for it").
+			Detail("A program that lets every command through would pass too. Compile with --programs, or give --guard-sha256.")
 	}
 }
 
@@ -48,24 +71,24 @@ func hasDigest(files []dist.Installed, digest string) bool {
 	return slices.ContainsFunc(files, func(file dist.Installed) bool { return file.SHA256 == digest })
 }
 
-// digest returns the SHA-256 of a program.
+// digest returns the SHA-256 of a file.
 func (h *host) digest(name string) (string, error) {
 	file, err := h.open(name)
 	if err != nil {
 		return "", err
 	}
 	hash := sha256.New()
-	size, err := io.Copy(hash, file)
-	if err == nil && size == 0 {
-		err = errors.New("the file is empty")
-	}
+	_, err = io.Copy(hash, file)
 	return hex.EncodeToString(hash.Sum(nil)), errors.Join(err, file.Close())
 }
 
-// checkSandboxTools passes over a tree with no usr/bin, which is a prefix and not a system.
-func (h *host) checkSandboxTools() {
+// checkSandbox looks for no tools in a tree with no usr/bin, which is a prefix and not a system.
+func (h *host) checkSandbox() {
 	sandbox := h.build.view.Sandbox()
-	if h.System != client.Linux || !sandbox.On() || !h.has("usr/bin") {
+	if h.System != client.Linux || !sandbox.On() {
+		return
+	}
+	if h.checkAppArmor(cmp.Or(strings.TrimPrefix(sandbox.ToolPath("bwrap"), "/"), "usr/bin/bwrap")); !h.has("usr/bin") {
 		return
 	}
 	consequence := "Without it, shell commands run outside the sandbox."

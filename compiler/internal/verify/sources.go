@@ -1,15 +1,19 @@
 package verify
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
+
+var registryUnchecked = diag.Define("registry-unchecked", diag.Note)
 
 // The managed sources that outrank the file.
 const (
@@ -25,18 +29,39 @@ func (h *host) devicePolicy() (device document) {
 	case h.System == client.MacOS:
 		device, _ = h.load(path.Join(managedPreferences, plistName))
 		device.value = withoutBookkeeping(device.value)
+	case h.System == client.Linux:
+		device = h.inheritedPolicy()
 	case h.Registry != nil:
 		device = h.parse(*h.Registry)
-	case h.System == client.Linux:
-		windows := h.peek(path.Join(wslWindowsDrive, client.Windows.ManagedDirectory(), client.ManagedFile))
-		if windows.view().WSLInherits() != nil {
-			device = windows
-		}
 	}
 	if !device.view().HoldsPolicy() {
 		return document{}
 	}
 	return device
+}
+
+// inheritedPolicy returns the policy of Windows, if that binds WSL. The registry or the files may ask for it, and the registry wins.
+func (h *host) inheritedPolicy() document {
+	dir := path.Join(wslWindowsDrive, client.Windows.ManagedDirectory())
+	files := document{File: text.File{Path: h.at(dir).File}, value: h.joinedFiles(dir)}
+	var registry document
+	if h.Registry != nil {
+		registry.File = *h.Registry
+		registry.value, _ = settingsfile.Read(registry.File, client.Managed)
+	} else if windows := path.Join(wslWindowsDrive, "Windows"); h.has(windows) {
+		h.Add(registryUnchecked, h.at(windows), "the registry of Windows was not checked").
+			Detail("With %s, a policy there hides this one. Name an export of it with --registry.", client.KeyWSLInherits)
+	}
+	switch inherits := cmp.Or(registry.view().WSLInherits(), files.view().WSLInherits()); {
+	case inherits == nil:
+		return document{}
+	case registry.view().HoldsPolicy():
+		return registry
+	}
+	if name := path.Join(dir, client.ManagedFile); tree.Equal(h.peek(name).value, files.value) {
+		files.Path = h.at(name).File // no drop-in has a part in it
+	}
+	return files
 }
 
 // isManaged reports whether the machine has any policy, whoever wrote it.

@@ -72,6 +72,7 @@ func Run(options Options) (Result, error) {
 		self := &host{Options: h.Options, layout: h.layout, rootOwner: h.rootOwner, build: own}
 		self.GuardSHA256 = ""
 		self.checkInstalled()
+		h.checkReadable(dist.StampPath(h.System), othersRead)
 		result.Stamp, result.MatchesStamp, result.Profile = &own.Stamp, !self.Has(diag.Error), own.Profile
 	}
 	result.Profile = cmp.Or(h.Profile, result.Profile)
@@ -99,6 +100,7 @@ func Run(options Options) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
+		h.build.isLegacy = !stored.HasStamp(result.Profile, h.System)
 		if own != nil {
 			h.compareStamps(own, result.MatchesStamp)
 		} else if stored.HasStamp(result.Profile, h.System) {
@@ -106,7 +108,8 @@ func Run(options Options) (Result, error) {
 		}
 	}
 	result.SHA256, result.Source = dist.Digest(h.build.settings.Data), h.checkInstalled()
-	h.checkSandboxTools()
+	h.checkBypass()
+	h.checkSandbox()
 	result.Clients = h.checkClients()
 	result.Diagnostics = h.Merged()
 	return result, nil
@@ -125,7 +128,7 @@ func newHost(options Options) (*host, error) {
 	if !slices.Contains(client.Systems, h.System) {
 		return nil, fmt.Errorf("the system %q is not linux, macos or windows", h.System)
 	}
-	if h.Registry != nil && h.System != client.Windows {
+	if h.Registry != nil && h.System == client.MacOS {
 		return nil, fmt.Errorf("a registry was given, and the system is %s", h.System)
 	}
 	h.layout = layoutOf(h.System)
@@ -136,7 +139,8 @@ func newHost(options Options) (*host, error) {
 func (h *host) checkInstalled() (source string) {
 	source = h.checkPolicy()
 	h.checkMCP()
-	h.checkGuard()
+	h.checkPrograms()
+	h.checkShipped()
 	return source
 }
 

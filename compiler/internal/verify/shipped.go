@@ -1,0 +1,110 @@
+package verify
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/dist"
+)
+
+var (
+	fileMissing = diag.Define("file-missing", diag.Error)
+	fileAltered = diag.Define("file-altered", diag.Error)
+	strayFile   = diag.Define("stray-file", diag.Error)
+)
+
+// checkFile holds one path to the stamp's entries for it.
+func (h *host) checkFile(entries []dist.Installed) {
+	name, need, use := entries[0].Path, othersRead, "reading"
+	if entries[0].Executable {
+		need, use = othersRead|othersRun, "running"
+	}
+	closed := h.checkAccess(name, need)
+	switch digest, err := h.digest(name); {
+	case err != nil:
+		h.Add(fileMissing, h.at(name), "a file of the build is not installed: %v", err).Detail("Deploy the build again.")
+	case !hasDigest(entries, digest):
+		h.Add(fileAltered, h.at(name), "this is not the build's %s", path.Base(name)).
+			Detail("It was edited, or is from another build. Deploy the build again.")
+	case closed.name != "":
+		h.Add(fileMissing, h.at(closed.name), "mode %o keeps other accounts from %s %s", closed.Mode().Perm(), use, path.Base(name)).
+			Detail("Give files mode 644, and programs and directories 755.")
+	}
+}
+
+// checkShipped checks the profile's own files, and looks for others among them.
+func (h *host) checkShipped() {
+	shipped := h.build.Shipped()
+	for i := range shipped {
+		h.checkFile(shipped[i : i+1])
+	}
+	isShipped := func(name string) bool {
+		return slices.ContainsFunc(shipped, func(file dist.Installed) bool {
+			return file.Path == name || h.System != client.Linux && strings.EqualFold(file.Path, name)
+		})
+	}
+	for _, name := range h.instructionFiles() {
+		what := h.instructionKind(strings.TrimPrefix(name, h.policyDir+"/"))
+		if what != "" && !isShipped(name) {
+			h.Add(strayFile, h.at(name), "the build does not have this managed %s", what).
+				Detail("The client gives it to the model in every session, as the organisation's. Remove it, or ship it in a file block.")
+		}
+	}
+	if len(shipped) == 0 {
+		return
+	}
+	for _, name := range h.walk(path.Join(dist.HomeDir(h.System), "files"), map[string]bool{}) {
+		if !isShipped(name) {
+			h.Add(strayFile, h.at(name), "the build does not have this file").Severity(diag.Warning).
+				Detail("A shipped script or plugin beside it may load it. Remove it.")
+		}
+	}
+}
+
+// instructionFiles returns the files in those places of the managed directory where the client looks for the model.
+func (h *host) instructionFiles() []string {
+	files := h.walk(path.Join(h.policyDir, "CLAUDE.md"), map[string]bool{})
+	for _, dir := range slices.Sorted(maps.Keys(instructionDirs)) {
+		files = append(files, h.walk(path.Join(h.policyDir, ".claude", dir), map[string]bool{})...)
+	}
+	return files
+}
+
+var instructionDirs = map[string]string{
+	"rules": "rule", "skills": "skill's file", "agents": "agent", "commands": "command", "output-styles": "output style",
+}
+
+// instructionKind says what the client takes a file in the managed directory for, or returns "" if it gives the model no such file.
+func (h *host) instructionKind(name string) string {
+	switch parts := strings.Split(name, "/"); {
+	case len(parts) == 1:
+		return "instruction file"
+	case len(parts) < 3:
+		return ""
+	case parts[1] == "skills" && h.has(path.Join(h.policyDir, ".claude/skills", parts[2], "SKILL.md")),
+		parts[1] != "skills" && path.Ext(name) == ".md":
+		return instructionDirs[parts[1]]
+	}
+	return ""
+}
+
+// walk returns the files below a directory. It follows links, as the client does, and enters each directory once.
+func (h *host) walk(dir string, seen map[string]bool) (files []string) {
+	found, _, err := h.resolve(dir)
+	switch {
+	case err != nil || seen[found.name]:
+		return nil
+	case !found.IsDir():
+		return []string{dir}
+	}
+	seen[found.name] = true
+	names, _ := h.list(dir)
+	for _, name := range names {
+		files = append(files, h.walk(name, seen)...)
+	}
+	return files
+}
