@@ -10,56 +10,124 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/compiler/internal/trial"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // built is one profile, checked, tested and rendered.
 type built struct {
 	profile  *resolve.Profile
 	files    []dist.File
-	cases    []trial.Case
+	forms    []checked
 	findings diag.List
 }
 
-// build works on the named profiles, or on all. The findings are theirs and the fleet's, not yet merged.
+// checked is one form of a profile, checked and tested.
+type checked struct {
+	*resolve.Profile
+	boundary isolation.Isolation
+	cases    []trial.Case
+	// failures are those of the tests.
+	findings, failures diag.List
+}
+
+// build works on the named profiles, or on all. The findings are theirs and the fleet's, merged.
 func (p *Policy) build(names []string) ([]built, diag.List, error) {
 	profiles, findings, err := selectProfiles(p.fleet, names)
 	builds := parallel.Map(profiles, func(profile *resolve.Profile) built { return buildProfile(profile, p.release) })
 	for _, built := range builds {
 		findings = append(findings, built.findings...)
 	}
+	findings = findings.Merged()
+	for i := range findings {
+		findings[i].Profiles = p.fleet.Fold(findings[i].Profiles)
+	}
 	return builds, findings, err
 }
 
 func buildProfile(p *resolve.Profile, release dist.Release) built {
-	violations := floor.Check(p)
-	boundary, isolationFaults := isolation.Read(p, violations)
-	// What a block writes is checked as written too, since a descendant may override or drop it.
-	s, fleet := p.Source, p.Fleet
-	findings := slices.Concat(p.Faults(), violations, isolationFaults,
-		writtenShape(fleet, s.Settings), writtenShape(fleet, syntax.Settings{Managed: s.Floor}))
-	for _, e := range s.Exceptions {
-		findings = append(findings, writtenShape(fleet, syntax.Settings{Managed: e.Managed})...)
-	}
-	var files []dist.File
-	if p.Resolved && !p.Abstract() {
+	b := built{profile: p, forms: convert(p.Forms(), checkForm)}
+	b.findings = slices.Concat(foldSystems(b.forms), declaredShape(p))
+	if !p.Abstract() && !slices.ContainsFunc(b.forms, func(form checked) bool { return !form.Resolved }) {
+		written := b.forms
+		// The profile's own directory has the Linux result. If no target is for Linux, a fault there only leaves that out.
+		if linux := p.On(client.Linux); linux != p {
+			if extra := checkForm(linux); !extra.findings.Has(diag.Error) {
+				written = append([]checked{extra}, written...)
+			}
+		}
 		var refusals diag.List
-		files, refusals = emit.Profile(p, boundary, release)
-		findings = slices.Concat(findings, refusals, check.Run(check.Stack{
-			Layers: p.Layers(resolve.Snippets...), Rules: fleet.Rules, MCP: p.MCP, Systems: p.Systems(),
-			Isolated: boundary.Isolated || p.Bypass(), MayBypass: p.Bypass(), ExtraKeys: fleet.Config.ExtraKeys.Strings(),
-		}))
+		b.files, refusals = emit.Profile(convert(written, func(c checked) *resolve.Profile { return c.Profile }), written[0].boundary, release)
+		b.findings = append(b.findings, slices.DeleteFunc(refusals, p.Silences)...)
 	}
-	cases, failures := trial.Run(p)
-	findings = slices.DeleteFunc(append(findings, failures...), p.Silences)
 	if !p.Abstract() {
-		for i := range findings {
-			findings[i].Profiles = []string{p.Name}
+		for i := range b.findings {
+			b.findings[i].Profiles = []string{p.Name}
 		}
 	}
-	return built{p, files, cases, findings}
+	return b
+}
+
+func checkForm(p *resolve.Profile) checked {
+	violations := floor.Check(p)
+	boundary, isolationFaults := isolation.Read(p, violations)
+	findings := slices.Concat(p.Faults(), violations, isolationFaults)
+	if p.Resolved && !p.Abstract() {
+		findings = append(findings, check.Run(check.Stack{
+			Layers: p.Layers(resolve.Snippets...), Rules: p.Fleet.Rules, MCP: p.MCP, Systems: p.Systems(),
+			Isolated: boundary.Isolated || p.Bypass(), MayBypass: p.Bypass(), ExtraKeys: p.Fleet.Config.ExtraKeys.Strings(),
+		})...)
+	}
+	cases, failures := trial.Run(p)
+	return checked{p, boundary, cases, slices.DeleteFunc(findings, p.Silences), slices.DeleteFunc(failures, p.Silences)}
+}
+
+// foldSystems gives each finding once, and names its systems unless all have it.
+func foldSystems(forms []checked) (folded diag.List) {
+	if len(forms) == 1 {
+		return slices.Concat(forms[0].findings, forms[0].failures)
+	}
+	type fault struct {
+		check, summary, file string
+		line, column         int
+	}
+	index, systems := map[fault]int{}, [][]string{}
+	for _, form := range forms {
+		for _, d := range slices.Concat(form.findings, form.failures) {
+			id := fault{d.Check, d.Summary, d.File, d.Line, d.Column}
+			if _, seen := index[id]; !seen {
+				index[id], folded, systems = len(folded), append(folded, d), append(systems, nil)
+			}
+			systems[index[id]] = slices.Compact(append(systems[index[id]], form.System.Name()))
+		}
+	}
+	for i := range folded {
+		if len(systems[i]) < len(forms) {
+			folded[i].Summary += " (on " + text.Series(systems[i], "and") + ")"
+		}
+	}
+	return folded
+}
+
+// declaredShape checks what a profile's block writes as it is written, since a descendant may override or drop it.
+func declaredShape(p *resolve.Profile) (findings diag.List) {
+	for _, form := range p.EveryForm() {
+		findings = append(findings, partShape(p.Fleet, form.Block())...)
+		for _, e := range form.Source.Exceptions {
+			findings = append(findings, writtenShape(p.Fleet, syntax.Settings{Managed: e.Managed})...)
+		}
+	}
+	return slices.DeleteFunc(findings, p.Silences)
+}
+
+func partShape(fleet *resolve.Fleet, block *syntax.Part) (findings diag.List) {
+	block.Each(func(part *syntax.Part) {
+		findings = slices.Concat(findings, writtenShape(fleet, part.Settings), writtenShape(fleet, syntax.Settings{Managed: part.Floor}))
+	})
+	return findings
 }
 
 // writtenShape returns the errors in documents that are not yet merged.

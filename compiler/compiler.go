@@ -40,6 +40,10 @@ type Options struct {
 	Today time.Time
 	// Profiles limits checks and output to those concrete profiles. Empty means all.
 	Profiles []string
+	// ReadFiles reads the source of a file block: the file at a path, or every file below it, each under its whole path.
+	// The path is the block's source joined to the directory of its Source, and may lead anywhere: the function must refuse
+	// one outside the policy. It is called only while a policy loads. Without it a file block is an error.
+	ReadFiles func(path string) ([]Source, error)
 }
 
 // Result is the outcome of a compilation.
@@ -51,7 +55,7 @@ type Result struct {
 
 // Compile loads a policy and calls [Policy.Compile].
 func Compile(sources []Source, options Options) (Result, error) {
-	return Load(sources, options.Today).Compile(options.Profiles...)
+	return options.Load(sources).Compile(options.Profiles...)
 }
 
 // Compile checks the named concrete profiles, or all of them, and renders them. Faults in the policy are
@@ -62,7 +66,7 @@ func (p *Policy) Compile(profiles ...string) (Result, error) {
 		return Result{}, err
 	}
 	if findings.Has(diag.Error) {
-		return Result{Diagnostics: findings.Merged()}, nil
+		return Result{Diagnostics: findings}, nil
 	}
 	files := p.programFiles()
 	for _, built := range builds {
@@ -71,7 +75,7 @@ func (p *Policy) Compile(profiles ...string) (Result, error) {
 		}
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	return Result{slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), findings.Merged()}, nil
+	return Result{slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), findings}, nil
 }
 
 // Format returns a source in canonical layout, or unchanged with the reason why it does not parse.

@@ -13,9 +13,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Diff loads two policies and calls [Policy.Diff].
+// Diff loads two policies and calls [Policy.Diff]. Both read their files with the one options.ReadFiles.
 func Diff(before, after []Source, options Options) (Comparison, error) {
-	sides := parallel.Map([][]Source{before, after}, func(sources []Source) *Policy { return Load(sources, options.Today) })
+	sides := parallel.Map([][]Source{before, after}, options.Load)
 	return sides[0].Diff(sides[1], options.Profiles...)
 }
 

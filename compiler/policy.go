@@ -3,11 +3,13 @@ package compiler
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/emit"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -25,12 +27,23 @@ type Policy struct {
 
 // Load parses the sources as one policy, and resolves its profiles. It cannot fail: the methods report the policy's faults.
 // today decides which exceptions have expired, and never changes the output. With the zero time none has.
-func Load(sources []Source, today time.Time) *Policy {
-	files := convert(sources, func(source Source) text.File { return text.File(source) })
-	return &Policy{fleet: resolve.Resolve(syntax.Parse(files), emit.Targets(), today), today: today}
+func Load(sources []Source, today time.Time) *Policy { return Options{Today: today}.Load(sources) }
+
+// Load is the function of that name for a policy that may ship files.
+func (o Options) Load(sources []Source) *Policy {
+	var readFiles syntax.ReadFiles
+	if o.ReadFiles != nil {
+		readFiles = func(path string) ([]text.File, error) {
+			found, err := o.ReadFiles(path)
+			return convert(found, Source.file), err
+		}
+	}
+	return &Policy{fleet: resolve.Resolve(syntax.Parse(convert(sources, Source.file), readFiles), emit.Targets(), o.Today), today: o.Today}
 }
 
-// Profiles returns the names of the concrete profiles, sorted.
+func (s Source) file() text.File { return text.File(s) }
+
+// Profiles returns the names of the concrete profiles, sorted. A profile with variants has NAME.FRAGMENT for each.
 func (p *Policy) Profiles() (names []string) {
 	for _, profile := range p.fleet.Profiles {
 		if !profile.Abstract() {
@@ -52,20 +65,26 @@ func selectProfiles(fleet *resolve.Fleet, names []string) ([]*resolve.Profile, d
 			return nil, slices.Concat(fleet.Unreadable, fleet.Fatal), nil
 		case p == nil:
 			return nil, nil, fmt.Errorf("there is no profile %q. %s", name, text.Suggest(name, fleet.Names()))
-		case p.Abstract():
+		case p.Source.Abstract.IsTrue():
 			return nil, nil, fmt.Errorf("profile %q is abstract: name one of its descendants", name)
 		default:
-			selected = append(selected, p)
+			selected = append(selected, p.Variants()...)
 		}
 	}
-	return selected, slices.Clone(fleet.Fatal), nil
+	slices.SortFunc(selected, func(a, b *resolve.Profile) int { return strings.Compare(a.Name, b.Name) })
+	return slices.Compact(selected), slices.Clone(fleet.Fatal), nil
 }
 
 // fleetFindings returns the faults that no concrete profile would show, such as those in an unused fragment.
 func fleetFindings(fleet *resolve.Fleet) diag.List {
 	findings := slices.Concat(fleet.Fatal, fleet.Faults)
-	for _, fragment := range fleet.Fragments {
-		findings = slices.Concat(findings, fragment.Faults, writtenShape(fleet, fragment.Settings))
+	for _, fragment := range fleet.Policy.Fragments {
+		findings = append(findings, fragment.Faults...)
+		for _, system := range client.Systems {
+			if system == client.Linux || fragment.Varies {
+				findings = append(findings, partShape(fleet, &fragment.For(system).Part)...)
+			}
+		}
 	}
 	if !findings.Has(diag.Error) && !slices.ContainsFunc(fleet.Profiles, func(p *resolve.Profile) bool { return !p.Abstract() }) {
 		var at tree.Pos

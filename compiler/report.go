@@ -12,7 +12,7 @@ import (
 
 // Report loads a policy and calls [Policy.Report].
 func Report(sources []Source, calls []string, options Options) (Audit, error) {
-	return Load(sources, options.Today).Report(calls, options.Profiles...)
+	return options.Load(sources).Report(calls, options.Profiles...)
 }
 
 // Report audits the named concrete profiles, or all, and gives each one's loosest verdict on calls such as "Read(~/.ssh/id_rsa)".
@@ -34,7 +34,7 @@ func (p *Policy) Report(calls []string, profiles ...string) (Audit, error) {
 	result := Audit{
 		Organization: p.fleet.Config.Organization.Str(), Calls: convert(parsed, permission.Call.String),
 		Profiles: convert(found.Rows, rowOf), Inheritance: convert(found.Inheritance, branchOf),
-		Exceptions: convert(found.Exceptions, exceptionOf), Diagnostics: diag.Errors(findings).Merged(),
+		Exceptions: convert(found.Exceptions, exceptionOf), Diagnostics: diag.Errors(findings),
 	}
 	if !p.today.IsZero() {
 		result.AsOf = p.today.UTC().Format(time.DateOnly)

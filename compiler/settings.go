@@ -42,8 +42,6 @@ func readStack(files []SettingsFile) ([]client.Layer, diag.List, error) {
 	return stack, findings, nil
 }
 
-func (f SettingsFile) file() text.File { return text.File(f.Source) }
-
 // MergeUser returns a person's settings file with a snippet merged into it, keeping its keys, its
 // rules and their order. Where both set one value the person's stays, unless overwrite is set.
 // The result is own.Data if nothing is to be added, and must not be used if a finding is an error.

@@ -1,16 +1,21 @@
 package compiler
 
 import (
+	"slices"
+
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/trial"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
 // ProfileTests are the cases that ran on one profile, each call once for every mode that it must hold in.
 type ProfileTests struct {
 	Profile string
-	File    string
-	Line    int
+	// System is "linux", "macos" or "windows" if the profile's systems differ, each of which then has its own.
+	System string
+	File   string
+	Line   int
 	// Settings are the profile's JSON documents, by scope.
 	Settings map[string][]byte
 	Servers  []byte // those of its managed-mcp.json, as a JSON object; nil if it has none
@@ -36,7 +41,7 @@ func (c TestCase) Passed() bool {
 
 // Test loads a policy and calls [Policy.Test].
 func Test(sources []Source, options Options) ([]ProfileTests, []Diagnostic, error) {
-	return Load(sources, options.Today).Test(options.Profiles...)
+	return options.Load(sources).Test(options.Profiles...)
 }
 
 // Test runs the test blocks of the named concrete profiles, or of all. The diagnostics are the failures, and any
@@ -48,11 +53,19 @@ func (p *Policy) Test(profiles ...string) ([]ProfileTests, []Diagnostic, error) 
 	}
 	var all []ProfileTests
 	for _, b := range builds {
-		if b.profile.Resolved && (!b.profile.Abstract() || len(b.cases) > 0) {
-			all = append(all, testsOf(b.profile, b.cases))
+		agree := !slices.ContainsFunc(b.forms, func(form checked) bool {
+			return !form.Agrees(b.profile.Documents) || len(form.cases) != len(b.forms[0].cases) || len(form.failures) > 0
+		})
+		for i, form := range b.forms {
+			if form.Resolved && (!form.Abstract() || len(form.cases) > 0) && (i == 0 || !agree) {
+				all = append(all, testsOf(form.Profile, form.cases))
+				if !agree || form.System != client.Linux {
+					all[len(all)-1].System = string(form.System)
+				}
+			}
 		}
 	}
-	return all, diag.Errors(findings).Merged(), nil
+	return all, diag.Errors(findings), nil
 }
 
 func testsOf(p *resolve.Profile, cases []trial.Case) ProfileTests {

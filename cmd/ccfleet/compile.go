@@ -5,12 +5,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -51,7 +51,7 @@ and each host gets a stamp, to which ccfleet verify holds it.`,
 			if err != nil {
 				return err
 			}
-			loaded, err := compiler.Load(sources, options.Today).WithRelease(carried)
+			loaded, err := options.Load(sources).WithRelease(carried)
 			if err != nil {
 				return err
 			}
@@ -130,9 +130,10 @@ func profilesIn(dir string) []string {
 func describeProfiles(files []compiler.File) string {
 	var names []string
 	for _, file := range files {
-		if file.Path == file.Profile+"/"+client.ManagedFile {
+		if strings.HasPrefix(file.Path, file.Profile+"/") {
 			names = append(names, file.Profile)
 		}
 	}
+	names = slices.Compact(names)
 	return fmt.Sprintf("%s (%s)", text.Count(len(names), "profile"), render.Names(names))
 }

@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/render"
 )
 
@@ -34,15 +35,17 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			if err != nil {
 				return err
 			}
-			before, err := readSide(args[0])
-			if err != nil && (!allowEmpty || !errors.Is(err, errNoPolicy)) {
+			var sides [2]side
+			var faults [2]error
+			parallel.Each([]int{0, 1}, func(i int) { sides[i], faults[i] = loadSide(args[i], options) })
+			if allowEmpty && errors.Is(faults[0], errNoPolicy) {
+				faults[0] = nil
+			}
+			if err := cmp.Or(faults[:]...); err != nil {
 				return err
 			}
-			after, err := readSide(args[1])
-			if err != nil {
-				return err
-			}
-			comparison, err := compiler.Diff(before, after, options)
+			before, after := sides[0], sides[1]
+			comparison, err := before.Diff(after.Policy, options.Profiles...)
 			if err != nil {
 				return err
 			}
@@ -55,7 +58,7 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			case "github":
 				err = render.ComparisonAnnotations(out, comparison)
 			default:
-				err = errors.Join(terminal(cmd.ErrOrStderr(), after).Write(cmd.ErrOrStderr(), comparison.Diagnostics),
+				err = errors.Join(terminal(cmd.ErrOrStderr(), after.sources).Write(cmd.ErrOrStderr(), comparison.Diagnostics),
 					render.ComparisonText(out, comparison, terminal(out, nil)))
 			}
 			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() ||

@@ -103,7 +103,7 @@ func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compile
 	if f.profile == "" {
 		answer, err = compiler.ExplainSettings(nil, f.Question)
 	} else if sources, err = readPolicy(policyDir(args)); err == nil {
-		answer, err = compiler.Explain(sources, f.profile, f.Question)
+		answer, err = compiler.Options{ReadFiles: filesIn(policyDir(args))}.Load(sources).Explain(f.profile, f.Question)
 	}
 	return append(sources, sourcesOf(f.Files)...), answer, err
 }

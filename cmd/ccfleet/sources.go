@@ -133,6 +133,7 @@ func (f *policyFlags) read(args []string) ([]compiler.Source, compiler.Options, 
 		return nil, options, err
 	}
 	sources, err := readPolicy(policyDir(args))
+	options.ReadFiles = filesIn(policyDir(args))
 	return sources, options, err
 }
 

@@ -24,7 +24,7 @@ var StaleOutput = diag.Define("stale-output", diag.Error)
 // Build is what the output directory should hold.
 type Build struct {
 	Files []File
-	// Only, if not empty, names the profiles that were built. The others' files stay as they are.
+	// Only, if not empty, names the profiles that were built, each with its variants. The others' files stay as they are.
 	Only []string
 	// MayRemove, if set, is asked about the profiles that would lose all their files. Its error stops Write before any change.
 	MayRemove func(profiles []string) error
@@ -84,7 +84,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	for _, entry := range slices.Concat(old.Files, old.Pending) {
 		switch {
 		case built[entry.Path]: // planned above
-		case len(build.Only) == 0 || slices.Contains(build.Only, entry.Profile):
+		case build.covers(entry.Profile):
 			entry.SHA256, entry.PolicySHA256 = "", ""
 			p.remove = append(p.remove, entry)
 			p.interim.Pending = append(p.interim.Pending, entry)
@@ -201,4 +201,10 @@ func Stale(dir string, build Build) ([]string, error) {
 		return nil, err
 	}
 	return []string{ManifestName}, nil
+}
+
+// covers reports whether the build replaces all of a profile's files.
+func (b Build) covers(profile string) bool {
+	plain, _, _ := strings.Cut(profile, ".")
+	return len(b.Only) == 0 || slices.Contains(b.Only, profile) || slices.Contains(b.Only, plain)
 }

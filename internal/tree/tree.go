@@ -162,6 +162,12 @@ func (n *Node) Find(text string) *Node {
 	return nil
 }
 
+// Mentions reports whether any string in the value holds that text.
+func (n *Node) Mentions(text string) bool {
+	return strings.Contains(n.Str(), text) || slices.ContainsFunc(n.Entries(), func(item *Node) bool { return item.Mentions(text) }) ||
+		slices.ContainsFunc(n.Members(), func(field Field) bool { return field.Value.Mentions(text) })
+}
+
 // Get follows object keys and returns nil where the path ends early.
 func (n *Node) Get(path ...string) *Node {
 	for _, name := range path {

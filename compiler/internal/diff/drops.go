@@ -64,9 +64,9 @@ func dropped(p *resolve.Profile) map[dropID]*tree.Node {
 		}
 	}
 	for _, ancestor := range p.Lineage() {
-		if ancestor.Source.Drop != nil {
+		for _, drop := range ancestor.Drops() {
 			inherited = ancestor.Inherited().Protect
-			visit("", ancestor.Source.Drop)
+			visit("", drop)
 		}
 	}
 	inherited = p.HandedDown().Protect

@@ -47,15 +47,14 @@ func (f *fleets) findRenames() {
 // withHeirs resolves the old policy again, with a profile that adds nothing in the place of each new one. That is what
 // a new profile inherits, which is not what its parent has: targets, bypass, most tests and exceptions stay with the parent.
 func (f *fleets) withHeirs() *resolve.Fleet {
-	policy := &syntax.Policy{Fleets: []*syntax.Fleet{f.before.Config}, Fragments: f.before.Fragments}
-	for _, p := range f.before.Profiles {
-		policy.Profiles = append(policy.Profiles, p.Source)
-	}
+	policy := new(*f.before.Policy)
+	policy.Profiles = slices.Clip(policy.Profiles)
 	for _, p := range onlyIn(f.after, f.before) {
 		if ancestor := f.oldAncestor(p); ancestor != nil {
 			policy.Profiles = append(policy.Profiles, &syntax.Profile{
 				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: heirName(p)},
-				Extends:     tree.NewString(ancestor.Name, p.Source.Origin), Targets: p.Source.Targets,
+				Extends:     tree.NewString(ancestor.Source.Name, p.Source.Origin), Targets: p.Source.Targets,
+				Variants: tree.NewList(p.Source.Origin),
 			})
 		}
 	}

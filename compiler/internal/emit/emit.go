@@ -29,19 +29,13 @@ type output struct {
 	diag.List
 }
 
-// Profile returns the files of one concrete profile, with paths relative to the output directory.
-// Files that profiles share are returned by each of them, with the same bytes.
-func Profile(p *resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]dist.File, diag.List) {
-	o := &output{profile: p, isolation: boundary, release: release}
-	o.write(client.ManagedFile, p.Managed.JSON())
-	if p.User != nil {
-		o.write("user-settings.json", p.User.JSON())
-	}
-	if p.Project != nil {
-		o.write("project-settings.json", p.Project.JSON())
-	}
-	if p.MCP != nil {
-		o.write(client.ServersFile, managedMCP(p))
+// Profile returns the files of one concrete profile, with paths relative to the output directory. forms are those to write, and
+// boundary is that of the first. Files that profiles share are returned by each of them, with the same bytes.
+func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]dist.File, diag.List) {
+	p := forms[0]
+	o := &output{isolation: boundary, release: release}
+	for _, o.profile = range forms {
+		o.writeSettings(p)
 	}
 	for _, o.target = range p.Targets {
 		entry := o.target.Entry
@@ -50,9 +44,11 @@ func Profile(p *resolve.Profile, boundary isolation.Isolation, release dist.Rele
 			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).
 				Detail("%s", text.Suggest(entry.Text, slices.Sorted(slices.Values(names))))
 		} else if p.Source.Targets.Find(entry.Text) == entry { // a repeat is written once
+			o.profile = p.On(o.system())
 			targets[i].write(o)
 		}
 	}
+	o.profile = p
 	o.writeStamps()
 	return o.files, o.List
 }
@@ -72,9 +68,10 @@ func managedMCP(p *resolve.Profile) []byte {
 	return tree.NewObject(p.MCP.Origin, tree.Member(client.ServersKey, p.MCP)).JSON()
 }
 
-// write adds a file under the profile's directory.
+// write adds a file under the profile's directory. It replaces one that is there, since a target may respell the settings.
 func (o *output) write(path string, data []byte) {
-	o.files = append(o.files, dist.File{Path: o.profile.Name + "/" + path, Data: data, Profile: o.profile.Name})
+	file := dist.File{Path: o.profile.Name + "/" + path, Data: data, Profile: o.profile.Name}
+	o.files = append(slices.DeleteFunc(o.files, func(old dist.File) bool { return old.Path == file.Path }), file)
 }
 
 // refuse reports a setting that cannot work in the current target.

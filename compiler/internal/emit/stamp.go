@@ -20,7 +20,7 @@ func (o *output) writeStamps() {
 	if !o.release.Stamped() {
 		return
 	}
-	for _, system := range o.profile.Systems() {
+	for _, system := range o.profile.TargetSystems() {
 		name := path.Join(dist.SystemDir(o.profile.Name, system), dist.StampName)
 		o.files = append(o.files, dist.File{Path: name, Data: o.stamp(system).Encode(), Profile: o.profile.Name})
 	}

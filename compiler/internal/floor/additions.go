@@ -10,6 +10,7 @@ import (
 
 // addition is a scalar, a list entry or an empty value that a descendant has and the floor's holder has not.
 type addition struct {
+	path  []string
 	key   string
 	value *tree.Node
 	was   *tree.Node // the holder's value for the key, if any
@@ -31,7 +32,7 @@ func eachAddition(base, result *tree.Node, path []string, visit func(addition)) 
 			}
 			continue
 		}
-		a := addition{key: change.Key(), was: change.Before, entry: client.Root()}
+		a := addition{path: change.Path, key: change.Key(), was: change.Before, entry: client.Root()}
 		for _, name := range change.Path {
 			if a.entry = a.entry.Child(name); a.entry != nil {
 				a.entries = append(a.entries, a.entry)

@@ -48,9 +48,14 @@ func (c *check) sideDoors() {
 }
 
 func (c *check) sideDoor(a addition) {
-	if held, how := c.firstDoor(a); held != nil && !c.delegated(a.key) {
+	held, how := c.firstDoor(a)
+	if held == nil {
+		return
+	}
+	test := func(f *resolve.Fragment) bool { return !c.liftsGuard(a) && valueAt(a.path, a.value)(f) }
+	if !c.allowed(a.key, a.value, test) {
 		c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
-			Detail("Remove this, or ask the owners of %q for an exception, or for delegate = [%q].", c.holder.Name, keyToDelegate(a))
+			Detail("%s", c.remedy(test, askForAnyLeave, c.holder.Name, keyToDelegate(a)))
 	}
 }
 
@@ -63,17 +68,6 @@ func (c *check) firstDoor(a addition) (held *tree.Node, how string) {
 		}
 	}
 	return held, how
-}
-
-// delegated reports whether the holder lets descendants set the key. One with no floor attribute goes by its ancestors' word too.
-func (c *check) delegated(key string) bool {
-	owners := []*resolve.Profile{c.holder}
-	if c.floor == nil {
-		owners = c.holder.Lineage()
-	}
-	return slices.ContainsFunc(owners, func(owner *resolve.Profile) bool {
-		return slices.ContainsFunc(owner.Source.Delegate.Strings(), func(opened string) bool { return under(key, opened) })
-	})
 }
 
 // keyToDelegate returns the narrowest key worth delegating for an addition.

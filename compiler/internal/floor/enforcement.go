@@ -3,10 +3,10 @@ package floor
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -14,7 +14,7 @@ import (
 // Descendants may adjust such a sandbox, and may not switch it off or open a way out of it.
 
 // checkEnforcement holds a profile to each sandbox that enforces a floor of its ancestors.
-func checkEnforcement(p *resolve.Profile, findings *diag.List) {
+func checkEnforcement(p *resolve.Profile, found *outcome) {
 	if p.OnlyIsolated() {
 		return // the boundary takes the sandbox's place
 	}
@@ -27,10 +27,10 @@ func checkEnforcement(p *resolve.Profile, findings *diag.List) {
 		enforced = relying != nil && holder.HandedDown().Managed.Lookup(client.KeySandboxEnabled).IsTrue()
 		switch {
 		case enforced && own != nil:
-			newCheck(holder, p, p.Without(holder), findings).sandboxStays(relying)
+			newCheck(holder, p, p.Without(holder), found).sandboxStays(relying)
 		case enforced && !before:
 			// The floor is an ancestor's, whose exceptions therefore count too.
-			newCheck(holder, p, p.Without(holder.Lineage()...), findings).sandboxStays(relying)
+			newCheck(holder, p, p.Without(holder.Lineage()...), found).sandboxStays(relying)
 		}
 	}
 }
@@ -46,7 +46,7 @@ func (c *check) sandboxStays(relying *tree.Node) {
 		}
 		c.violation(at, relying, key, "%s %s", key, how).
 			Detail("Only the sandbox keeps a script from what the floor protects. "+
-				"Remove this, or ask the owners of %q for an exception, or for delegate = [%q].", c.holder.Name, key)
+				askForAnyLeave, c.holder.Name, key)
 	}
 	held := c.holder.HandedDown()
 	var was, now *client.View
@@ -75,7 +75,8 @@ func (c *check) sandboxStays(relying *tree.Node) {
 	}
 	known := was.Sandbox().Exits()
 	for _, exit := range now.Sandbox().Exits() {
-		if !slices.ContainsFunc(known, func(old client.Setting) bool { return old.Key == exit.Key && tree.Equal(old.Value, exit.Value) }) {
+		isOld := slices.ContainsFunc(known, func(old client.Setting) bool { return old.Key == exit.Key && tree.Equal(old.Value, exit.Value) })
+		if !isOld && !c.allowed(exit.Key, exit.Value, valueAt(strings.Split(exit.Key, "."), exit.Value)) {
 			refuse(exit.Key, exit.Value, "opens a way out of the sandbox with "+exit.Value.String())
 		}
 	}

@@ -25,22 +25,36 @@ type check struct {
 	floor           *tree.Node
 	result          resolve.Documents // the subject's, with every exception but the holder's own
 	joined          *tree.Node        // the result's settings, as the client joins them
-	findings        *diag.List
+	*outcome
+}
+
+// outcome is what the checks of one profile find.
+type outcome struct {
+	findings diag.List
+	opened   []Opening
 }
 
 // Check returns the ways in which a profile breaks a floor, and notes on what a person's own settings can reopen.
 // An abstract profile is held to its floors only through its descendants.
-func Check(p *resolve.Profile) (findings diag.List) {
-	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &findings) {
-		return findings
+func Check(p *resolve.Profile) diag.List { return run(p).findings }
+
+// Opened returns the side doors that a profile has opened with leave, once for each floor.
+func Opened(p *resolve.Profile) []Opening { return run(p).opened }
+
+func run(p *resolve.Profile) *outcome {
+	found := &outcome{}
+	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &found.findings) {
+		return found
 	}
 	view := sync.OnceValue(func() *client.View { return p.View(client.AnySystem) })
 	for _, holder := range p.Lineage() {
 		if !holder.HasFloor() {
 			continue
 		}
-		c := newCheck(holder, p, p.Without(holder), &findings)
-		c.keys(c.floor, c.result.Managed, c.joined, client.Root(), "")
+		c := newCheck(holder, p, p.Without(holder), found)
+		for _, floor := range holder.Floors {
+			c.keys(floor, c.result.Managed, c.joined, client.Root(), nil)
+		}
 		c.forbidden()
 		for _, kind := range holder.Source.Protect.Members() {
 			c.entriesStay(kind.Value, c.result.Protect.Get(kind.Name), "protect."+kind.Name)
@@ -51,22 +65,23 @@ func Check(p *resolve.Profile) (findings diag.List) {
 		c.pluginsLoad()
 		if holder != p {
 			c.sideDoors()
+			c.files()
 			c.seal()
 		}
 		c.noteReopenings(view(), c.floor, client.Root(), "")
 		c.noteUnlockable(view())
 	}
-	checkEnforcement(p, &findings)
-	return findings
+	checkEnforcement(p, found)
+	return found
 }
 
-func newCheck(holder, subject *resolve.Profile, result resolve.Documents, findings *diag.List) *check {
-	return &check{holder: holder, subject: subject, floor: holder.Source.Floor, result: result, joined: result.Joined(), findings: findings}
+func newCheck(holder, subject *resolve.Profile, result resolve.Documents, found *outcome) *check {
+	return &check{holder: holder, subject: subject, floor: holder.Source.Floor, result: result, joined: result.Joined(), outcome: found}
 }
 
 // reported reports whether some floor already refuses the value, or an entry of it.
 func (c *check) reported(value *tree.Node) bool {
-	return slices.ContainsFunc(value.Items, c.reported) || slices.ContainsFunc(*c.findings, func(d diag.Diagnostic) bool {
+	return slices.ContainsFunc(value.Items, c.reported) || slices.ContainsFunc(c.findings, func(d diag.Diagnostic) bool {
 		return d.Check == floorViolation.Name && d.File == value.File && d.Line == int(value.Line) && d.Column == int(value.Column)
 	})
 }
@@ -94,7 +109,7 @@ func (c *check) forbidden() {
 func (c *check) droppedAt(key string, entry *tree.Node) tree.Pos {
 	var drops []*tree.Node
 	for _, p := range c.subject.Lineage() {
-		drops = append(drops, p.Source.Drop)
+		drops = append(drops, p.Drops()...)
 	}
 	for _, e := range c.subject.Exceptions {
 		if e.Holder != c.holder {

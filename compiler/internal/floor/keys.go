@@ -1,6 +1,9 @@
 package floor
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -9,14 +12,16 @@ import (
 // must be in the managed settings. A snippet can add, though, so what the floor excludes must not be in the joined ones.
 type floorKey struct {
 	*client.Entry
+	path                  []string
 	key                   string
 	want, managed, joined *tree.Node
 }
 
 // keys checks each member of an object of the floor.
-func (c *check) keys(floor, managed, joined *tree.Node, parent *client.Entry, prefix string) {
+func (c *check) keys(floor, managed, joined *tree.Node, parent *client.Entry, above []string) {
 	for _, field := range floor.Members() {
-		c.key(floorKey{parent.Child(field.Name), prefix + field.Name, field.Value, managed.Get(field.Name), joined.Get(field.Name)})
+		name, path := field.Name, append(slices.Clip(above), field.Name)
+		c.key(floorKey{parent.Child(name), path, strings.Join(path, "."), field.Value, managed.Get(name), joined.Get(name)})
 	}
 }
 
@@ -32,9 +37,9 @@ func (c *check) key(k floorKey) {
 	case untouched:
 		return
 	case hasMembers:
-		c.keys(k.want, k.managed, k.joined, k.Entry, k.key+".")
+		c.keys(k.want, k.managed, k.joined, k.Entry, k.path)
 		if k.Has(client.Grants) {
-			c.noNewKeys(k.want, k.joined, k.key)
+			c.noNewKeys(k)
 		}
 	case restrictsEnough, droppedLoosest:
 		return
@@ -55,19 +60,21 @@ func (c *check) entriesStay(want, got *tree.Node, key string) {
 	}
 }
 
-func (c *check) noNewKeys(want, all *tree.Node, key string) {
-	for _, field := range all.Members() {
-		if want.Get(field.Name) == nil {
-			c.violation(field.At, want, key, "%s gains %q", key, field.Name)
+func (c *check) noNewKeys(k floorKey) {
+	for _, field := range k.joined.Members() {
+		test := valueAt(append(slices.Clip(k.path), field.Name), field.Value)
+		if c.floor.Get(k.path...).Get(field.Name) == nil && !c.approved(tree.JoinKey(k.key, field.Name), field.Value, test) {
+			c.violation(field.At, k.want, k.key, "%s gains %q", k.key, field.Name).Detail("%s", c.remedy(test, askForFragment, c.holder.Name))
 		}
 	}
 }
 
 // ceiling checks a list that grants: the subject may have fewer entries, and no others.
 func (c *check) ceiling(k floorKey) {
-	for _, entry := range tree.Missing(k.joined, k.want) {
-		if k.key != client.KeyAllow || !client.IsNegation(entry.Str()) {
-			c.violation(entry.Pos, k.want, k.key, "%s gains %s", k.key, entry)
+	for _, entry := range tree.Missing(k.joined, c.floor.Get(k.path...)) {
+		narrows, test := k.key == client.KeyAllow && client.IsNegation(entry.Str()), valueAt(k.path, entry)
+		if !narrows && !c.approved(k.key, entry, test) {
+			c.violation(entry.Pos, k.want, k.key, "%s gains %s", k.key, entry).Detail("%s", c.remedy(test, askForFragment, c.holder.Name))
 		}
 	}
 	c.narrowingStays(k)
@@ -87,7 +94,7 @@ func (c *check) pinned(k floorKey) {
 		return
 	case tree.Are(tree.List, k.want, k.managed) && !k.IsSequence(tree.LastName(k.key)):
 		c.entriesStay(k.want, k.managed, k.key)
-		for _, added := range tree.Missing(k.joined, k.want) {
+		for _, added := range tree.Missing(k.joined, c.floor.Get(k.path...)) {
 			c.violation(added.Pos, k.want, k.key, "%s is pinned but gains %s", k.key, added)
 		}
 	case !tree.Equal(k.want, k.managed):

@@ -2,10 +2,12 @@ package floor
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -43,7 +45,8 @@ func (c *check) negations() {
 			}
 			for _, held := range floor.Entries() {
 				// The floor may cancel its own rule, and a later repeat of the rule restores it.
-				if client.Cancels(negation.Text, held.Str()) && lastIndex(rules, held.Text) < i && follows(floor, held, negation) {
+				if client.Cancels(negation.Text, held.Str()) && lastIndex(rules, held.Text) < i && follows(floor, held, negation) &&
+					!c.approvedExemption(key, negation, held.Text) {
 					c.violation(negation.Pos, held, key, "%s cancels %s", negation, held)
 				}
 			}
@@ -54,13 +57,21 @@ func (c *check) negations() {
 	}
 }
 
+// approvedExemption reports whether an approved fragment takes one named file back from a wildcard rule. More could amount to removing it.
+func (c *check) approvedExemption(key string, negation *tree.Node, rule string) bool {
+	return pattern.HasWildcard(strings.ReplaceAll(rule, "**", "")) && !pattern.HasWildcard(strings.Replace(negation.Text, "!", "", 1)) &&
+		c.approved(key, negation, valueAt(strings.Split(key, "."), negation))
+}
+
 // protectionStays passes over a "!" rule that the holder inherited, since its protect block was written after that.
 func (c *check) protectionStays(negation *tree.Node) {
 	if slices.Contains(c.holder.Inherited().Managed.Lookup(client.KeyDeny).Entries(), negation) {
 		return
 	}
 	for _, p := range resolve.ProtectedPaths(c.holder.Source.Protect) {
-		if slices.ContainsFunc(p.Rules(), func(rule string) bool { return client.Cancels(negation.Text, rule) }) {
+		if slices.ContainsFunc(p.Rules(), func(rule string) bool {
+			return client.Cancels(negation.Text, rule) && !c.approvedExemption(client.KeyDeny, negation, rule)
+		}) {
 			c.violation(negation.Pos, p.Entry, client.KeyDeny, "%s cancels the protection of %s", negation, p.Entry)
 		}
 	}

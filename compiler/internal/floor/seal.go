@@ -2,6 +2,7 @@ package floor
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -28,7 +29,10 @@ func (c *check) seal() {
 	alreadyOpen, _ := c.holder.HandedDown().Sealed(systems).View(systems[0]).OpenDoors()
 	for _, door := range open {
 		opener := view.DoorOpener(door)
-		if opener.Value != nil && !slices.Contains(alreadyOpen, door) && !c.delegated(opener.Key) && !c.reported(opener.Value) {
+		if opener.Value == nil || slices.Contains(alreadyOpen, door) || c.reported(opener.Value) {
+			continue
+		}
+		if !c.allowed(opener.Key, opener.Value, valueAt(strings.Split(opener.Key, "."), opener.Value)) {
 			c.violation(opener.Value.Pos, seal, opener.Key, "%s lets people's own files run programs through %s", opener.Key, door.Name)
 		}
 	}

@@ -19,7 +19,7 @@ func (r *reader) readBypass() {
 	}
 	r.List = append(r.List, gaps...)
 	p, config := r.profile, r.profile.Fleet.Config
-	if limited := config.BypassProfiles != nil || config.Root != nil; limited && config.BypassProfiles.Find(p.Name) == nil {
+	if limited := config.BypassProfiles != nil || config.Root != nil; limited && p.Named(config.BypassProfiles) == nil {
 		r.Add(check.BypassNeedsIsolation, r.Bypass.Pos, "the fleet does not let profile %q bypass permissions", p.Name).
 			Detail("Ask the owners of the fleet block to add it to bypass_profiles.").See(config.Pos, "the fleet block")
 	}
@@ -51,7 +51,7 @@ func (r *reader) gaps() (gaps diag.List) {
 			gaps.Add(check.BypassNeedsIsolation, r.External.Pos, "external does not say why the machine is isolated").
 				Detail("Describe the boundary, for the auditor.")
 		}
-		if p.Fleet.Config.BypassProfiles.Find(p.Name) == nil {
+		if p.Named(p.Fleet.Config.BypassProfiles) == nil {
 			gaps.Add(check.BypassNeedsIsolation, r.External.Pos, "only a profile in fleet.bypass_profiles may assert external isolation").
 				Detail("Nothing enforces the claim, so the fleet's owners must accept it: add %q to bypass_profiles.", p.Name)
 		}

@@ -30,6 +30,12 @@ func (d Documents) Joined() *tree.Node {
 	return root.Merge(root.Merge(d.User, d.Project), d.Managed)
 }
 
+// Agrees reports whether the client would get the same from both.
+func (d Documents) Agrees(other Documents) bool {
+	return tree.Equal(d.Managed, other.Managed) && tree.Equal(d.MCP, other.MCP) &&
+		tree.Equal(d.User, other.User) && tree.Equal(d.Project, other.Project)
+}
+
 func (d Documents) merge(child Documents) Documents {
 	settings, plain := client.Root(), (*client.Entry)(nil)
 	d.Managed = settings.Merge(d.Managed, child.Managed)

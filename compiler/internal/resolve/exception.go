@@ -3,6 +3,7 @@ package resolve
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
@@ -31,7 +32,8 @@ func (p *Profile) applicableExceptions() []Exception {
 	for i, holder := range lineage {
 		for _, e := range holder.Source.Exceptions {
 			if slices.ContainsFunc(lineage[i:], func(named *Profile) bool {
-				return (named == p || e.Descendants.IsTrue()) && e.Profiles.Find(named.Name) != nil
+				return (named == p || e.Descendants.IsTrue()) &&
+					(e.Profiles.Find(named.Source.Name) != nil || p.variant != nil && e.Profiles.Find(named.Source.Name+"."+p.variant.Text) != nil)
 			}) {
 				applicable = append(applicable, Exception{e, holder})
 			}
@@ -68,11 +70,16 @@ func (p *Profile) relaxed(without []*Profile, faults *diag.List) Documents {
 	return d
 }
 
-func expiry(e *syntax.Exception, today time.Time, faults *diag.List) {
+func (f *Fleet) expiry(e *syntax.Exception, faults *diag.List) {
 	if e.LastDay.IsZero() {
 		return
 	}
-	switch day := today.UTC().Truncate(24 * time.Hour); {
+	longest, _ := strconv.Atoi(f.Config.MaxExceptionDays.String())
+	switch day := f.today.UTC().Truncate(24 * time.Hour); {
+	case longest > 0 && !f.today.IsZero() && e.LastDay.After(day.AddDate(0, 0, longest)):
+		faults.Add(invalidException, e.Expires.Pos, "exception %q ends more than %s from today", e.Name, text.Count(longest, "day")).
+			Detail("Set expires to %s or earlier.", day.AddDate(0, 0, longest).Format(time.DateOnly)).
+			See(f.Config.MaxExceptionDays.Pos, "the limit")
 	case day.After(e.LastDay):
 		faults.Add(exceptionExpired, e.Expires.Pos, "exception %q expired on %s", e.Name, e.Expires.Text).
 			Detail("Remove it, or have the floor's owners set a new date. Machines keep the relaxed policy until a new build reaches them.")
@@ -84,9 +91,9 @@ func expiry(e *syntax.Exception, today time.Time, faults *diag.List) {
 
 // checkExceptions validates the exceptions that holder declares. A wrong profile name
 // relaxes nothing, so it does not hold up the holder's other descendants.
-func (f *Fleet) checkExceptions(holder *Profile, today time.Time) {
+func (f *Fleet) checkExceptions(holder *Profile) {
 	for _, e := range holder.Source.Exceptions {
-		expiry(e, today, &f.Faults)
+		f.expiry(e, &f.Faults)
 		idle := len(e.Profiles.Entries()) == 0 || cmp.Or(e.Drop, e.Managed, e.Waive) == nil
 		if idle && !holder.Source.Incomplete {
 			f.Faults.Add(invalidException, e.Pos, "exception %q does nothing", e.Name).
@@ -95,11 +102,11 @@ func (f *Fleet) checkExceptions(holder *Profile, today time.Time) {
 		for _, name := range e.Profiles.Entries() {
 			switch p := f.named(name, &f.Faults); {
 			case p == nil || p.broken: // reported already
-			case !slices.Contains(p.Lineage(), holder):
+			case !slices.ContainsFunc(p.Lineage(), func(ancestor *Profile) bool { return ancestor.Source.Name == holder.Name }):
 				f.Faults.Add(invalidException, name.Pos, "profile %q does not descend from %q", p.Name, holder.Name).
 					Detail("An exception relaxes only the floor of the profile that holds it. " +
 						"Move it to the profile whose floor is in the way.")
-			case p.Abstract() && !e.Descendants.IsTrue():
+			case p.Source.Abstract.IsTrue() && !e.Descendants.IsTrue():
 				f.Faults.Add(invalidException, name.Pos, "profile %q is abstract", p.Name).
 					Detail("An exception is not inherited. Add descendants = true, or name the profiles that need it.")
 			}
@@ -112,19 +119,29 @@ func (f *Fleet) checkExceptions(holder *Profile, today time.Time) {
 
 func (f *Fleet) checkWaiver(holder *Profile, name *tree.Node) {
 	var tests []string
-	for _, test := range holder.Source.Tests {
-		tests = append(tests, test.Name)
+	var forms []*Profile
+	for _, each := range append([]*Profile{holder}, holder.variants...) {
+		for _, form := range each.EveryForm() {
+			forms = append(forms, form)
+			for _, test := range form.Source.Tests {
+				tests = append(tests, test.Name)
+			}
+		}
 	}
+	var faults diag.List
 	check, root := diag.Lookup(name.Text), f.Config.Root
 	switch {
 	case slices.Contains(tests, name.Text) && check == nil: // it waives a test
 	case check == nil:
-		unknownCheck(&holder.declared, name.Pos, name.Text, append(diag.Names(), tests...))
+		unknownCheck(&faults, name.Pos, name.Text, append(diag.Names(), tests...))
 	case !check.Waivable:
-		holder.declared.Add(invalidException, name.Pos, "nothing waives %s", check.Name).Detail("%s", howToLift(check))
+		faults.Add(invalidException, name.Pos, "nothing waives %s", check.Name).Detail("%s", howToLift(check))
 	case root != nil && root.Text != holder.Name:
-		holder.declared.Add(invalidException, name.Pos, "only the root profile %q may waive a check", root.Text).
+		faults.Add(invalidException, name.Pos, "only the root profile %q may waive a check", root.Text).
 			Detail("Move the exception there, so that the root's owners review it.").See(root.Pos, "the root is set here")
+	}
+	for _, form := range forms {
+		form.declared = append(form.declared, faults...)
 	}
 }
 

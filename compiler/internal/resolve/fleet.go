@@ -5,9 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -28,10 +31,11 @@ const maxInheritanceDepth = 100
 type Fleet struct {
 	// Config is the fleet block, or an empty one.
 	Config *syntax.Fleet
-	// Profiles are sorted by name, abstract ones included.
+	// Profiles are sorted by name, abstract ones included. A profile's variants stand in its place.
+	// Each is the form for its first system.
 	Profiles []*Profile
-	// Fragments are the declared fragments, used or not.
-	Fragments []*syntax.Fragment
+	// Policy is what was declared.
+	Policy *syntax.Policy
 	// Faults bear on no profile in particular; Fatal ones bear on all.
 	Faults, Fatal diag.List
 
@@ -40,10 +44,16 @@ type Fleet struct {
 	// Rules holds the parsed rules that profiles share.
 	Rules *permission.Cache
 
-	byName        map[string]*Profile
-	fragments     map[string]*syntax.Fragment
-	fragmentSizes map[*syntax.Fragment]int
-	hints         int
+	byName    map[string]*Profile
+	fragments map[string]*syntax.Fragment
+	files     map[string]*syntax.File
+	varying   map[*syntax.Fragment]bool
+	partSizes map[*syntax.Part]int
+	wholes    sync.Map                   // fragmentOn to *Fragment
+	reached   map[string][]client.System // by each profile, or by its descendants
+	hints     atomic.Int64
+	today     time.Time
+	tooLarge  bool
 	// Unreadable holds the faults of files that did not parse, where a missing name may be defined.
 	Unreadable diag.List
 }
@@ -51,29 +61,37 @@ type Fleet struct {
 // Resolve finishes every profile that it can. today only decides which exceptions have expired.
 func Resolve(policy *syntax.Policy, targets []Target, today time.Time) *Fleet {
 	f := &Fleet{
-		Config: &syntax.Fleet{}, Fragments: policy.Fragments, Faults: policy.Faults, Fatal: policy.Fatal,
-		Targets: targets, Rules: &permission.Cache{},
-		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, fragmentSizes: map[*syntax.Fragment]int{},
+		Config: &syntax.Fleet{}, Policy: policy, Faults: policy.Faults, Fatal: policy.Fatal,
+		Targets: targets, Rules: &permission.Cache{}, today: today,
+		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, files: map[string]*syntax.File{},
+		varying: map[*syntax.Fragment]bool{}, partSizes: map[*syntax.Part]int{}, reached: map[string][]client.System{},
 	}
 	if policy.Unreadable {
 		f.Unreadable = slices.Concat(policy.Faults, policy.Fatal)
 	}
 	f.index(policy)
-	f.checkConfig()
-	for _, p := range f.Profiles {
+	declared := f.Profiles
+	for _, p := range declared {
 		f.link(p, nil)
 	}
-	for _, p := range f.Profiles {
-		f.checkExceptions(p, today)
+	f.list()
+	f.checkConfig()
+	for _, p := range declared {
+		f.checkExceptions(p)
 	}
-	if f.withinSize() {
-		parallel.Each(f.Profiles, func(p *Profile) { f.finish(p, today) })
-	}
+	f.tooLarge = !f.withinSize()
+	parallel.Each(f.Profiles, func(p *Profile) { p.Forms() })
 	return f
 }
 
-// Profile returns the profile of that name, or nil.
-func (f *Fleet) Profile(name string) *Profile { return f.byName[name] }
+// Profile returns the profile or the variant of that name, in the form for its first system, or nil.
+func (f *Fleet) Profile(name string) *Profile {
+	p := f.byName[name]
+	if p != nil {
+		p.finish()
+	}
+	return p
+}
 
 // Names returns every profile's name, sorted.
 func (f *Fleet) Names() []string { return slices.Sorted(maps.Keys(f.byName)) }
@@ -95,6 +113,9 @@ func (f *Fleet) index(policy *syntax.Policy) {
 			f.fragments[fragment.Name] = fragment
 		}
 	}
+	for _, file := range policy.Files {
+		f.files[file.Name] = file
+	}
 	for _, source := range policy.Profiles {
 		if first := f.byName[source.Name]; first != nil {
 			syntax.Duplicate(&first.declared, source.Owner, source.Pos, first.Source.Pos)
@@ -103,6 +124,7 @@ func (f *Fleet) index(policy *syntax.Policy) {
 			continue
 		}
 		p := &Profile{Name: source.Name, Source: source, Fleet: f, declared: source.Faults, broken: source.Incomplete}
+		p.Targets = f.targetsOf(p)
 		f.byName[p.Name] = p
 		f.Profiles = append(f.Profiles, p)
 	}
@@ -111,7 +133,9 @@ func (f *Fleet) index(policy *syntax.Policy) {
 
 func (f *Fleet) checkConfig() {
 	if root := f.Config.Root; root != nil {
-		f.named(root, &f.Fatal)
+		if p := f.named(root, &f.Fatal); p != nil && p.variant != nil {
+			f.Fatal.Add(unknownName, root.Pos, "a variant cannot be the root").Detail("Write %q.", p.Source.Name)
+		}
 	}
 	for _, name := range f.Config.BypassProfiles.Entries() {
 		f.named(name, &f.Faults)
@@ -133,7 +157,7 @@ func (f *Fleet) unknown(faults *diag.List, kind string, name *tree.Node, known f
 		return
 	}
 	hint := "Check its spelling."
-	if f.hints++; f.hints <= text.MostHints {
+	if f.hints.Add(1) <= text.MostHints {
 		hint = text.Suggest(name.Text, known())
 	}
 	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", hint)
@@ -176,23 +200,5 @@ func (f *Fleet) link(p *Profile, below []*Profile) {
 			Detail("It would escape the root's floor. Add extends = %q, or extend one of its descendants.", root.Name).
 			See(f.Config.Root.Pos, "the root is set here")
 	}
-	f.measure(p)
-	p.checkDeclaration(f.Config)
-}
-
-// includes returns the fragments that p includes, in order.
-func (f *Fleet) includes(p *Profile) []*syntax.Fragment {
-	var included []*syntax.Fragment
-	for _, name := range p.Source.Include.Entries() {
-		fragment := f.fragments[name.Text]
-		if fragment == nil {
-			f.unknown(&p.declared, "fragment", name, func() []string { return slices.Sorted(maps.Keys(f.fragments)) })
-			p.broken = true
-			continue
-		}
-		p.declared = append(p.declared, fragment.Faults...)
-		p.broken = p.broken || fragment.Incomplete
-		included = append(included, fragment)
-	}
-	return included
+	f.expand(p)
 }

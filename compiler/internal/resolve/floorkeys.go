@@ -14,7 +14,7 @@ func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 	s := p.Source
 	for _, key := range slices.Concat(s.Delegate.Entries(), s.Forbid.Entries()) {
 		entry := client.Root()
-		if key.Text == "mcp" || strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
+		if key.Text == "mcp" || key.Text == "files" && s.Forbid.Find("files") != key || strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
 			continue
 		}
 		for name := range strings.SplitSeq(key.Text, ".") {
@@ -29,8 +29,10 @@ func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 			entry = entry.Child(name)
 		}
 	}
-	if s.Delegate != nil && !p.HasFloor() {
-		p.declared.Add(noEffect, s.Delegate.Pos, "delegate does nothing in a profile with no floor").
-			Detail("It opens a side door of this profile's own floor. Move it beside the floor that is in the way.")
+	for name, value := range map[string]*tree.Node{"delegate": s.Delegate, "approve": s.Approve} {
+		if value != nil && !p.HasFloor() && len(s.OnBlocks) == 0 {
+			p.declared.Add(noEffect, value.Pos, "%s does nothing in a profile with no floor", name).
+				Detail("It opens a side door of this profile's own floor. Move it beside the floor that is in the way.")
+		}
 	}
 }

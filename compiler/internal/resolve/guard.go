@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/check"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
@@ -30,16 +29,11 @@ func GuardNames(g *tree.Node) []*tree.Node {
 	return slices.Concat(g.Get("block").Entries(), g.Get("ask").Entries())
 }
 
-// checkGuard validates the profile's own guard block. One with only help is as good as empty, unless it inherits rules to add that to.
+// checkGuard validates the profile's own guard rules.
 func (p *Profile) checkGuard() {
 	own := p.Source.Guard
 	if own == nil || p.Source.Incomplete || p.broken {
 		return
-	}
-	inherits := slices.ContainsFunc(p.Lineage(), func(other *Profile) bool { return other != p && other.Source.Guard != nil })
-	if own.Get("help") != nil && len(own.Fields) == 1 && !inherits {
-		own = syntax.WithDefaultGuardRules(own)
-		p.Source.Guard = own
 	}
 	for _, rule := range own.Get("rule").Members() {
 		if field, problem := GuardRule(rule.Name, rule.Value).Fault(); problem != "" {

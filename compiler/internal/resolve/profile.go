@@ -3,20 +3,26 @@ package resolve
 import (
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Profile is one profile with everything that it inherits.
+// Profile is one form of a profile or of its variant, with everything that it inherits.
 type Profile struct {
-	Name    string
+	// Name is NAME.FRAGMENT for a variant.
+	Name string
+	// System is the one that this form is for, or client.AnySystem if the profile has no other form.
+	System client.System
+	// Source is the block as read for that system. It holds the floors, protect, guard and tests of its fragments and on blocks too.
 	Source  *syntax.Profile
 	Fleet   *Fleet
 	Parent  *Profile
 	Targets []NamedTarget
+	// Floors are the floor attributes that Source.Floor joins: one for each fragment, and the profile's own.
+	Floors []*tree.Node
 
 	// Resolved is false if a fault kept the profile from being merged; the fields below are then empty.
 	Resolved bool
@@ -27,20 +33,31 @@ type Profile struct {
 	// Exceptions are those that apply to this profile, the root's first. ExceptionFaults is what is wrong with them.
 	Exceptions      []Exception
 	ExceptionFaults diag.List
+	// Shipped are the file blocks that it installs, the root's first.
+	Shipped []Shipped
 
-	// declared are the faults in the profile's own block, which its descendants inherit;
+	// declared and dropFaults are the faults in the profile's own block, which its descendants inherit;
 	// derived are those found while deriving values, which they do not.
-	declared, derived diag.List
-	broken, linked    bool
-	depth, size       int
-	fragments         []*syntax.Fragment
+	declared, dropFaults, derived diag.List
+	broken, linked                bool
+	depth, size                   int
 
-	merging    sync.Once
-	handedDown Documents
+	forms                 map[client.System]*Profile // nil if this one stands for all
+	variant, variantNames *tree.Node                 // its own fragment if it is a variant, and the list that it has or inherits
+	variants              []*Profile
+
+	steps     []step
+	parts     []part
+	fragments []*syntax.Fragment
+	files     []Shipped
+	ownFloor  bool
+
+	merging, finishing sync.Once
+	handedDown         Documents
 }
 
-// Abstract reports whether nothing is written for the profile.
-func (p *Profile) Abstract() bool { return p.Source.Abstract.IsTrue() }
+// Abstract reports whether nothing is written for the profile, as for one that has variants.
+func (p *Profile) Abstract() bool { return p.Source.Abstract.IsTrue() || p.variants != nil }
 
 // Bypass reports whether the profile asks for bypassPermissions.
 func (p *Profile) Bypass() bool { return p.Isolation.Get("bypass").IsTrue() }
@@ -66,7 +83,10 @@ func (p *Profile) Lineage() []*Profile {
 func (p *Profile) Faults() diag.List {
 	var faults diag.List
 	for _, ancestor := range p.Lineage() {
-		faults = append(faults, ancestor.declared...)
+		if faults = append(faults, ancestor.declared...); !ancestor.broken && !p.Fleet.tooLarge {
+			ancestor.HandedDown()
+			faults = append(faults, ancestor.dropFaults...)
+		}
 	}
 	if p.Abstract() {
 		return faults
@@ -87,14 +107,7 @@ func (p *Profile) Silences(d diag.Diagnostic) bool {
 // HandedDown returns what a child starts from: no exceptions, and no derived values.
 // An ancestor is merged once, by whoever needs it first.
 func (p *Profile) HandedDown() Documents {
-	p.merging.Do(func() {
-		s := p.Source
-		d := p.Inherited().drop(s.Drop, &p.declared).merge(Documents{Managed: s.Floor})
-		for _, fragment := range p.fragments {
-			d = d.merge(Documents{Managed: fragment.Managed, User: fragment.User, Project: fragment.Project})
-		}
-		p.handedDown = d.merge(Documents{s.Managed, s.User, s.Project, s.MCP, s.Protect, s.Guard, s.Isolation, s.Seal})
-	})
+	p.merging.Do(func() { p.handedDown = p.Inherited().apply(p.steps, &p.dropFaults) })
 	return p.handedDown
 }
 
@@ -108,24 +121,28 @@ func (p *Profile) Inherited() Documents {
 	return d
 }
 
-func (f *Fleet) finish(p *Profile, today time.Time) {
-	if p.broken {
-		return
-	}
-	p.Exceptions = p.applicableExceptions()
-	p.Written = p.relaxed(nil, &p.ExceptionFaults)
-	for _, e := range p.Exceptions {
-		expiry(e.Exception, today, &p.ExceptionFaults)
-	}
-	p.Documents, p.Targets = p.Written, f.targetsOf(p)
-	p.derive()
-	p.Resolved = true
+// finish applies the exceptions and derives values, once.
+func (p *Profile) finish() {
+	p.finishing.Do(func() {
+		if p.broken || p.Fleet.tooLarge {
+			return
+		}
+		p.Exceptions = p.applicableExceptions()
+		p.Written, p.Shipped = p.relaxed(nil, &p.ExceptionFaults), slices.Clip(p.files)
+		for _, e := range p.Exceptions {
+			p.Fleet.expiry(e.Exception, &p.ExceptionFaults)
+			p.Shipped = p.shipUsed(p.Shipped, e.Uses, &p.ExceptionFaults)
+		}
+		p.Documents = p.Written
+		p.derive()
+		p.Resolved = true
+	})
 }
 
 // checkDeclaration finds the faults that a profile's own block shows.
-func (p *Profile) checkDeclaration(config *syntax.Fleet) {
+func (p *Profile) checkDeclaration() {
 	s := p.Source
-	if p.Abstract() {
+	if s.Abstract.IsTrue() {
 		for name, value := range map[string]*tree.Node{"targets": s.Targets, "isolation.bypass": s.Isolation.Get("bypass")} {
 			if value != nil && !value.IsFalse() {
 				p.declared.Add(noEffect, value.Pos, "%s does nothing in an abstract profile", name).
@@ -141,7 +158,8 @@ func (p *Profile) checkDeclaration(config *syntax.Fleet) {
 			p.declared.Add(noEffect, ignore.Pos, "ignore cannot silence the error %s", check.Name).Detail("%s", howToLift(check))
 		}
 	}
-	p.checkFloorKeys(config.ExtraKeys)
+	p.checkFloorKeys(p.Fleet.Config.ExtraKeys)
+	p.checkApproval()
 	checkProtect(s.Protect, &p.declared)
 	p.checkGuard()
 }

@@ -14,22 +14,20 @@ const (
 	valueOverhead  = 16 // bytes of quotes, comma and indentation
 )
 
-// measure finds p's fragments and estimates the size of its output.
-func (f *Fleet) measure(p *Profile) {
-	s := p.Source
-	p.fragments = f.includes(p)
-	p.size = settingsSize(s.Settings) + size(s.Floor) + size(s.MCP) + 4*size(s.Protect) + size(s.Guard)
+// measure estimates the size of the profile's settings.
+func (p *Profile) measure() {
+	s, sizes := p.Source, p.Fleet.partSizes
 	for _, e := range s.Exceptions {
 		p.size += size(e.Managed)
 	}
 	if p.Parent != nil {
 		p.size += p.Parent.size
 	}
-	for _, fragment := range p.fragments {
-		if _, known := f.fragmentSizes[fragment]; !known {
-			f.fragmentSizes[fragment] = settingsSize(fragment.Settings)
+	for _, part := range p.parts {
+		if _, known := sizes[part.Part]; !known {
+			sizes[part.Part] = settingsSize(part.Settings) + size(part.Floor) + size(part.MCP) + 4*size(part.Protect) + size(part.Guard)
 		}
-		p.size += f.fragmentSizes[fragment]
+		p.size += sizes[part.Part]
 	}
 	if p.size > maxProfileSize && !p.broken {
 		p.broken = true
@@ -44,9 +42,14 @@ func (f *Fleet) withinSize() bool {
 		if !p.broken {
 			total += p.size
 		}
+		for _, shipped := range p.files {
+			for _, file := range shipped.Files {
+				total += len(file.Data)
+			}
+		}
 	}
 	if total > maxFleetSize {
-		f.Fatal.Add(diag.OverLimit, tree.Pos{}, "the profiles' settings come to more than %d MiB in all", maxFleetSize>>20).
+		f.Fatal.Add(diag.OverLimit, tree.Pos{}, "the profiles' settings and files come to more than %d MiB in all", maxFleetSize>>20).
 			Detail("Each profile is written out whole, with all that it inherits. Shorten the shared lists, or split the fleet.")
 	}
 	return total <= maxFleetSize

@@ -61,9 +61,12 @@ func (p *Profile) OnlyIsolated() bool {
 // InImage reports whether some target runs the profile in a container.
 func (p *Profile) InImage() bool { return p.HasTarget(func(t Target) bool { return t.Image }) }
 
-// Systems returns the operating systems that the profile's targets name, in the order of client.Systems.
-// A profile with no target is taken to run on Linux and macOS.
-func (p *Profile) Systems() []client.System {
+// TargetSystems returns the operating systems that the profile's targets name, in the order of client.Systems.
+// A profile with no target is taken to run on Linux and macOS, and an abstract one wherever its descendants do.
+func (p *Profile) TargetSystems() []client.System {
+	if reached := p.Fleet.reached[p.Name]; p.Source.Abstract.IsTrue() && p.forms != nil && reached != nil {
+		return reached
+	}
 	systems := slices.DeleteFunc(slices.Clone(client.Systems), func(system client.System) bool {
 		return !p.HasTarget(func(t Target) bool { return slices.Contains(t.Systems, system) })
 	})

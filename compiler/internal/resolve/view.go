@@ -27,7 +27,7 @@ func (d Documents) View(system client.System, snippets ...client.Scope) *client.
 
 // Policy returns what decides the profile's calls in the example place: its managed settings and guard, and those snippets.
 func (p *Profile) Policy(snippets ...client.Scope) *permission.Policy {
-	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(client.AnySystem, snippets...))
+	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(p.System, snippets...))
 }
 
 // SnippetsIf returns Snippets, or none.

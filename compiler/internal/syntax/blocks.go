@@ -3,11 +3,13 @@ package syntax
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -22,40 +24,34 @@ var (
 		{name: "bypass_profiles", types: stringsType},
 		{name: "allowed_egress", types: stringsType},
 		{name: "extra_keys", types: stringsType},
-	}
-	settingsAttributes = []attribute{
-		{name: "managed", types: objectType},
-		{name: "user", types: objectType},
-		{name: "project", types: objectType},
+		{name: "max_exception_days", types: client.ParseTypes("number")},
 	}
 	profileAttributes = append([]attribute{
 		{name: "description", types: stringType},
 		{name: "abstract", types: boolType},
 		{name: "extends", types: stringType},
-		{name: "include", types: stringsType},
 		{name: "targets", types: stringsType},
-		{name: "floor", types: objectType, ownLocals: true},
-		{name: "delegate", types: stringsType, ownLocals: true},
-		{name: "forbid", types: stringsType, ownLocals: true},
-		{name: "seal", types: boolType, ownLocals: true},
-		{name: "drop", types: objectType},
-		{name: "mcp", types: objectType},
-	}, settingsAttributes...)
-	profileBlocks     = []string{"protect", "guard", "isolation", "test", "exception", "ignore"}
+		{name: "variants", types: stringsType},
+		{name: "delegate", types: stringsType, inFloor: true},
+		{name: "approve", types: stringsType, inFloor: true},
+		{name: "forbid", types: stringsType, inFloor: true},
+		{name: "seal", types: boolType, inFloor: true},
+	}, onAttributes...)
+	profileBlocks     = []string{"isolation", "exception", "ignore"}
 	protectAttributes = []attribute{
-		{name: "read", types: stringsType, ownLocals: true},
-		{name: "write", types: stringsType, ownLocals: true},
-		{name: "env", types: stringsType, ownLocals: true},
+		{name: "read", types: stringsType, inFloor: true},
+		{name: "write", types: stringsType, inFloor: true},
+		{name: "env", types: stringsType, inFloor: true},
 	}
 	exceptionAttributes = []attribute{
-		{name: "profiles", types: stringsType, required: true, ownLocals: true},
-		{name: "descendants", types: boolType, ownLocals: true},
+		{name: "profiles", types: stringsType, required: true, inFloor: true},
+		{name: "descendants", types: boolType, inFloor: true},
 		{name: "reason", types: stringType, required: true},
 		{name: "owner", types: stringType},
-		{name: "expires", types: stringType, required: true, ownLocals: true},
-		{name: "drop", types: objectType, ownLocals: true},
-		{name: "managed", types: objectType, ownLocals: true},
-		{name: "waive", types: stringsType, ownLocals: true},
+		{name: "expires", types: stringType, required: true, inFloor: true},
+		{name: "drop", types: objectType, inFloor: true},
+		{name: "managed", types: objectType, inFloor: true},
+		{name: "waive", types: stringsType, inFloor: true},
 	}
 	ignoreAttributes = []attribute{{name: "reason", types: stringType, required: true}}
 	testAttributes   = []attribute{
@@ -75,18 +71,27 @@ func (r *reader) fleet(block *hclsyntax.Block) *Fleet {
 	body := r.object(block, fleetAttributes)
 	f.Organization, f.Identifier, f.Root = body.Get("organization"), body.Get("identifier"), body.Get("root")
 	f.BypassProfiles, f.AllowedEgress, f.ExtraKeys = body.Get("bypass_profiles"), body.Get("allowed_egress"), body.Get("extra_keys")
+	if days := body.Get("max_exception_days"); days != nil {
+		if count, err := strconv.ParseUint(days.Text, 10, 16); err != nil || count == 0 {
+			r.fault(invalidBlock, days.Pos, "%s is not a number of days", days).Detail("Write a whole number from 1 to 65535.")
+		} else {
+			f.MaxExceptionDays = days
+		}
+	}
 	return f
-}
-
-func settingsOf(body *tree.Node) Settings {
-	return Settings{body.Get("managed"), body.Get("user"), body.Get("project")}
 }
 
 func (r *reader) fragment(block *hclsyntax.Block) *Fragment {
-	f := &Fragment{}
-	f.Settings = settingsOf(r.declare(&f.Declaration, block).object(block, settingsAttributes))
+	f, readings := readEach(r, func(r *reader) *Fragment {
+		f := &Fragment{}
+		r.declare(&f.Declaration, block).part(&f.Part, block, fragmentAttributes)
+		return f
+	})
+	f.readings = readings
 	return f
 }
+
+const nameAdvice = `The name becomes a directory. Use up to 128 lower-case letters, digits, "-" and "_", starting with a letter or digit`
 
 // A profile's name becomes a directory, a Kubernetes name and part of an MDM identifier.
 var profileName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]*$`)
@@ -97,22 +102,33 @@ func IsProfileName(name string) bool {
 }
 
 func (r *reader) profile(block *hclsyntax.Block) *Profile {
+	p, readings := readEach(r, func(r *reader) *Profile { return r.profileReading(block) })
+	p.readings = readings
+	return p
+}
+
+func (r *reader) profileReading(block *hclsyntax.Block) *Profile {
 	p := &Profile{}
-	r = r.declare(&p.Declaration, block)
+	r = r.declare(&p.Declaration, block).recording(&p.Uses)
 	if !IsProfileName(p.Name) {
 		p.Faults.Add(invalidName, position(block.LabelRanges[0]), "%q cannot name a profile", p.Name).
-			Detail(`The name becomes a directory. ` +
-				`Use up to 128 lower-case letters, digits, "-" and "_", starting with a letter or digit; "ansible" is reserved.`)
+			Detail(`%s; "ansible" is reserved.`, nameAdvice)
 	}
-	body := r.object(block, profileAttributes, profileBlocks...)
-	p.Settings = settingsOf(body)
+	body := r.part(&p.Part, block, profileAttributes, profileBlocks...)
 	p.Description, p.Abstract, p.Extends = body.Get("description"), body.Get("abstract"), body.Get("extends")
-	p.Include, p.Targets, p.Drop, p.MCP = body.Get("include"), body.Get("targets"), body.Get("drop"), body.Get("mcp")
-	p.Floor, p.Delegate, p.Forbid, p.Seal = body.Get("floor"), body.Get("delegate"), body.Get("forbid"), body.Get("seal")
+	p.Targets, p.Variants = body.Get("targets"), body.Get("variants")
+	p.Delegate, p.Approve, p.Forbid, p.Seal = body.Get("delegate"), body.Get("approve"), body.Get("forbid"), body.Get("seal")
+	for _, variant := range p.Variants.Entries() {
+		if !IsProfileName(variant.Text) && variant.Text != "ansible" {
+			r.fault(invalidName, variant.Pos, "%s cannot name a variant", variant).Detail("%s.", nameAdvice)
+		}
+	}
 
 	seen := map[string]tree.Pos{}
 	for _, nested := range block.Body.Blocks {
-		if slices.Contains(profileBlocks, nested.Type) && r.unique(nested, seen) {
+		if nested.Type == "on" {
+			p.OnBlocks = append(p.OnBlocks, tree.NewStrings(r.origin(nested), nested.Labels...))
+		} else if slices.Contains(profileBlocks, nested.Type) && r.unique(nested, seen) {
 			r.profileBlock(p, nested)
 		}
 	}
@@ -121,14 +137,8 @@ func (r *reader) profile(block *hclsyntax.Block) *Profile {
 
 func (r *reader) profileBlock(p *Profile, block *hclsyntax.Block) {
 	switch kind := block.Type; {
-	case kind == "protect" && r.labels(block, 0):
-		p.Protect = r.object(block, protectAttributes)
-	case kind == "guard" && r.labels(block, 0):
-		p.Guard = r.guard(block)
 	case kind == "isolation" && r.labels(block, 0):
 		p.Isolation = r.isolation(block)
-	case kind == "test" && r.labels(block, 1):
-		p.Tests = append(p.Tests, &Test{block.Labels[0], r.origin(block), r.object(block, testAttributes)})
 	case kind == "exception" && r.labels(block, 1):
 		p.Exceptions = append(p.Exceptions, r.exception(block))
 	case kind == "ignore" && r.labels(block, 1):
@@ -138,9 +148,10 @@ func (r *reader) profileBlock(p *Profile, block *hclsyntax.Block) {
 }
 
 func (r *reader) exception(block *hclsyntax.Block) *Exception {
-	body := r.object(block, exceptionAttributes)
+	var uses []Use
+	body := r.recording(&uses).object(block, exceptionAttributes)
 	e := &Exception{
-		Name: block.Labels[0], Origin: r.origin(block),
+		Name: block.Labels[0], Origin: r.origin(block), Uses: uses,
 		Profiles: body.Get("profiles"), Descendants: body.Get("descendants"),
 		Reason: r.reason(body), Responsible: body.Get("owner"), Expires: body.Get("expires"),
 		Drop: body.Get("drop"), Managed: body.Get("managed"), Waive: body.Get("waive"),

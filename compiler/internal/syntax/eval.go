@@ -21,26 +21,31 @@ var (
 // Methods return nil for a value that has been reported.
 type evaluator struct {
 	*reader
-	ownLocals bool
 	variables map[string]*tree.Node // of the enclosing for expressions
 	depth     int
 	growth    int
 	refused   bool            // a limit was passed, so the rest is skipped
-	foreign   *local          // a local of another file that was used, if any
-	used      map[*local]bool // faulty locals whose faults were taken over
+	used      map[*named]bool // the names that were looked up
+	found     []Use
 }
 
-func (r *reader) evaluate(expression hclsyntax.Expression, ownLocals bool) *tree.Node {
-	e := evaluator{reader: r, ownLocals: ownLocals}
-	return e.run(expression)
-}
-
-func (e *evaluator) run(expression hclsyntax.Expression) *tree.Node {
-	if value := e.value(expression); !e.refused {
-		return value
+func (r *reader) evaluate(expression hclsyntax.Expression, of attribute) *tree.Node {
+	e := evaluator{reader: r}
+	value := e.value(expression)
+	if e.refused {
+		e.into.Incomplete = true
+		return nil
 	}
-	e.into.Incomplete = true
-	return nil
+	for _, use := range e.found {
+		use.Attribute, use.InFloor = of.name, of.inFloor
+		if use.File != nil && use.File.On[r.system] != nil {
+			use.Ships = value.Mentions(r.system.Absolute(use.File.On[r.system].Path))
+		}
+		if r.uses != nil {
+			*r.uses = append(*r.uses, use)
+		}
+	}
+	return value
 }
 
 func (e *evaluator) originOf(expression hclsyntax.Expression) tree.Origin {
@@ -58,7 +63,7 @@ func (e *evaluator) grow(values int, at tree.Pos) bool {
 			Detail("Look for locals that repeat each other, or for nested for expressions.")
 		e.refused = true
 	} else {
-		e.refused = e.locals.growth.Add(int64(values)) > maxPolicyGrowth
+		e.refused = e.names.growth.Add(int64(values)) > maxPolicyGrowth
 	}
 	return !e.refused
 }
@@ -126,8 +131,8 @@ func (e *evaluator) value(expression hclsyntax.Expression) *tree.Node {
 		}
 	}
 	e.fault(invalidExpression, origin.Pos, "this kind of expression is not supported").
-		Detail(`A policy has literals, local.NAME, "${...}", for, == and !=, and the functions concat, flatten, distinct and join. ` +
-			`In a string, write a literal %%{ as %%%%{.`)
+		Detail(`A policy has literals, local.NAME, file.NAME.path, "${...}", for, == and !=, ` +
+			`and the functions concat, flatten, distinct, join and shell. In a string, write a literal %%{ as %%%%{.`)
 	return nil
 }
 
@@ -201,7 +206,7 @@ func (e *evaluator) reference(path hcl.Traversal, at tree.Pos) *tree.Node {
 	value, bound := e.variables[root]
 	if !bound {
 		name, ok := hcl.TraverseAttr{}, false
-		if root == "local" && len(steps) > 0 {
+		if e.names.byName[root] != nil && len(steps) > 0 {
 			name, ok = steps[0].(hcl.TraverseAttr)
 		}
 		if !ok {
@@ -210,7 +215,18 @@ func (e *evaluator) reference(path hcl.Traversal, at tree.Pos) *tree.Node {
 					`For the literal text write "$${%s}"; for a string, "%s" in quotes; for a local, local.%s.`, root, root, root)
 			return nil
 		}
-		value, steps = e.local(name.Name, at), steps[1:]
+		switch v := e.lookUp(root, name.Name, at); {
+		case v == nil:
+			return nil
+		case v.file == nil:
+			value, steps = v.on(e.system).value, steps[1:]
+		default:
+			wanted, _ := steps[len(steps)-1].(hcl.TraverseAttr)
+			if len(steps) != 2 {
+				wanted.Name = ""
+			}
+			value, steps = e.fileValue(v.file, wanted.Name, at), nil
+		}
 	}
 	for _, step := range steps {
 		if value == nil {

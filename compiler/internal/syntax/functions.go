@@ -9,13 +9,14 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-var functionNames = []string{"concat", "distinct", "flatten", "join"}
+var functionNames = []string{"concat", "distinct", "flatten", "join", "shell"}
 
 var functionUsage = map[string]string{
 	"concat":   "concat(LIST, ...)",
 	"distinct": "distinct(LIST)",
 	"flatten":  "flatten(LIST)",
 	"join":     "join(SEPARATOR, LIST), with strings in the list",
+	"shell":    `shell(LIST), with bare commands in the list, such as "git push *"`,
 }
 
 // call applies a function. Entries pass through as they are, so they keep their positions.
@@ -68,8 +69,25 @@ func (e *evaluator) apply(name string, args []*tree.Node, origin tree.Origin) *t
 		return tree.NewList(origin, flatten(nil, items)...)
 	case name == "distinct" && len(args) == 1:
 		return tree.NewList(origin, distinct(items)...)
+	case name == "shell" && len(args) == 1:
+		return e.shell(items, origin)
 	}
 	return nil
+}
+
+// shell gives each command as a rule for each of the tools that run commands.
+func (e *evaluator) shell(commands []*tree.Node, origin tree.Origin) *tree.Node {
+	tools, rules := []string{"Bash(", "PowerShell("}, tree.NewList(origin)
+	for _, command := range commands {
+		for _, tool := range tools {
+			if strings.TrimSpace(command.Str()) == "" || strings.HasPrefix(command.Text, tool) ||
+				!e.grow(1+len(command.Text)/tree.BytesPerValue, origin.Pos) {
+				return nil
+			}
+			rules.Items = append(rules.Items, tree.NewString(tool+command.Text+")", command.Origin))
+		}
+	}
+	return rules
 }
 
 func (e *evaluator) join(separator string, items []*tree.Node, origin tree.Origin) *tree.Node {

@@ -12,15 +12,15 @@ import (
 
 var (
 	guardAttributes = []attribute{
-		{name: "block", types: stringsType, ownLocals: true},
-		{name: "ask", types: stringsType, ownLocals: true},
+		{name: "block", types: stringsType, inFloor: true},
+		{name: "ask", types: stringsType, inFloor: true},
 		{name: "help", types: stringType},
 	}
 	guardRuleAttributes = []attribute{
-		{name: "program", types: stringType, required: true, ownLocals: true},
-		{name: "subcommand", types: stringType, ownLocals: true},
-		{name: "flags", types: stringsType, ownLocals: true},
-		{name: "reason", types: stringType, required: true, ownLocals: true},
+		{name: "program", types: stringType, required: true, inFloor: true},
+		{name: "subcommand", types: stringType, inFloor: true},
+		{name: "flags", types: stringsType, inFloor: true},
+		{name: "reason", types: stringType, required: true, inFloor: true},
 	}
 )
 

@@ -17,6 +17,8 @@ const (
 	maxObjectKeys       = 5_000
 	maxExpressionGrowth = 200_000   // values made by one attribute, beyond those written out
 	maxPolicyGrowth     = 2_000_000 // the same for the whole policy
+	maxShippedSize      = 4 << 20   // in one file block
+	maxShippedFiles     = 1_000
 
 	// Below this size a file cannot exhaust the parser's stack or patience, so it is not scanned twice.
 	smallFile = 8 << 10

@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -45,21 +46,24 @@ func newSource(file text.File) *source {
 	return s
 }
 
-// Parse reads the files of one policy. Their order changes nothing.
-func Parse(files []text.File) *Policy {
+// Parse reads the files of one policy. Their order changes nothing. readFiles is for file blocks, and may be nil.
+func Parse(files []text.File, readFiles ReadFiles) *Policy {
 	files = slices.SortedFunc(slices.Values(files), func(a, b text.File) int { return strings.Compare(a.Path, b.Path) })
-	// Any file may use any local, so those that might define one are parsed first.
+	// Any file may use any local or file block, so those that might define one are parsed first.
 	// The rest are parsed and read in one step, which frees each syntax tree at once.
 	sources := parallel.Map(files, func(file text.File) *source {
 		s := newSource(file)
-		if bytes.Contains(s.text, []byte("locals")) {
+		if bytes.Contains(s.text, []byte("locals")) || bytes.Count(s.text, []byte("file")) > bytes.Count(s.text, []byte("profile")) {
 			s.parse()
 		}
 		return s
 	})
 	policy := &Policy{}
-	locals := readLocals(sources, &policy.Faults)
-	for _, part := range parallel.Map(sources, locals.readFile) {
+	for _, file := range files {
+		policy.Paths = append(policy.Paths, file.Path)
+	}
+	names := readNames(sources, readFiles, policy)
+	for _, part := range parallel.Map(sources, names.readFile) {
 		policy.Fleets = append(policy.Fleets, part.Fleets...)
 		policy.Fragments = append(policy.Fragments, part.Fragments...)
 		policy.Profiles = append(policy.Profiles, part.Profiles...)
@@ -67,7 +71,7 @@ func Parse(files []text.File) *Policy {
 		policy.Fatal = append(policy.Fatal, part.Fatal...)
 		policy.Unreadable = policy.Unreadable || part.Unreadable
 	}
-	if locals.overBudget() {
+	if names.overBudget() {
 		// Which expression crossed the line depends on scheduling, so none is named.
 		policy = &Policy{}
 		policy.Fatal.Add(diag.OverLimit, tree.Pos{}, "the policy's expressions expand to more than %d values in all", maxPolicyGrowth).
@@ -109,10 +113,10 @@ func (s *source) parse() {
 
 var fleetHeader = regexp.MustCompile(`\bfleet\s*(\{|/\*)|(?m)^\s*fleet\b`)
 
-var topLevelBlocks = []string{"fleet", "locals", "fragment", "profile"}
+var topLevelBlocks = []string{"fleet", "locals", "file", "fragment", "profile"}
 
 // readFile returns the declarations of one file.
-func (l *locals) readFile(s *source) *Policy {
+func (n *names) readFile(s *source) *Policy {
 	part := &Policy{}
 	if s.parse(); s.body == nil {
 		part.Unreadable = true
@@ -124,12 +128,14 @@ func (l *locals) readFile(s *source) *Policy {
 		return part
 	}
 	var outside Declaration
-	top := &reader{source: s, locals: l, into: &outside}
+	top := &reader{source: s, names: n, into: &outside, system: client.Linux}
 	top.attributes(s.body, "the top level", nil)
 	for _, block := range s.body.Blocks {
 		switch block.Type {
 		case "locals":
 			top.labels(block, 0)
+		case "file":
+			top.labels(block, 1)
 		case "fleet":
 			part.Fleets = append(part.Fleets, top.fleet(block))
 		case "fragment":

@@ -5,6 +5,7 @@ package syntax
 import (
 	"time"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -15,6 +16,9 @@ type Policy struct {
 	Fleets    []*Fleet
 	Fragments []*Fragment
 	Profiles  []*Profile
+	Files     []*File // by name, without repeats
+	// Paths are those of the sources.
+	Paths []string
 	// Faults lie outside any declaration above, so they bear on no profile in particular.
 	Faults diag.List
 	// Fatal faults leave the rules for every profile in doubt, such as a fleet block that does not parse.
@@ -30,6 +34,8 @@ type Declaration struct {
 	Faults diag.List
 	// Incomplete is set if a value could not be read, so that checks on the whole would mislead.
 	Incomplete bool
+	// Varies is set if it may read differently on each system: it has an on block, or uses a file.
+	Varies bool
 }
 
 // Fleet is the fleet block. Absent attributes are nil.
@@ -37,6 +43,7 @@ type Fleet struct {
 	Declaration
 	Organization, Identifier, Root           *tree.Node
 	BypassProfiles, AllowedEgress, ExtraKeys *tree.Node
+	MaxExceptionDays                         *tree.Node
 }
 
 // Settings are the client's documents, as one block writes them. Absent ones are nil.
@@ -44,23 +51,37 @@ type Settings struct {
 	Managed, User, Project *tree.Node
 }
 
-// Fragment is a fragment block.
-type Fragment struct {
-	Declaration
+// Part is what a profile, a fragment or an on block adds, as read for one system. Absent attributes and blocks are nil.
+type Part struct {
 	Settings
+	MCP, Floor, Drop, Include, Files *tree.Node
+	// These blocks are read as objects, so that they merge and drop as settings do.
+	Protect, Guard *tree.Node
+	Tests          []*Test
+	Uses           []Use
+	// On are its on blocks for that system.
+	On []*Part
 }
 
-// Profile is a profile block. Absent attributes and blocks are nil.
+// Fragment is a fragment block, as read for Linux.
+type Fragment struct {
+	Declaration
+	Part
+	readings map[client.System]*Fragment
+}
+
+// Profile is a profile block, as read for Linux. Absent attributes and blocks are nil.
 type Profile struct {
 	Declaration
-	Settings
-	Description, Abstract, Extends, Include, Targets *tree.Node
-	Floor, Delegate, Forbid, Seal, Drop, MCP         *tree.Node
-	// These blocks are read as objects, so that they merge and drop as settings do.
-	Protect, Guard, Isolation *tree.Node
-	Tests                     []*Test
-	Exceptions                []*Exception
-	Ignores                   []*Ignore
+	Part
+	Description, Abstract, Extends, Targets, Variants *tree.Node
+	Delegate, Approve, Forbid, Seal                   *tree.Node
+	Isolation                                         *tree.Node // as an object
+	Exceptions                                        []*Exception
+	Ignores                                           []*Ignore
+	// OnBlocks has a list of the systems that each on block names.
+	OnBlocks []*tree.Node
+	readings map[client.System]*Profile
 }
 
 // Exception is an exception block.
@@ -69,6 +90,7 @@ type Exception struct {
 	tree.Origin
 	Profiles, Descendants, Reason, Responsible, Expires *tree.Node
 	Drop, Managed, Waive                                *tree.Node
+	Uses                                                []Use
 	// LastDay is the start of the last day, in UTC, on which the exception holds.
 	LastDay time.Time
 }

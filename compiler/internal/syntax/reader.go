@@ -21,8 +21,15 @@ var (
 // reader reads blocks of one file and records faults on one declaration.
 type reader struct {
 	source *source
-	locals *locals
+	names  *names
 	into   *Declaration
+	system client.System
+	uses   *[]Use // where the locals and files that it meets are listed, if anywhere
+}
+
+func (r reader) recording(uses *[]Use) *reader {
+	r.uses = uses
+	return &r
 }
 
 // attribute describes one attribute of a block.
@@ -30,8 +37,8 @@ type attribute struct {
 	name     string
 	types    []client.Type
 	required bool
-	// ownLocals marks part of a floor: a local from another file would let that file's owners edit it.
-	ownLocals bool
+	// inFloor marks part of a floor: a local or a file from elsewhere would let other people edit it.
+	inFloor bool
 }
 
 var (
@@ -47,7 +54,7 @@ func (r *reader) declare(d *Declaration, block *hclsyntax.Block) *reader {
 	if len(block.Labels) > 0 {
 		d.Name, d.Owner = block.Labels[0], fmt.Sprintf("%s %q", block.Type, block.Labels[0])
 	}
-	return &reader{r.source, r.locals, d}
+	return &reader{source: r.source, names: r.names, into: d, system: r.system}
 }
 
 func (r *reader) origin(block *hclsyntax.Block) tree.Origin {
@@ -82,7 +89,7 @@ func (r *reader) attributes(body *hclsyntax.Body, where string, known []attribut
 			r.unknownAttribute(written, where, known, blocks)
 			continue
 		}
-		value := r.evaluate(written.Expr, known[i].ownLocals)
+		value := r.evaluate(written.Expr, known[i])
 		if value != nil && r.hasType(value, name, known[i].types) {
 			fields = append(fields, tree.Field{Name: name, At: position(written.NameRange), Value: value})
 		}

@@ -1,0 +1,105 @@
+package floor
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Opening is a side door that a profile has opened with the leave of a floor's owners.
+type Opening struct {
+	Key   string
+	Value *tree.Node
+	// Fragment is the approved fragment that opens it. It is empty if the key is delegated.
+	Fragment string
+}
+
+// supplies is a test of whether a fragment has the very value that a floor would refuse.
+type supplies func(*resolve.Fragment) bool
+
+// valueAt returns the test for a value, or for a list's entry, at a path in the settings.
+func valueAt(path []string, value *tree.Node) supplies {
+	return func(f *resolve.Fragment) bool {
+		held := f.Settings.Get(path...)
+		return tree.Equal(held, value) || slices.ContainsFunc(held.Entries(), func(entry *tree.Node) bool { return tree.Equal(entry, value) })
+	}
+}
+
+// approved reports whether an approved fragment of the subject supplies the value.
+func (c *check) approved(key string, value *tree.Node, test supplies) bool {
+	fragments := c.subject.Approved(c.holder)
+	i := slices.IndexFunc(fragments, test)
+	if i >= 0 {
+		c.opened = append(c.opened, Opening{key, value, fragments[i].Name})
+	}
+	return i >= 0
+}
+
+// allowed reports whether the owners have opened a side door for the value, in either way.
+func (c *check) allowed(key string, value *tree.Node, test supplies) bool {
+	if c.approved(key, value, test) {
+		return true
+	}
+	delegated := c.delegated(key)
+	if delegated {
+		c.opened = append(c.opened, Opening{Key: key, Value: value})
+	}
+	return delegated
+}
+
+// delegated reports whether the holder lets descendants set the key.
+func (c *check) delegated(key string) bool {
+	return slices.ContainsFunc(c.holder.Owners(), func(owner *resolve.Profile) bool {
+		return slices.ContainsFunc(owner.Source.Delegate.Strings(), func(opened string) bool { return under(key, opened) })
+	})
+}
+
+// remedy offers the approved fragment that supplies a refused value, or else the one that the caller gives.
+func (c *check) remedy(test supplies, otherwise string, args ...any) string {
+	if c.holder != c.subject {
+		offers := c.subject.Offers(c.holder)
+		if i := slices.IndexFunc(offers, test); i >= 0 {
+			return fmt.Sprintf("The approved fragment %q has this. Remove it here, and add %[1]q to include.", offers[i].Name)
+		}
+	}
+	return fmt.Sprintf(otherwise, args...)
+}
+
+const (
+	askForFragment = "Remove this, or ask the owners of %q for an approved fragment or an exception."
+	askForAnyLeave = "Remove this, or ask the owners of %q for an approved fragment, an exception, or delegate = [%q]."
+)
+
+// files checks the files that the subject adds. Some the client runs by itself, and a floor may name another by its path.
+func (c *check) files() {
+	const key = "files"
+	inherited := c.holder.HandedDownFiles()
+	for _, shipped := range c.subject.HandedDownFiles()[len(inherited):] {
+		test := func(f *resolve.Fragment) bool { return slices.Contains(f.Files, shipped.File) }
+		for _, file := range shipped.Files {
+			path, how := c.subject.System.Absolute(file.Path), ""
+			switch {
+			case file.Place != nil && file.Place.RunsPrograms:
+				how = "ships " + file.Place.Kind + "s, which can run programs"
+			case c.holder.HandedDown().Managed.Mentions(path) ||
+				slices.ContainsFunc(c.subject.Approved(c.holder), func(f *resolve.Fragment) bool { return f.Settings.Mentions(path) }):
+				how = "supplies a path that inherited or approved settings name"
+			default:
+				continue
+			}
+			if !c.allowed(key, tree.NewString(shipped.File.Name, tree.Origin{Pos: shipped.At}), test) {
+				c.violation(shipped.At, c.whole(), key, "file %q %s", shipped.File.Name, how).
+					Detail("%s", c.remedy(test, askForAnyLeave, c.holder.Name, key))
+			}
+			break
+		}
+	}
+}
+
+// liftsGuard reports whether the addition would take the floor's guard away, which no approval can do.
+func (c *check) liftsGuard(a addition) bool {
+	return a.key == client.KeyHooksOff && c.holder.Source.Guard != nil
+}
