@@ -38,6 +38,11 @@ func AuditCSV(w io.Writer, a compiler.Audit) error {
 		}
 		rows = append(rows, append(row, strings.Join(exceptions[p.Name], ", ")))
 	}
+	return writeCSV(w, rows)
+}
+
+// writeCSV keeps every cell from being taken for a formula.
+func writeCSV(w io.Writer, rows [][]string) error {
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = formulaStart().ReplaceAllString(Printable(cell), "$1'$2")

@@ -23,8 +23,11 @@ var (
 	pageScript string
 )
 
-// AuditHTML prints one page that loads nothing, and whose content policy lets only its own script and style run.
-func AuditHTML(w io.Writer, a compiler.Audit) error {
+// AuditHTML prints the report as one page.
+func AuditHTML(w io.Writer, a compiler.Audit) error { return writePage(w, pageTemplate, a) }
+
+// writePage prints a page that loads nothing, and whose content policy lets only its own script and style run.
+func writePage[Data any](w io.Writer, source string, data Data) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"plain":  Printable,
 		"join":   func(names []string) string { return strings.Join(names, ", ") },
@@ -36,12 +39,12 @@ func AuditHTML(w io.Writer, a compiler.Audit) error {
 			return "default-src 'none'; base-uri 'none'; " +
 				"form-action 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
 		},
-	}).Parse(pageTemplate)
+	}).Parse(source)
 	if err != nil {
 		return err
 	}
 	out := bufio.NewWriter(w)
-	return errors.Join(page.Execute(out, a), out.Flush())
+	return errors.Join(page.Execute(out, data), out.Flush())
 }
 
 func digest(text string) string {

@@ -1,13 +1,13 @@
 "use strict";
 const byId = (id) => document.getElementById(id);
-const table = byId("profiles");
+const table = document.querySelector("#filters + .frame table");
 const rows = Array.from(table.tBodies[0].rows, (element) => ({
   element,
   text: Array.from(element.querySelectorAll("th, b, small, p"), (part) => part.firstChild?.textContent).join("\n").toLowerCase(),
   values: Array.from(element.querySelectorAll("td > b"), (value) => value.textContent),
 }));
 
-// Each column gets a menu of its values, with the number of profiles that have each.
+// Each column gets a menu of its values, with the number of rows that have each.
 const menus = Array.from(table.tHead.rows[0].cells).slice(1).map((heading, column) => {
   const counts = new Map();
   for (const { values } of rows) counts.set(values[column], (counts.get(values[column]) ?? 0) + 1);

@@ -1,0 +1,55 @@
+package status
+
+import (
+	"cmp"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/usage"
+)
+
+func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
+	said, ofClient := r.Policy()
+	if !ofClient {
+		return
+	}
+	w := word{
+		Host: Host{Name: said.Host, Profile: said.Profile, System: said.System, By: "telemetry", File: doc.File, Line: doc.Line},
+		at:   r.Time(),
+	}
+	switch w.State = Unrecognised; {
+	case !said.Resolved:
+		w.vague, w.Detail = true, "it sends events, but none about its policy; its client may be too old"
+	case said.Refused:
+		w.Detail = "its client refused to start with the policy that it found"
+	case said.Unmanaged:
+		w.State, w.Profile, w.Detail = Unmanaged, "", "its client found no managed settings"
+	case said.Hash == "":
+		w.vague, w.Detail = true, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
+	default:
+		f.builds.judgeHash(&w.Host, said)
+	}
+	if all := f.hosts[identity(w.Name)]; w.outranks(all.reported) {
+		all.reported = new(w)
+		f.hosts[identity(w.Name)] = all
+	}
+}
+
+func (b *Builds) judgeHash(host *Host, said usage.Policy) {
+	if b.recognise(host, said.Hash) {
+		return
+	}
+	if said.InWSL { // which can inherit the policy of Windows
+		asWindows := *host
+		if asWindows.System = client.Windows; b.recognise(&asWindows, said.Hash) {
+			host.State, host.Profile, host.Detail = asWindows.State, asWindows.Profile, asWindows.Detail
+			return
+		}
+	}
+	host.Detail = cmp.Or(b.elsewhere(said.Hash), "no given build has its policy")
+	if said.Sources != "" {
+		host.Detail += " (from " + said.Sources + ")"
+	}
+	if b.unpredicted != "" {
+		host.Detail += "; the hash of " + b.unpredicted + " cannot be predicted, so collect verify for it"
+	}
+}
