@@ -15,7 +15,7 @@ type Audit struct {
 	AsOf string `json:"as_of"`
 	// Calls are those that each profile's Can answers, in the same order.
 	Calls []string `json:"calls"`
-	// Profiles are the concrete profiles, by name.
+	// Profiles are the concrete profiles, by name. One row stands for all of a profile's variants if they agree.
 	Profiles []AuditedProfile `json:"profiles"`
 	// Inheritance holds the profiles that extend none.
 	Inheritance []Branch `json:"inheritance"`
@@ -35,6 +35,7 @@ type AuditedProfile struct {
 	Exceptions []string `json:"exceptions"`
 	Controls   Controls `json:"controls"`
 	Can        []Cell   `json:"can"`
+	Services   Services `json:"services"`
 }
 
 // Controls are what an auditor asks about every profile.
@@ -51,6 +52,26 @@ type Controls struct {
 }
 
 var controlNames = []string{"Bypass", "Auto mode", "Sandbox", "Egress", "Secrets", "Guard", "Locks", "Seal"}
+
+// Services are what a profile connects the client to, and what it has opened for that.
+type Services struct {
+	Servers   Cell `json:"mcp_servers"`
+	Plugins   Cell `json:"plugins"`
+	Provider  Cell `json:"provider"`
+	Telemetry Cell `json:"telemetry"`
+	// SideDoors are those that it has opened in its ancestors' floors, by approved fragments or by delegate.
+	SideDoors Cell `json:"side_doors"`
+}
+
+// Columns names the cells.
+func (Services) Columns() []string {
+	return []string{"MCP servers", "Plugins", "Provider", "Telemetry", "Side doors"}
+}
+
+// Cells returns them in that order.
+func (s Services) Cells() []Cell {
+	return []Cell{s.Servers, s.Plugins, s.Provider, s.Telemetry, s.SideDoors}
+}
 
 // Level says how much a control holds back.
 type Level string

@@ -95,6 +95,8 @@ type Witness struct {
 	// Profile is the one whose verdicts these are, and With the snippets that they take in.
 	Profile string   `json:"profile"`
 	With    []string `json:"with,omitempty"`
+	// System is the one that they are for, if the profile differs between systems.
+	System string `json:"system,omitempty"`
 }
 
 // Edit is the changes that one place in the policy causes, with every profile that they reach.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/diff"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
@@ -24,13 +25,15 @@ func Diff(before, after []Source, options Options) (Comparison, error) {
 func (p *Policy) Diff(after *Policy, profiles ...string) (Comparison, error) {
 	names := append(p.Profiles(), after.Profiles()...)
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	var selected []string
 	for _, name := range profiles {
-		if !slices.Contains(names, name) {
+		matching := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.HasPrefix(other+".", name+".") })
+		if selected = append(selected, matching...); len(matching) == 0 {
 			return Comparison{}, fmt.Errorf("neither side has a concrete profile %q. %s", name, text.Suggest(name, names))
 		}
 	}
 	if len(profiles) > 0 {
-		names = slices.Compact(slices.Sorted(slices.Values(profiles)))
+		names = slices.Compact(slices.Sorted(slices.Values(selected)))
 	}
 	c := diff.Compare(p.fleet, after.fleet, names, after.today)
 	return Comparison{
@@ -61,7 +64,8 @@ func changeOf(c diff.Change) Change {
 		input, _ := json.Marshal(w.Call.Complete(permission.ExamplePlace).Input) // each value is JSON already
 		change.Witness = &Witness{
 			Tool: w.Call.Tool, Input: input, Mode: string(w.Mode), Before: string(w.Before), After: string(w.After),
-			Call: w.Call.String(), Profile: w.Profile, With: scopeNames(resolve.SnippetsIf(w.WithSnippets)),
+			Call: w.Call.String(), Profile: w.Profile, System: string(w.System),
+			With: scopeNames(resolve.SnippetsIf(w.WithSnippets)),
 		}
 	}
 	return change

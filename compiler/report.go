@@ -45,14 +45,15 @@ func (p *Policy) Report(calls []string, profiles ...string) (Audit, error) {
 func rowOf(r audit.Row) AuditedProfile {
 	s := r.Profile.Source
 	return AuditedProfile{
-		Name: s.Name, Description: s.Description.Str(), Extends: s.Extends.Str(), Place: placeOf(s.Pos),
+		Name: r.Name, Description: s.Description.Str(), Extends: s.Extends.Str(), Place: placeOf(s.Pos),
 		Targets:    append([]string{}, s.Targets.Strings()...),
 		Exceptions: append([]string{}, convert(r.Profile.Exceptions, func(e resolve.Exception) string { return e.Name })...),
 		Controls: Controls{
 			cellOf(r.Bypass), cellOf(r.AutoMode), cellOf(r.Sandbox), cellOf(r.Egress), cellOf(r.Secrets), cellOf(r.Guard), cellOf(r.Locks),
 			cellOf(r.Seal),
 		},
-		Can: convert(r.Can, cellOf),
+		Services: Services{cellOf(r.Servers), cellOf(r.Plugins), cellOf(r.Provider), cellOf(r.Telemetry), cellOf(r.SideDoors)},
+		Can:      convert(r.Can, cellOf),
 	}
 }
 
@@ -60,7 +61,7 @@ func cellOf(c audit.Cell) Cell { return Cell{c.Value, Level(c.Level), c.Detail, 
 
 func branchOf(b audit.Branch) Branch {
 	p := b.Profile
-	return Branch{p.Name, p.Abstract(), p.HasFloor(), placeOf(p.Source.Pos), convert(b.Children, branchOf)}
+	return Branch{p.Name, p.Source.Abstract.IsTrue(), p.HasFloor(), placeOf(p.Source.Pos), convert(b.Children, branchOf)}
 }
 
 func exceptionOf(e audit.Exception) Exception {

@@ -67,12 +67,14 @@ No approved command is executed. That needs Linux and bubblewrap.`,
 }
 
 func summariseTests(suites []compiler.ProfileTests) string {
-	cases, profiles := 0, 0
+	cases, profiles := 0, map[string]bool{}
 	for _, s := range suites {
-		cases, profiles = cases+len(s.Cases), profiles+min(len(s.Cases), 1)
+		if cases += len(s.Cases); len(s.Cases) > 0 {
+			profiles[s.Profile] = true
+		}
 	}
 	if cases == 0 {
 		return "No test block applies."
 	}
-	return fmt.Sprintf("Passed: %s in %s.", text.Count(cases, "case"), text.Count(profiles, "profile"))
+	return fmt.Sprintf("Passed: %s in %s.", text.Count(cases, "case"), text.Count(len(profiles), "profile"))
 }

@@ -49,7 +49,9 @@ type job struct {
 func (t clientTrial) run(ctx context.Context, suites []compiler.ProfileTests) (diag.List, error) {
 	var jobs []*job
 	for i := range suites {
-		jobs = append(jobs, t.jobs(&suites[i])...)
+		if suites[i].System != string(client.Windows) {
+			jobs = append(jobs, t.jobs(&suites[i])...)
+		}
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -144,6 +146,9 @@ func askClient(cmd *cobra.Command, trial clientTrial, suites []compiler.ProfileT
 		return nil, fmt.Errorf("cannot run %s in a jail: %w", trial.Client, err)
 	}
 	cmd.PrintErrln("Client:", render.Printable(version))
+	if slices.ContainsFunc(suites, func(s compiler.ProfileTests) bool { return s.System == string(client.Windows) }) {
+		cmd.PrintErrln("Settings that are only for Windows are not put before this client.")
+	}
 	trial.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }
 	return trial.run(ctx, suites)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -129,6 +130,9 @@ func verdicts(w *compiler.Witness) string { return w.Call + ": " + w.Before + " 
 // whereSeen says where the verdicts hold.
 func whereSeen(w *compiler.Witness) string {
 	setting := w.Profile + ", " + w.Mode + " mode"
+	if w.System == string(client.Windows) || w.System == string(client.MacOS) {
+		setting += ", on " + client.System(w.System).Name()
+	}
 	if len(w.With) > 0 {
 		setting += ", with its snippets"
 	}

@@ -44,6 +44,9 @@ func JUnit(w io.Writer, suites []compiler.ProfileTests, faults diag.List) error 
 	}
 	for _, s := range suites {
 		written := junitSuite{Name: s.Profile}
+		if s.System != "" {
+			written.Name += " on " + s.System
+		}
 		for _, c := range s.Cases {
 			written.add(junitCase{
 				secret.Mask(fmt.Sprintf("%s %s in %s", c.Expected, c.Call, c.Mode)), s.Profile + "." + c.Test, c.File, c.Line, failureOf(c),

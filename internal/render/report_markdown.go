@@ -3,6 +3,7 @@ package render
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler"
@@ -39,6 +40,24 @@ func AuditMarkdown(w io.Writer, a compiler.Audit) error {
 		writeRow(&out, row...)
 	}
 
+	out.WriteString("\n## Services\n\n")
+	writeHeader(&out, append([]string{"Profile"}, compiler.Services{}.Columns()...)...)
+	for _, p := range a.Profiles {
+		row := []string{code(p.Name)}
+		for _, cell := range p.Services.Cells() {
+			row = append(row, cellMarkdown(cell)+"<br>"+code(cell.Location()))
+		}
+		writeRow(&out, row...)
+	}
+	if i := slices.IndexFunc(a.Profiles, opensDoors); i >= 0 {
+		out.WriteString("\n## Opened side doors\n\n")
+		for _, p := range a.Profiles[i:] {
+			if opensDoors(p) {
+				fmt.Fprintf(&out, "- %s %s\n", code(p.Name), prose(p.Services.SideDoors.Detail))
+			}
+		}
+	}
+
 	out.WriteString("\n## Exceptions\n\n")
 	if len(a.Exceptions) == 0 {
 		out.WriteString("None.\n")
@@ -55,6 +74,8 @@ func AuditMarkdown(w io.Writer, a compiler.Audit) error {
 	_, err := io.WriteString(w, out.String())
 	return err
 }
+
+func opensDoors(p compiler.AuditedProfile) bool { return p.Services.SideDoors.Level != compiler.Closed }
 
 func cellMarkdown(c compiler.Cell) string {
 	if c.Level == compiler.Open {

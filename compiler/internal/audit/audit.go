@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -19,20 +18,25 @@ const day = 24 * time.Hour
 
 // Of returns the audit of those profiles, with their verdicts on the calls.
 func Of(profiles []*resolve.Profile, calls []permission.Call, today time.Time) Audit {
-	written := slices.DeleteFunc(slices.Clone(profiles), func(p *resolve.Profile) bool { return p.Abstract() || !p.Resolved })
-	rows := parallel.Map(written, func(p *resolve.Profile) Row {
-		s := subjectOf(p)
-		return Row{p, s.bypass(), s.autoMode(), s.sandbox(), s.egress(), s.secrets(), s.guard(), s.locks(), s.seal(), s.can(calls)}
+	written := slices.DeleteFunc(slices.Clone(profiles), func(p *resolve.Profile) bool {
+		return p.Abstract() || slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool { return !form.Resolved })
 	})
-	return Audit{rows, inheritance(profiles), exceptions(written, today)}
+	rows := foldVariants(parallel.Map(written, func(p *resolve.Profile) Row { return rowOf(p, calls) }))
+	return Audit{rows, inheritance(profiles), exceptions(rows, today)}
 }
 
 // inheritance returns the trees that hold those profiles and their ancestors.
 func inheritance(profiles []*resolve.Profile) []Branch {
 	children, seen := map[*resolve.Profile][]*resolve.Profile{}, map[*resolve.Profile]bool{}
 	for _, p := range profiles {
-		for ; p != nil && !seen[p]; p = p.Parent {
-			seen[p], children[p.Parent] = true, append(children[p.Parent], p)
+		declared := func(form *resolve.Profile) *resolve.Profile {
+			if form == nil {
+				return nil
+			}
+			return form.Fleet.Profile(form.Source.Name)
+		}
+		for p := declared(p); p != nil && !seen[p]; p = declared(p.Parent) {
+			seen[p], children[declared(p.Parent)] = true, append(children[declared(p.Parent)], p)
 		}
 	}
 	var below func(parent *resolve.Profile) []Branch
@@ -48,16 +52,16 @@ func inheritance(profiles []*resolve.Profile) []Branch {
 }
 
 // exceptions returns those that reach any of the profiles, the first to expire first.
-func exceptions(profiles []*resolve.Profile, today time.Time) []Exception {
-	all, index := []Exception{}, map[*syntax.Exception]int{}
-	for _, p := range profiles {
-		for _, e := range p.Exceptions {
-			i, listed := index[e.Exception]
+func exceptions(rows []Row, today time.Time) []Exception {
+	all, index := []Exception{}, map[tree.Pos]int{}
+	for _, row := range rows {
+		for _, e := range row.Profile.Exceptions {
+			i, listed := index[e.Pos]
 			if !listed {
-				i, index[e.Exception] = len(all), len(all)
+				i, index[e.Pos] = len(all), len(all)
 				all = append(all, exception(e, today))
 			}
-			all[i].Reached = append(all[i].Reached, p.Name)
+			all[i].Reached = append(all[i].Reached, row.Name)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Exception) int {

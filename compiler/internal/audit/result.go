@@ -17,8 +17,11 @@ type Audit struct {
 
 // Row is one profile's controls, and its verdict on each call that was asked about.
 type Row struct {
+	// Name is the plain one if the row stands for all of a profile's variants.
+	Name                                                           string
 	Profile                                                        *resolve.Profile
 	Bypass, AutoMode, Sandbox, Egress, Secrets, Guard, Locks, Seal Cell
+	Servers, Plugins, Provider, Telemetry, SideDoors               Cell
 	Can                                                            []Cell
 }
 

@@ -13,9 +13,10 @@ import (
 // change is a difference in effect, and how to look for its witness if it can have one.
 type change struct {
 	Change
-	probe *probe
-	entry *tree.Node       // the entry that a list gains or loses, if that is the change
-	rule  *permission.Rule // that entry, if it is a rule
+	probe  *probe
+	system client.System    // the first that has the change, if the profile was compared on each
+	entry  *tree.Node       // the entry that a list gains or loses, if that is the change
+	rule   *permission.Rule // that entry, if it is a rule
 }
 
 // changes collects what a comparison finds.

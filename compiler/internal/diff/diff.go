@@ -44,7 +44,9 @@ type pair struct {
 	*fleets
 	before, after *resolve.Profile
 	changes
+	// system is the one to ask about verdicts on, of those that the pair stands for.
 	system     client.System
+	systems    []client.System
 	keptAllows []*permission.Rule
 }
 
@@ -72,6 +74,9 @@ func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comp
 		shared.redact()
 		result.Edits = group([]string{""}, []changes{shared})
 	}
+	for i := range result.Edits {
+		result.Edits[i].Profiles = after.Fold(result.Edits[i].Profiles)
+	}
 	result.Direction = overall(result.Edits, func(e Edit) client.Shift { return e.Direction })
 	for i, name := range names {
 		result.ByProfile = append(result.ByProfile,
@@ -81,7 +86,6 @@ func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comp
 }
 
 func (p *pair) compare() {
-	p.system = findSystem(p.before, p.after)
 	p.settings()
 	p.classifierRemoved()
 	p.servers("mcp", p.before.MCP, p.after.MCP, true)
@@ -91,6 +95,7 @@ func (p *pair) compare() {
 	p.protect()
 	p.boundary()
 	p.targets()
+	p.files()
 	p.blameDrops()
 	p.floors()
 	p.exceptions()
@@ -98,25 +103,20 @@ func (p *pair) compare() {
 	p.ignores()
 }
 
-// findSystem returns the one of the profile's systems on which to ask about verdicts: one that has the sandbox, if any has.
-func findSystem(before, after *resolve.Profile) client.System {
-	systems := after.Systems()
-	for _, side := range []*resolve.Profile{after, before} {
-		listed := side.Joined().Lookup(client.KeySandboxPlatforms)
-		for _, system := range systems {
-			if listed.Find(string(system)) != nil {
-				return system
-			}
-		}
-	}
-	return systems[0]
-}
-
 // readable reports whether the profile was merged from all that its authors wrote.
 func readable(p *resolve.Profile) bool {
-	return p.Resolved && !slices.ContainsFunc(p.Lineage(), func(ancestor *resolve.Profile) bool {
+	return !slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool { return !form.Resolved }) && !slices.ContainsFunc(p.Lineage(), func(ancestor *resolve.Profile) bool {
 		return ancestor.Source.Faults.Has(diag.Error)
 	})
+}
+
+// faultOf returns the error that keeps a profile from being read.
+func faultOf(p *resolve.Profile) diag.Diagnostic {
+	var faults diag.List
+	for _, form := range p.Forms() {
+		faults = append(faults, form.Faults()...)
+	}
+	return firstError(faults, p.Fleet.Fatal)
 }
 
 func firstError(lists ...diag.List) diag.Diagnostic {
@@ -146,9 +146,11 @@ func blockingFaults(fleet *resolve.Fleet, names []string) diag.List {
 	faults := slices.Concat(fleet.Unreadable, fleet.Fatal)
 	for _, name := range names {
 		if p := concrete(fleet, name); p != nil && !readable(p) {
-			violations := floor.Check(p)
-			_, boundary := isolation.Read(p, violations)
-			faults = slices.Concat(faults, p.Faults(), violations, boundary)
+			for _, form := range p.Forms() {
+				violations := floor.Check(form)
+				_, boundary := isolation.Read(form, violations)
+				faults = slices.Concat(faults, form.Faults(), violations, boundary)
+			}
 		}
 	}
 	return diag.Errors(faults).Merged()

@@ -2,6 +2,8 @@ package diff
 
 import (
 	"cmp"
+	"strconv"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
@@ -28,6 +30,11 @@ func (f *fleets) config() (found changes) {
 		key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: client.CoversHost,
 	})
 	found.list(listChange{key: "fleet.extra_keys", before: before.ExtraKeys, after: after.ExtraKeys, gain: looser})
+	if from, to := before.MaxExceptionDays, after.MaxExceptionDays; !tree.Equal(from, to) {
+		was, _ := strconv.Atoi(from.String())
+		now, _ := strconv.Atoi(to.String())
+		found.replaced(byPresence(to != nil && (from == nil || now < was), stricter), "fleet.max_exception_days", from, to)
+	}
 	if !tree.Equal(before.Identifier, after.Identifier) {
 		found.replaced(looser, "fleet.identifier", before.Identifier, after.Identifier).
 			Detail = "An MDM payload with a new identifier is installed beside the old one, and does not replace it."
@@ -53,17 +60,29 @@ func (f *fleets) unclaimed(names *tree.Node) *tree.Node {
 	}
 	rest := tree.NewList(names.Origin)
 	for _, name := range names.Items {
-		if concrete(f.before, name.Text) == nil && concrete(f.after, name.Text) == nil {
+		if !written(f.before, name.Text) && !written(f.after, name.Text) {
 			rest.Items = append(rest.Items, name)
 		}
 	}
 	return rest
 }
 
+// written reports whether the name is that of a concrete profile, or stands for its variants.
+func written(fleet *resolve.Fleet, name string) bool {
+	p := fleet.Profile(name)
+	return p != nil && !p.Source.Abstract.IsTrue()
+}
+
+// listing returns the entry that names a profile, with or without its variant, or nil.
+func listing(names *tree.Node, name string) *tree.Node {
+	plain, _, _ := strings.Cut(name, ".")
+	return cmp.Or(names.Find(name), names.Find(plain))
+}
+
 // bypassListing reports a profile that enters or leaves fleet.bypass_profiles.
 func (f *fleets) bypassListing(name string) (found changes) {
 	before, after := mayBypass(f.before), mayBypass(f.after)
-	switch from, to := before.Find(cmp.Or(f.oldNames[name], name)), after.Find(cmp.Or(f.newNames[name], name)); {
+	switch from, to := listing(before, cmp.Or(f.oldNames[name], name)), listing(after, cmp.Or(f.newNames[name], name)); {
 	case before == nil || after == nil: // the list as a whole comes or goes, which config reports
 	case from == nil && to != nil:
 		found.add(looser, "fleet.bypass_profiles", is(to.Origin), "gains %s", to)

@@ -79,6 +79,7 @@ func (p *pair) floorChanges(floors floorPair) changes {
 		found.list(listChange{
 			key: floorPrefix + "delegate", before: before.Delegate, after: after.Delegate, gain: looser, covers: keyCovers,
 		})
+		found.list(listChange{key: floorPrefix + "approve", before: before.Approve, after: after.Approve, gain: looser})
 	} else if floors.before != nil && len(found) == 0 {
 		found.add(looser, "floor", was(floors.before.Source.Origin), "is removed")
 	}

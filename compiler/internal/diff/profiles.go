@@ -1,7 +1,9 @@
 package diff
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
@@ -33,9 +35,7 @@ func (f *fleets) findRenames() {
 	for _, old := range onlyIn(f.before, f.after) {
 		id := old.Managed.Identity()
 		i := slices.IndexFunc(added[id], func(renamed *resolve.Profile) bool {
-			p := &pair{fleets: f, before: old, after: renamed}
-			p.compare()
-			return p.direction() == same
+			return f.compareSystems(old, renamed).direction() == same
 		})
 		if i >= 0 {
 			f.newNames[old.Name], f.oldNames[added[id][i].Name] = added[id][i].Name, old.Name
@@ -49,12 +49,13 @@ func (f *fleets) findRenames() {
 func (f *fleets) withHeirs() *resolve.Fleet {
 	policy := new(*f.before.Policy)
 	policy.Profiles = slices.Clip(policy.Profiles)
+	declared := map[string]bool{}
 	for _, p := range onlyIn(f.after, f.before) {
-		if ancestor := f.oldAncestor(p); ancestor != nil {
+		if ancestor := f.oldAncestor(p); ancestor != nil && !declared[p.Source.Name] {
+			declared[p.Source.Name] = true
 			policy.Profiles = append(policy.Profiles, &syntax.Profile{
 				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: heirName(p)},
 				Extends:     tree.NewString(ancestor.Source.Name, p.Source.Origin), Targets: p.Source.Targets,
-				Variants: tree.NewList(p.Source.Origin),
 			})
 		}
 	}
@@ -62,13 +63,13 @@ func (f *fleets) withHeirs() *resolve.Fleet {
 }
 
 // heirName is one that no exception can name.
-func heirName(p *resolve.Profile) string { return p.Name + " as inherited" }
+func heirName(p *resolve.Profile) string { return p.Source.Name + " as inherited" }
 
 // oldAncestor returns the nearest of a new profile's ancestors that the old policy had, or nil.
 // It may be the profile, if that was abstract.
 func (f *fleets) oldAncestor(p *resolve.Profile) *resolve.Profile {
 	for ; p != nil; p = p.Parent {
-		for _, name := range []string{p.Name, f.oldNames[p.Name]} {
+		for _, name := range []string{p.Source.Name, f.oldNames[p.Name]} {
 			if old := f.before.Profile(name); old != nil {
 				return old
 			}
@@ -81,23 +82,24 @@ func (f *fleets) profile(name string) changes {
 	p := &pair{fleets: f, before: concrete(f.before, name), after: concrete(f.after, name)}
 	switch {
 	case p.after != nil && !readable(p.after):
-		p.unresolved(firstError(p.after.Faults(), f.after.Fatal), false)
+		p.unresolved(faultOf(p.after), false)
 	case p.before != nil && !readable(p.before):
-		p.unresolved(firstError(p.before.Faults(), f.before.Fatal), true)
+		p.unresolved(faultOf(p.before), true)
 	case f.newNames[name] != "":
 		p.renamed(name, f.newNames[name])
 	case f.oldNames[name] != "":
-		p.before = f.before.Profile(f.oldNames[name])
-		p.compare()
+		p.changes = f.compareSystems(f.before.Profile(f.oldNames[name]), p.after)
 		p.renamed(f.oldNames[name], name)
+	case p.after == nil && f.after.Profile(name) != nil && !f.after.Profile(name).Source.Abstract.IsTrue():
+		p.add(unclassified, "profile", is(f.after.Profile(name).Source.Origin), "%q is now written only as its variants", name).
+			Detail = "Its machines get no more builds until whatever delivers them names a variant."
 	case p.after == nil:
 		p.add(looser, "profile", was(p.before.Source.Origin), "%q is removed", name).
 			Detail = "Its machines get no more builds, and none at all where the policy is uninstalled."
 	case p.before == nil:
 		p.added()
 	default:
-		p.compare()
-		p.nameDeadRules()
+		p.changes = f.compareSystems(p.before, p.after, (*pair).nameDeadRules)
 	}
 	return p.changes
 }
@@ -114,7 +116,8 @@ func (p *pair) added() {
 		return p.add(unclassified, "profile", is(profile.Source.Origin), "%q is added", profile.Name)
 	}
 	if ancestor != nil {
-		p.before = p.heirs().Profile(heirName(profile))
+		variant := strings.TrimPrefix(profile.Name, profile.Source.Name)
+		p.before = cmp.Or(p.heirs().Profile(heirName(profile)+variant), p.heirs().Profile(heirName(profile)))
 	}
 	if p.before == nil || !readable(p.before) {
 		if profile.Bypass() {
@@ -123,8 +126,7 @@ func (p *pair) added() {
 		added().Detail = "It inherits from no profile of the old policy, so there is nothing to compare it with."
 		return
 	}
-	p.compare()
-	p.changes = slices.DeleteFunc(p.changes, func(c change) bool { return !c.Direction.MayLoosen() })
+	p.changes = slices.DeleteFunc(p.compareSystems(p.before, profile), func(c change) bool { return !c.Direction.MayLoosen() })
 	for i := range p.changes {
 		// A witness would name a profile that the old policy does not have.
 		if p.changes[i].probe = nil; p.changes[i].Direction == mixed {

@@ -63,5 +63,6 @@ type Witness struct {
 	Mode          client.Mode
 	Before, After permission.Verdict
 	Profile       string
+	System        client.System // set if the profile differs between systems
 	WithSnippets  bool
 }

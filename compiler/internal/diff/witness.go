@@ -148,19 +148,22 @@ func (f *fleets) findWitnesses(names []string, found []changes) {
 
 // setWitnesses tries the proven calls first. If it is given any, it passes over a change that has none.
 func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]permission.Call) {
-	bySnippets := map[bool]policies{}
+	type setting struct {
+		system   client.System
+		snippets bool
+	}
+	built := map[setting]policies{}
 	for _, change := range job.changes {
 		known, snippets := proven[change.id()], change.probe.snippets
 		if proven != nil && len(known) == 0 {
 			continue
 		}
-		if _, built := bySnippets[snippets]; !built {
-			p := pair{before: f.before.Profile(job.profile), after: f.after.Profile(job.profile)}
-			p.system = findSystem(p.before, p.after)
-			bySnippets[snippets] = p.policies(snippets)
+		where := setting{change.system, snippets}
+		if _, found := built[where]; !found {
+			built[where] = f.on(change.system, f.before.Profile(job.profile), f.after.Profile(job.profile)).policies(snippets)
 		}
-		if change.Witness = bySnippets[snippets].witness(change, known); change.Witness != nil {
-			change.Witness.Profile, change.Witness.WithSnippets = job.profile, snippets
+		if change.Witness = built[where].witness(change, known); change.Witness != nil {
+			change.Witness.Profile, change.Witness.System, change.Witness.WithSnippets = job.profile, change.system, snippets
 		}
 	}
 }

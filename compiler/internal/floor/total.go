@@ -9,8 +9,8 @@ import (
 // Total is all that a profile and its ancestors hold their descendants to. An absent part is nil.
 type Total struct {
 	// Settings are the floors, with the deny rules that protect stands for.
-	Settings                              *tree.Node
-	ProtectedEnv, Guard, Forbid, Delegate *tree.Node
+	Settings                                       *tree.Node
+	ProtectedEnv, Guard, Forbid, Delegate, Approve *tree.Node
 }
 
 // TotalOf sums the floors that end at a profile, which may be nil.
@@ -22,6 +22,7 @@ func TotalOf(holder *resolve.Profile) (t Total) {
 		t.Settings = stack(client.Root(), t.Settings, s.Floor)
 		t.ProtectedEnv, t.Guard = plain.Merge(t.ProtectedEnv, s.Protect.Get("env")), plain.Merge(t.Guard, s.Guard)
 		t.Forbid, t.Delegate = plain.Merge(t.Forbid, s.Forbid), plain.Merge(t.Delegate, s.Delegate)
+		t.Approve = plain.Merge(t.Approve, s.Approve)
 		for _, path := range resolve.ProtectedPaths(s.Protect) {
 			protection = append(protection, tree.NewStrings(resolve.Protecting(path.Entry), path.Rules()...).Items...)
 		}
