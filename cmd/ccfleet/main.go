@@ -45,7 +45,7 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 	root.AddCommand(
 		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
 		callsCommand(),
-		lintCommand(), importCommand(), verifyCommand(), statusCommand(), mergeUserCommand(), versionCommand(),
+		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(), versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -23,6 +23,9 @@ type Stamp struct {
 	Profile       string        `json:"profile"`
 	System        client.System `json:"system"`
 	Revision      string        `json:"revision"`
+	// NeedsGuard and NeedsSandbox are set if the policy runs the guard, and if it needs bubblewrap and socat.
+	NeedsGuard   bool `json:"needs_guard,omitempty"`
+	NeedsSandbox bool `json:"needs_sandbox,omitempty"`
 	// NeedsIsolation is set if the policy was checked on the promise of a boundary around the client.
 	NeedsIsolation bool `json:"needs_isolation,omitempty"`
 	// Digests are in the order of installation: programs, shipped files, managed-mcp.json and the settings.
@@ -47,6 +50,9 @@ func StampPath(system client.System) string { return path.Join(HomeDir(system), 
 
 // IsolatedMark is the file by which an installer records the administrator's word that a machine is isolated.
 const IsolatedMark = "opt/ccfleet/isolated"
+
+// IsolatedText is that file's content.
+const IsolatedText = "Whoever installed the policy has declared this machine isolated.\n"
 
 // SystemDir returns the directory of a profile's output for one system.
 func SystemDir(profile string, system client.System) string {

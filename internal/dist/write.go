@@ -98,7 +98,7 @@ func (p *plan) carryOut(root *os.Root) error {
 	moves[0].staged = path.Join(stagingDir, ManifestName)
 	// The two steps lock different directories, so together they keep two processors busy.
 	stage := func(m move) error {
-		return cmp.Or(root.WriteFile(m.staged, m.Data, mode(m.File)), root.MkdirAll(path.Dir(m.Path), 0o755))
+		return cmp.Or(root.WriteFile(m.staged, m.Data, m.Mode()), root.MkdirAll(path.Dir(m.Path), 0o755))
 	}
 	place := func(m move) error { return root.Rename(m.staged, m.Path) }
 	for _, step := range []struct {
@@ -118,7 +118,8 @@ func (p *plan) carryOut(root *os.Root) error {
 	return place(moves[1])
 }
 
-func mode(file File) fs.FileMode {
+// Mode returns the file's permissions.
+func (file File) Mode() fs.FileMode {
 	if file.Executable {
 		return 0o755
 	}

@@ -100,7 +100,8 @@ func Run(options Options) (Result, error) {
 		if err != nil {
 			return Result{}, err
 		}
-		h.build.isLegacy = !stored.HasStamp(result.Profile, h.System)
+		h.build.isLegacy = !stored.HasStamp(result.Profile, h.System) &&
+			!slices.ContainsFunc(stored.Manifest.Files, func(entry dist.Entry) bool { return entry.PolicySHA256 != "" })
 		if own != nil {
 			h.compareStamps(own, result.MatchesStamp)
 		} else if stored.HasStamp(result.Profile, h.System) {
