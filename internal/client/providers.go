@@ -12,6 +12,8 @@ import (
 // Provider is a service that the client can get its model from. data/providers.json lists them.
 type Provider struct {
 	Name string
+	// Beside names a provider that can be switched on with this one. The client then chooses between them by the model.
+	Beside string
 	// LocatedBy is the attribute, if any, whose value replaces "@" in Hosts; Example is such a value.
 	LocatedBy, Example string
 	// Hosts has the model endpoint first. Irregular replaces that one for some locations.
@@ -23,6 +25,28 @@ type Provider struct {
 	Switch, Location, BaseURL string
 	// Credentials are the variables that the client signs in with.
 	Credentials []string
+	// CredentialFile is the one among them, if any, whose value is the path of a file.
+	CredentialFile string
+}
+
+// Joins reports whether the client can use both providers in one session.
+func (p Provider) Joins(other Provider) bool {
+	return p.Name == other.Name || p.Beside != "" && p.Beside == other.Name || other.Beside != "" && other.Beside == p.Name
+}
+
+// FirstRunDone is a ~/.claude.json with which the interactive client skips its first-run set-up.
+// That set-up exits unless it reaches platform.claude.com, whatever the credential.
+const FirstRunDone = `{"hasCompletedOnboarding":true}`
+
+// KeySkipFetchCheck is the setting that stops WebFetch from asking Anthropic about each host.
+const KeySkipFetchCheck = "skipWebFetchPreflight"
+
+// FetchCheckHost returns the host that WebFetch must reach before any other, on every provider, or "" if there is none.
+func (v *View) FetchCheckHost() string {
+	if v.Written(KeySkipFetchCheck).IsTrue() {
+		return ""
+	}
+	return ProviderNamed(DefaultProvider).Hosts[0]
 }
 
 // DefaultProvider names the one that the client uses unless a variable switches it to another.

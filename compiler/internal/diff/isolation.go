@@ -42,6 +42,17 @@ func (p *pair) boundary() {
 				direction = looser
 			}
 			p.replaced(direction, key, before, after)
+		case "proxy":
+			if from.Proxy != nil && to.Proxy != nil && from.Proxy.URL() == to.Proxy.URL() {
+				break
+			}
+			if after == nil {
+				p.replaced(looser, key, before, after).Detail = "Traffic no longer passes the company's proxy."
+			} else {
+				p.replaced(unclassified, key, before, after).Detail = "This proxy receives all that the agent sends, and resolves its hosts."
+			}
+		case "direct":
+			p.list(listChange{key: key, before: before, after: after, gain: looser})
 		case "resources":
 			p.replaced(betweenResources(from.Resources, to.Resources), key, before, after)
 		default:

@@ -31,7 +31,13 @@ type boundary struct {
 	Policy  []policyFile // the contents of /etc/claude-code
 	Guard   string       // where the policy expects the guard; empty if it has no use for it
 	Mounts  []isolation.Mount
+	FileEnv []string
+	// ClientState is the client's ~/.claude.json at the start.
+	ClientState string
 }
+
+// ownHosts is NO_PROXY inside every boundary: nothing else can be reached without its proxy.
+const ownHosts = "localhost,127.0.0.1,::1"
 
 type policyFile struct {
 	Name string
@@ -47,14 +53,11 @@ func (o *output) boundary() (boundary, bool) {
 		}
 		return boundary{}, false
 	}
-	for _, variable := range o.view().Env().Members() {
-		if name := strings.ToUpper(variable.Name); name != "NO_PROXY" && slices.Contains(isolation.ProxyEnv, name) {
-			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).
-				Key(client.EnvKey(variable.Name)).
-				Detail("That proxy is the only way out, so nothing would be reachable. Drop the variable for this profile.")
-		}
+	o.refuseProxyEnv()
+	b := boundary{
+		Profile: p.Name, Policy: []policyFile{{client.ManagedFile, p.Managed.JSON()}},
+		Mounts: o.isolation.Mounts, FileEnv: o.isolation.FileEnv, ClientState: client.FirstRunDone,
 	}
-	b := boundary{Profile: p.Name, Policy: []policyFile{{client.ManagedFile, p.Managed.JSON()}}, Mounts: o.isolation.Mounts}
 	if p.MCP != nil {
 		b.Policy = append(b.Policy, policyFile{client.ServersFile, managedMCP(p)})
 	}
@@ -62,6 +65,26 @@ func (o *output) boundary() (boundary, bool) {
 		b.Guard = o.system().GuardPath()
 	}
 	return b, true
+}
+
+// refuseProxyEnv reports the settings' variables that would replace the boundary's own.
+func (o *output) refuseProxyEnv() {
+	for _, variable := range o.view().Env().Members() {
+		switch name := strings.ToUpper(variable.Name); {
+		case name == "NO_PROXY":
+			if host := o.isolation.Unproxied(variable.Value.Text); host != nil {
+				o.refuse(variable.At, "%s would lead calls to %s away from the boundary's proxy", variable.Name, host.Text).
+					Key(client.EnvKey(variable.Name)).See(host.Pos, "listed here").
+					Detail("That proxy is the only way out, so they would fail. Drop the variable for this profile. " +
+						"To go round a company proxy, list the host in the isolation block's direct.")
+			}
+		case slices.Contains(isolation.ProxyEnv, name):
+			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).
+				Key(client.EnvKey(variable.Name)).
+				Detail("That proxy is the only way out, so nothing would be reachable. Drop the variable for this profile, " +
+					"and name a company proxy in the isolation block's proxy.")
+		}
+	}
 }
 
 // refuseEnvScrub reports the variable that makes the client start a full sandbox of its own, which no boundary permits.

@@ -10,8 +10,8 @@ import (
 
 // These are the parts of the Compose specification that the container target writes.
 type (
+	// It has no name, so that each project's dev container is named after the project.
 	composeFile struct {
-		Name     string                    `json:"name,omitempty"`
 		Services map[string]composeService `json:"services"`
 		Networks map[string]composeNetwork `json:"networks,omitempty"`
 	}
@@ -71,7 +71,6 @@ func (d *deployment) compose() []byte {
 	return yamlFile("Profile "+d.Profile+". "+generated+"\n"+
 		"Start it with the run script beside this file, which also shields the workspace's protected paths.",
 		toYAML(composeFile{
-			Name:     d.Name,
 			Services: map[string]composeService{"agent": d.agentService(), "proxy": proxy},
 			Networks: map[string]composeNetwork{"inside": inside, "outside": {}},
 		}))
@@ -80,6 +79,7 @@ func (d *deployment) compose() []byte {
 // confinedService returns what both services have: an image built here from that stage, and no privileges.
 func (d *deployment) confinedService(stage string) composeService {
 	args := map[string]string{"BASE_IMAGE": "${CCFLEET_BASE_IMAGE:-" + d.Image + "}"}
+	maps.Copy(args, d.BuildEnv())
 	return composeService{
 		Image: d.image(stage), PullPolicy: "never",
 		Build:    composeBuild{Context: ".", Dockerfile: "Containerfile", Target: stage, Args: args},
@@ -134,6 +134,12 @@ func (d *deployment) composeForDevContainer() []byte {
 		// The agent must not edit the boundary of its next start.
 		{Type: "bind", Source: ".", Target: "/workspace/.devcontainer", ReadOnly: true},
 	}}
+	for _, name := range d.FileEnv {
+		agent.Environment = append(agent.Environment, fmt.Sprintf("%s=${%[1]s:+%s}", name, d.CredentialPath(name)))
+		agent.Volumes = append(agent.Volumes, composeVolume{
+			Type: "bind", Source: "${" + name + ":-/dev/null}", Target: d.CredentialPath(name), ReadOnly: true, Bind: &composeBind{},
+		})
+	}
 	return yamlFile("Profile "+d.Profile+" as a dev container. "+generated+"\nCopy this directory into a project as .devcontainer.",
 		toYAML(composeFile{Services: map[string]composeService{"agent": agent}}))
 }

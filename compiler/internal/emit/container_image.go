@@ -29,6 +29,7 @@ type deployment struct {
 	ProxyPort, CanaryPort int
 	ProxyRules            []proxyRule
 	ProxyConfig           []byte
+	Company               *isolation.Proxy
 
 	ProxyVariables, PassedEnv []string
 	Env                       map[string]string
@@ -42,6 +43,9 @@ const proxyUser = 13
 // proxyRule is one egress entry in Squid's terms.
 type proxyRule struct{ Test, Ports string }
 
+// credentialsDir is where the agent finds each file of FileEnv, under the variable's name.
+const credentialsDir = "/opt/ccfleet/credentials"
+
 // writeImages writes the build context into dir. It returns nil if there is nothing to build.
 func (o *output) writeImages(dir string) *deployment {
 	p, i := o.profile, o.isolation
@@ -53,13 +57,13 @@ func (o *output) writeImages(dir string) *deployment {
 		boundary: b, Name: deploymentName(p.Name),
 		Image: i.Image, ClientVersion: i.ClientVersion, Home: isolation.AgentHome,
 		Packages:  slices.Concat([]string{"ca-certificates", "curl", "git"}, o.sandboxPackages(), i.Packages),
-		ProxyPort: 3128, CanaryPort: 3129, ProxyRules: o.proxyRules(),
+		ProxyPort: 3128, CanaryPort: 3129, ProxyRules: o.proxyRules(), Company: i.Proxy,
 		ProxyVariables: []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"},
 		PassedEnv:      i.PassedEnv, Env: maps.Clone(i.ProviderEnv), Resources: i.Resources,
 		Runtime: i.Runtime, RuntimeClass: i.RuntimeClass,
 	}
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
-		d.Env[name] = "localhost,127.0.0.1,::1"
+		d.Env[name] = ownHosts
 	}
 	d.ProxyConfig = renderBoundary("squid.conf", d)
 	var digests string
@@ -79,6 +83,40 @@ func (d *deployment) image(stage string) string {
 	return "localhost/" + d.Name + "-" + stage + ":" + d.Tag
 }
 
+// CredentialPath returns where the agent finds the file that a variable of FileEnv names outside.
+func (d *deployment) CredentialPath(variable string) string { return credentialsDir + "/" + variable }
+
+// BuildEnv sends the builds' downloads by the company's proxy. The engines keep these arguments out of the images.
+func (d *deployment) BuildEnv() map[string]string {
+	if d.Company == nil {
+		return nil
+	}
+	env := map[string]string{"no_proxy": strings.Join(append([]string{ownHosts}, d.Company.Direct...), ",")}
+	env["NO_PROXY"] = env["no_proxy"]
+	for _, name := range d.ProxyVariables {
+		env[name] = d.Company.URL()
+	}
+	return env
+}
+
+// CompanyPeer is the company's proxy in Squid's terms.
+func (d *deployment) CompanyPeer() string {
+	name, port := client.SplitHost(d.Company.Address.Text)
+	return name + " parent " + port + " 0"
+}
+
+// DirectTests match what goes round the company's proxy.
+func (d *deployment) DirectTests() (tests []string) {
+	for _, name := range d.Company.Direct {
+		if _, isAddress := isolation.Address(name); isAddress {
+			tests = append(tests, "dst -n "+name)
+		} else {
+			tests = append(tests, "dstdomain -n ."+name)
+		}
+	}
+	return tests
+}
+
 // CPUs is the limit as the engines take it.
 func (d *deployment) CPUs() string {
 	return strconv.FormatFloat(float64(d.Resources.MilliCPUs)/1000, 'f', -1, 64)
@@ -95,6 +133,10 @@ func deploymentName(profile string) string {
 }
 
 func (o *output) proxyRules() []proxyRule {
+	if company := o.isolation.Proxy; company != nil && isolation.IsLocalHost(company.Address.Text) {
+		o.refuse(company.Address.Pos, "a container cannot reach a proxy at %s", company.Address.Text).
+			Detail("That would be the container itself. Give the proxy's address on the network.")
+	}
 	var rules []proxyRule
 	for _, entry := range o.isolation.Egress.Entries() {
 		if isolation.IsLocalHost(entry.Text) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 const maxConfigMap = 1 << 20
@@ -36,7 +35,7 @@ func kubernetes(o *output) {
 	write("namespace.yaml", generated+" The namespace is the profile's own, since all traffic in it is denied by default.", d.namespace())
 	write("networkpolicy.yaml",
 		generated+"\nA NetworkPolicy cannot filter host names. These leave the agent only the proxy, and the proxy filters names.",
-		d.networkPolicies(egressPorts(o.isolation.Egress))...)
+		d.networkPolicies(egressPorts(o.isolation))...)
 	write("configmap.yaml", generated+" The names change with the contents, so a pod never sees a mix.",
 		d.configMap("policy", d.Policy...), d.configMap("proxy", policyFile{"squid.conf", d.ProxyConfig}))
 	write("proxy.yaml", generated, d.proxyService(), d.proxyDeployment())
@@ -91,9 +90,18 @@ func (d *deployment) networkPolicies(outside []kubePort) [][]byte {
 	}
 }
 
-func egressPorts(egress *tree.Node) (all []kubePort) {
-	var ports []string
-	for _, entry := range egress.Strings() {
+// egressPorts returns the ports that the boundary's proxy connects to.
+func egressPorts(i isolation.Isolation) (all []kubePort) {
+	var ports, hosts []string
+	for _, entry := range i.Egress.Strings() {
+		if i.Proxy.Carries(entry) {
+			hosts = append(hosts, i.Proxy.Address.Text)
+		}
+		if i.Proxy.Misses(entry) {
+			hosts = append(hosts, entry)
+		}
+	}
+	for _, entry := range hosts {
 		if _, port := client.SplitHost(entry); port != "" {
 			ports = append(ports, port)
 		} else {

@@ -58,6 +58,15 @@ func (d *deployment) job() []byte {
 		{Name: "policy", ConfigMap: kubeReference{Name: d.configMapName("policy")}},
 		{Name: "workspace", EmptyDir: empty}, {Name: "home", EmptyDir: empty}, {Name: "tmp", EmptyDir: empty},
 	}
+	if len(d.FileEnv) > 0 {
+		files := &secretVolume{SecretName: "credentials", Optional: true}
+		for _, name := range d.FileEnv {
+			files.Items = append(files.Items, volumeItem{Key: name, Path: name})
+		}
+		spec.Volumes = append(spec.Volumes, podVolume{Name: "credentials", Secret: files})
+		agent := &spec.Containers[0]
+		agent.VolumeMounts = append(agent.VolumeMounts, containerMount{Name: "credentials", MountPath: credentialsDir, ReadOnly: true})
+	}
 	return object(d, "batch/v1", "Job", "agent", jobSpec{BackoffLimit: 0, Template: pod})
 }
 
@@ -75,6 +84,10 @@ func (d *deployment) jobEnv() []containerEnv {
 		env = append(env, containerEnv{Name: name, Value: d.Env[name]})
 	}
 	for _, name := range d.PassedEnv {
+		if slices.Contains(d.FileEnv, name) {
+			env = append(env, containerEnv{Name: name, Value: d.CredentialPath(name)})
+			continue
+		}
 		secret := kubeReference{Name: "credentials", Key: name, Optional: true}
 		env = append(env, containerEnv{Name: name, ValueFrom: envSource{SecretKeyRef: secret}})
 	}

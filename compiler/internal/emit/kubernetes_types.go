@@ -93,6 +93,16 @@ type (
 		Name      string        `json:"name"`
 		ConfigMap kubeReference `json:"configMap,omitzero"`
 		EmptyDir  *struct{}     `json:"emptyDir,omitempty"`
+		Secret    *secretVolume `json:"secret,omitempty"`
+	}
+	secretVolume struct {
+		SecretName string       `json:"secretName"`
+		Optional   bool         `json:"optional"`
+		Items      []volumeItem `json:"items"`
+	}
+	volumeItem struct {
+		Key  string `json:"key"`
+		Path string `json:"path"`
 	}
 
 	podContainer struct {

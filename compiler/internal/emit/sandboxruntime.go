@@ -38,7 +38,8 @@ func sandboxRuntime(o *output) {
 		boundary
 		KeptEnv     []string
 		ProviderEnv map[string]string
-	}{b, kept, o.isolation.ProviderEnv}))
+		OwnHosts    string
+	}{b, kept, o.isolation.ProviderEnv, ownHosts}))
 }
 
 func (o *output) srtSettings() *tree.Node {
@@ -58,6 +59,12 @@ func (o *output) srtSettings() *tree.Node {
 	config := tree.NewObject(origin).With(o.isolation.Egress, "network", "allowedDomains").With(list(), "network", "deniedDomains").
 		With(list(denyRead...), "filesystem", "denyRead").With(list(denyWrite...), "filesystem", "denyWrite").
 		With(list(".", "~/.claude", "~/.claude.json", "/tmp"), "filesystem", "allowWrite")
+	if company := o.isolation.Proxy; company != nil {
+		// What is left out here, sandbox-runtime takes from the environment.
+		for name, value := range map[string]string{"http": company.URL(), "https": company.URL(), "noProxy": strings.Join(company.Direct, ",")} {
+			config = config.With(tree.NewString(value, origin), "network", "parentProxy", name)
+		}
+	}
 	// The launcher passes none of these. This is for whoever gives the file to srt directly.
 	withheld := list()
 	for _, name := range p.Protect.Get("env").Entries() {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -17,6 +18,7 @@ var (
 	egressNotAllowed = diag.Define("egress-not-allowed", diag.Error)
 	egressLacksModel = diag.Define("egress-lacks-model", diag.Warning)
 	egressSharedHost = diag.Define("egress-shared-host", diag.Warning)
+	egressStopsFetch = diag.Define("egress-stops-webfetch", diag.Note)
 )
 
 func (r *reader) readEgress() {
@@ -59,8 +61,33 @@ func (r *reader) checkEgress(limit *tree.Node) {
 	}
 }
 
-func (r *reader) checkModelEndpoint() {
-	used, egress := r.used, r.Egress
+// checkFetch is silent where a rule takes WebFetch away.
+func (r *reader) checkFetch() {
+	host := r.view.FetchCheckHost()
+	removesFetch := func(rule *permission.Rule) bool {
+		return rule.Kind == permission.WholeTool && pattern.Overlap(rule.Tool, "WebFetch")
+	}
+	if host == "" || client.HostCovered(r.Egress.Strings(), host+":443") ||
+		slices.ContainsFunc(r.profile.Policy().Rules(permission.Deny), removesFetch) {
+		return
+	}
+	r.Add(egressStopsFetch, r.Egress.Pos, "WebFetch will fail for every host, since egress lacks %s", host).Key(client.KeySkipFetchCheck).
+		Detail("On every provider, it first asks there whether the host is safe. "+
+			"Set %s = true in managed: egress still limits what it reaches.", client.KeySkipFetchCheck)
+}
+
+// checkModelEndpoints checks the provider in use, and any that is switched on beside it.
+func (r *reader) checkModelEndpoints() {
+	for _, provider := range client.Providers() {
+		on := provider.Name == r.used.Name || provider.Name == r.named.Name || r.view.SwitchedOn(provider.Switch) != nil
+		if on && provider.Joins(r.used) {
+			r.checkModelEndpoint(provider)
+		}
+	}
+}
+
+func (r *reader) checkModelEndpoint(used client.Provider) {
+	egress := r.Egress
 	if base := r.view.Env().Get(used.BaseURL); base != nil {
 		address, err := url.Parse(base.Text)
 		if err != nil || address.Hostname() == "" {

@@ -28,6 +28,11 @@ func (r *reader) readEnv() {
 	protected := r.profile.Protect.Get("env")
 	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.used.Credentials, r.block.Get("env").Strings()))))
 	r.PassedEnv = slices.DeleteFunc(names, func(name string) bool { return protected.Find(name) != nil })
+	for _, provider := range client.Providers() {
+		if slices.Contains(r.PassedEnv, provider.CredentialFile) {
+			r.FileEnv = append(r.FileEnv, provider.CredentialFile)
+		}
+	}
 	for _, name := range r.block.Get("env").Entries() {
 		switch protection := protected.Find(name.Text); {
 		case !resolve.IsEnvName(name.Text):

@@ -25,10 +25,14 @@ type Isolation struct {
 	// Egress lists every host that the agent may reach: the valid entries in canonical spelling,
 	// then the provider's, each once. It is nil if the profile writes no egress.
 	Egress *tree.Node
+	// Proxy is nil if the boundary reaches hosts directly.
+	Proxy *Proxy
 	// Mounts are the well-formed entries of mounts.
 	Mounts []Mount
 	// PassedEnv names the variables that cross the boundary, sorted: the provider's credentials and those in env, less the protected ones.
 	PassedEnv []string
+	// FileEnv are those of PassedEnv that name a file, which has to cross with them.
+	FileEnv []string
 	// ProviderEnv points the client at the provider that the block names.
 	ProviderEnv map[string]string
 
@@ -62,8 +66,10 @@ func Read(p *resolve.Profile, violations diag.List) (Isolation, diag.List) {
 	r.readAttributes()
 	r.readProvider()
 	r.readEgress()
+	r.readProxy()
 	if r.Egress != nil && !slices.Concat(violations, p.ExceptionFaults, r.List).Has(diag.Error) {
-		r.checkModelEndpoint()
+		r.checkModelEndpoints()
+		r.checkFetch()
 	}
 	r.readMounts()
 	r.readEnv()

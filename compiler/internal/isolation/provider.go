@@ -42,7 +42,7 @@ func (r *reader) checkProvider() {
 	for _, attribute := range []string{"region", "foundry_resource"} {
 		if own := r.profile.Source.Isolation.Get(attribute); own != nil && attribute != named.LocatedBy {
 			r.Add(isolationUnused, own.Pos, "%s is not used with this provider", attribute).
-				Detail(`region goes with provider = "bedrock" or "vertex", and foundry_resource with "foundry".`)
+				Detail(`foundry_resource goes with provider = "foundry", and region with the others but "anthropic".`)
 		}
 	}
 	if name == nil {
@@ -53,7 +53,7 @@ func (r *reader) checkProvider() {
 		r.Add(invalidIsolation, name.Pos, "provider %s needs %s", name, named.LocatedBy).
 			Detail("Its hosts depend on it. Add, for example, %s = %q.", named.LocatedBy, named.Example)
 	}
-	if other, value := r.view.SwitchedProvider(); value != nil && other.Name != name.Text {
+	if other, value := r.view.SwitchedProvider(); value != nil && !other.Joins(named) {
 		r.Add(invalidIsolation, name.Pos, "provider is %s, but the settings switch the client to %s", name, other.Name).
 			Detail("The client would call hosts that it cannot reach. Remove one of the two.").See(value.Pos, "switched here")
 	}

@@ -13,6 +13,8 @@ var isolationAttributes = []attribute{
 	{name: "provider", types: stringType},
 	{name: "region", types: stringType},
 	{name: "foundry_resource", types: stringType},
+	{name: "proxy", types: stringType},
+	{name: "direct", types: stringsType},
 	{name: "env", types: stringsType},
 	{name: "image", types: stringType},
 	{name: "client_version", types: stringType},

@@ -1,0 +1,76 @@
+package isolation
+
+import (
+	"cmp"
+	"net"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Proxy is a company's proxy, to which the boundary's own forwards what it admits.
+type Proxy struct {
+	// Address is host:port, in canonical spelling.
+	Address *tree.Node
+	// Direct are the domains and addresses that are reached without it. A domain stands for its subdomains too.
+	Direct []string
+}
+
+// URL spells the proxy as programs take it.
+func (p *Proxy) URL() string { return "http://" + p.Address.Text }
+
+// Carries reports whether some of the traffic to an egress host goes by the proxy, which may be nil.
+func (p *Proxy) Carries(host string) bool {
+	name, _ := client.SplitHost(host)
+	return p != nil && !slices.ContainsFunc(p.Direct, func(domain string) bool { return strings.HasSuffix("."+name, "."+domain) })
+}
+
+// Misses reports whether some of that traffic does not. Both can hold of a wildcard.
+func (p *Proxy) Misses(host string) bool {
+	return p == nil || slices.ContainsFunc(p.Direct, func(domain string) bool { return exempts(domain, host) })
+}
+
+func (r *reader) readProxy() {
+	written := r.block.Get("proxy")
+	if written == nil {
+		if own := r.profile.Source.Isolation.Get("direct"); own != nil {
+			r.Add(isolationUnused, own.Pos, "direct does nothing without proxy").Detail("Every host is reached directly already.")
+		}
+		return
+	}
+	address, fault := proxyAddress(written.Text)
+	if fault != "" {
+		// The value is not quoted: it may well hold a password.
+		r.Add(invalidIsolation, written.Pos, "this is not the address of a proxy").Detail("%s", fault)
+		return
+	}
+	r.Proxy = &Proxy{Address: tree.NewString(address, written.Origin)}
+	if limit := r.profile.Fleet.Config.AllowedEgress; limit != nil && !client.HostCovered(limit.Strings(), address) {
+		r.Add(egressNotAllowed, written.Pos, "the proxy %s is outside the fleet's allowed_egress", address).
+			Detail("It receives all that the agent sends. Ask the owners of the fleet block to allow it.").See(limit.Pos, "the limit")
+	}
+	for _, entry := range r.block.Get("direct").Entries() {
+		name, port := client.SplitHost(entry.Text)
+		if port != "" || strings.Contains(name, "*") || hostFault(entry.Text) != "" {
+			r.Add(invalidIsolation, entry.Pos, "%s is not valid in direct", entry).
+				Detail(`Write one address, or a domain such as "corp.example.com", which stands for its subdomains too. Leave out the port.`)
+			continue
+		}
+		r.Proxy.Direct = append(r.Proxy.Direct, name)
+	}
+}
+
+// proxyAddress reads [http://]HOST[:PORT][/], or says why it cannot.
+func proxyAddress(written string) (address, fault string) {
+	host := strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(written), "http://"), "/")
+	switch {
+	case strings.Contains(host, "@"):
+		return "", "A password would be written into the build. Have the proxy admit these machines by their address."
+	case host == "" || strings.ContainsAny(host, "/*?#"):
+		return "", `Write one host that speaks plain HTTP, as in "http://proxy.example.com:3128". TLS passes through it in tunnels.`
+	}
+	name, port := client.SplitHost(host)
+	return net.JoinHostPort(name, cmp.Or(port, "80")), hostFault(host)
+}
