@@ -31,6 +31,8 @@ type Comparison struct {
 	Edits []Edit `json:"edits"`
 	// Diagnostics are the errors that kept some of the new side from being compared.
 	Diagnostics Diagnostics `json:"diagnostics"`
+	// Impact is for the caller to fill in, from [Policy.Impact].
+	Impact *Impact `json:"impact,omitempty"`
 }
 
 // Changed reports whether anything differs in effect, neutral changes included.

@@ -4,14 +4,8 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"io"
-	"os"
-	"runtime/debug"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
@@ -62,34 +56,4 @@ and URLs stay, so read the result before you hand it in.`,
 	cmd.Flags().StringVar(&mode, "mode", "", "mark the calls as made in this `mode`")
 	cmd.Flags().StringVar(&user, "user", "", "mark the calls with this `name`, in place of the person's own")
 	return cmd
-}
-
-// progress keeps a line on a terminal up to date while calls are read. Anywhere else it prints nothing.
-type progress struct {
-	terminal io.Writer
-	last     time.Time
-	shown    bool
-}
-
-func startReading(stream io.Writer) *progress {
-	// Unlike a build, a stream runs for long and keeps an index of what it has seen.
-	debug.SetGCPercent(100)
-	p := &progress{last: time.Now()}
-	if file, isFile := stream.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
-		p.terminal = stream
-	}
-	return p
-}
-
-func (p *progress) show(filesRead, files, calls int) {
-	if p.terminal != nil && time.Since(p.last) > 200*time.Millisecond {
-		p.last, p.shown = time.Now(), true
-		fmt.Fprintf(p.terminal, "\rReading file %d of %d: %s", filesRead+1, files, text.Count(calls, "call"))
-	}
-}
-
-func (p *progress) clear() {
-	if p.shown {
-		fmt.Fprintf(p.terminal, "\r%60s\r", "")
-	}
 }

@@ -14,7 +14,9 @@ func diffCommand() *cobra.Command {
 	var (
 		policy         policyFlags
 		format, failOn choice
+		calls          callFlags
 		allowEmpty     bool
+		noExamples     bool
 	)
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
@@ -25,14 +27,21 @@ Each change is looser, stricter, mixed or unclassified. A changed rule comes wit
 verdict changes. Moving, reordering and refactoring are no change. A change with no bearing on
 safety, such as a new theme or model, is shown as same, and fails only --fail-on any.
 
+With --calls it also says whose recorded work the change would have stopped, and what it would have
+let through. --profile then says whose calls they are, whatever the records say.
+
 Exit status 1 means that --fail-on was met, or that NEW has an error that keeps it from being compared.`,
 		Example: `  ccfleet diff git:HEAD:profiles profiles          # what have I changed?
   ccfleet diff git:origin/main:profiles profiles --fail-on looser
-  ccfleet diff old new --format markdown           # for a pull request's comment`,
+  ccfleet diff old new --format markdown           # for a pull request's comment
+  ccfleet diff git:HEAD:profiles profiles --calls calls.jsonl.gz   # whom does it disrupt?`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if calls.paths == nil && calls.mode != "" {
+				return errors.New("--mode is the mode of recorded calls; name them with --calls")
+			}
 			options, err := policy.options()
-			if err != nil {
+			if err = cmp.Or(err, calls.check(args)); err != nil {
 				return err
 			}
 			var sides [2]side
@@ -48,6 +57,17 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			comparison, err := before.Diff(after.Policy, options.Profiles...)
 			if err != nil {
 				return err
+			}
+			if calls.paths != nil {
+				recording, progress := calls.recording(cmd, options.Profiles)
+				impact, err := before.Impact(after.Policy, recording)
+				if progress.clear(); err != nil {
+					return err
+				}
+				for i := 0; noExamples && i < len(impact.Flips); i++ {
+					impact.Flips[i].Examples = []string{}
+				}
+				comparison.Impact = &impact
 			}
 			out := cmd.OutOrStdout()
 			switch format.value {
@@ -73,5 +93,7 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 	format.register(cmd, "format", "text", "how to print the changes", "text", "json", "markdown", "github")
 	failOn.register(cmd, "fail-on", "never", "exit 1 on such a change; looser counts mixed and unclassified too", "looser", "any", "never")
 	cmd.Flags().BoolVar(&allowEmpty, "allow-empty", false, "if OLD is a revision that has no policy yet, show every profile as added")
+	calls.register(cmd)
+	cmd.Flags().BoolVar(&noExamples, "no-examples", false, "with --calls, quote none of them")
 	return cmd
 }

@@ -44,7 +44,7 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 	}
 	root.AddCommand(
 		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
-		callsCommand(),
+		callsCommand(), simulateCommand(), suggestCommand(),
 		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(), versionCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {

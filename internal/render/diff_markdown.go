@@ -44,6 +44,7 @@ func ComparisonMarkdown(w io.Writer, c compiler.Comparison) error {
 	}
 	fmt.Fprintf(&out, "### %s %s\n\n%s\n", badges[c.Direction], verdict, tally)
 	writeErrors(&out, warning, c.Diagnostics)
+	out.WriteString(impactMarkdown(c.Impact))
 	edits := sectionsOf(c.Edits)
 	for i, edit := range edits {
 		printed := editMarkdown(edit)

@@ -36,7 +36,7 @@ func ComparisonText(w io.Writer, c compiler.Comparison, t *Terminal) error {
 		}
 		out.WriteString("\n")
 	}
-	out.WriteString(tallyProfiles(c) + "\n")
+	out.WriteString(tallyProfiles(c) + "\n" + impactText(c.Impact, t))
 	_, err := io.WriteString(w, out.String())
 	return err
 }
@@ -71,7 +71,7 @@ func ComparisonAnnotations(w io.Writer, c compiler.Comparison) error {
 		finding.Summary = strings.Join(lines, "\n")
 		findings = append(findings, finding)
 	}
-	return GitHub(w, findings)
+	return GitHub(w, append(findings, impactFindings(c.Impact)...))
 }
 
 func where(c compiler.Cause) string {

@@ -23,6 +23,9 @@ func (p *Policy) Allowing(rules ...*Rule) *Policy {
 	return &wider
 }
 
+// IsTool reports whether a name is that of one of the client's tools, or of an MCP server's.
+func IsTool(name string) bool { return isMCP(name) || tools.has(canonical(name)) }
+
 // Parameter returns the input that a Parameter rule tests.
 func (r *Rule) Parameter() string { return r.parameter }
 

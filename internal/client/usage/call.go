@@ -117,8 +117,8 @@ func inputOf(tool string, object *fastjson.Value, also []string) (in Input) {
 	return in
 }
 
-// subject returns the command, path, URL or name that the call acts on.
-func (c *Call) subject() string {
+// Subject returns the command, path, URL or name that the call acts on.
+func (c Call) Subject() string {
 	if names := deciding[c.Tool]; names != nil {
 		return c.Input.Get(names[0])
 	}

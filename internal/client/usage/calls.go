@@ -211,7 +211,7 @@ func (r *reading) isNew(c Call) bool {
 	if r.seen[r.hash(c.ID, c.Session)] = struct{}{}; c.Time == "" || len(r.seen) == before {
 		return len(r.seen) > before
 	}
-	r.seen[r.hash(c.ID, c.Time+c.subject())] = struct{}{}
+	r.seen[r.hash(c.ID, c.Time+c.Subject())] = struct{}{}
 	return len(r.seen) == before+2
 }
 

@@ -106,7 +106,7 @@ func (r *reading) readInput(h *half, record Record) {
 	case deciding[h.Tool] == nil:
 		h.lacks = ""
 	case written == "":
-	case input == nil || cutValue.MatchString(h.subject()):
+	case input == nil || cutValue.MatchString(h.Subject()):
 		h.lacks = cutInput
 	default:
 		h.lacks = ""
@@ -141,10 +141,10 @@ var inHome = regexp.MustCompile(`(?:^|[\s"'=])((?:/home/|/Users/|[A-Za-z]:\\User
 func (r *reading) guessPlace(c *Call) {
 	c.Project = r.projects[c.Session]
 	if c.Project == "" && (c.Outcome == Ran || IsEdit(c.Tool)) {
-		if match := inHome.FindStringSubmatch(c.subject()); match != nil {
+		if match := inHome.FindStringSubmatch(c.Subject()); match != nil {
 			c.Project = strings.Clone(match[1])
 			r.projects[c.Session] = c.Project
 		}
 	}
-	c.Home, _ = homeOf(cmp.Or(c.Project, c.subject()))
+	c.Home, _ = homeOf(cmp.Or(c.Project, c.Subject()))
 }

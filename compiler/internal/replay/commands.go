@@ -1,0 +1,147 @@
+package replay
+
+import (
+	_ "embed"
+	"net"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/secret"
+)
+
+//go:embed commands.tsv
+var commandsTable string
+
+// known holds each kind of row in commands.tsv, by entry, with the row's remark.
+var known = func() map[string]map[string]string {
+	kinds := map[string]map[string]string{}
+	for line := range strings.Lines(commandsTable) {
+		if fields := strings.Split(strings.TrimSpace(line)+"\t", "\t"); line[0] != '#' {
+			if kinds[fields[0]] == nil {
+				kinds[fields[0]] = map[string]string{}
+			}
+			for entry := range strings.SplitSeq(fields[1], ", ") {
+				kinds[fields[0]][entry] = fields[2]
+			}
+		}
+	}
+	return kinds
+}()
+
+// longestEntry is the most words in an entry of the table.
+const longestEntry = 3
+
+// lookup returns how many of the words the longest entry of a kind takes, and its remark.
+func lookup(kind string, words []string) (length int, remark string) {
+	for n := min(len(words), longestEntry); n > 0; n-- {
+		// A project's own copy of a tool, as in node_modules/.bin/jest, is that tool.
+		entry := append([]string{path.Base(words[0])}, words[1:n]...)
+		if remark, found := known[kind][strings.Join(entry, " ")]; found {
+			return n, remark
+		}
+		if remark, found := known[kind][strings.Join(entry[:n-1], " ")+" NAME"]; found && isName(words[n-1]) && !isRisky(words[n-1]) {
+			return n, remark
+		}
+	}
+	return 0, ""
+}
+
+var (
+	isName    = regexp.MustCompile(`^[a-z][a-z0-9:_-]{0,39}$`).MatchString
+	isPlain   = regexp.MustCompile(`^[\w.@+-][\w./:=,@+-]*$`).MatchString
+	isHost    = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+$`).MatchString
+	nameParts = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
+)
+
+func isRisky(word string) bool {
+	return slices.ContainsFunc(nameParts.FindAllString(word, -1), func(part string) bool {
+		_, risky := known["risky"][strings.ToLower(part)]
+		return risky
+	})
+}
+
+// subcommands counts the words after a program that choose what it does.
+func subcommands(words []string) int {
+	if n, _ := lookup("group", words); n > 0 && n < len(words) && isName(words[n]) {
+		return n
+	} else if n > 0 {
+		return n - 1
+	}
+	return 0
+}
+
+// A candidate is a rule that could be suggested.
+type candidate struct {
+	rule, alsoAllows string
+	// spelt is set if the rule spells one command out.
+	spelt bool
+}
+
+// candidatesFor returns the rules that would approve a simple command and are safe to offer, the wider first.
+func candidatesFor(tool string, words []string) (all []candidate) {
+	if !isPlain(words[0]) || strings.Contains(words[0], "=") || strings.Contains(words[0], "..") {
+		return nil
+	}
+	runner := 0
+	n, remark := lookup("prefix", words)
+	if n == 0 {
+		runner, _ = lookup("runner", words)
+		if n, remark = lookup("prefix", words[runner:]); n > 0 && !isPlain(words[runner]) {
+			return nil
+		}
+	}
+	if n > 0 {
+		n += runner
+		all = append(all, candidate{rule: tool + "(" + strings.Join(words[:n], " ") + " *)", alsoAllows: remark})
+	}
+	if command := strings.Join(words, " "); canSpell(tool, words, n) && secret.Mask(command) == command {
+		remark = "no other command. What this one does depends on the program and on the project's files, which the agent can edit"
+		all = append(all, candidate{tool + "(" + command + ")", remark, true})
+	}
+	return all
+}
+
+var builtIn = guard.Default()
+
+// canSpell reports whether a command is fit to be a rule as it stands. Its first words may be a prefix that is known to be.
+func canSpell(tool string, words []string, safe int) bool {
+	const mostWords = 8
+	personal := func(word string) bool {
+		return !isPlain(word) || strings.Contains(word, "=/") || strings.Contains(word, "://")
+	}
+	if len(words) > mostWords || slices.ContainsFunc(words, personal) {
+		return false
+	}
+	if safe > 0 {
+		return true
+	}
+	program := strings.TrimRight(strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe"), "0123456789.")
+	task, _ := lookup("task", words)
+	if _, never := known["never"][program]; never && task == 0 || program == "" || slices.ContainsFunc(words[task:], isRisky) {
+		return false
+	}
+	// Short options that force or delete have no word to know them by.
+	if slices.ContainsFunc(words, func(w string) bool { return len(w) < 5 && w[0] == '-' && strings.ContainsAny(w, "fdDy") }) {
+		return false
+	}
+	call := guard.Call{Tool: tool, Command: strings.Join(words, " "), Cwd: permission.ExamplePlace.Project, Home: permission.ExamplePlace.Home}
+	return builtIn.Judge(call).Action == guard.Pass
+}
+
+// candidateFor returns the rule for a call that is no shell command, if one is safe to offer.
+func candidateFor(call permission.Call) []candidate {
+	switch server, tool := call.Server(); {
+	case server != "" && isPlain(call.Tool) && !isRisky(tool):
+		return []candidate{{rule: call.Tool, alsoAllows: "any arguments to this tool, whose server decides what it does"}}
+	case call.Tool == "WebSearch":
+		return []candidate{{rule: call.Tool, alsoAllows: "any query, which can carry what the agent has read"}}
+	case call.Tool == "WebFetch" && isHost(call.Host()) && net.ParseIP(call.Host()) == nil:
+		const remark = "any URL on that host, which can carry what the agent has read. Sandboxed commands may reach the host too"
+		return []candidate{{rule: "WebFetch(domain:" + call.Host() + ")", alsoAllows: remark}}
+	}
+	return nil
+}

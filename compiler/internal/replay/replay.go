@@ -1,0 +1,219 @@
+// Package replay puts recorded calls before a policy: what it does with them, what a change does, and which rules would help.
+package replay
+
+import (
+	"cmp"
+	"encoding/json"
+	"hash/maphash"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/client/usage"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+)
+
+const (
+	batchSize = 2048
+	// mostRemembered bounds the memory that spares a repeated call a second decision.
+	mostRemembered = 1 << 19
+	mostExamples   = 3
+	longestExample = 160
+
+	ownRulesNote = "People's own allow rules, and hooks other than the guard, are not in the picture."
+)
+
+// A Recording is a source of calls. Its profiles and mode, if set, win over the records' own.
+type Recording struct {
+	usage.Source
+	Profiles []string
+	Mode     client.Mode
+	// each, if set, sees every call that is read, even one that cannot be judged.
+	each func(usage.Call)
+}
+
+// A Summary says how much of a recording was judged.
+type Summary struct {
+	// Calls counts the unjudged ones too.
+	Calls, Users int
+	Unjudged     usage.Losses
+	Notes        []string
+}
+
+// A trial is all of a record that its verdict depends on.
+type trial struct {
+	tool                                      string
+	input                                     usage.Input
+	cwd, project, home, mode, profile, system string
+	// modeGiven is set if the mode is the recording's, and not the record's.
+	modeGiven bool
+}
+
+// A problem says why a call cannot be judged. It is empty if the call can be.
+type problem string
+
+// run judges each distinct call once, on all processors, and then tallies every call in the order of the records.
+func run[T any](r Recording, judge func(trial) (T, problem), tally func(call usage.Call, user int, judged T)) (Summary, error) {
+	type result struct {
+		judged T
+		problem
+	}
+	type job struct {
+		usage.Call
+		*result
+	}
+	var summary Summary
+	var batch, fresh []job
+	remembered, users, seed := map[uint64]*result{}, map[string]int{}, maphash.MakeSeed()
+	flush := func() {
+		parallel.Each(fresh, func(j job) { j.judged, j.problem = judge(r.trialOf(j.Call)) })
+		for _, j := range batch {
+			name := cmp.Or(j.User, j.Home)
+			if _, known := users[name]; !known {
+				users[name] = len(users)
+			}
+			if j.problem != "" {
+				summary.Unjudged.Add(string(j.problem), "", 0)
+			} else {
+				tally(j.Call, users[name], j.judged)
+			}
+		}
+		if batch, fresh = batch[:0], fresh[:0]; len(remembered) > mostRemembered {
+			clear(remembered)
+		}
+	}
+	reading, err := r.Calls(func(c usage.Call) {
+		if r.each != nil {
+			r.each(c)
+		}
+		key := r.trialOf(c).hash(seed)
+		j := job{c, remembered[key]}
+		if j.result == nil {
+			j.result = &result{}
+			remembered[key], fresh = j.result, append(fresh, j)
+		}
+		if batch = append(batch, j); len(batch) == batchSize {
+			flush()
+		}
+	})
+	flush()
+	summary.Calls, summary.Users = reading.Calls+reading.Lost.Calls(), len(users)
+	summary.Unjudged, summary.Notes = append(summary.Unjudged, reading.Lost...), append(reading.Notes, ownRulesNote)
+	slices.SortStableFunc(summary.Unjudged, func(a, b usage.Loss) int { return b.Calls - a.Calls })
+	return summary, err
+}
+
+func (r Recording) trialOf(c usage.Call) trial {
+	t := trial{c.Tool, c.Input, c.Cwd, c.Project, c.Home, cmp.Or(string(r.Mode), c.Mode), c.Profile, c.System, r.Mode != ""}
+	if len(r.Profiles) > 0 {
+		t.profile = r.Profiles[0]
+	}
+	return t
+}
+
+func (t trial) hash(seed maphash.Seed) uint64 {
+	var h maphash.Hash
+	h.SetSeed(seed)
+	add := func(texts ...string) {
+		for _, text := range texts {
+			_, _ = h.WriteString(text) // it never fails
+			_ = h.WriteByte(0)
+		}
+	}
+	add(t.tool, t.cwd, t.project, t.home, t.mode, t.profile, t.system)
+	for _, f := range t.input {
+		add(f.Name, f.Value)
+		maphash.WriteComparable(&h, f.IsString)
+	}
+	return h.Sum64()
+}
+
+// A question is a trial in the evaluator's terms.
+type question struct {
+	call  permission.Call
+	place permission.Place
+	mode  client.Mode
+}
+
+func (t trial) question() (q question, _ problem) {
+	var err error
+	if t.mode != "" {
+		if q.mode, err = client.ParseMode(t.mode); err != nil {
+			return q, "the record's mode is not one of the client's"
+		}
+	}
+	q.place.Home = t.path(cmp.Or(t.home, permission.ExamplePlace.Home))
+	q.place.Project = t.path(cmp.Or(t.project, t.cwd, q.place.Home+"/project"))
+	if cwd := t.path(t.cwd); t.cwd != "" && cwd != q.place.Project {
+		q.place.Moved = cwd
+	}
+	if !path.IsAbs(q.place.Home) || !path.IsAbs(q.place.Project) || !path.IsAbs(cmp.Or(q.place.Moved, "/")) {
+		return q, `the record's "cwd", "project" or "home" is not an absolute path`
+	}
+	input := slices.Clone(t.input)
+	for i, f := range input {
+		if strings.HasSuffix(f.Name, "path") && t.system == string(client.Windows) {
+			input[i].Value = t.path(f.Value)
+		}
+	}
+	tool := t.tool
+	if usage.IsEdit(tool) && !permission.IsTool(tool) {
+		tool = "Edit" // today's client does with it what an older one did with a tool of its own
+	}
+	encoded, _ := json.Marshal(input) // the reader keeps only what encodes
+	switch q.call, err = permission.CallFromJSON(tool, encoded); {
+	case err == nil:
+		return q, ""
+	case !permission.IsTool(tool):
+		return q, "the tool is not one that ccfleet knows"
+	}
+	return q, "the call lacks its command, path or URL, or is too long"
+}
+
+// path cleans a path, and spells one of Windows as the client's rules do: C:\Users is /c/Users.
+func (t trial) path(written string) string {
+	hasDrive := len(written) > 2 && written[1] == ':' && (written[2] == '\\' || written[2] == '/')
+	if hasDrive {
+		written = "/" + strings.ToLower(written[:1]) + written[2:]
+	}
+	if hasDrive || t.system == string(client.Windows) {
+		written = strings.ReplaceAll(written, `\`, "/")
+	}
+	return path.Clean(written)
+}
+
+// A count is of calls, the people who made them, and a few of the calls as they may be shown.
+type count struct {
+	calls    int
+	users    map[int]struct{}
+	examples []string
+	// looked bounds the search for different examples, since redacting one costs more than judging it.
+	looked int
+}
+
+func (c *count) add(user int) {
+	if c.calls++; c.users == nil {
+		c.users = map[int]struct{}{}
+	}
+	c.users[user] = struct{}{}
+}
+
+func (c *count) addExample(call usage.Call, user int) {
+	if c.add(user); len(c.examples) == mostExamples || c.looked == 100 {
+		return
+	}
+	c.looked++
+	shown := call.Tool
+	if subject := call.Redacted().Subject(); subject != "" {
+		first, _, more := strings.Cut(strings.TrimSpace(subject), "\n")
+		if runes := []rune(first); more || len(runes) > longestExample {
+			first = string(runes[:min(len(runes), longestExample)]) + "…"
+		}
+		shown += "(" + first + ")"
+	}
+	if !slices.Contains(c.examples, shown) {
+		c.examples = append(c.examples, shown)
+	}
+}

@@ -1,0 +1,136 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// impactBytes is the impact's share of a comment.
+const impactBytes = 15_000
+
+// flipGroup is a flip with every profile in which the same calls flip so.
+type flipGroup struct {
+	compiler.Flip
+	profiles []string
+}
+
+func groupFlips(flips []compiler.Flip) (groups []flipGroup) {
+	index := map[string]int{}
+	for _, f := range flips {
+		profile := f.Profile
+		f.Profile = ""
+		key := fmt.Sprint(f)
+		if _, seen := index[key]; !seen {
+			index[key], groups = len(groups), append(groups, flipGroup{Flip: f})
+		}
+		groups[index[key]].profiles = append(groups[index[key]].profiles, profile)
+	}
+	return groups
+}
+
+var effects = map[string]string{
+	"deny": "stopped %s", "ask": "prompted for %s", "classifier": "left %s to the classifier", "allow": "let through %s",
+}
+
+func (g flipGroup) loosens() bool {
+	order := []string{"deny", "ask", "classifier", "allow"}
+	return slices.Index(order, g.After) > slices.Index(order, g.Before)
+}
+
+// sentence says what the rule would have done, with its text and the profiles' names passed through quote.
+func (g flipGroup) sentence(quote func(string) string) string {
+	subject := ruleName(g.Rule, g.List, quote)
+	switch {
+	case g.List == "setting":
+		subject = "a change of settings (" + subject + ")"
+	case g.Old:
+		subject = "removing " + subject
+	}
+	return fmt.Sprintf("%s%s would have "+effects[g.After]+" in %s (%s -> %s)", strings.ToUpper(subject[:1]), subject[1:],
+		callsBy(g.Calls, g.Users), quote(Names(g.profiles)), g.Before, g.After)
+}
+
+// withExamples ends the sentence, or leads on to the examples.
+func (g flipGroup) withExamples(quote func(string) string) string {
+	if len(g.Examples) == 0 {
+		return g.sentence(quote) + "."
+	}
+	return g.sentence(quote) + ", such as:"
+}
+
+func impactHeadline(i *compiler.Impact) string {
+	switch judged := i.Calls - i.Unjudged; {
+	case judged == 0:
+		return "No recorded call could be judged."
+	case i.Changed == 0:
+		return "No verdict changes in " + text.Count(judged, "recorded call") + "."
+	default:
+		return fmt.Sprintf("The verdict changes for %d of %s.", i.Changed, text.Count(judged, "recorded call"))
+	}
+}
+
+func impactText(i *compiler.Impact, t *Terminal) string {
+	if i == nil {
+		return ""
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n%s\n", t.Paint("1", impactHeadline(i)))
+	for _, g := range groupFlips(i.Flips) {
+		fmt.Fprintf(&out, "  %s\n", g.withExamples(Printable))
+		for _, example := range g.Examples {
+			fmt.Fprintf(&out, "    %s\n", t.Paint("2", Printable(example)))
+		}
+	}
+	return out.String() + "\n" + strings.Join(caveats(i.Replayed, Printable), "\n") + "\n"
+}
+
+func impactMarkdown(i *compiler.Impact) string {
+	if i == nil {
+		return ""
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "\n**%s**\n\n", impactHeadline(i))
+	groups := groupFlips(i.Flips)
+	for n, g := range groups {
+		if out.Len() > impactBytes {
+			fmt.Fprintf(&out, "- **Not shown: %s.** %s\n", text.Count(len(groups)-n, "more rule"), whereTheRestIs)
+			break
+		}
+		fmt.Fprintf(&out, "- %s\n", g.withExamples(quote))
+		for _, example := range g.Examples {
+			fmt.Fprintf(&out, "  - %s\n", quote(example))
+		}
+	}
+	asProse := func(words string) string { return prose(clip(words, longestQuote)) }
+	return out.String() + "\n" + strings.Join(caveats(i.Replayed, asProse), " ") + "\n"
+}
+
+// impactFindings puts each flip at its rule, if that is in the new policy.
+func impactFindings(i *compiler.Impact) (findings diag.List) {
+	if i == nil {
+		return nil
+	}
+	findings = append(findings, diag.Diagnostic{
+		Check: "impact", Severity: diag.Note, Summary: impactHeadline(i), Detail: strings.Join(caveats(i.Replayed, Printable), " "),
+	})
+	for _, g := range groupFlips(i.Flips) {
+		lines := []string{g.withExamples(Printable)}
+		for _, example := range g.Examples {
+			lines = append(lines, Printable(example))
+		}
+		finding := diag.Diagnostic{Check: "impact", Severity: diag.Note, File: g.File, Summary: strings.Join(lines, "\n")}
+		if !g.Old {
+			finding.Line, finding.Column = g.Line, g.Column
+		}
+		if g.loosens() {
+			finding.Severity = diag.Warning
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}

@@ -1,0 +1,167 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mitchellh/go-wordwrap"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+const mostListed = 10
+
+// SimulationText prints the prompts and denials first, then how much each rule was used.
+func SimulationText(w io.Writer, s compiler.Simulation, t *Terminal) error {
+	var out strings.Builder
+	judged := s.Calls - s.Unjudged
+	if judged == 0 {
+		out.WriteString("No call was judged.\n")
+	} else {
+		lead := fmt.Sprintf("%.1f prompts per 100 calls", 100*float64(s.Verdicts["ask"])/float64(judged))
+		fmt.Fprintf(&out, "%s, in %s.\n%d allowed, %d asked, %d denied, %d left to auto mode's classifier.\n", t.Paint("1", lead),
+			callsBy(judged, s.Users), s.Verdicts["allow"], s.Verdicts["ask"], s.Verdicts["deny"], s.Verdicts["classifier"])
+	}
+	width := len(strconv.Itoa(judged))
+	list := func(heading string, uses []compiler.RuleUse) {
+		if len(uses) > 0 {
+			fmt.Fprintf(&out, "\n%s\n", t.Paint("1", heading))
+		}
+		for _, use := range uses {
+			line := ruleName(use.Rule, use.List, Printable)
+			if use.File != "" {
+				line += ", " + Printable(use.Location())
+			}
+			if use.Calls > 0 {
+				line = fmt.Sprintf("%*d  %s (%s)", width, use.Calls, line, people(use.Users))
+			}
+			fmt.Fprintf(&out, "  %s\n", line)
+			for _, example := range use.Examples {
+				fmt.Fprintf(&out, "  %*s    %s\n", width, "", t.Paint("2", Printable(example)))
+			}
+		}
+	}
+	list("Denied", s.Denials)
+	var prompting []compiler.RuleUse
+	for _, p := range s.Prompting[:min(len(s.Prompting), mostListed)] {
+		prompting = append(prompting, compiler.RuleUse{Rule: p.Kind, Calls: p.Calls, Users: p.Users})
+	}
+	list("Prompting most", prompting)
+	list("Other rules that decided calls", slices.DeleteFunc(slices.Clone(s.Rules), func(r compiler.RuleUse) bool {
+		return r.Calls == 0 || slices.ContainsFunc(s.Denials, func(d compiler.RuleUse) bool { return d.Rule == r.Rule && d.List == r.List })
+	}))
+	writeUnused(&out, s.Rules, t)
+	out.WriteString("\n")
+	for _, line := range caveats(s.Replayed, Printable) {
+		out.WriteString(line + "\n")
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// writeUnused lists the rules that grant or prompt one by one, and the deny rules together, since those are meant to be idle.
+func writeUnused(out *strings.Builder, rules []compiler.RuleUse, t *Terminal) {
+	var lines, denies []string
+	for _, r := range rules {
+		if r.Calls == 0 && r.List == "deny" {
+			denies = append(denies, Printable(r.Rule))
+		} else if r.Calls == 0 {
+			lines = append(lines, ruleName(r.Rule, r.List, Printable)+", "+Printable(r.Location()))
+		}
+	}
+	line := text.Count(len(denies), "deny rule") + ", which may be as it should be:"
+	for i, rule := range denies {
+		if len(line)+len(rule) > textWidth {
+			lines, line = append(lines, line), " "
+		}
+		if line += " " + rule; i+1 < len(denies) {
+			line += ","
+		} else {
+			lines = append(lines, line)
+		}
+	}
+	if len(lines) > 0 {
+		fmt.Fprintf(out, "\n%s\n  %s\n", t.Paint("1", "Unused: rules that decided no call"), strings.Join(lines, "\n  "))
+	}
+}
+
+// AdviceHCL prints a fragment that a policy can hold as it is. The rules need no escapes, since suggest offers only plain words.
+func AdviceHCL(w io.Writer, a compiler.Advice) error {
+	var out strings.Builder
+	comment := func(indent, words string) {
+		for line := range strings.Lines(wordwrap.WrapString(Printable(words), textWidth)) {
+			fmt.Fprintf(&out, "%s# %s\n", indent, strings.TrimSuffix(line, "\n"))
+		}
+	}
+	saved := 0
+	var profiles []string
+	for _, s := range a.Suggestions {
+		saved, profiles = saved+s.Saves, append(profiles, s.Profiles...)
+	}
+	profiles = slices.Compact(slices.Sorted(slices.Values(profiles)))
+	if saved == 0 {
+		comment("", fmt.Sprintf("No rule to suggest, for %s in %s.", text.Count(a.Prompts, "prompt"), text.Count(a.Calls-a.Unjudged, "call")))
+	} else {
+		comment("", fmt.Sprintf(`%s would save %d of %s. Review each, then add include = ["suggested"] to %s.`,
+			text.Count(len(a.Suggestions), "rule"), saved, text.Count(a.Prompts, "prompt"), Names(profiles)))
+	}
+	for _, line := range caveats(a.Replayed, Printable) {
+		comment("", line)
+	}
+	if saved > 0 {
+		out.WriteString("fragment \"suggested\" {\n  managed = {\n    permissions = {\n      allow = [\n")
+		for _, s := range a.Suggestions {
+			saves := "Saves " + text.Count(s.Saves, "prompt")
+			if s.Saves == 0 {
+				saves = "Saves prompts together with a later rule,"
+			}
+			if saves += " for " + people(s.Users); len(profiles) > 1 {
+				saves += " in " + Names(s.Profiles)
+			}
+			comment("        ", saves+". Also allows "+s.AlsoAllows+".")
+			fmt.Fprintf(&out, "        %q,\n", s.Rule)
+		}
+		out.WriteString("      ]\n    }\n  }\n}\n")
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+// caveats says what was not judged, and what is not in the picture.
+func caveats(r compiler.Replayed, quote func(string) string) (lines []string) {
+	for _, u := range r.WhyUnjudged[:min(len(r.WhyUnjudged), mostListed)] {
+		line := "Not judged, " + text.Count(u.Calls, "call") + ": " + quote(u.Reason)
+		if u.First != "" {
+			line += " (first at " + quote(u.First) + ")"
+		}
+		lines = append(lines, line+".")
+	}
+	if len(r.WhyUnjudged) > mostListed {
+		lines = append(lines, "Not judged in all: "+text.Count(r.Unjudged, "call")+". The JSON has every reason.")
+	}
+	return append(lines, r.Notes...)
+}
+
+// ruleName names what decided a call, with its text passed through quote.
+func ruleName(rule, list string, quote func(string) string) string {
+	switch list {
+	case "", "setting":
+		return quote(rule)
+	case "guard":
+		return "the guard's rule " + quote(rule)
+	}
+	return "the " + list + " rule " + quote(rule)
+}
+
+func people(n int) string {
+	if n == 1 {
+		return "1 person"
+	}
+	return strconv.Itoa(n) + " people"
+}
+
+func callsBy(calls, users int) string { return text.Count(calls, "call") + " by " + people(users) }
