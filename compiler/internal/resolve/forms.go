@@ -63,7 +63,7 @@ func (f *Fleet) expand(p *Profile) {
 		for _, name := range p.variantNames.Entries() {
 			if p.variantNames.Find(name.Text) == name {
 				variant := p.linkedCopy()
-				variant.Name, variant.variant = p.Name+"."+name.Text, name
+				variant.Name, variant.variant, variant.variants = p.Name+"."+name.Text, name, nil
 				p.variants = append(p.variants, variant)
 				f.makeForms(variant)
 			}
