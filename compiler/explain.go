@@ -24,14 +24,15 @@ func Explain(sources []Source, profile string, q Question) (Explanation, error) 
 }
 
 // Explain answers a question about a profile, whether or not that passes its checks and tests.
+// It asks each of the profile's variants on each of its systems, and folds the answers that agree.
 func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
+	if err := q.check(); err != nil {
+		return Explanation{}, err
+	}
 	asked := p.fleet.Profile(profile)
 	if asked == nil {
 		_, faults, err := selectProfiles(p.fleet, []string{profile})
 		return Explanation{Diagnostics: faults.Merged()}, err
-	}
-	if !asked.Resolved {
-		return Explanation{Diagnostics: asked.Faults().Merged()}, nil
 	}
 	var with []client.Scope
 	for _, name := range q.With {
@@ -49,7 +50,58 @@ func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
 	if err != nil {
 		return Explanation{}, err
 	}
-	return q.asLoaded(weakestFirst(slices.Concat(asked.Layers(with...), own)), asked.MCP, p.fleet.Rules, rejected)
+	var answers []Explanation
+	for _, variant := range asked.Variants() {
+		systems := variant.TargetSystems()
+		if q.System != "" || len(systems) == 0 {
+			systems = []client.System{client.System(q.System)}
+		}
+		for _, system := range systems {
+			form, here := variant.On(cmp.Or(system, client.Linux)), q
+			if !form.Resolved {
+				return Explanation{Diagnostics: form.Faults().Merged()}, nil
+			}
+			here.System = string(system)
+			answer, err := here.asLoaded(weakestFirst(slices.Concat(form.Layers(with...), own)), form.MCP, p.fleet.Rules, rejected)
+			if err != nil {
+				return Explanation{}, err
+			}
+			if !variant.Abstract() && !slices.Contains(variant.TargetSystems(), system) {
+				answer.Reasons = append(answer.Reasons, Reason{Kind: "caveat", Text: "no target of the profile is for " + system.Name()})
+			}
+			answer.For = []Form{{variant.Name, here.System}}
+			answers = append(answers, answer)
+		}
+	}
+	return foldAnswers(answers), nil
+}
+
+// foldAnswers returns the first answer, with those that differ from it as its Others.
+func foldAnswers(answers []Explanation) Explanation {
+	var (
+		folded []Explanation
+		faults diag.List
+	)
+	for _, answer := range answers {
+		faults, answer.Diagnostics = append(faults, answer.Diagnostics...), nil
+		i := slices.IndexFunc(folded, func(e Explanation) bool {
+			return e.Verdict == answer.Verdict && e.Mode == answer.Mode && e.Part == answer.Part &&
+				slices.Equal(e.Reasons, answer.Reasons) && slices.Equal(e.Respellings, answer.Respellings)
+		})
+		if i < 0 {
+			folded = append(folded, answer)
+		} else {
+			folded[i].For = append(folded[i].For, answer.For...)
+		}
+	}
+	first := folded[0]
+	if len(folded) > 1 {
+		first.Others = folded[1:]
+	}
+	if len(faults) > 0 {
+		first.Diagnostics = faults.Merged()
+	}
+	return first
 }
 
 // ExplainSettings answers a question about the files that one client reads together.
@@ -57,7 +109,7 @@ func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
 func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
 	files = slices.Concat(files, q.Files)
 	stack, rejected, err := readParsing(files)
-	if err != nil {
+	if err = cmp.Or(err, q.check()); err != nil {
 		return Explanation{}, err
 	}
 	if slices.ContainsFunc(rejected, func(d Diagnostic) bool {
@@ -101,13 +153,17 @@ func (q Question) asLoaded(stack client.Stack, servers *tree.Node, rules *permis
 	return answer, err
 }
 
-func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permission.Cache) (Explanation, error) {
+func (q Question) check() error {
 	if (q.Call == "") == (q.Key == "") {
-		return Explanation{}, errors.New("ask about one call, such as 'Bash(git push)', or one key")
+		return errors.New("ask about one call, such as 'Bash(git push)', or one key")
 	}
 	if q.System != "" && !slices.Contains(client.Systems, client.System(q.System)) {
-		return Explanation{}, fmt.Errorf("there is no system %q; name linux, macos or windows", q.System)
+		return fmt.Errorf("there is no system %q; name linux, macos or windows", q.System)
 	}
+	return nil
+}
+
+func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permission.Cache) (Explanation, error) {
 	if q.Key != "" {
 		found, err := explain.Key(stack, q.Key)
 		return q.explanationOf(found), err

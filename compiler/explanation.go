@@ -31,8 +31,17 @@ type Explanation struct {
 	// Reasons start with the deciding one.
 	Reasons     []Reason     `json:"reasons"`
 	Respellings []Respelling `json:"respellings,omitempty"`
+	// For lists the forms of a profile that give this answer. Others are the answers of the rest, and have no Others themselves.
+	For    []Form        `json:"for,omitempty"`
+	Others []Explanation `json:"others,omitempty"`
 	// Diagnostics are the faults that kept a file or profile from being read.
 	Diagnostics Diagnostics `json:"diagnostics,omitempty"`
+}
+
+// Form is a profile, or one of its variants, on one system.
+type Form struct {
+	Profile string `json:"profile"`
+	System  string `json:"system"`
 }
 
 // Reason is one fact, with the place where it was written if there is one.

@@ -25,10 +25,23 @@ type ImportOptions struct {
 // Import returns HCL that compiles to the files' settings, and what is wrong with them. Several files become
 // a shared parent and a child each. The HCL is nil if a file cannot be read. The error is for a bad scope or name.
 func Import(files []SettingsFile, options ImportOptions) ([]byte, []Diagnostic, error) {
-	var (
-		findings diag.List
-		imported []adopt.File
-	)
+	imported, findings, err := readForImport(files, options)
+	for _, file := range imported {
+		findings = append(findings, importFindings(file, options)...)
+	}
+	if err != nil || len(imported) < len(files) || len(files) == 0 {
+		return nil, findings.Merged(), err
+	}
+	hcl, _, err := adopt.Write(imported, options.adopt())
+	return hcl, findings.Merged(), err
+}
+
+func (o ImportOptions) adopt() adopt.Options {
+	return adopt.Options{Name: o.Name, Isolated: o.Isolated, NoFleet: o.NoFleet}
+}
+
+// readForImport returns the files that parse, and the faults of their text.
+func readForImport(files []SettingsFile, options ImportOptions) (imported []adopt.File, findings diag.List, err error) {
 	for _, file := range files {
 		stack, faults, err := readStack([]SettingsFile{file})
 		if err != nil {
@@ -48,14 +61,9 @@ func Import(files []SettingsFile, options ImportOptions) ([]byte, []Diagnostic, 
 				return d.Fixable || d.Check == diag.DuplicateKey.Name && !adopt.HasRepeats(next.Settings)
 			})
 		}
-		findings = slices.Concat(findings, faults, importFindings(next, options))
-		imported = append(imported, next)
+		findings, imported = append(findings, faults...), append(imported, next)
 	}
-	if len(imported) < len(files) || len(files) == 0 {
-		return nil, findings.Merged(), nil
-	}
-	hcl, err := adopt.Write(imported, adopt.Options{Name: options.Name, Isolated: options.Isolated, NoFleet: options.NoFleet})
-	return hcl, findings.Merged(), err
+	return imported, findings, nil
 }
 
 // importFindings are those of lint, less the advice, and with a key that passes through only a warning.

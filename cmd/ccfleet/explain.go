@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path"
 	"path/filepath"
@@ -54,7 +53,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 				err = render.JSON(cmd.OutOrStdout(), answer)
 			} else {
 				err = errors.Join(terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), answer.Diagnostics),
-					printExplanation(cmd.OutOrStdout(), answer))
+					printAnswers(cmd.OutOrStdout(), answer))
 			}
 			if err == nil && len(answer.Reasons) == 0 {
 				return errFindings
@@ -173,46 +172,4 @@ func leadsThroughLink(file string, roots ...string) bool {
 		break
 	}
 	return false
-}
-
-var verdictStyles = map[string]string{"deny": "1;31", "ask": "1;33", "allow": "1;32", "classifier": "1;36", "unknown": "1;35"}
-
-func printExplanation(w io.Writer, e compiler.Explanation) error {
-	var out strings.Builder
-	t, indent := terminal(w, nil), ""
-	line := func(format string, args ...any) {
-		out.WriteString(render.Printable(fmt.Sprintf(format, args...)) + "\n")
-	}
-	if e.Verdict != "" {
-		indent = "  "
-		fmt.Fprintf(&out, "%s in %s mode\n", t.Paint(verdictStyles[e.Verdict], e.Verdict), e.Mode)
-	}
-	if e.Part != "" {
-		line("  the part that decides: %s", e.Part)
-	}
-	for _, r := range e.Reasons {
-		line("%s%s", indent, r.Text)
-		where := fmt.Sprintf("%s:%d", r.File, r.Line)
-		if r.Owner != "" {
-			where += ", " + r.Owner
-		}
-		if r.Derived != "" {
-			where += "; derived: " + r.Derived
-		}
-		if r.File != "" {
-			line("%s    %s", indent, where)
-		}
-	}
-	for i, r := range e.Respellings {
-		if i == 0 {
-			out.WriteString("\nOther ways to do the same:\n")
-		}
-		if line("  %s", r.Call); r.Guard {
-			line("      %s: %s", r.Verdict, r.Reason)
-		} else {
-			line("      %s; no guard catches it, and %s", r.Verdict, r.Sandbox)
-		}
-	}
-	_, err := io.WriteString(w, out.String())
-	return err
 }

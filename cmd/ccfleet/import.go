@@ -1,6 +1,9 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
@@ -12,6 +15,7 @@ func importCommand() *cobra.Command {
 		options compiler.ImportOptions
 		scope   scopeFlag
 		output  findingFlags
+		under   parentFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
@@ -19,10 +23,14 @@ func importCommand() *cobra.Command {
 		Long: `Print settings files (JSON, .plist, .mobileconfig or .reg) as HCL profiles, losing nothing.
 Several files become a shared parent and one child each.
 
+With --extends, they become descendants of a profile in your policy. What they inherit is left out,
+and the findings are those of compiling them there, such as what a floor refuses.
+
 Faults in the files are reported and carried over, unless --fix can mend them.
 The HCL is printed even then, and the exit status is 1 if one is an error.`,
 		Example: `  ccfleet import managed-settings.json --name team > profiles/team.hcl
-  ccfleet import --fix web.json data.json > profiles/teams.hcl`,
+  ccfleet import --fix web.json data.json > profiles/teams.hcl
+  ccfleet import --extends base web.json > profiles/web.hcl`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var found []settingsfile.Found
@@ -33,14 +41,14 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 			if err != nil {
 				return err
 			}
-			hcl, findings, err := compiler.Import(files, options)
+			hcl, sources, findings, err := under.convert(cmd, files, options)
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(hcl)
 			}
 			if err != nil {
 				return err
 			}
-			return output.report(cmd, sourcesOf(files), findings, "")
+			return output.report(cmd, append(sources, sourcesOf(files)...), findings, "")
 		},
 	}
 	scope.register(cmd)
@@ -48,5 +56,28 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 	cmd.Flags().BoolVar(&options.Fix, "fix", false, "mend the mechanical faults, as lint --fix does")
 	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "declare that the whole client runs in a container or VM")
 	cmd.Flags().BoolVar(&options.NoFleet, "no-fleet", false, "leave out the fleet block, to join a policy that has one")
+	cmd.Flags().StringVar(&under.extends, "extends", "", "put the settings under this `profile`, and leave out what they inherit")
+	cmd.Flags().StringVar(&under.dir, "policy", defaultDir, "with --extends: the `directory` of that profile's policy")
 	return cmd
+}
+
+// parentFlags name a profile of a policy that is there already.
+type parentFlags struct{ extends, dir string }
+
+// convert imports the files, under the parent if one is named. The sources are the further ones that findings may point at.
+func (f parentFlags) convert(cmd *cobra.Command, files []compiler.SettingsFile, options compiler.ImportOptions) (
+	hcl []byte, sources []compiler.Source, findings []compiler.Diagnostic, err error,
+) {
+	switch {
+	case f.extends == "" && (cmd.Flags().Changed("extends") || cmd.Flags().Changed("policy")):
+		return nil, nil, nil, errors.New("name the parent profile with --extends")
+	case f.extends == "":
+		hcl, findings, err = compiler.Import(files, options)
+		return hcl, nil, findings, err
+	}
+	if sources, err = readPolicy(f.dir); err != nil {
+		return nil, nil, nil, fmt.Errorf("--policy: %w", err)
+	}
+	hcl, findings, err = compiler.Options{ReadFiles: filesIn(f.dir)}.ImportUnder(sources, f.extends, files, options)
+	return hcl, append(sources, compiler.Source{Path: compiler.ImportedPath, Data: hcl}), findings, err
 }

@@ -20,49 +20,66 @@ type File struct {
 	client.Layer
 	ExtraKeys []string
 	Remarks   []tree.Remark
+	// Inherited is what the profile has without writing it, or nil.
+	Inherited *tree.Node
 }
+
+// own returns what the profile must write, or nil.
+func (f File) own() *tree.Node { return without(f.Settings, Common(f.Settings, f.Inherited)) }
 
 // Options are those of compiler.ImportOptions.
 type Options struct {
 	Name              string
 	Isolated, NoFleet bool
+	// Extends is the parent in a policy that is there already, and Taken are the names of that policy's profiles.
+	Extends string
+	Taken   []string
 }
 
 var notInName = regexp.MustCompile(`[^a-z0-9_]+`)
 
-// Write returns the files as HCL. The error is for a name that no profile may have.
-func Write(files []File, options Options) ([]byte, error) {
+// Write returns the files as HCL, and the name of each one's profile. The error is for a name that the profile may not have.
+func Write(files []File, options Options) (hcl []byte, names []string, err error) {
+	if slices.Contains(options.Taken, options.Name) {
+		return nil, nil, fmt.Errorf("the policy has a profile %q already; choose another name", options.Name)
+	}
 	if options.Name != "" && !syntax.IsProfileName(options.Name) {
-		return nil, fmt.Errorf("%q cannot name a profile; use lower-case letters, digits, - and _", options.Name)
+		return nil, nil, fmt.Errorf("%q cannot name a profile; use lower-case letters, digits, - and _", options.Name)
 	}
 	var (
 		blocks               []syntax.Block
 		remarks              []tree.Remark
 		extraKeys, bypassing []string
-		parent               string
 		shared               *tree.Node
 	)
+	parent, taken := options.Extends, slices.Clone(options.Taken)
 	if len(files) > 1 {
-		parent, shared = cmp.Or(options.Name, "shared"), sharedSettings(files)
-		abstract := field("abstract", tree.NewBool(true, tree.Origin{}))
-		blocks = append(blocks, profile(parent, "What the profiles below have in common.", files[0].Scope, shared, abstract))
+		attributes := append(extends(parent), field("abstract", tree.NewBool(true, tree.Origin{})))
+		parent, shared = cmp.Or(options.Name, unusedName("shared", taken)), sharedSettings(files)
+		blocks = append(blocks, profile(parent, "What the profiles below have in common.", files[0].Scope, shared, attributes...))
+		taken = append(taken, parent)
 	}
 	for _, file := range files {
-		name := unusedName(file.Path, blocks)
-		var attributes []tree.Field
-		if parent != "" {
-			attributes = append(attributes, field("extends", tree.NewString(parent, tree.Origin{})))
-		} else if options.Name != "" {
-			name = options.Name
+		name := unusedName(file.Path, taken)
+		if len(files) == 1 {
+			name = cmp.Or(options.Name, name)
 		}
-		block := profile(name, "Imported from "+path.Base(file.Path)+".", file.Scope, without(file.Settings, shared), attributes...)
+		names, taken = append(names, name), append(taken, name)
+		block := profile(name, "Imported from "+path.Base(file.Path)+".", file.Scope, without(file.own(), shared), extends(parent)...)
 		if options.Isolated {
 			block.Blocks, bypassing = []syntax.Block{isolation(file.Settings)}, append(bypassing, name)
 		}
 		blocks, remarks, extraKeys = append(blocks, block), append(remarks, file.Remarks...), append(extraKeys, file.ExtraKeys...)
 	}
 	extraKeys = slices.Compact(slices.Sorted(slices.Values(extraKeys)))
-	return syntax.Write(withFleet(blocks, extraKeys, bypassing, options.NoFleet), remarks), nil
+	return syntax.Write(withFleet(blocks, extraKeys, bypassing, options.NoFleet), remarks), names, nil
+}
+
+func extends(parent string) []tree.Field {
+	if parent == "" {
+		return nil
+	}
+	return []tree.Field{field("extends", tree.NewString(parent, tree.Origin{}))}
 }
 
 func field(name string, value *tree.Node) tree.Field { return tree.Field{Name: name, Value: value} }
@@ -114,7 +131,7 @@ var conventionalNames = []string{
 }
 
 // unusedName takes a profile's name from the last part of the path that is more than convention.
-func unusedName(file string, taken []syntax.Block) string {
+func unusedName(file string, taken []string) string {
 	stem := "imported"
 	if path.Dir(file) == "/dev/fd" { // a shell's <(...)
 		file = ""
@@ -127,7 +144,7 @@ func unusedName(file string, taken []syntax.Block) string {
 		}
 	}
 	name := stem
-	for n := 2; slices.ContainsFunc(taken, func(block syntax.Block) bool { return block.Label == name }); n++ {
+	for n := 2; slices.Contains(taken, name); n++ {
 		name = fmt.Sprintf("%s-%d", stem, n)
 	}
 	return name

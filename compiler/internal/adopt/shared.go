@@ -9,15 +9,18 @@ import (
 
 // sharedSettings returns what every file holds, or nil. Files of different scopes share nothing.
 func sharedSettings(files []File) *tree.Node {
-	shared := files[0].Settings
+	shared := files[0].own()
 	for _, file := range files[1:] {
 		if file.Scope != files[0].Scope {
 			return nil
 		}
-		shared = common(shared, file.Settings, client.Root(), "")
+		shared = Common(shared, file.own())
 	}
 	return shared
 }
+
+// Common returns what two documents both hold and a child could inherit, or nil.
+func Common(a, b *tree.Node) *tree.Node { return common(a, b, client.Root(), "") }
 
 func common(a, b *tree.Node, entry *client.Entry, name string) *tree.Node {
 	switch {
