@@ -33,7 +33,7 @@ var known = func() map[string]map[string]string {
 }()
 
 // longestEntry is the most words in an entry of the table.
-const longestEntry = 3
+const longestEntry = 4
 
 // lookup returns how many of the words the longest entry of a kind takes, and its remark.
 func lookup(kind string, words []string) (length int, remark string) {
@@ -43,8 +43,11 @@ func lookup(kind string, words []string) (length int, remark string) {
 		if remark, found := known[kind][strings.Join(entry, " ")]; found {
 			return n, remark
 		}
-		if remark, found := known[kind][strings.Join(entry[:n-1], " ")+" NAME"]; found && isName(words[n-1]) && !isRisky(words[n-1]) {
-			return n, remark
+		for i := 1; i < n; i++ {
+			named := slices.Replace(slices.Clone(entry), i, i+1, "NAME")
+			if remark, found := known[kind][strings.Join(named, " ")]; found && isName(words[i]) && !isRisky(words[i]) {
+				return n, remark
+			}
 		}
 	}
 	return 0, ""
@@ -86,16 +89,8 @@ func candidatesFor(tool string, words []string) (all []candidate) {
 	if !isPlain(words[0]) || strings.Contains(words[0], "=") || strings.Contains(words[0], "..") {
 		return nil
 	}
-	runner := 0
-	n, remark := lookup("prefix", words)
-	if n == 0 {
-		runner, _ = lookup("runner", words)
-		if n, remark = lookup("prefix", words[runner:]); n > 0 && !isPlain(words[runner]) {
-			return nil
-		}
-	}
-	if n > 0 {
-		n += runner
+	n, remark := safePrefix(words)
+	if n > 0 && secret.Find(strings.Join(words[:n], " ")) == nil {
 		all = append(all, candidate{rule: tool + "(" + strings.Join(words[:n], " ") + " *)", alsoAllows: remark})
 	}
 	if command := strings.Join(words, " "); canSpell(tool, words, n) && secret.Mask(command) == command {
@@ -103,6 +98,23 @@ func candidatesFor(tool string, words []string) (all []candidate) {
 		all = append(all, candidate{tool + "(" + command + ")", remark, true})
 	}
 	return all
+}
+
+// safePrefix returns how many of a command's words may be followed by anything, and what else that allows.
+func safePrefix(words []string) (length int, remark string) {
+	if length, remark = lookup("prefix", words); length > 0 {
+		return length, remark
+	}
+	skipped, _ := lookup("runner", words)
+	inner := words[skipped:]
+	if len(words) > 3 && words[0] == "git" && words[1] == "-C" && isPlain(strings.TrimPrefix(words[2], "/")) {
+		skipped, inner = 2, append([]string{"git"}, words[3:]...)
+	}
+	// To a runner, a name with a slash could be anybody's package.
+	if length, remark = lookup("prefix", inner); length == 0 || !isName(inner[0]) {
+		return 0, ""
+	}
+	return skipped + length, remark
 }
 
 var builtIn = guard.Default()
@@ -116,7 +128,7 @@ func canSpell(tool string, words []string, safe int) bool {
 	if len(words) > mostWords || slices.ContainsFunc(words, personal) {
 		return false
 	}
-	if safe > 0 {
+	if whole, _ := lookup("exact", words); safe > 0 || whole == len(words) {
 		return true
 	}
 	program := strings.TrimRight(strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe"), "0123456789.")
@@ -124,8 +136,8 @@ func canSpell(tool string, words []string, safe int) bool {
 	if _, never := known["never"][program]; never && task == 0 || program == "" || slices.ContainsFunc(words[task:], isRisky) {
 		return false
 	}
-	// Short options that force or delete have no word to know them by.
-	if slices.ContainsFunc(words, func(w string) bool { return len(w) < 5 && w[0] == '-' && strings.ContainsAny(w, "fdDy") }) {
+	// Short options that force, delete or bring code have no word to know them by.
+	if slices.ContainsFunc(words, func(w string) bool { return len(w) < 5 && w[0] == '-' && strings.ContainsAny(w, "cdDefy") }) {
 		return false
 	}
 	call := guard.Call{Tool: tool, Command: strings.Join(words, " "), Cwd: permission.ExamplePlace.Project, Home: permission.ExamplePlace.Home}

@@ -128,6 +128,9 @@ func kindOf(q question, request *permission.Request, d permission.Decision) stri
 	for len(words) > 1 && strings.Contains(words[0], "=") {
 		words = words[1:]
 	}
+	if len(words) > 3 && words[0] == "git" && words[1] == "-C" {
+		return q.call.Tool + "(git -C … " + secret.Mask(words[3]) + ")"
+	}
 	return q.call.Tool + "(" + secret.Mask(strings.Join(words[:1+subcommands(words)], " ")) + ")"
 }
 

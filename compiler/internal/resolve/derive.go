@@ -9,6 +9,7 @@ import (
 func (p *Profile) derive() {
 	p.deriveProtection()
 	p.deriveGuard()
+	p.deriveStamp()
 	p.Documents = p.Sealed(p.Systems())
 	// A value of the wrong type is left for the checks to report.
 	settable := func(key string) bool { return tree.Are(tree.Object, p.Managed.Get(key), nil) }

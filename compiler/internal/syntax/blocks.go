@@ -25,6 +25,7 @@ var (
 		{name: "allowed_egress", types: stringsType},
 		{name: "extra_keys", types: stringsType},
 		{name: "max_exception_days", types: client.ParseTypes("number")},
+		{name: "stamp_telemetry", types: boolType},
 	}
 	profileAttributes = append([]attribute{
 		{name: "description", types: stringType},
@@ -71,6 +72,7 @@ func (r *reader) fleet(block *hclsyntax.Block) *Fleet {
 	body := r.object(block, fleetAttributes)
 	f.Organization, f.Identifier, f.Root = body.Get("organization"), body.Get("identifier"), body.Get("root")
 	f.BypassProfiles, f.AllowedEgress, f.ExtraKeys = body.Get("bypass_profiles"), body.Get("allowed_egress"), body.Get("extra_keys")
+	f.StampTelemetry = body.Get("stamp_telemetry")
 	if days := body.Get("max_exception_days"); days != nil {
 		if count, err := strconv.ParseUint(days.Text, 10, 16); err != nil || count == 0 {
 			r.fault(invalidBlock, days.Pos, "%s is not a number of days", days).Detail("Write a whole number from 1 to 65535.")

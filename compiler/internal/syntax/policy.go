@@ -43,7 +43,7 @@ type Fleet struct {
 	Declaration
 	Organization, Identifier, Root           *tree.Node
 	BypassProfiles, AllowedEgress, ExtraKeys *tree.Node
-	MaxExceptionDays                         *tree.Node
+	MaxExceptionDays, StampTelemetry         *tree.Node
 }
 
 // Settings are the client's documents, as one block writes them. Absent ones are nil.

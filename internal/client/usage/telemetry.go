@@ -10,8 +10,12 @@ import (
 	"github.com/valyala/fastjson"
 )
 
-// ProfileAttribute names a host's profile in its telemetry.
-const ProfileAttribute = "ccfleet.profile"
+const (
+	// AttributesVariable holds the NAME=value pairs that the client adds to every record.
+	AttributesVariable = "OTEL_RESOURCE_ATTRIBUTES"
+	// ProfileAttribute is the one that names a host's profile.
+	ProfileAttribute = "ccfleet.profile"
+)
 
 const (
 	noDetails  = "the telemetry has no tool details; set OTEL_LOG_TOOL_DETAILS=1 in the managed env"
