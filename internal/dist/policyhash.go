@@ -1,6 +1,8 @@
 package dist
 
 import (
+	"cmp"
+	"maps"
 	"path"
 	"slices"
 
@@ -19,7 +21,7 @@ type Policy struct {
 
 // Policies returns each profile's settings for every system. A system with no file of its own has that of Linux.
 func (b Stored) Policies() (policies []Policy, err error) {
-	files := map[string]Entry{}
+	files, profiles := map[string]Entry{}, map[string]bool{}
 	for _, entry := range b.Manifest.Files {
 		if !isPolicy(entry.Profile, entry.Path) {
 			continue
@@ -31,15 +33,13 @@ func (b Stored) Policies() (policies []Policy, err error) {
 			}
 			entry.PolicySHA256 = policyHash(File{Path: entry.Path, Data: data, Profile: entry.Profile})
 		}
-		files[entry.Path] = entry
+		files[entry.Path], profiles[entry.Profile] = entry, true
 	}
-	for _, profile := range b.Profiles() {
+	for _, profile := range slices.Sorted(maps.Keys(profiles)) {
 		for _, system := range client.Systems {
-			file, own := files[policyPath(profile, system)]
-			if !own {
-				file = files[policyPath(profile, client.Linux)]
+			if file := cmp.Or(files[policyPath(profile, system)], files[policyPath(profile, client.Linux)]); file.Path != "" {
+				policies = append(policies, Policy{profile, system, file.SHA256, file.PolicySHA256})
 			}
-			policies = append(policies, Policy{profile, system, file.SHA256, file.PolicySHA256})
 		}
 	}
 	return policies, nil
