@@ -77,12 +77,21 @@ func checkForm(p *resolve.Profile) checked {
 	findings := slices.Concat(p.Faults(), violations, isolationFaults)
 	if p.Resolved && !p.Abstract() {
 		findings = append(findings, check.Run(check.Stack{
-			Layers: p.Layers(resolve.Snippets...), Rules: p.Fleet.Rules, MCP: p.MCP, Systems: p.Systems(),
+			Layers: p.Layers(resolve.Snippets...), Rules: p.Fleet.Rules, MCP: p.MCP, Systems: p.Systems(), Shipped: shippedBy(p),
 			Isolated: boundary.Isolated || p.Bypass(), MayBypass: p.Bypass(), ExtraKeys: p.Fleet.Config.ExtraKeys.Strings(),
 		})...)
 	}
 	cases, failures := trial.Run(p)
 	return checked{p, boundary, cases, slices.DeleteFunc(findings, p.Silences), slices.DeleteFunc(failures, p.Silences)}
+}
+
+func shippedBy(p *resolve.Profile) (all []check.Shipped) {
+	for _, block := range p.Shipped {
+		for _, file := range block.Files {
+			all = append(all, check.Shipped{Path: p.System.Absolute(file.Path), Executable: file.Executable, Place: file.Place, At: block.At})
+		}
+	}
+	return all
 }
 
 // foldSystems gives each finding once, and names its systems unless all have it.

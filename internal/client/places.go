@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Place is a kind of file that the client reads from its managed directory, beside the settings.
@@ -19,19 +20,18 @@ type Place struct {
 	depth int
 }
 
-// The kinds of place that other packages ask for.
 const (
-	SkillKind   = "skill"
-	CommandKind = "command"
+	skillKind   = "skill"
+	commandKind = "command"
 )
 
 // Places lists them all. The client passes over any other file there without a word.
 var Places = []Place{
 	{"instructions", "CLAUDE.md", false, "CLAUDE.md", 0},
 	{"rule", ".claude/rules/NAME.md", false, ".claude/rules", 1},
-	{SkillKind, ".claude/skills/NAME/SKILL.md", true, ".claude/skills", 2},
+	{skillKind, ".claude/skills/NAME/SKILL.md", true, ".claude/skills", 2},
 	{"agent", ".claude/agents/NAME.md", true, ".claude/agents", 1},
-	{CommandKind, ".claude/commands/NAME.md", true, ".claude/commands", 1},
+	{commandKind, ".claude/commands/NAME.md", true, ".claude/commands", 1},
 	{"output style", ".claude/output-styles/NAME.md", false, ".claude/output-styles", 1},
 }
 
@@ -43,7 +43,7 @@ func PlaceOf(name string, exists func(string) bool) *Place {
 		if !pattern.Within(name, place.below) || depth < place.depth || place.depth == 0 && depth > 0 {
 			continue
 		}
-		if place.Kind == SkillKind {
+		if place.Kind == skillKind {
 			skill := strings.Split(name, "/")[2]
 			if exists(path.Join(place.below, skill, "SKILL.md")) {
 				return &Places[i]
@@ -69,4 +69,12 @@ func (s System) Absolute(belowRoot string) string {
 		return `C:\` + strings.ReplaceAll(belowRoot, "/", `\`)
 	}
 	return "/" + belowRoot
+}
+
+// Ignores returns the value for which the client passes over the managed files of a place, or nil. The place may be nil.
+func (v *View) Ignores(place *Place) *tree.Node {
+	if place == nil || place.Kind != commandKind {
+		return nil
+	}
+	return ifTrue(v.managed.Get(KeyPluginsOnly))
 }

@@ -17,6 +17,8 @@ type Stack struct {
 	MCP *tree.Node
 	// Systems are those that the documents are for. Without any they are for Linux and macOS.
 	Systems []client.System
+	// Shipped are the files that come with them.
+	Shipped []Shipped
 	// Isolated is set if the whole client runs inside a boundary; MayBypass, if it may then skip permissions.
 	Isolated, MayBypass bool
 	// Existing is set for files that people wrote: they get advice that a profile does not need, and may hold comment keys.
@@ -70,7 +72,7 @@ func (r *run) all() *run {
 	r.policy = r.Rules.New(permission.ExamplePlace, r.view)
 	for _, check := range []func(*run){
 		checkDefaults, checkBypass, checkSeal, checkRules, checkPasted, checkShadows, checkSandbox, checkHooks,
-		checkDirectories, checkVariables, checkReferences,
+		checkDirectories, checkVariables, checkReferences, checkShipped,
 		checkGuard, checkMCP, checkEnv, checkSecrets, checkStack, checkVersions, advise,
 	} {
 		check(r)

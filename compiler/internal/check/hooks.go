@@ -83,7 +83,9 @@ func (c hookCheck) hook(hook *tree.Node) {
 			Detail("%s Write a number of seconds.", c.hookConsequence())
 	case kind == "command" && hook.Get("command").Is(tree.String):
 		c.pastedValue(hook.Get("command"), c.key, true)
-		c.start(hook)
+		if !c.files(hook) {
+			c.start(hook)
+		}
 		c.variables(hook)
 		c.failure(hook)
 	case (kind == "prompt" || kind == "agent") && slices.Contains(client.EventsWithoutModel, c.event):

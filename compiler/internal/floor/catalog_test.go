@@ -135,6 +135,9 @@ func saysNothing(value *tree.Node) bool {
 // viewOf returns the view of a built profile's managed settings and user snippet.
 func viewOf(t rapid.TB, result compiler.Result, profile string, system client.System) *client.View {
 	var stack client.Stack
+	if slices.Contains(policytest.Paths(result), profile+"/"+string(system)+"/managed-settings.json") {
+		profile += "/" + string(system)
+	}
 	for _, layer := range []struct {
 		name  string
 		scope client.Scope
@@ -153,8 +156,9 @@ func viewOf(t rapid.TB, result compiler.Result, profile string, system client.Sy
 var rootPromises sync.Map
 
 // holdsOrIsRefused fails if a child builds, and has lost one of its parent's promises on some system.
-func holdsOrIsRefused(t *testing.T, fail rapid.TB, root, child string) (built bool) {
-	sources := policytest.Sources(policytest.Block("profile", "root", root), policytest.Block("profile", "p", `extends = "root"`, child))
+func holdsOrIsRefused(t *testing.T, fail rapid.TB, root, child string, fragments ...string) (built bool) {
+	sources := policytest.Sources(append(fragments,
+		policytest.Block("profile", "root", root), policytest.Block("profile", "p", `extends = "root"`, child))...)
 	result, err := compiler.Compile(sources, compiler.Options{Profiles: []string{"p"}})
 	if err != nil {
 		fail.Fatal(err)
@@ -162,7 +166,7 @@ func holdsOrIsRefused(t *testing.T, fail rapid.TB, root, child string) (built bo
 		return false
 	}
 	for _, system := range []client.System{client.Linux, client.MacOS} {
-		kept := promises(viewOf(fail, result, "p", system))
+		kept := promises(viewOf(fail, result, result.Files[0].Profile, system))
 		made, known := rootPromises.Load(root + string(system))
 		if !known {
 			made = promises(viewOf(fail, policytest.Compile(t, policytest.Block("profile", "root", root)), "root", system))
@@ -203,7 +207,12 @@ func TestNoCombinationFromTheCatalogWeakensAFloor(t *testing.T) {
 				child += attribute + " = { " + rapid.SampledFrom(rapid.SampledFrom(moves).Draw(r, "key")).Draw(r, "value") + " }\n"
 			}
 		}
-		if holdsOrIsRefused(t, r, rapid.SampledFrom(catalogRoots).Draw(r, "root"), child) {
+		if system := rapid.SampledFrom([]string{"", "linux", "macos"}).Draw(r, "system"); system != "" {
+			child = policytest.Block("on", system, child)
+		}
+		fragment := policytest.Block("fragment", "f", child)
+		child = rapid.SampledFrom([]string{child, `include = ["f"]`, `variants = ["f"]`}).Draw(r, "route")
+		if holdsOrIsRefused(t, r, rapid.SampledFrom(catalogRoots).Draw(r, "root"), child, fragment) {
 			built++
 		}
 	})

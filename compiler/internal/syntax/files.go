@@ -119,6 +119,7 @@ func (r *reader) readSource(source *tree.Node, name string) []text.File {
 			return slices.Contains(litter, name)
 		})
 	})
+	slices.SortFunc(found, func(a, b text.File) int { return strings.Compare(a.Path, b.Path) })
 	size := 0
 	for _, file := range found {
 		size += len(file.Data)
