@@ -2,6 +2,7 @@ package compiler_test
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,17 +44,35 @@ func visitPages(t *testing.T, visit func(path string, page []byte, node ast.Node
 	}
 }
 
+// Fenced blocks that follow each other and name their files are one policy. Whatever it ships is stood in for.
 // The forms in checks.md, half of them faulty on purpose, have TestDocumentedChecks.
 func TestDocumentedPoliciesCompile(t *testing.T) {
-	count := 0
+	count, shipped := 0, regexp.MustCompile(`source\s*= "([^"]+\.\w+)"`)
 	visitPages(t, func(path string, page []byte, node ast.Node) {
-		block, isCode := node.(*ast.FencedCodeBlock)
-		if !isCode || string(block.Language(page)) != "hcl" || filepath.Base(path) == "checks.md" {
+		nameOf := func(node ast.Node) (name string, isHCL bool) {
+			if block, isCode := node.(*ast.FencedCodeBlock); isCode && string(block.Language(page)) == "hcl" {
+				_, name, _ = strings.Cut(string(block.Info.Value(page)), " ")
+				return name, true
+			}
+			return "", false
+		}
+		name, isHCL := nameOf(node)
+		if before, _ := nameOf(node.PreviousSibling()); !isHCL || filepath.Base(path) == "checks.md" || name != "" && before != "" {
 			return
 		}
 		count++
-		t.Run(fmt.Sprintf("%s:%d", filepath.Base(path), bytes.Count(page[:block.Info.Segment.Start], []byte("\n"))+1), func(t *testing.T) {
-			result := policytest.Compile(t, string(block.Lines().Value(page)))
+		line := bytes.Count(page[:node.Lines().At(0).Start], []byte("\n"))
+		files := policytest.Files{}
+		for ; len(files) == 0 || name != ""; name, _ = nameOf(node) {
+			content := string(node.Lines().Value(page))
+			files[cmp.Or(name, "policy.hcl")] = content
+			for _, source := range shipped.FindAllStringSubmatch(content, -1) {
+				files[filepath.ToSlash(filepath.Join(filepath.Dir(name), source[1]))] = "text"
+			}
+			node = node.NextSibling()
+		}
+		t.Run(fmt.Sprintf("%s:%d", filepath.Base(path), line), func(t *testing.T) {
+			result := files.Compile(t)
 			if len(result.Files) == 0 || len(policytest.ChecksOf(result.Diagnostics, "warning")) > 0 {
 				t.Errorf("%+v", result.Diagnostics)
 			}

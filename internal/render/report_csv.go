@@ -16,14 +16,9 @@ var formulaStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // AuditCSV prints one row for each profile.
 func AuditCSV(w io.Writer, a compiler.Audit) error {
-	header := []string{"profile", "inherits", "description", "targets", "source"}
-	for i, column := range a.Columns() {
-		if i < len(controlNames) {
-			column = strings.ReplaceAll(strings.ToLower(column), " ", "_")
-		}
-		header = append(header, column, column+"_detail", column+"_source")
-	}
-	rows := [][]string{append(header, "exceptions")}
+	rows := [][]string{slices.Concat([]string{"profile", "inherits", "description", "targets", "source"},
+		cellHeadings(snakeCase(controlNames)), cellHeadings(a.Calls), []string{"exceptions"},
+		cellHeadings(snakeCase(compiler.Services{}.Columns())))}
 	ancestors, exceptions := map[string][]string{}, map[string][]string{}
 	noteAncestors(ancestors, nil, a.Inheritance)
 	for _, e := range a.Exceptions {
@@ -32,13 +27,33 @@ func AuditCSV(w io.Writer, a compiler.Audit) error {
 		}
 	}
 	for _, p := range a.Profiles {
-		row := []string{p.Name, strings.Join(ancestors[p.Name], " > "), p.Description, strings.Join(p.Targets, " "), p.Location()}
-		for _, cell := range p.Cells() {
-			row = append(row, cell.Value, cell.Detail, cell.Location())
-		}
-		rows = append(rows, append(row, strings.Join(exceptions[p.Name], ", ")))
+		plain, _, _ := strings.Cut(p.Name, ".")
+		rows = append(rows, slices.Concat(
+			[]string{p.Name, strings.Join(ancestors[plain], " > "), p.Description, strings.Join(p.Targets, " "), p.Location()},
+			cellFields(p.Cells()), []string{strings.Join(exceptions[p.Name], ", ")}, cellFields(p.Services.Cells())))
 	}
 	return writeCSV(w, rows)
+}
+
+func snakeCase(names []string) (spelt []string) {
+	for _, name := range names {
+		spelt = append(spelt, strings.ReplaceAll(strings.ToLower(name), " ", "_"))
+	}
+	return spelt
+}
+
+func cellHeadings(columns []string) (headings []string) {
+	for _, column := range columns {
+		headings = append(headings, column, column+"_detail", column+"_source")
+	}
+	return headings
+}
+
+func cellFields(cells []compiler.Cell) (fields []string) {
+	for _, cell := range cells {
+		fields = append(fields, cell.Value, cell.Detail, cell.Location())
+	}
+	return fields
 }
 
 // writeCSV keeps every cell from being taken for a formula.
