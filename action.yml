@@ -14,6 +14,12 @@ inputs:
   fail-on:
     description: Fail on such a change. One of looser (mixed and unclassified count too), any and never.
     default: never
+  calls:
+    description: Recorded calls, a file or a directory on each line. The diff then says whose work the change would have stopped.
+    default: ""
+  examples:
+    description: Quote a few of those calls, with credentials masked. Whoever can read the pull request sees them.
+    default: "true"
   strict:
     description: Fail on warnings too.
     default: "false"
@@ -21,7 +27,7 @@ inputs:
     description: "Keep the diff in one comment on the pull request. Needs pull-requests: write."
     default: "true"
   sarif:
-    description: "Upload the findings to code scanning. Needs security-events: write."
+    description: "Upload the findings to code scanning. Needs security-events: write, and in a private repository actions: read."
     default: "false"
   artifact:
     description: The name of the artifact that holds the build and the report, or empty for none.
@@ -59,6 +65,8 @@ runs:
         BASE: ${{ inputs.base || github.event.merge_group.base_sha }}
         FAIL_ON: ${{ inputs.fail-on }}
         STRICT: ${{ inputs.strict }}
+        CALLS: ${{ inputs.calls }}
+        EXAMPLES: ${{ inputs.examples }}
 
     - name: Comment
       if: ${{ !cancelled() && inputs.comment == 'true' && steps.review.outputs.summary && github.event.pull_request }}
@@ -77,7 +85,7 @@ runs:
         include-hidden-files: true
 
     - if: ${{ !cancelled() && inputs.sarif == 'true' && steps.review.outputs.sarif }}
-      uses: github/codeql-action/upload-sarif@v3
+      uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.review.outputs.sarif }}
         category: ccfleet:${{ inputs.directory }}

@@ -28,6 +28,7 @@ run() {
 }
 
 case $STRICT in true | false) ;; *) refuse "The input strict is true or false." ;; esac
+case ${EXAMPLES:=true} in true | false) ;; *) refuse "The input examples is true or false." ;; esac
 case $FAIL_ON in looser | any | never) ;; *) refuse "The input fail-on is looser, any or never." ;; esac
 
 case $GITHUB_EVENT_NAME in
@@ -48,7 +49,12 @@ esac
 summary=$work/summary.md
 if [ -n "$BASE" ]; then
   compare=(diff "git:$BASE:$DIRECTORY" "git:HEAD:$DIRECTORY" --allow-empty)
-  run "${compare[@]}" --format markdown >"$summary"
+  replay=()
+  while IFS= read -r path; do
+    [ -z "$path" ] || replay+=("--calls=$path")
+  done <<<"${CALLS:-}"
+  [ "$EXAMPLES" = true ] || replay+=(--no-examples)
+  run "${compare[@]}" "${replay[@]}" --format markdown >"$summary"
   run "${compare[@]}" --format json >"$work/diff.json"
   output direction "$(jq -r .direction "$work/diff.json")"
   output summary "$summary"
