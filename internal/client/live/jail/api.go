@@ -21,6 +21,8 @@ const Prompt = "ccfleet-scripted-conversation"
 type Call struct {
 	Tool  string
 	Input json.RawMessage
+	// Approve has the person say yes if the client asks about this call. Every other prompt is declined.
+	Approve bool
 }
 
 // NewCall returns a call whose input has string fields, given as name, value, name, value.
@@ -30,7 +32,7 @@ func NewCall(tool string, fields ...string) Call {
 		input[fields[i]] = fields[i+1]
 	}
 	encoded, _ := json.Marshal(input) // strings always encode
-	return Call{tool, encoded}
+	return Call{Tool: tool, Input: encoded}
 }
 
 // API is a Messages API whose model makes the given calls, one a turn, and then stops.
@@ -121,9 +123,13 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	message := fmt.Sprintf(`"id":"msg_%d","type":"message","role":"assistant","model":%s,"usage":{"input_tokens":1,"output_tokens":1}`,
 		a.messages.Add(1), quote(request.Model))
 	if !request.Stream {
-		// Only the classifier asks without streaming, and this is how it approves.
+		// Only the classifier asks without streaming, and it is asked to approve in one of two forms.
+		approval := "<block>no</block>"
+		if bytes.Contains(request.Messages, []byte("<severity>")) {
+			approval = "<severity>0</severity>"
+		}
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{%s,"stop_reason":"end_turn","content":[{"type":"text","text":"<block>no</block>"}]}`, message)
+		fmt.Fprintf(w, `{%s,"stop_reason":"end_turn","content":[{"type":"text","text":%q}]}`, message, approval)
 		return
 	}
 	block, delta, stop := `{"type":"text","text":""}`, `{"type":"text_delta","text":"done"}`, "end_turn"

@@ -17,7 +17,7 @@ type Verdict string
 // The verdicts.
 const (
 	Ran        Verdict = "allow"
-	Asked      Verdict = "ask" // the prompt is always declined
+	Asked      Verdict = "ask" // the prompt is declined, unless the call says Approve
 	Denied     Verdict = "deny"
 	Classifier Verdict = "classifier" // the scripted classifier approves everything
 	Failed     Verdict = "error"      // the tool refused its input, or gave no result
@@ -35,6 +35,7 @@ type Transcript struct {
 	Mode     string // the permission mode that the client started in
 	Outcomes []Outcome
 	Stderr   string
+	Request  []byte // the last request to the model: all that it has seen
 }
 
 // ConversationArgs make the client take its prompt, and put its permission questions, on standard streams.
@@ -63,6 +64,7 @@ type decision struct {
 
 // conversation collects the client's events by call.
 type conversation struct {
+	calls                  []Call
 	mode                   string
 	asked, denied, outputs map[string]string
 }
@@ -79,12 +81,12 @@ func Converse(cmd *exec.Cmd, api *API) (Transcript, error) {
 	if err := cmd.Start(); err != nil {
 		return Transcript{}, err
 	}
-	c := conversation{asked: map[string]string{}, denied: map[string]string{}, outputs: map[string]string{}}
+	c := conversation{calls: api.Calls, asked: map[string]string{}, denied: map[string]string{}, outputs: map[string]string{}}
 	err := c.follow(stdin, stdout)
 	_ = stdin.Close()
 	_, _ = io.Copy(io.Discard, stdout)
 	exit := cmd.Wait()
-	transcript := Transcript{Mode: c.mode, Stderr: stderr.String()}
+	transcript := Transcript{Mode: c.mode, Stderr: stderr.String(), Request: api.LastRequest()}
 	if err != nil {
 		return transcript, fmt.Errorf("the client stopped before the conversation ended (%w): %s",
 			errors.Join(exit, err), strings.TrimSpace(transcript.Stderr))
@@ -109,11 +111,8 @@ func (c *conversation) follow(stdin io.Writer, stdout io.Reader) error {
 			c.denied[e.Call] = e.Reason
 		case e.Type == "control_request":
 			c.asked[e.Request.Call] = e.Request.Reason
-			// The words of the prompt come back as the call's output.
-			declined := strings.TrimSuffix("declined: "+e.Request.Words, ": ")
-			fmt.Fprintf(stdin,
-				`{"type":"control_response","response":{"subtype":"success","request_id":%s,`+
-					`"response":{"behavior":"deny","message":%s}}}`+"\n", quote(e.RequestID), quote(declined))
+			fmt.Fprintf(stdin, `{"type":"control_response","response":{"subtype":"success","request_id":%s,"response":%s}}`+"\n",
+				quote(e.RequestID), c.answer(e.Request))
 		case e.Type == "user":
 			c.noteResults(e.Message)
 		case e.Type == "result":
@@ -125,6 +124,16 @@ func (c *conversation) follow(stdin io.Writer, stdout io.Reader) error {
 			return nil
 		}
 	}
+}
+
+// answer is the person's reply to a prompt. The words of a declined one come back as the call's output.
+func (c *conversation) answer(prompt decision) string {
+	for i, call := range c.calls {
+		if call.Approve && callID(i) == prompt.Call {
+			return fmt.Sprintf(`{"behavior":"allow","updatedInput":%s}`, call.Input)
+		}
+	}
+	return fmt.Sprintf(`{"behavior":"deny","message":%s}`, quote(strings.TrimSuffix("declined: "+prompt.Words, ": ")))
 }
 
 func (c *conversation) noteResults(message json.RawMessage) {
