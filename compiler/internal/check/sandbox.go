@@ -105,9 +105,10 @@ func (r *run) excludedCommands() {
 			finding := r.Add(excludedCommand, entry.Pos, "excluding %s lets any code run outside the sandbox", entry).Key(key).
 				Detail("%s Exclude one script by its path, which commands cannot write, "+
 					"or grant the sandbox what the command needs.", escape.How)
-			// It is a fault where it undoes what the settings promise, and otherwise a common trade.
+			// It is a fault where it undoes what the settings promise with nobody asked, and otherwise a common trade.
 			denied := len(r.view.Written(client.KeyDenyRead).Entries()) + len(r.view.Written(client.KeyDenyWrite).Entries())
-			if !escape.ByDesign || denied == 0 {
+			confirmed := slices.ContainsFunc(r.policy.Rules(permission.Ask), func(ask *permission.Rule) bool { return ask.Covers(rule) })
+			if !escape.ByDesign || denied == 0 || confirmed {
 				finding.Severity(diag.Note)
 			}
 		case exact:
