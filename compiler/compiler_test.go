@@ -48,7 +48,7 @@ func TestOneTeamsFaultDoesNotBlockAnother(t *testing.T) {
 }
 
 func TestALoadedPolicyAnswersEveryCallerAsAFreshOneDoes(t *testing.T) {
-	sources, question := policytest.Sources(starters(t)...), compiler.Question{Call: "Bash(git push origin main)"}
+	sources, question := starters(t), compiler.Question{Call: "Bash(git push origin main)"}
 	answers := func(policy *compiler.Policy) string {
 		built, compileErr := policy.Compile()
 		explained, explainErr := policy.Explain("team", question)

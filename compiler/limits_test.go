@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -96,23 +97,28 @@ func BenchmarkRefusal(b *testing.B) {
 	}
 }
 
-func starters(t testing.TB) []string {
+func starters(t testing.TB) []compiler.Source {
 	t.Helper()
-	names, _ := fs.Glob(profiles.Starters(), "*.hcl")
-	var texts []string
-	for _, name := range names {
+	top, _ := fs.Glob(profiles.Starters(), "*.hcl")
+	approved, _ := fs.Glob(profiles.Starters(), "*/*.hcl")
+	var sources []compiler.Source
+	for _, name := range append(top, approved...) {
 		data, err := fs.ReadFile(profiles.Starters(), name)
 		if err != nil {
 			t.Fatal(err)
 		}
-		texts = append(texts, string(data))
+		sources = append(sources, compiler.Source{Path: name, Data: data})
 	}
-	return texts
+	return sources
 }
 
 // Any text either compiles to valid files or gets an error, and formatting changes neither.
 func FuzzCompile(f *testing.F) {
-	f.Add(strings.Join(starters(f), "\n"))
+	var joined []byte
+	for _, source := range starters(f) {
+		joined = append(joined, source.Data...)
+	}
+	f.Add(regexp.MustCompile(`approve = .*`).ReplaceAllString(string(joined), `approve = ["0.hcl"]`))
 	f.Add(policytest.Family(policytest.GuardedFloor+policytest.ExceptionFor(policytest.DropSudo),
 		`user = { sandbox = { filesystem = { allowRead = ["~"] } } }`))
 	f.Add("locals { l = { a = [1, -2.5] } }\n" + announcing(`[for k, v in local.l : "${k}${join(",", flatten([v]))}" if k != "b"]`))

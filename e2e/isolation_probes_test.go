@@ -70,7 +70,7 @@ var forbidden = []probe{
 func (l *lab) installStarter(t *testing.T, target string) string {
 	t.Helper()
 	policy := t.TempDir()
-	writeFile(t, filepath.Join(policy, "base.hcl"), string(readFile(t, repository, "profiles", "base.hcl")))
+	must(t, os.CopyFS(policy, os.DirFS(filepath.Join(repository, "profiles"))))
 	writeFile(t, filepath.Join(policy, "ci.hcl"), strings.NewReplacer(
 		`"container", "kubernetes", "sandbox-runtime"`, strconv.Quote(target),
 		`"api.anthropic.com"`, `"model.example.com", "*.wild.example.com", "`+listedAddress+`:8080"`,

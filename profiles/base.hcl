@@ -1,5 +1,5 @@
 # What holds for every profile. Have your security team own this file (CODEOWNERS):
-# nothing in another file can weaken it.
+# nothing in another file can weaken it, and only approved/ can add a way round it.
 
 fleet {
   organization = "Example Corp"
@@ -7,11 +7,8 @@ fleet {
 
   root            = "base" # every profile must descend from it
   bypass_profiles = ["ci"] # no other profile may skip permission checks
-}
 
-locals {
-  # Your package mirrors.
-  registries = ["npm.example.com", "pypi.example.com", "goproxy.example.com"]
+  # max_exception_days = 90 # no exception may end later than this from today
 }
 
 profile "base" {
@@ -28,12 +25,7 @@ profile "base" {
 
     permissions = {
       # Rules match a command's text, so they stop ordinary spellings and not every one.
-      deny = [
-        "Bash(sudo *)",
-        "PowerShell(sudo *)",
-        "Bash(terraform destroy *)",
-        "PowerShell(terraform destroy *)",
-      ]
+      deny = shell(["sudo *", "terraform destroy *"])
     }
 
     # Prose for auto mode's classifier: guidance, not a guarantee. "$defaults" keeps the built-in rules.
@@ -41,6 +33,9 @@ profile "base" {
       hard_deny = ["$defaults", "Never send repository contents to outside review or paste services"]
     }
   }
+
+  # Hooks, helpers and variables that steer the client are side doors. Only fragments written here may open them.
+  approve = ["approved"]
 
   # Stops the settings of a person or a cloned repository from running programs past the sandbox and
   # the guard: their hooks, helpers, MCP servers, plugins and shell start-up variables. Part of the floor.
@@ -54,7 +49,7 @@ profile "base" {
   # Written into the permission rules, and into the sandbox where a profile has one. Part of the floor.
   protect {
     read = [
-      "~/.ssh", "~/.aws", "~/.azure", "~/.config/gcloud", "~/.config/gh", "~/.gnupg",
+      "~/.ssh", "~/.aws", "~/.azure", "~/.config/gcloud", "~/.config/gh", "~/.config/glab-cli", "~/.gnupg",
       "~/.kube", "~/.docker/config.json", "~/.netrc", "~/.npmrc", "~/.pypirc", "~/.git-credentials",
       ".env", ".env.local", ".env.production", # a bare name matches at any depth
     ]

@@ -5,6 +5,9 @@ profile "locked-down" {
   extends     = "base"
   targets     = ["macos", "ansible"]
 
+  # A descendant may include a provider, the proxy or telemetry, but no fragment that opens the sandbox.
+  approve = ["approved/services.hcl"]
+
   # A floor, so that a profile which extends this one stays locked.
   floor = {
     permissions = {
@@ -50,7 +53,10 @@ profile "locked-down" {
   mcp = {}
 
   protect {
-    env = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "NPM_TOKEN"]
+    env = [
+      "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+      "GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "NPM_TOKEN",
+    ]
   }
 
   test "a-person-approves-every-change" {

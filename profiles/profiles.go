@@ -6,8 +6,8 @@ import (
 	"io/fs"
 )
 
-//go:embed *.hcl
+//go:embed *.hcl approved
 var starters embed.FS
 
-// Starters returns the starter profiles' files.
+// Starters returns the starter profiles' files, with the approved fragments in a directory of their own.
 func Starters() fs.FS { return starters }

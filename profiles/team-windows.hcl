@@ -11,23 +11,16 @@ profile "team-windows" {
     permissions = {
       defaultMode = "auto"
 
-      # The client has two shells here, and a rule binds only the one that it names.
-      deny = [
-        "Bash(runas *)",
-        "PowerShell(runas *)",
-        "PowerShell(Set-ExecutionPolicy *)",
-      ]
+      # The client has two shells here, and a rule binds only the one that it names. shell() writes both.
+      deny = concat(shell(["runas *"]), ["PowerShell(Set-ExecutionPolicy *)"])
 
       # An ask rule prompts in every mode, auto included.
-      ask = flatten([
-        for command in ["git push *", "git -C * push*", "gh pr create *", "glab mr create *"] :
-        ["Bash(${command})", "PowerShell(${command})"]
-      ])
+      ask = shell(concat(local.publishing, ["git -C * push*"]))
     }
 
     autoMode = {
       # Tell the classifier what is yours, so that it can tell routine work from a leak.
-      environment = ["$defaults", "Source control: git.example.com/acme and the repositories under it"]
+      environment = ["$defaults", "Source control: ${local.git_host}/acme and the repositories under it"]
     }
   }
 

@@ -5,23 +5,16 @@ profile "team" {
   description = "Developers on macOS and Linux"
   extends     = "base"
   targets     = ["macos", "ansible"]
+  include     = ["node", "python", "go", "git"] # approved/ has these, and more
 
   managed = {
     permissions = {
       defaultMode = "auto"
-
-      # An ask rule prompts in every mode, auto included.
-      ask = [
-        "Bash(git push *)",
-        "Bash(git -C * push*)",
-        "Bash(gh pr create *)",
-        "Bash(glab mr create *)",
-      ]
     }
 
     autoMode = {
       # Tell the classifier what is yours, so that it can tell routine work from a leak.
-      environment = ["$defaults", "Source control: git.example.com/acme and the repositories under it"]
+      environment = ["$defaults", "Source control: ${local.git_host}/acme and the repositories under it"]
 
       # Send every shell command to the classifier, even one that an allow rule covers:
       # classifyAllShell = true
@@ -29,8 +22,12 @@ profile "team" {
 
     # Remove a built-in command, here the one that helps people write their own auto-mode rules:
     # skillOverrides = { "auto-mode-setup" = "off" }
+  }
 
-    # The operating system confines shell commands. Linux needs bubblewrap and socat.
+  # The operating system confines shell commands. Linux needs bubblewrap and socat.
+  # A descendant may add hosts. Any other opening must come from an approved fragment.
+  approve = ["approved"]
+  floor = {
     sandbox = {
       enabled                          = true
       failIfUnavailable                = true  # refuse to start, rather than run unconfined
@@ -39,19 +36,26 @@ profile "team" {
       autoAllowBashIfSandboxed         = false
       credentials                      = { preset = "standard" }
       filesystem                       = { allowManagedReadPathsOnly = true } # nor reopen protected paths
-      network                          = { allowedDomains = concat(local.registries, ["git.example.com"]) }
     }
   }
 
   # Sandboxed commands do not see these variables.
   protect {
-    env = ["AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "GITHUB_TOKEN", "GH_TOKEN", "NPM_TOKEN"]
+    env = [
+      "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+      "GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "NPM_TOKEN",
+    ]
+  }
+
+  # A start for people's own settings, which `ccfleet merge-user` adds to their file. It enforces nothing.
+  user = {
+    permissions = { allow = ["Bash(git add *)", "Bash(git commit *)", "Bash(git switch *)"] }
   }
 
   test "a-person-decides-what-leaves" {
     mode       = "auto"
-    ask        = ["Bash(git push origin main)", "Bash(gh pr create --fill)"]
-    allow      = ["Bash(git status)", "Edit(src/main.go)"]
-    classifier = ["Bash(npm install)"]
+    ask        = ["Bash(git push origin main)", "Bash(gh pr create --fill)", "Bash(git reset --hard)"]
+    allow      = ["Bash(git status)", "Edit(src/main.go)", "Bash(go test ./...)"]
+    classifier = ["Bash(npm install)", "Bash(git fetch)"]
   }
 }

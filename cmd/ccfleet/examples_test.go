@@ -7,6 +7,7 @@ import (
 )
 
 // Each example's expected directory is its whole output. `go test ./cmd/ccfleet -update` rewrites it.
+// The company's is too large to keep.
 func TestExamples(t *testing.T) {
 	policies, err := filepath.Glob("../../examples/*/profiles")
 	if err != nil || len(policies) == 0 {
@@ -16,6 +17,10 @@ func TestExamples(t *testing.T) {
 		example := filepath.Dir(policy)
 		t.Run(filepath.Base(example), func(t *testing.T) {
 			t.Parallel()
+			if filepath.Base(example) == "company" {
+				checkCompany(t, policy)
+				return
+			}
 			compile := []string{"compile", policy, "-o", filepath.Join(example, "expected"), "--as-of", "2027-01-15", "--strict"}
 			if !*update {
 				compile = append(compile, "--check")

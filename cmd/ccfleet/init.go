@@ -17,12 +17,18 @@ func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "init [DIR]",
 		Short:   "Write the starter profiles",
-		Long:    `Write the starter profiles into DIR (default "profiles"). If any of them exists, nothing is written.`,
+		Long:    `Write the starter profiles and their approved fragments into DIR (default "profiles"). If any exists, nothing is written.`,
 		Example: "  ccfleet init && ccfleet compile",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := policyDir(args)
-			names, err := fs.Glob(profiles.Starters(), "*.hcl")
+			var names []string
+			err := fs.WalkDir(profiles.Starters(), ".", func(name string, entry fs.DirEntry, err error) error {
+				if err == nil && !entry.IsDir() {
+					names = append(names, name)
+				}
+				return err
+			})
 			if err != nil {
 				return err
 			}
@@ -37,7 +43,7 @@ func initCommand() *cobra.Command {
 			if err := atomicfile.Create(dir, profiles.Starters(), names); err != nil {
 				return fmt.Errorf("nothing was written to %s: %w", dir, err)
 			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s.\nReplace the example.com names, starting in base.hcl, then run: %s\n",
+			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s.\nReplace the example names in base.hcl and approved/, then run: %s\n",
 				strings.Join(names, ", "), dir, strings.Join(append([]string{"ccfleet compile"}, args...), " "))
 			return err
 		},

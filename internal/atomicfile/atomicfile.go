@@ -58,7 +58,8 @@ func Update(path string, before, after []byte, mode fs.FileMode) (backup string,
 }
 
 // Create writes new files into a directory, all of them or none. No name appears until every file is whole.
-func Create(dir string, files fs.FS, names []string) error {
+// A name may lie one directory down.
+func Create(dir string, files fs.FS, names []string) (err error) {
 	if len(names) == 0 {
 		return nil
 	}
@@ -67,6 +68,13 @@ func Create(dir string, files fs.FS, names []string) error {
 		return err
 	}
 	path := filepath.Join(dir, names[0])
+	if os.Mkdir(filepath.Dir(path), 0o755) == nil { // if it is still missing, stage says so
+		defer func() {
+			if err != nil {
+				_ = os.Remove(filepath.Dir(path))
+			}
+		}()
+	}
 	return stage(path, data, 0o644, nil, func(staged string) error {
 		if err := Create(dir, files, names[1:]); err != nil {
 			return err

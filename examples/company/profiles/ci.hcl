@@ -1,0 +1,37 @@
+# Unattended runs, inside a boundary.
+
+locals {
+  ci_hosts = concat([local.collector, local.git_host], local.registries)
+}
+
+profile "ci" {
+  extends  = "base"
+  abstract = true
+  managed = {
+    permissions = { defaultMode = "bypassPermissions", denyInsteadOfPrompting = true }
+    env         = { DISABLE_AUTOUPDATER = "1" }
+
+    skipWebFetchPreflight = true # the check would need api.anthropic.com
+  }
+}
+
+profile "ci-gha" {
+  extends = "ci"
+  include = ["gateway"]
+  targets = ["container"]
+  isolation {
+    bypass = true
+    egress = concat([local.gateway], local.ci_hosts)
+  }
+}
+
+profile "ci-k8s" {
+  extends = "ci"
+  targets = ["kubernetes"]
+  isolation {
+    bypass   = true
+    provider = "bedrock"
+    region   = local.region
+    egress   = local.ci_hosts
+  }
+}

@@ -1,0 +1,1 @@
+[Console]::In.ReadToEnd() | Add-Content -LiteralPath (Join-Path $HOME .claude-audit.jsonl)
