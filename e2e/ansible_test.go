@@ -21,6 +21,44 @@ const awkwardSettings = `
   autoMode    = { hard_deny = ["$defaults", "one\n'@\nEND_OF_JSON\n\"two\" <&> $${x} \u2019@ \u00e9"] }
 `
 
+func ansiblePlaybook(t *testing.T, build string, args ...string) *exec.Cmd {
+	cmd, scratch := exec.Command("ansible-playbook", append([]string{
+		"-c", "local", filepath.Join(build, "ansible", "playbook.yml"), "-e", "ansible_python_interpreter=/usr/bin/python3",
+	}, args...)...), t.TempDir()
+	cmd.Env = []string{"PATH=/usr/bin:/bin", "HOME=" + scratch, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_PIPELINING=1"}
+	return cmd
+}
+
+func TestAnsibleShipsAReleaseAndCollectsResults(t *testing.T) {
+	t.Parallel()
+	first, second := compileRelease(t, shippingPolicy, "r1"), compileRelease(t, barePolicy, "r2")
+	linux, mac, results, inventory := scratchRoot(t), scratchRoot(t), t.TempDir(), filepath.Join(t.TempDir(), "hosts")
+	writeFile(t, filepath.Join(linux, "etc/os-release"), ubuntu)
+	writeFile(t, inventory, "laptop ccfleet_prefix="+linux+"\nmac ccfleet_prefix="+mac+" ccfleet_system=Darwin ccfleet_arch=arm64\n")
+	playbook := func(build string, args ...string) *exec.Cmd {
+		return ansiblePlaybook(t, build, append([]string{"-i", inventory, "-e", "ccfleet_profile=team.eu"}, args...)...)
+	}
+
+	// The Mac's ccfleet is a stand-in, which gives no result.
+	wantOutcome(t, run(t, playbook(first, "-e", "ccfleet_results_dir="+results)), 0, "No result from mac")
+	for _, root := range []string{linux, mac} {
+		wantOutcome(t, run(t, ccfleet("verify", "--strict", "--root", root, "--dist", first)), 0, "revision r1")
+	}
+	wantSameJSON(t, "the Mac's settings", readFile(t, first, "team.eu/macos/managed-settings.json"),
+		string(readFile(t, mac, "Library/Application Support/ClaudeCode/managed-settings.json")))
+	wantOutcome(t, run(t, ccfleet("status", "--dist", first, "--format", "json", results)), 0, `"laptop"`, `"current"`)
+	wantOutcome(t, run(t, ccfleet("status", "--dist", second, "--format", "json", results)), 1, `"stale"`)
+
+	succeed(t, playbook(second, "--limit", "laptop"))
+	wantTree(t, linux, linuxDirs, append([]string{"etc/claude-code/.ccfleet-installed"}, bareLinux...)...)
+	succeed(t, playbook(first, "-e", "ccfleet_state=absent"))
+	wantTree(t, linux, linuxDirs)
+	wantTree(t, mac, macDirs)
+
+	writeFile(t, filepath.Join(first, "_programs/darwin-arm64/ccfleet-guard"), "exit 0")
+	wantOutcome(t, run(t, playbook(first, "--limit", "mac")), 2, "ccfleet-guard is not what ccfleet wrote")
+}
+
 func TestAnsibleInstallsVerifiesAndRollsBack(t *testing.T) {
 	t.Parallel()
 	earlier := compileHCL(t, `profile "team" {
@@ -34,18 +72,11 @@ func TestAnsibleInstallsVerifiesAndRollsBack(t *testing.T) {
   user    = { model = "{{ x }}" }
   guard { block = ["force-push"] }
 }`)
-	prefix, scratch := t.TempDir(), t.TempDir()
+	prefix := t.TempDir()
 	must(t, errors.Join(os.Chmod(prefix, 0o755), os.MkdirAll(filepath.Join(prefix, "root"), 0o700)))
 	playbook := func(build string, args ...string) *exec.Cmd {
-		cmd := exec.Command("ansible-playbook", append([]string{
-			"-i", "localhost,", "-c", "local", filepath.Join(build, "ansible", "playbook.yml"),
-			"-e", "ccfleet_profile=team", "-e", "ccfleet_prefix=" + prefix,
-			"-e", "ansible_python_interpreter=/usr/bin/python3",
-		}, args...)...)
-		cmd.Env = []string{
-			"PATH=/usr/bin:/bin", "HOME=" + scratch, "LC_ALL=C.UTF-8", "ANSIBLE_REMOTE_TEMP=" + scratch, "ANSIBLE_PIPELINING=1",
-		}
-		return cmd
+		return ansiblePlaybook(t, build, append([]string{"-i", "localhost,", "-e", "ccfleet_profile=team", "-e", "ccfleet_prefix=" + prefix},
+			args...)...)
 	}
 	binaries := []string{
 		"-e", "ccfleet_guard_src=" + filepath.Join(binDir, "ccfleet-guard"), "-e",

@@ -77,13 +77,7 @@ func TestWindowsFormats(t *testing.T) {
 		filepath.Join(dir, "team.reg"))))
 
 	script := func(name string, args ...string) outcome {
-		cmd := exec.Command(os.Getenv("PWSH"),
-			append([]string{"-NoProfile", "-File", filepath.Join(dir, name), "-ProgramFiles", programFiles}, args...)...)
-		cmd.Env = []string{
-			"HOME=" + t.TempDir(), "PATH=/usr/bin:/bin", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
-			"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_ROOT=" + tool(t, "powershell/lib/dotnet"),
-		}
-		return run(t, cmd)
+		return powerShell(t, "", filepath.Join(dir, name), append([]string{"-ProgramFiles", programFiles}, args...)...)
 	}
 	wantOutcome(t, script("install.ps1"), 1, "needs the guard")
 	wantOutcome(t, script("install.ps1", "-Guard", filepath.Join(binDir, "ccfleet-guard")), 0, "Installed")
@@ -93,4 +87,80 @@ func TestWindowsFormats(t *testing.T) {
 	wantOutcome(t, script("detect.ps1"), 0, "is in force")
 	wantOutcome(t, script("remove.ps1"), 0, "Removed")
 	wantOutcome(t, script("detect.ps1"), 1, "managed-settings.json is missing", "the guard is missing")
+}
+
+// powerShell runs a script where the environment has that directory for Program Files.
+func powerShell(t *testing.T, programFiles, script string, args ...string) outcome {
+	cmd := exec.Command(os.Getenv("PWSH"), append([]string{"-NoProfile", "-File", script}, args...)...)
+	cmd.Env = []string{
+		"HOME=" + t.TempDir(), "PATH=/usr/bin:/bin", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off",
+		"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1", "DOTNET_ROOT=" + tool(t, "powershell/lib/dotnet"), "ProgramW6432=" + programFiles,
+	}
+	return run(t, cmd)
+}
+
+func TestMacOSScriptShipsARelease(t *testing.T) {
+	t.Parallel()
+	first, second, prefix := compileRelease(t, shippingPolicy, "r1"), compileRelease(t, barePolicy, "r2"), scratchRoot(t)
+	const plist = "Library/Managed Preferences/com.anthropic.claudecode.plist"
+	install := func(build string, args ...string) outcome {
+		script := filepath.Join(build, "team.eu/macos/install.sh")
+		return run(t, exec.Command("sh", append([]string{script, "--prefix=" + prefix, "--arch=arm64"}, args...)...))
+	}
+	deploy := func(build, revision string) {
+		t.Helper()
+		writeFile(t, filepath.Join(prefix, plist), string(readFile(t, build, "team.eu/macos", filepath.Base(plist))))
+		wantOutcome(t, install(build), 0, "Ready")
+		wantOutcome(t, run(t, ccfleet("verify", "--strict", "--root", prefix)), 0, "revision "+revision)
+	}
+	deploy(first, "r1")
+	writeFile(t, filepath.Join(prefix, plist), "<string>/opt/ccfleet/files/audit/audit é.sh</string>")
+	wantOutcome(t, install(second), 0, "Kept "+prefix+"/opt/ccfleet/files/audit")
+	deploy(second, "r2")
+	wantTree(t, prefix, macDirs, append([]string{"Library/Application Support/ClaudeCode/.ccfleet-installed"}, bareLinux[1:]...)...)
+	deploy(first, "r1")
+	wantOutcome(t, install(second, "--remove"), 0, "Removed")
+	wantTree(t, prefix, macDirs)
+
+	writeFile(t, filepath.Join(first, "team.eu/macos/files/opt/ccfleet/files/audit/audit é.sh"), "exit 0")
+	wantOutcome(t, install(first), 1, "is not what ccfleet compiled")
+	wantTree(t, prefix, macDirs)
+}
+
+// Intune gives the scripts no arguments, and runs the detection script apart from the others.
+func TestIntuneFolder(t *testing.T) {
+	t.Parallel()
+	folder, second := makePackage(t, compileRelease(t, shippingPolicy, "r1"), "intune"), compileRelease(t, barePolicy, "r2")
+	root, detect := scratchRoot(t), filepath.Join(t.TempDir(), "detect.ps1")
+	writeFile(t, detect, string(readFile(t, folder, "detect.ps1")))
+	script := func(path ...string) outcome {
+		return powerShell(t, filepath.Join(root, "Program Files"), filepath.Join(path...))
+	}
+	verify := func() outcome { return run(t, ccfleet("verify", "--strict", "--root", root, "--format", "intune")) }
+
+	wantOutcome(t, script(folder, "install.ps1"), 0, "Installed")
+	wantOutcome(t, script(detect), 0, "is in force")
+	wantOutcome(t, verify(), 0, `{"Compliant":true,"Profile":"team.eu","Revision":"r1"`)
+	writeFile(t, filepath.Join(root, "Program Files/ccfleet/ccfleet-guard.exe"), "exit 0")
+	writeFile(t, filepath.Join(root, "Program Files/ccfleet/files/audit/audit é.ps1"), "exit 0")
+	wantOutcome(t, script(detect), 1, "ccfleet-guard.exe is missing or altered", ".ps1 is missing or altered")
+
+	// The discovery script passes on what ccfleet says, and succeeds even if that is bad news.
+	cli := filepath.Join(root, "Program Files/ccfleet/ccfleet.exe")
+	writeFile(t, cli, "#!/bin/sh\nexec '"+filepath.Join(binDir, "ccfleet")+"' \"$@\" --root '"+root+"'\n")
+	must(t, os.Chmod(cli, 0o755))
+	wantOutcome(t, script(folder, "compliance.ps1"), 0, `{"Compliant":false`, "guard-altered")
+
+	wantOutcome(t, script(second, "team.eu/windows/install.ps1"), 0, "Installed")
+	wantOutcome(t, verify(), 0, `"Revision":"r2"`)
+	wantTree(t, root, []string{"Program Files"}, "Program Files/ClaudeCode/.ccfleet-installed",
+		"Program Files/ClaudeCode/managed-settings.json", "Program Files/ccfleet/build.json",
+		"Program Files/ccfleet/ccfleet-guard.exe", "Program Files/ccfleet/ccfleet.exe")
+	wantOutcome(t, script(folder, "install.ps1"), 0, "Installed")
+	wantOutcome(t, script(folder, "remove.ps1"), 0, "Removed")
+	wantTree(t, root, []string{"Program Files"})
+
+	writeFile(t, filepath.Join(folder, "ccfleet-guard.exe"), "exit 0")
+	wantOutcome(t, script(folder, "install.ps1"), 1, "is not what ccfleet compiled")
+	wantTree(t, root, []string{"Program Files"})
 }

@@ -109,6 +109,11 @@ func (s Stamp) Find(path string) []Installed {
 	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool { return file.Path != path })
 }
 
+// Programs returns the entries for the guard and ccfleet.
+func (s Stamp) Programs() []Installed {
+	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool { return file.Arch == "" })
+}
+
 // Shipped returns the profile's own files, which are neither programs nor policy.
 func (s Stamp) Shipped() []Installed {
 	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool {

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -61,7 +60,7 @@ func (p *Package) describe(stage func([]byte) string) *nfpm.Info {
 		Description: "Claude Code policy: " + p.Profile + "\nRevision: " + cmp.Or(p.stamp.Revision, "none"),
 	}
 	info.Provides, info.Conflicts = []string{family}, []string{family}
-	if slices.ContainsFunc(p.stamp.Digests, func(file dist.Installed) bool { return file.Arch != "" }) {
+	if len(p.stamp.Programs()) > 0 {
 		info.Conflicts = append(info.Conflicts, dist.CLI) // the release's own package has the same paths
 	} else {
 		info.Arch = "all"

@@ -90,8 +90,8 @@ func (p *Package) check() error {
 
 func (p *Package) chooseArch() error {
 	var built []string
-	for _, file := range p.stamp.Digests {
-		if file.Arch != "" && !slices.Contains(built, file.Arch) {
+	for _, file := range p.stamp.Programs() {
+		if !slices.Contains(built, file.Arch) {
 			built = append(built, file.Arch)
 		}
 	}

@@ -3,15 +3,22 @@ package emit
 import (
 	"embed"
 	"encoding/json"
+	"fmt"
 	"io/fs"
+	"path"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 //go:embed ansible
 var ansibleSources embed.FS
+
+const roleFiles = "ansible/roles/ccfleet/files/"
 
 // ansibleShared is the playbook and the role. They know no profile, so that compiling one profile cannot disturb another.
 var ansibleShared = sync.OnceValue(func() []dist.File {
@@ -22,34 +29,102 @@ var ansibleShared = sync.OnceValue(func() []dist.File {
 		}
 		return nil
 	})
-	return files
+	return append(files, dist.File{Path: roleFiles + "_apparmor.sh", Data: []byte(dist.AppArmorScript)})
 })
 
-// roleBuild tells the role about one profile. It holds no text from the policy, which Ansible would run as a template.
+// roleBuild tells the role what one profile installs on one system. Ansible runs text as a template,
+// so it holds none from the policy but the names of files, which can have no brace.
 type roleBuild struct {
+	// SHA256 has the files in the profile's directory of the role.
 	SHA256         map[string]string `json:"sha256"`
 	NeedsGuard     bool              `json:"needs_guard"`
 	NeedsSandbox   bool              `json:"needs_sandbox"`
 	NeedsIsolation bool              `json:"needs_isolation"`
+	Programs       []roleProgram     `json:"programs"`
+	// Files are in the order of installation, and follow the programs.
+	Files       []roleFile `json:"files"`
+	Directories []string   `json:"directories"`
+	Snippet     string     `json:"snippet"`
+}
+
+type roleProgram struct {
+	Name   string `json:"name"`
+	Arch   string `json:"arch"`
+	Source string `json:"source"` // below the programs' directory
+	SHA256 string `json:"sha256"`
+}
+
+type roleFile struct {
+	// Entry is the file's line in the receipt: the policy's name, or any other's path below the root.
+	Entry  string `json:"entry"`
+	Source string `json:"source"`
+	Mode   string `json:"mode"`
 }
 
 func ansible(o *output) {
-	p := o.profile
+	builds := map[string]roleBuild{"Linux": o.roleBuild(client.Linux), "Darwin": o.roleBuild(client.MacOS)}
+	data, _ := json.MarshalIndent(builds, "", "  ") // strings and booleans always encode
+	o.writeForRole("build.json", append(data, '\n'))
+	o.files = append(o.files, ansibleShared()...)
+}
+
+func (o *output) writeForRole(name string, data []byte) {
+	file := dist.File{Path: roleFiles + o.profile.Name + "/" + name, Data: data, Profile: o.profile.Name}
+	if !slices.ContainsFunc(o.files, func(old dist.File) bool { return old.Path == file.Path }) {
+		o.files = append(o.files, file)
+	}
+}
+
+// roleBuild also copies that system's files into the role.
+func (o *output) roleBuild(system client.System) roleBuild {
+	stamp, own := o.stamp(system), o.profile.Name+"/"
 	build := roleBuild{
-		SHA256: map[string]string{}, NeedsGuard: o.needsGuard(),
-		NeedsSandbox: o.view().Sandbox().On(), NeedsIsolation: o.isolation.External != nil,
+		SHA256: map[string]string{}, NeedsGuard: stamp.NeedsGuard, NeedsSandbox: stamp.NeedsSandbox, NeedsIsolation: stamp.NeedsIsolation,
+		Programs: []roleProgram{}, Directories: []string{system.ManagedDirectory()},
 	}
-	add := func(name string, data []byte) {
-		o.files = append(o.files, dist.File{Path: "ansible/roles/ccfleet/files/" + p.Name + "/" + name, Data: data, Profile: p.Name})
+	carry := func(name string, data []byte) string {
+		o.writeForRole(name, data)
+		build.SHA256[name] = dist.Digest(data)
+		return name
 	}
-	for _, file := range o.files {
-		switch name := file.Path[len(p.Name)+1:]; name {
-		case client.ManagedFile, client.ServersFile, "user-settings.json":
-			add(name, file.Data)
-			build.SHA256[name] = dist.Digest(file.Data)
+	// The role keeps one copy of what the systems share.
+	add := func(entry, place, sha256 string, executable bool) {
+		i := slices.IndexFunc(o.files, func(f dist.File) bool {
+			return path.Base(f.Path) == path.Base(place) && strings.HasPrefix(f.Path, own) && dist.Digest(f.Data) == sha256
+		})
+		mode := dist.File{Executable: executable}.Mode()
+		build.Files = append(build.Files, roleFile{entry, carry(o.files[i].Path[len(own):], o.files[i].Data), fmt.Sprintf("%04o", mode)})
+		for dir := path.Dir(place); dir != "opt" && dir != system.ManagedDirectory(); dir = path.Dir(dir) {
+			build.Directories = append(build.Directories, dir)
 		}
 	}
-	data, _ := json.MarshalIndent(build, "", "  ") // strings and booleans always encode
-	add("build.json", append(data, '\n'))
-	o.files = append(o.files, ansibleShared()...)
+	for _, file := range stamp.Digests {
+		switch name := path.Base(file.Path); {
+		case file.Arch != "":
+			build.Programs = append(build.Programs, roleProgram{name, file.Arch, dist.Platform(system, file.Arch) + "/" + name, file.SHA256})
+		case file.Path == stamp.SettingsPath() || file.Path == stamp.ServersPath():
+			add(name, file.Path, file.SHA256, false)
+		default:
+			add(file.Path, file.Path, file.SHA256, file.Executable)
+		}
+	}
+	if stamp.NeedsIsolation {
+		mark := roleFile{dist.IsolatedMark, carry("isolated", []byte(dist.IsolatedText)), "0644"}
+		build.Files = slices.Insert(build.Files, 0, mark)
+	}
+	if o.release.Stamped() {
+		build.Files = append(build.Files, roleFile{dist.StampPath(system), carry("stamp-"+string(system)+".json", stamp.Encode()), "0644"})
+	}
+	if stamp.NeedsIsolation || o.release.Stamped() {
+		build.Directories = append(build.Directories, dist.HomeDir(system))
+	}
+	build.Directories = slices.Compact(slices.Sorted(slices.Values(build.Directories)))
+	if user := o.profile.On(system).User; user != nil {
+		build.Snippet = "user-settings.json"
+		if system == client.MacOS && !tree.Equal(user, o.profile.User) {
+			build.Snippet = "macos/" + build.Snippet
+		}
+		carry(build.Snippet, user.JSON())
+	}
+	return build
 }

@@ -12,7 +12,7 @@ import (
 func (o *output) stamp(system client.System) dist.Stamp {
 	stamp := dist.NewStamp(o.files, o.profile.Name, system, o.release)
 	stamp.NeedsIsolation = o.profile.Bypass() || o.isolation.Isolated
-	view := o.profile.View(system)
+	view := o.profile.On(system).View(system)
 	stamp.NeedsGuard = view.NeedsGuard(client.Linux) || view.NeedsGuard(system)
 	stamp.NeedsSandbox = system == client.Linux && view.Sandbox().On()
 	return stamp

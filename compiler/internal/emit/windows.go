@@ -30,14 +30,12 @@ func windows(o *output) {
 	o.checkWindowsHooks(view)
 	o.checkPowerShellTwins()
 
-	install := o.installer()
-	install.Guard = view.NeedsGuard(o.system())
-	install.Settings, install.MCP = asciiJSON(settings.JSON()), asciiJSON(install.MCP)
-	install.Registry = asciiJSON([]byte(settings.String()))
-	o.write("windows/managed-settings.json", install.Settings)
-	if install.MCP != nil {
-		o.write("windows/managed-mcp.json", install.MCP)
+	o.write("windows/"+client.ManagedFile, asciiJSON(settings.JSON()))
+	if p.MCP != nil {
+		o.write("windows/"+client.ServersFile, asciiJSON(managedMCP(p)))
 	}
+	install := o.installer()
+	install.Registry = asciiJSON([]byte(settings.String()))
 	o.write("windows/"+p.Name+".reg", registryFile(install.Registry))
 	o.write("windows/README.md", install.render("windows.md"))
 	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
@@ -65,8 +63,8 @@ func (o *output) checkWindowsSandbox(view *client.View) {
 	case sandbox.Wanted() && sandbox.Required():
 		o.refuse(view.Written(client.KeySandboxRequired).Pos, "the sandbox is required, and Windows has none").
 			Key(client.KeySandboxRequired).
-			Detail("The client would refuse to start. Give Windows a profile without the sandbox, " +
-				"as the starter team-windows does, or run the client in WSL 2 under a Linux profile.")
+			Detail("The client would refuse to start. Put the sandbox in an on block for the other systems, " +
+				"or run the client in WSL 2 under a Linux profile.")
 	case enabled.IsTrue():
 		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").
 			Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").

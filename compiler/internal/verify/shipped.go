@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -47,17 +46,17 @@ func (h *host) checkShipped() {
 			return file.Path == name || h.System != client.Linux && strings.EqualFold(file.Path, name)
 		})
 	}
-	for _, name := range h.instructionFiles() {
-		what := h.instructionKind(strings.TrimPrefix(name, h.policyDir+"/"))
-		if what != "" && !isShipped(name) {
-			h.Add(strayFile, h.at(name), "the build does not have this managed %s", what).
+	exists := func(name string) bool { return h.has(path.Join(h.policyDir, name)) }
+	for _, name := range slices.Concat(h.walk(h.policyDir+"/CLAUDE.md", nil), h.walk(h.policyDir+"/.claude", nil)) {
+		if place := client.PlaceOf(strings.TrimPrefix(name, h.policyDir+"/"), exists); place != nil && !isShipped(name) {
+			h.Add(strayFile, h.at(name), "the build does not have this file of managed %ss", strings.TrimSuffix(place.Kind, "s")).
 				Detail("The client gives it to the model in every session, as the organisation's. Remove it, or ship it in a file block.")
 		}
 	}
 	if len(shipped) == 0 {
 		return
 	}
-	for _, name := range h.walk(path.Join(dist.HomeDir(h.System), "files"), map[string]bool{}) {
+	for _, name := range h.walk(h.System.FilesDirectory(), nil) {
 		if !isShipped(name) {
 			h.Add(strayFile, h.at(name), "the build does not have this file").Severity(diag.Warning).
 				Detail("A shipped script or plugin beside it may load it. Remove it.")
@@ -65,46 +64,18 @@ func (h *host) checkShipped() {
 	}
 }
 
-// instructionFiles returns the files in those places of the managed directory where the client looks for the model.
-func (h *host) instructionFiles() []string {
-	files := h.walk(path.Join(h.policyDir, "CLAUDE.md"), map[string]bool{})
-	for _, dir := range slices.Sorted(maps.Keys(instructionDirs)) {
-		files = append(files, h.walk(path.Join(h.policyDir, ".claude", dir), map[string]bool{})...)
-	}
-	return files
-}
-
-var instructionDirs = map[string]string{
-	"rules": "rule", "skills": "skill's file", "agents": "agent", "commands": "command", "output-styles": "output style",
-}
-
-// instructionKind says what the client takes a file in the managed directory for, or returns "" if it gives the model no such file.
-func (h *host) instructionKind(name string) string {
-	switch parts := strings.Split(name, "/"); {
-	case len(parts) == 1:
-		return "instruction file"
-	case len(parts) < 3:
-		return ""
-	case parts[1] == "skills" && h.has(path.Join(h.policyDir, ".claude/skills", parts[2], "SKILL.md")),
-		parts[1] != "skills" && path.Ext(name) == ".md":
-		return instructionDirs[parts[1]]
-	}
-	return ""
-}
-
-// walk returns the files below a directory. It follows links, as the client does, and enters each directory once.
-func (h *host) walk(dir string, seen map[string]bool) (files []string) {
+// walk returns the files below a directory. It follows links, as the client does, but not back to a directory above.
+func (h *host) walk(dir string, above []string) (files []string) {
 	found, _, err := h.resolve(dir)
 	switch {
-	case err != nil || seen[found.name]:
+	case err != nil || slices.Contains(above, found.name):
 		return nil
 	case !found.IsDir():
 		return []string{dir}
 	}
-	seen[found.name] = true
 	names, _ := h.list(dir)
 	for _, name := range names {
-		files = append(files, h.walk(name, seen)...)
+		files = append(files, h.walk(name, append(slices.Clip(above), found.name))...)
 	}
 	return files
 }

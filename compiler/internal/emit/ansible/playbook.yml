@@ -1,6 +1,6 @@
 # Written by ccfleet. Installs Claude Code's managed settings on Linux and macOS:
 #
-#   ansible-playbook -i inventory playbook.yml -e ccfleet_profile=team -e ccfleet_guard_src=/path/to/ccfleet-guard
+#   ansible-playbook -i inventory playbook.yml -e ccfleet_profile=team
 #
 # roles/ccfleet/defaults/main.yml describes every variable. Set them per host or group in your inventory.
 ---

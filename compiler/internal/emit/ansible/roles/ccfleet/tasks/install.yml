@@ -4,14 +4,20 @@
   ansible.builtin.package:
     name: "{{ ccfleet_sandbox_packages }}"
     state: present
-  when: __ccfleet_build.needs_sandbox and ccfleet_system == 'Linux' and ccfleet_install_packages | bool
+  when: __ccfleet_build.needs_sandbox and ccfleet_install_packages | bool
+
+- name: Install the AppArmor profile that the sandbox needs
+  ansible.builtin.import_tasks: apparmor.yml
+  vars:
+    __ccfleet_apparmor_state: present
+  when: __ccfleet_build.needs_sandbox
 
 - name: Make the directories
   ansible.builtin.file:
-    path: "{{ item }}"
+    path: "{{ ccfleet_prefix }}/{{ item }}"
     state: directory
     mode: "0755"
-  loop: "{{ [__ccfleet_policy_dir] + ([__ccfleet_bin_dir | dirname, __ccfleet_bin_dir] if __ccfleet_copies_guard or ccfleet_cli_src else []) }}"
+  loop: "{{ (__ccfleet_build.directories + (['opt/ccfleet', 'opt/ccfleet/bin'] if __ccfleet_copies_guard or __ccfleet_cli_src else [])) | unique }}"
 
 - name: Install the guard
   ansible.builtin.copy:
@@ -24,19 +30,21 @@
 
 - name: Install ccfleet
   ansible.builtin.copy:
-    src: "{{ ccfleet_cli_src }}"
+    src: "{{ __ccfleet_cli_src }}"
     dest: "{{ __ccfleet_paths.ccfleet }}"
     mode: "0755"
   diff: false
-  when: ccfleet_cli_src | length > 0
+  when: __ccfleet_cli_src | length > 0
 
-- name: Install the policy
+- name: Install the profile's files, then the policy, then the stamp
   ansible.builtin.copy:
-    src: "{{ __ccfleet_files }}/{{ item }}"
-    dest: "{{ __ccfleet_paths[item] }}"
-    mode: "0644"
-    backup: "{{ item not in __ccfleet_recorded }}" # somebody else's file
-  loop: "{{ __ccfleet_policy_files }}"
+    src: "{{ __ccfleet_files }}/{{ item.source }}"
+    dest: "{{ __ccfleet_paths.get(item.entry, ccfleet_prefix ~ '/' ~ item.entry) }}"
+    mode: "{{ item.mode }}"
+    backup: "{{ item.entry not in __ccfleet_recorded and item.entry is not match('opt/') }}" # somebody else's file
+  loop: "{{ __ccfleet_build.files }}"
+  loop_control:
+    label: "{{ item.entry }}"
 
 - name: Write the receipt
   ansible.builtin.copy:

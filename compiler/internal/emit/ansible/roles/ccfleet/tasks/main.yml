@@ -10,10 +10,10 @@
     quiet: true
   loop:
     - name: state
-      holds: "{{ ccfleet_state in ['present', 'absent'] }}"
-      otherwise: ccfleet_state must be present or absent.
+      holds: "{{ ccfleet_state in ['present', 'absent', 'unchanged'] }}"
+      otherwise: ccfleet_state must be present, absent or unchanged.
     - name: profile
-      holds: "{{ not __ccfleet_present or (ccfleet_profile | string is match('[a-z0-9][a-z0-9_-]*$') and (__ccfleet_files ~ '/build.json') is file) }}"
+      holds: "{{ not __ccfleet_present or (ccfleet_profile | string is match('[a-z0-9][a-z0-9._-]*$') and (__ccfleet_files ~ '/build.json') is file) }}"
       otherwise: Set ccfleet_profile to a profile that has "ansible" among its targets. Each has a directory in {{ role_path }}/files.
     - name: system
       holds: "{{ ccfleet_system in ['Linux', 'Darwin'] }}"
@@ -27,55 +27,10 @@
   loop_control:
     label: "{{ item.name }}"
 
-- name: Look for an earlier run's receipt
-  ansible.builtin.stat:
-    path: "{{ __ccfleet_receipt }}"
-    get_checksum: false
-    get_mime: false
-    get_attributes: false
-  register: __ccfleet_receipt_on_host
+- name: Bring the host to that state
+  ansible.builtin.import_tasks: apply.yml
+  when: ccfleet_state != 'unchanged'
 
-- name: Read what an earlier run installed
-  ansible.builtin.slurp:
-    src: "{{ __ccfleet_receipt }}"
-  register: __ccfleet_receipt_read
-  when: __ccfleet_receipt_on_host.stat.exists
-
-- name: Check the build and the host
-  ansible.builtin.import_tasks: check.yml
-  when: __ccfleet_present
-
-- name: Install the build
-  when: __ccfleet_present
-  module_defaults:
-    ansible.builtin.copy: &owner
-      owner: "{{ '0' if __ccfleet_is_root else omit }}"
-      group: "{{ '0' if __ccfleet_is_root else omit }}"
-    ansible.builtin.file: *owner
-  block:
-    - name: Install the files
-      ansible.builtin.import_tasks: install.yml
-
-- name: Remove what an earlier build left
-  ansible.builtin.file:
-    path: "{{ __ccfleet_paths[item] }}"
-    state: absent
-  loop: "{{ __ccfleet_paths | select('in', __ccfleet_recorded) | reject('in', __ccfleet_wanted) | list }}"
-
-- name: Strike it from the receipt
-  ansible.builtin.lineinfile:
-    path: "{{ __ccfleet_receipt }}"
-    line: "{{ item }}"
-    state: absent
-  loop: "{{ __ccfleet_recorded | reject('in', __ccfleet_wanted) | list }}"
-  when: __ccfleet_present
-
-- name: Remove the receipt
-  ansible.builtin.file:
-    path: "{{ __ccfleet_receipt }}"
-    state: absent
-  when: not __ccfleet_present
-
-- name: Merge the user snippet
-  ansible.builtin.include_tasks: users.yml
-  when: __ccfleet_accounts | length > 0
+- name: Collect what verify finds
+  ansible.builtin.include_tasks: collect.yml
+  when: ccfleet_results_dir | length > 0

@@ -30,7 +30,7 @@
     argv: >-
       {{ [__ccfleet_paths.ccfleet, 'merge-user', '-', '--format=json', '--into=' ~ item.stdout ~ '/.claude/settings.json']
          + (['--dry-run'] if ansible_check_mode else []) }}
-    stdin: "{{ lookup('ansible.builtin.file', __ccfleet_files ~ '/user-settings.json') | string }}"
+    stdin: "{{ lookup('ansible.builtin.file', __ccfleet_files ~ '/' ~ __ccfleet_build.snippet) | string }}"
   loop: "{{ __ccfleet_homes.results | selectattr('stdout') | list }}"
   loop_control:
     label: "{{ item.item }}"
