@@ -13,6 +13,8 @@ builds:
     flags: [-trimpath]
     ldflags: ["-s -w -X main.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
+    hooks:
+      post: install -D "{{ .Path }}" "release/programs/{{ .Os }}-{{ .Arch }}/{{ .Name }}"
   - <<: *build
     id: ccfleet-guard
     main: ./cmd/ccfleet-guard
@@ -24,6 +26,13 @@ archives:
       - goos: windows
         formats: [zip]
     files: [LICENSE, README.md, docs/**/*, docs/*]
+  # The directory that compile --programs takes.
+  - id: programs
+    meta: true
+    formats: [tar.gz]
+    name_template: "{{ .ProjectName }}_{{ .Version }}_programs"
+    files:
+      - { src: release/programs, dst: programs }
 
 nfpms:
   - formats: [deb]

@@ -25,6 +25,9 @@ const (
 // errFindings ends a command that has already printed what it found.
 var errFindings = errors.New("findings")
 
+// errInResult marks a failure that the command's own JSON already holds.
+type errInResult struct{ error }
+
 func main() {
 	live.Helpers()
 	// A run is short and most of what it allocates dies young, so collect seldom until memory is tight.
@@ -55,7 +58,7 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 		os.Exit(exitFindings)
 	case err != nil:
 		fmt.Fprintln(os.Stderr, "ccfleet:", render.PrintableLines(err.Error()))
-		if asksForJSON(os.Args[1:]) {
+		if !errors.As(err, new(errInResult)) && asksForJSON(os.Args[1:]) {
 			_ = printFailure(os.Stdout, err) // standard error has said it already
 		}
 		os.Exit(exitCouldNotRun)

@@ -32,6 +32,7 @@ type verifyFlags struct {
 
 // compliance is what --format json prints.
 type compliance struct {
+	Error     string    `json:"error,omitempty"`
 	Compliant bool      `json:"compliant"` // the exit status is 0
 	Time      time.Time `json:"time"`
 	compiler.Verification
@@ -62,11 +63,18 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			found, err := flags.verify(cmd)
-			result := compliance{err == nil && !output.fails(found.Diagnostics), time.Now().UTC().Truncate(time.Millisecond), found}
+			result := compliance{"", err == nil && !output.fails(found.Diagnostics), time.Now().UTC().Truncate(time.Millisecond), found}
+			if err == nil && found.Profile == "" { // there is no stamp to hold the host to, and the one finding says why
+				why := found.Diagnostics[0]
+				result.Error = fmt.Sprintf("%s: %s. %s", why.File, why.Summary, why.Detail)
+				if err = errors.New(result.Error); output.format.value == "json" {
+					return errInResult{cmp.Or(render.JSON(cmd.OutOrStdout(), result), err)} // status learns from it whether there is a policy
+				}
+			}
 			switch format := output.format.value; {
 			case format == "jamf" || format == "intune":
 				brief := result.forMDM(output)
-				if err != nil { // an MDM that is told nothing keeps its last answer
+				if err != nil && brief.Findings == "" { // an MDM that is told nothing keeps its last answer
 					brief.Findings = "could not tell: " + err.Error()
 				}
 				if err = cmp.Or(err, brief.print(cmd.OutOrStdout(), format)); err != nil || result.Compliant {

@@ -141,16 +141,13 @@ func (s Stamp) Encode() []byte {
 	return out.Bytes()
 }
 
-// ErrNewerStamp is for a stamp that this release cannot judge.
-var ErrNewerStamp = errors.New("the stamp is from a newer ccfleet; upgrade")
-
 // ParseStamp reads a stamp's file, and requires it to agree with itself.
 func ParseStamp(data []byte) (Stamp, error) {
 	var s Stamp
 	err := json.Unmarshal(text.Decode(data), &s)
 	switch {
 	case s.FormatVersion > formatVersion:
-		return Stamp{}, ErrNewerStamp
+		return Stamp{}, errors.New("it is from a newer ccfleet")
 	case err != nil:
 		return Stamp{}, err
 	case s.FormatVersion < 1 || s.Profile == "" || !slices.Contains(client.Systems, s.System) || s.Settings == "":

@@ -36,7 +36,7 @@ type finding struct {
 func (f *Fleet) addVerification(doc usage.Document) error {
 	var v verification
 	switch err := json.Unmarshal(doc.Data, &v); {
-	case v.Error != "":
+	case v.Error != "" && v.Compliant == nil: // a host with no stamp has an error, and a result too
 		return fmt.Errorf("verify could not run: %s", v.Error)
 	case v.Compliant == nil:
 		return errors.New("neither a result of verify nor an OTLP/JSON export")

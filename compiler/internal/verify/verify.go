@@ -78,8 +78,6 @@ func Run(options Options) (Result, error) {
 	result.Profile = cmp.Or(h.Profile, result.Profile)
 
 	switch {
-	case result.Profile == "" && (errors.Is(stampErr, dist.ErrNewerStamp) || errors.Is(stampErr, fs.ErrPermission)):
-		return Result{}, fmt.Errorf("%s: %w", h.at(dist.StampPath(h.System)).File, stampErr)
 	case result.Profile == "":
 		h.reportStamp(stampErr)
 		result.Diagnostics = h.Merged()

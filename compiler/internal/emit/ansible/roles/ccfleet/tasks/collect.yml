@@ -17,7 +17,7 @@
   vars:
     ansible_become: false
     __ccfleet_result: "{{ ccfleet_results_dir }}/{{ inventory_hostname | replace('/', '_') }}.json"
-    __ccfleet_answered: "{{ __ccfleet_verified.rc in [0, 1] and __ccfleet_verified.stdout is match('[{]') }}"
+    __ccfleet_answered: "{{ __ccfleet_verified.stdout | default('') is search('.compliant.:') }}"
   block:
     - name: Make the directory for results
       ansible.builtin.file:
