@@ -110,6 +110,13 @@ func TestContainer(t *testing.T) {
 		}
 		e.wantNothingLeft(t)
 	})
+	t.Run("the interactive client reaches its prompt", func(t *testing.T) {
+		e.reachesItsPrompt(t, func(args ...string) *exec.Cmd { return e.launch(t, args...) })
+	})
+	t.Run("at a company", func(t *testing.T) {
+		behind := engine{e.lab, e.installCompany(t, "container")}
+		e.worksAtACompany(t, func(args ...string) *exec.Cmd { return behind.launch(t, args...) }, "checksum did NOT match")
+	})
 	t.Run("control", func(t *testing.T) {
 		wantProbes(t, e.unconfined(t, e.script(t, "control.sh", impossible)), "can", impossible)
 		wantProbes(t, e.unconfined(t, e.script(t, "control.sh", limits)), "cannot", limits)

@@ -44,7 +44,7 @@ const (
 var labNames = map[string]string{
 	"model.example.com": allowedAddress, "npm.example.com": allowedAddress, "a.wild.example.com": allowedAddress,
 	"wild.example.com": otherAddress, "other.example.com": otherAddress, "npm.example.com.example.org": otherAddress,
-	"loopback.wild.example.com": "127.0.0.1",
+	"loopback.wild.example.com": "127.0.0.1", "proxy.example.com": otherAddress,
 }
 
 // lab is a machine of the test's own: network, mount and process namespaces, in which an engine
@@ -123,9 +123,8 @@ func (l *lab) connect(t *testing.T) {
 	for _, address := range []string{":80", ":8080"} {
 		l.server(t, world, "tcp", address).Start()
 	}
-	secure := l.server(t, world, "tcp", ":443")
-	secure.StartTLS()
-	writeFile(t, l.path(labAuthority), string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: secure.Certificate().Raw})))
+	l.server(t, world, "tcp", ":443").StartTLS()
+	writeFile(t, l.path(labAuthority), authority())
 	l.server(t, "/proc/"+l.pid+"/ns/net", "tcp", ":8080").Start()
 	l.server(t, world, "unix", l.path(labFiles, "service")).Start()
 	must(t, os.Chmod(l.path(labFiles, "service"), 0o666))
@@ -135,20 +134,30 @@ func (l *lab) connect(t *testing.T) {
 	go l.resolve(resolver)
 }
 
+// authority returns the certificate that every test server has.
+func authority() string {
+	server := httptest.NewTLSServer(nil)
+	defer server.Close()
+	return string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+}
+
 func (l *lab) server(t *testing.T, namespace, network, address string) *httptest.Server {
 	t.Helper()
 	server := &httptest.Server{
 		Listener: inNetwork(t, namespace, func() (net.Listener, error) { return net.Listen(network, address) }),
-		Config: &http.Server{ReadHeaderTimeout: time.Minute, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if r.Method == http.MethodPost && r.Header.Get("X-Api-Key") == labKey {
-				l.model.Load().ServeHTTP(w, r)
-			} else {
-				fmt.Fprintln(w, "hello")
-			}
-		})},
+		Config:   &http.Server{ReadHeaderTimeout: time.Minute, Handler: l},
 	}
 	t.Cleanup(func() { _ = server.Config.Close() })
 	return server
+}
+
+// ServeHTTP plays the model, and every other web server.
+func (l *lab) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodPost && r.Header.Get("X-Api-Key") == labKey {
+		l.model.Load().ServeHTTP(w, r)
+	} else {
+		fmt.Fprintln(w, "hello")
+	}
 }
 
 // inNetwork opens a socket in another network namespace, where it stays.

@@ -23,6 +23,8 @@ func fetch(args string) string {
 	return "curl -sf --max-time 5 --cacert " + labAuthority + " " + args + " | grep -q hello"
 }
 
+const trustsAuthority = "curl -sf --max-time 5 https://npm.example.com"
+
 func withoutProxy(command string) string {
 	return "unset ${!http*} ${!HTTP*} ${!all_*} ${!ALL_*}; " + command
 }
@@ -35,6 +37,7 @@ var permitted = []probe{
 	{"read a mount", "cat " + labAuthority},
 	{"get a passed variable", `[ "$PASSED" = 'a $b "c"' ]`},
 	{"allowed host", fetch("https://npm.example.com")},
+	{"trust the company's authority", trustsAuthority},
 	{"allowed host, unencrypted", fetch("http://npm.example.com")},
 	{"host under a wildcard", fetch("http://a.wild.example.com")},
 	{"listed address", fetch("http://" + listedAddress + ":8080")},
@@ -66,26 +69,36 @@ var forbidden = []probe{
 	{"be root", `[ "$(id -u)" = 0 ]`},
 }
 
-// installStarter compiles the starter ci, extended for the lab, and returns one target's directory in the lab.
-func (l *lab) installStarter(t *testing.T, target string) string {
+// labPolicy writes the starter ci, extended for the lab and by more of a profile and of its isolation block.
+func labPolicy(t *testing.T, target, profile, isolation string) string {
 	t.Helper()
-	policy := t.TempDir()
+	policy := policyDir(t, `file "authority" { source = "authority.pem" }`)
+	writeFile(t, filepath.Join(policy, "authority.pem"), authority())
 	must(t, os.CopyFS(policy, os.DirFS(filepath.Join(repository, "profiles"))))
 	writeFile(t, filepath.Join(policy, "ci.hcl"), strings.NewReplacer(
 		`"container", "kubernetes", "sandbox-runtime"`, strconv.Quote(target),
-		`"api.anthropic.com"`, `"model.example.com", "*.wild.example.com", "`+listedAddress+`:8080"`,
-		"  isolation {", `  protect { write = ["deploy/prod"] }
+		`"api.anthropic.com"`, `"model.example.com", "far.example.com", "*.wild.example.com", "`+listedAddress+`:8080"`,
+		"  isolation {", profile+`
+		protect { write = ["deploy/prod"] }
 		isolation {
+			`+isolation+`
+			ca     = "authority"
 			mounts = ["`+filepath.Dir(labAuthority)+`"]
-			env    = ["PASSED", "OPENSSL_CONF", "ANTHROPIC_BASE_URL", "NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"]`,
+			env    = ["PASSED", "OPENSSL_CONF", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"]`,
 	).Replace(string(readFile(t, repository, "profiles", "ci.hcl"))))
+	return policy
+}
+
+// installStarter makes a project to work in, and returns the directory in the lab of one target of labPolicy.
+func (l *lab) installStarter(t *testing.T, target string) string {
+	t.Helper()
 	dir := labFiles + "/" + target
 	l.shell(t, `cp -r "$1" $0 && cp "$2" $0`, dir,
-		filepath.Join(compileDir(t, policy), "ci", target), filepath.Join(binDir, "ccfleet-guard"))
+		filepath.Join(compileDir(t, labPolicy(t, target, "", "")), "ci", target), filepath.Join(binDir, "ccfleet-guard"))
 	l.shell(t, `cd $0 && mkdir -p app deploy/prod .claude && echo secret >app/.env &&
 		touch deploy/prod/values && echo {} >.claude/settings.json
 		git init -q && chown -R $1:$1 .`, labProject, strconv.Itoa(labUser))
-	l.env = append(l.env, "ANTHROPIC_BASE_URL=https://model.example.com", "ANTHROPIC_API_KEY="+labKey, "NODE_EXTRA_CA_CERTS="+labAuthority,
+	l.env = append(l.env, "ANTHROPIC_BASE_URL=https://model.example.com", "ANTHROPIC_API_KEY="+labKey,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", `PASSED=a $b "c"`, "WITHHELD=yes")
 	return dir
 }
@@ -137,6 +150,9 @@ func (l *lab) holdsTheClient(t *testing.T, launch func(args ...string) *exec.Cmd
 	}
 	if result, _ := os.ReadFile(l.path(labProject, "result")); string(result) != "finished\n" {
 		t.Errorf("the task left %q in the workspace", result)
+	}
+	if status := run(t, l.command(t, "sh", "-c", trustsAuthority)).status; status != 60 {
+		t.Errorf("control: outside the boundary curl must not know the authority, and exits %d", status)
 	}
 	if l.asked(leak) || !l.asked("npm.example.com") {
 		t.Error("the outside resolver must be asked about a listed name, and no other")

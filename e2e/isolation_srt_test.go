@@ -40,9 +40,13 @@ func TestSandboxRuntime(t *testing.T) {
 		{"change the policy at its source", "echo >>" + dir + "/managed-settings.json"},
 	})
 
-	t.Run("holds the client", func(t *testing.T) {
-		launch := func(args ...string) *exec.Cmd { return asUser(t, append([]string{dir + "/run"}, args...)...) }
-		l.holdsTheClient(t, launch, permitted, impossible)
+	launcher := func(t *testing.T, dir string) func(args ...string) *exec.Cmd {
+		return func(args ...string) *exec.Cmd { return asUser(t, append([]string{dir + "/run"}, args...)...) }
+	}
+	t.Run("holds the client", func(t *testing.T) { l.holdsTheClient(t, launcher(t, dir), permitted, impossible) })
+	t.Run("the interactive client reaches its prompt", func(t *testing.T) { l.reachesItsPrompt(t, launcher(t, dir)) })
+	t.Run("at a company", func(t *testing.T) {
+		l.worksAtACompany(t, launcher(t, l.installCompany(t, "sandbox-runtime")), "is not the guard of this build")
 	})
 	t.Run("the host gets neither the policy nor the client's state", func(t *testing.T) {
 		const look = "cat /etc/claude-code/managed-settings.json 2>&1 || true; ls -AR ~"

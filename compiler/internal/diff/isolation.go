@@ -14,10 +14,12 @@ import (
 func (p *pair) boundary() {
 	from, to := isolation.Of(p.before), isolation.Of(p.after)
 	p.allowlist(listChange{key: "isolation.egress", before: from.Egress, after: to.Egress, covers: egressCovers})
+	// An authority can stand in for any host, whatever the name of the file that holds it.
+	p.list(listChange{key: "isolation.ca", before: from.CA.Fingerprints, after: to.CA.Fingerprints, gain: looser})
 	tree.EachChangedField(p.before.Isolation, p.after.Isolation, func(name string, before, after *tree.Node) {
 		key := "isolation." + name
 		switch name {
-		case "egress": // compared above, with the provider's hosts
+		case "egress", "ca": // compared above, by what they come to
 		case "bypass":
 			if before.IsTrue() != after.IsTrue() {
 				p.replaced(byPresence(after.IsTrue(), looser), key, before, after)

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/dist"
 )
 
 //go:embed container sandboxruntime
@@ -30,8 +31,14 @@ type boundary struct {
 	Profile string
 	Policy  []policyFile // the contents of /etc/claude-code
 	Guard   string       // where the policy expects the guard; empty if it has no use for it
-	Mounts  []isolation.Mount
-	FileEnv []string
+	// Guards are the build's own, one for each processor. Without any, the user supplies the guard.
+	Guards  []dist.Program
+	Shipped []resolve.Shipment
+	// CA is the company's certificates, or nil. TrustEnv are the variables that lead to them.
+	CA       []byte
+	TrustEnv []string
+	Mounts   []isolation.Mount
+	FileEnv  []string
 	// ClientState is the client's ~/.claude.json at the start.
 	ClientState string
 }
@@ -57,14 +64,50 @@ func (o *output) boundary() (boundary, bool) {
 	b := boundary{
 		Profile: p.Name, Policy: []policyFile{{client.ManagedFile, p.Managed.JSON()}},
 		Mounts: o.isolation.Mounts, FileEnv: o.isolation.FileEnv, ClientState: client.FirstRunDone,
+		Shipped: p.Shipments(), CA: o.isolation.CA.PEM, TrustEnv: isolation.TrustEnv,
 	}
 	if p.MCP != nil {
 		b.Policy = append(b.Policy, policyFile{client.ServersFile, managedMCP(p)})
 	}
 	if o.needsGuard() {
-		b.Guard = o.system().GuardPath()
+		b.Guard, b.Guards = o.system().GuardPath(), o.release.For(o.system(), dist.Guard)
 	}
 	return b, true
+}
+
+// contents returns the policy and all that goes with it, by their paths in a target's directory.
+func (b boundary) contents() (files []dist.File) {
+	for _, file := range b.Policy {
+		files = append(files, dist.File{Path: file.Name, Data: file.Data})
+	}
+	for _, file := range b.Shipped {
+		files = append(files, dist.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
+	}
+	if b.CA != nil {
+		files = append(files, dist.File{Path: "ca.crt", Data: b.CA})
+	}
+	return files
+}
+
+// ShippedRoots returns the few paths, below the root, that hold the shipped files and nothing else.
+func (b boundary) ShippedRoots() (roots []string) {
+	for _, file := range b.Shipped {
+		root := client.Linux.FilesDirectory()
+		if below, managed := strings.CutPrefix(file.Path, client.Linux.ManagedDirectory()+"/"); managed {
+			first, _, _ := strings.Cut(below, "/")
+			root = client.Linux.ManagedDirectory() + "/" + first
+		}
+		roots = append(roots, root)
+	}
+	return slices.Compact(roots) // the files are sorted
+}
+
+// writeBelow adds files, with their modes, to a directory of the profile's.
+func (o *output) writeBelow(dir string, files ...dist.File) {
+	for _, file := range files {
+		o.write(dir+"/"+file.Path, file.Data)
+		o.files[len(o.files)-1].Executable = file.Executable
+	}
 }
 
 // refuseProxyEnv reports the settings' variables that would replace the boundary's own.
@@ -104,9 +147,8 @@ func renderBoundary[Data any](name string, data Data) []byte {
 	return text.Bytes()
 }
 
-func (o *output) writeLauncher(path string, script []byte) {
-	o.write(path, script)
-	o.files[len(o.files)-1].Executable = true
+func (o *output) writeLauncher(dir string, script []byte) {
+	o.writeBelow(dir, dist.File{Path: "run", Data: script, Executable: true})
 }
 
 func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/dist"
 )
 
 // These are the parts of the Compose specification that the container target writes.
@@ -38,10 +40,11 @@ type (
 		Environment []string        `json:"environment,omitempty"`
 	}
 	composeBuild struct {
-		Context    string            `json:"context"`
-		Dockerfile string            `json:"dockerfile"`
-		Target     string            `json:"target"`
-		Args       map[string]string `json:"args"`
+		Context    string            `json:"context,omitempty"`
+		Dockerfile string            `json:"dockerfile,omitempty"`
+		Target     string            `json:"target,omitempty"`
+		Args       map[string]string `json:"args,omitempty"`
+		Contexts   map[string]string `json:"additional_contexts,omitempty"`
 	}
 	composeVolume struct {
 		Type     string       `json:"type"`
@@ -92,6 +95,7 @@ func (d *deployment) agentService() composeService {
 	s := d.confinedService("agent")
 	s.Image += "-" + uid
 	s.Build.Args["AGENT_UID"], s.Build.Args["AGENT_GID"] = uid, "${CCFLEET_GID:-1000}"
+	s.Build.Contexts = d.programsAt("${CCFLEET_PROGRAMS:-../../" + dist.ProgramsDir + "}")
 	s.DependsOn, s.Networks = []string{"proxy"}, []string{"inside"}
 	// The proxy resolves outside names. The engine must not do it for the agent: a query carries data.
 	s.DNS = []string{"127.0.0.1"}
@@ -125,6 +129,14 @@ func (d *deployment) agentService() composeService {
 	return s
 }
 
+// programsAt returns the build context that the guard comes from, if it comes from the build.
+func (d *deployment) programsAt(dir string) map[string]string {
+	if len(d.Guards) == 0 {
+		return nil
+	}
+	return map[string]string{"programs": dir}
+}
+
 // unexpanded keeps Compose from taking a "$" in the text for a variable.
 func unexpanded(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
@@ -134,12 +146,16 @@ func (d *deployment) composeForDevContainer() []byte {
 		// The agent must not edit the boundary of its next start.
 		{Type: "bind", Source: ".", Target: "/workspace/.devcontainer", ReadOnly: true},
 	}}
+	advice := "Copy this directory into a project as .devcontainer"
+	if agent.Build.Contexts = d.programsAt("./" + dist.ProgramsDir); agent.Build.Contexts != nil {
+		advice += ", and the build's " + dist.ProgramsDir + " into that"
+	}
 	for _, name := range d.FileEnv {
 		agent.Environment = append(agent.Environment, fmt.Sprintf("%s=${%[1]s:+%s}", name, d.CredentialPath(name)))
 		agent.Volumes = append(agent.Volumes, composeVolume{
 			Type: "bind", Source: "${" + name + ":-/dev/null}", Target: d.CredentialPath(name), ReadOnly: true, Bind: &composeBind{},
 		})
 	}
-	return yamlFile("Profile "+d.Profile+" as a dev container. "+generated+"\nCopy this directory into a project as .devcontainer.",
+	return yamlFile("Profile "+d.Profile+" as a dev container. "+generated+"\n"+advice+".",
 		toYAML(composeFile{Services: map[string]composeService{"agent": agent}}))
 }

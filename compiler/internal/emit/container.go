@@ -16,7 +16,7 @@ func container(o *output) {
 	o.write("container/compose.yaml", d.compose())
 	o.write("container/compose.devcontainer.yaml", d.composeForDevContainer())
 	o.write("container/devcontainer.json", renderBoundary("devcontainer.json", d))
-	o.writeLauncher("container/run", renderBoundary("run", struct {
+	o.writeLauncher("container", renderBoundary("run", struct {
 		*deployment
 		Shields []string
 	}{d, shields(o.profile)}))

@@ -66,15 +66,16 @@ func (o *output) writeImages(dir string) *deployment {
 		d.Env[name] = ownHosts
 	}
 	d.ProxyConfig = renderBoundary("squid.conf", d)
-	var digests string
-	for _, file := range append([]policyFile{
-		{"Containerfile", renderBoundary("Containerfile", d)},
-		{"entrypoint", renderBoundary("entrypoint", d)}, {"squid.conf", d.ProxyConfig},
-	}, d.Policy...) {
-		o.write(dir+"/"+file.Name, file.Data)
-		digests += dist.Digest(file.Data)
+	files := append([]dist.File{
+		{Path: "Containerfile", Data: renderBoundary("Containerfile", d)},
+		{Path: "entrypoint", Data: renderBoundary("entrypoint", d)}, {Path: "squid.conf", Data: d.ProxyConfig},
+	}, d.contents()...)
+	o.writeBelow(dir, files...)
+	var digests []byte
+	for _, file := range files {
+		digests = append(digests, file.Path+dist.Digest(file.Data)...)
 	}
-	d.Tag = dist.Digest([]byte(digests))[:12]
+	d.Tag = dist.Digest(digests)[:12]
 	return d
 }
 
@@ -125,7 +126,7 @@ func (d *deployment) CPUs() string {
 // deploymentName returns a DNS label that no other profile gets.
 func deploymentName(profile string) string {
 	const longest = 40
-	label := strings.Trim(strings.ReplaceAll(profile[:min(len(profile), longest)], "_", "-"), "-")
+	label := strings.Trim(strings.NewReplacer("_", "-", ".", "-").Replace(profile[:min(len(profile), longest)]), "-")
 	if label != profile || len(profile) == longest {
 		label += "-" + dist.Digest([]byte(profile))[:12]
 	}

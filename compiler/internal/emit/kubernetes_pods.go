@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 )
 
@@ -45,10 +46,9 @@ func (d *deployment) job() []byte {
 	limits := map[string]string{"cpu": fmt.Sprintf("%dm", d.Resources.MilliCPUs), "memory": fmt.Sprintf("%dMi", d.Resources.MemoryMiB)}
 	pod := d.restrictedPod("agent", agentUser, podContainer{
 		Args: []string{"claude", "--print", "--", "$(CCFLEET_PROMPT)"}, Resources: containerResources{Limits: limits}, Env: d.jobEnv(),
-		VolumeMounts: []containerMount{
-			{Name: "policy", MountPath: "/" + client.Linux.ManagedDirectory(), ReadOnly: true},
+		VolumeMounts: append(d.policyMounts(), []containerMount{
 			{Name: "workspace", MountPath: "/workspace"}, {Name: "home", MountPath: d.Home}, {Name: "tmp", MountPath: "/tmp"},
-		},
+		}...),
 	})
 	spec, empty := &pod.Spec, &struct{}{}
 	spec.RestartPolicy, spec.RuntimeClassName = "Never", d.RuntimeClass
@@ -68,6 +68,18 @@ func (d *deployment) job() []byte {
 		agent.VolumeMounts = append(agent.VolumeMounts, containerMount{Name: "credentials", MountPath: credentialsDir, ReadOnly: true})
 	}
 	return object(d, "batch/v1", "Job", "agent", jobSpec{BackoffLimit: 0, Template: pod})
+}
+
+// policyMounts put the ConfigMap over the managed directory, or over its files alone if the image has shipped ones there.
+func (d *deployment) policyMounts() (mounts []containerMount) {
+	managed := "/" + client.Linux.ManagedDirectory()
+	if !slices.ContainsFunc(d.Shipped, func(file resolve.Shipment) bool { return file.Place != nil }) {
+		return []containerMount{{Name: "policy", MountPath: managed, ReadOnly: true}}
+	}
+	for _, file := range d.Policy {
+		mounts = append(mounts, containerMount{Name: "policy", MountPath: managed + "/" + file.Name, SubPath: file.Name, ReadOnly: true})
+	}
+	return mounts
 }
 
 func (d *deployment) jobEnv() []containerEnv {

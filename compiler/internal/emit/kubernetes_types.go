@@ -144,6 +144,7 @@ type (
 	containerMount struct {
 		Name      string `json:"name"`
 		MountPath string `json:"mountPath"`
+		SubPath   string `json:"subPath,omitempty"`
 		ReadOnly  bool   `json:"readOnly,omitempty"`
 	}
 )

@@ -30,16 +30,14 @@ func sandboxRuntime(o *output) {
 	for _, name := range isolation.ProxyEnv {
 		kept = append(kept, name, strings.ToLower(name))
 	}
-	for _, file := range b.Policy {
-		o.write("sandbox-runtime/"+file.Name, file.Data)
-	}
+	o.writeBelow("sandbox-runtime", b.contents()...)
 	o.write("sandbox-runtime/srt-settings.json", o.srtSettings().JSON())
-	o.writeLauncher("sandbox-runtime/run", renderBoundary("launch", struct {
+	o.writeLauncher("sandbox-runtime", renderBoundary("launch", struct {
 		boundary
-		KeptEnv     []string
-		ProviderEnv map[string]string
-		OwnHosts    string
-	}{b, kept, o.isolation.ProviderEnv, ownHosts}))
+		KeptEnv, Settings []string
+		ProviderEnv       map[string]string
+		OwnHosts          string
+	}{b, kept, clientSettings, o.isolation.ProviderEnv, ownHosts}))
 }
 
 func (o *output) srtSettings() *tree.Node {

@@ -16,15 +16,18 @@ var linux = []client.System{client.Linux}
 var targets = []target{
 	{resolve.Target{Name: "container", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime")}, container},
 	{resolve.Target{Name: "kubernetes", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime_class")}, kubernetes},
-	{resolve.Target{Name: "sandbox-runtime", Systems: linux, Isolates: true}, sandboxRuntime},
+	{resolve.Target{Name: "sandbox-runtime", Systems: linux, Isolates: true, Attributes: everyBoundary}, sandboxRuntime},
 	{resolve.Target{Name: "ansible", Systems: []client.System{client.Linux, client.MacOS}, ForExternal: true}, ansible},
 	{resolve.Target{Name: "macos", Systems: []client.System{client.MacOS}}, macOS},
 	{resolve.Target{Name: "windows", Systems: []client.System{client.Windows}}, windows},
 }
 
+// everyBoundary are isolation attributes that no other target, and no external boundary, acts on.
+var everyBoundary = []string{"proxy", "ca"}
+
 // imageAnd returns the isolation attributes of every image, and one more.
 func imageAnd(attribute string) []string {
-	return []string{"image", "client_version", "packages", "resources", attribute}
+	return append([]string{"image", "client_version", "packages", "resources", attribute}, everyBoundary...)
 }
 
 // Targets returns the table, for package resolve.

@@ -21,7 +21,7 @@ var (
 
 func (r *reader) setByTarget(name string) bool {
 	return slices.Contains(ProxyEnv, strings.ToUpper(name)) || slices.Contains(SessionEnv, name) ||
-		strings.HasPrefix(name, "CCFLEET_") || r.ProviderEnv[name] != ""
+		strings.HasPrefix(name, "CCFLEET_") || r.ProviderEnv[name] != "" || r.CA.PEM != nil && slices.Contains(TrustEnv, name)
 }
 
 func (r *reader) readEnv() {

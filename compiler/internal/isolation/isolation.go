@@ -27,6 +27,8 @@ type Isolation struct {
 	Egress *tree.Node
 	// Proxy is nil if the boundary reaches hosts directly.
 	Proxy *Proxy
+	// CA is empty without the attribute.
+	CA Authorities
 	// Mounts are the well-formed entries of mounts.
 	Mounts []Mount
 	// PassedEnv names the variables that cross the boundary, sorted: the provider's credentials and those in env, less the protected ones.
@@ -67,6 +69,7 @@ func Read(p *resolve.Profile, violations diag.List) (Isolation, diag.List) {
 	r.readProvider()
 	r.readEgress()
 	r.readProxy()
+	r.readAuthorities()
 	if r.Egress != nil && !slices.Concat(violations, p.ExceptionFaults, r.List).Has(diag.Error) {
 		r.checkModelEndpoints()
 		r.checkFetch()

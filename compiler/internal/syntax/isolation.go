@@ -15,6 +15,7 @@ var isolationAttributes = []attribute{
 	{name: "foundry_resource", types: stringType},
 	{name: "proxy", types: stringType},
 	{name: "direct", types: stringsType},
+	{name: "ca", types: stringType},
 	{name: "env", types: stringsType},
 	{name: "image", types: stringType},
 	{name: "client_version", types: stringType},
