@@ -58,7 +58,8 @@ func BenchmarkStatus(b *testing.B) {
 	if err = errors.Join(err, createErr, out.Flush(), file.Close()); err != nil {
 		b.Fatal(err)
 	}
-	for name, write := range map[string]func(io.Writer, status.Report) error{"json": render.JSON[status.Report], "html": render.StatusHTML} {
+	formats := map[string]func(io.Writer, status.Report) error{"json": render.JSON[status.Report], "html": render.StatusHTML}
+	for name, write := range formats {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				var builds status.Builds

@@ -32,6 +32,8 @@ type File struct {
 	// Profile is the one that the file belongs to. It is empty if profiles share the file.
 	Profile    string
 	Executable bool
+	// PolicyHash is what the client's telemetry reports of a system's managed settings, where that can be predicted.
+	PolicyHash string
 }
 
 // Options adjust a compilation.

@@ -31,7 +31,7 @@ func (o Options) ImportUnder(policy []Source, parent string, files []SettingsFil
 		return nil, findings.Merged(), err
 	}
 	under := options.adopt()
-	under.Extends, under.NoFleet = parent, under.NoFleet || fleet.Config.Pos.File != ""
+	under.Extends, under.NoFleet = parent, under.NoFleet || fleet.Config.File != ""
 	for _, profile := range fleet.Profiles {
 		under.Taken = append(under.Taken, profile.Source.Name)
 	}

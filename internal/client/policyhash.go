@@ -33,7 +33,7 @@ func PolicyHash(managed *tree.Node) string {
 	if mode := kept.Lookup(KeyDefaultMode); mode.Str() == manual {
 		kept = kept.Set(KeyDefaultMode, tree.NewString(string(Default), mode.Origin))
 	}
-	sum := sha256.Sum256(appendCanonical(nil, kept))
+	sum := sha256.Sum256(appendCanonical(make([]byte, 0, 8<<10), kept))
 	return hex.EncodeToString(sum[:])
 }
 
@@ -107,7 +107,8 @@ var shortEscapes = map[byte]string{'"': `\"`, '\\': `\\`, '\b': `\b`, '\f': `\f`
 // appendString escapes only what JSON requires. Go's encoder always escapes U+2028 and U+2029 too.
 func appendString(out []byte, text string) []byte {
 	out = append(out, '"')
-	for _, c := range []byte(text) {
+	for i := range len(text) {
+		c := text[i]
 		switch {
 		case c >= ' ' && c != '"' && c != '\\':
 			out = append(out, c)

@@ -25,6 +25,7 @@ type File struct {
 	Data       []byte
 	Profile    string // empty if profiles share the file
 	Executable bool
+	PolicyHash string // client.PolicyHash of a system's managed settings
 }
 
 // Manifest lists the files of a build.

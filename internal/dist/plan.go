@@ -55,7 +55,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	}
 	states := parallel.Map(build.Files, func(file File) state {
 		same, err := holds(root, file)
-		return state{Entry{file.Path, Digest(file.Data), file.Profile, policyHash(file)}, same, err}
+		return state{Entry{file.Path, Digest(file.Data), file.Profile, file.PolicyHash}, same, err}
 	})
 	listed := make(map[string]bool, len(old.Files))
 	for _, entry := range slices.Concat(old.Files, old.Pending) {

@@ -26,12 +26,13 @@ func (b Stored) Policies() (policies []Policy, err error) {
 		if !isPolicy(entry.Profile, entry.Path) {
 			continue
 		}
-		if entry.PolicySHA256 == "" { // an earlier release wrote the manifest
+		if entry.PolicySHA256 == "" { // an earlier release may have written the manifest
 			data, err := b.read(entry)
 			if err != nil {
 				return nil, err
 			}
-			entry.PolicySHA256 = policyHash(File{Path: entry.Path, Data: data, Profile: entry.Profile})
+			settings, _ := settingsfile.ReadJSON(text.File{Path: entry.Path, Data: data}, client.Managed)
+			entry.PolicySHA256 = client.PolicyHash(settings)
 		}
 		files[entry.Path], profiles[entry.Profile] = entry, true
 	}
@@ -51,13 +52,4 @@ func policyPath(profile string, system client.System) string {
 
 func isPolicy(profile, file string) bool {
 	return slices.ContainsFunc(client.Systems, func(system client.System) bool { return file == policyPath(profile, system) })
-}
-
-// policyHash returns "" for any file but a system's managed settings.
-func policyHash(file File) string {
-	if !isPolicy(file.Profile, file.Path) {
-		return ""
-	}
-	settings, _ := settingsfile.ReadJSON(text.File{Path: file.Path, Data: file.Data}, client.Managed)
-	return client.PolicyHash(settings)
 }

@@ -10,14 +10,15 @@ import (
 
 func TestPoliciesWithAndWithoutHashesInTheManifest(t *testing.T) {
 	dir := t.TempDir()
+	a, b := Digest([]byte(`{"model":"a"}`)), Digest([]byte(`{"model":"b"}`))
 	build := Build{Files: []File{
-		{Path: "p/managed-settings.json", Data: []byte(`{"model": "a"}`), Profile: "p"},
-		{Path: "p/windows/managed-settings.json", Data: []byte(`{"model": "b"}`), Profile: "p"},
+		{Path: "p/managed-settings.json", Data: []byte(`{"model": "a"}`), Profile: "p", PolicyHash: a},
+		{Path: "p/windows/managed-settings.json", Data: []byte(`{"model": "b"}`), Profile: "p", PolicyHash: b},
 	}}
 	if _, err := Write(dir, build); err != nil {
 		t.Fatal(err)
 	}
-	want := []string{Digest([]byte(`{"model":"a"}`)), Digest([]byte(`{"model":"a"}`)), Digest([]byte(`{"model":"b"}`))}
+	want := []string{a, a, b}
 	manifest, _ := os.ReadFile(filepath.Join(dir, ManifestName))
 	older := regexp.MustCompile(`,\s+"policy_sha256": "\w+"`).ReplaceAll(manifest, nil)
 	if len(older) == len(manifest) {

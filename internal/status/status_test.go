@@ -65,6 +65,7 @@ func TestEachHostByItsLatestWord(t *testing.T) {
 	withGuard := fmt.Sprintf(`{"host":"a","compliant":true,"matches_stamp":true,"stamp":{"profile":"web","system":"linux","digests":[`+
 		`{"path":"opt/ccfleet/bin/ccfleet-guard","sha256":"0","arch":"amd64"},`+
 		`{"path":"etc/claude-code/managed-settings.json","sha256":%q}]}}`, dist.Digest(settings("new")))
+	refused := noSources + "," + attribute("managed_settings.trigger", "refused")
 	builds := twoBuilds(t)
 	for want, said := range map[string][]string{
 		"a web current 1970-01-01T00:00:02Z ":          {runs(1, "old"), runs(2, "new"), event(3, "user_prompt", "")},
@@ -78,7 +79,7 @@ func TestEachHostByItsLatestWord(t *testing.T) {
 		"a ops current .*Z ":                           {runs(1, "same", "ccfleet.profile", "ops")},
 		"a data current .* the same settings":          {runs(1, "same")},
 		"a  unmanaged .*":                              {runs(1, "new"), event(2, resolved, noSources)},
-		"a  unrecognised .* refused to start .*":       {event(1, resolved, noSources+","+attribute("managed_settings.trigger", "refused"))},
+		"a  unrecognised .* refused .*":                {event(1, resolved, refused)},
 		"a  unrecognised .*MANAGED_SETTINGS=1":         {event(1, resolved, "")},
 		"a  unrecognised .* too old":                   {event(1, "user_prompt", "")},
 		"id web current .*":                            {runs(1, "new", "host.name", "", "user.id", "id")},

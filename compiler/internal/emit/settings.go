@@ -1,8 +1,11 @@
 package emit
 
 import (
+	"slices"
+
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -31,6 +34,7 @@ func (o *output) writeDocuments(dir string) {
 			o.write(dir+name, document.JSON())
 		}
 	}
+	o.recordHash(dir+client.ManagedFile, p.Managed)
 	if p.MCP != nil {
 		o.write(dir+client.ServersFile, managedMCP(p))
 	}
@@ -38,4 +42,10 @@ func (o *output) writeDocuments(dir string) {
 		o.write(dir+"files/"+file.Path, file.Data)
 		o.files[len(o.files)-1].Executable = file.Executable
 	}
+}
+
+// recordHash notes what the client will report of the managed settings that were written at that path.
+func (o *output) recordHash(path string, settings *tree.Node) {
+	i := slices.IndexFunc(o.files, func(file dist.File) bool { return file.Path == o.profile.Name+"/"+path })
+	o.files[i].PolicyHash = client.PolicyHash(settings)
 }

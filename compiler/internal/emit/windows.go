@@ -31,6 +31,7 @@ func windows(o *output) {
 	o.checkPowerShellTwins()
 
 	o.write("windows/"+client.ManagedFile, asciiJSON(settings.JSON()))
+	o.recordHash("windows/"+client.ManagedFile, settings)
 	if p.MCP != nil {
 		o.write("windows/"+client.ServersFile, asciiJSON(managedMCP(p)))
 	}

@@ -118,7 +118,7 @@ func (o *obstacles) connect(address string) {
 		return
 	}
 	host := target.Hostname()
-	if !strings.Contains(host, ".") || net.ParseIP(host) != nil || strings.HasSuffix(host, ".local") || strings.HasSuffix(host, ".localhost") {
+	if slices.Contains([]string{"", ".local", ".localhost"}, path.Ext(host)) || net.ParseIP(host) != nil {
 		return
 	}
 	list := cmp.Or(o.Sandbox().Reach().Listed, o.Sandbox().Switch())
