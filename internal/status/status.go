@@ -67,19 +67,20 @@ func (r Report) AllCurrent() bool { return len(r.Hosts) > 0 && r.Counts[Current]
 type word struct {
 	Host
 	at time.Time
-	// vague is set if it shows only that the host is there. Any other word counts before it.
-	vague bool
+	// vagueness counts before time: a word that says less never displaces one that says more.
+	vagueness int
 }
+
+// The degrees of vagueness above none.
+const (
+	hasSomePolicy = iota + 1
+	isThere
+)
 
 // outranks lets the more urgent of two words of one moment win, so that the order of the files does not matter.
 func (w *word) outranks(other *word) bool {
-	switch {
-	case other == nil:
-		return true
-	case w.vague != other.vague:
-		return other.vague
-	}
-	return cmp.Or(w.at.Compare(other.at), slices.Index(States, other.State)-slices.Index(States, w.State)) > 0
+	return other == nil ||
+		cmp.Or(other.vagueness-w.vagueness, w.at.Compare(other.at), slices.Index(States, other.State)-slices.Index(States, w.State)) > 0
 }
 
 // words are a host's latest by each channel.

@@ -80,7 +80,7 @@ func TestEachHostByItsLatestWord(t *testing.T) {
 		"a data current .* the same settings":          {runs(1, "same")},
 		"a  unmanaged .*":                              {runs(1, "new"), event(2, resolved, noSources)},
 		"a  unrecognised .* refused .*":                {event(1, resolved, refused)},
-		"a  unrecognised .*MANAGED_SETTINGS=1":         {event(1, resolved, "")},
+		"a  unrecognised .*MANAGED_SETTINGS=1":         {event(1, resolved, ""), event(2, "user_prompt", "")},
 		"a  unrecognised .* too old":                   {event(1, "user_prompt", "")},
 		"id web current .*":                            {runs(1, "new", "host.name", "", "user.id", "id")},
 		"A web altered .*":                             {altered, runs(4, "new"), event(6, resolved, "")},

@@ -18,13 +18,13 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 	}
 	switch w.State = Unrecognised; {
 	case !said.Resolved:
-		w.vague, w.Detail = true, "it sends events, but none about its policy; its client may be too old"
+		w.vagueness, w.Detail = isThere, "it sends events, but none about its policy; its session began earlier, or its client is too old"
 	case said.Refused:
 		w.Detail = "its client refused to start with the policy that it found"
 	case said.Unmanaged:
 		w.State, w.Profile, w.Detail = Unmanaged, "", "its client found no managed settings"
 	case said.Hash == "":
-		w.vague, w.Detail = true, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
+		w.vagueness, w.Detail = hasSomePolicy, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
 	default:
 		f.builds.judgeHash(&w.Host, said)
 	}
