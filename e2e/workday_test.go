@@ -150,7 +150,8 @@ func TestTeamPublishesWorkAndKeepsItsCredentials(t *testing.T) {
 			t.Error("the model saw the secret, or not the advice on git")
 		}
 		branches := succeed(t, exec.Command("git", "-C", o.repository, "branch", "--format=%(refname:short): %(subject)"))
-		if branches != "main: start\nwork: Add notes\n" || len(o.pullRequests) != 1 || !strings.Contains(o.pullRequests[0], "Adds `notes`.") {
+		opened := len(o.pullRequests) == 1 && strings.Contains(o.pullRequests[0], "Adds `notes`.")
+		if branches != "main: start\nwork: Add notes\n" || !opened {
 			t.Errorf("the git host has %q and %q", branches, o.pullRequests)
 		}
 	})

@@ -17,7 +17,7 @@ func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "init [DIR]",
 		Short:   "Write the starter profiles",
-		Long:    `Write the starter profiles and their approved fragments into DIR (default "profiles"). If any exists, nothing is written.`,
+		Long:    `Write the starters and their approved fragments into DIR (default "profiles"). If any exists, nothing is written.`,
 		Example: "  ccfleet init && ccfleet compile",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
