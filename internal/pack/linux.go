@@ -78,7 +78,7 @@ func (p *Package) describe(stage func([]byte) string) *nfpm.Info {
 		})
 	}
 	if p.Format == "rpm" {
-		info.RPM.BuildHost, info.Scripts.PreRemove = "localhost", stage(p.render("preun"))
+		info.RPM.BuildHost, info.RPM.Compression, info.Scripts.PreRemove = "localhost", "gzip:6", stage(p.render("preun"))
 		return info
 	}
 	info.Replaces, info.Deb.Compression = info.Conflicts, "none" // inOrder compresses it

@@ -20,7 +20,7 @@ const (
 // checkAppArmor finds the restriction by which Ubuntu, since 24.04, keeps bubblewrap from making namespaces.
 // dist.AppArmorScript decides in the same way whether to install a profile.
 func (h *host) checkAppArmor(bwrap string) {
-	if !h.restrictsNamespaces() {
+	if !h.restrictsNamespaces() || h.has(imageMark) { // an image has the profile that its engine gives it
 		return
 	}
 	program := regexp.QuoteMeta(path.Join("/", bwrap))
@@ -44,5 +44,6 @@ func (h *host) restrictsNamespaces() bool {
 		return strings.TrimSpace(string(value)) == "1"
 	}
 	release, _ := h.read("etc/os-release")
-	return regexp.MustCompile(`(?m)^ID="?ubuntu"?$`).Match(release) && regexp.MustCompile(`(?m)^VERSION_ID="?(2[4-9]|[3-9]\d)\.`).Match(release)
+	return regexp.MustCompile(`(?m)^ID="?ubuntu"?$`).Match(release) &&
+		regexp.MustCompile(`(?m)^VERSION_ID="?(2[4-9]|[3-9]\d)\.`).Match(release)
 }

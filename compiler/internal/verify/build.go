@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
@@ -83,7 +84,11 @@ func (h *host) reportStamp(err error) diag.Draft {
 
 // compareStamps says why a host whose stamp is of another build differs: it is merely behind, or has been changed as well.
 func (h *host) compareStamps(own *build, intact bool) {
-	if own.ID() == h.build.ID() {
+	given := own.Stamp
+	if len(h.build.Programs()) == 0 { // a build without programs has no word on the host's
+		given.Digests = slices.DeleteFunc(slices.Clone(given.Digests), func(file dist.Installed) bool { return file.Arch != "" })
+	}
+	if given.ID() == h.build.ID() {
 		return
 	}
 	which := "another build of " + own.Profile

@@ -1,0 +1,56 @@
+package dist
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+)
+
+func testStamp(t testing.TB, system client.System) Stamp {
+	guard, err := NewProgram(Platform(system, "arm64")+"/"+Guard, []byte("guard"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewStamp([]File{
+		{Path: "p/managed-settings.json", Data: []byte(`{"model": "<é>"}`)},
+		{Path: "p/managed-mcp.json", Data: []byte(`{}`)},
+		{Path: "p/files/opt/ccfleet/files/a/a.sh", Executable: true},
+		{Path: "p/files/etc/claude-code/CLAUDE.md"},
+		{Path: "p/container/managed-settings.json"},
+	}, "p", system, Release{Programs: []Program{guard}, Revision: "r1"})
+}
+
+func TestAStampListsThePolicyLastAndAtItsSystemsPaths(t *testing.T) {
+	for _, system := range []client.System{client.Linux, client.MacOS} {
+		var got []string
+		for _, file := range testStamp(t, system).Digests {
+			got = append(got, strings.Replace(file.Path, system.ManagedDirectory(), "MANAGED", 1))
+		}
+		want := []string{
+			"opt/ccfleet/bin/ccfleet-guard", "MANAGED/CLAUDE.md", "opt/ccfleet/files/a/a.sh",
+			"MANAGED/managed-mcp.json", "MANAGED/managed-settings.json",
+		}
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: %q", system, got)
+		}
+	}
+}
+
+func TestAStampMustAgreeWithItself(t *testing.T) {
+	stamp := testStamp(t, client.Linux)
+	saved := "\ufeff" + strings.ReplaceAll(string(stamp.Encode()), "\n", "\r\n")
+	if read, err := ParseStamp([]byte(saved)); err != nil || !bytes.Equal(read.Encode(), stamp.Encode()) {
+		t.Errorf("a stamp saved on Windows: %+v, %v", read, err)
+	}
+	for old, edit := range map[string]string{
+		"<é>": "opus", "opt/ccfleet/files/a": "opt/ccfleet/../../root", "etc/claude-code/CLAUDE.md": "etc/shadow",
+		`"linux"`: `"plan9"`, `"servers": "{}"`: `"servers": ""`, `"format_version": 1`: `"format_version": 2`,
+	} {
+		if _, err := ParseStamp([]byte(strings.Replace(saved, old, edit, 1))); err == nil {
+			t.Errorf("accepted with %s", edit)
+		}
+	}
+}
