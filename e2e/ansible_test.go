@@ -75,8 +75,7 @@ func TestAnsibleInstallsVerifiesAndRollsBack(t *testing.T) {
 	prefix := t.TempDir()
 	must(t, errors.Join(os.Chmod(prefix, 0o755), os.MkdirAll(filepath.Join(prefix, "root"), 0o700)))
 	playbook := func(build string, args ...string) *exec.Cmd {
-		return ansiblePlaybook(t, build, append([]string{"-i", "localhost,", "-e", "ccfleet_profile=team", "-e", "ccfleet_prefix=" + prefix},
-			args...)...)
+		return ansiblePlaybook(t, build, append(args, "-i", "localhost,", "-e", "ccfleet_profile=team", "-e", "ccfleet_prefix="+prefix)...)
 	}
 	binaries := []string{
 		"-e", "ccfleet_guard_src=" + filepath.Join(binDir, "ccfleet-guard"), "-e",

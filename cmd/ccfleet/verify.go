@@ -68,7 +68,8 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 				why := found.Diagnostics[0]
 				result.Error = fmt.Sprintf("%s: %s. %s", why.File, why.Summary, why.Detail)
 				if err = errors.New(result.Error); output.format.value == "json" {
-					return errInResult{cmp.Or(render.JSON(cmd.OutOrStdout(), result), err)} // status learns from it whether there is a policy
+					// status learns from the rest whether there is a policy.
+					return errInResult{cmp.Or(render.JSON(cmd.OutOrStdout(), result), err)}
 				}
 			}
 			switch format := output.format.value; {

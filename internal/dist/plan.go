@@ -134,7 +134,8 @@ func (p *plan) strandedProfile(build Build) string {
 		isStamp := func(system client.System) bool {
 			return entry.Path == path.Join(SystemDir(entry.Profile, system), StampName)
 		}
-		if slices.ContainsFunc(client.Systems, isStamp) && !slices.ContainsFunc(build.Files, func(f File) bool { return f.Path == entry.Path }) {
+		isBuilt := func(file File) bool { return file.Path == entry.Path }
+		if slices.ContainsFunc(client.Systems, isStamp) && !slices.ContainsFunc(build.Files, isBuilt) {
 			return entry.Profile
 		}
 	}

@@ -55,7 +55,8 @@ func (p *Package) reorder(archive []byte) ([]byte, error) {
 		if err = cmp.Or(err, readErr); err != nil {
 			return nil, err
 		}
-		members = append(members, member{header, body, slices.IndexFunc(p.files, func(f dist.File) bool { return "./"+f.Path == header.Name })})
+		rank := slices.IndexFunc(p.files, func(file dist.File) bool { return "./"+file.Path == header.Name })
+		members = append(members, member{header, body, rank})
 	}
 	slices.SortStableFunc(members, func(a, b member) int { return a.rank - b.rank })
 	var out bytes.Buffer

@@ -23,7 +23,8 @@ type script struct {
 
 func (p *Package) render(name string) []byte {
 	s := script{
-		Profile: p.Profile, Arch: p.Arch, AppArmor: dist.AppArmorScript, Settings: p.stamp.SettingsPath(), Stamp: dist.StampPath(p.stamp.System),
+		Profile: p.Profile, Arch: p.Arch, AppArmor: dist.AppArmorScript,
+		Settings: p.stamp.SettingsPath(), Stamp: dist.StampPath(p.stamp.System),
 		Pkgbuild: p.pkgbuild(), PkgName: p.pkgName(), Identifier: pkgIdentifier, Dirs: p.ownDirs(),
 	}
 	slices.Reverse(s.Dirs)

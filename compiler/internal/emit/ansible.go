@@ -101,7 +101,8 @@ func (o *output) roleBuild(system client.System) roleBuild {
 	for _, file := range stamp.Digests {
 		switch name := path.Base(file.Path); {
 		case file.Arch != "":
-			build.Programs = append(build.Programs, roleProgram{name, file.Arch, dist.Platform(system, file.Arch) + "/" + name, file.SHA256})
+			source := path.Join(dist.Platform(system, file.Arch), name)
+			build.Programs = append(build.Programs, roleProgram{name, file.Arch, source, file.SHA256})
 		case file.Path == stamp.SettingsPath() || file.Path == stamp.ServersPath():
 			add(name, file.Path, file.SHA256, false)
 		default:

@@ -41,7 +41,8 @@ type installer struct {
 func (o *output) installer() installer {
 	stamp := o.stamp(o.system())
 	i := installer{
-		Profile: o.profile.Name, Guard: stamp.NeedsGuard, Settings: []byte(stamp.Settings), Programs: stamp.Programs(), Files: stamp.Shipped(),
+		Profile: o.profile.Name, Guard: stamp.NeedsGuard, Settings: []byte(stamp.Settings),
+		Programs: stamp.Programs(), Files: stamp.Shipped(),
 	}
 	if stamp.Servers != "" {
 		i.MCP = []byte(stamp.Servers)
