@@ -95,3 +95,13 @@ func (s Sandbox) Connection(host string, mode Mode) Connection {
 	}
 	return NeedsApproval
 }
+
+// ShellSetup returns the text of the hooks whose events can export variables to later commands.
+func (v *View) ShellSetup() (scripts []string) {
+	for _, hook := range HooksIn(v.joined) {
+		if slices.Contains(envFileEvents, hook.Event) {
+			scripts = append(append(scripts, hook.Get("command").Str()), hook.Get("args").Strings()...)
+		}
+	}
+	return scripts
+}

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,9 +18,9 @@ import (
 // obstacles finds what the sandbox keeps from a call that may run. Where it is unsure, it finds nothing.
 type obstacles struct {
 	*permission.Policy
-	line  string
-	mode  client.Mode
-	found []obstacle
+	variables []string
+	mode      client.Mode
+	found     []obstacle
 }
 
 type obstacle struct {
@@ -28,7 +29,7 @@ type obstacle struct {
 }
 
 func (e *Explanation) sandbox(policy *permission.Policy, call permission.Call) {
-	o := obstacles{Policy: policy, line: call.Subject(), mode: e.Mode}
+	o := obstacles{Policy: policy, variables: variablesSet(policy.View, call.Subject()), mode: e.Mode}
 	commands := policy.Confined(call)
 	if slices.ContainsFunc(commands, loadsScript) || o.isSet("HOME") {
 		return
@@ -49,12 +50,24 @@ func loadsScript(c permission.Confined) bool {
 	return len(c.Words) > 0 && slices.Contains([]string{"source", ".", "eval"}, c.Words[0])
 }
 
+var assignment = regexp.MustCompile(`(\w+)=`)
+
+// variablesSet returns the names that the settings' env, their start-up hooks or a line may set.
+func variablesSet(view *client.View, line string) (names []string) {
+	for _, match := range assignment.FindAllStringSubmatch(strings.Join(append(view.ShellSetup(), line), "\n"), -1) {
+		names = append(names, match[1])
+	}
+	for _, variable := range view.Env().Members() {
+		if variable.Value.Text != "" {
+			names = append(names, variable.Name)
+		}
+	}
+	return names
+}
+
 // isSet ignores case, as npm does.
 func (o *obstacles) isSet(variable string) bool {
-	return strings.Contains(" "+strings.ToUpper(strings.ReplaceAll(o.line, ";", " ")), " "+strings.ToUpper(variable)+"=") ||
-		slices.ContainsFunc(o.Env().Members(), func(f tree.Field) bool {
-			return strings.EqualFold(f.Name, variable) && f.Value.Text != ""
-		})
+	return slices.ContainsFunc(o.variables, func(name string) bool { return strings.EqualFold(name, variable) })
 }
 
 func (o *obstacles) note(by *tree.Node, format string, args ...any) {

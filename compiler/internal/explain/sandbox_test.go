@@ -10,9 +10,10 @@ import (
 
 func TestSaysWhenTheSandboxBreaksACall(t *testing.T) {
 	const (
-		kube   = `"filesystem": {"denyRead": ["~/.kube"]}`
-		hosts  = `"network": {"allowedDomains": ["*.corp.example:443"], "deniedDomains": ["bad.corp.example"]}`
-		strict = `"network": {"allowedDomains": ["a.example"], "strictAllowlist": true}`
+		kube    = `"filesystem": {"denyRead": ["~/.kube"]}`
+		hosts   = `"network": {"allowedDomains": ["*.corp.example:443"], "deniedDomains": ["bad.corp.example"]}`
+		strict  = `"network": {"allowedDomains": ["a.example"], "strictAllowlist": true}`
+		exports = `{"type": "command", "command": "echo 'export GOCACHE=/tmp/go' >>$CLAUDE_ENV_FILE"}`
 	)
 	for _, c := range []struct{ sandbox, top, user, system, mode, command, want string }{
 		{sandbox: kube, command: "kubectl get pods", want: "kubectl needs ~/.kube/config"},
@@ -56,6 +57,8 @@ func TestSaysWhenTheSandboxBreaksACall(t *testing.T) {
 		{command: "go build ./...", want: "~/.cache/go-build"},
 		{system: "macos", command: "go build ./...", want: "~/Library/Caches/go-build"},
 		{sandbox: `"filesystem": {"allowWrite": ["~/.cache"]}`, command: "go build ./..."},
+		{top: `"hooks": {"SessionStart": [{"hooks": [` + exports + `]}]}`, command: "go build ./..."},
+		{top: `"hooks": {"SessionStart": [{"hooks": [` + exports + `]}]}`, command: "npm pack", want: "~/.npm/_cacache"},
 		{command: "NPM_CONFIG_CACHE=.cache npm pack"},
 
 		{command: "docker ps", want: "Unix socket"},
