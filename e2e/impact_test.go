@@ -94,7 +94,8 @@ func TestDiffPredictsWhichRecordedCallsChange(t *testing.T) {
 		calls, names = append(calls, jail.NewCall(tool, fields...)), append(names, tool+"("+fields[1]+")")
 	}
 	for _, command := range []string{
-		"ls", "touch a", "touch locked", "ls && touch locked2", "mkdir b", "touch c && mkdir d", "whoami", "date -u", "sync", "sync && rmdir e",
+		"ls", "touch a", "touch locked", "ls && touch locked2", "mkdir b", "touch c && mkdir d", "whoami", "date -u",
+		"sync", "sync && rmdir e",
 		"git init -q", "git --version", "git reset --hard", "cat keys/a.pem", "cat README.md | wc -l", "cat .env",
 	} {
 		add("Bash", "command", command)
@@ -127,7 +128,8 @@ func TestDiffPredictsWhichRecordedCallsChange(t *testing.T) {
 				predicted[example] = flip.Profile + " " + flip.Before + " " + flip.After
 			}
 		}
-		if diff := cmp.Diff(want, predicted); diff != "" || comparison.Impact.Changed != len(want) || comparison.Impact.Unjudged != unjudged {
+		diff := cmp.Diff(want, predicted)
+		if diff != "" || comparison.Impact.Changed != len(want) || comparison.Impact.Unjudged != unjudged {
 			t.Errorf("from %s: %s%+v", source, diff, comparison.Impact.Replayed)
 		}
 	}

@@ -106,8 +106,7 @@ func impactMarkdown(i *compiler.Impact) string {
 			fmt.Fprintf(&out, "  - %s\n", quote(example))
 		}
 	}
-	asProse := func(words string) string { return prose(clip(words, longestQuote)) }
-	return out.String() + "\n" + strings.Join(caveats(i.Replayed, asProse), " ") + "\n"
+	return out.String() + "\n" + strings.Join(caveats(i.Replayed, prose), " ") + "\n"
 }
 
 // impactFindings puts each flip at its rule, if that is in the new policy.

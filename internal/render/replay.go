@@ -104,7 +104,7 @@ func AdviceHCL(w io.Writer, a compiler.Advice) error {
 	}
 	profiles = slices.Compact(slices.Sorted(slices.Values(profiles)))
 	if saved == 0 {
-		comment("", fmt.Sprintf("No rule to suggest, for %s in %s.", text.Count(a.Prompts, "prompt"), text.Count(a.Calls-a.Unjudged, "call")))
+		comment("", "No rule to suggest, for "+text.Count(a.Prompts, "prompt")+" in "+text.Count(a.Calls-a.Unjudged, "call")+".")
 	} else {
 		comment("", fmt.Sprintf(`%s would save %d of %s. Review each, then add include = ["suggested"] to %s.`,
 			text.Count(len(a.Suggestions), "rule"), saved, text.Count(a.Prompts, "prompt"), Names(profiles)))

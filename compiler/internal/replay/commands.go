@@ -140,7 +140,8 @@ func canSpell(tool string, words []string, safe int) bool {
 	if slices.ContainsFunc(words, func(w string) bool { return len(w) < 5 && w[0] == '-' && strings.ContainsAny(w, "cdDefy") }) {
 		return false
 	}
-	call := guard.Call{Tool: tool, Command: strings.Join(words, " "), Cwd: permission.ExamplePlace.Project, Home: permission.ExamplePlace.Home}
+	place := permission.ExamplePlace
+	call := guard.Call{Tool: tool, Command: strings.Join(words, " "), Cwd: place.Project, Home: place.Home}
 	return builtIn.Judge(call).Action == guard.Pass
 }
 

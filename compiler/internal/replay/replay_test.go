@@ -58,11 +58,14 @@ func TestSimulateCountsEachRuleThatDecides(t *testing.T) {
 		rules[r.List+" "+r.Rule] = fmt.Sprint(r.Calls, " by ", r.Users)
 	}
 	diff := cmp.Diff(map[string]string{
-		"allow Bash(make *)": "3 by 2", "allow Bash(go test *)": "1 by 1", "allow Read(~/docs/**)": "1 by 1", "allow Bash(npm test)": "0 by 0",
-		"deny Bash(sudo *)": "1 by 1", "deny Bash(helm *)": "0 by 0", "deny Agent(description:*secret*)": "1 by 1",
+		"allow Bash(make *)": "3 by 2", "allow Bash(go test *)": "1 by 1", "allow Read(~/docs/**)": "1 by 1",
+		"allow Bash(npm test)": "0 by 0",
+		"deny Bash(sudo *)":    "1 by 1", "deny Bash(helm *)": "0 by 0", "deny Agent(description:*secret*)": "1 by 1",
 		"ask Bash(git push *)": "1 by 1", "guard recursive-delete": "1 by 1",
 	}, rules) + cmp.Diff(map[string]int{"allow": 4, "ask": 2, "deny": 4, "classifier": 1}, got.Verdicts) +
-		cmp.Diff([]compiler.Prompting{{Kind: "Bash(cargo build)", Calls: 1, Users: 1}, {Kind: "Bash(git push)", Calls: 1, Users: 1}}, got.Prompting)
+		cmp.Diff([]compiler.Prompting{
+			{Kind: "Bash(cargo build)", Calls: 1, Users: 1}, {Kind: "Bash(git push)", Calls: 1, Users: 1},
+		}, got.Prompting)
 	if diff != "" || got.Calls != 16 || got.Unjudged != 5 || len(got.WhyUnjudged) != 5 || len(got.Denials) != 4 {
 		t.Errorf("%s%+v\n%+v", diff, got.Replayed, got.Denials)
 	}
@@ -84,7 +87,8 @@ func TestACallIsJudgedOnItsSystemAndVariant(t *testing.T) {
 		`Bash(pwd) @ "profile":"p.a"`: "allow", `Bash(pwd) @ "profile":"p.b"`: "deny", `Bash(pwd) @ "profile":"p"`: "",
 		`Read(C:\Users\kim\app\a)` + windows: "allow", `Read(C:\Users\kim\a)` + windows: "ask", `Read(..\.ssh\id)` + windows: "deny",
 	} {
-		if got, err := policy.Simulate(recorded(t, call)); err != nil || got.Verdicts[want]+got.Unjudged != 1 || want != "" && got.Unjudged > 0 {
+		got, err := policy.Simulate(recorded(t, call))
+		if err != nil || got.Verdicts[want]+got.Unjudged != 1 || want != "" && got.Unjudged > 0 {
 			t.Errorf("%s: %v, %+v; want %q (%v)", call, got.Verdicts, got.WhyUnjudged, want, err)
 		}
 	}
@@ -135,13 +139,16 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 	}{
 		"a prefix where arguments vary, and the command where they do not": {
 			permissions(""), 20,
-			[]string{"Bash(go test ./a)", "Bash(go test ./b 2>&1 | tail)", "Bash(CI=1 go test)", "Bash(npm test)", "Bash(npm test)", "Bash(make lint)"},
+			[]string{
+				"Bash(go test ./a)", "Bash(go test ./b 2>&1 | tail)", "Bash(CI=1 go test)",
+				"Bash(npm test)", "Bash(npm test)", "Bash(make lint)",
+			},
 			[]string{"Bash(go test *) 3", "Bash(npm test) 2", "Bash(make lint) 1"},
 		},
 		"runners, scripts, hosts and servers": {
 			permissions(""), 20,
-			[]string{"Bash(uv run pytest -x)", "Bash(npm run build:web -- -w)", "WebFetch(https://docs.example.com/a)", "mcp__wiki__search"},
-			[]string{"Bash(uv run pytest *) 1", "Bash(npm run build:web *) 1", "WebFetch(domain:docs.example.com) 1", "mcp__wiki__search 1"},
+			[]string{"Bash(uv run pytest -x)", "Bash(npm run build:web -- -w)", "WebFetch(https://example.com/a)", "mcp__wiki__search"},
+			[]string{"Bash(uv run pytest *) 1", "Bash(npm run build:web *) 1", "WebFetch(domain:example.com) 1", "mcp__wiki__search 1"},
 		},
 		"a compound command counts only if all of it would run": {
 			permissions(""), 20,
@@ -156,7 +163,8 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 		"a rejection bars every rule that would have approved it": {
 			permissions(""), 20,
 			[]string{
-				"Bash(go test ./a)", `Bash(go test ./live) @ "outcome":"rejected"`, "mcp__wiki__search", `mcp__wiki__search @ "outcome":"rejected"`,
+				"Bash(go test ./a)", `Bash(go test ./live) @ "outcome":"rejected"`,
+				"mcp__wiki__search", `mcp__wiki__search @ "outcome":"rejected"`,
 				"Bash(make)", `Bash(make && rm a) @ "outcome":"rejected","profile":"other"`,
 			},
 			[]string{"Bash(go test ./a) 1"},
@@ -190,7 +198,8 @@ func TestSuggestOffersNothingThatRunsAnyCodeOrDestroys(t *testing.T) {
 	for command := range strings.SplitSeq(`python3 a.py; python3.12 -m pytest; node a.js; bash a.sh; /bin/sh a; ./venv/bin/python a; `+
 		`xargs rm; env make; sudo make; npx cowsay; npx evil/jest; uv run a.py; uv run python a.py; go run .; cargo run; mise exec -- sh; `+
 		`git push; git push origin main; git -C a push; git -c a=b log; git reset --hard; git clean -fd; git checkout .; git stash drop; `+
-		`git branch -D a; git rebase main; gh api user; gh pr merge 1; gh repo delete a; rm a; rmdir a; mv a b; chmod 777 a; sed -i s/a/b/ a; `+
+		`git branch -D a; git rebase main; gh api user; gh pr merge 1; gh repo delete a; rm a; rmdir a; mv a b; chmod 777 a; `+
+		`sed -i s/a/b/ a; `+
 		`find . -delete; curl example.com; ssh host; docker run alpine; docker system prune; kubectl delete pod a; kubectl apply -f a; `+
 		`terraform destroy; npm publish; npm run deploy; npm run db:reset; npm install left-pad; make clean; make install; ./deploy.sh; `+
 		`aws s3 rm a; psql app; kill 1; A=b make; tool --token ghp_Zx8Kq2LmN4pR7sT1vW9yB3cD5fG6hJ0aE2iO`, "; ") {

@@ -77,7 +77,8 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (Advic
 		return Advice{}, err
 	}
 	if edits > 0 {
-		summary.Notes = append(summary.Notes, "Edits cause "+text.Count(edits, "prompt")+", which acceptEdits mode saves inside the project.")
+		summary.Notes = append(summary.Notes,
+			"Edits cause "+text.Count(edits, "prompt")+", which acceptEdits mode saves inside the project.")
 	}
 	if n := verdicts[permission.Classifier]; n > 0 {
 		summary.Notes = append(summary.Notes,
@@ -130,7 +131,7 @@ func shellOf(tool string) string {
 
 func parse(rule string) *permission.Rule { return permission.ParseRule(rule, permission.Allow) }
 
-// rejections are what people turned down. By a rule's tool and program they hold each command, and by a whole rule nothing.
+// rejections are what people turned down: simple commands by their tool and program, and for other calls the rule that would approve them.
 type rejections map[string]map[string]bool
 
 var noRules = permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, nil, nil))

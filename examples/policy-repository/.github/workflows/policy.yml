@@ -20,6 +20,9 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # for the comment
+      # With sarif: true, add these. A public repository needs only the first.
+      # security-events: write
+      # actions: read
     steps:
       - uses: actions/checkout@v4
         with:
