@@ -4,6 +4,7 @@ package shell
 
 import (
 	"errors"
+	"io"
 	"runtime"
 	"strings"
 
@@ -49,6 +50,9 @@ type shallowReader struct {
 
 func (r *shallowReader) Read(buffer []byte) (int, error) {
 	const maxFrames, chunk = 4 * MaxDepth, 1024
+	if r.text.Len() == 0 { // the parser can go no deeper, and the look at its stack is slow
+		return 0, io.EOF
+	}
 	if r.tooDeep = r.tooDeep || runtime.Callers(maxFrames, make([]uintptr, 1)) > 0; r.tooDeep {
 		return 0, ErrTooLarge
 	}

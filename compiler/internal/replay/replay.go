@@ -4,6 +4,7 @@ package replay
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"hash/maphash"
 	"path"
 	"slices"
@@ -167,7 +168,7 @@ func (t trial) question() (q question, _ problem) {
 	case err == nil:
 		return q, ""
 	case !permission.IsTool(tool):
-		return q, "the tool is not one that ccfleet knows"
+		return q, problem(fmt.Sprintf("ccfleet knows no tool %.60q", tool))
 	}
 	return q, "the call lacks its command, path or URL, or is too long"
 }

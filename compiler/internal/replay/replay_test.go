@@ -98,7 +98,8 @@ func TestAFlipNamesWhatChanged(t *testing.T) {
 	for _, c := range []struct{ before, after, call, want string }{
 		{``, `deny = ["Bash(make *)"]`, "Bash(make)", "ask>deny deny Bash(make *)"},
 		{`allow = ["Bash(make *)"]`, `allow = ["Bash(make *)"], ask = ["Bash(make x)"]`, "Bash(make x)", "allow>ask ask Bash(make x)"},
-		{`allow = ["Bash(make *)"], deny = ["Bash(make x)"]`, `allow = ["Bash(make *)"]`, "Bash(make x)", "deny>allow old deny Bash(make x)"},
+		{`allow = ["Bash(make *)"], deny = ["Bash(make x)"]`, `allow = ["Bash(make *)"]`, "Bash(make x)",
+			"deny>allow old deny Bash(make x)"},
 		{`allow = ["Bash(a)", "Bash(b)"]`, `allow = ["Bash(a)"]`, "Bash(a && b)", "allow>ask old allow Bash(b)"},
 		{`allow = ["Bash(a)"]`, `allow = ["Bash(a)", "Bash(b)"]`, "Bash(a && b)", "ask>allow allow Bash(b)"},
 		{`deny = ["Bash(a)"]`, `ask = ["Bash(a)"]`, "Bash(a)", "deny>ask old deny Bash(a)"},

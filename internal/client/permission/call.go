@@ -1,12 +1,14 @@
 package permission
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/net/idna"
 
@@ -127,6 +129,9 @@ func (c Call) scalar(name string) (string, bool) {
 	raw := c.Input[name]
 	if len(raw) == 0 || strings.IndexByte("{[n", raw[0]) >= 0 {
 		return "", false
+	}
+	if raw[0] == '"' && bytes.IndexByte(raw, '\\') < 0 && utf8.Valid(raw) { // most strings need no decoding
+		return string(raw[1 : len(raw)-1]), true
 	}
 	var value string
 	if json.Unmarshal(raw, &value) != nil {

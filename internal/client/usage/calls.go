@@ -37,7 +37,11 @@ type Losses []Loss
 
 // Add counts one more call.
 func (l *Losses) Add(reason, file string, line int) {
-	i := slices.IndexFunc(*l, func(loss Loss) bool { return loss.Reason == reason })
+	const mostReasons, others = 100, "other reasons"
+	i := slices.IndexFunc(*l, func(loss Loss) bool { return loss.Reason == reason || loss.Reason == others })
+	if i < 0 && len(*l) == mostReasons {
+		reason = others
+	}
 	if i < 0 {
 		i, *l = len(*l), append(*l, Loss{Reason: reason})
 		if file != "" {

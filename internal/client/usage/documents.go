@@ -142,8 +142,31 @@ func (r *Reader) decode(input io.Reader) (*bufio.Reader, error) {
 			return nil, err
 		}
 	}
-	r.decoded.Reset(transform.NewReader(input, unicode.BOMOverride(transform.Nop)))
+	r.decoded.Reset(&lineEnds{Reader: transform.NewReader(input, unicode.BOMOverride(transform.Nop))})
 	return r.decoded, nil
+}
+
+// lineEnds turns CRLF and CR into LF. JSON has neither inside a string.
+type lineEnds struct {
+	io.Reader
+	afterCR bool
+}
+
+func (l *lineEnds) Read(buffer []byte) (int, error) {
+	n, err := l.Reader.Read(buffer)
+	if !l.afterCR && bytes.IndexByte(buffer[:n], '\r') < 0 {
+		return n, err
+	}
+	kept := buffer[:0]
+	for _, b := range buffer[:n] {
+		if b == '\r' {
+			kept = append(kept, '\n')
+		} else if b != '\n' || !l.afterCR {
+			kept = append(kept, b)
+		}
+		l.afterCR = b == '\r'
+	}
+	return len(kept), err
 }
 
 // next reads one document's text into r.data, and counts its lines. Past maxDocument it keeps no more.

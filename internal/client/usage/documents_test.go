@@ -32,6 +32,7 @@ func TestDocumentsAreReadHoweverTheyWereSaved(t *testing.T) {
 	}{
 		"clean":         {clean, whole},
 		"BOM and CRLF":  {"\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), whole},
+		"CR":            {strings.ReplaceAll(clean, "\n", "\r"), whole},
 		"UTF-16":        {wide, whole},
 		"gzip":          {gzipped(wide), whole},
 		"empty":         {"", nil},
