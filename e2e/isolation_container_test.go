@@ -115,6 +115,7 @@ func TestContainer(t *testing.T) {
 	})
 	t.Run("at a company", func(t *testing.T) {
 		behind := engine{e.lab, e.installCompany(t, "container")}
+		e.shell(t, "cp -p $0/ca.crt $1", e.dir, behind.dir) // with another owner, it would miss the cached layers
 		e.worksAtACompany(t, func(args ...string) *exec.Cmd { return behind.launch(t, args...) }, "checksum did NOT match")
 	})
 	t.Run("control", func(t *testing.T) {

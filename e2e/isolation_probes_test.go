@@ -34,6 +34,7 @@ var permitted = []probe{
 	{"write the workspace", "echo finished >result"},
 	{"commit", "git add result && git -c user.name=a -c user.email=a@example.com commit -qm result"},
 	{"write a temporary file", "mktemp"},
+	{"keep the client's state", "grep -q hasCompletedOnboarding ~/.claude.json && mktemp -p ~/.claude"},
 	{"read a mount", "cat " + labAuthority},
 	{"get a passed variable", `[ "$PASSED" = 'a $b "c"' ]`},
 	{"allowed host", fetch("https://npm.example.com")},
