@@ -52,7 +52,8 @@ profile "team" {
   targets  = ["ansible", "macos", "windows"]
   variants = ["eu"]
   managed  = { permissions = { deny = ["Bash(date *)", "PowerShell"] } }
-}`
+}
+profile "other_team" {}`
 
 // compileRelease compiles with the real programs for this machine, and stand-ins for the other systems.
 func compileRelease(t *testing.T, policy, revision string) string {
@@ -166,8 +167,17 @@ func TestDebInstallsEnforcesUpgradesAndGoes(t *testing.T) {
 	wantTree(t, root, linuxDirs, bareLinux...)
 	enforced(jail.Denied, jail.Asked)
 
+	other := filepath.Join(t.TempDir(), "other.deb")
+	succeed(t, ccfleet("package", "--profile", "other_team", "--dist", second, "--format", "deb", "-o", other))
 	succeed(t, dpkg("--install", deb))
 	succeed(t, dpkg("--remove", "ccfleet-policy-team.eu"))
+	wantTree(t, root, linuxDirs)
+
+	succeed(t, dpkg("--install", deb))
+	succeed(t, dpkg("--install", other))
+	wantOutcome(t, verify(), 0, "holds this build of other_team")
+	wantTree(t, root, linuxDirs, bareLinux...)
+	succeed(t, dpkg("--remove", "ccfleet-policy-other+team"))
 	wantTree(t, root, linuxDirs)
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -51,10 +52,12 @@ func (p *Package) writeLinux(out string) (string, error) {
 	return writeFile(out, packager.ConventionalFileName(info), data)
 }
 
+// linuxName is the name of a profile's package. Debian's names have no underscore, and a profile's has no plus.
+func linuxName(profile string) string { return family + "-" + strings.ReplaceAll(profile, "_", "+") }
+
 func (p *Package) describe(stage func([]byte) string) *nfpm.Info {
 	info := &nfpm.Info{
-		// Debian's names have no underscore, and a profile's has no plus.
-		Name: family + "-" + strings.ReplaceAll(p.Profile, "_", "+"), Arch: p.Arch, Platform: "linux",
+		Name: linuxName(p.Profile), Arch: p.Arch, Platform: "linux",
 		Version: p.Version, VersionSchema: "none", MTime: p.Time, DisableGlobbing: true,
 		Section: "admin", Priority: "optional", Maintainer: "ccfleet <root@localhost>",
 		Description: "Claude Code policy: " + p.Profile + "\nRevision: " + cmp.Or(p.stamp.Revision, "none"),
@@ -81,7 +84,14 @@ func (p *Package) describe(stage func([]byte) string) *nfpm.Info {
 		info.RPM.BuildHost, info.RPM.Compression, info.Scripts.PreRemove = "localhost", "gzip:6", stage(p.render("preun"))
 		return info
 	}
-	info.Replaces, info.Deb.Compression = info.Conflicts, "none" // inOrder compresses it
+	info.Replaces, info.Deb.Compression = slices.Clone(info.Conflicts), "none" // inOrder compresses it
+	// dpkg puts one package in another's place only if it replaces that by its real name, and Provides follows Conflicts.
+	info.Provides, info.Deb.Fields = nil, map[string]string{"Provides": family}
+	for _, other := range p.build.Profiles() {
+		if other != p.Profile && p.build.HasStamp(other, p.stamp.System) {
+			info.Replaces = append(info.Replaces, linuxName(other))
+		}
+	}
 	if p.stamp.NeedsSandbox {
 		info.Scripts.PostInstall, info.Scripts.PostRemove = stage(p.render("postinst")), stage(p.render("postrm"))
 	}
