@@ -47,7 +47,7 @@ func work(t *testing.T, j jail.Jail, chores ...chore) string {
 	calls := make([]jail.Call, len(chores))
 	for i, s := range chores {
 		calls[i] = bash(s.command)
-		calls[i].Approve = s.confirmed
+		calls[i].Approve = true
 	}
 	transcript := converse(t, j, calls...)
 	if transcript.Mode != "auto" {

@@ -21,7 +21,8 @@ const Prompt = "ccfleet-scripted-conversation"
 type Call struct {
 	Tool  string
 	Input json.RawMessage
-	// Approve has the person say yes if the client asks about this call. Every other prompt is declined.
+	// Approve has the person or the classifier say yes to this call. Without it a prompt is declined,
+	// and a call that goes to the classifier may not run.
 	Approve bool
 }
 
@@ -64,6 +65,12 @@ func (a *API) LastRequest() []byte {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.last
+}
+
+func (a *API) approved() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.current < len(a.Calls) && a.Calls[a.current].Approve
 }
 
 func callID(index int) string { return "toolu_" + strconv.Itoa(index) }
@@ -123,9 +130,9 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	message := fmt.Sprintf(`"id":"msg_%d","type":"message","role":"assistant","model":%s,"usage":{"input_tokens":1,"output_tokens":1}`,
 		a.messages.Add(1), quote(request.Model))
 	if !request.Stream {
-		// Only the classifier asks without streaming, and it is asked to approve in one of two forms.
+		// Only the classifier asks without streaming, in one of two forms. An answer in the wrong form blocks the call.
 		approval := "<block>no</block>"
-		if bytes.Contains(request.Messages, []byte("<severity>")) {
+		if a.approved() && bytes.Contains(request.Messages, []byte("<severity>")) {
 			approval = "<severity>0</severity>"
 		}
 		w.Header().Set("Content-Type", "application/json")

@@ -19,7 +19,7 @@ const (
 	Ran        Verdict = "allow"
 	Asked      Verdict = "ask" // the prompt is declined, unless the call says Approve
 	Denied     Verdict = "deny"
-	Classifier Verdict = "classifier" // the scripted classifier approves everything
+	Classifier Verdict = "classifier" // it is sure to have run only if the call says Approve
 	Failed     Verdict = "error"      // the tool refused its input, or gave no result
 )
 
