@@ -76,7 +76,7 @@ type progress struct {
 
 func startReading(stream io.Writer) *progress {
 	// Unlike a build, a stream runs for long and keeps an index of what it has seen.
-	debug.SetGCPercent(100)
+	debug.SetGCPercent(75)
 	p := &progress{last: time.Now()}
 	if file, isFile := stream.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
 		p.terminal = stream

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unique"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
@@ -117,6 +118,10 @@ func (s *side) consider(t trial) (considered, problem) {
 	// A path, a redirection, an ask rule or the guard can hold a line up whatever is allowed.
 	if request.Policy = request.Allowing(widest...); request.In(q.mode).Verdict != permission.Allow {
 		return considered{verdict: d.Verdict}, ""
+	}
+	// Prompts are kept to the end, and most say the same of where they were made.
+	for _, field := range []*string{&t.tool, &t.cwd, &t.project, &t.home, &t.mode, &t.profile, &t.system} {
+		*field = unique.Make(*field).Value()
 	}
 	return considered{d.Verdict, &prompt{trial: t, needs: needs}}, ""
 }
