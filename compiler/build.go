@@ -17,6 +17,15 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
+// wanted says what a build keeps besides its findings.
+type wanted uint8
+
+const (
+	findingsOnly wanted = iota
+	withFiles
+	withCases
+)
+
 // built is one profile, checked, tested and rendered.
 type built struct {
 	profile  *resolve.Profile
@@ -35,9 +44,9 @@ type checked struct {
 }
 
 // build works on the named profiles, or on all. The findings are theirs and the fleet's, merged.
-func (p *Policy) build(names []string) ([]built, diag.List, error) {
+func (p *Policy) build(names []string, want wanted) ([]built, diag.List, error) {
 	profiles, findings, err := selectProfiles(p.fleet, names)
-	builds := parallel.Map(profiles, func(profile *resolve.Profile) built { return buildProfile(profile, p.release) })
+	builds := parallel.Map(profiles, func(profile *resolve.Profile) built { return buildProfile(profile, p.release, want) })
 	for _, built := range builds {
 		findings = append(findings, built.findings...)
 	}
@@ -48,19 +57,23 @@ func (p *Policy) build(names []string) ([]built, diag.List, error) {
 	return builds, findings, err
 }
 
-func buildProfile(p *resolve.Profile, release dist.Release) built {
-	b := built{profile: p, forms: convert(p.Forms(), checkForm)}
+func buildProfile(p *resolve.Profile, release dist.Release, want wanted) built {
+	b := built{profile: p, forms: convert(p.Forms(), func(form *resolve.Profile) checked { return checkForm(form, want) })}
 	b.findings = slices.Concat(foldSystems(b.forms), declaredShape(p))
 	if !p.Abstract() && !slices.ContainsFunc(b.forms, func(form checked) bool { return !form.Resolved }) {
 		written := b.forms
 		// The profile's own directory has the Linux result. If no target is for Linux, a fault there only leaves that out.
 		if linux := p.On(client.Linux); linux != p {
-			if extra := checkForm(linux); !extra.findings.Has(diag.Error) {
+			if extra := checkForm(linux, findingsOnly); !extra.findings.Has(diag.Error) {
 				written = append([]checked{extra}, written...)
 			}
 		}
 		var refusals diag.List
-		b.files, refusals = emit.Profile(convert(written, func(c checked) *resolve.Profile { return c.Profile }), written[0].boundary, release)
+		if forms := convert(written, func(c checked) *resolve.Profile { return c.Profile }); want == withFiles {
+			b.files, refusals = emit.Profile(forms, written[0].boundary, release)
+		} else {
+			refusals = emit.Refusals(forms, written[0].boundary, release)
+		}
 		b.findings = append(b.findings, slices.DeleteFunc(refusals, p.Silences)...)
 	}
 	if !p.Abstract() {
@@ -71,7 +84,7 @@ func buildProfile(p *resolve.Profile, release dist.Release) built {
 	return b
 }
 
-func checkForm(p *resolve.Profile) checked {
+func checkForm(p *resolve.Profile, want wanted) checked {
 	violations := floor.Check(p)
 	boundary, isolationFaults := isolation.Read(p, violations)
 	findings := slices.Concat(p.Faults(), violations, isolationFaults)
@@ -81,7 +94,7 @@ func checkForm(p *resolve.Profile) checked {
 			Isolated: boundary.Isolated || p.Bypass(), MayBypass: p.Bypass(), ExtraKeys: p.Fleet.Config.ExtraKeys.Strings(),
 		})...)
 	}
-	cases, failures := trial.Run(p)
+	cases, failures := trial.Run(p, want == withCases)
 	return checked{p, boundary, cases, slices.DeleteFunc(findings, p.Silences), slices.DeleteFunc(failures, p.Silences)}
 }
 

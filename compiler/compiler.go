@@ -63,7 +63,7 @@ func Compile(sources []Source, options Options) (Result, error) {
 // Compile checks the named concrete profiles, or all of them, and renders them. Faults in the policy are
 // diagnostics; the error is for a name that no concrete profile has.
 func (p *Policy) Compile(profiles ...string) (Result, error) {
-	builds, findings, err := p.build(profiles)
+	builds, findings, err := p.build(profiles, withFiles)
 	if err != nil {
 		return Result{}, err
 	}
@@ -78,6 +78,17 @@ func (p *Policy) Compile(profiles ...string) (Result, error) {
 	}
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	return Result{slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), findings}, nil
+}
+
+// Validate gives the diagnostics of [Policy.Compile], and the names of the concrete profiles that it checked. It is faster.
+func (p *Policy) Validate(profiles ...string) (checked []string, diagnostics []Diagnostic, err error) {
+	builds, findings, err := p.build(profiles, findingsOnly)
+	for _, built := range builds {
+		if !built.profile.Abstract() {
+			checked = append(checked, built.profile.Name)
+		}
+	}
+	return checked, findings, err
 }
 
 // Format returns a source in canonical layout, or unchanged with the reason why it does not parse.

@@ -39,7 +39,7 @@ func (o Options) ImportUnder(policy []Source, parent string, files []SettingsFil
 		return nil, nil, err
 	}
 	hcl, names, _ := adopt.Write(imported, under) // the drafts had the same names
-	_, compiled, err := with(hcl).build(names)
+	_, compiled, err := with(hcl).build(names, findingsOnly)
 	findings = slices.DeleteFunc(append(findings, compiled...), func(d Diagnostic) bool { return d.Severity == diag.Note })
 	return hcl, findings.Merged(), err
 }

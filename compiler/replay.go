@@ -76,7 +76,7 @@ func (p *Policy) Suggest(r Recording, top int) (Advice, error) {
 func refuses(form *resolve.Profile, rule string) bool {
 	const file = "the suggestion"
 	findingsOf := func(p *resolve.Profile) diag.List {
-		c := checkForm(p)
+		c := checkForm(p, findingsOnly)
 		return slices.Concat(c.findings, c.failures)
 	}
 	origin := form.Source.Origin

@@ -26,7 +26,7 @@ func (p *Policy) Report(calls []string, profiles ...string) (Audit, error) {
 			return Audit{}, fmt.Errorf("%.80q: %w", call, err)
 		}
 	}
-	builds, findings, err := p.build(profiles)
+	builds, findings, err := p.build(profiles, findingsOnly)
 	if err != nil {
 		return Audit{}, err
 	}

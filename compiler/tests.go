@@ -47,7 +47,7 @@ func Test(sources []Source, options Options) ([]ProfileTests, []Diagnostic, erro
 // Test runs the test blocks of the named concrete profiles, or of all. The diagnostics are the failures, and any
 // other errors that would stop a build. The error is for a name that no concrete profile has.
 func (p *Policy) Test(profiles ...string) ([]ProfileTests, []Diagnostic, error) {
-	builds, findings, err := p.build(profiles)
+	builds, findings, err := p.build(profiles, withCases)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -84,7 +84,7 @@ and each host gets a stamp, to which ccfleet verify holds it.`,
 				if err != nil {
 					return err
 				}
-				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.", describeProfiles(result.Files), outDir,
+				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.", describeProfiles(profilesOf(result.Files)), outDir,
 					text.Count(changes.Written, "file"), len(result.Files)-changes.Written, changes.Removed)
 			}
 			return output.report(cmd, sources, findings, success)
@@ -126,14 +126,16 @@ func profilesIn(dir string) []string {
 	return compiler.Load(sources, time.Time{}).Profiles()
 }
 
-// describeProfiles counts and names the profiles that the files belong to.
-func describeProfiles(files []compiler.File) string {
-	var names []string
+// profilesOf returns the profiles that sorted files belong to.
+func profilesOf(files []compiler.File) (names []string) {
 	for _, file := range files {
 		if strings.HasPrefix(file.Path, file.Profile+"/") {
 			names = append(names, file.Profile)
 		}
 	}
-	names = slices.Compact(names)
+	return slices.Compact(names)
+}
+
+func describeProfiles(names []string) string {
 	return fmt.Sprintf("%s (%s)", text.Count(len(names), "profile"), render.Names(names))
 }

@@ -136,12 +136,3 @@ func (f *policyFlags) read(args []string) ([]compiler.Source, compiler.Options, 
 	options.ReadFiles = filesIn(policyDir(args))
 	return sources, options, err
 }
-
-func (f *policyFlags) compile(args []string) ([]compiler.Source, compiler.Result, error) {
-	sources, options, err := f.read(args)
-	if err != nil {
-		return nil, compiler.Result{}, err
-	}
-	result, err := compiler.Compile(sources, options)
-	return sources, result, err
-}

@@ -14,11 +14,15 @@ func validateCommand() *cobra.Command {
   ccfleet validate --as-of 2027-01-31   # which exceptions will have expired by then?`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, result, err := policy.compile(args)
+			sources, options, err := policy.read(args)
 			if err != nil {
 				return err
 			}
-			return output.report(cmd, sources, result.Diagnostics, "Valid: "+describeProfiles(result.Files)+".")
+			names, findings, err := options.Load(sources).Validate(options.Profiles...)
+			if err != nil {
+				return err
+			}
+			return output.report(cmd, sources, findings, "Valid: "+describeProfiles(names)+".")
 		},
 	}
 	policy.register(cmd)

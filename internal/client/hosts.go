@@ -29,11 +29,15 @@ func (s Sandbox) Reach() Reach {
 		Listed: listed, Hosts: listed.Strings(), Everything: listed.Find("*"),
 		More: len(s.view.Written("sandbox.network.allow").Entries()) > 0, Locked: s.view.Discards(KeyAllowedDomains),
 	}
+	known := make(map[string]bool, len(r.Hosts))
+	for _, host := range r.Hosts {
+		known[host] = true
+	}
 	for _, rule := range s.view.Written(KeyAllow).Entries() {
 		host, named := FetchedHost(rule.Str())
 		loads := strings.HasSuffix(rule.Text, ")") && !strings.Contains(rule.Text, "://")
-		if named && loads && !slices.Contains(r.Hosts, host) {
-			if r.Hosts = append(r.Hosts, host); host == "*" {
+		if named && loads && !known[host] {
+			if r.Hosts, known[host] = append(r.Hosts, host), true; host == "*" {
 				r.Everything = rule
 			}
 		}
@@ -84,6 +88,31 @@ func (v *View) FetchAllowDoesMore() bool {
 // HostCovered reports whether everything that pattern admits, some entry of the allowlist admits too.
 func HostCovered(allowlist []string, pattern string) bool {
 	return slices.ContainsFunc(allowlist, func(wide string) bool { return HostCovers(wide, pattern) })
+}
+
+// HostSet is an allowlist for many questions: each name with its ports, of which "" stands for all.
+type HostSet map[string][]string
+
+// NewHostSet indexes an allowlist.
+func NewHostSet(allowlist []string) HostSet {
+	set := make(HostSet, len(allowlist))
+	for _, pattern := range allowlist {
+		name, port := SplitHost(pattern)
+		set[name] = append(set[name], port)
+	}
+	return set
+}
+
+// Covers is HostCovered for the set's allowlist.
+func (s HostSet) Covers(pattern string) bool {
+	name, port := SplitHost(pattern)
+	has := func(wide string) bool { return slices.Contains(s[wide], "") || slices.Contains(s[wide], port) }
+	for i := range len(name) {
+		if name[i] == '.' && has("*"+name[i:]) {
+			return true
+		}
+	}
+	return has(name) || has("*")
 }
 
 // HostCovers reports whether one host pattern admits everything that another does. The forms are

@@ -24,6 +24,9 @@ const (
 )
 
 func namesOverlap(a, b string) bool {
+	if !strings.ContainsAny(a, `*?[\`) && !strings.ContainsAny(b, `*?[\`) {
+		return a == b
+	}
 	return meet(symbols(a), symbols(b), func(r rune) bool { return r == anyRun },
 		func(x, y rune) bool { return x == y || x == anyOne || y == anyOne })
 }

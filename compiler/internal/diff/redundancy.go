@@ -91,7 +91,7 @@ func (d *document) mattersBeside(narrow, wide rule) bool {
 		policy := func(stack client.Stack) *permission.Policy {
 			return permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, stack, nil))
 		}
-		return policies{policy(layers[1:]), policy(layers)}.first(examples(narrow.Rule), client.Modes, mixed) != nil
+		return policies{policy(layers[1:]), policy(layers), &d.rules}.first(examples(narrow.Rule), client.Modes, mixed) != nil
 	})
 	d.triedPairs.Store(t, differs)
 	return differs

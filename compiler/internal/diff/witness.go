@@ -31,22 +31,29 @@ func (w *Witness) outdoes(other *Witness) bool {
 }
 
 // policies decide calls on the two sides.
-type policies struct{ before, after *permission.Policy }
+type policies struct {
+	before, after *permission.Policy
+	shared        *permission.Cache
+}
 
 func policyOf(p *resolve.Profile, system client.System, snippets bool) *permission.Policy {
 	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(system, resolve.SnippetsIf(snippets)...))
 }
 
 func (p *pair) policies(snippets bool) policies {
-	return policies{policyOf(p.before, p.system, snippets), policyOf(p.after, p.system, snippets)}
+	return policies{policyOf(p.before, p.system, snippets), policyOf(p.after, p.system, snippets), &p.rules}
 }
 
 // moves yields the calls whose verdict moves in that direction, mode by mode. For mixed it may move either way.
 func (p policies) moves(calls []permission.Call, modes []client.Mode, direction client.Shift) iter.Seq[*Witness] {
 	return func(yield func(*Witness) bool) {
+		requests := make([][2]*permission.Request, len(calls))
 		for _, mode := range modes {
-			for _, call := range calls {
-				before, after := p.before.Decide(call, mode).Verdict, p.after.Decide(call, mode).Verdict
+			for i, call := range calls {
+				if requests[i][0] == nil {
+					requests[i] = [2]*permission.Request{p.shared.Request(p.before, call), p.shared.Request(p.after, call)}
+				}
+				before, after := requests[i][0].In(mode).Verdict, requests[i][1].In(mode).Verdict
 				moved := client.ShiftOf(before.Freedom() - after.Freedom())
 				known := before != permission.Unknown && after != permission.Unknown
 				if known && moved != same && (moved == direction || direction == mixed) &&

@@ -37,6 +37,28 @@ func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dis
 	for _, o.profile = range forms {
 		o.writeSettings(p)
 	}
+	o.eachTarget(p, func(t target) { t.write(o) })
+	o.profile = p
+	o.writeStamps()
+	return o.files, o.List
+}
+
+// Refusals returns the findings of Profile alone. It makes the files only where a finding can depend on them.
+func Refusals(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) diag.List {
+	p := forms[0]
+	if len(release.Programs) > 0 || p.HasTarget(func(t resolve.Target) bool {
+		return t.Isolates || slices.Contains(t.Systems, client.Windows) && nearsScriptLimit(p.On(client.Windows))
+	}) {
+		_, findings := Profile(forms, boundary, release)
+		return findings
+	}
+	o := &output{isolation: boundary}
+	o.eachTarget(p, func(target) {})
+	return o.List
+}
+
+// eachTarget checks the profile for each of its targets, and then visits that.
+func (o *output) eachTarget(p *resolve.Profile, visit func(target)) {
 	for _, o.target = range p.Targets {
 		entry := o.target.Entry
 		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == entry.Text }); i < 0 {
@@ -44,13 +66,12 @@ func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dis
 			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).
 				Detail("%s", text.Suggest(entry.Text, slices.Sorted(slices.Values(names))))
 		} else if p.Source.Targets.Find(entry.Text) == entry { // a repeat is written once
-			o.profile = p.On(o.system())
-			targets[i].write(o)
+			if o.profile = p.On(o.system()); targets[i].check != nil {
+				targets[i].check(o)
+			}
+			visit(targets[i])
 		}
 	}
-	o.profile = p
-	o.writeStamps()
-	return o.files, o.List
 }
 
 // system returns the target's system. Where it has several, the first speaks for all.

@@ -42,7 +42,7 @@ type forcedPreferences struct {
 
 type domains map[string]struct{ Forced []forcedPreferences }
 
-func macOS(o *output) {
+func checkMacOS(o *output) {
 	p, config := o.profile, o.profile.Fleet.Config
 	o.checkPlist(p.Managed, "")
 	o.checkPlist(p.Source.Description, "")
@@ -50,7 +50,10 @@ func macOS(o *output) {
 	if prefix := config.Identifier; prefix != nil && !reverseDNS().MatchString(prefix.Text) {
 		o.refuse(prefix.Pos, "%s cannot start a payload identifier", prefix).Detail(`Write your domain backwards, as in "com.example".`)
 	}
+}
 
+func macOS(o *output) {
+	p, config := o.profile, o.profile.Fleet.Config
 	identifier := cmp.Or(config.Identifier.Str(), "ccfleet") + ".claude-code." + p.Name
 	preferences := newPayload("com.apple.ManagedClient.preferences", identifier+".settings", "Claude Code managed settings",
 		domains{client.PreferenceDomain: {[]forcedPreferences{{plistNode{p.Managed}}}}})

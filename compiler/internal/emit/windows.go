@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -22,14 +23,26 @@ var (
 // intuneScriptLimit is the most bytes that Intune takes in a script.
 const intuneScriptLimit = 200_000
 
-func windows(o *output) {
-	p := o.profile
-	settings := client.WithWindowsGuard(p.Managed)
-	view := client.ManagedView(o.system(), settings)
+func checkWindows(o *output) {
+	view := client.ManagedView(o.system(), client.WithWindowsGuard(o.profile.Managed))
 	o.checkWindowsSandbox(view)
 	o.checkWindowsHooks(view)
 	o.checkPowerShellTwins()
+}
 
+// nearsScriptLimit reports whether only the scripts themselves can tell if they are too long. Each holds the policy at most twice.
+func nearsScriptLimit(p *resolve.Profile) bool {
+	const perFile = 4 << 10
+	size := len(asciiJSON(p.Managed.JSON())) + perFile*len(p.Shipments())
+	if p.MCP != nil {
+		size += len(asciiJSON(managedMCP(p)))
+	}
+	return size > intuneScriptLimit/4
+}
+
+func windows(o *output) {
+	p := o.profile
+	settings := client.WithWindowsGuard(p.Managed)
 	o.write("windows/"+client.ManagedFile, asciiJSON(settings.JSON()))
 	o.recordHash("windows/"+client.ManagedFile, settings)
 	if p.MCP != nil {
@@ -70,7 +83,7 @@ func (o *output) checkWindowsSandbox(view *client.View) {
 		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").
 			Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
 			Detail("No sandbox setting holds there, and protect rests on permission rules alone. " +
-				"Give Windows a profile without the sandbox.")
+				"Put the sandbox in an on block for the other systems.")
 	}
 }
 
@@ -85,7 +98,7 @@ func (o *output) checkWindowsHooks(view *client.View) {
 			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).
 				Key(client.KeyHooks).See(o.target.Entry.Pos, "the target").
 				Detail(`A hook that cannot start lets the call through, or with onFailure = "block" stops every call. ` +
-					`Give Windows a hook of its own.`)
+					`Put each system's hook in an on block.`)
 		}
 	}
 }

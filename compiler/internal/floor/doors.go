@@ -150,7 +150,14 @@ func (c *check) addsHook(a addition) (*tree.Node, string) {
 
 func (c *check) opensHost(a addition) (*tree.Node, string) {
 	domains := c.floor.Lookup(client.KeyAllowedDomains)
-	if host, named := client.FetchedHost(a.value.Str()); !named || client.HostCovered(domains.Strings(), strings.TrimSpace(host)) {
+	host, named := client.FetchedHost(a.value.Str())
+	if !named || domains == nil {
+		return nil, ""
+	}
+	if c.hosts == nil {
+		c.hosts = client.NewHostSet(domains.Strings())
+	}
+	if c.hosts.Covers(strings.TrimSpace(host)) {
 		return nil, ""
 	}
 	return domains, "opens a host outside allowedDomains with " + a.value.String()

@@ -25,6 +25,7 @@ type check struct {
 	floor           *tree.Node
 	result          resolve.Documents // the subject's, with every exception but the holder's own
 	joined          *tree.Node        // the result's settings, as the client joins them
+	hosts           client.HostSet    // the floor's, once they are needed
 	*outcome
 }
 

@@ -13,6 +13,14 @@ import (
 
 // reopensPath is the door of a sandbox allow entry that meets a denied or protected path.
 func (c *check) reopensPath(a addition) (*tree.Node, string) {
+	held := c.holder.Reopened.Get(a.value, func() *tree.Node { return c.reopenedBy(a) })
+	if held == nil {
+		return nil, ""
+	}
+	return held, "reopens " + held.String() + " with " + a.value.String()
+}
+
+func (c *check) reopenedBy(a addition) *tree.Node {
 	opened := client.OpenedPaths(a.value)
 	reopens := func(denied string) bool {
 		return slices.ContainsFunc(opened, func(allowed string) bool { return sandboxPathsMeet(allowed, denied) })
@@ -25,16 +33,16 @@ func (c *check) reopensPath(a addition) (*tree.Node, string) {
 	for _, key := range lists {
 		for _, denied := range c.floor.Lookup(key).Entries() {
 			if slices.ContainsFunc(client.OpenedPaths(denied), reopens) {
-				return denied, "reopens " + denied.String() + " with " + a.value.String()
+				return denied
 			}
 		}
 	}
 	for _, p := range resolve.ProtectedPaths(c.holder.Source.Protect) {
 		if (p.Read || opensWrites) && reopens(p.SandboxPath()) {
-			return p.Entry, "reopens " + p.Entry.String() + " with " + a.value.String()
+			return p.Entry
 		}
 	}
-	return nil, ""
+	return nil
 }
 
 var (

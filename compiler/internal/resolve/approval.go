@@ -34,9 +34,10 @@ type fragmentOn struct {
 }
 
 func (f *Fleet) whole(fragment *syntax.Fragment, system client.System) *Fragment {
-	if known, ok := f.wholes.Load(fragmentOn{fragment, system}); ok {
-		return known.(*Fragment)
-	}
+	return f.wholes.Get(fragmentOn{fragment, system}, func() *Fragment { return f.sum(fragment, system) })
+}
+
+func (f *Fleet) sum(fragment *syntax.Fragment, system client.System) *Fragment {
 	w := walk{fleet: f, system: system}
 	w.include(tree.NewString(fragment.Name, fragment.Origin))
 	d := Documents{Managed: tree.NewObject(fragment.Origin)}.apply(w.steps, &diag.List{})
@@ -63,7 +64,6 @@ func (f *Fleet) whole(fragment *syntax.Fragment, system client.System) *Fragment
 			whole.Files = append(whole.Files, use.File)
 		}
 	}
-	f.wholes.Store(fragmentOn{fragment, system}, whole)
 	return whole
 }
 

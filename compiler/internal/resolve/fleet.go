@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -49,11 +48,16 @@ type Fleet struct {
 	files     map[string]*syntax.File
 	varying   map[*syntax.Fragment]bool
 	partSizes map[*syntax.Part]int
-	wholes    sync.Map                   // fragmentOn to *Fragment
 	reached   map[string][]client.System // by each profile, or by its descendants
 	hints     atomic.Int64
 	today     time.Time
 	tooLarge  bool
+	// These hold the work that profiles share.
+	wholes         parallel.Memo[fragmentOn, *Fragment]
+	protections    parallel.Memo[protection, *tree.Node]
+	protectedPaths parallel.Memo[*tree.Node, []ProtectedPath]
+	guardGroups    parallel.Memo[*tree.Node, guardGroup]
+
 	// Unreadable holds the faults of files that did not parse, where a missing name may be defined.
 	Unreadable diag.List
 }

@@ -59,37 +59,52 @@ func (p *Profile) checkGuard() {
 	}
 }
 
-// deriveGuard writes the hook, if any rule is on. Each argument keeps the origin of its rule.
+// guardGroup is the hook that a guard block stands for, or nil, and its faults. Profiles that inherit the block share it.
+type guardGroup struct {
+	hook   *tree.Node
+	faults diag.List
+}
+
+// deriveGuard writes the hook, if any rule is on.
 func (p *Profile) deriveGuard() {
 	if len(p.Guard.Get("block").Entries())+len(p.Guard.Get("ask").Entries()) == 0 {
 		return
 	}
+	group := p.Fleet.guardGroups.Get(p.Guard, func() guardGroup { return newGuardGroup(p.Guard) })
+	p.derived = append(p.derived, group.faults...)
+	p.noteOverriddenAsks()
+	hooks, groups := p.Managed.Get(client.KeyHooks), p.Managed.Lookup(client.KeyPreToolUse)
+	// A value of the wrong type is left for the checks to report.
+	if group.hook != nil && tree.Are(tree.Object, hooks, nil) && tree.Are(tree.List, groups, nil) {
+		all := append(slices.Clone(groups.Entries()), group.hook)
+		p.Managed = p.Managed.Set(client.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
+	}
+}
+
+// newGuardGroup gives each argument the origin of its rule.
+func newGuardGroup(block *tree.Node) (g guardGroup) {
 	const reason = "the guard block runs this hook"
-	origin := p.Guard.Because(reason)
+	origin := block.Because(reason)
 	var args, definitions []*tree.Node
 	add := func(action guard.Action, names []*tree.Node) {
 		for _, name := range slices.SortedFunc(slices.Values(names), func(a, b *tree.Node) int { return strings.Compare(a.Text, b.Text) }) {
-			body := p.Guard.Get("rule", name.Text)
+			body := block.Get("rule", name.Text)
 			if body == nil && !guard.IsBuiltin(name.Text) {
 				continue // unknown, and reported; or lifted by a drop of its definition
 			}
 			args = append(args, tree.NewString(guard.Arg(action, name.Text), name.Because(reason)))
 			if body != nil {
-				definitions = append(definitions, p.guardDefinition(name.Text, body, reason))
+				definitions = append(definitions, g.definition(name.Text, body, reason))
 			}
 		}
 	}
-	add(guard.Block, p.Guard.Get("block").Entries())
-	add(guard.Ask, tree.Missing(p.Guard.Get("ask"), p.Guard.Get("block")))
-	p.noteOverriddenAsks()
-
-	hooks, groups := p.Managed.Get(client.KeyHooks), p.Managed.Lookup(client.KeyPreToolUse)
-	// A value of the wrong type is left for the checks to report.
-	if len(args) == 0 || !tree.Are(tree.Object, hooks, nil) || !tree.Are(tree.List, groups, nil) {
-		return
+	add(guard.Block, block.Get("block").Entries())
+	add(guard.Ask, tree.Missing(block.Get("ask"), block.Get("block")))
+	if len(args) == 0 {
+		return g
 	}
 	args = append(args, definitions...)
-	if help := p.Guard.Get("help"); strings.TrimSpace(help.Str()) != "" {
+	if help := block.Get("help"); strings.TrimSpace(help.Str()) != "" {
 		args = append(args, tree.NewString(guard.HelpArg(strings.TrimSpace(help.Text)), help.Because(reason)))
 	}
 	length := 0
@@ -97,19 +112,19 @@ func (p *Profile) deriveGuard() {
 		length += len(arg.Text) + 1
 	}
 	if length > mostGuardArgBytes {
-		p.derived.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
+		g.faults.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
 			Detail("They travel on the hook's command line, which Windows limits. " +
 				"Shorten the reasons and the help, or join rules that differ only in flags.")
 	}
-	all := append(slices.Clone(groups.Entries()), client.NewGuardGroup(origin, args))
-	p.Managed = p.Managed.Set(client.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
+	g.hook = client.NewGuardGroup(origin, args)
+	return g
 }
 
-// guardDefinition returns the argument that defines a rule. A drop may have taken a part that it needs.
-func (p *Profile) guardDefinition(name string, body *tree.Node, reason string) *tree.Node {
+// definition returns the argument that defines a rule. A drop may have taken a part that it needs.
+func (g *guardGroup) definition(name string, body *tree.Node, reason string) *tree.Node {
 	for _, needed := range []string{"program", "reason"} {
 		if body.Get(needed) == nil {
-			p.derived.Add(check.InvalidGuard, body.Pos, "rule %q has lost its %s to a drop", name, needed).Key("guard.rule." + name).
+			g.faults.Add(check.InvalidGuard, body.Pos, "rule %q has lost its %s to a drop", name, needed).Key("guard.rule." + name).
 				Detail("To lift the rule, drop its name from guard.block or guard.ask.")
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -23,6 +24,9 @@ type Profile struct {
 	Targets []NamedTarget
 	// Floors are the floor attributes that Source.Floor joins: one for each fragment, and the profile's own.
 	Floors []*tree.Node
+
+	// Reopened keeps, for each sandbox path that descendants allow, the entry of this profile's floor that it reopens, or nil.
+	Reopened parallel.Memo[*tree.Node, *tree.Node]
 
 	// Resolved is false if a fault kept the profile from being merged; the fields below are then empty.
 	Resolved bool

@@ -6,9 +6,16 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
+
+// protection is all that the values derived from a protect block depend on. Profiles that inherit the block share them.
+type protection struct {
+	block     *tree.Node
+	sandboxed bool
+}
 
 // deriveProtection writes protect into the rules, and into the sandbox where it is on.
 // The rules go last, where no "!" rule can cancel them.
@@ -16,15 +23,36 @@ func (p *Profile) deriveProtection() {
 	if p.Protect == nil {
 		return
 	}
-	sandboxed := p.View(client.AnySystem).Sandbox().On()
+	wanted := protection{p.Protect, p.View(client.AnySystem).Sandbox().On()}
 	everywhere := !slices.ContainsFunc(p.Systems(), func(system client.System) bool { return !p.View(system).Sandbox().On() })
+	for _, protected := range p.Fleet.ProtectedPaths(p.Protect) {
+		p.noteWeakProtection(protected, everywhere)
+	}
+	for _, name := range p.Protect.Get("env").Entries() {
+		if !wanted.sandboxed && !p.OnlyIsolated() {
+			p.derived.Add(ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
+				Detail("Only a sandbox can withhold a variable. " +
+					"Set sandbox.enabled = true, or keep the variable out of the client's environment.")
+		}
+	}
+	p.derived = slices.CompactFunc(p.derived, func(a, b diag.Diagnostic) bool {
+		return a.Summary == b.Summary && a.File == b.File && a.Line == b.Line && a.Column == b.Column
+	})
+	p.Managed = client.Root().Merge(p.Managed, p.Fleet.protections.Get(wanted, wanted.settings))
+}
+
+// ProtectedPaths is the function of that name, once for each block. The caller must not change them.
+func (f *Fleet) ProtectedPaths(protect *tree.Node) []ProtectedPath {
+	return f.protectedPaths.Get(protect, func() []ProtectedPath { return ProtectedPaths(protect) })
+}
+
+func (p protection) settings() (derived *tree.Node) {
 	lists := map[string][]*tree.Node{}
 	add := func(key string, entries ...*tree.Node) { lists[key] = append(lists[key], entries...) }
-	for _, protected := range ProtectedPaths(p.Protect) {
+	for _, protected := range ProtectedPaths(p.block) {
 		origin, sandboxPath := Protecting(protected.Entry), protected.SandboxPath()
 		add(client.KeyDeny, tree.NewStrings(origin, protected.Rules()...).Items...)
-		p.noteWeakProtection(protected, everywhere)
-		if !sandboxed {
+		if !p.sandboxed {
 			continue
 		}
 		add(client.KeyDenyWrite, tree.NewStrings(origin, protected.SandboxWritePaths()...).Items...)
@@ -35,20 +63,15 @@ func (p *Profile) deriveProtection() {
 			add(client.KeyCredentialFiles, client.DenyFile(sandboxPath, origin))
 		}
 	}
-	for _, name := range p.Protect.Get("env").Entries() {
-		if sandboxed {
+	for _, name := range p.block.Get("env").Entries() {
+		if p.sandboxed {
 			add(client.KeyCredentialEnv, client.DenyVariable(name.Text, Protecting(name)))
-		} else if !p.OnlyIsolated() {
-			p.derived.Add(ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
-				Detail("Only a sandbox can withhold a variable. " +
-					"Set sandbox.enabled = true, or keep the variable out of the client's environment.")
 		}
 	}
-	var derived *tree.Node
 	for _, key := range slices.Sorted(maps.Keys(lists)) {
 		derived = derived.Set(key, tree.NewList(lists[key][0].Origin, lists[key]...))
 	}
-	p.Managed = client.Root().Merge(p.Managed, derived)
+	return derived
 }
 
 func (p ProtectedPath) inProject() bool { return strings.HasPrefix(p.SandboxPath(), ".") }

@@ -15,6 +15,7 @@ import (
 // names holds every local and file of the policy. After readNames it is safe for concurrent use.
 type names struct {
 	byName    map[string]map[string]*named // under "local" and "file"
+	sorted    map[string][]string          // their names
 	readFiles ReadFiles
 	chain     int          // names being evaluated, each for the one before
 	growth    atomic.Int64 // values made so far by all expressions
@@ -60,8 +61,9 @@ func readNames(sources []*source, readFiles ReadFiles, policy *Policy) *names {
 			}
 		}
 	}
+	n.sorted = map[string][]string{"file": slices.Sorted(maps.Keys(n.byName["file"])), "local": slices.Sorted(maps.Keys(n.byName["local"]))}
 	for _, kind := range []string{"file", "local"} {
-		for _, name := range slices.Sorted(maps.Keys(n.byName[kind])) {
+		for _, name := range n.sorted[kind] {
 			v := n.byName[kind][name]
 			n.evaluate(v)
 			if policy.Faults = append(policy.Faults, v.Faults...); v.file != nil {

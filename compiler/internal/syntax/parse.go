@@ -25,6 +25,7 @@ type source struct {
 	text   []byte
 	body   *hclsyntax.Body // nil if the file does not parse
 	faults diag.List
+	hints  int // the unknown names met so far
 }
 
 var bareReturn = regexp.MustCompile(`\r[ \t]*[^\s]`)

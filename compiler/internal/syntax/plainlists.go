@@ -16,8 +16,14 @@ type span struct{ start, end int }
 // plain strings, on which the parser is slow. So it is shown them blanked, and they are filled in afterwards.
 // The parser alone says what is a list: brackets in a comment or a string, like any error, give nil.
 func parseAroundLists(text []byte, path string) *hclsyntax.Body {
-	blanked, lists := slices.Clone(text), map[int][]span{}
+	blanked, lists, heredocs := slices.Clone(text), map[int][]span{}, map[int]*heredoc{}
 	for open := 0; open < len(text); open++ {
+		if text[open] == '<' {
+			if h := plainHeredoc(text, open); h != nil {
+				h.blank(blanked)
+				heredocs[open], open = h, h.end-1
+			}
+		}
 		if text[open] != '[' {
 			continue
 		}
@@ -30,7 +36,7 @@ func parseAroundLists(text []byte, path string) *hclsyntax.Body {
 			}
 		}
 	}
-	if len(lists) == 0 {
+	if len(lists)+len(heredocs) == 0 {
 		return nil
 	}
 	file, problems := hclsyntax.ParseConfig(blanked, path, hcl.InitialPos)
@@ -41,6 +47,9 @@ func parseAroundLists(text []byte, path string) *hclsyntax.Body {
 	_ = hclsyntax.VisitAll(body, func(node hclsyntax.Node) hcl.Diagnostics {
 		if tuple, ok := node.(*hclsyntax.TupleConsExpr); ok && lists[tuple.OpenRange.Start.Byte] != nil {
 			tuples = append(tuples, tuple)
+		} else if template, ok := node.(*hclsyntax.TemplateExpr); ok && heredocs[template.SrcRange.Start.Byte] != nil {
+			heredocs[template.SrcRange.Start.Byte].fill(template, text)
+			delete(heredocs, template.SrcRange.Start.Byte)
 		}
 		return nil
 	})
@@ -50,7 +59,7 @@ func parseAroundLists(text []byte, path string) *hclsyntax.Body {
 		}
 		delete(lists, tuple.OpenRange.Start.Byte)
 	}
-	if len(lists) > 0 {
+	if len(lists)+len(heredocs) > 0 {
 		return nil
 	}
 	return body

@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -32,8 +31,11 @@ func (e *evaluator) lookUp(kind, name string, at tree.Pos) *named {
 		e.into.Faults, e.into.Incomplete = append(e.into.Faults, e.names.partial...), true
 		return nil
 	case v == nil:
-		known := slices.Sorted(maps.Keys(e.names.byName[kind]))
-		e.fault(invalidExpression, at, "unknown %s %q", kind, name).Detail("%s", text.Suggest(name, known))
+		hint := "Check its spelling."
+		if e.source.hints++; e.source.hints <= text.MostHints {
+			hint = text.Suggest(name, e.names.sorted[kind])
+		}
+		e.fault(invalidExpression, at, "unknown %s %q", kind, name).Detail("%s", hint)
 		return nil
 	case v.started && !v.done:
 		e.fault(invalidExpression, at, "%s.%s depends on itself", kind, name).Detail("Break the cycle.").See(v.Pos, "defined here")

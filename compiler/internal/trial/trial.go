@@ -35,8 +35,9 @@ type Case struct {
 
 // Run returns the cases that apply to a profile, and the faults of its tests. Deny cases are inherited, and
 // an abstract profile's run only in its descendants. Its other cases, which nothing inherits, run on its own settings.
-func Run(p *resolve.Profile) ([]Case, diag.List) {
-	r := runner{profile: p}
+// The cases are listed only if keep is set.
+func Run(p *resolve.Profile, keep bool) ([]Case, diag.List) {
+	r := runner{profile: p, keep: keep}
 	for _, holder := range p.Lineage() {
 		for _, test := range holder.Source.Tests {
 			r.test(test, holder)
@@ -48,6 +49,7 @@ func Run(p *resolve.Profile) ([]Case, diag.List) {
 type runner struct {
 	profile  *resolve.Profile
 	policies map[string]*permission.Policy // by the snippets that they take in
+	keep     bool
 	cases    []Case
 	faults   diag.List
 }
@@ -65,7 +67,7 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 		}
 		for _, entry := range test.Body.Get(string(expected)).Entries() {
 			calls++
-			call, err := permission.ParseCall(entry.Text)
+			call, err := r.profile.Fleet.Rules.Call(entry.Text)
 			if err != nil {
 				r.faults.Add(invalidTest, entry.Pos, "%.80s is not a call", entry).Detail("A test lists calls, not rules: %v", err)
 			} else if applies && valid && !waived && r.profile.Resolved {
@@ -118,12 +120,14 @@ func (r *runner) try(c Case) {
 			modes = policy.Modes()
 		}
 	}
-	request := policy.Request(c.Call)
+	request := r.profile.Fleet.Rules.Request(policy, c.Call)
 	var failure Case
 	var failing []string
 	for _, c.Mode = range modes {
-		c.Got = request.In(c.Mode)
-		if r.cases = append(r.cases, c); c.Got.Verdict != c.Expected && failure.Entry == nil {
+		if c.Got = request.In(c.Mode); r.keep {
+			r.cases = append(r.cases, c)
+		}
+		if c.Got.Verdict != c.Expected && failure.Entry == nil {
 			failure = c
 		}
 		if failure.Entry != nil && c.Got.Verdict == failure.Got.Verdict {

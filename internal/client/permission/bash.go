@@ -110,11 +110,11 @@ func (p part) hasWideGap() bool {
 }
 
 func (s *session) restrictParts(l *line) (f finding) {
-	for _, p := range l.parts {
+	for i, p := range l.parts {
 		if s.staysPut(l, p) {
 			continue
 		}
-		all := append(p.spellingsToRestrict(), p.quotedCommand().spellingsToRestrict()...)
+		all := l.restricted(i)
 		found := s.denyOrAsk(all.match)
 		if found.grade == denied {
 			found = s.softened(l, all, found)

@@ -5,11 +5,31 @@ import (
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Cache parses each rule once, however many profiles inherit it. A nil Cache parses every time.
-type Cache struct{ rules sync.Map }
+type Cache struct {
+	rules    sync.Map
+	lines    parallel.Memo[command, reading]
+	calls    parallel.Memo[string, parsedCall]
+	verdicts parallel.Memo[command, guardSays]
+}
+
+type parsedCall struct {
+	call Call
+	err  error
+}
+
+// Call is ParseCall, once for each text. The caller must not change the call's input.
+func (c *Cache) Call(text string) (Call, error) {
+	parsed := c.calls.Get(text, func() (parsed parsedCall) {
+		parsed.call, parsed.err = ParseCall(text)
+		return parsed
+	})
+	return parsed.call, parsed.err
+}
 
 // Append appends the rule that each entry of a list holds.
 func (c *Cache) Append(rules []*Rule, entries *tree.Node, list Verdict, scope client.Scope) []*Rule {

@@ -13,7 +13,8 @@ type commandPattern struct {
 	// literal is the one command that the pattern spells out: all of an exact one, or what precedes ":*".
 	literal string
 	// lead is text without blanks that every match starts with.
-	lead string
+	lead      string
+	leadBytes uint64
 }
 
 func parseCommandPattern(spec string) commandPattern {
@@ -21,6 +22,7 @@ func parseCommandPattern(spec string) commandPattern {
 	if c.lead = c.pieces[0]; strings.ContainsAny(c.lead, " \t") {
 		c.lead = c.lead[:strings.IndexAny(c.lead, " \t")]
 	}
+	c.leadBytes = bytesIn(c.lead)
 	return c
 }
 
@@ -82,5 +84,6 @@ func (c *commandPattern) matches(s spelling) bool {
 }
 
 func (c *commandPattern) covers(other *commandPattern) bool {
-	return c.matches(spell(other.pieces.fill(anyText))) && (other.bare == "" || c.matches(spell(other.bare)))
+	return strings.HasPrefix(other.pieces[0], c.lead) &&
+		c.matches(spell(other.pieces.fill(anyText))) && (other.bare == "" || c.matches(spell(other.bare)))
 }

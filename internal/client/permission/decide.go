@@ -32,38 +32,6 @@ func (d Decision) String() string {
 	return matched + ", " + d.Why
 }
 
-// Request is a call put to a policy. It keeps what does not depend on the mode, and so is not safe for concurrent use.
-type Request struct {
-	*Policy
-	call Call
-
-	line      *line   // nil until the command is parsed
-	approvals []*Rule // the allow rules that the latest decision met
-
-	judged      bool // the guards have seen it
-	guardAction guard.Action
-	guardRule   *tree.Node
-}
-
-// Request prepares a call to be decided in several modes.
-func (p *Policy) Request(call Call) *Request { return &Request{Policy: p, call: call} }
-
-func (r *Request) parsed() (_ *line, err error) {
-	if r.line == nil {
-		r.line, err = readLine(r.call.Subject(), r.place)
-	}
-	return r.line, err
-}
-
-func (r *Request) guardsSay() (guard.Action, *tree.Node) {
-	if !r.judged {
-		call := guard.Call{Tool: r.call.Tool, Command: r.call.Subject(), Cwd: r.place.cwd(), Home: r.place.Home}
-		r.guardAction, r.guardRule = client.JudgeByGuards(r.guards, call)
-		r.judged = true
-	}
-	return r.guardAction, r.guardRule
-}
-
 // session is one request being decided in one mode.
 type session struct {
 	*Request
@@ -104,6 +72,9 @@ func (d Decision) then(verdict Verdict, clause string) Decision {
 }
 
 func (s *session) grade() finding {
+	if s.call.Tool == "Bash" {
+		_, _ = s.parsed() // it narrows the rules, and toolCheck reports the error
+	}
 	if r := s.toolRule(Deny); r != nil {
 		return byRule(r)
 	}

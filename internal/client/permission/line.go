@@ -27,7 +27,9 @@ type line struct {
 	captures                          bool // it sets a variable to the output of a command
 	loops, piped, background, invalid bool
 	cuts                              []cut
-	flat                              string // what flattened returns, once it has
+	flat                              string      // what flattened returns, once it has
+	all                               string      // the same for allText
+	restrictable                      []spellings // and for restricted
 }
 
 // cut replaces a span of a line's text, to give the form in which rules see the whole of it.

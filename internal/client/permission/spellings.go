@@ -142,6 +142,17 @@ func (p part) spellingsToRestrict() (all spellings) {
 	return all
 }
 
+// restricted returns those of the line's part at that index, and of the command that it quotes.
+func (l *line) restricted(index int) spellings {
+	if l.restrictable == nil {
+		l.restrictable = make([]spellings, len(l.parts))
+		for i, p := range l.parts {
+			l.restrictable[i] = append(p.spellingsToRestrict(), p.quotedCommand().spellingsToRestrict()...)
+		}
+	}
+	return l.restrictable[index]
+}
+
 var (
 	plainVariables  = wordSet("variables")
 	localeVariables = wordSet("locale-variables")

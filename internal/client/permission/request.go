@@ -1,0 +1,144 @@
+package permission
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Request is a call put to a policy. It keeps what does not depend on the mode, and so is not safe for concurrent use.
+type Request struct {
+	*Policy
+	call Call
+	// rules are the policy's. Once a command is parsed, those that cannot match it are left out.
+	rules map[Verdict][]*Rule
+	// shared, if set, keeps the work on this call for other policies.
+	shared *Cache
+
+	line      *line   // nil until the command is parsed
+	approvals []*Rule // the allow rules that the latest decision met
+
+	judged bool // the guards have seen it
+	guardSays
+}
+
+type guardSays struct {
+	guardAction guard.Action
+	guardRule   *tree.Node
+}
+
+// Request prepares a call to be decided in several modes.
+func (p *Policy) Request(call Call) *Request { return &Request{Policy: p, call: call, rules: p.rules} }
+
+// Request is [Policy.Request] for a call that many policies decide. The cache keeps what they share, for as long as it lives.
+func (c *Cache) Request(p *Policy, call Call) *Request {
+	r := p.Request(call)
+	r.shared = c
+	return r
+}
+
+// command is a shell command in a place, and for a guard's verdict the hook and the tool too.
+type command struct {
+	text  string
+	place Place
+	hook  *tree.Node
+	tool  string
+}
+
+type reading struct {
+	line *line
+	err  error
+}
+
+func (r *Request) parsed() (*line, error) {
+	if r.line != nil {
+		return r.line, nil
+	}
+	text := r.call.Subject()
+	read := func() (result reading) {
+		if result.line, result.err = readLine(text, r.place); result.err == nil && r.shared != nil {
+			result.line.finish()
+		}
+		return result
+	}
+	var result reading
+	if r.shared != nil {
+		result = r.shared.lines.Get(command{text: text, place: r.place}, read)
+	} else {
+		result = read()
+	}
+	if r.line = result.line; result.err == nil {
+		r.narrow()
+	}
+	return r.line, result.err
+}
+
+// finish works out what a line otherwise leaves until it is needed, so that goroutines can share it.
+func (l *line) finish() {
+	l.flattened()
+	l.allText()
+	for i := range l.parts {
+		l.restricted(i)
+	}
+}
+
+// narrow leaves out the Bash rules whose first word is nowhere in the line. Most rules are for other programs,
+// and a decision goes through the lists many times.
+func (r *Request) narrow() {
+	const fewRules = 24
+	// The commands of a script are read apart from the line.
+	if len(r.rules[Deny])+len(r.rules[Ask])+len(r.rules[Allow]) <= fewRules || r.line.has(func(p part) bool { return runsScript(p.innermost()) }) {
+		return
+	}
+	text := r.line.allText()
+	present, narrowed := bytesIn(text), make(map[Verdict][]*Rule, len(Lists))
+	for _, list := range Lists {
+		var kept []*Rule
+		for _, rule := range r.rules[list] {
+			if rule.command.leadBytes&^present == 0 && strings.Contains(text, rule.command.lead) || rule.Tool != "Bash" {
+				kept = append(kept, rule)
+			}
+		}
+		narrowed[list] = kept
+	}
+	r.rules = narrowed
+}
+
+// allText returns a text that holds the first word of each of the line's spellings.
+func (l *line) allText() string {
+	if l.all == "" {
+		all := []string{l.text, l.flattened()}
+		for _, p := range l.parts {
+			all = append(append(all, asWritten(p.words)), texts(p.words)...)
+		}
+		l.all = strings.Join(slices.Compact(all), " ")
+	}
+	return l.all
+}
+
+// bytesIn returns a set that has a bit for each byte of the text.
+func bytesIn(text string) (set uint64) {
+	for i := range len(text) {
+		set |= 1 << (text[i] % 61) // 61 keeps the digits apart from the lower-case letters
+	}
+	return set
+}
+
+func (r *Request) guardsSay() (guard.Action, *tree.Node) {
+	if !r.judged {
+		call := guard.Call{Tool: r.call.Tool, Command: r.call.Subject(), Cwd: r.place.cwd(), Home: r.place.Home}
+		judge := func() (says guardSays) {
+			says.guardAction, says.guardRule = client.JudgeByGuards(r.guards, call)
+			return says
+		}
+		if r.judged = true; r.shared != nil && len(r.guards) == 1 {
+			r.guardSays = r.shared.verdicts.Get(command{call.Command, r.place, r.guards[0].Node, call.Tool}, judge)
+		} else {
+			r.guardSays = judge()
+		}
+	}
+	return r.guardAction, r.guardRule
+}
