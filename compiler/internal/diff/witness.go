@@ -13,9 +13,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/parallel"
 )
 
-// mostSearches is the number of profiles, of those that one change reaches, in which its witness is sought afresh.
-// The others only confirm what those found, unless it does not hold for them.
-const mostSearches = 16
+// A change's witness is sought afresh in mostSearches of the profiles that it reaches, or in fewer if that would come to more than
+// searchBudget for all changes. The others only confirm what those found, unless it does not hold for them.
+const mostSearches, searchBudget = 16, 2000
 
 // outdoes reports whether w shows more than other does: a looser verdict for a loosening, or else a longer move. Either may be nil.
 func (w *Witness) outdoes(other *Witness) bool {
@@ -127,6 +127,13 @@ type witnessJob struct {
 // findWitnesses gives the changes their witnesses. Each is confirmed on both sides of its own profile.
 func (f *fleets) findWitnesses(names []string, found []changes) {
 	searching, confirming, reached := make([]witnessJob, len(names)), make([]witnessJob, len(names)), map[changeID]int{}
+	distinct := map[changeID]bool{}
+	for i := range found {
+		for j := range found[i] {
+			distinct[found[i][j].id()] = true
+		}
+	}
+	searches := min(mostSearches, max(1, searchBudget/(len(distinct)+1)))
 	for i, name := range names {
 		searching[i].profile, confirming[i].profile = name, name
 		for j := range found[i] {
@@ -134,19 +141,19 @@ func (f *fleets) findWitnesses(names []string, found []changes) {
 			if change.probe == nil || change.Direction == same || change.Direction == unclassified {
 				continue
 			}
-			if reached[change.id()]++; reached[change.id()] > mostSearches {
+			if reached[change.id()]++; reached[change.id()] > searches {
 				job = &confirming[i]
 			}
 			job.changes = append(job.changes, change)
 		}
 	}
 	parallel.Each(searching, func(job witnessJob) { f.setWitnesses(job, nil) })
-	proven := map[changeID][]permission.Call{}
+	proven := map[changeID][]*Witness{}
 	for _, job := range searching {
 		for _, change := range job.changes {
 			id, w := change.id(), change.Witness
-			if w != nil && !slices.ContainsFunc(proven[id], func(call permission.Call) bool { return call.String() == w.Call.String() }) {
-				proven[id] = append(proven[id], w.Call)
+			if w != nil && !slices.ContainsFunc(proven[id], func(known *Witness) bool { return known.Call.String() == w.Call.String() }) {
+				proven[id] = append(proven[id], w)
 			}
 		}
 	}
@@ -154,7 +161,7 @@ func (f *fleets) findWitnesses(names []string, found []changes) {
 }
 
 // setWitnesses tries the proven calls first. If it is given any, it passes over a change that has none.
-func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]permission.Call) {
+func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
 	type setting struct {
 		system   client.System
 		snippets bool
@@ -176,12 +183,21 @@ func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]permission.C
 }
 
 // witness searches the known calls and then the probe's. If it finds nothing, it says so in the change's detail.
-func (p policies) witness(change *change, known []permission.Call) *Witness {
+func (p policies) witness(change *change, known []*Witness) *Witness {
 	modes, direction := p.modes(change.probe), change.Direction
 	if direction == mixed {
 		direction = looser
 	}
-	if w := p.search(known, modes, direction); w != nil {
+	proven := make([]permission.Call, len(known))
+	for i, old := range known {
+		proven[i] = old.Call
+	}
+	if len(known) == 1 && slices.Contains(modes, known[0].Mode) {
+		if w := p.first(proven, []client.Mode{known[0].Mode}, direction); w != nil && w.Before == known[0].Before && w.After == known[0].After {
+			return w
+		}
+	}
+	if w := p.search(proven, modes, direction); w != nil {
 		return w
 	}
 	calls := change.probe.calls()
