@@ -34,7 +34,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift
 	}
 	for _, rules := range candidates {
 		for _, wide := range rules {
-			if len(wide.exemptions) > 0 || !wide.Covers(r.Rule) || d.onlyToolsCovered(r, wide) {
+			if !wide.Covers(r.Rule) || len(wide.exemptions) > 0 || d.onlyToolsCovered(r, wide) {
 				continue
 			}
 			// A rule that was widened is plainly looser, whatever the narrow one did besides.

@@ -116,7 +116,7 @@ func (s *side) consider(t trial) (considered, problem) {
 		widest = append(widest, parse(candidates[0].rule))
 	}
 	// A path, a redirection, an ask rule or the guard can hold a line up whatever is allowed.
-	if request.Policy = request.Allowing(widest...); request.In(q.mode).Verdict != permission.Allow {
+	if request.Allowing(widest...).Decide(q.call, q.mode).Verdict != permission.Allow {
 		return considered{verdict: d.Verdict}, ""
 	}
 	// Prompts are kept to the end, and most say the same of where they were made.

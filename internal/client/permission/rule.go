@@ -148,6 +148,11 @@ func (r *Rule) matchesName(name string) bool {
 // Covers reports whether r matches every call that other does, each as an entry of its own
 // list and scope. It errs towards false, and knows nothing of "!" rules nearby.
 func (r *Rule) Covers(other *Rule) bool {
+	// Most rules are for another program, which this tells at once.
+	return r.command.leadBytes&^other.command.leadBytes == 0 && r.covers(other)
+}
+
+func (r *Rule) covers(other *Rule) bool {
 	switch {
 	case r.Kind == Inert || other.Kind == Inert || r.Negated || other.Negated:
 		return false
