@@ -29,13 +29,16 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 // pullRequest is a scratch repository, checked out as a runner would have it.
 type pullRequest struct{ dir, runner string }
 
-func newPullRequest(t *testing.T, old, replacement string) pullRequest {
+// reviewedRule is the line of the example policy that a pull request replaces.
+const reviewedRule = `"Bash(aws s3 rm *)",`
+
+func newPullRequest(t *testing.T, replacement string) pullRequest {
 	pr := pullRequest{t.TempDir(), t.TempDir()}
 	must(t, os.CopyFS(filepath.Join(pr.dir, "profiles"), os.DirFS(filepath.Join(repository, "examples/policy-repository/profiles"))))
 	const commit = "git add -A && git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m change"
 	succeed(t, pr.command("git init -q && "+commit))
 	file := filepath.Join(pr.dir, "profiles/security.hcl")
-	writeFile(t, file, strings.Replace(string(readFile(t, file)), old, replacement, 1))
+	writeFile(t, file, strings.Replace(string(readFile(t, file)), reviewedRule, replacement, 1))
 	succeed(t, pr.command(commit))
 	return pr
 }
@@ -60,13 +63,12 @@ func (pr pullRequest) review(t *testing.T, env ...string) outcome {
 
 func TestActionReviewsAPullRequest(t *testing.T) {
 	t.Parallel()
-	const rule = `"Bash(aws s3 rm *)",`
-	wantOutcome(t, newPullRequest(t, rule, rule+` "Bash(helm *)",`).review(t), 0, "direction=stricter", "dist=", "The policy builds")
-	looser := newPullRequest(t, rule, "")
+	wantOutcome(t, newPullRequest(t, reviewedRule+` "Bash(helm *)",`).review(t), 0, "direction=stricter", "dist=", "The policy builds")
+	looser := newPullRequest(t, "")
 	wantOutcome(t, looser.review(t), 1, "direction=looser", "aws s3 rm", "needs approval")
 	wantOutcome(t, looser.review(t, "FAIL_ON=never"), 0, "direction=looser")
 	wantOutcome(t, looser.review(t, "GITHUB_EVENT_NAME=pull_request_target"), 2, "Use the pull_request event")
-	broken := newPullRequest(t, rule, `"bash(x\n::set-output name=a::b)",`).review(t)
+	broken := newPullRequest(t, `"bash(x\n::set-output name=a::b)",`).review(t)
 	if wantOutcome(t, broken, 1, "::error file=profiles/security.hcl,line=",
 		"does not build"); strings.Contains(broken.stdout, "\n::set-output") {
 		t.Errorf("a rule became a workflow command:\n%s", broken.stdout)

@@ -145,10 +145,11 @@ func TestDiffPredictsWhichRecordedCallsChange(t *testing.T) {
 
 func TestActionShowsWhomAChangeDisrupts(t *testing.T) {
 	t.Parallel()
-	const rule = `"Bash(aws s3 rm *)",`
 	calls := filepath.Join(t.TempDir(), "last week.jsonl")
 	writeFile(t, calls, `{"tool":"Bash","input":{"command":"helm list -n shop"},"profile":"web","user":"a"}`)
-	review := func(env ...string) outcome { return newPullRequest(t, rule, rule+` "Bash(helm *)",`).review(t, env...) }
+	review := func(env ...string) outcome {
+		return newPullRequest(t, reviewedRule+` "Bash(helm *)",`).review(t, env...)
+	}
 	const stopped = "would have stopped 1 call by 1 person in `web`"
 	wantOutcome(t, review("CALLS="+calls+"\n"), 0, stopped, "helm list -n shop")
 	quiet := review("CALLS="+calls, "EXAMPLES=false")

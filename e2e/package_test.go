@@ -64,7 +64,9 @@ func compileRelease(t *testing.T, policy, revision string) string {
 	}
 	must(t, os.Symlink(binDir, filepath.Join(programs, "linux-"+runtime.GOARCH)))
 	for _, arch := range dist.Archs {
-		for _, name := range []string{"darwin-%/ccfleet", "darwin-%/ccfleet-guard", "windows-%/ccfleet.exe", "windows-%/ccfleet-guard.exe"} {
+		for _, name := range []string{
+			"darwin-%/ccfleet", "darwin-%/ccfleet-guard", "windows-%/ccfleet.exe", "windows-%/ccfleet-guard.exe",
+		} {
 			name = strings.Replace(name, "%", arch, 1)
 			writeFile(t, filepath.Join(programs, name), "a stand-in for "+name)
 		}

@@ -84,7 +84,8 @@ and each host gets a stamp, to which ccfleet verify holds it.`,
 				if err != nil {
 					return err
 				}
-				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.", describeProfiles(profilesOf(result.Files)), outDir,
+				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.",
+					describeProfiles(profilesOf(result.Files)), outDir,
 					text.Count(changes.Written, "file"), len(result.Files)-changes.Written, changes.Removed)
 			}
 			return output.report(cmd, sources, findings, success)

@@ -78,7 +78,8 @@ func foldVariants(rows []Row) (folded []Row) {
 		agree := len(variants) > 1 && len(variants) == len(row.Profile.Fleet.Profile(plain).Variants()) &&
 			!slices.ContainsFunc(variants, func(other Row) bool {
 				return !slices.EqualFunc(row.cells(), other.cells(), func(a, b *Cell) bool { return *a == *b }) ||
-					!slices.EqualFunc(row.Profile.Exceptions, other.Profile.Exceptions, func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
+					!slices.EqualFunc(row.Profile.Exceptions, other.Profile.Exceptions,
+						func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
 			})
 		if !agree {
 			folded = append(folded, row)

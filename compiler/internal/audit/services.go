@@ -28,7 +28,8 @@ func (s subject) servers() Cell {
 	var first *tree.Node
 	for _, server := range s.view.Servers() {
 		what := server.Value.Get(client.ServerNeeds(server.Value)).Str()
-		names, described, first = append(names, server.Name), append(described, server.Name+" ("+secret.Mask(what)+")"), cmp.Or(first, server.Value)
+		names, first = append(names, server.Name), cmp.Or(first, server.Value)
+		described = append(described, server.Name+" ("+secret.Mask(what)+")")
 	}
 	value, sentences := named(names, "server"), listed("Servers", described)
 	switch allowed := s.view.AllowedServers(); {

@@ -105,7 +105,8 @@ func (p *pair) compare() {
 
 // readable reports whether the profile was merged from all that its authors wrote.
 func readable(p *resolve.Profile) bool {
-	return !slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool { return !form.Resolved }) && !slices.ContainsFunc(p.Lineage(), func(ancestor *resolve.Profile) bool {
+	unresolved := func(form *resolve.Profile) bool { return !form.Resolved }
+	return !slices.ContainsFunc(p.Forms(), unresolved) && !slices.ContainsFunc(p.Lineage(), func(ancestor *resolve.Profile) bool {
 		return ancestor.Source.Faults.Has(diag.Error)
 	})
 }

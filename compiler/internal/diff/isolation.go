@@ -51,7 +51,7 @@ func (p *pair) boundary() {
 			if after == nil {
 				p.replaced(looser, key, before, after).Detail = "Traffic no longer passes the company's proxy."
 			} else {
-				p.replaced(unclassified, key, before, after).Detail = "This proxy receives all that the agent sends, and resolves its hosts."
+				p.replaced(unclassified, key, before, after).Detail = "This proxy gets all that the agent sends, and resolves its hosts."
 			}
 		case "direct":
 			p.list(listChange{key: key, before: before, after: after, gain: looser})

@@ -24,7 +24,7 @@ func notAlsoDenied(settings *tree.Node) *tree.Node {
 
 // sandboxSystems compares the list of the only systems that have the sandbox, on those that the profile runs on.
 func (d *document) sandboxSystems(before, after *tree.Node) {
-	systems := d.pair.systems
+	systems := d.systems
 	if d.scope == floorScope {
 		systems = client.Systems
 	}

@@ -157,7 +157,8 @@ func chain(statements []string, bypass bool) string {
 }
 
 func profileIn(policy string) *resolve.Profile {
-	return resolve.Resolve(syntax.Parse([]text.File{{Path: "0.hcl", Data: []byte(policy)}}, nil), emit.Targets(), policytest.Today).Profile("p")
+	parsed := syntax.Parse([]text.File{{Path: "0.hcl", Data: []byte(policy)}}, nil)
+	return resolve.Resolve(parsed, emit.Targets(), policytest.Today).Profile("p")
 }
 
 func policyOf(p *resolve.Profile, snippets bool) *permission.Policy {

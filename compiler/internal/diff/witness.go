@@ -193,7 +193,8 @@ func (p policies) witness(change *change, known []*Witness) *Witness {
 		proven[i] = old.Call
 	}
 	if len(known) == 1 && slices.Contains(modes, known[0].Mode) {
-		if w := p.first(proven, []client.Mode{known[0].Mode}, direction); w != nil && w.Before == known[0].Before && w.After == known[0].After {
+		w := p.first(proven, []client.Mode{known[0].Mode}, direction)
+		if w != nil && w.Before == known[0].Before && w.After == known[0].After {
 			return w
 		}
 	}

@@ -59,7 +59,8 @@ func (o *output) srtSettings() *tree.Node {
 		With(list(".", "~/.claude", "~/.claude.json", "/tmp"), "filesystem", "allowWrite")
 	if company := o.isolation.Proxy; company != nil {
 		// What is left out here, sandbox-runtime takes from the environment.
-		for name, value := range map[string]string{"http": company.URL(), "https": company.URL(), "noProxy": strings.Join(company.Direct, ",")} {
+		fields := map[string]string{"http": company.URL(), "https": company.URL(), "noProxy": strings.Join(company.Direct, ",")}
+		for name, value := range fields {
 			config = config.With(tree.NewString(value, origin), "network", "parentProxy", name)
 		}
 	}

@@ -24,7 +24,8 @@ type supplies func(*resolve.Fragment) bool
 func valueAt(path []string, value *tree.Node) supplies {
 	return func(f *resolve.Fragment) bool {
 		held := f.Settings.Get(path...)
-		return tree.Equal(held, value) || slices.ContainsFunc(held.Entries(), func(entry *tree.Node) bool { return tree.Equal(entry, value) })
+		return tree.Equal(held, value) ||
+			slices.ContainsFunc(held.Entries(), func(entry *tree.Node) bool { return tree.Equal(entry, value) })
 	}
 }
 

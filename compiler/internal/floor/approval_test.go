@@ -60,7 +60,8 @@ func TestOnlyAnApprovedFragmentOpensASideDoor(t *testing.T) {
 			}
 			copied := underApproval("approved", body, body).Compile(t)
 			policytest.WantErrors(t, copied, "floor-violation")
-			if d := policytest.Finding(t, copied, "floor-violation"); !strings.Contains(d.Detail, `fragment "f"`) && !strings.Contains(body, "!") {
+			d := policytest.Finding(t, copied, "floor-violation")
+			if !strings.Contains(d.Detail, `fragment "f"`) && !strings.Contains(body, "!") {
 				t.Errorf("the fragment is not offered: %+v", d)
 			}
 		})

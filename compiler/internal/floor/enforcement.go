@@ -75,7 +75,9 @@ func (c *check) sandboxStays(relying *tree.Node) {
 	}
 	known := was.Sandbox().Exits()
 	for _, exit := range now.Sandbox().Exits() {
-		isOld := slices.ContainsFunc(known, func(old client.Setting) bool { return old.Key == exit.Key && tree.Equal(old.Value, exit.Value) })
+		isOld := slices.ContainsFunc(known, func(old client.Setting) bool {
+			return old.Key == exit.Key && tree.Equal(old.Value, exit.Value)
+		})
 		if !isOld && !c.allowed(exit.Key, exit.Value, valueAt(strings.Split(exit.Key, "."), exit.Value)) {
 			refuse(exit.Key, exit.Value, "opens a way out of the sandbox with "+exit.Value.String())
 		}

@@ -68,7 +68,8 @@ func drawChain(t *rapid.T, approval bool) []string {
 			body += onBlock
 		case 6, 7:
 			body += "variants = [\"" + name + "\"]\n"
-			texts = append(texts, policytest.Block("fragment", name, rapid.SampledFrom([]string{"managed = " + move, onBlock}).Draw(t, "variant")))
+			body := rapid.SampledFrom([]string{"managed = " + move, onBlock}).Draw(t, "variant")
+			texts = append(texts, policytest.Block("fragment", name, body))
 		default:
 			body += rapid.SampledFrom([]string{"include", "variants"}).Draw(t, "use") + " = [\"" + name + "\"]\n"
 			approved += policytest.Block("fragment", name, rapid.SampledFrom([]string{"managed = " + move, onBlock}).Draw(t, "approved"))
@@ -152,8 +153,10 @@ func TestTheInvariantsHoldInEveryFileWritten(t *testing.T) {
 		}
 		result := policytest.Files{
 			"approved.hcl": policytest.Block("fragment", "a", part()),
-			"0.hcl": policytest.Block("fragment", "b", part()) + policytest.Family(policytest.SudoFloor+"\napprove = [\"approved.hcl\"]\n"+part(),
-				rapid.SampledFrom([]string{``, `targets = ["windows"]`, `targets = ["macos"]`, `targets = ["ansible"]`}).Draw(r, "targets")+"\n"+
+			"0.hcl": policytest.Block("fragment", "b", part()) + policytest.Family(
+				policytest.SudoFloor+"\napprove = [\"approved.hcl\"]\n"+part(),
+				rapid.SampledFrom([]string{``, `targets = ["windows"]`, `targets = ["macos"]`, `targets = ["ansible"]`}).
+					Draw(r, "targets")+"\n"+
 					rapid.SampledFrom([]string{`include`, `variants`}).Draw(r, "use")+` = ["a", "b"]`),
 		}.Compile(t)
 		if built++; result.Files == nil {
@@ -165,7 +168,8 @@ func TestTheInvariantsHoldInEveryFileWritten(t *testing.T) {
 			}
 			settings, err := tree.Decode(file.Data)
 			if err != nil || settings.Lookup("autoMode.hard_deny").Find("$defaults") == nil ||
-				settings.Lookup("permissions.disableBypassPermissionsMode").Str() != "disable" || settings.Lookup("permissions.defaultMode") != nil {
+				settings.Lookup("permissions.disableBypassPermissionsMode").Str() != "disable" ||
+				settings.Lookup("permissions.defaultMode") != nil {
 				r.Fatalf("%s breaks an invariant: %s", file.Path, file.Data)
 			}
 		}

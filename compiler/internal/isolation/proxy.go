@@ -55,7 +55,7 @@ func (r *reader) readProxy() {
 		name, port := client.SplitHost(entry.Text)
 		if port != "" || strings.Contains(name, "*") || hostFault(entry.Text) != "" {
 			r.Add(invalidIsolation, entry.Pos, "%s is not valid in direct", entry).
-				Detail(`Write one address, or a domain such as "corp.example.com", which stands for its subdomains too. Leave out the port.`)
+				Detail(`Write one address, or a domain such as "corp.example.com", which covers its subdomains too. Leave out the port.`)
 			continue
 		}
 		r.Proxy.Direct = append(r.Proxy.Direct, name)

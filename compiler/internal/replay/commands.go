@@ -107,11 +107,14 @@ func safePrefix(words []string) (length int, remark string) {
 	}
 	skipped, _ := lookup("runner", words)
 	inner := words[skipped:]
-	if len(words) > 3 && words[0] == "git" && words[1] == "-C" && isPlain(strings.TrimPrefix(words[2], "/")) {
-		skipped, inner = 2, append([]string{"git"}, words[3:]...)
+	if n, _ := lookup("place", words); n > 0 && n+1 < len(words) && isPlain(strings.TrimPrefix(words[n], "/")) {
+		skipped, inner = n, append([]string{path.Base(words[0])}, words[n+1:]...)
 	}
 	// To a runner, a name with a slash could be anybody's package.
-	if length, remark = lookup("prefix", inner); length == 0 || !isName(inner[0]) {
+	if skipped == 0 || len(inner) == 0 || !isName(inner[0]) {
+		return 0, ""
+	}
+	if length, remark = safePrefix(inner); length == 0 {
 		return 0, ""
 	}
 	return skipped + length, remark

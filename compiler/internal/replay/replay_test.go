@@ -156,6 +156,16 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 			[]string{"Bash(git add a && git commit -m a)", "Bash(go vet && rm a)", "Bash(go build >/etc/a)", "Bash(git add b && git push)"},
 			[]string{"Bash(git add *) 0", "Bash(git commit *) 1"},
 		},
+		"a rule gets no credit for a part that runs without it": {
+			permissions(""), 20,
+			[]string{"Bash(go test ./a | grep a)", "Bash(go test ./b | grep b)", "Bash(grep -E '--- FAIL' a)"},
+			[]string{"Bash(go test *) 2", "Bash(grep *) 1"},
+		},
+		"a package of a workspace, and a module of Python": {
+			permissions(""), 20,
+			[]string{"Bash(pnpm --filter @a/web test x)", "Bash(git -C api add a)", "Bash(uv run python -m pytest a)"},
+			[]string{"Bash(pnpm --filter @a/web test *) 1", "Bash(git -C api add *) 1", "Bash(uv run python -m pytest *) 1"},
+		},
 		"half of a pair is no use": {
 			permissions(""), 1,
 			[]string{"Bash(git add a && git commit)", "Bash(git add b && git commit)", "Bash(git add c && git commit)", "Bash(make)"},
@@ -196,11 +206,11 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 
 func TestSuggestOffersNothingThatRunsAnyCodeOrDestroys(t *testing.T) {
 	calls := []string{"Bash(go test ./a)", "mcp__db__dropTable", "mcp__files__delete_file", "WebFetch(http://10.0.0.1/)", "Edit(a)"}
-	for command := range strings.SplitSeq(`python3 a.py; python3.12 -m pytest; node a.js; bash a.sh; /bin/sh a; ./venv/bin/python a; `+
+	for command := range strings.SplitSeq(`python3 a.py; python3 -m http.server; node a.js; bash a.sh; /bin/sh a; ./venv/bin/python a; `+
 		`xargs rm; env make; sudo make; npx cowsay; npx evil/jest; uv run a.py; uv run python a.py; go run .; cargo run; mise exec -- sh; `+
 		`git push; git push origin main; git -C a push; git -c a=b log; git reset --hard; git clean -fd; git checkout .; git stash drop; `+
 		`git branch -D a; git rebase main; gh api user; gh pr merge 1; gh repo delete a; rm a; rmdir a; mv a b; chmod 777 a; `+
-		`sed -i s/a/b/ a; `+
+		`sed -i s/a/b/ a; pnpm -F a exec sh; pnpm -F a publish; python -m pip install a; `+
 		`find . -delete; curl example.com; ssh host; docker run alpine; docker system prune; kubectl delete pod a; kubectl apply -f a; `+
 		`terraform destroy; npm publish; npm run deploy; npm run db:reset; npm install left-pad; make clean; make install; ./deploy.sh; `+
 		`aws s3 rm a; psql app; kill 1; A=b make; tool --token ghp_Zx8Kq2LmN4pR7sT1vW9yB3cD5fG6hJ0aE2iO`, "; ") {

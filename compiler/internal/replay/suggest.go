@@ -176,13 +176,23 @@ func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
 	}
 	needed := parallel.Map(prompts, func(p *prompt) (used []int) {
 		q, _ := p.question() // it has been asked once
-		request := s.seat(p.profile, p.system).At(q.place).Allowing(rules...).Request(q.call)
-		if d := request.In(q.mode); d.Verdict == permission.Allow {
-			for _, rule := range request.Deciders(d) {
-				if i := slices.Index(rules, rule); i >= 0 {
-					used = append(used, i)
-				}
+		policy := s.seat(p.profile, p.system).At(q.place)
+		request := policy.Allowing(rules...).Request(q.call)
+		d := request.In(q.mode)
+		if d.Verdict != permission.Allow {
+			return nil
+		}
+		deciders := request.Deciders(d)
+		kept := slices.DeleteFunc(slices.Clone(rules), func(rule *permission.Rule) bool { return !slices.Contains(deciders, rule) })
+		// A rule can match a part that runs without it, as tail does.
+		for i := len(kept) - 1; i >= 0 && len(kept) > 1; i-- {
+			rest := slices.Delete(slices.Clone(kept), i, i+1)
+			if policy.Allowing(rest...).Decide(q.call, q.mode).Verdict == permission.Allow {
+				kept = rest
 			}
+		}
+		for _, rule := range kept {
+			used = append(used, slices.Index(rules, rule))
 		}
 		return used
 	})

@@ -51,7 +51,8 @@ func (f *Fleet) sum(fragment *syntax.Fragment, system client.System) *Fragment {
 		}
 		for _, name := range part.Files.Entries() {
 			if file := f.files[name.Text]; file != nil {
-				whole.uses = append(whole.uses, syntax.Use{Name: "file." + file.Name, At: name.Pos, Defined: file.Pos, File: file, Ships: true})
+				whole.uses = append(whole.uses,
+					syntax.Use{Name: "file." + file.Name, At: name.Pos, Defined: file.Pos, File: file, Ships: true})
 				for _, use := range file.Uses {
 					use.At = name.Pos
 					whole.uses = append(whole.uses, use)

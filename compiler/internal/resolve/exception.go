@@ -33,7 +33,8 @@ func (p *Profile) applicableExceptions() []Exception {
 		for _, e := range holder.Source.Exceptions {
 			if slices.ContainsFunc(lineage[i:], func(named *Profile) bool {
 				return (named == p || e.Descendants.IsTrue()) &&
-					(e.Profiles.Find(named.Source.Name) != nil || p.variant != nil && e.Profiles.Find(named.Source.Name+"."+p.variant.Text) != nil)
+					(e.Profiles.Find(named.Source.Name) != nil ||
+						p.variant != nil && e.Profiles.Find(named.Source.Name+"."+p.variant.Text) != nil)
 			}) {
 				applicable = append(applicable, Exception{e, holder})
 			}

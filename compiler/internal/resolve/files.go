@@ -91,7 +91,7 @@ func (p *Profile) ship(shipped []Shipped, file *syntax.File, at tree.Pos, faults
 			}
 			if taken[name] = s.File; other != nil && s.File == file {
 				faults.Add(syntax.InvalidFile, at, "file %q would replace %s of file %q", file.Name, path.Base(each.Path), other.Name).
-					Detail("A place holds one file, whatever the case of its name, and a descendant cannot replace it. Choose another name.").
+					Detail("A place holds one file, in upper or lower case, and a descendant cannot replace it. Choose another name.").
 					See(other.Pos, "the other")
 				return shipped[:len(shipped)-1]
 			}

@@ -38,7 +38,8 @@ profile "q" {
 	policytest.WantValue(t, result, "q/windows/managed-settings.json", "env.AUDIT", `"C:\\Program Files\\ccfleet\\files\\audit\\audit.ps1"`)
 	// p has dropped the value, and still ships the file.
 	for path, want := range map[string]string{
-		"p/files/opt/ccfleet/files/audit/audit.sh": "#!/bin/sh\necho\n", "p/macos/files/opt/ccfleet/files/audit/audit.sh": "#!/bin/sh\necho\n",
+		"p/files/opt/ccfleet/files/audit/audit.sh":                    "#!/bin/sh\necho\n",
+		"p/macos/files/opt/ccfleet/files/audit/audit.sh":              "#!/bin/sh\necho\n",
 		"p/windows/files/Program Files/ccfleet/files/audit/audit.ps1": "echo\r\n",
 	} {
 		if got := policytest.FileOf(t, result, path); string(got) != want {
@@ -64,7 +65,8 @@ locals { paths = { audit = file.audit.path, notes = file.notes.path } }
 		`files = ["windows"]`:                           "",
 		`managed = { env = { A = local.paths.notes } }`: "opt/ccfleet/files/notes/notes.md",
 		`on "macos" { files = ["notes"] }`:              "",
-		`files = ["skill"]`:                             "etc/claude-code/.claude/skills/deploy/SKILL.md etc/claude-code/.claude/skills/deploy/run.py",
+		`files = ["skill"]`: "etc/claude-code/.claude/skills/deploy/SKILL.md " +
+			"etc/claude-code/.claude/skills/deploy/run.py",
 		policytest.SudoFloor + policytest.ExceptionFor(`managed = { env = { A = file.audit.path } }`): "opt/ccfleet/files/audit/audit.sh",
 	} {
 		result := withFiles(declared + policytest.Block("profile", "p", body)).Compile(t)

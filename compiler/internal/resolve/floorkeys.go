@@ -14,7 +14,8 @@ func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 	s := p.Source
 	for _, key := range slices.Concat(s.Delegate.Entries(), s.Forbid.Entries()) {
 		entry := client.Root()
-		if key.Text == "mcp" || key.Text == "files" && s.Forbid.Find("files") != key || strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
+		if key.Text == "mcp" || key.Text == "files" && s.Forbid.Find("files") != key ||
+			strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
 			continue
 		}
 		for name := range strings.SplitSeq(key.Text, ".") {

@@ -99,7 +99,8 @@ profile "plain" {
 	}
 	result := policy.Compile(t)
 	for name, want := range map[string][]string{
-		"p.a": {`"dark"`, "9"}, "p.b": {`"light"`, "9"}, "heir.a": {`"dark"`, "null"}, "heir.b": {`"light"`, "9"}, "plain": {`"auto"`, "null"},
+		"p.a": {`"dark"`, "9"}, "p.b": {`"light"`, "9"},
+		"heir.a": {`"dark"`, "null"}, "heir.b": {`"light"`, "9"}, "plain": {`"auto"`, "null"},
 	} {
 		policytest.WantValue(t, result, name+"/managed-settings.json", "theme", want[0])
 		policytest.WantValue(t, result, name+"/managed-settings.json", "cleanupPeriodDays", want[1])
@@ -120,7 +121,9 @@ func TestFindingsFoldVariantsThatAgree(t *testing.T) {
 }
 
 func TestBypassProfilesTakesPlainNamesAndVariants(t *testing.T) {
-	for list, want := range map[string]string{`"p"`: "", `"p.a", "p.b"`: "", `"p.a"`: "bypass-needs-isolation", `"p", "p.c"`: "unknown-name"} {
+	for list, want := range map[string]string{
+		`"p"`: "", `"p.a", "p.b"`: "", `"p.a"`: "bypass-needs-isolation", `"p", "p.c"`: "unknown-name",
+	} {
 		policytest.WantErrors(t, policytest.Compile(t, "fleet { bypass_profiles = ["+list+"] }", providers, policytest.Block("profile", "p",
 			`variants = ["a", "b"]`, `targets = ["sandbox-runtime"]`, "isolation {\negress = []\nbypass = true\n}")), want)
 	}
@@ -162,7 +165,8 @@ func TestASharedFragmentAppliesOnce(t *testing.T) {
 func TestHelpAloneKeepsTheDefaultRulesBesideAFragments(t *testing.T) {
 	result := policytest.Compile(t, policytest.Block("fragment", "f", "guard {\nrule \"x\" {\nprogram = \"x\"\nreason = \"r\"\n}\n}"),
 		policytest.Block("profile", "p", `include = ["f"]`, `guard { help = "Ask" }`))
-	if got := string(policytest.FileOf(t, result, policytest.ManagedOfP)); strings.Count(got, "--block=") < 3 || !strings.Contains(got, "--block=x") {
+	got := string(policytest.FileOf(t, result, policytest.ManagedOfP))
+	if strings.Count(got, "--block=") < 3 || !strings.Contains(got, "--block=x") {
 		t.Error(got)
 	}
 }
