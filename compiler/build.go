@@ -101,7 +101,8 @@ func checkForm(p *resolve.Profile, want wanted) checked {
 func shippedBy(p *resolve.Profile) (all []check.Shipped) {
 	for _, block := range p.Shipped {
 		for _, file := range block.Files {
-			all = append(all, check.Shipped{Path: p.System.Absolute(file.Path), Executable: file.Executable, Place: file.Place, At: block.At})
+			installed := p.System.Absolute(file.Path)
+			all = append(all, check.Shipped{Path: installed, Executable: file.Executable, Place: file.Place, At: block.At})
 		}
 	}
 	return all

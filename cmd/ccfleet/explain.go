@@ -67,7 +67,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	flags.StringVar(&f.profile, "profile", "", "ask about this `profile`")
 	flags.StringSliceVar(&f.With, "with", nil, "take in these `snippets` of the profile: user, project")
 	flags.StringVar(&f.Mode, "mode", "", "permission `mode` (default: the one that the settings start in)")
-	flags.StringVar(&f.System, "system", "", "`linux`, macos or windows (default: each of a profile's)")
+	flags.StringVar(&f.System, "system", "", "answer for this `system`: linux, macos or windows (default: each that the profile has)")
 	flags.StringVar(&f.Key, "key", "", "instead of a call: where this dotted `key` got its value")
 	flags.StringVar(&f.tool, "tool", "", "instead of a call: the `tool`'s name")
 	flags.StringVar(&f.input, "input", "{}", "with --tool: its input, as `JSON`")

@@ -16,7 +16,8 @@ var linux = []client.System{client.Linux}
 
 var targets = []target{
 	{resolve.Target{Name: "container", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime")}, nil, container},
-	{resolve.Target{Name: "kubernetes", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime_class")}, nil, kubernetes},
+	{resolve.Target{Name: "kubernetes", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime_class")},
+		nil, kubernetes},
 	{resolve.Target{Name: "sandbox-runtime", Systems: linux, Isolates: true, Attributes: everyBoundary}, nil, sandboxRuntime},
 	{resolve.Target{Name: "ansible", Systems: []client.System{client.Linux, client.MacOS}, ForExternal: true}, nil, ansible},
 	{resolve.Target{Name: "macos", Systems: []client.System{client.MacOS}}, checkMacOS, macOS},

@@ -56,7 +56,8 @@ func TestOnlyAnApprovedFragmentOpensASideDoor(t *testing.T) {
 		t.Run(body, func(t *testing.T) {
 			for _, use := range []string{`include = ["f"]`, `variants = ["f"]`, `on "macos" { include = ["f"] }`} {
 				policytest.WantErrors(t, underApproval("approved", body, use).Compile(t), "")
-				policytest.WantErrors(t, underApproval("approved-not", body, use).With("approved/none.hcl", "").Compile(t), "floor-violation")
+				elsewhere := underApproval("approved-not", body, use).With("approved/none.hcl", "")
+				policytest.WantErrors(t, elsewhere.Compile(t), "floor-violation")
 			}
 			copied := underApproval("approved", body, body).Compile(t)
 			policytest.WantErrors(t, copied, "floor-violation")

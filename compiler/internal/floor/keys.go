@@ -64,7 +64,8 @@ func (c *check) noNewKeys(k floorKey) {
 	for _, field := range k.joined.Members() {
 		test := valueAt(append(slices.Clip(k.path), field.Name), field.Value)
 		if c.floor.Get(k.path...).Get(field.Name) == nil && !c.approved(tree.JoinKey(k.key, field.Name), field.Value, test) {
-			c.violation(field.At, k.want, k.key, "%s gains %q", k.key, field.Name).Detail("%s", c.remedy(test, askForFragment, c.holder.Name))
+			c.violation(field.At, k.want, k.key, "%s gains %q", k.key, field.Name).
+				Detail("%s", c.remedy(test, askForFragment, c.holder.Name))
 		}
 	}
 }

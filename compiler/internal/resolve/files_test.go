@@ -134,7 +134,9 @@ func TestFaultyFiles(t *testing.T) {
 			policytest.WantErrors(t, withFiles(
 				policytest.Block("file", "f", c.file)+policytest.Block("file", "guide", to("notes.md", "CLAUDE.md"))+
 					policytest.Block("profile", "p", c.profile),
-				policytest.Files{"odd/{{ x }}.sh": "", "twins/a": "", "twins/A": "", "large": strings.Repeat("x", 4<<20+1)}).Compile(t), c.want)
+				policytest.Files{
+					"odd/{{ x }}.sh": "", "twins/a": "", "twins/A": "", "large": strings.Repeat("x", 4<<20+1),
+				}).Compile(t), c.want)
 		})
 	}
 }

@@ -90,7 +90,8 @@ func (l *line) finish() {
 func (r *Request) narrow() {
 	const fewRules = 24
 	// The commands of a script are read apart from the line.
-	if len(r.rules[Deny])+len(r.rules[Ask])+len(r.rules[Allow]) <= fewRules || r.line.has(func(p part) bool { return runsScript(p.innermost()) }) {
+	if len(r.rules[Deny])+len(r.rules[Ask])+len(r.rules[Allow]) <= fewRules ||
+		r.line.has(func(p part) bool { return runsScript(p.innermost()) }) {
 		return
 	}
 	text := r.line.allText()

@@ -60,7 +60,8 @@ func TestRealRecordsGiveEachCallsModeAndOutcome(t *testing.T) {
 		delete(want, "toolu_"+id)
 	}
 	// Under -p, telemetry records a person's own rule as their answer.
-	want["toolu_user_allow"], want["toolu_again"], want["toolu_user_deny"] = want["toolu_approve"], want["toolu_approve"], want["toolu_reject"]
+	want["toolu_user_allow"], want["toolu_again"] = want["toolu_approve"], want["toolu_approve"]
+	want["toolu_user_deny"] = want["toolu_reject"]
 	check("otlp.jsonl.gz", map[string]int{neverRan: 2})
 	clear(want)
 	check("otlp-no-details.jsonl.gz", map[string]int{noDetails: 43})
