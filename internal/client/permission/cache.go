@@ -14,7 +14,7 @@ type Cache struct {
 	rules    sync.Map
 	lines    parallel.Memo[command, reading]
 	calls    parallel.Memo[string, parsedCall]
-	verdicts parallel.Memo[command, guardSays]
+	verdicts parallel.Memo[guarded, guardSays]
 }
 
 type parsedCall struct {

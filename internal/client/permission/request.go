@@ -40,12 +40,17 @@ func (c *Cache) Request(p *Policy, call Call) *Request {
 	return r
 }
 
-// command is a shell command in a place, and for a guard's verdict the hook and the tool too.
+// command is a shell command in a place.
 type command struct {
 	text  string
 	place Place
-	hook  *tree.Node
-	tool  string
+}
+
+// guarded is all that one guard's verdict depends on.
+type guarded struct {
+	call    guard.Call
+	hook    *tree.Node
+	matcher string
 }
 
 type reading struct {
@@ -66,7 +71,7 @@ func (r *Request) parsed() (*line, error) {
 	}
 	var result reading
 	if r.shared != nil {
-		result = r.shared.lines.Get(command{text: text, place: r.place}, read)
+		result = r.shared.lines.Get(command{text, r.place}, read)
 	} else {
 		result = read()
 	}
@@ -85,10 +90,12 @@ func (l *line) finish() {
 	}
 }
 
+// fewRules is the most that are not worth narrowing.
+const fewRules = 24
+
 // narrow leaves out the Bash rules whose first word is nowhere in the line. Most rules are for other programs,
 // and a decision goes through the lists many times.
 func (r *Request) narrow() {
-	const fewRules = 24
 	// The commands of a script are read apart from the line.
 	if len(r.rules[Deny])+len(r.rules[Ask])+len(r.rules[Allow]) <= fewRules ||
 		r.line.has(func(p part) bool { return runsScript(p.innermost()) }) {
@@ -136,7 +143,7 @@ func (r *Request) guardsSay() (guard.Action, *tree.Node) {
 			return says
 		}
 		if r.judged = true; r.shared != nil && len(r.guards) == 1 {
-			r.guardSays = r.shared.verdicts.Get(command{call.Command, r.place, r.guards[0].Node, call.Tool}, judge)
+			r.guardSays = r.shared.verdicts.Get(guarded{call, r.guards[0].Node, r.guards[0].Matcher}, judge)
 		} else {
 			r.guardSays = judge()
 		}
