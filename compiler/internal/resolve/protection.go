@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -24,10 +23,7 @@ func (p *Profile) deriveProtection() {
 		return
 	}
 	wanted := protection{p.Protect, p.View(client.AnySystem).Sandbox().On()}
-	everywhere := !slices.ContainsFunc(p.Systems(), func(system client.System) bool { return !p.View(system).Sandbox().On() })
-	for _, protected := range p.Fleet.ProtectedPaths(p.Protect) {
-		p.noteWeakProtection(protected, everywhere)
-	}
+	p.noteWeakProtection()
 	for _, name := range p.Protect.Get("env").Entries() {
 		if !wanted.sandboxed && !p.OnlyIsolated() {
 			p.derived.Add(ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
@@ -35,15 +31,7 @@ func (p *Profile) deriveProtection() {
 					"Set sandbox.enabled = true, or keep the variable out of the client's environment.")
 		}
 	}
-	p.derived = slices.CompactFunc(p.derived, func(a, b diag.Diagnostic) bool {
-		return a.Summary == b.Summary && a.File == b.File && a.Line == b.Line && a.Column == b.Column
-	})
 	p.Managed = client.Root().Merge(p.Managed, p.Fleet.protections.Get(wanted, wanted.settings))
-}
-
-// ProtectedPaths is the function of that name, once for each block. The caller must not change them.
-func (f *Fleet) ProtectedPaths(protect *tree.Node) []ProtectedPath {
-	return f.protectedPaths.Get(protect, func() []ProtectedPath { return ProtectedPaths(protect) })
 }
 
 func (p protection) settings() (derived *tree.Node) {
@@ -77,23 +65,32 @@ func (p protection) settings() (derived *tree.Node) {
 func (p ProtectedPath) inProject() bool { return strings.HasPrefix(p.SandboxPath(), ".") }
 
 // noteWeakProtection says where nothing but permission rules holds a path.
-func (p *Profile) noteWeakProtection(protected ProtectedPath, sandboxed bool) {
-	switch entry := protected.Entry; {
-	case !sandboxed && !p.OnlyIsolated():
+func (p *Profile) noteWeakProtection() {
+	paths := p.Fleet.protectedPaths.Get(p.Protect, func() []ProtectedPath { return ProtectedPaths(p.Protect) })
+	if len(paths) == 0 {
+		return
+	}
+	unsandboxed := slices.ContainsFunc(p.Systems(), func(system client.System) bool { return !p.View(system).Sandbox().On() })
+	switch {
+	case unsandboxed && !p.OnlyIsolated():
 		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are held by permission rules alone").
 			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. " +
 				"Set sandbox.enabled = true to have the operating system enforce them.")
-	case !sandboxed && p.InImage():
+	case unsandboxed && p.InImage():
 		// The host's own files never enter a container.
-		if protected.inProject() {
+		if slices.ContainsFunc(paths, ProtectedPath.inProject) {
 			p.derived.Add(protectRulesOnly, p.Protect.Pos,
 				"in a pod or a dev container, protected paths of the project are held by permission rules alone").
 				Detail("The run scripts shield those that exist at the start. " +
 					"Elsewhere a script could open them, so keep secrets out of the workspace.")
 		}
-	case !protected.Read && pattern.HasWildcard(protected.SandboxPath()):
-		p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are held by permission rules alone", entry).
-			Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. " +
-				"Name the directory to have it enforced there.")
+	default:
+		for _, protected := range paths {
+			if entry := protected.Entry; !protected.Read && pattern.HasWildcard(protected.SandboxPath()) {
+				p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are held by permission rules alone", entry).
+					Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. " +
+						"Name the directory to have it enforced there.")
+			}
+		}
 	}
 }
