@@ -23,5 +23,8 @@ func TestHostCovers(t *testing.T) {
 		if got := HostCovers(c.wide, c.narrow); got != c.want {
 			t.Errorf("HostCovers(%q, %q) = %v", c.wide, c.narrow, got)
 		}
+		if got := NewHostSet([]string{c.wide}).Covers(c.narrow); got != c.want {
+			t.Errorf("a set of %q covers %q: %v", c.wide, c.narrow, got)
+		}
 	}
 }

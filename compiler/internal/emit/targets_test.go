@@ -13,6 +13,8 @@ func TestTargetsRefuseWhatCannotWorkThere(t *testing.T) {
 		sandbox  = `managed = { sandbox = { enabled = true, failIfUnavailable = true, allowUnsandboxedCommands = false } }`
 		isolated = `isolation { egress = ["api.anthropic.com"] }`
 	)
+	// In a Windows script, each of these letters takes six bytes or more.
+	prose := func(letters int) string { return `managed = { claudeMd = "` + strings.Repeat("é", letters) + `" }` }
 	for lines, want := range map[[3]string]string{
 		{`targets = ["macos", "ansible"]`, sandbox}:    "",
 		{`targets = ["windows"]`, sandbox}:             "target-refuses",
@@ -21,9 +23,15 @@ func TestTargetsRefuseWhatCannotWorkThere(t *testing.T) {
 		{`targets = ["sandbox-runtime"]`, sandbox, isolated}:                                                       "target-refuses",
 		{`targets = ["macos"]`, `managed = { language = "a\u0001" }`}:                                              "target-refuses",
 		{`targets = ["windows"]`, `managed = { permissions = { deny = ["Bash(a)"] } }`}:                            "no-powershell-twin",
+		{`targets = ["windows"]`, prose(8_000)}:                                                                    "",
+		{`targets = ["windows"]`, prose(40_000)}:                                                                   "target-refuses",
 	} {
-		if got := policytest.FaultsOf(policytest.Compile(t, policytest.Block("profile", "p", lines[:]...)).Diagnostics); got != want {
-			t.Errorf("%s: %q, want %q", lines, got, want)
+		policy := policytest.Files{"policy.hcl": policytest.Block("profile", "p", lines[:]...)}
+		if got := policytest.FaultsOf(policy.Compile(t).Diagnostics); got != want {
+			t.Errorf("%.100s: %q, want %q", lines, got, want)
+		}
+		if _, findings, err := policy.Load().Validate(); err != nil || policytest.FaultsOf(findings) != want {
+			t.Errorf("%.100s: validate gives %+v (%v), want %q", lines, findings, err, want)
 		}
 	}
 }

@@ -68,8 +68,8 @@ func drawChain(t *rapid.T, approval bool) []string {
 			body += onBlock
 		case 6, 7:
 			body += "variants = [\"" + name + "\"]\n"
-			body := rapid.SampledFrom([]string{"managed = " + move, onBlock}).Draw(t, "variant")
-			texts = append(texts, policytest.Block("fragment", name, body))
+			variant := rapid.SampledFrom([]string{"managed = " + move, onBlock}).Draw(t, "variant")
+			texts = append(texts, policytest.Block("fragment", name, variant))
 		default:
 			body += rapid.SampledFrom([]string{"include", "variants"}).Draw(t, "use") + " = [\"" + name + "\"]\n"
 			approved += policytest.Block("fragment", name, rapid.SampledFrom([]string{"managed = " + move, onBlock}).Draw(t, "approved"))

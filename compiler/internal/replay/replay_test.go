@@ -210,7 +210,7 @@ func TestSuggestOffersNothingThatRunsAnyCodeOrDestroys(t *testing.T) {
 		`xargs rm; env make; sudo make; npx cowsay; npx evil/jest; uv run a.py; uv run python a.py; go run .; cargo run; mise exec -- sh; `+
 		`git push; git push origin main; git -C a push; git -c a=b log; git reset --hard; git clean -fd; git checkout .; git stash drop; `+
 		`git branch -D a; git rebase main; gh api user; gh pr merge 1; gh repo delete a; rm a; rmdir a; mv a b; chmod 777 a; `+
-		`sed -i s/a/b/ a; pnpm -F a exec sh; pnpm -F a publish; python -m pip install a; `+
+		`python3.12 -m pytest; sed -i s/a/b/ a; pnpm -F a exec sh; pnpm -F a publish; python -m pip install a; `+
 		`find . -delete; curl example.com; ssh host; docker run alpine; docker system prune; kubectl delete pod a; kubectl apply -f a; `+
 		`terraform destroy; npm publish; npm run deploy; npm run db:reset; npm install left-pad; make clean; make install; ./deploy.sh; `+
 		`aws s3 rm a; psql app; kill 1; A=b make; tool --token ghp_Zx8Kq2LmN4pR7sT1vW9yB3cD5fG6hJ0aE2iO`, "; ") {
