@@ -31,9 +31,9 @@ const (
 type fleets struct {
 	before, after  *resolve.Fleet
 	today          time.Time
-	comparedFloors sync.Map // floorPair to changes
+	comparedFloors parallel.Memo[floorPair, changes]
 	rules          permission.Cache
-	triedPairs     sync.Map // rulePair to bool
+	triedPairs     parallel.Memo[rulePair, bool]
 	// These hold the renamed profiles, each by its other name.
 	oldNames, newNames map[string]string
 	heirs              func() *resolve.Fleet

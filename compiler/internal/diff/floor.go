@@ -64,9 +64,10 @@ func nearestHolder(p *resolve.Profile) *resolve.Profile {
 // floorChanges compares two chains of floors, once for all the profiles below them.
 func (p *pair) floorChanges(floors floorPair) changes {
 	floors = floorPair{nearestHolder(floors.before), nearestHolder(floors.after)}
-	if found, done := p.comparedFloors.Load(floors); done {
-		return found.(changes)
-	}
+	return p.comparedFloors.Get(floors, func() changes { return p.compareFloors(floors) })
+}
+
+func (p *pair) compareFloors(floors floorPair) changes {
 	before, after := floor.TotalOf(floors.before), floor.TotalOf(floors.after)
 	found := (&document{pair: p, scope: floorScope, prefix: floorPrefix, before: before.Settings, after: after.Settings}).compare()
 	found.list(listChange{key: floorPrefix + "protect.env", before: before.ProtectedEnv, after: after.ProtectedEnv, gain: stricter})
@@ -83,7 +84,6 @@ func (p *pair) floorChanges(floors floorPair) changes {
 	} else if floors.before != nil && len(found) == 0 {
 		found.add(looser, "floor", was(floors.before.Source.Origin), "is removed")
 	}
-	p.comparedFloors.Store(floors, found)
 	return found
 }
 

@@ -79,22 +79,21 @@ func (d *document) mattersBeside(narrow, wide rule) bool {
 	if autoLock(d.pair.before.Managed).Value != nil {
 		t.autoLock = autoLock(d.pair.after.Managed).Value
 	}
-	if differs, tried := d.triedPairs.Load(t); tried {
-		return differs.(bool)
-	}
+	return d.triedPairs.Get(t, func() bool { return d.tryPair(t, narrow, wide) })
+}
+
+func (d *document) tryPair(t rulePair, narrow, wide rule) bool {
 	backgrounds := []*tree.Node{tree.NewObject(tree.Origin{}).With(t.autoLock, client.KeyTopAutoLock)}
 	if on := tree.NewBool(true, tree.Origin{}); t.autoAllow {
 		backgrounds = append(backgrounds, backgrounds[0].Set(client.KeySandboxEnabled, on).Set(client.KeySandboxApproves, on))
 	}
-	differs := slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
+	return slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
 		layers := []client.Layer{narrow.layer(), wide.layer(), {Scope: client.Managed, Settings: background}}
 		policy := func(stack client.Stack) *permission.Policy {
 			return permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, stack, nil))
 		}
 		return policies{policy(layers[1:]), policy(layers), &d.rules}.first(examples(narrow.Rule), client.Modes, mixed) != nil
 	})
-	d.triedPairs.Store(t, differs)
-	return differs
 }
 
 // layer returns a document that holds only the rule.

@@ -24,8 +24,8 @@ func (p *Profile) deriveProtection() {
 	}
 	wanted := protection{p.Protect, p.View(client.AnySystem).Sandbox().On()}
 	p.noteWeakProtection()
-	for _, name := range p.Protect.Get("env").Entries() {
-		if !wanted.sandboxed && !p.OnlyIsolated() {
+	if !wanted.sandboxed && !p.OnlyIsolated() {
+		for _, name := range p.Protect.Get("env").Entries() {
 			p.derived.Add(ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
 				Detail("Only a sandbox can withhold a variable. " +
 					"Set sandbox.enabled = true, or keep the variable out of the client's environment.")
@@ -51,8 +51,8 @@ func (p protection) settings() (derived *tree.Node) {
 			add(client.KeyCredentialFiles, client.DenyFile(sandboxPath, origin))
 		}
 	}
-	for _, name := range p.block.Get("env").Entries() {
-		if p.sandboxed {
+	if p.sandboxed {
+		for _, name := range p.block.Get("env").Entries() {
 			add(client.KeyCredentialEnv, client.DenyVariable(name.Text, Protecting(name)))
 		}
 	}

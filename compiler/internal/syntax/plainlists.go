@@ -14,6 +14,7 @@ type span struct{ start, end int }
 
 // parseAroundLists returns what hcl's parser would, or nil if that must be asked. Most of a policy is lists of
 // plain strings, on which the parser is slow. So it is shown them blanked, and they are filled in afterwards.
+// Long heredocs are treated the same way.
 // The parser alone says what is a list: brackets in a comment or a string, like any error, give nil.
 func parseAroundLists(text []byte, path string) *hclsyntax.Body {
 	blanked, lists, heredocs := slices.Clone(text), map[int][]span{}, map[int]*heredoc{}
