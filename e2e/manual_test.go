@@ -1,0 +1,101 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+var (
+	fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
+	// An HCL block starts with the name of its file, and says if it belongs at the end of that file's last block.
+	fileComment = regexp.MustCompile(`^# (\S+\.hcl)(, at the end of .*)?\n`)
+	prompt      = regexp.MustCompile(`(?m)^\$ `)
+)
+
+// A reader follows a page of the manual in a directory of their own, with the programs on the PATH.
+type reader struct{ home, dir string }
+
+func newReader(t *testing.T) reader {
+	r := reader{t.TempDir(), t.TempDir()}
+	writeFile(t, filepath.Join(r.home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n")
+	return r
+}
+
+func (r reader) command(script string) *exec.Cmd {
+	cmd := exec.Command("sh", "-ec", "exec 2>&1\n"+script)
+	cmd.Dir, cmd.Env = r.dir, []string{"PATH=" + binDir + ":" + os.Getenv("PATH"), "HOME=" + r.home}
+	return cmd
+}
+
+// follow saves the text's HCL and runs its commands. Those of an sh block must succeed, and those of a console block
+// must print what it shows, where "..." stands for any text.
+func (r reader) follow(t *testing.T, text string) {
+	t.Helper()
+	commands := 0
+	for _, block := range fencedBlock.FindAllStringSubmatch(text, -1) {
+		switch language, body := block[1], block[2]; language {
+		case "hcl":
+			r.save(t, body)
+		case "sh":
+			commands++
+			succeed(t, r.command(body))
+		case "console":
+			for _, step := range prompt.Split(body, -1)[1:] {
+				commands++
+				script, shown, _ := strings.Cut(step, "\n")
+				want := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(shown)), `\.\.\.`, ".*") + "$"
+				if got := run(t, r.command(script)).stdout; !regexp.MustCompile(want).MatchString(strings.TrimSpace(got)) {
+					t.Errorf("the manual should show:\n$ %s\n%s", script, got)
+				}
+			}
+		}
+	}
+	if commands == 0 {
+		t.Error("no command was found")
+	}
+}
+
+func (r reader) save(t *testing.T, hcl string) {
+	comment := fileComment.FindStringSubmatch(hcl)
+	if comment == nil {
+		t.Fatalf("this block names no file:\n%s", hcl)
+	}
+	path, hcl := filepath.Join(r.dir, comment[1]), strings.TrimPrefix(hcl, comment[0])
+	if comment[2] != "" {
+		hcl = strings.TrimSuffix(string(readFile(t, path)), "}\n") + hcl + "}\n"
+	}
+	writeFile(t, path, hcl)
+}
+
+func TestTheTutorialWorks(t *testing.T) {
+	t.Parallel()
+	tutorial := string(readFile(t, repository, "docs/tutorial.md"))
+	newReader(t).follow(t, tutorial)
+	for _, block := range fencedBlock.FindAllStringSubmatch(string(readFile(t, repository, "README.md")), -1) {
+		if block[1] == "console" && !strings.Contains(tutorial, block[2]) {
+			t.Errorf("the README shows output that the tutorial does not:\n%s", block[2])
+		}
+	}
+}
+
+func TestEachRecipeWorksOnTheStarters(t *testing.T) {
+	t.Parallel()
+	for _, recipe := range strings.Split(string(readFile(t, repository, "docs/recipes.md")), "\n## ")[1:] {
+		title, _, _ := strings.Cut(recipe, "\n")
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			r := newReader(t)
+			succeed(t, r.command("ccfleet init && git init -q && git add . && git commit -qm start"))
+			writeFile(t, filepath.Join(r.home, "corp-ca.pem"), "-----BEGIN CERTIFICATE-----\n")
+			must(t, os.Symlink(clientBinary(t), filepath.Join(r.home, "claude-next")))
+			r.follow(t, recipe)
+			succeed(t, r.command("ccfleet fmt && ccfleet validate --strict --as-of 2027-03-01"))
+		})
+	}
+}
