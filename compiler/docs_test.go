@@ -45,7 +45,8 @@ func visitPages(t *testing.T, visit func(path string, page []byte, node ast.Node
 }
 
 // Fenced blocks that follow each other and name their files are one policy. Whatever it ships is stood in for.
-// The forms in checks.md, half of them faulty on purpose, have TestDocumentedChecks.
+// The forms in checks.md, half of them faulty on purpose, have TestDocumentedChecks. The tutorial and the
+// recipes build on the starters, and an end-to-end test follows them.
 func TestDocumentedPoliciesCompile(t *testing.T) {
 	count, shipped := 0, regexp.MustCompile(`source\s*= "([^"]+\.\w+)"`)
 	visitPages(t, func(path string, page []byte, node ast.Node) {
@@ -57,7 +58,8 @@ func TestDocumentedPoliciesCompile(t *testing.T) {
 			return "", false
 		}
 		name, isHCL := nameOf(node)
-		if before, _ := nameOf(node.PreviousSibling()); !isHCL || filepath.Base(path) == "checks.md" || name != "" && before != "" {
+		testedElsewhere := slices.Contains([]string{"checks.md", "tutorial.md", "recipes.md"}, filepath.Base(path))
+		if before, _ := nameOf(node.PreviousSibling()); !isHCL || testedElsewhere || name != "" && before != "" {
 			return
 		}
 		count++
