@@ -28,3 +28,35 @@ func BenchmarkCompile(b *testing.B) {
 		})
 	}
 }
+
+func shapeSources(name string, size int) []compiler.Source {
+	var all []compiler.Source
+	for i, text := range shapes[name](size) {
+		all = append(all, compiler.Source{Path: fmt.Sprint(i, ".hcl"), Data: []byte(text)})
+	}
+	return all
+}
+
+// A shape with an error would end early, and seem fast.
+func TestEveryShapeButUnknownCompiles(t *testing.T) {
+	for name := range shapes {
+		result, err := compiler.Compile(shapeSources(name, 3), compiler.Options{})
+		if built := len(result.Files) > 0; err != nil || built != (name != "unknown") {
+			t.Errorf("%s: %v, %+v", name, err, result.Diagnostics)
+		}
+	}
+}
+
+func BenchmarkShapes(b *testing.B) {
+	sizes := map[string]int{"company": 1000, "reopened": 300, "tests": 300, "chain": 40, "domains": 5000, "unknown": 5000, "heredoc": 30000}
+	for name, size := range sizes {
+		b.Run(name, func(b *testing.B) {
+			policy := shapeSources(name, size)
+			for b.Loop() {
+				if _, err := compiler.Compile(policy, compiler.Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

@@ -16,6 +16,7 @@ type member struct {
 	floor, managed string
 }
 
+// fleet is an organisation with a floor, its teams, and profiles of 150 rules each.
 func fleet(profiles int) []member {
 	members := []member{{
 		name: "org", abstract: true,
@@ -37,6 +38,19 @@ func fleet(profiles int) []member {
 			managed: additions(name, 5, 3, 12) + fmt.Sprintf("env += { PROFILE = %q }, cleanupPeriodDays = %d,", name, 7+i%20)})
 	}
 	return members
+}
+
+func fleetFiles(members []member) map[string]string {
+	files, index := map[string]string{}, ""
+	for _, m := range members {
+		files["hcl/"+m.name+".hcl"] = m.hcl()
+		files["jsonnet/"+m.name+".libsonnet"] = m.jsonnet()
+		if !m.abstract {
+			index += fmt.Sprintf("  '%[1]s.json': import '%[1]s.libsonnet',\n", m.name)
+		}
+	}
+	files["jsonnet/fleet.jsonnet"] = "{\n" + index + "}\n"
+	return files
 }
 
 func additions(name string, deny, ask, allow int) string {

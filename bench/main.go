@@ -1,7 +1,7 @@
-// Command bench writes the benchmark fleet: an organisation with a floor, 40 teams and
-// N profiles of 150 rules each, once in HCL and once in Jsonnet.
+// Command bench writes the policies that docs/performance.md measures.
 //
-//	go run ./bench DIR N
+//	go run ./bench DIR N         the plain fleet of N profiles, in DIR/hcl and DIR/jsonnet
+//	go run ./bench DIR N SHAPE   one of the shapes, of size N
 package main
 
 import (
@@ -14,28 +14,29 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	if len(os.Args) != 3 {
-		log.Fatal("usage: bench DIR N")
+	if len(os.Args) != 3 && len(os.Args) != 4 {
+		log.Fatal("usage: bench DIR N [SHAPE]")
 	}
-	count, err := strconv.Atoi(os.Args[2])
-	if err == nil {
-		err = write(os.Args[1], fleet(count))
-	}
+	size, err := strconv.Atoi(os.Args[2])
 	if err != nil {
+		log.Fatal(err)
+	}
+	files := map[string]string{}
+	if len(os.Args) == 3 {
+		files = fleetFiles(fleet(size))
+	} else if shape := shapes[os.Args[3]]; shape == nil {
+		log.Fatalf("there is no shape %q", os.Args[3])
+	} else {
+		for i, text := range shape(size) {
+			files[fmt.Sprint(i, ".hcl")] = text
+		}
+	}
+	if err := write(os.Args[1], files); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func write(dir string, members []member) error {
-	files, index := map[string]string{}, ""
-	for _, m := range members {
-		files["hcl/"+m.name+".hcl"] = m.hcl()
-		files["jsonnet/"+m.name+".libsonnet"] = m.jsonnet()
-		if !m.abstract {
-			index += fmt.Sprintf("  '%[1]s.json': import '%[1]s.libsonnet',\n", m.name)
-		}
-	}
-	files["jsonnet/fleet.jsonnet"] = "{\n" + index + "}\n"
+func write(dir string, files map[string]string) error {
 	for name, text := range files {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
