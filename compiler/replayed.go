@@ -8,7 +8,7 @@ type Replayed struct {
 	// Users counts the people that the records tell apart.
 	Users       int        `json:"users"`
 	WhyUnjudged []Unjudged `json:"why_unjudged,omitempty"`
-	// Notes say what is not in the picture.
+	// Notes say what is not counted.
 	Notes []string `json:"notes"`
 }
 

@@ -17,7 +17,7 @@ profile "base" {
 
   # Descendants may tighten a floor and never weaken it. Keys are the client's own.
   floor = {
-    # An older client ignores, without a word, some of the keys that these profiles rely on.
+    # An older client silently ignores some of the keys that these profiles rely on.
     requiredMinimumVersion = "2.1.345"
 
     # Otherwise a person's own hook could approve a call, or rewrite it after ours has seen it.

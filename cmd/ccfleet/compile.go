@@ -36,7 +36,7 @@ are checked and written, and the others' files stay as they are. A file that
 the output's manifest does not list is never replaced or removed.
 
 With --programs, the build carries the guard and ccfleet, every target installs them,
-and each host gets a stamp, to which ccfleet verify holds it.`,
+and each host gets a stamp that says what it was given, for ccfleet verify to check.`,
 		Example: `  ccfleet compile
   ccfleet compile policy -o build --profile team
   ccfleet compile --programs programs --revision "$(git rev-parse --short HEAD)"

@@ -65,7 +65,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	f.format.register(cmd, "format", "text", "how to print the answer", "text", "json")
 	flags := cmd.Flags()
 	flags.StringVar(&f.profile, "profile", "", "ask about this `profile`")
-	flags.StringSliceVar(&f.With, "with", nil, "take in these `snippets` of the profile: user, project")
+	flags.StringSliceVar(&f.With, "with", nil, "include these `snippets` of the profile: user, project")
 	flags.StringVar(&f.Mode, "mode", "", "permission `mode` (default: the one that the settings start in)")
 	flags.StringVar(&f.System, "system", "", "answer for this `system`: linux, macos or windows (default: each that the profile has)")
 	flags.StringVar(&f.Key, "key", "", "instead of a call: where this dotted `key` got its value")
@@ -73,7 +73,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	flags.StringVar(&f.input, "input", "{}", "with --tool: its input, as `JSON`")
 	flags.StringVar(&f.Home, "home", "", "the person's home `directory` (default: yours)")
 	flags.StringVar(&f.Cwd, "cwd", "", "the project `directory` (default: HOME/project for a profile, this one for files)")
-	flags.String("as-of", "", "accepted as compile accepts it; the `date` never changes a verdict")
+	flags.String("as-of", "", "has no effect here, since the `date` never changes a verdict")
 	cmd.MarkFlagsMutuallyExclusive("key", "tool")
 	return cmd
 }
@@ -85,7 +85,7 @@ func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compile
 	case f.profile != "" && len(f.stack.managed) > 0:
 		return nil, answer, errors.New("name the managed settings either by --profile or by --managed")
 	case f.profile == "" && len(f.With) > 0 && !f.stack.given():
-		return nil, answer, errors.New("--with takes in the snippets of a profile; name one with --profile")
+		return nil, answer, errors.New("--with includes the snippets of a profile; name one with --profile")
 	case len(args) > 1:
 		return nil, answer, fmt.Errorf("unexpected argument %q; put the call in quotes", args[1])
 	case len(args) == 1 && f.profile == "":

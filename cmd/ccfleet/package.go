@@ -23,7 +23,7 @@ func packageCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "package --profile NAME --format deb|rpm|pkg|intune -o PATH",
-		Short: "Make a profile's build into one thing to upload",
+		Short: "Make a .deb, .rpm, macOS package or Intune folder from a build",
 		Long: `Package one profile of a build that was compiled with --programs: its policy, its
 files, the guard, ccfleet and the stamp.
 
@@ -68,7 +68,7 @@ folder that Microsoft's packaging tool takes.`,
 	cmd.Flags().StringVar(&distDir, "dist", "dist", "the build: a `directory` that compile wrote")
 	cmd.Flags().StringVarP(&out, "output", "o", "", "write to this `path`")
 	cmd.Flags().StringVar(&options.Version, "package-version", "", "the package's `version` (default made from the time of the build)")
-	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "the machines are boundaries themselves, so they may have a bypass policy")
+	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "declare that the machines are isolated, so they may have a bypass policy")
 	for _, name := range []string{"profile", "format", "output"} {
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
 	}

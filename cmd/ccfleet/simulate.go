@@ -11,8 +11,8 @@ func simulateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "simulate [DIR] --calls PATH",
 		Short: "Show what a policy does with recorded calls",
-		Long: `Put real work before a policy: how often it prompts, what it denies and by which rule, which
-commands prompt most, and which rules nothing used. People's own allow rules are not in the picture.
+		Long: `Show what a policy does with real work: how often it prompts, what it denies and by which rule, which
+commands prompt most, and which rules nothing used. People's own allow rules are not counted.
 
 Exit status 1 means that the policy has an error that keeps it from being judged.`,
 		Example: `  ccfleet simulate --calls ~/.claude/projects --profile team

@@ -27,7 +27,7 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status PATH...",
 		Short: "Say which hosts of a fleet run this build",
-		Long: `Give each host's state by its latest word: current, stale, altered, unrecognised, unmanaged or silent.
+		Long: `Give each host's state, from its latest report: current, stale, altered, unrecognised, unmanaged or silent.
 
 A PATH is a file, a directory or -, plain or gzipped. It holds results of verify --format json, or
 the client's telemetry as OTLP/JSON. What is damaged is named and skipped.

@@ -147,7 +147,7 @@ func askClient(cmd *cobra.Command, trial clientTrial, suites []compiler.ProfileT
 	}
 	cmd.PrintErrln("Client:", render.Printable(version))
 	if slices.ContainsFunc(suites, func(s compiler.ProfileTests) bool { return s.System == string(client.Windows) }) {
-		cmd.PrintErrln("Settings that are only for Windows are not put before this client.")
+		cmd.PrintErrln("Settings that are only for Windows are not tried on this client.")
 	}
 	trial.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }
 	return trial.run(ctx, suites)

@@ -46,8 +46,8 @@ func verifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "verify [--profile NAME]",
 		Short: "Check that this host runs a build",
-		Long: `Hold this host, or the tree under --root, to its own stamp; or, with --profile or
---dist, to a build.
+		Long: `Check that this host still matches its stamp, the record of what was installed. With --profile
+or --dist, compare it with a build instead. With --root, check that directory as if it were the host.
 
 It finds a policy, file or program that is missing, altered, unreadable or writable by
 others, stray drop-ins and instructions, a stronger managed source that hides the policy,
@@ -92,7 +92,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 		},
 	}
 	output.register(cmd, "jamf", "intune")
-	flags.system.register(cmd, "system", "", "whose paths to use (default this machine's, or told from the tree under --root)",
+	flags.system.register(cmd, "system", "", "the system to check (default this machine's, or the one that the tree under --root looks like)",
 		string(client.Linux), string(client.MacOS), string(client.Windows))
 	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run (default the one in its stamp)")
 	cmd.Flags().StringVar(&flags.dist, "dist", "dist", "the build: a `directory` that compile wrote")
@@ -100,7 +100,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 	cmd.Flags().StringVar(&flags.registry, "registry", "", "a .reg `file` that stands in for the Windows registry")
 	cmd.Flags().StringVar(&flags.guardSHA256, "guard-sha256", "", "the `digest` that the guard must have")
 	cmd.Flags().StringArrayVar(&flags.clients, "client", nil, "run this `program` to learn the client's version (may be repeated)")
-	cmd.Flags().BoolVar(&flags.isolated, "isolated", false, "the whole host is a boundary, so it may have a bypass policy")
+	cmd.Flags().BoolVar(&flags.isolated, "isolated", false, "declare that the whole host is isolated, so it may have a bypass policy")
 	cmd.Flags().StringVar(&flags.host, "host", "", "the host's `name` in the result (default its own)")
 	return cmd
 }

@@ -79,7 +79,7 @@ func (l Loss) String() string {
 	case l.Extent == LosesFile:
 		said = "This voids the whole file, denies included."
 	case l.Extent == LosesNothing:
-		said = "It is ignored without a word."
+		said = "It is silently ignored."
 	case l.Instead != nil:
 		said = fmt.Sprintf("The client reads %s as %s, and keeps the rest of the file.", lost, l.Instead)
 	case l.Key == KeyHooks:

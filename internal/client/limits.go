@@ -51,7 +51,7 @@ func (r *reader) choice(p place) bool {
 		r.note(p, WrongScope, fmt.Sprintf("= %s is ignored in %s settings", value, r.scope), "").Names = scopes
 	case p.entry.Is(NamesRelease) && !IsVersion(value.Text):
 		r.note(p, BadValue, "cannot be "+value.String(), fmt.Sprintf("Write X.Y.Z with no operator, such as %q.", Version)).
-			Loss.says = "The client ignores it without a word, so any version runs."
+			Loss.says = "The client silently ignores it, so any version runs."
 	}
 	return true
 }

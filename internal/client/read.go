@@ -286,7 +286,7 @@ func (p place) loss(s situation) (loss Loss, stops bool) {
 		return Loss{}, false
 	case !p.isEntry && p.isBlock(s):
 		loss.Instead = p.entry.closedLocks(s, origin)
-		loss.says = fmt.Sprintf("The client drops %s, and takes most locks below it at their strictest.", p.key)
+		loss.says = fmt.Sprintf("The client drops %s, and uses the strictest value for most locks below it.", p.key)
 	}
 	return loss, true
 }

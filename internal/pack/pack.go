@@ -83,7 +83,7 @@ func (p *Package) check() error {
 		return fmt.Errorf("profile %q was not checked for %s; add %q to its targets", p.Profile, system.Name(), target)
 	case p.stamp.NeedsIsolation && !p.Isolated:
 		return fmt.Errorf("profile %q relies on isolation, which a package does not bring, and may bypass permissions; "+
-			"pass --isolated only if every machine that gets it is a boundary itself", p.Profile)
+			"pass --isolated only if every machine that gets it is itself isolated", p.Profile)
 	}
 	return nil
 }

@@ -131,7 +131,7 @@ func AdviceHCL(w io.Writer, a compiler.Advice) error {
 	return err
 }
 
-// caveats says what was not judged, and what is not in the picture.
+// caveats says what was not judged, and what is not counted.
 func caveats(r compiler.Replayed, quote func(string) string) (lines []string) {
 	for _, u := range r.WhyUnjudged[:min(len(r.WhyUnjudged), mostListed)] {
 		line := "Not judged, " + text.Count(u.Calls, "call") + ": " + quote(u.Reason)

@@ -113,6 +113,6 @@ func (b *Builds) judgeUnstamped(host *Host, v verification) {
 	case drift != "":
 		host.State, host.Detail = Altered, drift
 	case !b.recognise(host, v.SHA256):
-		host.State, host.Detail = Unrecognised, "verify held it to a build that was not given"
+		host.State, host.Detail = Unrecognised, "verify compared it with a build that was not given"
 	}
 }

@@ -132,7 +132,7 @@ func (s subject) egress() Cell {
 		return s.cell(Open, "any host", reach.Everything, "The sandbox admits every host.")
 	}
 	value := "shell: " + text.Count(len(reach.Hosts), "host")
-	sentences := append(listed("Hosts", reach.Hosts), "This binds sandboxed commands, and not WebFetch, hooks or MCP servers.")
+	sentences := append(listed("Hosts", reach.Hosts), "This applies to sandboxed commands, and not to WebFetch, hooks or MCP servers.")
 	if reach.More {
 		sentences = append(sentences, "sandbox.network.allow admits more.")
 	}
@@ -181,7 +181,7 @@ func (s subject) secrets() Cell {
 		}
 	}
 	if first == nil {
-		return s.cell(Open, "none", nil, "No rule keeps a file from the agent, and nothing a variable.")
+		return s.cell(Open, "none", nil, "No file and no variable is kept from the agent.")
 	}
 	value := text.Count(len(paths), "path")
 	if len(variables) > 0 {
@@ -193,12 +193,12 @@ func (s subject) secrets() Cell {
 		return s.cell(Partial, value+", rules only", first, append(sentences, "A script that opens a file itself gets past a rule.")...)
 	case len(s.gaps()) > 0 || !s.view.Discards(client.KeyAllowRead):
 		return s.cell(Partial, value, first,
-			append(sentences, "The sandbox holds them too, but has a gap, or lets people reopen paths.")...)
+			append(sentences, "The sandbox enforces this too, but it has a gap, or lets people reopen paths.")...)
 	case len(s.unsealed) > 0:
 		return s.cell(Partial, value+", unsealed", first, append(sentences, "The sandbox holds them too.", unsealedCaveat)...)
 	case len(s.lasting) > 0:
 		return s.cell(Partial, value, first, append(sentences,
-			"The sandbox holds them too. A program started by a way that no seal closes can still read them.")...)
+			"The sandbox enforces this too. A program that starts in a way that seal cannot stop can still read them.")...)
 	}
 	return s.cell(Closed, value, first, append(sentences, "The sandbox holds them too.")...)
 }

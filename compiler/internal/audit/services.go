@@ -81,7 +81,7 @@ func (s subject) telemetry() Cell {
 		return s.cell(Open, "off", t.Switch, "The profile exports nothing to a collector of your own.")
 	}
 	sentences := slices.Concat(listed("Sent to", t.Endpoints), listed("Events include", t.Contents),
-		[]string{"It is the client's own account, and holds nothing back."})
+		[]string{"The client reports this about itself. It blocks nothing."})
 	return s.cell(Partial, strings.Join(t.Signals, ", "), t.Switch, secret.Mask(strings.Join(sentences, " ")))
 }
 

@@ -64,15 +64,15 @@ func (r *run) unknownVariable(field tree.Field, env *tree.Node) {
 	switch meant, sure := client.MeantVariable(field.Name); {
 	case env.Get(meant) != nil: // both spellings are there
 	case sure:
-		add().Detail("It only hands it on to commands. Did you mean %s?", meant)
+		add().Detail("The client only passes it on to commands. Did you mean %s?", meant)
 	case meant != "":
-		add().Severity(diag.Note).Detail("It only hands it on to commands. If it is for the client, write %s.", meant)
+		add().Severity(diag.Note).Detail("The client only passes it on to commands. If it is for the client, write %s.", meant)
 	case client.NamedAsClients(field.Name):
 		remedy := "Remove it, unless it is for another release or program."
 		if nearest := text.Nearest(field.Name, client.VariableNames()); nearest != "" {
 			remedy = "The nearest name is " + nearest + "."
 		}
-		add().Severity(diag.Note).Detail("Client %s only hands it on to commands. %s", client.Version, remedy)
+		add().Severity(diag.Note).Detail("Client %s only passes it on to commands. %s", client.Version, remedy)
 	}
 }
 
@@ -97,7 +97,7 @@ func (r *run) variableValue(variable *client.Variable, value *tree.Node) {
 	case client.Presence:
 		add("is on with any value, even " + value.String()).Detail(`The client tests only whether it is set. Remove it, or write "".`)
 	case client.Switch:
-		add(cannotBe).Detail(`The client takes that for neither on nor off, without a word. Write "1" or "0".`)
+		add(cannotBe).Detail(`The client silently treats that as neither on nor off. Write "1" or "0".`)
 	case client.Number:
 		add(cannotBe).Detail("The client reads another number, or none. Write digits alone.")
 	case client.Timeout:
@@ -105,14 +105,14 @@ func (r *run) variableValue(variable *client.Variable, value *tree.Node) {
 	case client.Percent:
 		add(cannotBe).Detail("It is a percentage. Write a number from 1 to 100.")
 	case client.Pairs: // these two may hold credentials
-		add("has an entry that is not name=value").Detail("The client drops that entry without a word. Write a=1,b=2, and a comma as %%2C.")
+		add("has an entry that is not name=value").Detail("The client silently drops that entry. Write a=1,b=2, and a comma as %%2C.")
 	case client.Headers:
 		add(`has a line that is not "Name: value"`).
 			Detail("That header is not sent. Put a colon after each name, and each header on a line.")
 	case client.URL:
 		add("is not a URL").Detail("No request can be made. Start it with https://.")
 	default:
-		effect := "The client ignores it without a word."
+		effect := "The client silently ignores it."
 		if strings.HasPrefix(variable.Name, "OTEL_") {
 			effect = "With an unknown value the client exports no telemetry."
 		}

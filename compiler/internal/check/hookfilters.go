@@ -98,7 +98,7 @@ func (c hookCheck) toolNames(matcher *tree.Node) {
 		switch meant := slipFor(name, tools); {
 		case slices.Contains(tools, name):
 		case strings.Contains(name, " "):
-			add(`Names are compared exactly, and a space does not part them. Write "|" between them.`)
+			add(`Names are compared exactly, and a space does not separate them. Write "|" between them.`)
 		case strings.HasPrefix(name, "mcp__") && strings.Count(strings.TrimSuffix(name, "__"), "__") < 2:
 			add("Names are compared exactly, and this is a server's. Write %q for all its tools.", strings.TrimSuffix(name, "__")+"__.*")
 		case meant != "" && len(name) > len("LS") && !slices.Contains(names, meant):

@@ -78,7 +78,7 @@ func (r *run) loosened(before, dropIn *tree.Node, entry *client.Entry) {
 		if liftsLock || child.Compare(client.Managed, was, field.Value) == client.Looser {
 			r.Add(dropInLoosens, field.Value.Pos, "this drop-in weakens %s from %s to %s", child.Path, was, field.Value).
 				Key(child.Path).See(was.Pos, "overridden").
-				Detail("Of managed files the later one wins, in byte order of their names. Remove the key here.")
+				Detail("The client applies managed files in the byte order of their names, and the later value wins. Remove the key here.")
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (r *run) contradictions() {
 	// Bypass as the default mode has a check of its own.
 	if mode, written := r.view.DefaultMode(); mode != client.Bypass && !r.view.Permits(mode) {
 		r.Add(contradiction, written.Pos, "the default mode %s is switched off", written).Key(client.KeyDefaultMode).
-			See(r.view.ModeLock(mode).Value.Pos, "here").Detail("Sessions start in default mode, without a word. Remove one or the other.")
+			See(r.view.ModeLock(mode).Value.Pos, "here").Detail("Sessions silently start in default mode. Remove one or the other.")
 	}
 	if endpoint, providers := r.view.RefusedEndpoint(); endpoint != nil {
 		r.Add(contradiction, providers.Pos, "allowedProviders refuses the endpoint in ANTHROPIC_BASE_URL").

@@ -29,7 +29,7 @@ func (r *run) newerThan(minimum, node *tree.Node, entry *client.Entry) {
 		case child.NewerThan(minimum.Text):
 			r.Add(keyTooNew, field.At, "%s needs client %s, and the minimum is %s", child.Path, child.Since, minimum.Text).
 				Key(child.Path).See(minimum.Pos, "the minimum").
-				Detail("An older client ignores it without a word. Raise requiredMinimumVersion to %q.", child.Since)
+				Detail("An older client silently ignores it. Raise requiredMinimumVersion to %q.", child.Since)
 		case child.Closed():
 			r.newerThan(minimum, field.Value, child)
 		}

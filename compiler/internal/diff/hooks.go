@@ -83,7 +83,7 @@ func hookEdit(name string, before, after client.Hook) (_ client.Shift, why strin
 	case name == "onFailure":
 		return client.Lookup(client.KeyOnFailure).Compare(client.User, from, to), ""
 	case name == "timeout" && after.FailsOpen() && after.Timeout() < before.Timeout():
-		return looser, "When this hook runs out of time, what it stands before goes ahead. With onFailure = \"block\" it does not."
+		return looser, "When this hook runs out of time, the action that it checks goes ahead. With onFailure = \"block\" it does not."
 	case name == "timeout", client.Lookup(client.KeyHooks + ".*.hooks." + name).Neutral():
 		return same, noBearing
 	case name == "matcher" && !matchesAllOf(to, from), name == "if" && from == nil:

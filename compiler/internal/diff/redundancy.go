@@ -42,7 +42,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift
 			switch widened := direction == stricter && !kept; {
 			case !widened && d.mattersBeside(r, wide):
 			case !kept && !side.old:
-				return "The change is in the loss of the " + string(wide.List) + " rule " + wide.node.String() + ", whose place it takes."
+				return "What matters is the removal of the " + string(wide.List) + " rule " + wide.node.String() + ", which this rule replaces."
 			default:
 				return "The " + string(wide.List) + " rule " + wide.node.String() + " covers it."
 			}

@@ -82,7 +82,7 @@ func (o *output) checkWindowsSandbox(view *client.View) {
 	case enabled.IsTrue():
 		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").
 			Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
-			Detail("No sandbox setting holds there, and protect rests on permission rules alone. " +
+			Detail("No sandbox setting holds there, and only permission rules enforce protect. " +
 				"Put the sandbox in an on block for the other systems.")
 	}
 }

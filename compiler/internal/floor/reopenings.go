@@ -14,7 +14,7 @@ func (c *check) noteReopenings(view *client.View, floor *tree.Node, parent *clie
 		}
 		if !field.Value.IsTrue() && view.CanReopen(entry.Key) {
 			c.findings.Add(floorReopened, field.At, "a person's own settings can get round the floor's %s", key).Key(key).
-				Detail("A floor binds profiles, and the client joins every settings file on the machine. "+
+				Detail("A floor limits only profiles, and the client combines every settings file on the machine. "+
 					"Set %s = true to close this.", entry.Lock)
 		}
 		c.noteReopenings(view, field.Value, entry, key+".")

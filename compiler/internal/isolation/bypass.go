@@ -26,7 +26,7 @@ func (r *reader) readBypass() {
 	if lock := p.Joined().Lookup(client.KeyBypassLock); lock != nil {
 		r.Add(check.BypassNeedsIsolation, r.Bypass.Pos, "bypass = true contradicts disableBypassPermissionsMode").
 			Key(client.KeyBypassLock).See(lock.Pos, "written here").
-			Detail("The client would start in default mode without a word. " +
+			Detail("The client would silently start in default mode. " +
 				"Remove the key: it is derived for every profile that may not bypass.")
 	}
 }

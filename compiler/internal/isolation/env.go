@@ -68,7 +68,7 @@ func (r *reader) checkProtectedEnv(protected *tree.Node) {
 				Detail("The client needs it, so the target sets it. Remove it from protect.")
 		case slices.Contains(r.used.Credentials, name.Text):
 			r.Add(credentialWithheld, name.Pos, "the client cannot sign in with %s, which is protected", name.Text).
-				Detail("The boundary is around the whole client, so what its commands may not have, it does not get. " +
+				Detail("The boundary is around the whole client, so the client gets no variable that is kept from its commands. " +
 					"Sign in another way, or drop the name from protect.")
 		}
 	}

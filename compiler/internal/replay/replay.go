@@ -23,7 +23,7 @@ const (
 	mostExamples   = 3
 	longestExample = 160
 
-	ownRulesNote = "People's own allow rules, and hooks other than the guard, are not in the picture."
+	ownRulesNote = "People's own allow rules are not counted, and neither are hooks other than the guard."
 )
 
 // A Recording is a source of calls. Its profiles and mode, if set, win over the records' own.

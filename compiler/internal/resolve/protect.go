@@ -101,7 +101,7 @@ func pathFault(written string) string {
 	case written[0] == '!':
 		return "protect has no negation. List only the paths to protect."
 	case slices.Contains(strings.Split(written, "/"), ".."):
-		return `Rules cannot reach above their anchor with "..". Write an absolute path, or one under "~/".`
+		return `A rule cannot leave the directory that it starts in with "..". Write an absolute path, or one under "~/".`
 	case written[0] == '$', written[0] == '%', written[0] == '~' && !pattern.Within(written, "~"):
 		return `Nothing is expanded but "~/". Write that for the home directory.`
 	case windowsPath.MatchString(written):

@@ -73,21 +73,21 @@ func (p *Profile) noteWeakProtection() {
 	unsandboxed := slices.ContainsFunc(p.Systems(), func(system client.System) bool { return !p.View(system).Sandbox().On() })
 	switch {
 	case unsandboxed && !p.OnlyIsolated():
-		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are held by permission rules alone").
+		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are guarded only by permission rules").
 			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. " +
 				"Set sandbox.enabled = true to have the operating system enforce them.")
 	case unsandboxed && p.InImage():
 		// The host's own files never enter a container.
 		if slices.ContainsFunc(paths, ProtectedPath.inProject) {
 			p.derived.Add(protectRulesOnly, p.Protect.Pos,
-				"in a pod or a dev container, protected paths of the project are held by permission rules alone").
+				"in a pod or a dev container, protected paths of the project are guarded only by permission rules").
 				Detail("The run scripts shield those that exist at the start. " +
 					"Elsewhere a script could open them, so keep secrets out of the workspace.")
 		}
 	default:
 		for _, protected := range paths {
 			if entry := protected.Entry; !protected.Read && pattern.HasWildcard(protected.SandboxPath()) {
-				p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are held by permission rules alone", entry).
+				p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are guarded only by permission rules", entry).
 					Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. " +
 						"Name the directory to have it enforced there.")
 			}

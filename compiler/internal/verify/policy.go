@@ -71,7 +71,7 @@ func (h *host) checkBypass() {
 	}
 	finding := h.Add(bypassOnHost, h.at(h.build.SettingsPath()), "the policy %s, and nothing says that this host is isolated", what).
 		Detail("Any claude started here runs with the person's own rights and network. " +
-			"Deploy another profile, or pass --isolated if the whole host is a boundary.")
+			"Deploy another profile, or pass --isolated if the whole host is isolated.")
 	if h.build.isLegacy {
 		finding.Severity(diag.Warning)
 	}
@@ -173,7 +173,7 @@ func (h *host) checkDropIns() {
 		loaded := client.Stack{{Scope: client.Managed, Settings: dropIn.value}}.Loaded()
 		after := append(client.Stack{{Scope: client.Managed, Settings: before}}, loaded...).Joined()
 		finding.Detail("%s", describe(before, after,
-			"The client lays it over the policy file. Remove it, or move its settings into the profile.",
+			"The client applies it on top of the policy file. Remove it, or move its settings into the profile.",
 			"It changes nothing in this build, but may in the next. Remove it."))
 		if len(changes(before, after)) == 0 {
 			finding.Severity(diag.Warning)
@@ -191,7 +191,7 @@ func (h *host) hides(higher document, what string) {
 			keys[i] = field.Name
 		}
 		h.Add(policyHidden, at, "%s hides the build", what).
-			Detail("The client uses the strongest managed source alone, and this one sets %s. Empty it, or put the build there.",
+			Detail("The client reads only its strongest managed source, and this one sets %s. Empty it, or put the build there.",
 				strings.Join(keys[:min(len(keys), mostChanges)], ", "))
 		return
 	}

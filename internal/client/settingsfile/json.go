@@ -85,7 +85,7 @@ func (r *jsonReader) parse() (hujson.Value, bool) {
 	}
 	if len(bytes.TrimSpace(r.text)) == 0 {
 		r.faults.Add(emptyFile, r.span(0, 0), "the file is empty").
-			Detail("The client takes it for no settings, without a word. If that is meant, write {}.")
+			Detail("The client silently treats it as having no settings. If that is meant, write {}.")
 		return hujson.Value{Value: &hujson.Object{}}, true
 	}
 	if offset := tooDeep(r.text); offset >= 0 {
@@ -241,7 +241,7 @@ func (s *fieldSet) add(name, value *tree.Node) {
 	}
 	if !client.IsCommentKey(field.Name) {
 		s.faults.Add(diag.DuplicateKey, field.At, "the key %q is written twice", field.Name).
-			Detail("The client keeps the last value and loses the first, without a word. Join the two.").
+			Detail("The client keeps the last value and silently loses the first. Join the two.").
 			See(s.fields[i].At, "this value is lost")
 	}
 	value.Overrode, s.fields[i] = s.fields[i].Value, field
