@@ -120,5 +120,11 @@ profile "team" { managed = { companyAnnouncements = [%s] } }
 
 // heredoc has one long text.
 func heredoc(lines int) []string {
-	return []string{"profile \"team\" {\n  managed = {\n    claudeMd = <<-END\n" + repeat(lines, "      Guideline %d\n") + "    END\n  }\n}\n"}
+	return []string{fmt.Sprintf(`profile "team" {
+  managed = {
+    claudeMd = <<-END
+%s    END
+  }
+}
+`, repeat(lines, "      Guideline %d\n"))}
 }

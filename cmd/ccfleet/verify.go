@@ -92,7 +92,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 		},
 	}
 	output.register(cmd, "jamf", "intune")
-	flags.system.register(cmd, "system", "", "the system to check (default this machine's, or the one that the tree under --root looks like)",
+	flags.system.register(cmd, "system", "", "the system to check (default this machine's, or the one that --root looks like)",
 		string(client.Linux), string(client.MacOS), string(client.Windows))
 	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run (default the one in its stamp)")
 	cmd.Flags().StringVar(&flags.dist, "dist", "dist", "the build: a `directory` that compile wrote")

@@ -42,7 +42,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift
 			switch widened := direction == stricter && !kept; {
 			case !widened && d.mattersBeside(r, wide):
 			case !kept && !side.old:
-				return "What matters is the removal of the " + string(wide.List) + " rule " + wide.node.String() + ", which this rule replaces."
+				return "It replaces the " + string(wide.List) + " rule " + wide.node.String() + ", whose removal is what matters."
 			default:
 				return "The " + string(wide.List) + " rule " + wide.node.String() + " covers it."
 			}

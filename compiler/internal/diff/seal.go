@@ -19,7 +19,7 @@ func (p *pair) seal() {
 	}
 	direction, why := looser, "A person's or a repository's settings can again run programs outside the sandbox."
 	if after.IsTrue() {
-		direction, why = stricter, "It sets the keys through which a person's or a repository's settings could run programs outside the sandbox."
+		direction, why = stricter, "It closes ways for a person's or a repository's settings to run programs outside the sandbox."
 	}
 	p.changes = slices.DeleteFunc(p.changes, func(c change) bool {
 		return strings.HasPrefix(c.Derived, sealKey+" ") && (c.Direction == direction || c.Direction == same)

@@ -87,7 +87,7 @@ func (p *Profile) noteWeakProtection() {
 	default:
 		for _, protected := range paths {
 			if entry := protected.Entry; !protected.Read && pattern.HasWildcard(protected.SandboxPath()) {
-				p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, writes to what %s matches are guarded only by permission rules", entry).
+				p.derived.Add(protectRulesOnly, entry.Pos, "on Linux, only permission rules stop writes to what %s matches", entry).
 					Detail("The Linux sandbox takes no wildcards in its write list, and a bare name only at the project's top level. " +
 						"Name the directory to have it enforced there.")
 			}
