@@ -26,7 +26,7 @@ var (
 	alsoInProjects = strings.Fields("var private dev opt srv run sys bin sbin lib lib64 boot")
 	inClientHome   = strings.Fields("settings.json settings.local.json CLAUDE.md " +
 		"agents commands hooks plans plugins projects rules skills .credentials.json")
-	windowsPath = regexp.MustCompile(`^/*[A-Za-z]:[\\/]|^[~.]\\`)
+	windowsPath = regexp.MustCompile(`^(/*[A-Za-z]:[\\/]|[~.]\\)`)
 	homeStores  = strings.Fields(".ssh .aws .gnupg .kube .azure .netrc")
 )
 
@@ -45,7 +45,7 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 	case rule.Negated:
 		r.negation(rule)
 	case r.deniesProject(rule):
-	case rule.Node.Derived == "" && windowsPath.MatchString(rule.Spec):
+	case strings.ContainsAny(rule.Spec, `:\`) && windowsPath.MatchString(rule.Spec):
 		r.Add(deadRule, rule.Node.Pos, "%s is written as a Windows path", rule.Node).Key(keyOf(rule)).Severity(diag.Note).
 			Detail(`The client is documented to compare paths in POSIX form, so it may match nothing. ` +
 				`Write //c/Users for C:\Users, with slashes.`)
@@ -55,8 +55,10 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 		(rule.Scope == client.User || rule.Scope == client.Managed):
 		pattern, anyDepth := strings.CutPrefix(rule.Spec, "**/")
 		first, _, _ := strings.Cut(pattern, "/")
-		wider := rule.Tool + "(//**/" + pattern + ")"
-		if (anyDepth && r.Existing || slices.Contains(homeStores, first)) && list.Find(wider) == nil {
+		if meantForHome := anyDepth && r.Existing || slices.Contains(homeStores, first); !meantForHome {
+			return
+		}
+		if wider := rule.Tool + "(//**/" + pattern + ")"; list.Find(wider) == nil {
 			r.Add(missesHome, rule.Node.Pos, "%s reaches only below the working directory", rule.Node).Key(keyOf(rule)).
 				Detail("The same name in the home directory is not covered. Write %s to cover it everywhere.", wider)
 		}

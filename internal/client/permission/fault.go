@@ -54,7 +54,7 @@ func (r *Rule) invalid() *Fault {
 	switch {
 	case strings.TrimSpace(r.Text) == "":
 		return fault(Invalid, "it is empty", "Remove it.")
-	case quotedRule.MatchString(r.Text):
+	case !unicode.IsLetter(first) && quotedRule.MatchString(r.Text):
 		return typo(Invalid, "quotes round a rule are part of it", r.Text[1:len(r.Text)-1])
 	case strings.Count(r.Tool, "(") == 1 && !strings.Contains(r.Tool, ")") && !strings.HasSuffix(r.Tool, "("):
 		return typo(Invalid, "it has no closing parenthesis", r.Text+")")
@@ -215,13 +215,14 @@ func (r *Rule) dead() *Fault {
 
 func (r *Rule) deadCommand() *Fault {
 	prefix, isPrefix := strings.CutSuffix(r.Spec, ":*")
+	colonInside := strings.Contains(prefix, ":*")
 	switch {
 	case isPrefix && strings.Contains(prefix, "*"):
 		return r.starBeforePrefix(prefix)
-	case prefixInside.MatchString(prefix):
+	case colonInside && prefixInside.MatchString(prefix):
 		return typo(DeadPattern, `":*" means any arguments only at the end, and elsewhere the colon is literal`,
 			r.Tool+"("+prefixInside.ReplaceAllString(prefix, "$1 * ")+")")
-	case colonAfterWord.MatchString(prefix):
+	case colonInside && colonAfterWord.MatchString(prefix):
 		return fault(Misleading, `":*" means any arguments only at the end, and here it needs a literal colon`,
 			"Write %s(%s) if the colon is not meant.", r.Tool, strings.ReplaceAll(prefix, ":*", "*"))
 	case r.Tool == "Bash" && r.operatorFault() != nil:
