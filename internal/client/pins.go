@@ -25,5 +25,5 @@ var startupVariables = strings.Fields("ENV PROMPT_COMMAND NODE_OPTIONS DYLD_INSE
 func NamesStartupCode(key string) bool {
 	name, isVariable := strings.CutPrefix(key, EnvKey(""))
 	return isVariable && slices.Contains(startupVariables, name) ||
-		slices.ContainsFunc(Doors(), func(door Door) bool { return door.Key == key && IsBlank(door.Value) })
+		slices.ContainsFunc(Doors(), func(door *Door) bool { return door.Key == key && IsBlank(door.Value) })
 }

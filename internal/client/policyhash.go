@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -68,7 +69,11 @@ func appendCanonical(out []byte, n *tree.Node) []byte {
 		return append(out, ']')
 	case tree.Object:
 		out = append(out, '{')
-		for i, field := range slices.SortedFunc(slices.Values(n.Fields), inKeyOrder) {
+		fields := n.SortedMembers()
+		if slices.ContainsFunc(fields, sortsOtherwise) {
+			slices.SortFunc(fields, inKeyOrder)
+		}
+		for i, field := range fields {
 			out = appendCanonical(append(appendString(separated(out, i), field.Name), ':'), field.Value)
 		}
 		return append(out, '}')
@@ -82,6 +87,11 @@ func separated(out []byte, index int) []byte {
 		return append(out, ',')
 	}
 	return out
+}
+
+// sortsOtherwise reports whether JavaScript may put a field elsewhere than the order of bytes does.
+func sortsOtherwise(field tree.Field) bool {
+	return arrayIndex(field.Name) != math.MaxUint32 || utf8.RuneCountInString(field.Name) < len(field.Name)
 }
 
 // inKeyOrder is the order of a JavaScript object that was filled in sorted order: array indices come first, by value.

@@ -20,16 +20,16 @@ type Door struct {
 }
 
 // Doors returns the measured doors. The caller must not change them.
-var Doors = sync.OnceValue(func() (doors []Door) {
+var Doors = sync.OnceValue(func() (doors []*Door) {
 	for _, cell := range readTable("seal.tsv") {
 		value, _ := tree.Decode([]byte(cell[3])) // an empty cell gives none
-		doors = append(doors, Door{cell[0], cell[1] == "repository", cell[2], value, cell[4] != "no"})
+		doors = append(doors, &Door{cell[0], cell[1] == "repository", cell[2], value, cell[4] != "no"})
 	}
 	return doors
 })
 
 // OpenDoors returns the doors that the managed settings leave open: those that a value would close, and those that none would.
-func (v *View) OpenDoors() (closable, lasting []Door) {
+func (v *View) OpenDoors() (closable, lasting []*Door) {
 	for _, door := range Doors() {
 		switch {
 		case v.closes(door):
@@ -43,14 +43,14 @@ func (v *View) OpenDoors() (closable, lasting []Door) {
 }
 
 // DoorNames returns the name of each.
-func DoorNames(doors []Door) (names []string) {
+func DoorNames(doors []*Door) (names []string) {
 	for _, door := range doors {
 		names = append(names, door.Name)
 	}
 	return names
 }
 
-func (v *View) closes(door Door) bool {
+func (v *View) closes(door *Door) bool {
 	value := v.managed.Lookup(door.Key)
 	switch {
 	case v.system == Windows && !door.onWindows:
@@ -66,7 +66,7 @@ func (v *View) closes(door Door) bool {
 }
 
 // DoorOpener returns the managed value that keeps Seal from closing a door, which may be nil.
-func (v *View) DoorOpener(door Door) Setting {
+func (v *View) DoorOpener(door *Door) Setting {
 	if allowed := v.managed.Get(KeyAllowedServers); door.Key == KeyPluginsOnly && allowed != nil {
 		return Setting{KeyAllowedServers, allowed}
 	}
@@ -74,7 +74,7 @@ func (v *View) DoorOpener(door Door) Setting {
 }
 
 // Seal returns the managed values that close the open doors, to be merged in. It overrides nothing that the settings write.
-func (v *View) Seal(origin func(Door) tree.Origin) (values *tree.Node) {
+func (v *View) Seal(origin func(*Door) tree.Origin) (values *tree.Node) {
 	closable, _ := v.OpenDoors()
 	for _, door := range closable {
 		value := *door.Value

@@ -51,11 +51,12 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	type state struct {
 		entry Entry
 		same  bool
+		taken bool
 		err   error
 	}
 	states := parallel.Map(build.Files, func(file File) state {
 		same, err := holds(root, file)
-		return state{Entry{file.Path, Digest(file.Data), file.Profile, file.PolicyHash}, same, err}
+		return state{Entry{file.Path, Digest(file.Data), file.Profile, file.PolicyHash}, same, same || isTaken(root, file.Path), err}
 	})
 	listed := make(map[string]bool, len(old.Files))
 	for _, entry := range slices.Concat(old.Files, old.Pending) {
@@ -74,7 +75,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 		if s.same {
 			p.interim.Files = append(p.interim.Files, s.entry)
 		} else {
-			if !listed[s.entry.Path] && isTaken(root, s.entry.Path) {
+			if !listed[s.entry.Path] && s.taken {
 				p.foreign = append(p.foreign, s.entry.Path)
 			}
 			p.write = append(p.write, build.Files[i])

@@ -23,7 +23,7 @@ type subject struct {
 	view     *client.View
 	boundary isolation.Isolation
 	// unsealed are the open doors that a seal would close, and lasting those that none can. A boundary holds whatever comes through.
-	unsealed, lasting []client.Door
+	unsealed, lasting []*client.Door
 }
 
 // subjectOf looks at a profile on the first of its systems that has no sandbox, if there is one.

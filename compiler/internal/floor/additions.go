@@ -62,7 +62,7 @@ func (a addition) variable() string {
 
 // closesDoor reports whether the addition only blanks a key as seal would, where the holder had no value of its own.
 func (a addition) closesDoor() bool {
-	return a.was == nil && slices.ContainsFunc(client.Doors(), func(d client.Door) bool {
+	return a.was == nil && slices.ContainsFunc(client.Doors(), func(d *client.Door) bool {
 		return d.Key == a.key && tree.Equal(d.Value, a.value)
 	})
 }

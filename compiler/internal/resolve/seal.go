@@ -17,7 +17,7 @@ func (d Documents) Sealed(systems []client.System) Documents {
 	if slices.Contains(systems, client.Windows) {
 		system = client.Windows // blanking a Unix variable could cost it its shell
 	}
-	values := d.View(system).Seal(func(door client.Door) tree.Origin { return d.Seal.Because("seal closes " + door.Name) })
+	values := d.View(system).Seal(func(door *client.Door) tree.Origin { return d.Seal.Because("seal closes " + door.Name) })
 	d.Managed = client.Root().Merge(d.Managed, values)
 	return d
 }

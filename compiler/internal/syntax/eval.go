@@ -176,11 +176,11 @@ func (e *evaluator) key(expression hclsyntax.Expression) *tree.Node {
 type objectBuilder struct {
 	e    *evaluator
 	node *tree.Node
-	seen map[string]tree.Pos
+	seen map[string]*tree.Node // the keys
 }
 
 func newObjectBuilder(e *evaluator, origin tree.Origin) objectBuilder {
-	return objectBuilder{e, tree.NewObject(origin), map[string]tree.Pos{}}
+	return objectBuilder{e, tree.NewObject(origin), map[string]*tree.Node{}}
 }
 
 func (b objectBuilder) add(key, value *tree.Node) {
@@ -189,7 +189,7 @@ func (b objectBuilder) add(key, value *tree.Node) {
 	}
 	if first, repeated := b.seen[key.Text]; repeated {
 		b.e.into.Faults.Add(diag.DuplicateKey, key.Pos, "the key %q is written twice", key.Text).
-			Detail("One value would be lost. Join the two.").See(first, "first written here")
+			Detail("One value would be lost. Join the two.").See(first.Pos, "first written here")
 		return
 	}
 	if len(b.seen) == maxObjectKeys && !b.e.refused {
@@ -197,7 +197,7 @@ func (b objectBuilder) add(key, value *tree.Node) {
 			Detail("No setting needs nearly that many.")
 		b.e.refused = true
 	}
-	b.seen[key.Text] = key.Pos
+	b.seen[key.Text] = key
 	b.node.Fields = append(b.node.Fields, tree.Field{Name: key.Text, At: key.Pos, Value: value})
 }
 
