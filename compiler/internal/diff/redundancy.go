@@ -33,10 +33,11 @@ func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift
 		candidates = append(candidates, side.pooled[permission.Deny])
 	}
 	for _, rules := range candidates {
-		for _, wide := range rules {
-			if !wide.Covers(r.Rule) || len(wide.exemptions) > 0 || d.onlyToolsCovered(r, wide) {
+		for i := range rules {
+			if !rules[i].Covers(r.Rule) || len(rules[i].exemptions) > 0 || d.onlyToolsCovered(r, rules[i]) {
 				continue
 			}
+			wide := rules[i] // copied only now, since the loop is hot
 			// A rule that was widened is plainly looser, whatever the narrow one did besides.
 			kept := slices.ContainsFunc(side.pooled[wide.List], func(kept rule) bool { return kept.Text == wide.Text })
 			switch widened := direction == stricter && !kept; {
