@@ -13,8 +13,8 @@ import (
 
 var (
 	fencedBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
-	// An HCL block starts with the name of its file, and says if it belongs at the end of that file's last block.
-	fileComment = regexp.MustCompile(`^# (\S+\.hcl)(, at the end of .*)?\n`)
+	// An HCL block starts with the name of its file, and says if it belongs inside that file's last block.
+	fileComment = regexp.MustCompile(`^# (\S+\.hcl)(, inside .*)?\n`)
 	prompt      = regexp.MustCompile(`(?m)^\$ `)
 )
 
@@ -66,7 +66,7 @@ func (r reader) save(t *testing.T, hcl string) {
 	if comment == nil {
 		t.Fatalf("this block names no file:\n%s", hcl)
 	}
-	path, hcl := filepath.Join(r.dir, comment[1]), strings.TrimPrefix(hcl, comment[0])
+	path := filepath.Join(r.dir, comment[1])
 	if comment[2] != "" {
 		hcl = strings.TrimSuffix(string(readFile(t, path)), "}\n") + hcl + "}\n"
 	}

@@ -91,9 +91,9 @@ profile "base" {
   #   reason   = "Test accounts are torn down by hand until the pipeline lands"
   #   expires  = "2027-03-31"
   #   drop = {
-  #     permissions = { deny = ["Bash(terraform destroy *)"] }
+  #     permissions = { deny = shell(["terraform destroy *"]) }
   #     guard       = { block = ["infra-destroy"] }
   #   }
-  #   managed = { permissions = { ask = ["Bash(terraform destroy *)"] } }
+  #   managed = { permissions = { ask = shell(["terraform destroy *"]) } }
   # }
 }

@@ -67,6 +67,8 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 			if !prune {
 				build.MayRemove = func(profiles []string) error { return refusePart(policyDir(args), profiles) }
 			}
+			_, noPrograms := os.Stat(filepath.Join(outDir, dist.ProgramsDir))
+			dropsPrograms := noPrograms == nil && len(carried.Programs) == 0
 			switch {
 			case output.fails(findings): // nothing is written
 			case check:
@@ -74,9 +76,13 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 				if err != nil {
 					return err
 				}
+				remedy := "Run ccfleet compile."
+				if dropsPrograms {
+					remedy = "It was compiled with --programs. Give --check the same --programs and --revision."
+				}
 				for _, path := range stale {
 					at := tree.Pos{File: filepath.ToSlash(filepath.Join(outDir, path))}
-					findings.Add(dist.StaleOutput, at, "the output does not match the profiles").Detail("Run ccfleet compile.")
+					findings.Add(dist.StaleOutput, at, "the output does not match the profiles").Detail("%s", remedy)
 				}
 				success = outDir + " is up to date."
 			default:
@@ -87,6 +93,9 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.",
 					describeProfiles(profilesOf(result.Files)), outDir,
 					text.Count(changes.Written, "file"), len(result.Files)-changes.Written, changes.Removed)
+				if dropsPrograms {
+					success += "\nThe last build carried the guard and ccfleet, and this one does not. To keep them, pass --programs."
+				}
 			}
 			return output.report(cmd, sources, findings, success)
 		},
@@ -96,7 +105,7 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 	output.register(cmd)
 	cmd.Flags().StringVarP(&outDir, "output", "o", "dist", "write to this `directory`")
 	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and fail if the output is stale")
-	cmd.Flags().BoolVar(&prune, "prune", false, "remove other profiles' output, even if DIR looks like part of a policy")
+	cmd.Flags().BoolVar(&prune, "prune", false, "allow a build of one file or subdirectory to remove other profiles' output")
 	return cmd
 }
 

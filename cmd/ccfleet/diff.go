@@ -28,7 +28,7 @@ verdict changes. Moving, reordering and refactoring are no change. A change with
 safety, such as a new theme or model, is shown as same, and fails only --fail-on any.
 
 With --calls it also says whose recorded work the change would have stopped, and what it would have
-let through. --profile then says whose calls they are, whatever the records say.
+let through. Each call is judged under the profile in its record, or under --profile if that is given.
 
 Exit status 1 means that --fail-on was met, or that NEW has an error that keeps it from being compared.`,
 		Example: `  ccfleet diff git:HEAD:profiles profiles          # what have I changed?

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -28,6 +29,9 @@ type side struct {
 func loadSide(name string, options compiler.Options) (side, error) {
 	spec, inGit := strings.CutPrefix(name, "git:")
 	if !inGit {
+		if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) && !text.IsStream(name) {
+			return side{}, fmt.Errorf("%s does not exist; name a policy's directory, or a revision as in git:HEAD:%s", name, defaultDir)
+		}
 		sources, err := readPolicy(name)
 		options.ReadFiles = filesIn(name)
 		return side{options.Load(sources), sources}, err

@@ -73,7 +73,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	flags.StringVar(&f.input, "input", "{}", "with --tool: its input, as `JSON`")
 	flags.StringVar(&f.Home, "home", "", "the person's home `directory` (default: yours)")
 	flags.StringVar(&f.Cwd, "cwd", "", "the project `directory` (default: HOME/project for a profile, this one for files)")
-	flags.String("as-of", "", "has no effect here, since the `date` never changes a verdict")
+	flags.String("as-of", "", "accepted and ignored: the `date` never changes a verdict")
 	cmd.MarkFlagsMutuallyExclusive("key", "tool")
 	return cmd
 }
@@ -89,7 +89,7 @@ func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compile
 	case len(args) > 1:
 		return nil, answer, fmt.Errorf("unexpected argument %q; put the call in quotes", args[1])
 	case len(args) == 1 && f.profile == "":
-		return nil, answer, fmt.Errorf("unexpected argument %q; put the call in quotes, and name a directory only with --profile", args[0])
+		return nil, answer, fmt.Errorf("unexpected argument %q; name a profile with --profile, and put the call in quotes", args[0])
 	}
 	if f.profile == "" && !f.stack.given() {
 		f.Files, err = f.thisMachine(cmd)
@@ -111,7 +111,7 @@ func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compile
 func (f *explainFlags) thisMachine(cmd *cobra.Command) ([]compiler.SettingsFile, error) {
 	found, err := settingsfile.OnThisMachineIn(f.Home, f.Cwd)
 	if err != nil {
-		return nil, fmt.Errorf("with no --profile, the answer is for this machine: %w", err)
+		return nil, fmt.Errorf("%w, or name a profile with --profile", err)
 	}
 	var names []string
 	for _, file := range found {

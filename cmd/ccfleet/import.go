@@ -3,10 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 )
 
@@ -16,6 +18,7 @@ func importCommand() *cobra.Command {
 		scope   scopeFlag
 		output  findingFlags
 		under   parentFlags
+		out     string
 	)
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
@@ -28,11 +31,14 @@ and the findings are those of compiling them there, such as what a floor refuses
 
 Faults in the files are reported and carried over, unless --fix can mend them.
 The HCL is printed even then, and the exit status is 1 if one is an error.`,
-		Example: `  ccfleet import managed-settings.json --name team > profiles/team.hcl
-  ccfleet import --fix web.json data.json > profiles/teams.hcl
-  ccfleet import --extends base web.json > profiles/web.hcl`,
+		Example: `  ccfleet import managed-settings.json --name team -o profiles/team.hcl
+  ccfleet import --fix web.json data.json -o profiles/teams.hcl
+  ccfleet import --extends base web.json -o profiles/web.hcl`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := os.Lstat(out); err == nil {
+				return fmt.Errorf("%s exists, and import never overwrites; choose another file", out)
+			}
 			var found []settingsfile.Found
 			for _, path := range args {
 				found = append(found, scope.finder(cmd).File(path))
@@ -42,8 +48,10 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 				return err
 			}
 			hcl, sources, findings, err := under.convert(cmd, files, options)
-			if err == nil {
+			if err == nil && out == "" {
 				_, err = cmd.OutOrStdout().Write(hcl)
+			} else if err == nil && len(hcl) > 0 {
+				err = atomicfile.Write(out, hcl, 0o644)
 			}
 			if err != nil {
 				return err
@@ -52,6 +60,7 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 		},
 	}
 	scope.register(cmd)
+	cmd.Flags().StringVarP(&out, "output", "o", "", "write to this new `file` (default: standard output)")
 	cmd.Flags().StringVar(&options.Name, "name", "", "the profile's `name`, or the shared parent's (default: from the path)")
 	cmd.Flags().BoolVar(&options.Fix, "fix", false, "mend the mechanical faults, as lint --fix does")
 	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "declare that the whole client runs in a container or VM")

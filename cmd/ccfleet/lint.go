@@ -39,6 +39,9 @@ that the client would read here are checked, and none is changed.`,
   ccfleet lint --fix .claude/settings.json
   ccfleet lint --managed managed-settings.json --user ~/.claude/settings.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if i := slices.IndexFunc(args, isHCLName); i >= 0 {
+				return fmt.Errorf("lint checks the client's own files, and %s is HCL; check a policy with ccfleet validate", args[i])
+			}
 			found, err := f.find(cmd, args)
 			if err != nil {
 				return err

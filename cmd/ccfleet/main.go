@@ -50,9 +50,7 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 		callsCommand(), simulateCommand(), suggestCommand(),
 		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(), versionCommand(),
 	)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
-	})
+	explainUsageErrors(root)
 	switch err := root.Execute(); {
 	case errors.Is(err, errFindings):
 		os.Exit(exitFindings)

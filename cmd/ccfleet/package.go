@@ -25,7 +25,7 @@ func packageCommand() *cobra.Command {
 		Use:   "package --profile NAME --format deb|rpm|pkg|intune -o PATH",
 		Short: "Make a .deb, .rpm, macOS package or Intune folder from a build",
 		Long: `Package one profile of a build that was compiled with --programs: its policy, its
-files, the guard, ccfleet and the stamp.
+files, the guard, ccfleet and the stamp. It reads no HCL, so compile again after an edit.
 
 deb and rpm write a file. pkg does too where Apple's pkgbuild is present; elsewhere
 it writes a folder, with the command that finishes it on a Mac. intune writes the

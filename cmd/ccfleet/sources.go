@@ -30,6 +30,19 @@ func policyDir(args []string) string {
 	return args[0]
 }
 
+// missingPolicy guesses what was meant by a directory that does not exist.
+func missingPolicy(dir string) error {
+	here, _ := filepath.Glob("*.hcl") // the patterns are valid
+	usual, _ := filepath.Glob(filepath.Join(defaultDir, "*.hcl"))
+	switch {
+	case dir == defaultDir && len(here) > 0:
+		return fmt.Errorf(`%s does not exist; if the policy is in this directory, name it as "."`, dir)
+	case len(usual) > 0:
+		return fmt.Errorf("%s does not exist; name the policy's directory, such as %s, and choose a profile with --profile", dir, defaultDir)
+	}
+	return fmt.Errorf("%s does not exist; name the policy's directory, or run ccfleet init", dir)
+}
+
 // readPolicy reads every .hcl file under dir, which may also be one such file or a stream.
 func readPolicy(dir string) ([]compiler.Source, error) {
 	if text.IsStream(dir) {
@@ -37,7 +50,7 @@ func readPolicy(dir string) ([]compiler.Source, error) {
 		return []compiler.Source{compiler.Source(file)}, err
 	}
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s does not exist; name the policy's directory, or run ccfleet init", dir)
+		return nil, missingPolicy(dir)
 	}
 	finder := sourceFinder{visited: map[string]string{}}
 	if err := finder.add(filepath.Clean(dir)); err != nil {

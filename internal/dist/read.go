@@ -50,6 +50,10 @@ func (b Stored) HasStamp(profile string, system client.System) bool {
 // Where compile wrote no stamp, it is made from the profile's files, and has no programs.
 func (b Stored) Stamp(profile string, system client.System) (Stamp, error) {
 	if profiles := b.Profiles(); !slices.Contains(profiles, profile) {
+		variants := slices.DeleteFunc(slices.Clone(profiles), func(name string) bool { return !strings.HasPrefix(name, profile+".") })
+		if len(variants) > 0 {
+			return Stamp{}, fmt.Errorf("profile %q has variants, and a machine gets one: name %s", profile, text.Series(variants, "or"))
+		}
 		return Stamp{}, fmt.Errorf("the build has no profile %q. %s", profile, text.Suggest(profile, profiles))
 	}
 	dir := SystemDir(profile, system)

@@ -30,7 +30,7 @@ func AuditMarkdown(w io.Writer, a compiler.Audit) error {
 		}
 	}
 
-	out.WriteString("\n## Controls\n\nWhat is in bold holds nothing back.\n\n")
+	out.WriteString("\n## Controls\n\nA control in bold does not restrict the agent.\n\n")
 	writeHeader(&out, append([]string{"Profile"}, controlNames...)...)
 	for _, p := range a.Profiles {
 		row := []string{code(p.Name)}

@@ -2,11 +2,11 @@ package audit
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/secret"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // worry ranks a verdict for the question "who can?", to which unknown may mean yes. No verdict at all ranks lowest.
@@ -70,5 +70,5 @@ func loosestOf(policy *permission.Policy, call permission.Call) (loosest permiss
 	if len(modes) == len(policy.Modes()) {
 		return loosest, "every mode"
 	}
-	return loosest, strings.Join(modes, " or ") + " mode"
+	return loosest, text.Series(modes, "or") + " mode"
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -35,7 +36,7 @@ func advise(r *run) {
 		}
 	}
 	if len(unset) > 0 && r.view.Permits(client.Auto) {
-		r.Add(defaultsRemovable, at, "a person's own file can strip auto mode's built-in %s", strings.Join(unset, ", ")).
+		r.Add(defaultsRemovable, at, "a person's own file can remove auto mode's built-in rules from %s", text.Series(unset, "and")).
 			Key(client.KeyAutoMode).
 			Detail("Set each of those lists under autoMode to [%q].", client.Defaults)
 	}

@@ -52,7 +52,7 @@ func (o *output) installer() installer {
 	}
 	if i.Guard && len(o.release.Programs) > 0 && !i.HasGuard() {
 		o.Add(noPrograms, o.target.Entry.Pos, "the build's programs have no guard for %s", o.system().Name()).
-			Detail("Its install script will ask for one, and no package can be made. Add %s to the programs' directory.",
+			Detail("On that system the install script will ask for one, and no package can be made. Add %s to the programs' directory.",
 				dist.Program{Name: dist.Guard, System: o.system(), Arch: "ARCH"}.Path()[len(dist.ProgramsDir)+1:])
 	}
 	return i

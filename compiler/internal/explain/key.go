@@ -24,11 +24,11 @@ func Key(stack client.Stack, key string) (Explanation, error) {
 	case value != nil:
 		e.value(key, value)
 	case entry == nil:
-		parent, name := client.Root(), key
-		if dot := strings.LastIndexByte(key, '.'); dot >= 0 {
-			parent, name = client.Lookup(key[:dot]), key[dot+1:]
+		parent, names := client.Root(), strings.Split(key, ".")
+		for len(names) > 1 && parent.Child(names[0]) != nil {
+			parent, names = parent.Child(names[0]), names[1:]
 		}
-		return e, fmt.Errorf("there is no key %q. %s", key, text.Suggest(name, parent.ChildNames()))
+		return e, fmt.Errorf("there is no key %q. %s", key, text.Suggest(names[0], parent.ChildNames()))
 	default:
 		e.add("value", nil, nil, "%s is not set, so the client's default holds", key)
 	}

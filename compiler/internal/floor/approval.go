@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -31,12 +32,14 @@ func valueAt(path []string, value *tree.Node) supplies {
 
 // approved reports whether an approved fragment of the subject supplies the value.
 func (c *check) approved(key string, value *tree.Node, test supplies) bool {
-	fragments := c.subject.Approved(c.holder)
-	i := slices.IndexFunc(fragments, test)
-	if i >= 0 {
-		c.opened = append(c.opened, Opening{key, value, fragments[i].Name})
+	suppliers := slices.DeleteFunc(c.subject.Approved(c.holder), func(f *resolve.Fragment) bool { return !test(f) })
+	if len(suppliers) == 0 {
+		return false
 	}
-	return i >= 0
+	// A fragment also supplies what it includes. The credit goes to the one that the value is written in.
+	author := max(0, slices.IndexFunc(suppliers, func(f *resolve.Fragment) bool { return f.Owner == value.Owner }))
+	c.opened = append(c.opened, Opening{key, value, suppliers[author].Name})
+	return true
 }
 
 // allowed reports whether the owners have opened a side door for the value, in either way.
@@ -58,15 +61,29 @@ func (c *check) delegated(key string) bool {
 	})
 }
 
-// remedy offers the approved fragment that supplies a refused value, or else the one that the caller gives.
+// remedy names a fragment that supplies a refused value, or else gives the caller's advice.
 func (c *check) remedy(test supplies, otherwise string, args ...any) string {
 	if c.holder != c.subject {
 		offers := c.subject.Offers(c.holder)
 		if i := slices.IndexFunc(offers, test); i >= 0 {
 			return fmt.Sprintf("The approved fragment %q has this. Remove it here, and add %[1]q to include.", offers[i].Name)
 		}
+		included := c.subject.Unapproved(c.holder)
+		if i := slices.IndexFunc(included, test); i >= 0 && len(c.holder.Source.Approve.Entries()) > 0 {
+			return fmt.Sprintf("It comes from the fragment %q, and %q approves only those in %s. Ask its owners to approve this one.",
+				included[i].Name, c.holder.Name, text.Series(c.holder.Source.Approve.Strings(), "and"))
+		}
 	}
 	return fmt.Sprintf(otherwise, args...)
+}
+
+// alternative mentions an approved fragment that gives the key another value, or returns "".
+func (c *check) alternative(path []string) string {
+	offers := c.subject.Offers(c.holder)
+	if i := slices.IndexFunc(offers, func(f *resolve.Fragment) bool { return f.Settings.Get(path...).Is(tree.String) }); i >= 0 {
+		return fmt.Sprintf(" The approved fragment %q gives this key another value.", offers[i].Name)
+	}
+	return ""
 }
 
 const (

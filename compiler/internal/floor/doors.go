@@ -2,6 +2,7 @@ package floor
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -53,10 +54,15 @@ func (c *check) sideDoor(a addition) {
 		return
 	}
 	test := func(f *resolve.Fragment) bool { return !c.liftsGuard(a) && valueAt(a.path, a.value)(f) }
-	if !c.allowed(a.key, a.value, test) {
-		c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
-			Detail("%s", c.remedy(test, askForAnyLeave, c.holder.Name, keyToDelegate(a)))
+	if c.allowed(a.key, a.value, test) {
+		return
 	}
+	if first, found := c.refused[a.value]; found {
+		first.See(held.Pos, fmt.Sprintf("the floor of %q refuses it too", c.holder.Name))
+		return
+	}
+	c.refused[a.value] = c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
+		Detail("%s", c.remedy(test, askForAnyLeave+"%s", c.holder.Name, keyToDelegate(a), c.alternative(a.path)))
 }
 
 func (c *check) firstDoor(a addition) (held *tree.Node, how string) {
@@ -83,7 +89,10 @@ func keyToDelegate(a addition) string {
 // whole stands for the floor where a door gets round all of it.
 func (c *check) whole() *tree.Node {
 	s := c.holder.Source
-	return cmp.Or(s.Floor, s.Protect, s.Guard, s.Forbid, s.Seal)
+	if floors := c.holder.Floors; len(floors) > 0 {
+		return floors[len(floors)-1] // its own comes after those of its fragments
+	}
+	return cmp.Or(s.Protect, s.Guard, s.Forbid, s.Seal)
 }
 
 func (c *check) listedInCatalog(a addition) (*tree.Node, string) {

@@ -31,6 +31,8 @@ type check struct {
 
 // outcome is what the checks of one profile find.
 type outcome struct {
+	// refused has the finding for each value that opens a side door, so that several floors give one.
+	refused  map[*tree.Node]diag.Draft
 	findings diag.List
 	opened   []Opening
 }
@@ -43,7 +45,7 @@ func Check(p *resolve.Profile) diag.List { return run(p).findings }
 func Opened(p *resolve.Profile) []Opening { return run(p).opened }
 
 func run(p *resolve.Profile) *outcome {
-	found := &outcome{}
+	found := &outcome{refused: map[*tree.Node]diag.Draft{}}
 	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &found.findings) {
 		return found
 	}
@@ -89,9 +91,13 @@ func (c *check) reported(value *tree.Node) bool {
 
 // violation reports a fault at the descendant's line and points at the floor's.
 func (c *check) violation(at tree.Pos, floor *tree.Node, key, summary string, args ...any) diag.Draft {
-	return c.findings.Add(floorViolation, at, "%s, against the floor of %q", fmt.Sprintf(summary, args...), c.holder.Name).
+	finding := c.findings.Add(floorViolation, at, "%s, against the floor of %q", fmt.Sprintf(summary, args...), c.holder.Name).
 		Key(key).See(floor.Pos, "the floor").
 		Detail("Remove this, or ask the owners of %q for an exception.", c.holder.Name)
+	if own := c.subject.Source.Exceptions; len(own) > 0 && c.subject != c.holder {
+		finding.See(own[0].Pos, fmt.Sprintf("an exception relaxes that floor only if it is written in %q", c.holder.Name))
+	}
+	return finding
 }
 
 func (c *check) forbidden() {

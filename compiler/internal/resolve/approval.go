@@ -20,7 +20,7 @@ var (
 
 // Fragment is what a fragment adds on one system, with all that it includes.
 type Fragment struct {
-	Name string
+	*syntax.Declaration
 	// Settings are its documents, as the client joins them.
 	Settings, MCP *tree.Node
 	Files         []*syntax.File
@@ -41,7 +41,7 @@ func (f *Fleet) sum(fragment *syntax.Fragment, system client.System) *Fragment {
 	w := walk{fleet: f, system: system}
 	w.include(tree.NewString(fragment.Name, fragment.Origin))
 	d := Documents{Managed: tree.NewObject(fragment.Origin)}.apply(w.steps, &diag.List{})
-	whole := &Fragment{Name: fragment.Name, Settings: d.Joined(), MCP: d.MCP}
+	whole := &Fragment{Declaration: &fragment.Declaration, Settings: d.Joined(), MCP: d.MCP}
 	for _, part := range w.parts {
 		whole.uses = append(whole.uses, part.Uses...)
 		for _, name := range part.Include.Entries() {
@@ -101,6 +101,18 @@ func (p *Profile) Approved(holder *Profile) (approved []*Fragment) {
 		}
 	}
 	return approved
+}
+
+// Unapproved returns the other fragments that are included below the holder.
+func (p *Profile) Unapproved(holder *Profile) (others []*Fragment) {
+	for below := p; below != nil && below != holder; below = below.Parent {
+		for _, fragment := range below.fragments {
+			if !holder.approves(fragment.File) {
+				others = append(others, p.Fleet.whole(fragment, p.System))
+			}
+		}
+	}
+	return others
 }
 
 // Offers returns, by name, every fragment that the holder approves, as this profile would include it.

@@ -164,6 +164,9 @@ func (f *Fleet) unknown(faults *diag.List, kind string, name *tree.Node, known f
 	if f.hints.Add(1) <= text.MostHints {
 		hint = text.Suggest(name.Text, known())
 	}
+	if len(f.Policy.Paths) == 1 {
+		hint += " Only this file was read; if the policy has others, name its directory."
+	}
 	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", hint)
 }
 
@@ -174,7 +177,12 @@ func (f *Fleet) link(p *Profile, below []*Profile) {
 	}
 	if extends := p.Source.Extends; extends != nil {
 		below = append(below, p)
-		parent := f.named(extends, &p.declared)
+		parent := f.byName[extends.Text]
+		if parent == nil {
+			f.unknown(&p.declared, "profile", extends, func() []string {
+				return slices.DeleteFunc(slices.Clone(f.Names()), func(name string) bool { return name == p.Name })
+			})
+		}
 		switch start := slices.Index(below, parent); {
 		case parent == nil: // reported as unknown
 		case start >= 0:
@@ -199,7 +207,7 @@ func (f *Fleet) link(p *Profile, below []*Profile) {
 		p.broken = p.broken || p.Parent == nil || p.Parent.broken
 	}
 	p.linked = true
-	if root := f.byName[f.Config.Root.Str()]; f.Config.Root != nil && root != nil && p.Source.Extends == nil && p != root {
+	if root := f.byName[f.Config.Root.Str()]; f.Config.Root != nil && root != nil && p.Source.Extends == nil && p != root && !p.broken {
 		p.declared.Add(outsideRoot, p.Source.Pos, "profile %q does not descend from the root %q", p.Name, root.Name).
 			Detail("It would escape the root's floor. Add extends = %q, or extend one of its descendants.", root.Name).
 			See(f.Config.Root.Pos, "the root is set here")

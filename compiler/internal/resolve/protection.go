@@ -73,16 +73,19 @@ func (p *Profile) noteWeakProtection() {
 	unsandboxed := slices.ContainsFunc(p.Systems(), func(system client.System) bool { return !p.View(system).Sandbox().On() })
 	switch {
 	case unsandboxed && !p.OnlyIsolated():
+		remedy := "Set sandbox.enabled = true to have the operating system enforce them."
+		if slices.Equal(p.Systems(), []client.System{client.Windows}) {
+			remedy = "The client has no sandbox on Windows. It has one in WSL 2."
+		}
 		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are guarded only by permission rules").
-			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. " +
-				"Set sandbox.enabled = true to have the operating system enforce them.")
+			Detail("Rules stop the file tools and plain commands such as cat, but not a script that opens the file. %s", remedy)
 	case unsandboxed && p.InImage():
 		// The host's own files never enter a container.
 		if slices.ContainsFunc(paths, ProtectedPath.inProject) {
 			p.derived.Add(protectRulesOnly, p.Protect.Pos,
 				"in a pod or a dev container, protected paths of the project are guarded only by permission rules").
-				Detail("The run scripts shield those that exist at the start. " +
-					"Elsewhere a script could open them, so keep secrets out of the workspace.")
+				Detail("Only the container's run script hides them, and only if they exist when it starts. " +
+					"So keep secrets out of the workspace.")
 		}
 	default:
 		for _, protected := range paths {

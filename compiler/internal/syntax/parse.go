@@ -25,6 +25,8 @@ type source struct {
 	text   []byte
 	body   *hclsyntax.Body // nil if the file does not parse
 	faults diag.List
+	// strays are the faults of what stands outside every declaration. It may have been meant for any in the file.
+	strays diag.List
 	hints  int // the unknown names met so far
 }
 
@@ -114,6 +116,8 @@ func (s *source) parse() {
 
 var fleetHeader = regexp.MustCompile(`\bfleet\s*(\{|/\*)|(?m)^\s*fleet\b`)
 
+const topLevel = "the top level"
+
 var topLevelBlocks = []string{"fleet", "locals", "file", "fragment", "profile"}
 
 // readFile returns the declarations of one file.
@@ -130,7 +134,13 @@ func (n *names) readFile(s *source) *Policy {
 	}
 	var outside Declaration
 	top := &reader{source: s, names: n, into: &outside, system: client.Linux}
-	top.attributes(s.body, "the top level", nil)
+	top.attributes(s.body, topLevel, nil)
+	for _, block := range s.body.Blocks {
+		if !slices.Contains(topLevelBlocks, block.Type) {
+			top.unknownBlock(block, topLevel, topLevelBlocks, nil)
+		}
+	}
+	s.strays = slices.Clip(outside.Faults)
 	for _, block := range s.body.Blocks {
 		switch block.Type {
 		case "locals":
@@ -147,8 +157,6 @@ func (n *names) readFile(s *source) *Policy {
 			if top.labels(block, 1) {
 				part.Profiles = append(part.Profiles, top.profile(block))
 			}
-		default:
-			top.unknownBlock(block, "the top level", topLevelBlocks, nil)
 		}
 	}
 	s.body, part.Faults = nil, outside.Faults

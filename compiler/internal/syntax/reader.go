@@ -54,6 +54,9 @@ func (r *reader) declare(d *Declaration, block *hclsyntax.Block) *reader {
 	if len(block.Labels) > 0 {
 		d.Name, d.Owner = block.Labels[0], fmt.Sprintf("%s %q", block.Type, block.Labels[0])
 	}
+	if block.Type == "profile" || block.Type == "fragment" {
+		d.Faults, d.Incomplete = r.source.strays, len(r.source.strays) > 0
+	}
 	return &reader{source: r.source, names: r.names, into: d, system: r.system}
 }
 
@@ -136,6 +139,8 @@ func attributeNames(known []attribute) []string {
 	return names
 }
 
+const moveIntoProfile = "It belongs inside a profile. Move it above that profile's closing brace."
+
 func (r *reader) unknownAttribute(written *hclsyntax.Attribute, where string, known []attribute, blocks []string) {
 	name := written.Name
 	finding := r.fault(invalidBlock, position(written.NameRange), "%s has no attribute %q", where, name)
@@ -144,6 +149,8 @@ func (r *reader) unknownAttribute(written *hclsyntax.Attribute, where string, kn
 		finding.Detail("It is a block: write %s { ... } with no equals sign.", name)
 	case client.Lookup(name) != nil:
 		finding.Detail("It is one of the client's settings: write managed = { %s = ... } in a profile.", name)
+	case where == topLevel && slices.Contains(attributeNames(profileAttributes), name):
+		finding.Detail(moveIntoProfile)
 	case len(known) == 0:
 		finding.Detail("Define a shared value in a locals block.")
 	default:
@@ -159,6 +166,8 @@ func (r *reader) unknownBlock(block *hclsyntax.Block, where string, blocks []str
 		finding.Detail("It is an attribute: write %s = { ... }.", name)
 	case client.Lookup(name) != nil:
 		finding.Detail("It is one of the client's settings: write managed = { %s = { ... } } in a profile.", name)
+	case where == topLevel && (slices.Contains(partBlocks, name) || slices.Contains(profileBlocks, name)):
+		finding.Detail(moveIntoProfile)
 	case len(blocks) == 0:
 		finding.Detail("It takes attributes only.")
 	default:

@@ -132,7 +132,7 @@ func (h *host) compareFile(file, built document) {
 
 func (h *host) altered(found, built document) {
 	h.Add(policyAltered, tree.Pos{File: found.Path}, "this is not the build's %s", path.Base(built.Path)).
-		Detail("%s", describe(built.value, found.value, "It was edited, or is from another build or profile.",
+		Detail("%s", describe(built.value, found.value, "It was edited, or is from another build or profile. On the host:",
 			"Its values are the same, but something has rewritten it."))
 }
 

@@ -88,7 +88,7 @@ func (p *Policy) sandboxOn(call Call, d Decision) string {
 	case call.Tool == "WebFetch" && !client.HostCovered(sandbox.Reach().Listed.Strings(), call.Host()):
 		clause = "the sandbox does not admit the host by itself"
 	default:
-		return "the sandbox confines its files and network, but does not stop it"
+		return "the sandbox does not stop it, though it confines its files and network"
 	}
 	if sandbox.MayLeave() {
 		clause += ", unless the command is retried outside it"
