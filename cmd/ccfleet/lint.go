@@ -32,8 +32,8 @@ func lintCommand() *cobra.Command {
 		Short: "Check existing settings files",
 		Long: `Check the client's own settings files, with the checks that compile runs.
 
-Each file is checked by itself, and managed-settings.json with the drop-ins beside it. Files named
-by --managed, --user, --project and --local are checked as one stack. With no argument, the files
+Each file is checked by itself, and managed-settings.json with its drop-ins and managed-mcp.json.
+Files named by --managed, --user, --project and --local are checked as one stack. With no argument, the files
 that the client would read here are checked, and none is changed.`,
 		Example: `  ccfleet lint managed-settings.json
   ccfleet lint --fix .claude/settings.json
@@ -51,7 +51,7 @@ that the client would read here are checked, and none is changed.`,
 				return fmt.Errorf("--fix rewrites files, and cannot rewrite %s; save it as a file first", text.ShownName(named[i]))
 			}
 			stacks, err := parallel.Try(found, func(stack []settingsfile.Found) ([]compiler.SettingsFile, error) {
-				return readSettings(stack, named)
+				return readSettings(settingsfile.WithServers(stack), named)
 			})
 			if err == nil && f.fix {
 				err = f.mend(cmd, stacks)

@@ -2,6 +2,7 @@ package dist
 
 import (
 	"bytes"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -53,4 +54,24 @@ func TestAStampMustAgreeWithItself(t *testing.T) {
 			t.Errorf("accepted with %s", edit)
 		}
 	}
+}
+
+// A stamp is read from a host, so one that is accepted must lead nowhere else, and must survive being written again.
+func FuzzParseStamp(f *testing.F) {
+	files := []File{{Path: "p/managed-settings.json", Data: []byte("{}"), Profile: "p"}, {Path: "p/files/opt/ccfleet/files/a/a", Profile: "p"}}
+	f.Add(NewStamp(files, "p", client.Linux, Release{Revision: "r"}).Encode())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		stamp, err := ParseStamp(data)
+		if err != nil {
+			return
+		}
+		if again, err := ParseStamp(stamp.Encode()); err != nil || again.ID() != stamp.ID() {
+			t.Errorf("written again: %v", err)
+		}
+		for _, file := range stamp.Digests {
+			if !filepath.IsLocal(file.Path) {
+				t.Errorf("%q leaves the root", file.Path)
+			}
+		}
+	})
 }

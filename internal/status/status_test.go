@@ -15,7 +15,7 @@ import (
 // settings are compact and sorted, so the client's hash of them is their digest.
 func settings(model string) []byte { return fmt.Appendf(nil, `{"model":%q}`, model) }
 
-func twoBuilds(t *testing.T) *Builds {
+func twoBuilds(t testing.TB) *Builds {
 	var builds Builds
 	for i, models := range []map[string]string{
 		{"web": "new", "web/windows": "windows", "data": "same", "ops": "same", "late": "newer"},
@@ -101,4 +101,23 @@ func TestEachHostByItsLatestWord(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzStatus(f *testing.F) {
+	f.Add(runs(1, "old") + "\n" + runs(2, "new", "host.name", "b", "ccfleet.profile", "web"))
+	f.Add(fmt.Sprintf(`{"host":"a","time":"2027-01-01T00:00:05Z","compliant":true,"matches_stamp":true,"profile":"web","sha256":%[1]q,`+
+		`"diagnostics":[{"check":"stray-file","severity":"error"}],"stamp":{"profile":"web","system":"linux","digests":[`+
+		`{"path":"etc/claude-code/managed-settings.json","sha256":%[1]q,"arch":"amd64"}]}}`, dist.Digest(settings("new"))))
+	builds := twoBuilds(f)
+	f.Fuzz(func(t *testing.T, said string) {
+		fleet := NewFleet(builds, []string{"expected"})
+		(&usage.Reader{Stdin: strings.NewReader(said)}).Documents("-", fleet.Add)
+		report, counted := fleet.Report(), 0
+		for _, state := range States {
+			counted += report.Counts[state]
+		}
+		if counted != len(report.Hosts) || slices.ContainsFunc(report.Hosts, func(h Host) bool { return h.Name == "" }) {
+			t.Errorf("each host has a name and one state: %+v", report)
+		}
+	})
 }

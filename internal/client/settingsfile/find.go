@@ -126,6 +126,17 @@ func Managed(names []string) ([]Found, error) {
 	return stack, nil
 }
 
+// WithServers adds the list of MCP servers that lies beside a stack's managed settings, if there is one.
+func WithServers(stack []Found) []Found {
+	for _, file := range stack {
+		servers := Found{filepath.Join(filepath.Dir(file.Path), client.ServersFile), client.Managed}
+		if filepath.Base(file.Path) == client.ManagedFile && exists(servers.Path) && !slices.Contains(stack, servers) {
+			return append(slices.Clip(stack), servers)
+		}
+	}
+	return stack
+}
+
 // managedFiles returns the files that the client merges for a managed file or directory, in its order.
 func managedFiles(path string) ([]Found, error) {
 	path = filepath.Clean(path)

@@ -177,3 +177,35 @@ func TestACommandLosesWhatItWritesToFiles(t *testing.T) {
 		}
 	}
 }
+
+// Whatever is read, and then written in ccfleet's own form, reads again with nothing lost.
+func FuzzCalls(f *testing.F) {
+	f.Add(`{"tool":"Bash","input":{"command":"ls","timeout":5},"cwd":"/home/a/p","outcome":"ran","id":"1","session":2}`)
+	f.Add(gzipped("[\n{\"tool\":\"Read\",\"input\":{\"file_path\":\"C:\\\\a\"}}\r\n]"))
+	f.Add(`{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"body":{"stringValue":"claude_code.tool_result"},"attributes":[` +
+		`{"key":"tool_parameters","value":{"stringValue":"{\"full_command\":\"no tool is named\"}"}}]}]}]}]}`)
+	for _, file := range []string{"testdata/transcript.jsonl.gz", "testdata/otlp.jsonl.gz"} {
+		var lines []string
+		(&Reader{}).Documents(file, func(doc Document) {
+			if line := string(doc.Data); strings.Contains(line, "tool_use") && len(line) < 12<<10 && len(lines) < 6 {
+				lines = append(lines, line)
+			}
+		})
+		f.Add(strings.Join(lines, "\n"))
+	}
+	f.Fuzz(func(t *testing.T, records string) {
+		var own strings.Builder
+		first, _ := Source{Paths: []string{"-"}, Stdin: strings.NewReader(records)}.Calls(func(c Call) {
+			c.ID = "" // so that none is taken for a repeat
+			if err := json.NewEncoder(&own).Encode(c); err != nil {
+				t.Fatalf("%+v: %v", c, err)
+			}
+		})
+		if first.Calls == 0 {
+			return
+		}
+		if _, again := read(t, own.String(), "-"); again.Calls != first.Calls || len(again.Lost) > 0 {
+			t.Errorf("%d calls became %+v:\n%s", first.Calls, again, own.String())
+		}
+	})
+}

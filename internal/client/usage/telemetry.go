@@ -94,7 +94,7 @@ func (r *reading) readInput(h *half, record Record) {
 		h.Tool = "mcp__" + server + "__" + tool
 	}
 	h.Input = inputOf(h.Tool, parameters, r.also)
-	if command := str(parameters, "full_command"); command != "" {
+	if command := str(parameters, "full_command"); command != "" && h.Tool != "" {
 		h.Input, h.lacks = slices.Insert(h.Input, 0, Field{"command", command, true}), ""
 		r.described++
 		return
