@@ -4,6 +4,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -88,4 +91,81 @@ func (e *evaluator) fileValue(f *File, member string, at tree.Pos) *tree.Node {
 		return nil
 	}
 	return tree.NewString(string(content), origin)
+}
+
+func (e *evaluator) reference(path hcl.Traversal, at tree.Pos) *tree.Node {
+	root, steps := path.RootName(), path[1:]
+	value, bound := e.variables[root]
+	if !bound {
+		name, ok := hcl.TraverseAttr{}, false
+		if e.names.byName[root] != nil && len(steps) > 0 {
+			name, ok = steps[0].(hcl.TraverseAttr)
+		}
+		if !ok {
+			e.fault(invalidExpression, at, "unknown name %q", root).
+				Detail(`A policy reads no environment. `+
+					`For the literal text write "$${%s}"; for a string, "%s" in quotes; for a local, local.%s.`, root, root, root)
+			return nil
+		}
+		switch v := e.lookUp(root, name.Name, at); {
+		case v == nil:
+			return nil
+		case v.file == nil:
+			value, steps = v.on(e.system).value, steps[1:]
+		default:
+			wanted, _ := steps[len(steps)-1].(hcl.TraverseAttr)
+			if len(steps) != 2 {
+				wanted.Name = ""
+			}
+			value, steps = e.fileValue(v.file, wanted.Name, at), nil
+		}
+	}
+	for _, step := range steps {
+		if value == nil {
+			return nil
+		}
+		if value = member(value, step); value == nil {
+			e.fault(invalidExpression, position(step.SourceRange()), "the value has no such member").
+				Detail("Check the key or index against its definition.")
+		}
+	}
+	return e.copyForBlock(value, at)
+}
+
+func member(value *tree.Node, step hcl.Traverser) *tree.Node {
+	switch s := step.(type) {
+	case hcl.TraverseAttr:
+		return value.Get(s.Name)
+	case hcl.TraverseIndex:
+		if s.Key.Type() == cty.String {
+			return value.Get(s.Key.AsString())
+		}
+		if s.Key.Type() == cty.Number {
+			if i, _ := s.Key.AsBigFloat().Int64(); s.Key.AsBigFloat().IsInt() && i >= 0 && i < int64(len(value.Items)) {
+				return value.Items[i]
+			}
+		}
+	}
+	return nil
+}
+
+// copyForBlock copies a shared value for the block that uses it. Positions stay with the literals.
+func (e *evaluator) copyForBlock(value *tree.Node, at tree.Pos) *tree.Node {
+	defer e.ascend()
+	if !e.descend(at) || value == nil || !e.grow(1+len(value.Text)/tree.BytesPerValue, at) {
+		return nil
+	}
+	copied := &tree.Node{Origin: tree.Origin{Pos: value.Pos, Owner: e.into.Owner}, Kind: value.Kind, Text: value.Text}
+	for _, item := range value.Items {
+		copied.Items = append(copied.Items, e.copyForBlock(item, at))
+	}
+	for _, field := range value.Fields {
+		e.grow(len(field.Name)/tree.BytesPerValue, at)
+		field.Value = e.copyForBlock(field.Value, at)
+		copied.Fields = append(copied.Fields, field)
+	}
+	if e.refused {
+		return nil
+	}
+	return copied
 }
