@@ -67,8 +67,8 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 			if !prune {
 				build.MayRemove = func(profiles []string) error { return refusePart(policyDir(args), profiles) }
 			}
-			_, noPrograms := os.Stat(filepath.Join(outDir, dist.ProgramsDir))
-			dropsPrograms := noPrograms == nil && len(carried.Programs) == 0
+			_, err = os.Stat(filepath.Join(outDir, dist.ProgramsDir))
+			dropsPrograms := err == nil && len(carried.Programs) == 0
 			switch {
 			case output.fails(findings): // nothing is written
 			case check:

@@ -38,7 +38,7 @@ func missingPolicy(dir string) error {
 	case dir == defaultDir && len(here) > 0:
 		return fmt.Errorf(`%s does not exist; if the policy is in this directory, name it as "."`, dir)
 	case len(usual) > 0:
-		return fmt.Errorf("%s does not exist; name the policy's directory, such as %s, and choose a profile with --profile", dir, defaultDir)
+		return fmt.Errorf("%s does not exist; name a directory such as %s, and choose a profile with --profile", dir, defaultDir)
 	}
 	return fmt.Errorf("%s does not exist; name the policy's directory, or run ccfleet init", dir)
 }

@@ -58,7 +58,10 @@ func TestAStampMustAgreeWithItself(t *testing.T) {
 
 // A stamp is read from a host, so one that is accepted must lead nowhere else, and must survive being written again.
 func FuzzParseStamp(f *testing.F) {
-	files := []File{{Path: "p/managed-settings.json", Data: []byte("{}"), Profile: "p"}, {Path: "p/files/opt/ccfleet/files/a/a", Profile: "p"}}
+	files := []File{
+		{Path: "p/managed-settings.json", Data: []byte("{}"), Profile: "p"},
+		{Path: "p/files/opt/ccfleet/files/a/a", Profile: "p"},
+	}
 	f.Add(NewStamp(files, "p", client.Linux, Release{Revision: "r"}).Encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		stamp, err := ParseStamp(data)

@@ -17,7 +17,9 @@ var anyCommands = []string{
 // OpensShell returns the tool in which an allow rule admits any command, however the rule spells that. Otherwise it returns "".
 func (r *Rule) OpensShell() string {
 	for _, tool := range shellTools {
-		admits := func(command string) bool { return strings.HasPrefix(command, r.command.lead) && r.command.matches(spell(command)) }
+		admits := func(command string) bool {
+			return strings.HasPrefix(command, r.command.lead) && r.command.matches(spell(command))
+		}
 		if r.Kind == WholeTool && r.value.matches(tool) || r.Kind == Command && r.Tool == tool && slices.ContainsFunc(anyCommands, admits) {
 			return tool
 		}
