@@ -100,7 +100,7 @@ func (h *host) compareStamps(own *build, intact bool) {
 	}
 	finding := h.Add(staleBuild, h.at(dist.StampPath(h.System)), "the host was given %s", which)
 	if intact {
-		finding.Detail("It still matches its own stamp, so it was not edited. Deploy this build.")
+		finding.Detail("It matches its own stamp, so it was not edited. Deploy this build.")
 	} else {
 		finding.Detail("It does not match that stamp either. Run ccfleet verify without flags to see what has been changed.")
 	}
