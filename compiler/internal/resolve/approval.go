@@ -92,27 +92,21 @@ func (p *Profile) approves(file string) bool {
 }
 
 // Approved returns the fragments below the holder that have its approval. A variant that the holder itself has needs none.
-func (p *Profile) Approved(holder *Profile) (approved []*Fragment) {
-	for below := p; below != nil && below != holder; below = below.Parent {
-		for _, fragment := range below.fragments {
-			if holder.approves(fragment.File) || fragment.Name == below.variant.Str() && holder.variantNames.Find(fragment.Name) != nil {
-				approved = append(approved, p.Fleet.whole(fragment, p.System))
-			}
-		}
-	}
-	return approved
-}
+func (p *Profile) Approved(holder *Profile) []*Fragment { return p.fragmentsBelow(holder, true) }
 
 // Unapproved returns the other fragments that are included below the holder.
-func (p *Profile) Unapproved(holder *Profile) (others []*Fragment) {
+func (p *Profile) Unapproved(holder *Profile) []*Fragment { return p.fragmentsBelow(holder, false) }
+
+func (p *Profile) fragmentsBelow(holder *Profile, approved bool) (found []*Fragment) {
 	for below := p; below != nil && below != holder; below = below.Parent {
 		for _, fragment := range below.fragments {
-			if !holder.approves(fragment.File) {
-				others = append(others, p.Fleet.whole(fragment, p.System))
+			holdersVariant := fragment.Name == below.variant.Str() && holder.variantNames.Find(fragment.Name) != nil
+			if (holder.approves(fragment.File) || holdersVariant) == approved {
+				found = append(found, p.Fleet.whole(fragment, p.System))
 			}
 		}
 	}
-	return others
+	return found
 }
 
 // Offers returns, by name, every fragment that the holder approves, as this profile would include it.
