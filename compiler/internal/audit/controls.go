@@ -195,12 +195,12 @@ func (s subject) secrets() Cell {
 		return s.cell(Partial, value, first,
 			append(sentences, "The sandbox enforces this too, but it has a gap, or lets people reopen paths.")...)
 	case len(s.unsealed) > 0:
-		return s.cell(Partial, value+", unsealed", first, append(sentences, "The sandbox holds them too.", unsealedCaveat)...)
+		return s.cell(Partial, value+", unsealed", first, append(sentences, "The sandbox enforces this too.", unsealedCaveat)...)
 	case len(s.lasting) > 0:
 		return s.cell(Partial, value, first, append(sentences,
 			"The sandbox enforces this too. A program that starts in a way that seal cannot stop can still read them.")...)
 	}
-	return s.cell(Closed, value, first, append(sentences, "The sandbox holds them too.")...)
+	return s.cell(Closed, value, first, append(sentences, "The sandbox enforces this too.")...)
 }
 
 func (s subject) guard() Cell {

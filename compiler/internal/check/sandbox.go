@@ -173,7 +173,7 @@ func (r *run) sandboxPath(entry *tree.Node, key string, scope client.Scope) {
 			"That is how a user file's relative paths are read. Put it in the project's settings, or give an absolute path.")
 	case key == client.KeyDenyWrite && pattern.HasWildcard(written) && r.view.Written(client.KeyDenyRead).Find(entry.Text) != nil:
 		r.Add(sandboxPath, entry.Pos, "%s does not stop new files on Linux", entry).Key(key).Severity(diag.Note).
-			Detail("There the sandbox's write lists take no wildcards. The same entry in denyRead hides the files that exist.")
+			Detail("There the sandbox's write lists take no wildcards. The same entry in denyRead only stops reads of files that exist.")
 	case strings.HasSuffix(key, "Write") && pattern.HasWildcard(written):
 		add("does nothing on Linux", "There the sandbox's write lists take no wildcards. Name each file or directory.")
 	case key == client.KeyDenyRead:
