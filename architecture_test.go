@@ -78,7 +78,7 @@ func TestOnlyPackageClientSpellsOutKeys(t *testing.T) {
 		}
 	}
 	// These write other programs' formats, which share some names.
-	foreign := []string{"compiler/internal/emit/sandboxruntime.go"}
+	foreign := []string{"internal/deliver/emit/sandboxruntime.go"}
 	eachSource(t, func(dir string, file *ast.File, files *token.FileSet) {
 		if dir == "internal/client" || slices.Contains(foreign, files.Position(file.Pos()).Filename) {
 			return

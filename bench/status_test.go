@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client/usage"
-	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/status"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/status"
 )
 
 const (

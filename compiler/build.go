@@ -3,17 +3,17 @@ package compiler
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/check"
-	"github.com/ccfleet/ccfleet/compiler/internal/emit"
-	"github.com/ccfleet/ccfleet/compiler/internal/floor"
-	"github.com/ccfleet/ccfleet/compiler/internal/isolation"
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
-	"github.com/ccfleet/ccfleet/compiler/internal/trial"
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/dist"
 	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
+	"github.com/ccfleet/ccfleet/internal/policy/floor"
+	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/policy/trial"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/syntax"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/compiler/internal/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
 func TestEveryFaultIsReportedOnce(t *testing.T) {

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/diff"
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/review/diff"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 

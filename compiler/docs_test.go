@@ -15,7 +15,7 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/text"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
 // visitPages calls visit on every node of the manual and the READMEs.

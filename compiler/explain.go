@@ -8,13 +8,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/check"
-	"github.com/ccfleet/ccfleet/compiler/internal/explain"
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/review/explain"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 

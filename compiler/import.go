@@ -3,11 +3,11 @@ package compiler
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/adopt"
-	"github.com/ccfleet/ccfleet/compiler/internal/check"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/adopt"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
 )
 
 // ImportOptions adjust the move from existing settings to HCL.

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/compiler/internal/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 	"github.com/ccfleet/ccfleet/profiles"
 )
 

@@ -4,10 +4,10 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/check"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 

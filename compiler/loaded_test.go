@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/compiler/internal/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
 func TestExplainLeavesOutWhatTheClientDiscardsAndSaysSo(t *testing.T) {

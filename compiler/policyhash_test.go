@@ -3,8 +3,8 @@ package compiler_test
 import (
 	"testing"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/policytest"
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 // Release is what a build carries besides its policy. With either field set, each profile gets a stamp for each of its systems.

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/audit"
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/review/audit"
 )
 
 // Report loads a policy and calls [Policy.Report].

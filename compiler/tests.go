@@ -3,10 +3,10 @@ package compiler
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/resolve"
-	"github.com/ccfleet/ccfleet/compiler/internal/trial"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/policy/trial"
 )
 
 // ProfileTests are the cases that ran on one profile, each call once for every mode that it must hold in.

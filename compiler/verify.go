@@ -3,9 +3,9 @@ package compiler
 import (
 	"io/fs"
 
-	"github.com/ccfleet/ccfleet/compiler/internal/verify"
 	"github.com/ccfleet/ccfleet/internal/client"
-	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/verify"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 // versionedFleet writes a policy in which every file depends on the version, and a fifth of the profiles exist only in it.

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
-	"github.com/ccfleet/ccfleet/internal/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 // shippingPolicy has a variant, files for every system, and settings that differ between systems.

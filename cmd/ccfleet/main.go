@@ -2,91 +2,12 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"io"
 	"os"
-	"runtime/debug"
-	"strings"
 
-	"github.com/spf13/cobra"
-
-	"github.com/ccfleet/ccfleet/internal/client/live"
-	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/tree"
+	"github.com/ccfleet/ccfleet/internal/cli"
 )
 
-const (
-	exitFindings    = 1
-	exitCouldNotRun = 2
-)
+// release is the version, which the linker sets in a release.
+var release string
 
-// errFindings ends a command that has already printed what it found.
-var errFindings = errors.New("findings")
-
-// errInResult marks a failure that the command's own JSON already holds.
-type errInResult struct{ error }
-
-func main() {
-	live.Helpers()
-	// A run is short and most of what it allocates dies young, so collect seldom until memory is tight.
-	debug.SetGCPercent(300)
-	debug.SetMemoryLimit(700 << 20)
-	root := &cobra.Command{
-		Use:   "ccfleet",
-		Short: "Compile, test and review Claude Code policy for a fleet",
-		Long: `ccfleet compiles HCL profiles into the files that a fleet needs to run Claude Code
-under policy, and tells you what that policy really does.
-
-Exit status: 0 fine, 1 findings, 2 could not run.`,
-		Example:       "  ccfleet init && ccfleet compile",
-		Version:       version(),
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	root.AddCommand(
-		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
-		callsCommand(), simulateCommand(), suggestCommand(),
-		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(), versionCommand(),
-	)
-	explainUsageErrors(root)
-	switch err := root.Execute(); {
-	case errors.Is(err, errFindings):
-		os.Exit(exitFindings)
-	case err != nil:
-		fmt.Fprintln(os.Stderr, "ccfleet:", render.PrintableLines(err.Error()))
-		if !errors.As(err, new(errInResult)) && asksForJSON(os.Args[1:]) {
-			_ = printFailure(os.Stdout, err) // standard error has said it already
-		}
-		os.Exit(exitCouldNotRun)
-	}
-}
-
-// asksForJSON reads the arguments itself, since the failure may be that they do not parse.
-func asksForJSON(args []string) bool {
-	format := ""
-	for i, arg := range args {
-		if value, attached := strings.CutPrefix(arg, "--format="); attached {
-			format = value
-		} else if arg == "--format" && i+1 < len(args) {
-			format = args[i+1]
-		} else if arg == "--" {
-			break
-		}
-	}
-	return format == "json"
-}
-
-var couldNotRun = diag.Define("could-not-run", diag.Error)
-
-// printFailure gives the cause as a finding too, so that a program that only counts findings sees no success.
-func printFailure(w io.Writer, cause error) error {
-	var findings diag.List
-	findings.Add(couldNotRun, tree.Pos{}, "%v", cause)
-	findings = findings.Merged()
-	return render.JSON(w, struct {
-		Error       string    `json:"error"`
-		Diagnostics diag.List `json:"diagnostics"`
-	}{findings[0].Summary, findings})
-}
+func main() { os.Exit(cli.Main(release)) }

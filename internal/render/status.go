@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ccfleet/ccfleet/internal/status"
+	"github.com/ccfleet/ccfleet/internal/deliver/status"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 

@@ -1,6 +1,0 @@
-//go:build !unix
-
-package main
-
-// actAsOwner has nothing to do where a new file inherits its directory's access list.
-func actAsOwner(path string) (string, error) { return path, nil }

@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+var verdictStyles = map[string]string{"deny": "1;31", "ask": "1;33", "allow": "1;32", "classifier": "1;36", "unknown": "1;35"}
+
+// printAnswers says whose each answer is, if there are several.
+func printAnswers(w io.Writer, first compiler.Explanation) (err error) {
+	if len(first.Others) == 0 {
+		return printExplanation(w, first)
+	}
+	answers := append([]compiler.Explanation{first}, first.Others...)
+	var all []compiler.Form
+	for _, answer := range answers {
+		all = append(all, answer.For...)
+	}
+	for i, answer := range answers {
+		heading := strings.Repeat("\n", min(i, 1)) + terminal(w, nil).Paint("1", describeForms(answer.For, all)+":")
+		_, printErr := fmt.Fprintln(w, heading)
+		err = errors.Join(err, printErr, printExplanation(w, answer))
+	}
+	return err
+}
+
+// describeForms names variants and systems only as far as it takes to tell some forms from the rest.
+func describeForms(some, all []compiler.Form) string {
+	systemsOf := func(forms []compiler.Form) (profiles []string, systems map[string][]string) {
+		systems = map[string][]string{}
+		for _, form := range forms {
+			profiles = append(profiles, form.Profile)
+			systems[form.Profile] = append(systems[form.Profile], client.System(form.System).Name())
+		}
+		return slices.Compact(slices.Sorted(slices.Values(profiles))), systems
+	}
+	profiles, systems := systemsOf(some)
+	everyProfile, everySystem := systemsOf(all)
+	var names []string
+	byAll := len(profiles) == len(everyProfile)
+	for _, name := range profiles {
+		byAll = byAll && slices.Equal(systems[name], systems[profiles[0]])
+		if len(systems[name]) < len(everySystem[name]) {
+			name += " on " + text.Series(systems[name], "and")
+		}
+		names = append(names, name)
+	}
+	if byAll {
+		return "On " + text.Series(systems[profiles[0]], "and")
+	}
+	return strings.Join(names, ", ")
+}
+
+func printExplanation(w io.Writer, e compiler.Explanation) error {
+	var out strings.Builder
+	t, indent := terminal(w, nil), ""
+	line := func(format string, args ...any) {
+		out.WriteString(render.Printable(fmt.Sprintf(format, args...)) + "\n")
+	}
+	if e.Verdict != "" {
+		indent = "  "
+		fmt.Fprintf(&out, "%s in %s mode\n", t.Paint(verdictStyles[e.Verdict], e.Verdict), e.Mode)
+	}
+	if e.Part != "" {
+		line("  the part that decides: %s", e.Part)
+	}
+	for _, r := range e.Reasons {
+		line("%s%s", indent, r.Text)
+		where := fmt.Sprintf("%s:%d", r.File, r.Line)
+		if r.Owner != "" {
+			where += ", " + r.Owner
+		}
+		if r.Derived != "" {
+			where += "; derived: " + r.Derived
+		}
+		if r.File != "" {
+			line("%s    %s", indent, where)
+		}
+	}
+	for i, r := range e.Respellings {
+		if i == 0 {
+			out.WriteString("\nOther ways to do the same:\n")
+		}
+		if line("  %s", r.Call); r.Guard {
+			line("      %s: %s", r.Verdict, r.Reason)
+		} else {
+			line("      %s; no guard catches it, and %s", r.Verdict, r.Sandbox)
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/render"
+)
+
+// choice is a flag that takes one of a few words.
+type choice struct {
+	value   string
+	allowed []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return strings.Join(c.allowed, "|") }
+
+func (c *choice) Set(value string) error {
+	if !slices.Contains(c.allowed, value) {
+		return fmt.Errorf("write one of %s", strings.Join(c.allowed, ", "))
+	}
+	c.value = value
+	return nil
+}
+
+// register adds the flag, with shell completion of its words.
+func (c *choice) register(cmd *cobra.Command, name, initial, usage string, allowed ...string) {
+	c.value, c.allowed = initial, allowed
+	cmd.Flags().Var(c, name, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(allowed, cobra.ShellCompDirectiveNoFileComp)))
+}
+
+// findingFlags say how findings are printed and which of them fail the command.
+type findingFlags struct {
+	format choice
+	strict bool
+}
+
+func (f *findingFlags) register(cmd *cobra.Command, moreFormats ...string) {
+	formats := append([]string{"text", "json", "sarif", "github"}, moreFormats...)
+	f.format.register(cmd, "format", "text", "how to print findings", formats...)
+	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on warnings too")
+}
+
+func (f *findingFlags) fails(findings diag.List) bool {
+	return findings.Has(diag.Error) || f.strict && findings.Has(diag.Warning)
+}
+
+// report prints the findings and, for people, a closing line if they do not fail the command.
+// It returns errFindings if they do.
+func (f *findingFlags) report(cmd *cobra.Command, sources []compiler.Source, findings diag.List, success string) error {
+	findings = findings.Merged()
+	var err error
+	switch f.format.value {
+	case "json":
+		err = render.JSON(cmd.OutOrStdout(), map[string]diag.List{"diagnostics": findings})
+	case "sarif":
+		err = render.SARIF(cmd.OutOrStdout(), findings, cmd.Root().Version)
+	case "github":
+		err = render.GitHub(cmd.OutOrStdout(), findings)
+	default:
+		err = terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), findings)
+		if len(findings) > 0 {
+			cmd.PrintErrln(render.Tally(findings) + ".")
+		}
+		if err == nil && success != "" && !f.fails(findings) {
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), success)
+		}
+	}
+	if err == nil && f.fails(findings) {
+		return errFindings
+	}
+	return err
+}
+
+// terminal returns a renderer for the stream, in colour only if it is a terminal.
+func terminal(stream io.Writer, sources []compiler.Source) *render.Terminal {
+	file, isFile := stream.(*os.File)
+	t := &render.Terminal{
+		Sources: make(map[string][]byte, len(sources)),
+		Colour:  isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+	}
+	for _, source := range sources {
+		t.Sources[source.Path] = source.Data
+	}
+	return t
+}

@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/pack"
+	"github.com/ccfleet/ccfleet/internal/render"
+)
+
+func packageCommand() *cobra.Command {
+	var (
+		options      pack.Options
+		format, arch choice
+		distDir, out string
+	)
+	cmd := &cobra.Command{
+		Use:   "package --profile NAME --format deb|rpm|pkg|intune -o PATH",
+		Short: "Make a .deb, .rpm, macOS package or Intune folder from a build",
+		Long: `Package one profile of a build that was compiled with --programs: its policy, its
+files, the guard, ccfleet and the stamp. It reads no HCL, so compile again after an edit.
+
+deb and rpm write a file. pkg does too where Apple's pkgbuild is present; elsewhere
+it writes a folder, with the command that finishes it on a Mac. intune writes the
+folder that Microsoft's packaging tool takes.`,
+		Example: `  ccfleet compile --programs programs
+  ccfleet package --profile team --format deb --arch arm64 -o team.deb
+  ccfleet package --profile team-windows --format intune -o intune`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if distDir == "" || out == "" {
+				return errors.New("--dist or -o is empty; name a path")
+			}
+			build, err := dist.Open(os.DirFS(distDir))
+			if err != nil {
+				return fmt.Errorf("%s: %w", distDir, err)
+			}
+			options.Format, options.Arch = format.value, arch.value
+			if options.Time, err = buildTime(distDir); err != nil {
+				return err
+			}
+			p, err := pack.New(build, options)
+			if err != nil {
+				return err
+			}
+			written, next, err := p.Write(out)
+			if err != nil {
+				return err
+			}
+			message := fmt.Sprintf("Wrote %s: %s for %s, version %s.", written, p.Profile, p.Arch, p.Version)
+			if next != "" {
+				message += "\nTo finish, " + next
+			}
+			_, err = fmt.Fprintln(cmd.OutOrStdout(), render.PrintableLines(message))
+			return err
+		},
+	}
+	format.register(cmd, "format", "", "the kind of package", pack.Formats...)
+	arch.register(cmd, "arch", "", "the processor (default the build's only one, or else amd64, and arm64 for pkg)", dist.Archs...)
+	cmd.Flags().StringVar(&options.Profile, "profile", "", "the `profile` to package")
+	cmd.Flags().StringVar(&distDir, "dist", "dist", "the build: a `directory` that compile wrote")
+	cmd.Flags().StringVarP(&out, "output", "o", "", "write to this `path`")
+	cmd.Flags().StringVar(&options.Version, "package-version", "", "the package's `version` (default made from the time of the build)")
+	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "declare that the machines are isolated, so they may have a bypass policy")
+	for _, name := range []string{"profile", "format", "output"} {
+		cobra.CheckErr(cmd.MarkFlagRequired(name))
+	}
+	return cmd
+}
+
+// buildTime returns when the build last changed, so that packaging it twice gives the same bytes.
+func buildTime(distDir string) (time.Time, error) {
+	if epoch := os.Getenv("SOURCE_DATE_EPOCH"); epoch != "" {
+		seconds, err := strconv.ParseUint(epoch, 10, 32)
+		if err != nil {
+			return time.Time{}, fmt.Errorf("SOURCE_DATE_EPOCH is %q, and not a number of seconds", epoch)
+		}
+		return time.Unix(int64(seconds), 0), nil
+	}
+	info, err := os.Stat(filepath.Join(distDir, dist.ManifestName))
+	if err != nil {
+		return time.Time{}, err
+	}
+	return info.ModTime().Truncate(time.Second), nil
+}

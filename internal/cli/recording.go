@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// callFlags name recorded calls.
+type callFlags struct {
+	paths []string
+	mode  string
+}
+
+func (f *callFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.paths, "calls", nil,
+		"read recorded calls from this `path`: a file, a directory or - (may be repeated)")
+	cmd.Flags().StringVar(&f.mode, "mode", "", "judge the calls in this `mode`, whatever the records say")
+}
+
+// check takes the arguments that name policies.
+func (f *callFlags) check(policies []string) error {
+	if slices.Contains(f.paths, text.StandardInput) && slices.Contains(policies, text.StandardInput) {
+		return errors.New("standard input is named twice, and can be read only once")
+	}
+	return nil
+}
+
+func (f *callFlags) recording(cmd *cobra.Command, profiles []string) (compiler.Recording, *progress) {
+	progress := startReading(cmd.ErrOrStderr())
+	return compiler.Recording{Paths: f.paths, Stdin: cmd.InOrStdin(), Profiles: profiles, Mode: f.mode, Progress: progress.show}, progress
+}
+
+// replayFlags are those of a command that puts recorded calls before one policy.
+type replayFlags struct {
+	callFlags
+	policy   policyFlags
+	findings findingFlags
+}
+
+func (f *replayFlags) register(cmd *cobra.Command) {
+	f.callFlags.register(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("calls"))
+	f.policy.register(cmd)
+	cmd.Flag("profile").Usage = "judge the calls under this `profile`, whatever the records say"
+	f.findings.format.register(cmd, "format", "text", "how to print the result", "text", "json")
+}
+
+func (f *replayFlags) load(args []string) (*compiler.Policy, []compiler.Source, error) {
+	if err := f.check(args); err != nil {
+		return nil, nil, err
+	}
+	sources, options, err := f.policy.read(args)
+	if err != nil {
+		return nil, nil, err
+	}
+	return options.Load(sources), sources, nil
+}
+
+// progress keeps a line on a terminal up to date while calls are read. Anywhere else it prints nothing.
+type progress struct {
+	terminal io.Writer
+	last     time.Time
+	shown    bool
+}
+
+func startReading(stream io.Writer) *progress {
+	// Unlike a build, a stream runs for long and keeps an index of what it has seen.
+	debug.SetGCPercent(75)
+	p := &progress{last: time.Now()}
+	if file, isFile := stream.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+		p.terminal = stream
+	}
+	return p
+}
+
+func (p *progress) show(filesRead, files, calls int) {
+	if p.terminal != nil && time.Since(p.last) > 200*time.Millisecond {
+		p.last, p.shown = time.Now(), true
+		fmt.Fprintf(p.terminal, "\rReading file %d of %d: %s", filesRead+1, files, text.Count(calls, "call"))
+	}
+}
+
+func (p *progress) clear() {
+	if p.shown {
+		fmt.Fprintf(p.terminal, "\r%60s\r", "")
+	}
+}

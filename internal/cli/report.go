@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/render"
+)
+
+func reportCommand() *cobra.Command {
+	var (
+		policy policyFlags
+		format choice
+		calls  []string
+	)
+	cmd := &cobra.Command{
+		Use:   "report [DIR]",
+		Short: "Show every profile's controls, for review and audit",
+		Long: `Print the profiles by their controls, each with its source line, then the exceptions by
+expiry and the inheritance tree.
+
+Exit status 1 means that the policy does not build. The report is still printed, and says so.`,
+		Example: `  ccfleet report --format html >report.html
+  ccfleet report --can 'Read(~/.ssh/id_ed25519)' --can 'Bash(terraform apply)'`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sources, options, err := policy.read(args)
+			if err != nil {
+				return err
+			}
+			audit, err := compiler.Report(sources, calls, options)
+			if err != nil {
+				return err
+			}
+			write := map[string]func(io.Writer, compiler.Audit) error{
+				"markdown": render.AuditMarkdown, "csv": render.AuditCSV, "json": render.JSON[compiler.Audit], "html": render.AuditHTML,
+			}[format.value]
+			err = errors.Join(write(cmd.OutOrStdout(), audit),
+				terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
+			if err == nil && len(audit.Diagnostics) > 0 {
+				return errFindings
+			}
+			return err
+		},
+	}
+	policy.register(cmd)
+	format.register(cmd, "format", "markdown", "how to print the report", "markdown", "csv", "json", "html")
+	cmd.Flags().StringArrayVar(&calls, "can", nil, "add each profile's loosest verdict on this `call` (may be repeated)")
+	return cmd
+}

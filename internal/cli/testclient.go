@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/live"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	clientDiffers = diag.Define("client-differs", diag.Error)
+	clientRejects = diag.Define("client-rejects", diag.Error)
+)
+
+// clientTrial puts suites before a client.
+type clientTrial struct {
+	Client  string
+	Timeout time.Duration // for each start of the client
+	// Progress is told of each start that has finished.
+	Progress func(done, total int, what string)
+}
+
+// job is one start of the client: for some cases, or for its doctor if there are none.
+type job struct {
+	live.Session
+	suite    *compiler.ProfileTests
+	cases    []*compiler.TestCase
+	findings diag.List
+}
+
+// run fills in each case's Client. It returns the disagreements, and whatever the client's doctor rejects.
+func (t clientTrial) run(ctx context.Context, suites []compiler.ProfileTests) (diag.List, error) {
+	var jobs []*job
+	for i := range suites {
+		if suites[i].System != string(client.Windows) {
+			jobs = append(jobs, t.jobs(&suites[i])...)
+		}
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	var progress sync.Mutex
+	done := 0
+	parallel.Each(jobs, func(j *job) {
+		limited, cancel := context.WithTimeout(ctx, t.Timeout)
+		defer cancel()
+		if err := j.run(limited); err != nil {
+			stop(fmt.Errorf("%s: %w", j, err))
+			return
+		}
+		progress.Lock()
+		defer progress.Unlock()
+		done++
+		t.Progress(done, len(jobs), j.String())
+	})
+	var findings diag.List
+	for _, j := range jobs {
+		for _, d := range j.findings {
+			d.Profiles = []string{j.suite.Profile}
+			findings = append(findings, d)
+		}
+	}
+	return findings, context.Cause(ctx)
+}
+
+func (t clientTrial) jobs(s *compiler.ProfileTests) []*job {
+	jobs := []*job{{Session: live.Session{Client: t.Client, Settings: s.Settings}, suite: s}}
+	open := map[string]*job{}
+	for i := range s.Cases {
+		c := &s.Cases[i]
+		key := c.Mode + strings.Join(c.With, " ")
+		if open[key] == nil || len(open[key].cases) == live.MostCalls {
+			settings := map[string][]byte{}
+			for scope, document := range s.Settings {
+				if scope == string(client.Managed) || slices.Contains(c.With, scope) {
+					settings[scope] = document
+				}
+			}
+			open[key] = &job{
+				Session: live.Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: client.Mode(c.Mode)}, suite: s,
+			}
+			jobs = append(jobs, open[key])
+		}
+		open[key].cases = append(open[key].cases, c)
+	}
+	return jobs
+}
+
+func (j *job) String() string {
+	return "profile " + j.suite.Profile + ", " + cmp.Or(string(j.Mode), "doctor")
+}
+
+func (j *job) run(ctx context.Context) error {
+	if len(j.cases) == 0 {
+		complaints, err := j.Doctor(ctx)
+		for _, complaint := range complaints {
+			j.findings.Add(clientRejects, tree.Pos{File: j.suite.File, Line: int32(j.suite.Line), Column: 1},
+				"the client's doctor says: %s", complaint).
+				Detail("This client does not take the setting as it is written. Change it, or do not roll this client out.")
+		}
+		return err
+	}
+	calls := make([]permission.Call, len(j.cases))
+	for i, c := range j.cases {
+		calls[i], _ = permission.ParseCall(c.Call) // it has run on the evaluator
+	}
+	outcomes, err := j.Run(ctx, calls)
+	for i, outcome := range outcomes {
+		c := j.cases[i]
+		if c.Client = string(outcome.Verdict); c.Client != c.Expected || c.Client != c.Verdict {
+			at := tree.Pos{File: c.File, Line: int32(c.Line), Column: int32(c.Column), EndColumn: int32(c.EndColumn)}
+			j.findings.Add(clientDiffers, at, "%s: the test expects %s, the evaluator says %s, and the client %s",
+				c.Call, c.Expected, c.Verdict, c.Client).
+				Detail("In %s mode. The evaluator: %s. The client told the model: %.300q", c.Mode, c.Reason, outcome.Output)
+		}
+	}
+	return err
+}
+
+func askClient(cmd *cobra.Command, trial clientTrial, suites []compiler.ProfileTests) (findings diag.List, err error) {
+	if trial.Client, err = exec.LookPath(trial.Client); err != nil {
+		return nil, fmt.Errorf("--client takes the client's binary: %w", err)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+	defer stop()
+	limited, cancel := context.WithTimeout(ctx, trial.Timeout)
+	defer cancel()
+	version, err := live.Session{Client: trial.Client}.Version(limited)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s in a jail: %w", trial.Client, err)
+	}
+	cmd.PrintErrln("Client:", render.Printable(version))
+	if slices.ContainsFunc(suites, func(s compiler.ProfileTests) bool { return s.System == string(client.Windows) }) {
+		cmd.PrintErrln("Settings that are only for Windows are not tried on this client.")
+	}
+	trial.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }
+	return trial.run(ctx, suites)
+}

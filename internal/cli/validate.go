@@ -1,0 +1,31 @@
+package cli
+
+import "github.com/spf13/cobra"
+
+func validateCommand() *cobra.Command {
+	var (
+		policy policyFlags
+		output findingFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "validate [DIR]",
+		Short: "Do everything that compile does, but write nothing",
+		Example: `  ccfleet validate --strict
+  ccfleet validate --as-of 2027-01-31   # which exceptions will have expired by then?`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			sources, options, err := policy.read(args)
+			if err != nil {
+				return err
+			}
+			names, findings, err := options.Load(sources).Validate(options.Profiles...)
+			if err != nil {
+				return err
+			}
+			return output.report(cmd, sources, findings, "Valid: "+describeProfiles(names)+".")
+		},
+	}
+	policy.register(cmd)
+	output.register(cmd)
+	return cmd
+}

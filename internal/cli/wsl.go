@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"context"
+	"os/exec"
+	"regexp"
+	"time"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// wslRegistryTool is how the client reads the registry from WSL. Only an administrator of Windows can replace it.
+const wslRegistryTool = "/mnt/c/Windows/System32/reg.exe"
+
+// queryRegistry returns the policy under HKLM, which is empty if there is none, or nil if the tool cannot say.
+func queryRegistry(ctx context.Context, tool string) *text.File {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	policy := &text.File{Path: `HKLM\` + client.RegistryKey}
+	query := exec.CommandContext(ctx, tool, "query", policy.Path, "/v", "Settings")
+	query.WaitDelay = time.Second
+	answer, err := query.Output()
+	if value := regexp.MustCompile(`(?is)\sSettings\s+REG_(?:EXPAND_)?SZ\s(.*)`).FindSubmatch(answer); err == nil && value != nil {
+		policy.Data = value[1]
+	} else if query.ProcessState.ExitCode() != 1 { // the tool's status for a key or value that is not there
+		return nil
+	}
+	return policy
+}

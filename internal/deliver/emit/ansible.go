@@ -1,0 +1,131 @@
+package emit
+
+import (
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+//go:embed ansible
+var ansibleSources embed.FS
+
+const roleFiles = "ansible/roles/ccfleet/files/"
+
+// ansibleShared is the playbook and the role. They know no profile, so that compiling one profile cannot disturb another.
+var ansibleShared = sync.OnceValue(func() []dist.File {
+	var files []dist.File
+	_ = fs.WalkDir(ansibleSources, "ansible", func(path string, _ fs.DirEntry, _ error) error { // embedded files always read
+		if data, err := ansibleSources.ReadFile(path); err == nil {
+			files = append(files, dist.File{Path: path, Data: data})
+		}
+		return nil
+	})
+	return append(files, dist.File{Path: roleFiles + "_apparmor.sh", Data: []byte(dist.AppArmorScript)})
+})
+
+// roleBuild tells the role what one profile installs on one system. Ansible runs text as a template,
+// so it holds none from the policy but the names of files, which can have no brace.
+type roleBuild struct {
+	// SHA256 has the files in the profile's directory of the role.
+	SHA256         map[string]string `json:"sha256"`
+	NeedsGuard     bool              `json:"needs_guard"`
+	NeedsSandbox   bool              `json:"needs_sandbox"`
+	NeedsIsolation bool              `json:"needs_isolation"`
+	Programs       []roleProgram     `json:"programs"`
+	// Files are in the order of installation, and follow the programs.
+	Files       []roleFile `json:"files"`
+	Directories []string   `json:"directories"`
+	Snippet     string     `json:"snippet"`
+}
+
+type roleProgram struct {
+	Name   string `json:"name"`
+	Arch   string `json:"arch"`
+	Source string `json:"source"` // below the programs' directory
+	SHA256 string `json:"sha256"`
+}
+
+type roleFile struct {
+	// Entry is the file's line in the receipt: the policy's name, or any other's path below the root.
+	Entry  string `json:"entry"`
+	Source string `json:"source"`
+	Mode   string `json:"mode"`
+}
+
+func ansible(o *output) {
+	builds := map[string]roleBuild{"Linux": o.roleBuild(client.Linux), "Darwin": o.roleBuild(client.MacOS)}
+	data, _ := json.MarshalIndent(builds, "", "  ") // strings and booleans always encode
+	o.writeForRole("build.json", append(data, '\n'))
+	o.files = append(o.files, ansibleShared()...)
+}
+
+func (o *output) writeForRole(name string, data []byte) {
+	file := dist.File{Path: roleFiles + o.profile.Name + "/" + name, Data: data, Profile: o.profile.Name}
+	if !slices.ContainsFunc(o.files, func(old dist.File) bool { return old.Path == file.Path }) {
+		o.files = append(o.files, file)
+	}
+}
+
+// roleBuild also copies that system's files into the role.
+func (o *output) roleBuild(system client.System) roleBuild {
+	stamp, own := o.stamp(system), o.profile.Name+"/"
+	build := roleBuild{
+		SHA256: map[string]string{}, NeedsGuard: stamp.NeedsGuard, NeedsSandbox: stamp.NeedsSandbox, NeedsIsolation: stamp.NeedsIsolation,
+		Programs: []roleProgram{}, Directories: []string{system.ManagedDirectory()},
+	}
+	carry := func(name string, data []byte) string {
+		o.writeForRole(name, data)
+		build.SHA256[name] = dist.Digest(data)
+		return name
+	}
+	// The role keeps one copy of what the systems share.
+	add := func(entry, place, sha256 string, executable bool) {
+		i := slices.IndexFunc(o.files, func(f dist.File) bool {
+			return path.Base(f.Path) == path.Base(place) && strings.HasPrefix(f.Path, own) && dist.Digest(f.Data) == sha256
+		})
+		mode := dist.File{Executable: executable}.Mode()
+		build.Files = append(build.Files, roleFile{entry, carry(o.files[i].Path[len(own):], o.files[i].Data), fmt.Sprintf("%04o", mode)})
+		for dir := path.Dir(place); dir != "opt" && dir != system.ManagedDirectory(); dir = path.Dir(dir) {
+			build.Directories = append(build.Directories, dir)
+		}
+	}
+	for _, file := range stamp.Digests {
+		switch name := path.Base(file.Path); {
+		case file.Arch != "":
+			source := path.Join(dist.Platform(system, file.Arch), name)
+			build.Programs = append(build.Programs, roleProgram{name, file.Arch, source, file.SHA256})
+		case file.Path == stamp.SettingsPath() || file.Path == stamp.ServersPath():
+			add(name, file.Path, file.SHA256, false)
+		default:
+			add(file.Path, file.Path, file.SHA256, file.Executable)
+		}
+	}
+	if stamp.NeedsIsolation {
+		mark := roleFile{dist.IsolatedMark, carry("isolated", []byte(dist.IsolatedText)), "0644"}
+		build.Files = slices.Insert(build.Files, 0, mark)
+	}
+	if o.release.Stamped() {
+		build.Files = append(build.Files, roleFile{dist.StampPath(system), carry("stamp-"+string(system)+".json", stamp.Encode()), "0644"})
+	}
+	if stamp.NeedsIsolation || o.release.Stamped() {
+		build.Directories = append(build.Directories, dist.HomeDir(system))
+	}
+	build.Directories = slices.Compact(slices.Sorted(slices.Values(build.Directories)))
+	if user := o.profile.On(system).User; user != nil {
+		build.Snippet = "user-settings.json"
+		if system == client.MacOS && !tree.Equal(user, o.profile.User) {
+			build.Snippet = "macos/" + build.Snippet
+		}
+		carry(build.Snippet, user.JSON())
+	}
+	return build
+}

@@ -1,0 +1,162 @@
+package emit
+
+import (
+	"bytes"
+	"embed"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+)
+
+//go:embed container sandboxruntime
+var boundaryFiles embed.FS
+
+// A template takes users' text bare only where package isolation holds it to a form that is safe there.
+var boundaryTemplates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"shellWord": shellWord, "shellPath": shellPath}).
+		ParseFS(boundaryFiles, "*/*.tmpl"))
+})
+
+// clientSettings are the files in a project that configure the next client to run there.
+var clientSettings = []string{client.ProjectFile, client.LocalFile}
+
+// boundary is what the templates of the three isolating targets have in common.
+type boundary struct {
+	Profile string
+	Policy  []policyFile // the contents of /etc/claude-code
+	Guard   string       // where the policy expects the guard; empty if it has no use for it
+	// Guards are the build's own, one for each processor. Without any, the user supplies the guard.
+	Guards  []dist.Program
+	Shipped []resolve.Shipment
+	// CA is the company's certificates, or nil. TrustEnv are the variables that lead to them.
+	CA       []byte
+	TrustEnv []string
+	Mounts   []isolation.Mount
+	FileEnv  []string
+	// ClientState is the client's ~/.claude.json at the start.
+	ClientState string
+}
+
+// ownHosts is NO_PROXY inside every boundary: nothing else can be reached without its proxy.
+const ownHosts = "localhost,127.0.0.1,::1"
+
+type policyFile struct {
+	Name string
+	Data []byte
+}
+
+// boundary returns false if the profile gives an isolating target nothing to enforce.
+func (o *output) boundary() (boundary, bool) {
+	p := o.profile
+	if o.isolation.Egress == nil {
+		if !p.Bypass() || o.isolation.External != nil { // otherwise bypass-needs-isolation says so
+			o.refuse(p.Source.Pos, "%s needs an egress list", o.target.Name).Detail("Add isolation { egress = [...] }; [] means no host.")
+		}
+		return boundary{}, false
+	}
+	o.refuseProxyEnv()
+	b := boundary{
+		Profile: p.Name, Policy: []policyFile{{client.ManagedFile, p.Managed.JSON()}},
+		Mounts: o.isolation.Mounts, FileEnv: o.isolation.FileEnv, ClientState: client.FirstRunDone,
+		Shipped: p.Shipments(), CA: o.isolation.CA.PEM, TrustEnv: isolation.TrustEnv,
+	}
+	if p.MCP != nil {
+		b.Policy = append(b.Policy, policyFile{client.ServersFile, managedMCP(p)})
+	}
+	if o.needsGuard() {
+		b.Guard, b.Guards = o.system().GuardPath(), o.release.For(o.system(), dist.Guard)
+	}
+	return b, true
+}
+
+// contents returns the policy and all that goes with it, by their paths in a target's directory.
+func (b boundary) contents() (files []dist.File) {
+	for _, file := range b.Policy {
+		files = append(files, dist.File{Path: file.Name, Data: file.Data})
+	}
+	for _, file := range b.Shipped {
+		files = append(files, dist.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
+	}
+	if b.CA != nil {
+		files = append(files, dist.File{Path: "ca.crt", Data: b.CA})
+	}
+	return files
+}
+
+// ShippedRoots returns the few paths, below the root, that hold the shipped files and nothing else.
+func (b boundary) ShippedRoots() (roots []string) {
+	for _, file := range b.Shipped {
+		root := client.Linux.FilesDirectory()
+		if below, managed := strings.CutPrefix(file.Path, client.Linux.ManagedDirectory()+"/"); managed {
+			first, _, _ := strings.Cut(below, "/")
+			root = client.Linux.ManagedDirectory() + "/" + first
+		}
+		roots = append(roots, root)
+	}
+	return slices.Compact(roots) // the files are sorted
+}
+
+// writeBelow adds files, with their modes, to a directory of the profile's.
+func (o *output) writeBelow(dir string, files ...dist.File) {
+	for _, file := range files {
+		o.write(dir+"/"+file.Path, file.Data)
+		o.files[len(o.files)-1].Executable = file.Executable
+	}
+}
+
+// refuseProxyEnv reports the settings' variables that would replace the boundary's own.
+func (o *output) refuseProxyEnv() {
+	for _, variable := range o.view().Env().Members() {
+		switch name := strings.ToUpper(variable.Name); {
+		case name == "NO_PROXY":
+			if host := o.isolation.Unproxied(variable.Value.Text); host != nil {
+				o.refuse(variable.At, "%s would lead calls to %s away from the boundary's proxy", variable.Name, host.Text).
+					Key(client.EnvKey(variable.Name)).See(host.Pos, "listed here").
+					Detail("That proxy is the only way out, so they would fail. Drop the variable for this profile. " +
+						"To go round a company proxy, list the host in the isolation block's direct.")
+			}
+		case slices.Contains(isolation.ProxyEnv, name):
+			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).
+				Key(client.EnvKey(variable.Name)).
+				Detail("That proxy is the only way out, so nothing would be reachable. Drop the variable for this profile, " +
+					"and name a company proxy in the isolation block's proxy.")
+		}
+	}
+}
+
+// refuseEnvScrub reports the variable that makes the client start a full sandbox of its own, which no boundary permits.
+func (o *output) refuseEnvScrub() {
+	if value := o.view(resolve.Snippets...).SwitchedOn(client.EnvScrub); value != nil {
+		o.refuse(value.Pos, "%s cannot work inside a boundary", client.EnvScrub).Key(client.EnvKey(client.EnvScrub)).
+			Detail("It runs each command in a sandbox that cannot be nested, so every shell command would fail. " +
+				"Drop it for this profile, and list secrets in protect's env.")
+	}
+}
+
+func renderBoundary[Data any](name string, data Data) []byte {
+	var text bytes.Buffer
+	if err := boundaryTemplates().ExecuteTemplate(&text, name+".tmpl", data); err != nil {
+		panic(err) // the templates and the shape of their data are fixed
+	}
+	return text.Bytes()
+}
+
+func (o *output) writeLauncher(dir string, script []byte) {
+	o.writeBelow(dir, dist.File{Path: "run", Data: script, Executable: true})
+}
+
+func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// shellPath quotes a path for a launcher, which has the home directory in $home.
+func shellPath(path string) string {
+	if inHome, ok := strings.CutPrefix(path, "~"); ok {
+		return `"$home"` + shellWord(inHome)
+	}
+	return shellWord(path)
+}

@@ -1,0 +1,179 @@
+package emit
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+)
+
+var nestedSandbox = diag.Define("sandbox-in-container", diag.Warning)
+
+// deployment is the pair of images that the container and kubernetes targets run, and how to run them.
+type deployment struct {
+	boundary
+	Name string // of the Compose project, the namespace and the images
+	Tag  string // changes with anything that the profile puts in an image
+
+	Image, ClientVersion, Home string
+	Packages                   []string
+
+	ProxyPort, CanaryPort int
+	ProxyRules            []proxyRule
+	ProxyConfig           []byte
+	Company               *isolation.Proxy
+
+	ProxyVariables, PassedEnv []string
+	Env                       map[string]string
+	Resources                 isolation.Resources
+	Runtime, RuntimeClass     string
+}
+
+// proxyUser is the account that Debian's Squid runs as.
+const proxyUser = 13
+
+// proxyRule is one egress entry in Squid's terms.
+type proxyRule struct{ Test, Ports string }
+
+// credentialsDir is where the agent finds each file of FileEnv, under the variable's name.
+const credentialsDir = "/opt/ccfleet/credentials"
+
+// writeImages writes the build context into dir. It returns nil if there is nothing to build.
+func (o *output) writeImages(dir string) *deployment {
+	p, i := o.profile, o.isolation
+	b, ok := o.boundary()
+	if !ok {
+		return nil
+	}
+	d := &deployment{
+		boundary: b, Name: deploymentName(p.Name),
+		Image: i.Image, ClientVersion: i.ClientVersion, Home: isolation.AgentHome,
+		Packages:  slices.Concat([]string{"ca-certificates", "curl", "git"}, o.sandboxPackages(), i.Packages),
+		ProxyPort: 3128, CanaryPort: 3129, ProxyRules: o.proxyRules(), Company: i.Proxy,
+		ProxyVariables: []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"},
+		PassedEnv:      i.PassedEnv, Env: maps.Clone(i.ProviderEnv), Resources: i.Resources,
+		Runtime: i.Runtime, RuntimeClass: i.RuntimeClass,
+	}
+	for _, name := range []string{"NO_PROXY", "no_proxy"} {
+		d.Env[name] = ownHosts
+	}
+	d.ProxyConfig = renderBoundary("squid.conf", d)
+	files := append([]dist.File{
+		{Path: "Containerfile", Data: renderBoundary("Containerfile", d)},
+		{Path: "entrypoint", Data: renderBoundary("entrypoint", d)}, {Path: "squid.conf", Data: d.ProxyConfig},
+	}, d.contents()...)
+	o.writeBelow(dir, files...)
+	var digests []byte
+	for _, file := range files {
+		digests = append(digests, file.Path+dist.Digest(file.Data)...)
+	}
+	d.Tag = dist.Digest(digests)[:12]
+	return d
+}
+
+// image returns the name of the agent's image or the proxy's.
+func (d *deployment) image(stage string) string {
+	return "localhost/" + d.Name + "-" + stage + ":" + d.Tag
+}
+
+// CredentialPath returns where the agent finds the file that a variable of FileEnv names outside.
+func (d *deployment) CredentialPath(variable string) string { return credentialsDir + "/" + variable }
+
+// BuildEnv sends the builds' downloads by the company's proxy. The engines keep these arguments out of the images.
+func (d *deployment) BuildEnv() map[string]string {
+	if d.Company == nil {
+		return nil
+	}
+	env := map[string]string{"no_proxy": strings.Join(append([]string{ownHosts}, d.Company.Direct...), ",")}
+	env["NO_PROXY"] = env["no_proxy"]
+	for _, name := range d.ProxyVariables {
+		env[name] = d.Company.URL()
+	}
+	return env
+}
+
+// CompanyPeer is the company's proxy in Squid's terms.
+func (d *deployment) CompanyPeer() string {
+	name, port := client.SplitHost(d.Company.Address.Text)
+	return name + " parent " + port + " 0"
+}
+
+// DirectTests match what goes round the company's proxy.
+func (d *deployment) DirectTests() (tests []string) {
+	for _, name := range d.Company.Direct {
+		if _, isAddress := isolation.Address(name); isAddress {
+			tests = append(tests, "dst -n "+name)
+		} else {
+			tests = append(tests, "dstdomain -n ."+name)
+		}
+	}
+	return tests
+}
+
+// CPUs is the limit as the engines take it.
+func (d *deployment) CPUs() string {
+	return strconv.FormatFloat(float64(d.Resources.MilliCPUs)/1000, 'f', -1, 64)
+}
+
+// deploymentName returns a DNS label that no other profile gets.
+func deploymentName(profile string) string {
+	const longest = 40
+	label := strings.Trim(strings.NewReplacer("_", "-", ".", "-").Replace(profile[:min(len(profile), longest)]), "-")
+	if label != profile || len(profile) == longest {
+		label += "-" + dist.Digest([]byte(profile))[:12]
+	}
+	return "ccfleet-" + label
+}
+
+func (o *output) proxyRules() []proxyRule {
+	if company := o.isolation.Proxy; company != nil && isolation.IsLocalHost(company.Address.Text) {
+		o.refuse(company.Address.Pos, "a container cannot reach a proxy at %s", company.Address.Text).
+			Detail("That would be the container itself. Give the proxy's address on the network.")
+	}
+	var rules []proxyRule
+	for _, entry := range o.isolation.Egress.Entries() {
+		if isolation.IsLocalHost(entry.Text) {
+			o.refuse(entry.Pos, "the proxy never connects to a loopback or link-local address such as %s", entry).
+				Detail("That would be the proxy itself, or the cloud's credential service. " +
+					"Remove it: the agent's own loopback needs no entry.")
+		}
+		name, port := client.SplitHost(entry.Text)
+		test := "dstdomain -n " + name
+		if _, isAddress := isolation.Address(name); isAddress {
+			test = "dst -n " + name
+		} else if suffix, wildcard := strings.CutPrefix(name, "*"); wildcard {
+			// Squid's own ".example.com" would admit example.com too.
+			test = "dstdom_regex -n -i " + regexp.QuoteMeta(suffix) + "$"
+		}
+		rules = append(rules, proxyRule{test, cmp.Or(port, strings.Join(isolation.WebPorts, " "))})
+	}
+	return rules
+}
+
+// sandboxPackages checks that the client's own sandbox, if it is on, can start in a container, and returns what it needs.
+func (o *output) sandboxPackages() []string {
+	o.refuseEnvScrub()
+	sandbox := o.view(resolve.Snippets...).Sandbox()
+	if !sandbox.On() {
+		return nil
+	}
+	if enabled := sandbox.Switch(); sandbox.Nesting() != nil {
+		o.Add(nestedSandbox, enabled.Pos, "the client's own sandbox needs user namespaces inside the container").
+			Key(client.KeySandboxEnabled).
+			Detail("Podman's default seccomp profile permits them. Docker's and containerd's do not, " +
+				"and there every shell command fails. Turn it off for this profile unless you know the engine.")
+	} else {
+		o.refuse(enabled.Pos, "the client's own sandbox cannot start in an unprivileged container").Key(client.KeySandboxEnabled).
+			Detail("Every shell command would fail. Leave it off for this profile, " +
+				"since the container confines the whole client, or set sandbox.enableWeakerNestedSandbox = true.")
+	}
+	return []string{"bubblewrap", "socat"}
+}

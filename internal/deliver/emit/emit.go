@@ -1,0 +1,101 @@
+// Package emit turns resolved profiles into files. Each target has a file of its own, and
+// refuses what it cannot express; none changes the policy.
+package emit
+
+import (
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	unknownTarget = diag.Define("unknown-target", diag.Error)
+	targetRefuses = diag.Define("target-refuses", diag.Error)
+)
+
+// output collects one profile's files and the targets' findings.
+type output struct {
+	profile   *resolve.Profile
+	isolation isolation.Isolation
+	release   dist.Release
+	target    resolve.NamedTarget // the one being written
+	files     []dist.File
+	diag.List
+}
+
+// Profile returns the files of one concrete profile, with paths relative to the output directory. forms are those to write, and
+// boundary is that of the first. Files that profiles share are returned by each of them, with the same bytes.
+func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]dist.File, diag.List) {
+	p := forms[0]
+	o := &output{isolation: boundary, release: release}
+	for _, o.profile = range forms {
+		o.writeSettings(p)
+	}
+	o.eachTarget(p, func(t target) { t.write(o) })
+	o.profile = p
+	o.writeStamps()
+	return o.files, o.List
+}
+
+// Refusals returns the findings of Profile alone. It makes the files only where a finding can depend on them.
+func Refusals(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) diag.List {
+	p := forms[0]
+	if len(release.Programs) > 0 || p.HasTarget(func(t resolve.Target) bool {
+		return t.Isolates || slices.Contains(t.Systems, client.Windows) && nearsScriptLimit(p.On(client.Windows))
+	}) {
+		_, findings := Profile(forms, boundary, release)
+		return findings
+	}
+	o := &output{isolation: boundary}
+	o.eachTarget(p, func(target) {})
+	return o.List
+}
+
+// eachTarget checks the profile for each of its targets, and then visits that.
+func (o *output) eachTarget(p *resolve.Profile, visit func(target)) {
+	for _, o.target = range p.Targets {
+		entry := o.target.Entry
+		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == entry.Text }); i < 0 {
+			names := p.Fleet.TargetNames(func(resolve.Target) bool { return true })
+			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).
+				Detail("%s", text.Suggest(entry.Text, slices.Sorted(slices.Values(names))))
+		} else if p.Source.Targets.Find(entry.Text) == entry { // a repeat is written once
+			if o.profile = p.On(o.system()); targets[i].check != nil {
+				targets[i].check(o)
+			}
+			visit(targets[i])
+		}
+	}
+}
+
+// system returns the target's system. Where it has several, the first speaks for all.
+func (o *output) system() client.System { return o.target.Systems[0] }
+
+// view returns what the client there makes of the managed settings and those snippets.
+func (o *output) view(snippets ...client.Scope) *client.View {
+	return o.profile.View(o.system(), snippets...)
+}
+
+// needsGuard reports whether the target has to install the guard.
+func (o *output) needsGuard() bool { return o.view().NeedsGuard(o.system()) }
+
+func managedMCP(p *resolve.Profile) []byte {
+	return tree.NewObject(p.MCP.Origin, tree.Member(client.ServersKey, p.MCP)).JSON()
+}
+
+// write adds a file under the profile's directory. It replaces one that is there, since a target may respell the settings.
+func (o *output) write(path string, data []byte) {
+	file := dist.File{Path: o.profile.Name + "/" + path, Data: data, Profile: o.profile.Name}
+	o.files = append(slices.DeleteFunc(o.files, func(old dist.File) bool { return old.Path == file.Path }), file)
+}
+
+// refuse reports a setting that cannot work in the current target.
+func (o *output) refuse(at tree.Pos, summary string, args ...any) diag.Draft {
+	return o.Add(targetRefuses, at, summary, args...).See(o.target.Entry.Pos, "the target")
+}

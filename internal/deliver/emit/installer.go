@@ -1,0 +1,96 @@
+package emit
+
+import (
+	"bytes"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"text/template"
+	"unicode/utf16"
+
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/diag"
+)
+
+//go:embed macos windows
+var installScripts embed.FS
+
+var installTemplates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"sha256": dist.Digest}).ParseFS(installScripts, "*/*.tmpl"))
+})
+
+var noPrograms = diag.Define("no-programs", diag.Warning)
+
+// installer is what an install script needs to know. The names of profiles and shipped files are safe in any quoting, and
+// no line of a JSON file can end a here-document or a here-string: each starts with a space or a brace.
+type installer struct {
+	Profile       string
+	Guard         bool
+	Settings, MCP []byte // MCP is nil if the profile has no such file
+	Registry      []byte
+	// Programs and Files are installed before the policy, and the stamp after it.
+	Programs, Files []dist.Installed
+	Stamp           string // its digest, or empty if the build has none
+}
+
+// installer describes the target's system, whose settings have been written.
+func (o *output) installer() installer {
+	stamp := o.stamp(o.system())
+	i := installer{
+		Profile: o.profile.Name, Guard: stamp.NeedsGuard, Settings: []byte(stamp.Settings),
+		Programs: stamp.Programs(), Files: stamp.Shipped(),
+	}
+	if stamp.Servers != "" {
+		i.MCP = []byte(stamp.Servers)
+	}
+	if o.release.Stamped() {
+		i.Stamp = dist.Digest(stamp.Encode())
+	}
+	if i.Guard && len(o.release.Programs) > 0 && !i.HasGuard() {
+		o.Add(noPrograms, o.target.Entry.Pos, "the build's programs have no guard for %s", o.system().Name()).
+			Detail("On that system the install script will ask for one, and no package can be made. Add %s to the programs' directory.",
+				dist.Program{Name: dist.Guard, System: o.system(), Arch: "ARCH"}.Path()[len(dist.ProgramsDir)+1:])
+	}
+	return i
+}
+
+// HasGuard reports whether the build carries the guard.
+func (i installer) HasGuard() bool {
+	return slices.ContainsFunc(i.Programs, func(p dist.Installed) bool { return strings.HasPrefix(path.Base(p.Path), dist.Guard) })
+}
+
+// Listing returns the programs and files as JSON in ASCII.
+func (i installer) Listing() string {
+	data, _ := json.MarshalIndent(map[string][]dist.Installed{ // strings and booleans always encode
+		"programs": append([]dist.Installed{}, i.Programs...), "files": append([]dist.Installed{}, i.Files...),
+	}, "", "  ")
+	return string(asciiJSON(data))
+}
+
+func (i installer) render(script string) []byte {
+	var out bytes.Buffer
+	if err := installTemplates().ExecuteTemplate(&out, script+".tmpl", i); err != nil {
+		panic(err) // the templates are ours, and the tests render each
+	}
+	return out.Bytes()
+}
+
+// asciiJSON respells JSON in ASCII, which survives every code page between here and the client.
+func asciiJSON(data []byte) []byte {
+	if !bytes.ContainsFunc(data, func(r rune) bool { return r > '~' }) {
+		return data
+	}
+	var out []byte
+	for _, unit := range utf16.Encode(bytes.Runes(data)) {
+		if unit > '~' {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		} else {
+			out = append(out, byte(unit))
+		}
+	}
+	return out
+}

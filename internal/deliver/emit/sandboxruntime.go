@@ -1,0 +1,76 @@
+package emit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+func sandboxRuntime(o *output) {
+	b, ok := o.boundary()
+	if !ok {
+		return
+	}
+	o.refuseEnvScrub()
+	if sandbox := o.view(resolve.Snippets...).Sandbox(); sandbox.On() {
+		o.refuse(sandbox.Switch().Pos, "the client's own sandbox cannot start inside sandbox-runtime").Key(client.KeySandboxEnabled).
+			Detail("Every shell command would fail. Leave it off for this profile: sandbox-runtime confines the whole client.")
+	}
+	for _, mount := range b.Mounts {
+		if mount.Source != mount.Target {
+			o.refuse(mount.Entry.Pos, "sandbox-runtime cannot move %s to another path", mount.Source).
+				Detail("It shows the host's files where they are. Leave out the target.")
+		}
+	}
+	kept := slices.Concat(o.isolation.PassedEnv, isolation.SessionEnv)
+	for _, name := range isolation.ProxyEnv {
+		kept = append(kept, name, strings.ToLower(name))
+	}
+	o.writeBelow("sandbox-runtime", b.contents()...)
+	o.write("sandbox-runtime/srt-settings.json", o.srtSettings().JSON())
+	o.writeLauncher("sandbox-runtime", renderBoundary("launch", struct {
+		boundary
+		KeptEnv, Settings []string
+		ProviderEnv       map[string]string
+		OwnHosts          string
+	}{b, kept, clientSettings, o.isolation.ProviderEnv, ownHosts}))
+}
+
+func (o *output) srtSettings() *tree.Node {
+	p, origin := o.profile, o.target.Entry.Origin
+	var denyRead []string
+	denyWrite := []string{"~/.claude/settings.json"}
+	for _, name := range clientSettings {
+		denyWrite = append(denyWrite, "./"+name)
+	}
+	for _, protected := range resolve.ProtectedPaths(p.Protect) {
+		denyWrite = append(denyWrite, protected.SandboxWritePaths()...)
+		if protected.Read {
+			denyRead = append(denyRead, protected.SandboxPath())
+		}
+	}
+	list := func(texts ...string) *tree.Node { return tree.NewStrings(origin, texts...) }
+	config := tree.NewObject(origin).With(o.isolation.Egress, "network", "allowedDomains").With(list(), "network", "deniedDomains").
+		With(list(denyRead...), "filesystem", "denyRead").With(list(denyWrite...), "filesystem", "denyWrite").
+		With(list(".", "~/.claude", "~/.claude.json", "/tmp"), "filesystem", "allowWrite")
+	if company := o.isolation.Proxy; company != nil {
+		// What is left out here, sandbox-runtime takes from the environment.
+		fields := map[string]string{"http": company.URL(), "https": company.URL(), "noProxy": strings.Join(company.Direct, ",")}
+		for name, value := range fields {
+			config = config.With(tree.NewString(value, origin), "network", "parentProxy", name)
+		}
+	}
+	// The launcher passes none of these. This is for whoever gives the file to srt directly.
+	withheld := list()
+	for _, name := range p.Protect.Get("env").Entries() {
+		withheld.Items = append(withheld.Items, client.DenyVariable(name.Text, origin))
+	}
+	if len(withheld.Items) > 0 {
+		config = config.With(withheld, "credentials", "envVars")
+	}
+	return config
+}

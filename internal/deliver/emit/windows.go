@@ -1,0 +1,132 @@
+package emit
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+)
+
+var (
+	noPowerShellTwin = diag.Define("no-powershell-twin", diag.Warning)
+	windowsNoSandbox = diag.Define("windows-no-sandbox", diag.Warning)
+	windowsUnixHook  = diag.Define("windows-unix-hook", diag.Warning)
+)
+
+// intuneScriptLimit is the most bytes that Intune takes in a script.
+const intuneScriptLimit = 200_000
+
+func checkWindows(o *output) {
+	view := client.ManagedView(o.system(), client.WithWindowsGuard(o.profile.Managed))
+	o.checkWindowsSandbox(view)
+	o.checkWindowsHooks(view)
+	o.checkPowerShellTwins()
+}
+
+// nearsScriptLimit reports whether only the scripts themselves can tell if they are too long. Each holds the policy at most twice.
+func nearsScriptLimit(p *resolve.Profile) bool {
+	const perFile = 4 << 10
+	size := len(asciiJSON(p.Managed.JSON())) + perFile*len(p.Shipments())
+	if p.MCP != nil {
+		size += len(asciiJSON(managedMCP(p)))
+	}
+	return size > intuneScriptLimit/4
+}
+
+func windows(o *output) {
+	p := o.profile
+	settings := client.WithWindowsGuard(p.Managed)
+	o.write("windows/"+client.ManagedFile, asciiJSON(settings.JSON()))
+	o.recordHash("windows/"+client.ManagedFile, settings)
+	if p.MCP != nil {
+		o.write("windows/"+client.ServersFile, asciiJSON(managedMCP(p)))
+	}
+	install := o.installer()
+	install.Registry = asciiJSON([]byte(settings.String()))
+	o.write("windows/"+p.Name+".reg", registryFile(install.Registry))
+	o.write("windows/README.md", install.render("windows.md"))
+	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
+		script := bytes.ReplaceAll(install.render(name), []byte("\n"), []byte("\r\n"))
+		if len(script) > intuneScriptLimit {
+			o.refuse(p.Source.Pos, "%s of profile %q has %d bytes, and Intune takes %d", name, p.Name, len(script), intuneScriptLimit).
+				Detail("The script holds the whole policy. Shorten it, or split the profile.")
+		}
+		o.write("windows/"+name, script)
+	}
+}
+
+// registryFile returns a file for regedit that sets the policy to one line of JSON.
+func registryFile(settings []byte) []byte {
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(settings))
+	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n",
+		client.RegistryKey, quoted)
+	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text) // ASCII always encodes
+	return data
+}
+
+func (o *output) checkWindowsSandbox(view *client.View) {
+	sandbox := view.Sandbox()
+	switch enabled := sandbox.Switch(); {
+	case sandbox.Wanted() && sandbox.Required():
+		o.refuse(view.Written(client.KeySandboxRequired).Pos, "the sandbox is required, and Windows has none").
+			Key(client.KeySandboxRequired).
+			Detail("The client would refuse to start. Put the sandbox in an on block for the other systems, " +
+				"or run the client in WSL 2 under a Linux profile.")
+	case enabled.IsTrue():
+		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").
+			Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
+			Detail("No sandbox setting holds there, and only permission rules enforce protect. " +
+				"Put the sandbox in an on block for the other systems.")
+	}
+}
+
+func (o *output) checkWindowsHooks(view *client.View) {
+	if inherits := view.WSLInherits(); inherits != nil && view.NeedsGuard(o.system()) {
+		o.refuse(inherits.Pos, "WSL would inherit a guard that it cannot run").Key(client.KeyWSLInherits).
+			Detail("The hook names a Windows path, so it would block every shell command in WSL. " +
+				"Remove the key, and install a Linux profile there.")
+	}
+	for _, hook := range client.HooksIn(view.Joined()) {
+		if command := hook.Command(); strings.HasPrefix(command.Str(), "/") {
+			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).
+				Key(client.KeyHooks).See(o.target.Entry.Pos, "the target").
+				Detail(`A hook that cannot start lets the call through, or with onFailure = "block" stops every call. ` +
+					`Put each system's hook in an on block.`)
+		}
+	}
+}
+
+// checkPowerShellTwins finds the commands that are denied to Bash alone. On Windows the client has both shells.
+func (o *output) checkPowerShellTwins() {
+	deny := o.profile.Managed.Lookup(client.KeyDeny)
+	// Each twin is read as a Bash rule, so that the two compare. PowerShell ignores case.
+	asBash := func(pattern string) *permission.Rule {
+		return permission.ParseRule("Bash"+strings.ToLower(pattern), permission.Deny)
+	}
+	written := map[string]bool{}
+	var twins []*permission.Rule
+	for _, text := range deny.Strings() {
+		if pattern, ok := strings.CutPrefix(text, "PowerShell"); ok {
+			written[pattern], twins = true, append(twins, asBash(pattern))
+		}
+	}
+	for _, entry := range deny.Entries() {
+		pattern, ok := strings.CutPrefix(entry.Str(), "Bash")
+		if !ok || written[pattern] || pattern != "" && pattern[0] != '(' {
+			continue
+		}
+		rule := asBash(pattern)
+		if !slices.ContainsFunc(twins, func(twin *permission.Rule) bool { return twin.Covers(rule) }) {
+			o.Add(noPowerShellTwin, entry.Pos, "%s does not bind the PowerShell tool", entry).
+				Key(client.KeyDeny).See(o.target.Entry.Pos, "the target").
+				Detail(`On Windows the same command can run there. Also deny %q, or deny "PowerShell" as a whole.`, "PowerShell"+pattern)
+		}
+	}
+}

@@ -1,0 +1,105 @@
+package status
+
+import (
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+)
+
+// Builds are this build and earlier ones, indexed by what hosts report of them.
+type Builds struct {
+	all []*build // this build first
+	// unpredicted names a profile of this build whose hash is not known, if there is one.
+	unpredicted string
+}
+
+type build struct {
+	name     string
+	stored   dist.Stored
+	policies map[string][]dist.Policy // by the client's hash, and by the file's digest
+	stamps   map[target]*dist.Stamp   // those asked for so far; nil if the build has none such
+}
+
+type target struct {
+	profile string
+	system  client.System
+}
+
+// Add reads an output directory. The first is this build, and the others are earlier ones.
+func (b *Builds) Add(name string, dir fs.FS) error {
+	stored, err := dist.Open(dir)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	policies, err := stored.Policies()
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	added := &build{name, stored, map[string][]dist.Policy{}, map[target]*dist.Stamp{}}
+	for _, p := range policies {
+		if added.policies[p.SHA256] = append(added.policies[p.SHA256], p); p.Hash != "" {
+			added.policies[p.Hash] = append(added.policies[p.Hash], p)
+		} else if len(b.all) == 0 {
+			b.unpredicted = p.Profile
+		}
+	}
+	b.all = append(b.all, added)
+	return nil
+}
+
+// recognise sets a host's state and profile by a digest of its settings, and reports whether some build has them for its system.
+// Of several profiles with the same settings it takes the one that the host names, in whichever build.
+func (b *Builds) recognise(host *Host, digest string) bool {
+	for _, anyProfile := range []bool{false, true} {
+		for i, each := range b.all {
+			policies := each.policies[digest]
+			found := slices.IndexFunc(policies, func(p dist.Policy) bool {
+				return (anyProfile || p.Profile == host.Profile) && (host.System == client.AnySystem || p.System == host.System)
+			})
+			if found < 0 {
+				continue
+			}
+			if host.State, host.Detail = Current, ""; i > 0 {
+				host.State, host.Detail = Stale, "it runs the build in "+each.name
+			} else if anyProfile && policies[0].Profile != policies[len(policies)-1].Profile {
+				host.Detail = "other profiles have the same settings"
+			}
+			host.Profile = policies[found].Profile
+			return true
+		}
+	}
+	return false
+}
+
+// elsewhere says whose settings have a digest that recognise did not find, or returns "".
+func (b *Builds) elsewhere(digest string) string {
+	for _, each := range b.all {
+		for _, p := range each.policies[digest] {
+			return fmt.Sprintf("it has the settings of %s for %s", p.Profile, p.System.Name())
+		}
+	}
+	return ""
+}
+
+// installs reports whether the build installs just those files, and whether it has the target at all.
+// A build that was compiled without programs says nothing about them.
+func (b *build) installs(t target, files []dist.Installed) (same, known bool) {
+	stamp, asked := b.stamps[t]
+	if !asked {
+		if read, err := b.stored.Stamp(t.profile, t.system); err == nil {
+			stamp = &read
+		}
+		b.stamps[t] = stamp
+	}
+	if stamp == nil {
+		return false, false
+	}
+	isProgram := func(file dist.Installed) bool { return file.Arch != "" }
+	if !slices.ContainsFunc(stamp.Digests, isProgram) {
+		files = slices.DeleteFunc(slices.Clone(files), isProgram)
+	}
+	return slices.EqualFunc(stamp.Digests, files, func(a, b dist.Installed) bool { return a.Path == b.Path && a.SHA256 == b.SHA256 }), true
+}

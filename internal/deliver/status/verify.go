@@ -1,0 +1,118 @@
+package status
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/usage"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// verification is what `verify --format json` prints. An earlier release gave no host, time, stamp or "managed".
+type verification struct {
+	Host, Profile, SHA256, Source, Error string
+	System                               client.System
+	Time                                 time.Time
+	Compliant, Managed                   *bool
+	MatchesStamp                         bool `json:"matches_stamp"`
+	Stamp                                *dist.Stamp
+	Diagnostics                          []finding
+}
+
+type finding struct {
+	Check, Summary, File string
+	Severity             diag.Severity
+}
+
+func (f *Fleet) addVerification(doc usage.Document) error {
+	var v verification
+	switch err := json.Unmarshal(doc.Data, &v); {
+	case v.Error != "" && v.Compliant == nil: // a host with no stamp has an error, and a result too
+		return fmt.Errorf("verify could not run: %s", v.Error)
+	case v.Compliant == nil:
+		return errors.New("neither a result of verify nor an OTLP/JSON export")
+	case err != nil:
+		return fmt.Errorf("a damaged result of verify: %w", err)
+	case v.Host == "" && doc.File == text.ShownName(text.StandardInput):
+		return errors.New("a result of verify that names no host; save it as HOST.json")
+	}
+	name := strings.TrimSuffix(filepath.Base(doc.File), ".gz")
+	name = cmp.Or(v.Host, strings.TrimSuffix(name, filepath.Ext(name)))
+	w := &word{Host: Host{Name: name, Profile: v.Profile, System: v.System, By: "verify", File: doc.File, Line: doc.Line}, at: v.Time}
+	if v.Stamp != nil {
+		f.builds.judgeStamped(&w.Host, v)
+	} else {
+		f.builds.judgeUnstamped(&w.Host, v)
+	}
+	if fault := v.fault(func(string) bool { return true }); w.State == Current && fault != "" {
+		w.Detail = "verify fails all the same: " + fault
+	}
+	if all := f.hosts[identity(name)]; w.outranks(all.verified) {
+		all.verified = w
+		f.hosts[identity(name)] = all
+	}
+	return nil
+}
+
+// fault describes the first error of a wanted check, or returns "".
+func (v verification) fault(wanted func(check string) bool) string {
+	for _, d := range v.Diagnostics {
+		if d.Severity == diag.Error && wanted(d.Check) {
+			return strings.TrimPrefix(d.File+": "+d.Summary, ": ")
+		}
+	}
+	return ""
+}
+
+// isDrift reports whether a check is about what is installed.
+func isDrift(check string) bool {
+	return !slices.Contains([]string{"client-version", "stale-build", "stamp-missing"}, check)
+}
+
+func (b *Builds) judgeStamped(host *Host, v verification) {
+	host.Profile, host.Revision, host.State = v.Stamp.Profile, v.Stamp.Revision, Stale
+	given := target{v.Stamp.Profile, v.Stamp.System}
+	switch same, known := b.all[0].installs(given, v.Stamp.Digests); {
+	case !v.MatchesStamp:
+		host.State, host.Detail = Altered, cmp.Or(v.fault(isDrift), "it differs from its stamp")
+	case v.Profile != "" && v.Profile != v.Stamp.Profile:
+		host.Detail = "it should run the profile " + v.Profile
+	case same:
+		host.State = Current
+	case !known:
+		host.Detail = "this build has no such profile for its system"
+	default:
+		host.Detail = "its stamp is of another build"
+		for _, earlier := range b.all[1:] {
+			if same, _ := earlier.installs(given, v.Stamp.Digests); same {
+				host.Detail = "it runs the build in " + earlier.name
+			}
+		}
+	}
+}
+
+// judgeUnstamped knows the host's policy only if that is the one which verify held it to.
+func (b *Builds) judgeUnstamped(host *Host, v verification) {
+	missing := v.Source == "" && slices.ContainsFunc(v.Diagnostics, func(d finding) bool {
+		return d.Check == "policy-missing" && strings.HasSuffix(d.File, client.ManagedFile)
+	})
+	switch drift := v.fault(isDrift); {
+	case v.Managed != nil && !*v.Managed, v.Managed == nil && missing:
+		host.State, host.Detail = Unmanaged, "it has no managed settings"
+	case v.Source == "":
+		host.State, host.Detail = Unrecognised, cmp.Or(drift, "it has a policy, and no stamp to say which")
+	case drift != "":
+		host.State, host.Detail = Altered, drift
+	case !b.recognise(host, v.SHA256):
+		host.State, host.Detail = Unrecognised, "verify compared it with a build that was not given"
+	}
+}

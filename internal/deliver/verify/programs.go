@@ -1,0 +1,175 @@
+package verify
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	guardMissing       = diag.Define("guard-missing", diag.Error)
+	guardAltered       = diag.Define("guard-altered", diag.Error)
+	guardUnchecked     = diag.Define("guard-unchecked", diag.Note)
+	sandboxToolMissing = diag.Define("sandbox-tool-missing", diag.Warning)
+	clientVersion      = diag.Define("client-version", diag.Error)
+)
+
+func (h *host) checkPrograms() {
+	guards := h.build.Find(h.guard)
+	if h.build.view.NeedsGuard(client.Linux) || h.build.view.NeedsGuard(client.Windows) {
+		h.checkGuard(guards)
+	} else if len(guards) > 0 {
+		h.checkFile(guards)
+	}
+	// The guard tells the processor, for which the build may have no ccfleet.
+	cli := h.build.Find(dist.ProgramPath(h.System, dist.CLI))
+	digest, _ := h.digest(h.guard)
+	for _, guard := range guards {
+		if guard.SHA256 == digest && !slices.ContainsFunc(cli, func(file dist.Installed) bool { return file.Arch == guard.Arch }) {
+			return
+		}
+	}
+	if len(cli) > 0 {
+		h.checkFile(cli)
+	}
+}
+
+func (h *host) checkGuard(built []dist.Installed) {
+	const consequence = "The policy blocks every shell command while its hook cannot run. Install ccfleet-guard there, with mode 755."
+	closed := h.checkAccess(h.guard, othersRun)
+	switch digest, err := h.digest(h.guard); {
+	case err != nil:
+		h.Add(guardMissing, h.at(h.guard), "the guard is not installed: %v", err).Detail(consequence)
+	case digest == dist.Digest(nil):
+		h.Add(guardMissing, h.at(h.guard), "the guard is not installed: the file is empty").Detail(consequence)
+	case closed.name != "":
+		h.Add(guardMissing, h.at(closed.name), "mode %o keeps other accounts from running the guard",
+			closed.Mode().Perm()).Detail(consequence)
+	case len(built) > 0 && !hasDigest(built, digest):
+		h.Add(guardAltered, h.at(h.guard), "the guard is not the build's: it has the SHA-256 %s", digest).Detail("Deploy the build again.")
+	case h.GuardSHA256 != "" && !strings.EqualFold(digest, h.GuardSHA256):
+		h.Add(guardAltered, h.at(h.guard), "the guard has the SHA-256 %s", digest).
+			Detail("It should have %s. Install it again.", h.GuardSHA256)
+	case h.GuardSHA256 == "" && len(built) == 0:
+		h.Add(guardUnchecked, h.at(h.guard), "the guard's content was not checked, since the build has no digest for it").
+			Detail("A program that lets every command through would pass too. Compile with --programs, or give --guard-sha256.")
+	}
+}
+
+func hasDigest(files []dist.Installed, digest string) bool {
+	return slices.ContainsFunc(files, func(file dist.Installed) bool { return file.SHA256 == digest })
+}
+
+// digest returns the SHA-256 of a file.
+func (h *host) digest(name string) (string, error) {
+	file, err := h.open(name)
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return hex.EncodeToString(hash.Sum(nil)), errors.Join(err, file.Close())
+}
+
+// checkSandbox looks for no tools in a tree with no usr/bin, which is a prefix and not a system.
+func (h *host) checkSandbox() {
+	sandbox := h.build.view.Sandbox()
+	if h.System != client.Linux || !sandbox.On() {
+		return
+	}
+	if h.checkAppArmor(cmp.Or(strings.TrimPrefix(sandbox.ToolPath("bwrap"), "/"), "usr/bin/bwrap")); !h.has("usr/bin") {
+		return
+	}
+	consequence := "Without it, shell commands run outside the sandbox."
+	if sandbox.Required() {
+		consequence = "Without it, the client refuses to start."
+	}
+	for _, tool := range client.SandboxTools {
+		places := []string{"usr/bin/" + tool, "usr/local/bin/" + tool, "bin/" + tool}
+		if named := sandbox.ToolPath(tool); named != "" {
+			places = []string{named}
+		}
+		if !slices.ContainsFunc(places, h.has) {
+			h.Add(sandboxToolMissing, h.at(places[0]), "the sandbox needs %s, which was not found", tool).
+				Detail("%s Install the packages bubblewrap and socat.", consequence)
+		}
+	}
+}
+
+// Client is an installed copy of the client.
+type Client struct {
+	Path    string
+	Version string // empty if it could not be told
+}
+
+func (h *host) checkClients() []Client {
+	clients := h.Clients
+	if len(clients) == 0 {
+		clients = h.findClients()
+	}
+	least, most := h.build.view.VersionRange()
+	for _, found := range clients {
+		switch at, bound := (tree.Pos{File: found.Path}), h.build.view.VersionBlock(found.Version); {
+		case found.Version == "" && cmp.Or(least, most) != nil:
+			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).
+				Detail("If you trust the program, name it with --client.")
+		case bound.Key == client.KeyMinimumVersion:
+			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", found.Version, least.Text).Key(bound.Key).
+				Detail("It refuses to start; or, before 2.1.163, it starts and ignores the keys that it does not know. Upgrade it.")
+		case bound.Key == client.KeyMaximumVersion:
+			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", found.Version, most.Text).Key(bound.Key).
+				Detail("It refuses to start. Install an earlier release, or raise the limit.")
+		}
+	}
+	return clients
+}
+
+// findClients looks where the installers put the client. It runs none: the caller may be root, and the program anyone's.
+func (h *host) findClients() []Client {
+	places := []string{"usr/bin/claude", "usr/local/bin/claude", "opt/homebrew/bin/claude"}
+	for _, home := range h.homeDirs() {
+		places = append(places, home+"/.local/bin/claude", home+"/.local/bin/claude.exe",
+			home+"/AppData/Roaming/npm/node_modules/"+npmPackage+"/package.json")
+	}
+	clients := []Client{}
+	for _, place := range places {
+		if found, _, err := h.resolve(place); err == nil {
+			clients = append(clients, Client{h.at(place).File, h.versionOf(found.name)})
+		}
+	}
+	return clients
+}
+
+const npmPackage = "@anthropic-ai/claude-code"
+
+// versionOf reads the version from npm's package.json, or from the name that the native installer gives
+// the file or Homebrew its directory.
+func (h *host) versionOf(program string) string {
+	dir := path.Dir(program)
+	var installed struct{ Name, Version string }
+	for _, manifest := range []string{path.Join(dir, "package.json"), path.Join(dir, "../package.json")} {
+		if data, err := h.read(manifest); err == nil && json.Unmarshal(data, &installed) == nil &&
+			strings.HasPrefix(installed.Name, npmPackage) {
+			return asVersion(installed.Version)
+		}
+	}
+	return cmp.Or(asVersion(path.Base(program)), asVersion(path.Base(dir)))
+}
+
+func asVersion(text string) string {
+	if client.IsVersion(text) {
+		return text
+	}
+	return ""
+}

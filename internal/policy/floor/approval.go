@@ -1,0 +1,123 @@
+package floor
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Opening is a side door that a profile has opened with the leave of a floor's owners.
+type Opening struct {
+	Key   string
+	Value *tree.Node
+	// Fragment is the approved fragment that opens it. It is empty if the key is delegated.
+	Fragment string
+}
+
+// supplies is a test of whether a fragment has the very value that a floor would refuse.
+type supplies func(*resolve.Fragment) bool
+
+// valueAt returns the test for a value, or for a list's entry, at a path in the settings.
+func valueAt(path []string, value *tree.Node) supplies {
+	return func(f *resolve.Fragment) bool {
+		held := f.Settings.Get(path...)
+		return tree.Equal(held, value) ||
+			slices.ContainsFunc(held.Entries(), func(entry *tree.Node) bool { return tree.Equal(entry, value) })
+	}
+}
+
+// approved reports whether an approved fragment of the subject supplies the value.
+func (c *check) approved(key string, value *tree.Node, test supplies) bool {
+	suppliers := slices.DeleteFunc(c.subject.Approved(c.holder), func(f *resolve.Fragment) bool { return !test(f) })
+	if len(suppliers) == 0 {
+		return false
+	}
+	// A fragment also supplies what it includes. The credit goes to the one that the value is written in.
+	author := max(0, slices.IndexFunc(suppliers, func(f *resolve.Fragment) bool { return f.Owner == value.Owner }))
+	c.opened = append(c.opened, Opening{key, value, suppliers[author].Name})
+	return true
+}
+
+// allowed reports whether the owners have opened a side door for the value, in either way.
+func (c *check) allowed(key string, value *tree.Node, test supplies) bool {
+	if c.approved(key, value, test) {
+		return true
+	}
+	delegated := c.delegated(key)
+	if delegated {
+		c.opened = append(c.opened, Opening{Key: key, Value: value})
+	}
+	return delegated
+}
+
+// delegated reports whether the holder lets descendants set the key.
+func (c *check) delegated(key string) bool {
+	return slices.ContainsFunc(c.holder.Owners(), func(owner *resolve.Profile) bool {
+		return slices.ContainsFunc(owner.Source.Delegate.Strings(), func(opened string) bool { return under(key, opened) })
+	})
+}
+
+// remedy names a fragment that supplies a refused value, or else gives the caller's advice.
+func (c *check) remedy(test supplies, otherwise string, args ...any) string {
+	if c.holder != c.subject {
+		offers := c.subject.Offers(c.holder)
+		if i := slices.IndexFunc(offers, test); i >= 0 {
+			return fmt.Sprintf("The approved fragment %q has this. Remove it here, and add %[1]q to include.", offers[i].Name)
+		}
+		included := c.subject.Unapproved(c.holder)
+		if i := slices.IndexFunc(included, test); i >= 0 && len(c.holder.Source.Approve.Entries()) > 0 {
+			return fmt.Sprintf("It comes from the fragment %q, and %q approves only those in %s. Ask its owners to approve this one.",
+				included[i].Name, c.holder.Name, text.Series(c.holder.Source.Approve.Strings(), "and"))
+		}
+	}
+	return fmt.Sprintf(otherwise, args...)
+}
+
+// alternative mentions an approved fragment that gives the key another value, or returns "".
+func (c *check) alternative(path []string) string {
+	offers := c.subject.Offers(c.holder)
+	if i := slices.IndexFunc(offers, func(f *resolve.Fragment) bool { return f.Settings.Get(path...).Is(tree.String) }); i >= 0 {
+		return fmt.Sprintf(" The approved fragment %q gives this key another value.", offers[i].Name)
+	}
+	return ""
+}
+
+const (
+	askForFragment = "Remove this, or ask the owners of %q for an approved fragment or an exception."
+	askForAnyLeave = "Remove this, or ask the owners of %q for an approved fragment, an exception, or delegate = [%q]."
+)
+
+// files checks the files that the subject adds. Some the client runs by itself, and a floor may name another by its path.
+func (c *check) files() {
+	const key = "files"
+	inherited := c.holder.HandedDownFiles()
+	for _, shipped := range c.subject.HandedDownFiles()[len(inherited):] {
+		test := func(f *resolve.Fragment) bool { return slices.Contains(f.Files, shipped.File) }
+		for _, file := range shipped.Files {
+			path, how := c.subject.System.Absolute(file.Path), ""
+			switch {
+			case file.Place != nil && file.Place.RunsPrograms:
+				how = "ships " + file.Place.Kind + "s, which can run programs"
+			case c.holder.HandedDown().Managed.Mentions(path) ||
+				slices.ContainsFunc(c.subject.Approved(c.holder), func(f *resolve.Fragment) bool { return f.Settings.Mentions(path) }):
+				how = "supplies a path that inherited or approved settings name"
+			default:
+				continue
+			}
+			if !c.allowed(key, tree.NewString(shipped.File.Name, tree.Origin{Pos: shipped.At}), test) {
+				c.violation(shipped.At, c.whole(), key, "file %q %s", shipped.File.Name, how).
+					Detail("%s", c.remedy(test, askForAnyLeave, c.holder.Name, key))
+			}
+			break
+		}
+	}
+}
+
+// liftsGuard reports whether the addition would take the floor's guard away, which no approval can do.
+func (c *check) liftsGuard(a addition) bool {
+	return a.key == client.KeyHooksOff && c.holder.Source.Guard != nil
+}

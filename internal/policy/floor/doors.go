@@ -1,0 +1,214 @@
+package floor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// A door is a way for an addition to get round a floor without touching it.
+type door struct {
+	// key is where such additions are, at it or below. It is empty for anywhere.
+	key string
+	// opens returns the part of the floor that the addition gets round and a clause that says how, or nil.
+	opens func(*check, addition) (held *tree.Node, how string)
+}
+
+// doors are tried in order, and the first that opens is reported.
+var doors = []door{
+	{"", (*check).listedInCatalog},
+	{client.KeyEnv, (*check).steersClient},
+	{client.KeyEnv, (*check).undoesVariable},
+	{client.KeyMarketplacesOnly, (*check).widensSeal},
+	{client.KeyMarketplacesAlias, (*check).widensSeal},
+	{client.KeyAllowedServers, (*check).widensSealedServers},
+	{client.KeyProjectServers, (*check).approvesProjectServers},
+	{client.KeyAllProjectServers, (*check).approvesProjectServers},
+	{client.KeySandboxApproves, (*check).skipsAsk},
+	{client.KeyHooks, (*check).addsHook},
+	{client.KeyAllow, (*check).opensHost},
+	{client.KeyAsk, (*check).softensDeny},
+	{client.KeyAllowRead, (*check).reopensPath},
+	{client.KeyAllowPaths, (*check).reopensPath},
+	{client.KeySandbox, (*check).loosensSandbox},
+}
+
+// sideDoors reports the subject's additions that open a door. What the holder itself set is its owners' choice, and no addition.
+func (c *check) sideDoors() {
+	base := c.holder.HandedDown()
+	settings := base.Joined()
+	eachAddition(settings.With(nil, client.KeyManagedServers), c.joined.With(nil, client.KeyManagedServers), nil, c.sideDoor)
+	c.servers(serversKey, base.MCP, c.result.MCP)
+	c.servers(client.KeyManagedServers, settings.Get(client.KeyManagedServers), c.joined.Get(client.KeyManagedServers))
+}
+
+func (c *check) sideDoor(a addition) {
+	held, how := c.firstDoor(a)
+	if held == nil {
+		return
+	}
+	test := func(f *resolve.Fragment) bool { return !c.liftsGuard(a) && valueAt(a.path, a.value)(f) }
+	if c.allowed(a.key, a.value, test) {
+		return
+	}
+	if first, found := c.refused[a.value]; found {
+		first.See(held.Pos, fmt.Sprintf("the floor of %q refuses it too", c.holder.Name))
+		return
+	}
+	c.refused[a.value] = c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
+		Detail("%s", c.remedy(test, askForAnyLeave+"%s", c.holder.Name, keyToDelegate(a), c.alternative(a.path)))
+}
+
+func (c *check) firstDoor(a addition) (held *tree.Node, how string) {
+	for _, d := range doors {
+		if d.key == "" || under(a.key, d.key) {
+			if held, how = d.opens(c, a); held != nil {
+				break
+			}
+		}
+	}
+	return held, how
+}
+
+// keyToDelegate returns the narrowest key worth delegating for an addition.
+func keyToDelegate(a addition) string {
+	for _, entry := range a.entries {
+		if len(entry.SideDoorOf) > 0 {
+			return entry.Path
+		}
+	}
+	return a.key
+}
+
+// whole stands for the floor where a door gets round all of it.
+func (c *check) whole() *tree.Node {
+	s := c.holder.Source
+	if floors := c.holder.Floors; len(floors) > 0 {
+		return floors[len(floors)-1] // its own comes after those of its fragments
+	}
+	return cmp.Or(s.Protect, s.Guard, s.Forbid, s.Seal)
+}
+
+func (c *check) listedInCatalog(a addition) (*tree.Node, string) {
+	if a.value.IsEmpty() || a.value.IsFalse() || a.closesDoor() {
+		return nil, ""
+	}
+	// An autoMode list with no entries had the built-ins already.
+	spellsOutBuiltIns := a.value.Str() == client.Defaults && len(a.was.Entries()) == 0
+	for _, entry := range a.entries {
+		if entry.RunsProgram() {
+			return c.whole(), "can run code outside the policy, or switch its hooks off"
+		}
+		for _, key := range entry.SideDoorOf {
+			if held := c.floor.Lookup(key); held != nil && !held.IsFalse() && !spellsOutBuiltIns {
+				return held, "gets round " + key
+			}
+		}
+	}
+	return nil, ""
+}
+
+func (c *check) steersClient(a addition) (*tree.Node, string) {
+	if !client.SteersClient(a.variable()) || a.closesDoor() {
+		return nil, ""
+	}
+	return c.whole(), "steers the client or its shell"
+}
+
+// undoesVariable is the door of a variable that overrides one of the floor's, or changes what a hook of the floor does.
+func (c *check) undoesVariable(a addition) (*tree.Node, string) {
+	for _, pinned := range c.floor.Get(client.KeyEnv).Members() {
+		if client.VariableOverrides(a.variable(), pinned.Name) {
+			return pinned.Value, "overrides " + pinned.Name
+		}
+	}
+	for _, hook := range client.HooksIn(c.floor) {
+		if hook.Command() != nil && client.SteersPrograms(a.variable()) || hook.Variables().Find(a.variable()) != nil {
+			return hook.Node, "changes what a " + hook.Event + " hook does"
+		}
+	}
+	return nil, ""
+}
+
+// skipsAsk is the door of the sandbox's approval, which beats a rule that asks about every command.
+func (c *check) skipsAsk(a addition) (*tree.Node, string) {
+	for _, ask := range c.subject.Fleet.Rules.Append(nil, c.floor.Lookup(client.KeyAsk), permission.Ask, client.Managed) {
+		if a.value.IsTrue() && ask.Kind == permission.WholeTool && ask.OpensShell() != "" {
+			return ask.Node, "runs commands without the prompt of " + ask.Node.String()
+		}
+	}
+	return nil, ""
+}
+
+func (c *check) addsHook(a addition) (*tree.Node, string) {
+	decides := slices.ContainsFunc(client.DecidingEvents, func(event string) bool { return under(a.key, client.KeyHooks+"."+event) })
+	switch {
+	case decides && !a.value.IsEmpty():
+		return c.whole(), "gains a hook that can rewrite or approve a call"
+	case client.GroupRunsProgram(a.value):
+		return c.whole(), "gains a hook that runs a program outside the sandbox"
+	}
+	return nil, ""
+}
+
+func (c *check) opensHost(a addition) (*tree.Node, string) {
+	domains := c.floor.Lookup(client.KeyAllowedDomains)
+	host, named := client.FetchedHost(a.value.Str())
+	if !named || domains == nil {
+		return nil, ""
+	}
+	if c.hosts == nil {
+		c.hosts = client.NewHostSet(domains.Strings())
+	}
+	if c.hosts.Covers(strings.TrimSpace(host)) {
+		return nil, ""
+	}
+	return domains, "opens a host outside allowedDomains with " + a.value.String()
+}
+
+// softensDeny is the door of an ask rule that beats a deny rule of the floor by spelling a command out.
+func (c *check) softensDeny(a addition) (*tree.Node, string) {
+	rules := c.subject.Fleet.Rules
+	ask := rules.Rule(a.value, permission.Ask, client.Managed)
+	if ask.Literal() == "" {
+		return nil, ""
+	}
+	denies := rules.Append(nil, c.floor.Lookup(client.KeyDeny), permission.Deny, client.Managed)
+	for _, deny := range denies {
+		// A deny rule that spells the same command out is found first.
+		if softening := ask.Softens(deny); softening != nil && softening.OfCommand && !slices.ContainsFunc(denies, ask.SameLiteral) {
+			return deny.Node, "turns " + deny.Node.String() + " into a prompt with " + a.value.String()
+		}
+	}
+	return nil, ""
+}
+
+// loosensSandbox is the door of whatever is added to a floor's sandbox, unless it is known to be harmless.
+func (c *check) loosensSandbox(a addition) (*tree.Node, string) {
+	if sandbox := client.ManagedView(client.AnySystem, c.floor).Sandbox(); sandbox.On() && !c.suitsSandbox(a) {
+		return sandbox.Switch(), "does not tighten the sandbox"
+	}
+	return nil, ""
+}
+
+func (c *check) suitsSandbox(a addition) bool {
+	switch entry := a.entry; {
+	case entry.Gain() == client.Stricter:
+		return !client.MasksCredential(a.value)
+	case c.floor.Lookup(a.key) != nil:
+		return true // the floor has the key, so its own check applies
+	case a.key == client.KeyAllowedDomains:
+		return true // a floor that lists no hosts leaves them to its descendants
+	case a.value.IsEmpty():
+		setsNothing := a.value.Kind == tree.Object && entry.Closed() && !entry.Is(client.OnWhenEmpty)
+		return setsNothing || entry.Gain() == client.Looser
+	default:
+		return entry.IsStrictest(a.value)
+	}
+}

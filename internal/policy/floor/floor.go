@@ -1,0 +1,139 @@
+// Package floor holds a resolved profile to the floors of its ancestors, and to its own.
+// Package client says which way is stricter; doors.go lists the ways round a floor.
+package floor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	floorViolation = diag.Define("floor-violation", diag.Error)
+	floorReopened  = diag.Define("floor-can-be-reopened", diag.Note)
+)
+
+// check holds one profile, the subject, to the floor of one holder.
+type check struct {
+	holder, subject *resolve.Profile
+	floor           *tree.Node
+	result          resolve.Documents // the subject's, with every exception but the holder's own
+	joined          *tree.Node        // the result's settings, as the client joins them
+	hosts           client.HostSet    // the floor's, once they are needed
+	*outcome
+}
+
+// outcome is what the checks of one profile find.
+type outcome struct {
+	// refused has the finding for each value that opens a side door, so that several floors give one.
+	refused  map[*tree.Node]diag.Draft
+	findings diag.List
+	opened   []Opening
+}
+
+// Check returns the ways in which a profile breaks a floor, and notes on what a person's own settings can reopen.
+// An abstract profile is held to its floors only through its descendants.
+func Check(p *resolve.Profile) diag.List { return run(p).findings }
+
+// Opened returns the side doors that a profile has opened with leave, once for each floor.
+func Opened(p *resolve.Profile) []Opening { return run(p).opened }
+
+func run(p *resolve.Profile) *outcome {
+	found := &outcome{refused: map[*tree.Node]diag.Draft{}}
+	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &found.findings) {
+		return found
+	}
+	view := sync.OnceValue(func() *client.View { return p.View(client.AnySystem) })
+	for _, holder := range p.Lineage() {
+		if !holder.HasFloor() {
+			continue
+		}
+		c := newCheck(holder, p, p.Without(holder), found)
+		for _, floor := range holder.Floors {
+			c.keys(floor, c.result.Managed, c.joined, client.Root(), nil)
+		}
+		c.forbidden()
+		for _, kind := range holder.Source.Protect.Members() {
+			c.entriesStay(kind.Value, c.result.Protect.Get(kind.Name), "protect."+kind.Name)
+		}
+		c.guard()
+		c.negations()
+		c.hooksRun()
+		c.pluginsLoad()
+		if holder != p {
+			c.sideDoors()
+			c.files()
+			c.seal()
+		}
+		c.noteReopenings(view(), c.floor, client.Root(), "")
+		c.noteUnlockable(view())
+	}
+	checkEnforcement(p, found)
+	return found
+}
+
+func newCheck(holder, subject *resolve.Profile, result resolve.Documents, found *outcome) *check {
+	return &check{holder: holder, subject: subject, floor: holder.Source.Floor, result: result, joined: result.Joined(), outcome: found}
+}
+
+// reported reports whether some floor already refuses the value, or an entry of it.
+func (c *check) reported(value *tree.Node) bool {
+	return slices.ContainsFunc(value.Items, c.reported) || slices.ContainsFunc(c.findings, func(d diag.Diagnostic) bool {
+		return d.Check == floorViolation.Name && d.File == value.File && d.Line == int(value.Line) && d.Column == int(value.Column)
+	})
+}
+
+// violation reports a fault at the descendant's line and points at the floor's.
+func (c *check) violation(at tree.Pos, floor *tree.Node, key, summary string, args ...any) diag.Draft {
+	finding := c.findings.Add(floorViolation, at, "%s, against the floor of %q", fmt.Sprintf(summary, args...), c.holder.Name).
+		Key(key).See(floor.Pos, "the floor").
+		Detail("Remove this, or ask the owners of %q for an exception.", c.holder.Name)
+	if own := c.subject.Source.Exceptions; len(own) > 0 && c.subject != c.holder {
+		finding.See(own[0].Pos, fmt.Sprintf("an exception relaxes that floor only if it is written in %q", c.holder.Name))
+	}
+	return finding
+}
+
+func (c *check) forbidden() {
+	for _, key := range c.holder.Source.Forbid.Entries() {
+		value := c.joined.Lookup(key.Text)
+		if rest, isMCP := strings.CutPrefix(key.Text+".", serversKey+"."); isMCP {
+			value = c.result.MCP.Get(strings.FieldsFunc(rest, func(r rune) bool { return r == '.' })...)
+		}
+		if value != nil {
+			c.violation(value.Pos, key, key.Text, "%s is forbidden but set", key.Text)
+		}
+	}
+}
+
+// droppedAt finds the drop that removed a key or one of its entries, the nearest to the subject first.
+func (c *check) droppedAt(key string, entry *tree.Node) tree.Pos {
+	var drops []*tree.Node
+	for _, p := range c.subject.Lineage() {
+		drops = append(drops, p.Drops()...)
+	}
+	for _, e := range c.subject.Exceptions {
+		if e.Holder != c.holder {
+			drops = append(drops, e.Drop)
+		}
+	}
+	for _, spec := range slices.Backward(drops) {
+		for name := range strings.SplitSeq(key, ".") {
+			if spec = spec.Get(name); spec.IsTrue() {
+				return spec.Pos
+			}
+		}
+		for _, item := range spec.Entries() {
+			if tree.Equal(item, entry) {
+				return item.Pos
+			}
+		}
+	}
+	return c.subject.Source.Pos
+}

@@ -1,0 +1,113 @@
+package floor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+const maxNegations = 200
+
+// withinNegationLimit bounds the checks below, which compare each "!" rule with each rule of a floor.
+func withinNegationLimit(p *resolve.Profile, findings *diag.List) bool {
+	count := 0
+	for _, list := range p.HandedDown().Managed.Get(client.KeyPermissions).Members() {
+		for _, rule := range list.Value.Items {
+			if !client.IsNegation(rule.Text) {
+				continue
+			}
+			if count++; count > maxNegations {
+				findings.Add(diag.OverLimit, rule.Pos, `the profile has more than %d "!" rules`, maxNegations).
+					Detail("Write narrower rules instead.")
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// negations reports "!" rules that cancel a path rule of the floor. The holder's own
+// managed settings are held to this too, or its floor would promise what it does not give.
+func (c *check) negations() {
+	for _, key := range []string{client.KeyDeny, client.KeyAsk} {
+		if c.holder != c.subject && c.delegated(key) {
+			continue
+		}
+		floor, rules := c.floor.Lookup(key), c.result.Managed.Lookup(key)
+		for i, negation := range rules.Entries() {
+			if !client.IsNegation(negation.Str()) {
+				continue
+			}
+			for _, held := range floor.Entries() {
+				// The floor may cancel its own rule, and a later repeat of the rule restores it.
+				if client.Cancels(negation.Text, held.Str()) && lastIndex(rules, held.Text) < i && follows(floor, held, negation) &&
+					!c.approvedExemption(key, negation, held.Text) {
+					c.violation(negation.Pos, held, key, "%s cancels %s", negation, held)
+				}
+			}
+			if key == client.KeyDeny {
+				c.protectionStays(negation)
+			}
+		}
+	}
+}
+
+// approvedExemption reports whether an approved fragment takes one named file back from a wildcard rule. More could amount to removing it.
+func (c *check) approvedExemption(key string, negation *tree.Node, rule string) bool {
+	return pattern.HasWildcard(strings.ReplaceAll(rule, "**", "")) && !pattern.HasWildcard(strings.Replace(negation.Text, "!", "", 1)) &&
+		c.approved(key, negation, valueAt(strings.Split(key, "."), negation))
+}
+
+// protectionStays passes over a "!" rule that the holder inherited, since its protect block was written after that.
+func (c *check) protectionStays(negation *tree.Node) {
+	if slices.Contains(c.holder.Inherited().Managed.Lookup(client.KeyDeny).Entries(), negation) {
+		return
+	}
+	for _, p := range resolve.ProtectedPaths(c.holder.Source.Protect) {
+		if slices.ContainsFunc(p.Rules(), func(rule string) bool {
+			return client.Cancels(negation.Text, rule) && !c.approvedExemption(client.KeyDeny, negation, rule)
+		}) {
+			c.violation(negation.Pos, p.Entry, client.KeyDeny, "%s cancels the protection of %s", negation, p.Entry)
+		}
+	}
+}
+
+// narrowingStays checks the "!" entries of a list that grants. Each narrows the grants before it, so it must stay, and stay after them.
+func (c *check) narrowingStays(k floorKey) {
+	for i, negation := range k.want.Items {
+		if !client.IsNegation(negation.Str()) {
+			continue
+		}
+		kept := lastIndex(k.managed, negation.Text)
+		if kept < 0 {
+			c.violation(c.droppedAt(k.key, negation), negation, k.key, "%s loses %s", k.key, negation)
+			continue
+		}
+		for _, granted := range k.want.Items[:i] {
+			again := lastIndex(k.managed, granted.Text)
+			if again > kept && lastIndex(k.want, granted.Text) < i && client.Cancels(negation.Text, granted.Text) {
+				c.violation(k.managed.Items[again].Pos, negation, k.key,
+					"%s repeats %s after %s, which undoes it", k.key, granted, negation)
+			}
+		}
+	}
+}
+
+// follows reports whether the list has rule after every mention of other.
+func follows(list, rule, other *tree.Node) bool {
+	return lastIndex(list, other.Text) < lastIndex(list, rule.Text)
+}
+
+func lastIndex(list *tree.Node, text string) int {
+	for i, item := range slices.Backward(list.Entries()) {
+		if item.Str() == text {
+			return i
+		}
+	}
+	return -1
+}

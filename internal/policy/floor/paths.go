@@ -1,0 +1,94 @@
+package floor
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// reopensPath is the door of a sandbox allow entry that meets a denied or protected path.
+func (c *check) reopensPath(a addition) (*tree.Node, string) {
+	held := c.holder.Reopened.Get(a.value, func() *tree.Node { return c.reopenedBy(a) })
+	if held == nil {
+		return nil, ""
+	}
+	return held, "reopens " + held.String() + " with " + a.value.String()
+}
+
+func (c *check) reopenedBy(a addition) *tree.Node {
+	opened := client.OpenedPaths(a.value)
+	reopens := func(denied string) bool {
+		return slices.ContainsFunc(opened, func(allowed string) bool { return sandboxPathsMeet(allowed, denied) })
+	}
+	opensWrites := a.key == client.KeyAllowPaths
+	lists := []string{client.KeyDenyRead, client.KeyDenyPaths, client.KeyCredentialFiles}
+	if opensWrites {
+		lists = append(lists, client.KeyDenyWrite)
+	}
+	for _, key := range lists {
+		for _, denied := range c.floor.Lookup(key).Entries() {
+			if slices.ContainsFunc(client.OpenedPaths(denied), reopens) {
+				return denied
+			}
+		}
+	}
+	for _, p := range resolve.ProtectedPaths(c.holder.Source.Protect) {
+		if (p.Read || opensWrites) && reopens(p.SandboxPath()) {
+			return p.Entry
+		}
+	}
+	return nil
+}
+
+var (
+	homes = []string{"/home/*", "/Users/*", "/root"}
+	// No project lives below these, so opening them cannot open a project's files.
+	systemDirectories = []string{"/etc", "/usr", "/bin", "/sbin", "/lib", "/nix", "/opt", "/var", "/Library", "/System", "/Applications"}
+)
+
+// sandboxPathsMeet reports whether two of the sandbox's paths may be the same, or one inside the other,
+// on any machine.
+func sandboxPathsMeet(allowed, denied string) bool {
+	allowedLocations, deniedLocations := locations(allowed), locations(denied)
+	for _, a := range allowedLocations {
+		for _, d := range deniedLocations {
+			if pathsMeet(a, d) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func pathsMeet(allowed, denied string) bool {
+	switch {
+	case strings.HasPrefix(allowed, ".."):
+		return true // it leaves the project, for anywhere
+	case path.IsAbs(allowed) == path.IsAbs(denied):
+		return pattern.Overlap(strings.TrimPrefix(allowed+"/**", "./"), strings.TrimPrefix(denied+"/**", "./"))
+	case path.IsAbs(allowed):
+		// The denied path is in the project, which may lie anywhere but in a hidden or a system directory.
+		inSystem := slices.ContainsFunc(systemDirectories, func(dir string) bool { return pattern.Within(allowed, dir) })
+		mayHoldProject := !inSystem && !strings.Contains(allowed, "/.")
+		return mayHoldProject || pattern.Overlap(path.Base(allowed), path.Base(denied))
+	}
+	return false
+}
+
+// locations returns the clean spellings of a sandbox path, one for each place where home can be.
+func locations(sandboxPath string) []string {
+	rest, underHome := strings.CutPrefix(sandboxPath+"/", "~/")
+	if !underHome {
+		return []string{path.Clean(sandboxPath)}
+	}
+	var all []string
+	for _, home := range homes {
+		all = append(all, path.Join(home, rest))
+	}
+	return all
+}

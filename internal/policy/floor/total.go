@@ -1,0 +1,49 @@
+package floor
+
+import (
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Total is all that a profile and its ancestors hold their descendants to. An absent part is nil.
+type Total struct {
+	// Settings are the floors, with the deny rules that protect stands for.
+	Settings                                       *tree.Node
+	ProtectedEnv, Guard, Forbid, Delegate, Approve *tree.Node
+}
+
+// TotalOf sums the floors that end at a profile, which may be nil.
+func TotalOf(holder *resolve.Profile) (t Total) {
+	var plain *client.Entry
+	var protection []*tree.Node
+	for _, p := range holder.Lineage() {
+		s := p.Source
+		t.Settings = stack(client.Root(), t.Settings, s.Floor)
+		t.ProtectedEnv, t.Guard = plain.Merge(t.ProtectedEnv, s.Protect.Get("env")), plain.Merge(t.Guard, s.Guard)
+		t.Forbid, t.Delegate = plain.Merge(t.Forbid, s.Forbid), plain.Merge(t.Delegate, s.Delegate)
+		t.Approve = plain.Merge(t.Approve, s.Approve)
+		for _, path := range resolve.ProtectedPaths(s.Protect) {
+			protection = append(protection, tree.NewStrings(resolve.Protecting(path.Entry), path.Rules()...).Items...)
+		}
+	}
+	if len(protection) > 0 {
+		rules := tree.NewList(protection[0].Origin, protection...)
+		t.Settings = client.Root().Merge(t.Settings, (*tree.Node)(nil).Set(client.KeyDeny, rules))
+	}
+	return t
+}
+
+// stack lays a floor over its ancestors'. Of two ceilings on one list, the lower one holds.
+func stack(entry *client.Entry, outer, inner *tree.Node) *tree.Node {
+	switch {
+	case inner.Is(tree.List) && entry.Gain() == client.Looser:
+		return inner
+	case !inner.Is(tree.Object) || !outer.Is(tree.Object):
+		return entry.Merge(outer, inner)
+	}
+	for _, field := range inner.Fields {
+		outer = outer.With(stack(entry.Child(field.Name), outer.Get(field.Name), field.Value), field.Name)
+	}
+	return outer
+}

@@ -1,0 +1,167 @@
+// Package resolve turns declarations into finished profiles: inheritance, exceptions and derived values.
+package resolve
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+var (
+	unknownName = diag.Define("unknown-name", diag.Error)
+	noEffect    = diag.Define("no-effect", diag.Warning)
+)
+
+// Fleet is a resolved policy.
+type Fleet struct {
+	// Config is the fleet block, or an empty one.
+	Config *syntax.Fleet
+	// Profiles are sorted by name, abstract ones included. A profile's variants stand in its place.
+	// Each is the form for its first system.
+	Profiles []*Profile
+	// Policy is what was declared.
+	Policy *syntax.Policy
+	// Faults bear on no profile in particular; Fatal ones bear on all.
+	Faults, Fatal diag.List
+
+	// Targets are all that a profile can name.
+	Targets []Target
+	// Rules holds the parsed rules that profiles share.
+	Rules *permission.Cache
+
+	byName    map[string]*Profile
+	fragments map[string]*syntax.Fragment
+	files     map[string]*syntax.File
+	varying   map[*syntax.Fragment]bool
+	partSizes map[*syntax.Part]int
+	reached   map[string][]client.System // by each profile, or by its descendants
+	hints     atomic.Int64
+	today     time.Time
+	tooLarge  bool
+	// These hold the work that profiles share.
+	wholes         parallel.Memo[fragmentOn, *Fragment]
+	protections    parallel.Memo[protection, *tree.Node]
+	protectedPaths parallel.Memo[*tree.Node, []ProtectedPath]
+	guardGroups    parallel.Memo[*tree.Node, guardGroup]
+
+	// Unreadable holds the faults of files that did not parse, where a missing name may be defined.
+	Unreadable diag.List
+}
+
+// Resolve finishes every profile that it can. today only decides which exceptions have expired.
+func Resolve(policy *syntax.Policy, targets []Target, today time.Time) *Fleet {
+	f := &Fleet{
+		Config: &syntax.Fleet{}, Policy: policy, Faults: policy.Faults, Fatal: policy.Fatal,
+		Targets: targets, Rules: &permission.Cache{}, today: today,
+		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, files: map[string]*syntax.File{},
+		varying: map[*syntax.Fragment]bool{}, partSizes: map[*syntax.Part]int{}, reached: map[string][]client.System{},
+	}
+	if policy.Unreadable {
+		f.Unreadable = slices.Concat(policy.Faults, policy.Fatal)
+	}
+	f.index(policy)
+	declared := f.Profiles
+	for _, p := range declared {
+		f.link(p, nil)
+	}
+	f.list()
+	f.checkConfig()
+	for _, p := range declared {
+		f.checkExceptions(p)
+	}
+	f.tooLarge = !f.withinSize()
+	parallel.Each(f.Profiles, func(p *Profile) { p.Forms() })
+	return f
+}
+
+// Profile returns the profile or the variant of that name, in the form for its first system, or nil.
+func (f *Fleet) Profile(name string) *Profile {
+	p := f.byName[name]
+	if p != nil {
+		p.finish()
+	}
+	return p
+}
+
+// Names returns every profile's name, sorted.
+func (f *Fleet) Names() []string { return slices.Sorted(maps.Keys(f.byName)) }
+
+func (f *Fleet) index(policy *syntax.Policy) {
+	for i, config := range policy.Fleets {
+		f.Fatal = append(f.Fatal, config.Faults...)
+		if i == 0 {
+			f.Config = config
+		} else {
+			syntax.Duplicate(&f.Fatal, "the fleet block", config.Pos, f.Config.Pos)
+		}
+	}
+	for _, fragment := range policy.Fragments {
+		if first := f.fragments[fragment.Name]; first != nil {
+			syntax.Duplicate(&first.Faults, fragment.Owner, fragment.Pos, first.Pos)
+			first.Incomplete = true
+		} else {
+			f.fragments[fragment.Name] = fragment
+		}
+	}
+	for _, file := range policy.Files {
+		f.files[file.Name] = file
+	}
+	for _, source := range policy.Profiles {
+		if first := f.byName[source.Name]; first != nil {
+			syntax.Duplicate(&first.declared, source.Owner, source.Pos, first.Source.Pos)
+			first.broken = true
+			f.Faults = append(f.Faults, source.Faults...)
+			continue
+		}
+		p := &Profile{Name: source.Name, Source: source, Fleet: f, declared: source.Faults, broken: source.Incomplete}
+		p.Targets = f.targetsOf(p)
+		f.byName[p.Name] = p
+		f.Profiles = append(f.Profiles, p)
+	}
+	slices.SortFunc(f.Profiles, func(a, b *Profile) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (f *Fleet) checkConfig() {
+	if root := f.Config.Root; root != nil {
+		if p := f.named(root, &f.Fatal); p != nil && p.variant != nil {
+			f.Fatal.Add(unknownName, root.Pos, "a variant cannot be the root").Detail("Write %q.", p.Source.Name)
+		}
+	}
+	for _, name := range f.Config.BypassProfiles.Entries() {
+		f.named(name, &f.Faults)
+	}
+}
+
+// named returns the profile that a string names, reporting it if there is none.
+func (f *Fleet) named(name *tree.Node, faults *diag.List) *Profile {
+	p := f.byName[name.Text]
+	if p == nil {
+		f.unknown(faults, "profile", name, f.Names)
+	}
+	return p
+}
+
+func (f *Fleet) unknown(faults *diag.List, kind string, name *tree.Node, known func() []string) {
+	if len(f.Unreadable) > 0 {
+		*faults = append(*faults, f.Unreadable[:min(len(f.Unreadable), text.MostHints)]...)
+		return
+	}
+	hint := "Check its spelling."
+	if f.hints.Add(1) <= text.MostHints {
+		hint = text.Suggest(name.Text, known())
+	}
+	if len(f.Policy.Paths) == 1 {
+		hint += " Only this file was read; if the policy has others, name its directory."
+	}
+	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", hint)
+}

@@ -1,0 +1,176 @@
+package resolve
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// A profile block has a Profile for each of its variants, and each of those has a form for each system.
+// Where nothing in it depends on the system, one form stands for all.
+
+var systemUnused = diag.Define("system-unused", diag.Note)
+
+// On returns the profile's form for a system, whether or not a target names that.
+func (p *Profile) On(system client.System) *Profile {
+	form := p.form(system)
+	form.finish()
+	return form
+}
+
+func (p *Profile) form(system client.System) *Profile {
+	if p == nil || p.forms[system] == nil {
+		return p
+	}
+	return p.forms[system]
+}
+
+// Forms returns the profile's forms for its target systems, each once.
+func (p *Profile) Forms() []*Profile {
+	var forms []*Profile
+	for _, system := range p.TargetSystems() {
+		forms = append(forms, p.On(system))
+	}
+	return slices.Compact(forms)
+}
+
+// EveryForm returns the profile's forms for all systems, for a look at what their blocks say. They need not be resolved.
+func (p *Profile) EveryForm() []*Profile {
+	return slices.Compact([]*Profile{p.form(client.Linux), p.form(client.MacOS), p.form(client.Windows)})
+}
+
+// Block returns the profile's own block as read for the form's system, without its fragments.
+func (p *Profile) Block() *syntax.Part { return p.parts[0].Part }
+
+// Systems returns the target systems that this form stands for.
+func (p *Profile) Systems() []client.System {
+	if p.System != client.AnySystem {
+		return []client.System{p.System}
+	}
+	return p.TargetSystems()
+}
+
+// expand makes the forms of a linked profile, and its variants.
+func (f *Fleet) expand(p *Profile) {
+	if p.variantNames = p.Source.Variants; p.variantNames == nil && p.Parent != nil {
+		p.variantNames = p.Parent.variantNames
+	}
+	if !p.Source.Abstract.IsTrue() {
+		for _, name := range p.variantNames.Entries() {
+			if p.variantNames.Find(name.Text) == name {
+				variant := p.linkedCopy()
+				variant.Name, variant.variant, variant.variants = p.Name+"."+name.Text, name, nil
+				p.variants = append(p.variants, variant)
+				f.makeForms(variant)
+			}
+		}
+	}
+	f.makeForms(p)
+}
+
+func (p *Profile) linkedCopy() *Profile {
+	return &Profile{
+		Name: p.Name, Source: p.Source, Fleet: p.Fleet, Parent: p.Parent, Targets: p.Targets,
+		declared: slices.Clip(p.declared), broken: p.broken, variant: p.variant, variants: p.variants, variantNames: p.variantNames,
+	}
+}
+
+func (f *Fleet) makeForms(p *Profile) {
+	varies := p.Source.Varies || p.Parent != nil && p.Parent.forms != nil || f.varies(p.Source.Include.Entries()...) ||
+		p.variant != nil && f.varies(p.variant)
+	if !varies {
+		p.gather()
+		return
+	}
+	p.forms = map[client.System]*Profile{}
+	for _, system := range client.Systems {
+		form := p.linkedCopy()
+		form.System, form.Source, form.Parent, form.forms = system, p.Source.For(system), p.Parent.form(system), p.forms
+		p.forms[system] = form
+		form.gather()
+	}
+}
+
+// varies reports whether any of the named fragments, or one that it includes, may differ between systems.
+func (f *Fleet) varies(names ...*tree.Node) bool {
+	return slices.ContainsFunc(names, func(name *tree.Node) bool {
+		fragment := f.fragments[name.Text]
+		if _, known := f.varying[fragment]; fragment != nil && !known {
+			f.varying[fragment] = false // for a cycle, which gather reports
+			f.varying[fragment] = fragment.Varies || f.varies(fragment.Include.Entries()...)
+		}
+		return f.varying[fragment]
+	})
+}
+
+// list replaces each declared profile by its variants, and each of those by its form for its first system.
+func (f *Fleet) list() {
+	declared := f.Profiles
+	for _, p := range declared {
+		for ancestor := p; ancestor != nil && !p.Source.Abstract.IsTrue(); ancestor = ancestor.Parent {
+			f.reached[ancestor.Name] = append(f.reached[ancestor.Name], p.TargetSystems()...)
+			f.reached[ancestor.Name] = slices.Compact(slices.Sorted(slices.Values(f.reached[ancestor.Name])))
+		}
+	}
+	f.Profiles = nil
+	for _, p := range declared {
+		for _, each := range append([]*Profile{p}, p.variants...) {
+			first := each.form(each.TargetSystems()[0])
+			if f.byName[each.Name] = first; each.variants == nil {
+				f.Profiles = append(f.Profiles, first)
+			}
+		}
+		f.noteUnusedSystems(p)
+	}
+	slices.SortFunc(f.Profiles, func(a, b *Profile) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func (f *Fleet) noteUnusedSystems(p *Profile) {
+	for _, on := range p.Source.OnBlocks {
+		used := slices.ContainsFunc(f.reached[p.Name], func(system client.System) bool { return on.Find(string(system)) != nil })
+		if !used && !p.Source.Abstract.IsTrue() && !p.Source.Incomplete && on.Find(string(client.Linux)) == nil {
+			f.Faults.Add(systemUnused, on.Pos, "no target of profile %q is for %s", p.Name, strings.Join(on.Strings(), " or ")).
+				Detail("Nothing is written from this block. Add %s to targets.", on.Items[0])
+		}
+	}
+}
+
+// Variants returns the profiles that a name stands for: the variants of a profile that has some, and otherwise itself.
+func (p *Profile) Variants() []*Profile {
+	if p.variants == nil {
+		return []*Profile{p}
+	}
+	all := make([]*Profile, len(p.variants))
+	for i, variant := range p.variants {
+		all[i] = p.Fleet.byName[variant.Name]
+	}
+	return all
+}
+
+// Named returns the entry of a list that names the profile, with or without its variant, or nil.
+func (p *Profile) Named(list *tree.Node) *tree.Node {
+	if entry := list.Find(p.Name); entry != nil {
+		return entry
+	}
+	return list.Find(p.Source.Name)
+}
+
+// Fold returns sorted names of profiles, with the plain name in the place of all its variants.
+func (f *Fleet) Fold(names []string) []string {
+	folded := make([]string, len(names))
+	for i, name := range names {
+		plain, _, isVariant := strings.Cut(name, ".")
+		if p := f.byName[plain]; isVariant && p != nil && p.variants != nil &&
+			!slices.ContainsFunc(p.variants, func(v *Profile) bool { _, found := slices.BinarySearch(names, v.Name); return !found }) &&
+			f.byName[name] != nil {
+			name = plain
+		}
+		folded[i] = name
+	}
+	slices.Sort(folded)
+	return slices.Compact(folded)
+}

@@ -1,0 +1,143 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Windows takes a command line of 32,767 characters, and doubles some of them by quoting.
+const mostGuardArgBytes = 16_000
+
+// GuardRule returns the rule that a guard block defines under that name.
+func GuardRule(name string, body *tree.Node) guard.Rule {
+	return guard.Rule{
+		Name: name, Program: body.Get("program").Str(), Subcommand: body.Get("subcommand").Str(),
+		Flags: body.Get("flags").Strings(), Reason: body.Get("reason").Str(),
+	}
+}
+
+// GuardNames returns the names of the rules that a guard block turns on.
+func GuardNames(g *tree.Node) []*tree.Node {
+	return slices.Concat(g.Get("block").Entries(), g.Get("ask").Entries())
+}
+
+// checkGuard validates the profile's own guard rules.
+func (p *Profile) checkGuard() {
+	own := p.Source.Guard
+	if own == nil || p.Source.Incomplete || p.broken {
+		return
+	}
+	for _, rule := range own.Get("rule").Members() {
+		if field, problem := GuardRule(rule.Name, rule.Value).Fault(); problem != "" {
+			at := rule.At
+			if value := rule.Value.Get(field); value != nil {
+				at = value.Pos
+			}
+			p.declared.Add(check.InvalidGuard, at, "the guard cannot use rule %q", rule.Name).Key("guard.rule."+rule.Name).
+				Detail("Mend its %s: %s.", field, problem)
+		}
+	}
+	known := guard.BuiltinNames()
+	for _, ancestor := range p.Lineage() {
+		for _, rule := range ancestor.Source.Guard.Get("rule").Members() {
+			known = append(known, rule.Name)
+		}
+	}
+	for i, name := range tree.Missing(tree.NewList(own.Origin, GuardNames(own)...), tree.NewStrings(tree.Origin{}, known...)) {
+		finding := p.declared.Add(unknownName, name.Pos, "the guard has no rule %q", name.Text).Key("guard")
+		if i < text.MostHints {
+			finding.Detail("%s", text.Suggest(name.Text, known))
+		}
+	}
+}
+
+// guardGroup is the hook that a guard block stands for, or nil, and its faults. Profiles that inherit the block share it.
+type guardGroup struct {
+	hook   *tree.Node
+	faults diag.List
+}
+
+// deriveGuard writes the hook, if any rule is on.
+func (p *Profile) deriveGuard() {
+	if len(p.Guard.Get("block").Entries())+len(p.Guard.Get("ask").Entries()) == 0 {
+		return
+	}
+	group := p.Fleet.guardGroups.Get(p.Guard, func() guardGroup { return newGuardGroup(p.Guard) })
+	p.derived = append(p.derived, group.faults...)
+	p.noteOverriddenAsks()
+	hooks, groups := p.Managed.Get(client.KeyHooks), p.Managed.Lookup(client.KeyPreToolUse)
+	// A value of the wrong type is left for the checks to report.
+	if group.hook != nil && tree.Are(tree.Object, hooks, nil) && tree.Are(tree.List, groups, nil) {
+		all := append(slices.Clone(groups.Entries()), group.hook)
+		p.Managed = p.Managed.Set(client.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
+	}
+}
+
+// newGuardGroup gives each argument the origin of its rule.
+func newGuardGroup(block *tree.Node) (g guardGroup) {
+	const reason = "the guard block runs this hook"
+	origin := block.Because(reason)
+	var args, definitions []*tree.Node
+	add := func(action guard.Action, names []*tree.Node) {
+		for _, name := range slices.SortedFunc(slices.Values(names), func(a, b *tree.Node) int { return strings.Compare(a.Text, b.Text) }) {
+			body := block.Get("rule", name.Text)
+			if body == nil && !guard.IsBuiltin(name.Text) {
+				continue // unknown, and reported; or lifted by a drop of its definition
+			}
+			args = append(args, tree.NewString(guard.Arg(action, name.Text), name.Because(reason)))
+			if body != nil {
+				definitions = append(definitions, g.definition(name.Text, body, reason))
+			}
+		}
+	}
+	add(guard.Block, block.Get("block").Entries())
+	add(guard.Ask, tree.Missing(block.Get("ask"), block.Get("block")))
+	if len(args) == 0 {
+		return g
+	}
+	args = append(args, definitions...)
+	if help := block.Get("help"); strings.TrimSpace(help.Str()) != "" {
+		args = append(args, tree.NewString(guard.HelpArg(strings.TrimSpace(help.Text)), help.Because(reason)))
+	}
+	length := 0
+	for _, arg := range args {
+		length += len(arg.Text) + 1
+	}
+	if length > mostGuardArgBytes {
+		g.faults.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
+			Detail("They travel on the hook's command line, which Windows limits. " +
+				"Shorten the reasons and the help, or join rules that differ only in flags.")
+	}
+	g.hook = client.NewGuardGroup(origin, args)
+	return g
+}
+
+// definition returns the argument that defines a rule. A drop may have taken a part that it needs.
+func (g *guardGroup) definition(name string, body *tree.Node, reason string) *tree.Node {
+	for _, needed := range []string{"program", "reason"} {
+		if body.Get(needed) == nil {
+			g.faults.Add(check.InvalidGuard, body.Pos, "rule %q has lost its %s to a drop", name, needed).Key("guard.rule." + name).
+				Detail("To lift the rule, drop its name from guard.block or guard.ask.")
+		}
+	}
+	return tree.NewString(GuardRule(name, body).Arg(), body.Because(reason))
+}
+
+// noteOverriddenAsks warns of a profile that hopes to soften an inherited block.
+func (p *Profile) noteOverriddenAsks() {
+	for _, name := range p.Source.Guard.Get("ask").Entries() {
+		if blocked := p.Guard.Get("block").Find(name.Text); blocked != nil && p.Source.Guard.Get("block").Find(name.Text) == nil {
+			p.derived.Add(noEffect, name.Pos, "the guard blocks %s, so it never asks", name).
+				Key("guard.ask").See(blocked.Pos, "blocked here").
+				Detail("Block beats ask. An exception beside that block can lift it: drop = { guard = { block = [%s] } }.", name)
+		}
+	}
+}

@@ -1,0 +1,169 @@
+package resolve
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Profile is one form of a profile or of its variant, with everything that it inherits.
+type Profile struct {
+	// Name is NAME.FRAGMENT for a variant.
+	Name string
+	// System is the one that this form is for, or client.AnySystem if the profile has no other form.
+	System client.System
+	// Source is the block as read for that system. It holds the floors, protect, guard and tests of its fragments and on blocks too.
+	Source  *syntax.Profile
+	Fleet   *Fleet
+	Parent  *Profile
+	Targets []NamedTarget
+	// Floors are the floor attributes that Source.Floor joins: one for each fragment, and the profile's own.
+	Floors []*tree.Node
+
+	// Reopened keeps, for each sandbox path that descendants allow, the entry of this profile's floor that it reopens, or nil.
+	Reopened parallel.Memo[*tree.Node, *tree.Node]
+
+	// Resolved is false if a fault kept the profile from being merged; the fields below are then empty.
+	Resolved bool
+	// Documents are final: exceptions applied and derived values added. Managed is never nil.
+	Documents
+	// Written are the documents with exceptions applied and nothing derived: what the authors answer for.
+	Written Documents
+	// Exceptions are those that apply to this profile, the root's first. ExceptionFaults is what is wrong with them.
+	Exceptions      []Exception
+	ExceptionFaults diag.List
+	// Shipped are the file blocks that it installs, the root's first.
+	Shipped []Shipped
+
+	// declared and dropFaults are the faults in the profile's own block, which its descendants inherit;
+	// derived are those found while deriving values, which they do not.
+	declared, dropFaults, derived diag.List
+	broken, linked                bool
+	depth, size                   int
+
+	forms                 map[client.System]*Profile // nil if this one stands for all
+	variant, variantNames *tree.Node                 // its own fragment if it is a variant, and the list that it has or inherits
+	variants              []*Profile
+
+	steps     []step
+	parts     []part
+	fragments []*syntax.Fragment
+	files     []Shipped
+	ownFloor  bool
+
+	merging, finishing sync.Once
+	handedDown         Documents
+}
+
+// Abstract reports whether nothing is written for the profile, as for one that has variants.
+func (p *Profile) Abstract() bool { return p.Source.Abstract.IsTrue() || p.variants != nil }
+
+// Bypass reports whether the profile asks for bypassPermissions.
+func (p *Profile) Bypass() bool { return p.Isolation.Get("bypass").IsTrue() }
+
+// HasFloor reports whether the profile holds its descendants to anything.
+func (p *Profile) HasFloor() bool {
+	s := p.Source
+	return s.Floor != nil || s.Protect != nil || s.Guard != nil || s.Forbid != nil || s.Seal.IsTrue()
+}
+
+// Lineage returns the profile's ancestors, root first, and then the profile.
+func (p *Profile) Lineage() []*Profile {
+	var lineage []*Profile
+	for ancestor := p; ancestor != nil; ancestor = ancestor.Parent {
+		lineage = append(lineage, ancestor)
+	}
+	slices.Reverse(lineage)
+	return lineage
+}
+
+// Faults returns what resolving found wrong with the profile, its ancestors and its fragments.
+// An abstract profile's result is checked only through its descendants.
+func (p *Profile) Faults() diag.List {
+	var faults diag.List
+	for _, ancestor := range p.Lineage() {
+		if faults = append(faults, ancestor.declared...); !ancestor.broken && !p.Fleet.tooLarge {
+			ancestor.HandedDown()
+			faults = append(faults, ancestor.dropFaults...)
+		}
+	}
+	if p.Abstract() {
+		return faults
+	}
+	return slices.Concat(faults, p.ExceptionFaults, p.derived)
+}
+
+// Silences reports whether an ignore block or an exception lifts that finding for this profile.
+func (p *Profile) Silences(d diag.Diagnostic) bool {
+	if diag.Lookup(d.Check).Waivable && slices.ContainsFunc(p.Exceptions, func(e Exception) bool { return e.Waive.Find(d.Check) != nil }) {
+		return true
+	}
+	return d.Severity != diag.Error && slices.ContainsFunc(p.Lineage(), func(ancestor *Profile) bool {
+		return slices.ContainsFunc(ancestor.Source.Ignores, func(i *syntax.Ignore) bool { return i.Check == d.Check })
+	})
+}
+
+// HandedDown returns what a child starts from: no exceptions, and no derived values.
+// An ancestor is merged once, by whoever needs it first.
+func (p *Profile) HandedDown() Documents {
+	p.merging.Do(func() { p.handedDown = p.Inherited().apply(p.steps, &p.dropFaults) })
+	return p.handedDown
+}
+
+// Inherited returns what the profile inherits.
+func (p *Profile) Inherited() Documents {
+	if p.Parent == nil {
+		return Documents{Managed: tree.NewObject(p.Source.Origin)}
+	}
+	d := p.Parent.HandedDown()
+	d.Isolation = d.Isolation.With(nil, "bypass")
+	return d
+}
+
+// finish applies the exceptions and derives values, once.
+func (p *Profile) finish() {
+	p.finishing.Do(func() {
+		if p.broken || p.Fleet.tooLarge {
+			return
+		}
+		p.Exceptions = p.applicableExceptions()
+		p.Written, p.Shipped = p.relaxed(nil, &p.ExceptionFaults), slices.Clip(p.files)
+		for _, e := range p.Exceptions {
+			p.Fleet.expiry(e.Exception, &p.ExceptionFaults)
+			p.Shipped = p.shipUsed(p.Shipped, e.Uses, &p.ExceptionFaults)
+		}
+		p.Documents = p.Written
+		p.derive()
+		p.Resolved = true
+	})
+}
+
+// checkDeclaration finds the faults that a profile's own block shows.
+func (p *Profile) checkDeclaration() {
+	s := p.Source
+	if s.Abstract.IsTrue() {
+		for name, value := range map[string]*tree.Node{"targets": s.Targets, "isolation.bypass": s.Isolation.Get("bypass")} {
+			if value != nil && !value.IsFalse() {
+				p.declared.Add(noEffect, value.Pos, "%s does nothing in an abstract profile", name).
+					Detail("It is not inherited, and nothing is written for this profile. Set it in each descendant that needs it.")
+			}
+		}
+	}
+	for _, ignore := range s.Ignores {
+		switch check := diag.Lookup(ignore.Check); {
+		case check == nil:
+			unknownCheck(&p.declared, ignore.Pos, ignore.Check, diag.Names())
+		case check.Severity == diag.Error:
+			p.declared.Add(noEffect, ignore.Pos, "ignore cannot silence the error %s", check.Name).Detail("%s", howToLift(check))
+		}
+	}
+	p.checkFloorKeys(p.Fleet.Config.ExtraKeys)
+	p.checkApproval()
+	checkProtect(s.Protect, &p.declared)
+	p.checkGuard()
+}

@@ -1,0 +1,110 @@
+package audit
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/floor"
+	"github.com/ccfleet/ccfleet/internal/secret"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// named is a cell's value for a list of names: the names if they are few, and otherwise their number.
+func named(names []string, noun string) string {
+	switch {
+	case len(names) == 0:
+		return "none"
+	case len(names) > 3:
+		return text.Count(len(names), noun)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (s subject) servers() Cell {
+	var names, described []string
+	var first *tree.Node
+	for _, server := range s.view.Servers() {
+		what := server.Value.Get(client.ServerNeeds(server.Value)).Str()
+		names, first = append(names, server.Name), cmp.Or(first, server.Value)
+		described = append(described, server.Name+" ("+secret.Mask(what)+")")
+	}
+	value, sentences := named(names, "server"), listed("Servers", described)
+	switch allowed := s.view.AllowedServers(); {
+	case s.view.ShutsOutOwnServers():
+		return s.cell(Closed, value, cmp.Or(first, s.MCP), append(sentences, "People's own settings can add no other.")...)
+	case allowed != nil && s.view.Discards(client.KeyAllowedServers):
+		return s.cell(Partial, value+", and an allowlist", allowed, append(sentences, "People can add those that the allowlist admits.")...)
+	}
+	return s.cell(Open, value+", unlocked", first, append(sentences, "People can add any other.")...)
+}
+
+func (s subject) plugins() Cell {
+	var names []string
+	var first *tree.Node
+	for _, plugin := range client.EnabledPlugins(s.Managed) {
+		names, first = append(names, plugin.Name), cmp.Or(first, plugin.Value)
+	}
+	value, sentences := named(names, "plugin"), listed("Plugins", names)
+	switch limit := s.view.MarketplaceLimit(); {
+	case limit == nil:
+		return s.cell(Open, value+", unlocked", first, append(sentences, "People can add plugins from any marketplace.")...)
+	case limit.IsEmpty():
+		return s.cell(Closed, value, cmp.Or(first, limit), append(sentences, "People can add no marketplace.")...)
+	default:
+		return s.cell(Partial, value, cmp.Or(first, limit),
+			append(sentences, "People can add others from "+text.Count(len(limit.Items), "listed marketplace")+".")...)
+	}
+}
+
+func (s subject) provider() Cell {
+	provider, chosen, url := s.view.Endpoint()
+	if named := s.Isolation.Get("provider"); named != nil && chosen == nil {
+		provider, chosen = client.ProviderNamed(named.Text), named
+	}
+	value, sentences := provider.Name, []string{"Prompts and code go there."}
+	if url != nil {
+		value, sentences = value+", by a gateway", []string{"Prompts and code go to " + secret.Mask(url.Text) + "."}
+	}
+	if s.boundary.Enforced() {
+		return s.cell(Closed, value, cmp.Or(url, chosen), append(sentences, "The boundary admits only its listed hosts.")...)
+	}
+	return s.cell(Partial, value, cmp.Or(url, chosen),
+		append(sentences, "A person can still set any provider variable that the profile leaves unset.")...)
+}
+
+func (s subject) telemetry() Cell {
+	t := s.view.Telemetry()
+	if len(t.Signals) == 0 {
+		return s.cell(Open, "off", t.Switch, "The profile exports nothing to a collector of your own.")
+	}
+	sentences := slices.Concat(listed("Sent to", t.Endpoints), listed("Events include", t.Contents),
+		[]string{"The client reports this about itself. It blocks nothing."})
+	return s.cell(Partial, strings.Join(t.Signals, ", "), t.Switch, secret.Mask(strings.Join(sentences, " ")))
+}
+
+// sideDoors says what the profile has opened in its ancestors' floors. Exceptions have a table of their own.
+func (s subject) sideDoors() Cell {
+	var by []string
+	keys := map[string][]string{}
+	var first *tree.Node
+	for _, opening := range floor.Opened(s.Profile) {
+		name := cmp.Or(opening.Fragment, "delegate")
+		if !slices.Contains(by, name) {
+			by = append(by, name)
+		}
+		if !slices.Contains(keys[name], opening.Key) {
+			keys[name], first = append(keys[name], opening.Key), cmp.Or(first, opening.Value)
+		}
+	}
+	if first == nil {
+		return s.cell(Closed, "none", nil, "It opens no side door of a floor.")
+	}
+	var sentences []string
+	for _, name := range by {
+		sentences = append(sentences, listed("By "+name, keys[name])...)
+	}
+	return s.cell(Partial, named(by, "fragment"), first, sentences...)
+}

@@ -1,0 +1,76 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/secret"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// nameDeadRules gives each tightening the profile's allow rules that approved something, and no longer do.
+func (p *pair) nameDeadRules() {
+	var both policies
+	for i := range p.changes {
+		change := &p.changes[i]
+		stops := p.stopsBy(change)
+		if stops == nil {
+			continue
+		}
+		if both.after == nil {
+			both = p.policies(true)
+		}
+		for _, allow := range p.keptAllowRules() {
+			if stops(allow) && approvesSome(both.before, allow) && !approvesSome(both.after, allow) {
+				change.DeadRules = append(change.DeadRules, DeadRule{secret.Mask(allow.Text), allow.Node.Pos, []string{p.after.Name}})
+			}
+		}
+	}
+}
+
+// stopsBy returns a quick test of whether a change may be what stops an allow rule, or nil if it stops none.
+func (p *pair) stopsBy(change *change) func(allow *permission.Rule) bool {
+	switch {
+	case change.Direction != stricter && change.Direction != mixed || change.Cause.Old:
+		return nil
+	case change.rule != nil && change.rule.List != permission.Allow:
+		return change.rule.Covers
+	case change.Key == client.KeyRulesLock:
+		return func(allow *permission.Rule) bool { return allow.Scope != client.Managed }
+	case strings.HasPrefix(change.Key, "guard.") && change.entry != nil:
+		policy := policyOf(p.after, p.system, true)
+		return func(allow *permission.Rule) bool {
+			return allow.Kind == permission.Command &&
+				slices.ContainsFunc(allow.Examples(permission.ExamplePlace), func(call permission.Call) bool {
+					d := policy.Decide(call, client.Default)
+					return d.ByGuard && tree.Equal(d.Node, change.entry)
+				})
+		}
+	}
+	return nil
+}
+
+// keptAllowRules returns the new side's allow rules, those of its snippets included, that the old side has too.
+func (p *pair) keptAllowRules() []*permission.Rule {
+	if p.keptAllows != nil {
+		return p.keptAllows
+	}
+	old := map[string]bool{}
+	for _, text := range client.RulesIn(p.before.Joined(), permission.Allow).Strings() {
+		old[text] = true
+	}
+	for _, layer := range p.after.Layers(resolve.Snippets...) {
+		p.keptAllows = p.rules.Append(p.keptAllows, client.RulesIn(layer.Settings, permission.Allow), permission.Allow, layer.Scope)
+	}
+	p.keptAllows = slices.DeleteFunc(p.keptAllows, func(r *permission.Rule) bool { return !old[r.Text] })
+	return p.keptAllows
+}
+
+func approvesSome(policy *permission.Policy, allow *permission.Rule) bool {
+	return slices.ContainsFunc(allow.Examples(permission.ExamplePlace), func(call permission.Call) bool {
+		return policy.Decide(call, client.Default).Verdict == permission.Allow
+	})
+}

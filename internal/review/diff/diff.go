@@ -1,0 +1,158 @@
+// Package diff compares two policies by effect.
+//
+// A change is called stricter or the same only where that can be shown. What loosens, or
+// cannot be shown not to, is looser; what this package knows nothing about is unclassified.
+package diff
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/floor"
+	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+const (
+	looser       = client.Looser
+	mixed        = client.Mixed
+	unclassified = client.Unclassified
+	stricter     = client.Stricter
+	same         = client.Same
+)
+
+// fleets are the two policies, and the work that their profiles share.
+type fleets struct {
+	before, after  *resolve.Fleet
+	today          time.Time
+	comparedFloors parallel.Memo[floorPair, changes]
+	rules          permission.Cache
+	triedPairs     parallel.Memo[rulePair, bool]
+	// These hold the renamed profiles, each by its other name.
+	oldNames, newNames map[string]string
+	heirs              func() *resolve.Fleet
+}
+
+// pair is one profile on both sides, and the changes found so far.
+type pair struct {
+	*fleets
+	before, after *resolve.Profile
+	changes
+	// system is the one to ask about verdicts on, of those that the pair stands for.
+	system     client.System
+	systems    []client.System
+	keptAllows []*permission.Rule
+}
+
+// Compare returns what changes for the named profiles. today only decides which exceptions are called expired.
+func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comparison {
+	f := &fleets{before: before, after: after, today: today}
+	f.heirs = sync.OnceValue(f.withHeirs)
+	// A file that does not parse may hold any part of any profile.
+	shared := slices.Concat(unreadable(before, true), unreadable(after, false))
+	whole := len(shared) == 0
+	if whole {
+		f.findRenames()
+		shared = f.config()
+	}
+	found := parallel.Map(names, func(name string) changes {
+		if !whole {
+			return slices.Clone(shared)
+		}
+		return slices.Concat(shared, f.bypassListing(name), f.profile(name))
+	})
+	f.findWitnesses(names, found)
+	parallel.Each(found, changes.redact)
+	result := Comparison{ByProfile: []ProfileChanges{}, Edits: group(names, found), Faults: blockingFaults(after, names)}
+	if len(names) == 0 {
+		shared.redact()
+		result.Edits = group([]string{""}, []changes{shared})
+	}
+	for i := range result.Edits {
+		result.Edits[i].Profiles = after.Fold(result.Edits[i].Profiles)
+	}
+	result.Direction = overall(result.Edits, func(e Edit) client.Shift { return e.Direction })
+	for i, name := range names {
+		result.ByProfile = append(result.ByProfile,
+			ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
+	}
+	return result
+}
+
+func (p *pair) compare() {
+	p.settings()
+	p.classifierRemoved()
+	p.servers("mcp", p.before.MCP, p.after.MCP, true)
+	p.sideEffects()
+	p.seal()
+	p.guardRules("", p.before.Guard, p.after.Guard)
+	p.protect()
+	p.boundary()
+	p.targets()
+	p.files()
+	p.blameDrops()
+	p.floors()
+	p.exceptions()
+	p.tests()
+	p.ignores()
+}
+
+// readable reports whether the profile was merged from all that its authors wrote.
+func readable(p *resolve.Profile) bool {
+	unresolved := func(form *resolve.Profile) bool { return !form.Resolved }
+	return !slices.ContainsFunc(p.Forms(), unresolved) && !slices.ContainsFunc(p.Lineage(), func(ancestor *resolve.Profile) bool {
+		return ancestor.Source.Faults.Has(diag.Error)
+	})
+}
+
+// faultOf returns the error that keeps a profile from being read.
+func faultOf(p *resolve.Profile) diag.Diagnostic {
+	var faults diag.List
+	for _, form := range p.Forms() {
+		faults = append(faults, form.Faults()...)
+	}
+	return firstError(faults, p.Fleet.Fatal)
+}
+
+func firstError(lists ...diag.List) diag.Diagnostic {
+	for _, d := range slices.Concat(lists...) {
+		if d.Severity == diag.Error {
+			return d
+		}
+	}
+	return diag.Diagnostic{}
+}
+
+func (c *changes) unresolved(fault diag.Diagnostic, old bool) {
+	at := cause{tree.Origin{Pos: tree.Pos{File: fault.File, Line: int32(fault.Line), Column: int32(fault.Column)}}, old}
+	c.add(unclassified, "policy", at, "cannot be compared").Detail = fault.Summary
+}
+
+// unreadable reports a fault that leaves every profile of the fleet in doubt.
+func unreadable(fleet *resolve.Fleet, old bool) (found changes) {
+	if fault := firstError(fleet.Unreadable, fleet.Fatal); fault.Check != "" {
+		found.unresolved(fault, old)
+	}
+	return found
+}
+
+// blockingFaults returns the errors that keep some of the named profiles from being compared.
+func blockingFaults(fleet *resolve.Fleet, names []string) diag.List {
+	faults := slices.Concat(fleet.Unreadable, fleet.Fatal)
+	for _, name := range names {
+		if p := concrete(fleet, name); p != nil && !readable(p) {
+			for _, form := range p.Forms() {
+				violations := floor.Check(form)
+				_, boundary := isolation.Read(form, violations)
+				faults = slices.Concat(faults, form.Faults(), violations, boundary)
+			}
+		}
+	}
+	return diag.Errors(faults).Merged()
+}

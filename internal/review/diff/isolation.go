@@ -1,0 +1,121 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// boundary compares the boundary around the client. An attribute that is not named here is unclassified.
+func (p *pair) boundary() {
+	from, to := isolation.Of(p.before), isolation.Of(p.after)
+	p.allowlist(listChange{key: "isolation.egress", before: from.Egress, after: to.Egress, covers: egressCovers})
+	// An authority can stand in for any host, whatever the name of the file that holds it.
+	p.list(listChange{key: "isolation.ca", before: from.CA.Fingerprints, after: to.CA.Fingerprints, gain: looser})
+	tree.EachChangedField(p.before.Isolation, p.after.Isolation, func(name string, before, after *tree.Node) {
+		key := "isolation." + name
+		switch name {
+		case "egress", "ca": // compared above, by what they come to
+		case "bypass":
+			if before.IsTrue() != after.IsTrue() {
+				p.replaced(byPresence(after.IsTrue(), looser), key, before, after)
+			}
+		case "mounts":
+			p.list(listChange{key: key, before: before, after: after, gain: looser, covers: func(a, b *tree.Node) bool {
+				return strings.TrimSuffix(a.Text, ":ro") == strings.TrimSuffix(b.Text, ":ro") // every mount is read-only
+			}})
+		case "env":
+			p.list(listChange{key: key, before: before, after: after, gain: looser})
+		case "packages":
+			p.list(listChange{key: key, before: before, after: after, gain: unclassified})
+		case "external":
+			direction := unclassified
+			if before == nil || after == nil && (to.Isolated || !p.after.Bypass()) {
+				direction = byPresence(after != nil, looser)
+			}
+			p.replaced(direction, key, before, after).Detail = "External isolation is asserted, and nothing here enforces it."
+		case "runtime", "runtime_class":
+			direction := unclassified
+			if after == nil {
+				direction = looser
+			}
+			p.replaced(direction, key, before, after)
+		case "proxy":
+			if from.Proxy != nil && to.Proxy != nil && from.Proxy.URL() == to.Proxy.URL() {
+				break
+			}
+			if after == nil {
+				p.replaced(looser, key, before, after).Detail = "Traffic no longer passes the company's proxy."
+			} else {
+				p.replaced(unclassified, key, before, after).Detail = "This proxy gets all that the agent sends, and resolves its hosts."
+			}
+		case "direct":
+			p.list(listChange{key: key, before: before, after: after, gain: looser})
+		case "resources":
+			p.replaced(betweenResources(from.Resources, to.Resources), key, before, after)
+		default:
+			p.replaced(unclassified, key, before, after)
+		}
+	})
+}
+
+// byPresence returns the direction of something's coming, or else of its going.
+func byPresence(comes bool, coming client.Shift) client.Shift {
+	if comes {
+		return coming
+	}
+	return coming.Reversed()
+}
+
+// egressCovers knows that the proxy takes a host with no port to mean the web's two.
+func egressCovers(wide, narrow *tree.Node) bool {
+	_, widePort := client.SplitHost(wide.Text)
+	_, port := client.SplitHost(narrow.Text)
+	return client.CoversHost(wide, narrow) && (widePort == port || slices.Contains(isolation.WebPorts, port))
+}
+
+func betweenResources(before, after isolation.Resources) client.Shift {
+	return overall([]int{
+		before.MilliCPUs - after.MilliCPUs, before.MemoryMiB - after.MemoryMiB, before.Processes - after.Processes,
+	}, client.ShiftOf)
+}
+
+func (p *pair) targets() {
+	before, after := p.before.Source.Targets, p.after.Source.Targets
+	for _, target := range tree.Missing(before, after) {
+		p.entry(looser, "targets", target, true).Detail = "Machines that get the policy this way get no more builds."
+	}
+	for _, target := range tree.Missing(after, before) {
+		p.entry(unclassified, "targets", target, false).Detail = "The policy reaches other machines, and replaces what they had."
+	}
+}
+
+// protect compares what the settings do not show of it: the variables, and the paths that an isolating target enforces itself.
+func (p *pair) protect() {
+	before, after := p.before.Protect, p.after.Protect
+	p.list(listChange{key: "protect.env", before: before.Get("env"), after: after.Get("env"), gain: stricter})
+	onHostFiles := func(t resolve.Target) bool { return t.Isolates && !t.Image }
+	if !p.before.HasTarget(onHostFiles) || !p.after.HasTarget(onHostFiles) {
+		return
+	}
+	paths := func(protect *tree.Node, read bool) *tree.Node {
+		list := tree.NewList(tree.Origin{})
+		for _, path := range resolve.ProtectedPaths(protect) {
+			if read && !path.Read {
+				continue
+			}
+			list.Items = append(list.Items, tree.NewString(path.SandboxPath(), resolve.Protecting(path.Entry)))
+		}
+		return list
+	}
+	p.list(listChange{
+		key: "protect.read", before: paths(before, true), after: paths(after, true), gain: stricter, covers: client.CoversPath,
+	})
+	p.list(listChange{
+		key: "protect.write", before: paths(before, false), after: paths(after, false), gain: stricter, covers: client.CoversPath,
+	})
+}

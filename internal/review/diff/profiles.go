@@ -1,0 +1,141 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// concrete returns the fleet's profile of that name if something is written for it.
+func concrete(fleet *resolve.Fleet, name string) *resolve.Profile {
+	if p := fleet.Profile(name); p != nil && !p.Abstract() {
+		return p
+	}
+	return nil
+}
+
+// onlyIn returns the concrete profiles of a fleet that the other has not.
+func onlyIn(fleet, other *resolve.Fleet) []*resolve.Profile {
+	return slices.DeleteFunc(slices.Clone(fleet.Profiles), func(p *resolve.Profile) bool {
+		return p.Abstract() || !readable(p) || concrete(other, p.Name) != nil
+	})
+}
+
+// findRenames pairs each removed profile with an added one that has the same effect.
+func (f *fleets) findRenames() {
+	f.oldNames, f.newNames = map[string]string{}, map[string]string{}
+	added := map[string][]*resolve.Profile{}
+	for _, p := range onlyIn(f.after, f.before) {
+		added[p.Managed.Identity()] = append(added[p.Managed.Identity()], p)
+	}
+	for _, old := range onlyIn(f.before, f.after) {
+		id := old.Managed.Identity()
+		i := slices.IndexFunc(added[id], func(renamed *resolve.Profile) bool {
+			return f.compareSystems(old, renamed).direction() == same
+		})
+		if i >= 0 {
+			f.newNames[old.Name], f.oldNames[added[id][i].Name] = added[id][i].Name, old.Name
+			added[id] = slices.Delete(added[id], i, i+1)
+		}
+	}
+}
+
+// withHeirs resolves the old policy again, with a profile that adds nothing in the place of each new one. That is what
+// a new profile inherits, which is not what its parent has: targets, bypass, most tests and exceptions stay with the parent.
+func (f *fleets) withHeirs() *resolve.Fleet {
+	policy := new(*f.before.Policy)
+	policy.Profiles = slices.Clip(policy.Profiles)
+	declared := map[string]bool{}
+	for _, p := range onlyIn(f.after, f.before) {
+		if ancestor := f.oldAncestor(p); ancestor != nil && !declared[p.Source.Name] {
+			declared[p.Source.Name] = true
+			policy.Profiles = append(policy.Profiles, &syntax.Profile{
+				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: heirName(p)},
+				Extends:     tree.NewString(ancestor.Source.Name, p.Source.Origin), Targets: p.Source.Targets,
+			})
+		}
+	}
+	return resolve.Resolve(policy, f.before.Targets, f.today)
+}
+
+// heirName is one that no exception can name.
+func heirName(p *resolve.Profile) string { return p.Source.Name + " as inherited" }
+
+// oldAncestor returns the nearest of a new profile's ancestors that the old policy had, or nil.
+// It may be the profile, if that was abstract.
+func (f *fleets) oldAncestor(p *resolve.Profile) *resolve.Profile {
+	for ; p != nil; p = p.Parent {
+		for _, name := range []string{p.Source.Name, f.oldNames[p.Name]} {
+			if old := f.before.Profile(name); old != nil {
+				return old
+			}
+		}
+	}
+	return nil
+}
+
+func (f *fleets) profile(name string) changes {
+	p := &pair{fleets: f, before: concrete(f.before, name), after: concrete(f.after, name)}
+	switch {
+	case p.after != nil && !readable(p.after):
+		p.unresolved(faultOf(p.after), false)
+	case p.before != nil && !readable(p.before):
+		p.unresolved(faultOf(p.before), true)
+	case f.newNames[name] != "":
+		p.renamed(name, f.newNames[name])
+	case f.oldNames[name] != "":
+		p.changes = f.compareSystems(f.before.Profile(f.oldNames[name]), p.after)
+		p.renamed(f.oldNames[name], name)
+	case p.after == nil && f.after.Profile(name) != nil && !f.after.Profile(name).Source.Abstract.IsTrue():
+		p.add(unclassified, "profile", is(f.after.Profile(name).Source.Origin), "%q is now written only as its variants", name).
+			Detail = "Its machines get no more builds until whatever delivers them names a variant."
+	case p.after == nil:
+		p.add(looser, "profile", was(p.before.Source.Origin), "%q is removed", name).
+			Detail = "Its machines get no more builds, and none at all where the policy is uninstalled."
+	case p.before == nil:
+		p.added()
+	default:
+		p.changes = f.compareSystems(p.before, p.after, (*pair).nameDeadRules)
+	}
+	return p.changes
+}
+
+func (p *pair) renamed(from, to string) {
+	p.add(same, "profile", is(p.fleets.after.Profile(to).Source.Origin), "%q is renamed to %q", from, to).
+		neutral("Its settings are the same. Whatever delivers them must use the new name.")
+}
+
+// added reports a new profile, and what it may allow beyond what it inherits from the old policy.
+func (p *pair) added() {
+	profile, ancestor := p.after, p.oldAncestor(p.after)
+	added := func() *change {
+		return p.add(unclassified, "profile", is(profile.Source.Origin), "%q is added", profile.Name)
+	}
+	if ancestor != nil {
+		variant := strings.TrimPrefix(profile.Name, profile.Source.Name)
+		p.before = cmp.Or(p.heirs().Profile(heirName(profile)+variant), p.heirs().Profile(heirName(profile)))
+	}
+	if p.before == nil || !readable(p.before) {
+		if profile.Bypass() {
+			p.add(looser, "isolation.bypass", is(profile.Isolation.Get("bypass").Origin), "is set to true")
+		}
+		added().Detail = "It inherits from no profile of the old policy, so there is nothing to compare it with."
+		return
+	}
+	p.changes = slices.DeleteFunc(p.compareSystems(p.before, profile), func(c change) bool { return !c.Direction.MayLoosen() })
+	for i := range p.changes {
+		// A witness would name a profile that the old policy does not have.
+		if p.changes[i].probe = nil; p.changes[i].Direction == mixed {
+			p.changes[i].Direction = looser
+		}
+	}
+	if len(p.changes) == 0 {
+		added().neutral("It allows nothing beyond what it inherits from " + ancestor.Name + ".")
+	} else {
+		added().neutral("It is compared with what it inherits from " + ancestor.Name + ".")
+	}
+}

@@ -1,0 +1,123 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// sandboxApproves reports whether a profile's sandboxed commands run without a prompt, its snippets taken in.
+func (d *document) sandboxApproves(p *resolve.Profile) bool {
+	return p.View(d.viewSystem(), resolve.Snippets...).Sandbox().Approves()
+}
+
+// notAlsoDenied returns a document's allowed domains, less those that it denies.
+func notAlsoDenied(settings *tree.Node) *tree.Node {
+	allowed, denied := settings.Lookup(client.KeyAllowedDomains), settings.Lookup(client.KeyDeniedDomains)
+	return tree.NewList(tree.Origin{}, uncovered(allowed, denied, nil, client.CoversHost)...)
+}
+
+// sandboxSystems compares the list of the only systems that have the sandbox, on those that the profile runs on.
+func (d *document) sandboxSystems(before, after *tree.Node) {
+	systems := d.systems
+	if d.scope == floorScope {
+		systems = client.Systems
+	}
+	if slices.Contains(systems, client.Linux) && before != nil {
+		systems = append(slices.Clip(systems), client.WSL) // it counts once a policy has named it
+	}
+	var lost, gained []string
+	for _, system := range systems {
+		has := func(list *tree.Node) bool { return list == nil || list.Find(string(system)) != nil }
+		if has(before) && !has(after) {
+			lost = append(lost, string(system))
+		} else if !has(before) && has(after) && system != client.WSL {
+			gained = append(gained, string(system))
+		}
+	}
+	switchedOn := func(p *resolve.Profile) bool {
+		return d.scope == floorScope || p.View(d.system, resolve.Snippets...).Sandbox().Switch().IsTrue()
+	}
+	switch change := d.report(same, client.KeySandboxPlatforms, before, after); {
+	case len(lost) > 0 && switchedOn(d.pair.before):
+		change.Direction, change.Detail = looser, "The sandbox is now off on "+strings.Join(lost, " and ")+"."
+		if len(gained) > 0 {
+			change.Direction = mixed
+		}
+	case len(gained) == 0 || !switchedOn(d.pair.after):
+		change.Detail = "The sandbox stays as it was on the profile's own systems."
+	case d.pair.after.View(d.system, resolve.Snippets...).Sandbox().Approval() != nil:
+		change.Direction, change.Detail = mixed, "The sandbox is now on, and approves commands, on "+strings.Join(gained, " and ")+"."
+	default:
+		change.Direction, change.Detail = stricter, "The sandbox is now on for "+strings.Join(gained, " and ")+"."
+	}
+}
+
+// bindsSandbox says what a rule does to the sandbox that the other side's settings do not, or returns "".
+func (d *document) bindsSandbox(r rule, old bool) string {
+	if r.Kind != permission.Domain || r.List == permission.Ask {
+		return ""
+	}
+	own, other := d.sandboxOf(old), d.sandboxOf(!old)
+	switch {
+	case d.scope != floorScope && !d.sandboxed():
+	case r.List == permission.Allow && !other.Admits(r.Host()) && !own.Refuses(r.Host()):
+		return "This rule also lets sandboxed commands connect to " + r.Host() + "."
+	case r.List == permission.Deny && !other.Refuses(r.Host()):
+		return "This rule also keeps sandboxed commands from connecting to " + r.Host() + "."
+	}
+	return ""
+}
+
+func (d *document) sandboxOf(old bool) client.Sandbox {
+	if old {
+		return d.viewBefore.Sandbox()
+	}
+	return d.viewAfter.Sandbox()
+}
+
+// sandboxed reports whether the profile has the sandbox on either side, its snippets taken in.
+func (d *document) sandboxed() bool {
+	return d.pair.before.View(d.system, resolve.Snippets...).Sandbox().On() ||
+		d.pair.after.View(d.system, resolve.Snippets...).Sandbox().On()
+}
+
+// onlyToolsCovered reports whether wide covers an Edit rule for the tools and not for the sandbox, which takes
+// the paths of Edit rules too. On Linux it passes over those with a wildcard.
+func (d *document) onlyToolsCovered(narrow, wide rule) bool {
+	hasWildcard := func(r rule) bool { return pattern.HasWildcard(strings.TrimSuffix(r.Spec, "/**")) }
+	return narrow.Kind == permission.Path && narrow.Tool == "Edit" && narrow.List != permission.Ask && wide.List == narrow.List &&
+		!hasWildcard(narrow) && hasWildcard(wide) && d.scope != floorScope && d.sandboxed()
+}
+
+// sandboxSwitch reads the sandbox's other keys in the light of its being switched on or off. With no
+// sandbox a command reached everything, so no list of hosts or paths that comes with one is a grant.
+func (d *document) sandboxSwitch() {
+	before, after := d.viewBefore.Sandbox(), d.viewAfter.Sandbox()
+	if before.On() == after.On() {
+		return
+	}
+	d.changes = slices.DeleteFunc(d.changes, func(change change) bool {
+		key := strings.TrimPrefix(change.Key, d.prefix)
+		configures := strings.HasPrefix(key, client.KeySandbox+".") && key != client.KeySandboxEnabled
+		if key == client.KeySandboxPlatforms {
+			return false
+		}
+		// What protect adds to a new sandbox is no edit of its own.
+		if configures && change.Direction == stricter && change.byProtect() {
+			return true
+		}
+		// What the old side restricted held for people who switched the sandbox on themselves.
+		restricted := d.before.Lookup(key) != nil && client.Lookup(key).Gain() != looser
+		return configures && (before.On() || change.Direction == looser && !restricted && !client.Lookup(key).RunsProgram())
+	})
+	if after.Approves() {
+		d.add(looser, d.prefix+client.KeySandboxApproves, is(after.Approval().Origin), "takes effect").
+			Detail = "Sandboxed commands run without a prompt."
+	}
+}

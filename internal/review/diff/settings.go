@@ -1,0 +1,100 @@
+package diff
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Two documents that no file holds: a profile's floors, and its settings as the client joins them.
+const (
+	floorScope  client.Scope = "floor"
+	joinedScope client.Scope = "joined"
+)
+
+// document is one settings document on both sides, and the changes found in it.
+type document struct {
+	*pair
+	changes
+	scope         client.Scope
+	prefix        string // of the keys reported
+	before, after *tree.Node
+	// These are set for a snippet, which the client joins with them.
+	managedBefore, managedAfter *tree.Node
+	// These are of the document together with those.
+	viewBefore, viewAfter *client.View
+}
+
+func (d *document) isSnippet() bool { return slices.Contains(resolve.Snippets, d.scope) }
+
+// alone returns the view of one document, whatever its scope, as if it were the managed settings.
+func alone(settings *tree.Node) *client.View { return client.ManagedView(client.AnySystem, settings) }
+
+func (d *document) view(own, managed *tree.Node) *client.View {
+	if !d.isSnippet() {
+		return client.ManagedView(d.viewSystem(), own)
+	}
+	return client.NewView(d.system, client.Stack{{Scope: d.scope, Settings: own}, {Scope: client.Managed, Settings: managed}}, nil)
+}
+
+// viewSystem names no system for floors, which are compared once for all the profiles below them.
+func (d *document) viewSystem() client.System {
+	if d.scope == floorScope {
+		return client.AnySystem
+	}
+	return d.system
+}
+
+func (p *pair) hasSnippets() bool {
+	return cmp.Or(p.before.User, p.before.Project, p.after.User, p.after.Project) != nil
+}
+
+// settings compares the managed settings alone, since a snippet enforces nothing, and then each snippet on top of them.
+func (p *pair) settings() {
+	before, after := p.before, p.after
+	p.changes = append(p.changes, (&document{pair: p, scope: client.Managed, before: before.Managed, after: after.Managed}).compare()...)
+	if !p.hasSnippets() {
+		return
+	}
+	for _, snippet := range []document{
+		{scope: client.User, before: before.User, after: after.User},
+		{scope: client.Project, before: before.Project, after: after.Project},
+	} {
+		snippet.pair, snippet.prefix = p, string(snippet.scope)+"."
+		snippet.managedBefore, snippet.managedAfter = before.Managed, after.Managed
+		p.changes = append(p.changes, snippet.compare()...)
+	}
+	// A change that is harmless in its own document can uncover or override a value of another.
+	reported := map[string][]client.Shift{}
+	for _, change := range p.changes {
+		key := strings.TrimPrefix(strings.TrimPrefix(change.Key, "user."), "project.")
+		reported[key] = append(reported[key], change.Direction)
+	}
+	for _, change := range (&document{pair: p, scope: joinedScope, before: before.Joined(), after: after.Joined()}).compare() {
+		said := slices.ContainsFunc(reported[change.Key], func(d client.Shift) bool { return d.Loosens() || d == change.Direction })
+		if change.Direction.MayLoosen() && !said {
+			change.Detail = "This is the value once the snippets are joined with the managed settings."
+			p.changes = append(p.changes, change)
+		}
+	}
+}
+
+func (d *document) compare() changes {
+	if tree.Equal(d.before, d.after) {
+		return nil
+	}
+	d.viewBefore, d.viewAfter = d.view(d.before, d.managedBefore), d.view(d.after, d.managedAfter)
+	d.value("", client.Root(), d.before, d.after)
+	d.modes()
+	if d.scope != joinedScope {
+		d.permissionRules()
+	}
+	if d.scope != floorScope {
+		d.sandboxSwitch()
+	}
+	return d.changes
+}

@@ -1,0 +1,89 @@
+package diff
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/secret"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// sideEffects reports what a tightening of one key loosens elsewhere. It asks the views, with the snippets and without.
+func (p *pair) sideEffects() {
+	if len(p.changes) == 0 {
+		return
+	}
+	for _, snippets := range []bool{false, true} {
+		if snippets && !p.hasSnippets() {
+			break
+		}
+		scopes := resolve.SnippetsIf(snippets)
+		before, after := p.before.View(p.system, scopes...), p.after.View(p.system, scopes...)
+		p.admittedServers(before, after)
+		p.stoppedHooks(before, after)
+		p.sandboxUnpinned(before, after)
+	}
+}
+
+// alsoLoosens marks the tightening of a key as mixed, or else reports the loosening by itself.
+func (p *pair) alsoLoosens(key string, at cause, summary, why string) {
+	ofKey := func(c change) bool { return c.Key == key || strings.HasSuffix(c.Key, "."+key) }
+	if slices.ContainsFunc(p.changes, func(c change) bool { return ofKey(c) && c.Detail == why }) {
+		return
+	}
+	tightens := func(c change) bool { return ofKey(c) && c.Direction == stricter }
+	i := slices.IndexFunc(p.changes, func(c change) bool { return tightens(c) && c.Cause == at.place() })
+	if i < 0 {
+		i = slices.IndexFunc(p.changes, tightens)
+	}
+	if i >= 0 {
+		p.changes[i].Direction, p.changes[i].Detail = mixed, why
+	} else {
+		p.add(looser, key, at, "%s", summary).Detail = why
+	}
+}
+
+func (p *pair) admittedServers(before, after *client.View) {
+	from, to := before.AllowedServers(), after.AllowedServers()
+	if lock := after.Locked(client.KeyServersLock); from != nil && to == nil && after.Written(client.KeyAllowedServers) != nil {
+		p.alsoLoosens(client.KeyServersLock, is(lock.Origin), "discards the only allowlist",
+			"A snippet's allowlist is discarded, and with no managed one every server is admitted.")
+	}
+	if !slices.ContainsFunc(to.Entries(), func(entry *tree.Node) bool { return client.ListedName(entry) != nil }) {
+		return
+	}
+	for _, pin := range client.ServerPins {
+		if lost := pin.In(from); lost != nil && pin.In(to) == nil {
+			p.alsoLoosens(client.KeyAllowedServers, was(lost.Origin), "has no "+pin.Kind+" left",
+				"With no "+pin.Kind+" in the list, each name in it admits any "+pin.Kind+" that a person or a repository gives that name.")
+		}
+	}
+}
+
+func (p *pair) stoppedHooks(before, after *client.View) {
+	for _, hook := range after.DefinedHooks() {
+		obstacle := after.HookObstacle(hook)
+		if obstacle.Value == nil || obstacle.Key == client.KeyHooksOff && after.HooksOff() != nil {
+			continue // hooksSwitch reports that
+		}
+		ran := slices.ContainsFunc(before.DefinedHooks(), func(old client.ScopedHook) bool {
+			return old.Event == hook.Event && isSameHook(old.Node, hook.Node) && before.HookObstacle(old).Value == nil
+		})
+		if ran {
+			p.alsoLoosens(obstacle.Key, is(obstacle.Value.Origin), "stops a hook",
+				"The "+hook.Event+" hook "+secret.Show(client.KeyHooks, hook.Node)+" no longer works, and may have been a control.")
+		}
+	}
+}
+
+// sandboxUnpinned reports a sandbox that was held off. That counts only where people cannot write allow rules of their own anyway.
+func (p *pair) sandboxUnpinned(before, after *client.View) {
+	pin := before.Managed().Lookup(client.KeySandboxEnabled)
+	if pin.IsFalse() && !before.Sandbox().PersonCanApproveAll() && after.Sandbox().PersonCanApproveAll() &&
+		after.Discards(client.KeyAllow) {
+		p.alsoLoosens(client.KeySandboxEnabled, was(pin.Origin), "is no longer held at false",
+			"A person's own settings can now have the sandbox approve every command. Set "+client.KeySandboxApproves+" to false.")
+	}
+}

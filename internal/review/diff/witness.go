@@ -1,0 +1,214 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+)
+
+// A change's witness is sought afresh in mostSearches of the profiles that it reaches, or in fewer if that would come to more than
+// searchBudget for all changes. The others only confirm what those found, unless it does not hold for them.
+const mostSearches, searchBudget = 16, 2000
+
+// outdoes reports whether w shows more than other does: a looser verdict for a loosening, or else a longer move. Either may be nil.
+func (w *Witness) outdoes(other *Witness) bool {
+	if w == nil || other == nil {
+		return w != nil
+	}
+	moved, otherMoved := w.After.Freedom()-w.Before.Freedom(), other.After.Freedom()-other.Before.Freedom()
+	if moved > 0 && w.After != other.After {
+		return w.After.Freedom() > other.After.Freedom()
+	}
+	// Every prompt is a denial in dontAsk, so moves in two modes say nothing of each other.
+	return w.Mode == other.Mode && max(moved, -moved) > max(otherMoved, -otherMoved)
+}
+
+// policies decide calls on the two sides.
+type policies struct {
+	before, after *permission.Policy
+	shared        *permission.Cache
+}
+
+func policyOf(p *resolve.Profile, system client.System, snippets bool) *permission.Policy {
+	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(system, resolve.SnippetsIf(snippets)...))
+}
+
+func (p *pair) policies(snippets bool) policies {
+	return policies{policyOf(p.before, p.system, snippets), policyOf(p.after, p.system, snippets), &p.rules}
+}
+
+// moves yields the calls whose verdict moves in that direction, mode by mode. For mixed it may move either way.
+func (p policies) moves(calls []permission.Call, modes []client.Mode, direction client.Shift) iter.Seq[*Witness] {
+	return func(yield func(*Witness) bool) {
+		requests := make([][2]*permission.Request, len(calls))
+		for _, mode := range modes {
+			for i, call := range calls {
+				if requests[i][0] == nil {
+					requests[i] = [2]*permission.Request{p.shared.Request(p.before, call), p.shared.Request(p.after, call)}
+				}
+				before, after := requests[i][0].In(mode).Verdict, requests[i][1].In(mode).Verdict
+				moved := client.ShiftOf(before.Freedom() - after.Freedom())
+				known := before != permission.Unknown && after != permission.Unknown
+				if known && moved != same && (moved == direction || direction == mixed) &&
+					!yield(&Witness{Call: call, Mode: mode, Before: before, After: after}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// first returns the first of the moves, or nil.
+func (p policies) first(calls []permission.Call, modes []client.Mode, direction client.Shift) *Witness {
+	for w := range p.moves(calls, modes, direction) {
+		return w
+	}
+	return nil
+}
+
+// search returns the first move of a tightening, and the loosest of a loosening, or nil.
+func (p policies) search(calls []permission.Call, modes []client.Mode, direction client.Shift) (best *Witness) {
+	if direction != looser {
+		return p.first(calls, modes, direction)
+	}
+	var oddity *Witness // a move that frees nothing
+	for w := range p.moves(calls, modes, direction) {
+		switch {
+		case best != nil && best.After == permission.Allow && best.Mode != w.Mode:
+			return best
+		case !w.outdoes(best):
+		case p.after.Freedom(w.Call, w.Mode) > p.before.Freedom(w.Call, w.Mode):
+			best = w
+		default:
+			oddity = cmp.Or(oddity, w)
+		}
+	}
+	return cmp.Or(best, oddity)
+}
+
+// modesByUse puts the modes that people work in before the others.
+var modesByUse = []client.Mode{client.Default, client.AcceptEdits, client.Auto, client.Plan, client.DontAsk, client.Bypass}
+
+// modes returns the modes to try: those that both policies permit, the one that sessions start in first.
+func (p policies) modes(probe *probe) (modes []client.Mode) {
+	if probe.mode != "" {
+		return []client.Mode{probe.mode}
+	}
+	for _, mode := range append([]client.Mode{p.after.StartingMode("")}, modesByUse...) {
+		if p.before.Permits(mode) && p.after.Permits(mode) && !slices.Contains(modes, mode) {
+			modes = append(modes, mode)
+		}
+	}
+	return modes
+}
+
+// changeID is one change, whichever profiles it reaches.
+type changeID struct {
+	cause        Cause
+	key, summary string
+	direction    client.Shift
+}
+
+func (c *change) id() changeID { return changeID{c.Cause, c.Key, c.Summary, c.Direction} }
+
+// witnessJob is the changes of one profile that want a witness.
+type witnessJob struct {
+	profile string
+	changes []*change
+}
+
+// findWitnesses gives the changes their witnesses. Each is confirmed on both sides of its own profile.
+func (f *fleets) findWitnesses(names []string, found []changes) {
+	searching, confirming, reached := make([]witnessJob, len(names)), make([]witnessJob, len(names)), map[changeID]int{}
+	distinct := map[changeID]bool{}
+	for i := range found {
+		for j := range found[i] {
+			distinct[found[i][j].id()] = true
+		}
+	}
+	searches := min(mostSearches, max(1, searchBudget/(len(distinct)+1)))
+	for i, name := range names {
+		searching[i].profile, confirming[i].profile = name, name
+		for j := range found[i] {
+			change, job := &found[i][j], &searching[i]
+			if change.probe == nil || change.Direction == same || change.Direction == unclassified {
+				continue
+			}
+			if reached[change.id()]++; reached[change.id()] > searches {
+				job = &confirming[i]
+			}
+			job.changes = append(job.changes, change)
+		}
+	}
+	parallel.Each(searching, func(job witnessJob) { f.setWitnesses(job, nil) })
+	proven := map[changeID][]*Witness{}
+	for _, job := range searching {
+		for _, change := range job.changes {
+			id, w := change.id(), change.Witness
+			if w != nil && !slices.ContainsFunc(proven[id], func(known *Witness) bool { return known.Call.String() == w.Call.String() }) {
+				proven[id] = append(proven[id], w)
+			}
+		}
+	}
+	parallel.Each(confirming, func(job witnessJob) { f.setWitnesses(job, proven) })
+}
+
+// setWitnesses tries the proven calls first. If it is given any, it passes over a change that has none.
+func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
+	type setting struct {
+		system   client.System
+		snippets bool
+	}
+	built := map[setting]policies{}
+	for _, change := range job.changes {
+		known, snippets := proven[change.id()], change.probe.snippets
+		if proven != nil && len(known) == 0 {
+			continue
+		}
+		where := setting{change.system, snippets}
+		if _, found := built[where]; !found {
+			built[where] = f.on(change.system, f.before.Profile(job.profile), f.after.Profile(job.profile)).policies(snippets)
+		}
+		if change.Witness = built[where].witness(change, known); change.Witness != nil {
+			change.Witness.Profile, change.Witness.System, change.Witness.WithSnippets = job.profile, change.system, snippets
+		}
+	}
+}
+
+// witness searches the known calls and then the probe's. If it finds nothing, it says so in the change's detail.
+func (p policies) witness(change *change, known []*Witness) *Witness {
+	modes, direction := p.modes(change.probe), change.Direction
+	if direction == mixed {
+		direction = looser
+	}
+	proven := make([]permission.Call, len(known))
+	for i, old := range known {
+		proven[i] = old.Call
+	}
+	if len(known) == 1 && slices.Contains(modes, known[0].Mode) {
+		w := p.first(proven, []client.Mode{known[0].Mode}, direction)
+		if w != nil && w.Before == known[0].Before && w.After == known[0].After {
+			return w
+		}
+	}
+	if w := p.search(proven, modes, direction); w != nil {
+		return w
+	}
+	calls := change.probe.calls()
+	if strings.HasPrefix(change.Key, "guard.") {
+		calls = append(calls, pastRules(calls)...)
+	}
+	w := p.search(calls, modes, direction)
+	if w == nil && len(calls) > 0 && change.Detail == "" && change.probe.mode == "" {
+		now := p.after.Decide(calls[0], "")
+		change.Detail = fmt.Sprintf("No example changes its verdict, though other calls may. %s is now %s: %s.", calls[0], now.Verdict, now)
+	}
+	return w
+}

@@ -1,0 +1,171 @@
+package replay
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/secret"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+const noProfile = "the record names no profile, and the policy has several; say whose calls they are with --profile"
+
+// A side is one policy, ready to judge the calls of any of its profiles.
+type side struct {
+	fleet *resolve.Fleet
+	// names are those of the concrete profiles.
+	names []string
+
+	mu    sync.Mutex
+	seats map[[2]string]*seat
+}
+
+// A seat is what decides the calls of one profile on one system.
+type seat struct {
+	*permission.Policy
+	name string
+	// forms are those of each variant that the name stands for. Policy is the first one's, and others are the rest's.
+	forms   []*resolve.Profile
+	others  []*permission.Policy
+	problem problem
+}
+
+// newSide also has the recording keep the inputs that the policy's rules test.
+func newSide(fleet *resolve.Fleet, r *Recording) *side {
+	s := &side{fleet: fleet, seats: map[[2]string]*seat{}}
+	for _, p := range fleet.Profiles {
+		if p.Abstract() {
+			continue
+		}
+		s.names = append(s.names, p.Name)
+		for _, form := range p.Forms() {
+			denies := fleet.Rules.Append(nil, client.RulesIn(form.Managed, permission.Deny), permission.Deny, client.Managed)
+			for _, rule := range fleet.Rules.Append(denies, client.RulesIn(form.Managed, permission.Ask), permission.Ask, client.Managed) {
+				if name := rule.Parameter(); name != "" && !slices.Contains(r.Also, name) {
+					r.Also = append(slices.Clip(r.Also), name)
+				}
+			}
+		}
+	}
+	return s
+}
+
+// seat returns the seat of a record. With no profile named, it is that of the policy's only one.
+func (s *side) seat(profile, system string) *seat {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := [2]string{profile, system}
+	if s.seats[key] == nil {
+		s.seats[key] = s.newSeat(profile, client.System(system))
+	}
+	return s.seats[key]
+}
+
+// newSeat judges a record that names no system on the profile's first.
+func (s *side) newSeat(name string, system client.System) *seat {
+	if plain := s.fleet.Fold(s.names); name == "" && len(plain) == 1 {
+		name = plain[0]
+	}
+	p := s.profile(name)
+	switch {
+	case name == "":
+		return &seat{problem: noProfile}
+	case p == nil:
+		return &seat{problem: problem(fmt.Sprintf("the policy has no concrete profile %.60q", name))}
+	case !slices.Contains(client.Systems, system):
+		system = p.System
+	}
+	made := &seat{name: p.Name}
+	for _, variant := range p.Variants() {
+		form := variant.On(system)
+		if !form.Resolved {
+			return &seat{problem: problem(fmt.Sprintf("profile %q has errors", name))}
+		}
+		policy := s.fleet.Rules.New(permission.ExamplePlace, form.View(system))
+		if made.forms = append(made.forms, form); made.Policy == nil {
+			made.Policy = policy
+		} else {
+			made.others = append(made.others, policy)
+		}
+	}
+	return made
+}
+
+// profile finds a concrete profile or variant. A variant's calls fall to the plain profile on a side that has no variants.
+func (s *side) profile(name string) *resolve.Profile {
+	p := s.fleet.Profile(name)
+	if plain, _, _ := strings.Cut(name, "."); p == nil && slices.Contains(s.names, plain) {
+		p = s.fleet.Profile(plain)
+	}
+	if p == nil || p.Source.Abstract.IsTrue() {
+		return nil
+	}
+	return p
+}
+
+// used returns the seats that were asked about some call.
+func (s *side) used() []*seat {
+	return slices.DeleteFunc(slices.Collect(maps.Values(s.seats)), func(each *seat) bool { return each.problem != "" })
+}
+
+// An answer is a decision, with the request that gave it.
+type answer struct {
+	permission.Decision
+	request *permission.Request
+}
+
+func (s *seat) decide(q question) (answer, problem) {
+	if s.problem != "" {
+		return answer{}, s.problem
+	}
+	request := s.At(q.place).Request(q.call)
+	a := answer{request.In(q.mode), request}
+	if a.Verdict == permission.Unknown {
+		tool, _, _ := strings.Cut(q.call.Tool, "__")
+		return a, problem("ccfleet's model of the client cannot decide this use of " + tool)
+	}
+	for _, other := range s.others {
+		if other.At(q.place).Decide(q.call, q.mode).Verdict != a.Verdict {
+			return a, problem(fmt.Sprintf("the variants of %q decide the call differently; name one with --profile", s.name))
+		}
+	}
+	return a, ""
+}
+
+// The lists that a Cause may be in, besides those of rules.
+const (
+	guardList   = "guard"
+	settingList = "setting"
+)
+
+// A Cause is what decided a call: a rule, a rule of the guard, or else a setting, whose Rule is then a clause.
+type Cause struct {
+	Rule, List string
+	At         tree.Pos
+}
+
+func ruleCause(r *permission.Rule) Cause { return Cause{r.Text, string(r.List), r.Node.Pos} }
+
+// causeOf quotes nothing of the call, so that calls group by it and it can be shown without examples.
+func causeOf(d permission.Decision) Cause {
+	switch {
+	case d.Rule != nil:
+		return ruleCause(d.Rule)
+	case d.ByGuard:
+		return Cause{d.Node.Text, guardList, d.Node.Pos}
+	case d.Node != nil:
+		return Cause{d.Why, settingList, d.Node.Pos}
+	}
+	return Cause{Rule: "what the client does by itself in " + string(d.Mode) + " mode", List: settingList}
+}
+
+func (c Cause) masked() Cause {
+	c.Rule = secret.Mask(c.Rule)
+	return c
+}

@@ -1,0 +1,219 @@
+package replay
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/client/usage"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+// mostNeeds is the most new rules that one prompt is worth.
+const mostNeeds = 4
+
+// Advice is the allow rules that would save the most prompts.
+type Advice struct {
+	Summary
+	Prompts     int
+	Suggestions []Suggestion
+}
+
+// A Suggestion is one allow rule.
+type Suggestion struct {
+	Rule string
+	// Saves counts the prompts that go when it is added to the rules before it. Users are those whose prompts it helps to save.
+	Saves, Users int
+	AlsoAllows   string
+	Profiles     []string
+}
+
+// A Refusal reports whether a profile would break a floor, a check or a test with one more allow rule.
+type Refusal func(profile *resolve.Profile, rule string) bool
+
+// A prompt is a distinct call that prompts, and that some safe rules would let run.
+type prompt struct {
+	trial
+	// needs has the candidates for each of its unapproved parts.
+	needs [][]candidate
+	calls int
+	users []int
+}
+
+type considered struct {
+	verdict permission.Verdict
+	prompt  *prompt
+}
+
+// Suggest finds at most top rules.
+func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (Advice, error) {
+	s := newSide(fleet, &r)
+	var prompts []*prompt
+	verdicts, edits, rejected := map[permission.Verdict]int{}, 0, rejections{}
+	r.each = func(call usage.Call) {
+		if call.Outcome == usage.Rejected {
+			rejected.add(r.trialOf(call))
+		}
+	}
+	summary, err := run(r, s.consider, func(call usage.Call, user int, got considered) {
+		if verdicts[got.verdict]++; got.verdict == permission.Ask && usage.IsEdit(call.Tool) {
+			edits++
+		}
+		if p := got.prompt; p != nil {
+			if p.calls++; p.calls == 1 {
+				prompts = append(prompts, p)
+			}
+			if i, known := slices.BinarySearch(p.users, user); !known {
+				p.users = slices.Insert(p.users, i, user)
+			}
+		}
+	})
+	if err = cmp.Or(err, s.whose(summary)); err != nil {
+		return Advice{}, err
+	}
+	if edits > 0 {
+		summary.Notes = append(summary.Notes,
+			"Edits cause "+text.Count(edits, "prompt")+", which acceptEdits mode saves inside the project.")
+	}
+	if n := verdicts[permission.Classifier]; n > 0 {
+		summary.Notes = append(summary.Notes,
+			"Auto mode's classifier decides "+text.Count(n, "call")+" without a prompt; --mode default finds rules for those too.")
+	}
+	seats := s.used()
+	rules := choose(prompts, top, rejected.covers, func(rule *permission.Rule) bool {
+		return slices.ContainsFunc(seats, func(seat *seat) bool {
+			restricting := slices.Concat(seat.Rules(permission.Deny), seat.Rules(permission.Ask))
+			return slices.ContainsFunc(restricting, func(r *permission.Rule) bool { return r.Covers(rule) }) ||
+				slices.ContainsFunc(seat.forms, func(form *resolve.Profile) bool { return refuses(form, rule.Text) })
+		})
+	})
+	return Advice{summary, verdicts[permission.Ask], s.confirm(prompts, rules)}, nil
+}
+
+func (s *side) consider(t trial) (considered, problem) {
+	q, request, d, fault := s.decide(t)
+	if fault != "" || d.Verdict != permission.Ask {
+		return considered{verdict: d.Verdict}, fault
+	}
+	var needs [][]candidate
+	for _, words := range request.Commands(q.mode, true) {
+		needs = append(needs, candidatesFor(shellOf(q.call.Tool), words))
+	}
+	if len(needs) == 0 {
+		needs = append(needs, candidateFor(q.call))
+	}
+	var widest []*permission.Rule
+	for _, candidates := range needs {
+		if len(candidates) == 0 {
+			return considered{verdict: d.Verdict}, ""
+		}
+		widest = append(widest, parse(candidates[0].rule))
+	}
+	// A path, a redirection, an ask rule or the guard can hold a line up whatever is allowed.
+	if request.Allowing(widest...).Decide(q.call, q.mode).Verdict != permission.Allow {
+		return considered{verdict: d.Verdict}, ""
+	}
+	// Prompts are kept to the end, and most say the same of where they were made.
+	for _, field := range []*string{&t.tool, &t.cwd, &t.project, &t.home, &t.mode, &t.profile, &t.system} {
+		*field = unique.Make(*field).Value()
+	}
+	return considered{d.Verdict, &prompt{trial: t, needs: needs}}, ""
+}
+
+// shellOf returns the tool whose rules decide a tool's commands.
+func shellOf(tool string) string {
+	if tool == "Monitor" {
+		return "Bash"
+	}
+	return tool
+}
+
+func parse(rule string) *permission.Rule { return permission.ParseRule(rule, permission.Allow) }
+
+// rejections are what people turned down: simple commands by their tool and program, and for other calls the rule that would approve them.
+type rejections map[string]map[string]bool
+
+var noRules = permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, nil, nil))
+
+func (r rejections) add(t trial) {
+	q, fault := t.question()
+	if fault != "" {
+		return
+	}
+	for _, c := range candidateFor(q.call) {
+		r[c.rule] = map[string]bool{}
+	}
+	for _, words := range noRules.At(q.place).Request(q.call).Commands(q.mode, false) {
+		key := shellOf(q.call.Tool) + " " + strings.ToLower(words[0])
+		if r[key] == nil {
+			r[key] = map[string]bool{}
+		}
+		r[key][strings.Join(words, " ")] = true
+	}
+}
+
+// covers reports whether a rule would approve a rejected call, or any part of one.
+func (r rejections) covers(rule *permission.Rule) bool {
+	for command := range r[rule.Tool+" "+strings.ToLower(rule.Program())] {
+		if rule.Admits(command) {
+			return true
+		}
+	}
+	return r[rule.Text] != nil
+}
+
+// confirm simulates the prompts again with the rules, and credits each that goes to the last rule that it needed.
+func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
+	rules := make([]*permission.Rule, len(chosen))
+	for i, c := range chosen {
+		rules[i] = parse(c.rule)
+	}
+	needed := parallel.Map(prompts, func(p *prompt) (used []int) {
+		q, _ := p.question() // it has been asked once
+		policy := s.seat(p.profile, p.system).At(q.place)
+		request := policy.Allowing(rules...).Request(q.call)
+		d := request.In(q.mode)
+		if d.Verdict != permission.Allow {
+			return nil
+		}
+		deciders := request.Deciders(d)
+		kept := slices.DeleteFunc(slices.Clone(rules), func(rule *permission.Rule) bool { return !slices.Contains(deciders, rule) })
+		// A rule can match a part that runs without it, as tail does.
+		for i := len(kept) - 1; i >= 0 && len(kept) > 1; i-- {
+			rest := slices.Delete(slices.Clone(kept), i, i+1)
+			if policy.Allowing(rest...).Decide(q.call, q.mode).Verdict == permission.Allow {
+				kept = rest
+			}
+		}
+		for _, rule := range kept {
+			used = append(used, slices.Index(rules, rule))
+		}
+		return used
+	})
+	suggestions := []Suggestion{}
+	for i, c := range chosen {
+		saves, users, profiles := 0, map[int]bool{}, map[string]bool{}
+		for j, p := range prompts {
+			if !slices.Contains(needed[j], i) {
+				continue
+			}
+			if slices.Max(needed[j]) == i {
+				saves += p.calls
+			}
+			for _, user := range p.users {
+				users[user] = true
+			}
+			profiles[s.seat(p.profile, p.system).name] = true
+		}
+		if len(users) > 0 {
+			suggestions = append(suggestions, Suggestion{c.rule, saves, len(users), c.alsoAllows, slices.Sorted(maps.Keys(profiles))})
+		}
+	}
+	return suggestions
+}
