@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/gofrs/flock"
 )
 
 // ErrChanged means that a file no longer holds what its caller read.
@@ -30,11 +32,10 @@ func Update(path string, before, after []byte, mode fs.FileMode) (backup string,
 	if err != nil {
 		return "", err
 	}
-	unlock, err := lock(filepath.Dir(target))
-	if err != nil {
-		return "", err
-	}
-	defer unlock()
+	// Locking the directory leaves no file behind. Where that fails, as on Windows, the comparison below still holds.
+	lock := flock.New(filepath.Dir(target), flock.SetFlag(os.O_RDONLY))
+	_ = lock.Lock()
+	defer func() { _ = lock.Close() }()
 	err = stage(target, after, mode, old, func(staged string) error {
 		if len(before) > 0 {
 			backup = unusedName(path + ".bak")

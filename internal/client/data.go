@@ -5,6 +5,8 @@ package client
 import (
 	"embed"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 //go:embed data
@@ -18,16 +20,7 @@ func readData(name string) string {
 	return string(data)
 }
 
-// readTable returns the rows below a table's header. A row may leave out its last cells, which are then empty.
-func readTable(name string) (rows [][]string) {
-	header, body, _ := strings.Cut(readData(name), "\n")
-	for line := range strings.Lines(body) {
-		row := make([]string, strings.Count(header, "\t")+1)
-		copy(row, strings.Split(strings.TrimRight(line, "\r\n"), "\t"))
-		rows = append(rows, row)
-	}
-	return rows
-}
+func readTable(name string) [][]string { return tsv.BelowHeader(readData(name)) }
 
 func split(cell, separator string) []string {
 	if cell == "" {

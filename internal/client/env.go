@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -23,10 +24,7 @@ var steeringEnv = sync.OnceValue(func() []string { return strings.Fields(readDat
 // Case is ignored, as it is on Windows and for the proxy variables.
 func SteersClient(name string) bool {
 	name = strings.ToUpper(name)
-	return slices.ContainsFunc(steeringEnv(), func(listed string) bool {
-		prefix, open := strings.CutSuffix(listed, "*")
-		return name == listed || open && strings.HasPrefix(name, prefix)
-	})
+	return slices.ContainsFunc(steeringEnv(), func(listed string) bool { return pattern.MatchStars(listed, name) })
 }
 
 // Env returns the variables that the settings set, by name, or nil.

@@ -3,6 +3,7 @@ package client
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -85,7 +86,7 @@ func (v *View) OtherHooks() (others []Hook) {
 func (v *View) HookBlock(h Hook) Setting {
 	const variablesKey = "httpHookAllowedEnvVars"
 	urls, variables := v.Written(KeyHookURLs), v.Written(variablesKey)
-	admits := func(pattern string) bool { return starsMatch(pattern, h.URL().Str()) }
+	admits := func(listed string) bool { return pattern.MatchStars(listed, h.URL().Str()) }
 	switch server := h.Get("server"); {
 	case server != nil:
 		return Setting{KeyDeniedServers, v.ServerBlock(ServerName(server.Str()))}

@@ -2,10 +2,10 @@ package client
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -52,21 +52,15 @@ func UnlistedProgram(allowlist, server *tree.Node) *tree.Node {
 }
 
 // urlMatches keeps a star in the host from reaching into the path. A pattern with no path admits any.
-func urlMatches(pattern, address string) bool {
+func urlMatches(listed, address string) bool {
 	parsed, err := url.Parse(address)
-	scheme, rest, whole := strings.Cut(pattern, "://")
+	scheme, rest, whole := strings.Cut(listed, "://")
 	if err != nil || !whole {
-		return starsMatch(pattern, address)
+		return pattern.MatchStars(listed, address)
 	}
 	host, path, hasPath := strings.Cut(rest, "/")
-	return starsMatch(scheme, parsed.Scheme) && starsMatch(strings.ToLower(host), strings.ToLower(parsed.Host)) &&
-		(!hasPath || starsMatch("/"+path, parsed.RequestURI()))
-}
-
-// starsMatch matches a pattern in which a star is any text.
-func starsMatch(pattern, text string) bool {
-	matched, _ := regexp.MatchString("(?s)^"+strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")+"$", text)
-	return matched
+	return pattern.MatchStars(scheme, parsed.Scheme) && pattern.MatchStars(strings.ToLower(host), strings.ToLower(parsed.Host)) &&
+		(!hasPath || pattern.MatchStars("/"+path, parsed.RequestURI()))
 }
 
 // ShutsOutOwnServers reports whether no MCP server of a person's or a repository's can start.

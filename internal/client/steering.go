@@ -4,13 +4,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 var programEnv = sync.OnceValue(func() []string { return strings.Fields(readData("program-env.txt")) })
 
 // SteersPrograms reports whether a variable chooses the code that an interpreter or a launcher runs, and so a hook or a server.
 func SteersPrograms(name string) bool {
-	return slices.ContainsFunc(programEnv(), func(listed string) bool { return starsMatch(listed, strings.ToUpper(name)) })
+	return slices.ContainsFunc(programEnv(), func(listed string) bool { return pattern.MatchStars(listed, strings.ToUpper(name)) })
 }
 
 var signals = strings.NewReplacer("OTLP_LOGS_", "OTLP_", "OTLP_METRICS_", "OTLP_", "OTLP_TRACES_", "OTLP_")

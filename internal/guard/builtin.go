@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"slices"
 	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 // The built-in rules that code reports. patterns.tsv names the others.
@@ -41,7 +43,7 @@ var rulesTable string
 // Builtins returns the built-in rules. The slice is shared.
 var Builtins = sync.OnceValue(func() []Builtin {
 	var rules []Builtin
-	for _, row := range rows(rulesTable, 5) {
+	for _, row := range tsv.Rows(rulesTable, 5) {
 		rules = append(rules, Builtin{row[0], row[1] == "on", row[2], row[3], row[4]})
 	}
 	return rules

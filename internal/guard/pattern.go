@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 var (
@@ -63,7 +65,7 @@ func (j *judgement) patternsOf(program string) []commandPattern {
 			if t.rule != "" {
 				row = t.rule + "\t" + row
 			}
-			cell := cells(row, 5)
+			cell := tsv.Cells(row, 5)
 			patterns = append(patterns, commandPattern{cell[0], cell[1], strings.Fields(cell[2]), strings.Fields(cell[3]), cell[4], false})
 		}
 	}

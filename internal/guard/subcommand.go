@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 // anyWords stands in a subcommand for any number of words.
@@ -68,23 +70,12 @@ func fitsGlobs(text, globs string) bool {
 	return false
 }
 
-// fitsGlob knows only *, which unlike that of a path takes in slashes too.
+// fitsGlob matches a glob whose only wildcard is *, which takes in slashes too. A final \* is a literal star.
 func fitsGlob(text, glob string) bool {
 	if start, literal := strings.CutSuffix(glob, `\*`); literal {
 		return strings.HasSuffix(text, "*") && fitsGlob(text[:len(text)-1], start)
 	}
-	piece, glob, wild := strings.Cut(glob, "*")
-	text, fits := strings.CutPrefix(text, piece)
-	if !wild {
-		return fits && text == ""
-	}
-	for fits {
-		if piece, glob, wild = strings.Cut(glob, "*"); !wild {
-			return strings.HasSuffix(text, piece)
-		}
-		_, text, fits = strings.Cut(text, piece)
-	}
-	return false
+	return pattern.MatchStars(glob, text)
 }
 
 // hasFlag reports whether a flag is given, and not set to false. One written as name=value needs that value.

@@ -1,9 +1,10 @@
 package guard
 
 import (
-	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 // table is an embedded table whose first column lists names. The hook starts afresh for every call,
@@ -23,15 +24,10 @@ type tableRow struct {
 func initial(name string) uint32 { return 1 << (name[0] % 32) }
 
 func (t *table) read() {
-	t.rows = make([]tableRow, 0, strings.Count(*t.text, "\n"))
-	for line := range strings.Lines(*t.text) {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-			continue
-		}
-		names, rest, _ := strings.Cut(line, "\t")
-		row := tableRow{names: names, rest: rest}
-		for ; names != ""; _, names, _ = strings.Cut(names, " ") {
-			row.initials |= initial(names)
+	for _, cell := range tsv.Rows(*t.text, 2) {
+		row := tableRow{names: cell[0], rest: cell[1]}
+		for name := range strings.SplitSeq(row.names, " ") {
+			row.initials |= initial(name)
 		}
 		t.rows = append(t.rows, row)
 	}
@@ -55,20 +51,4 @@ func (t *table) find(name string) (rows []string) {
 		}
 	}
 	return rows
-}
-
-// cells splits a row. Cells left off its end are empty.
-func cells(row string, columns int) []string {
-	return slices.Grow(strings.Split(row, "\t"), columns)[:columns]
-}
-
-// rows splits a whole table.
-func rows(text string, columns int) [][]string {
-	var all [][]string
-	for line := range strings.Lines(text) {
-		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
-			all = append(all, cells(line, columns))
-		}
-	}
-	return all
 }

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/ccfleet/ccfleet/internal/shell"
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 //go:embed suspects.tsv
@@ -37,7 +38,7 @@ func (s *scope) unparsed(text string, err error) string {
 			s.record(match{rule, true})
 		}
 	}
-	for _, row := range rows(suspectsTable, 3) {
+	for _, row := range tsv.Rows(suspectsTable, 3) {
 		suspect(row[0], anyPresent(row[1]) && anyPresent(row[2]))
 	}
 	const longestCommand = 16 // in words

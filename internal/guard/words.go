@@ -4,6 +4,8 @@ import (
 	_ "embed"
 	"strings"
 	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 var (
@@ -17,13 +19,8 @@ var (
 // wordLists holds each list as one text, since a call looks at few of them.
 var wordLists = sync.OnceValue(func() map[string]string {
 	lists := make(map[string]string, strings.Count(wordsTable, "\n"))
-	for line := range strings.Lines(wordsTable) {
-		if name, list, found := strings.Cut(strings.TrimSpace(line), "\t"); found {
-			if earlier := lists[name]; earlier != "" {
-				list = earlier + " " + list
-			}
-			lists[name] = list
-		}
+	for _, cell := range tsv.Rows(wordsTable, 2) {
+		lists[cell[0]] = strings.TrimPrefix(lists[cell[0]]+" "+cell[1], " ")
 	}
 	return lists
 })

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 //go:embed wrappers.tsv
@@ -27,7 +29,7 @@ func findWrapper(c command) (*wrapper, []string) {
 	if found == nil {
 		return nil, nil
 	}
-	row, split := cells(found[0], 5), strings.Fields
+	row, split := tsv.Cells(found[0], 5), strings.Fields
 	return &wrapper{split(row[0]), split(row[1] + " " + row[2] + " " + row[3]), split(row[2]), split(row[3]), split(row[4])}, args
 }
 

@@ -20,7 +20,7 @@ func (r *Rule) OpensShell() string {
 		admits := func(command string) bool {
 			return strings.HasPrefix(command, r.command.lead) && r.command.matches(spell(command))
 		}
-		if r.Kind == WholeTool && r.value.matches(tool) || r.Kind == Command && r.Tool == tool && slices.ContainsFunc(anyCommands, admits) {
+		if r.Kind == WholeTool && r.value.Matches(tool) || r.Kind == Command && r.Tool == tool && slices.ContainsFunc(anyCommands, admits) {
 			return tool
 		}
 	}

@@ -3,11 +3,13 @@ package permission
 import (
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 // commandPattern is the part in parentheses of a Bash rule.
 type commandPattern struct {
-	pieces wildcard
+	pieces pattern.Stars
 	// bare is the command without arguments, which "p:*" and "p *" match too; otherwise it is empty.
 	bare string
 	// literal is the one command that the pattern spells out: all of an exact one, or what precedes ":*".
@@ -29,37 +31,16 @@ func parseCommandPattern(spec string) commandPattern {
 func splitCommandPattern(spec string) commandPattern {
 	if prefix, found := strings.CutSuffix(spec, ":*"); found {
 		prefix = collapseBlanks(prefix)
-		return commandPattern{pieces: wildcard{prefix + " ", ""}, bare: prefix, literal: prefix}
+		return commandPattern{pieces: pattern.Stars{prefix + " ", ""}, bare: prefix, literal: prefix}
 	}
 	pieces := splitUnescaped(collapseBlanks(strings.TrimSpace(spec)))
 	if len(pieces) == 1 {
-		return commandPattern{pieces: wildcard{spec}, literal: spec}
+		return commandPattern{pieces: pattern.Stars{spec}, literal: spec}
 	}
 	if bare, found := strings.CutSuffix(pieces[0], " "); found && len(pieces) == 2 && pieces[1] == "" {
 		return commandPattern{pieces: pieces, bare: bare}
 	}
 	return commandPattern{pieces: pieces}
-}
-
-// splitUnescaped cuts at each star that no backslash escapes.
-func splitUnescaped(pattern string) wildcard {
-	if !strings.Contains(pattern, `\`) {
-		return splitStars(pattern)
-	}
-	var pieces wildcard
-	var piece []byte
-	for i := 0; i < len(pattern); i++ {
-		switch {
-		case strings.HasPrefix(pattern[i:], `\*`), strings.HasPrefix(pattern[i:], `\\`):
-			i++
-			piece = append(piece, pattern[i])
-		case pattern[i] == '*':
-			pieces, piece = append(pieces, string(piece)), piece[:0]
-		default:
-			piece = append(piece, pattern[i])
-		}
-	}
-	return append(pieces, string(piece))
 }
 
 func collapseBlanks(s string) string {
@@ -80,10 +61,37 @@ func (c *commandPattern) matches(s spelling) bool {
 	if c.exact() {
 		return s.text == c.pieces[0]
 	}
-	return c.pieces.matches(s.collapsed) || c.bare != "" && s.collapsed == c.bare
+	return c.pieces.Matches(s.collapsed) || c.bare != "" && s.collapsed == c.bare
 }
 
 func (c *commandPattern) covers(other *commandPattern) bool {
 	return strings.HasPrefix(other.pieces[0], c.lead) &&
-		c.matches(spell(other.pieces.fill(anyText))) && (other.bare == "" || c.matches(spell(other.bare)))
+		c.matches(spell(other.pieces.Fill(anyText))) && (other.bare == "" || c.matches(spell(other.bare)))
 }
+
+// anyText stands for a star when one pattern is matched against another. No rule can hold it and work.
+const anyText = "\x00"
+
+// splitUnescaped cuts at each star that no backslash escapes.
+func splitUnescaped(spec string) pattern.Stars {
+	if !strings.Contains(spec, `\`) {
+		return pattern.SplitStars(spec)
+	}
+	var pieces pattern.Stars
+	var piece []byte
+	for i := 0; i < len(spec); i++ {
+		switch {
+		case strings.HasPrefix(spec[i:], `\*`), strings.HasPrefix(spec[i:], `\\`):
+			i++
+			piece = append(piece, spec[i])
+		case spec[i] == '*':
+			pieces, piece = append(pieces, string(piece)), piece[:0]
+		default:
+			piece = append(piece, spec[i])
+		}
+	}
+	return append(pieces, string(piece))
+}
+
+// starsCover reports whether one pattern matches everything that another does.
+func starsCover(wide, narrow pattern.Stars) bool { return wide.Matches(narrow.Fill(anyText)) }

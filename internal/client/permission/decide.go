@@ -91,10 +91,10 @@ func (s *session) toolRule(list Verdict) *Rule {
 	for _, r := range s.rules[list] {
 		deniesMonitorAsBash := list == Deny && r.Tool == "Bash" && s.call.Tool == "Monitor"
 		switch {
-		case r.Kind == WholeTool && (r.value.matches(s.call.Tool) || deniesMonitorAsBash):
+		case r.Kind == WholeTool && (r.value.Matches(s.call.Tool) || deniesMonitorAsBash):
 			return r
 		case r.Kind == Parameter && r.Tool == s.call.Tool:
-			if value, present := s.call.scalar(r.parameter); present && r.value.matches(value) {
+			if value, present := s.call.scalar(r.parameter); present && r.value.Matches(value) {
 				return r
 			}
 		}
@@ -131,7 +131,7 @@ func (s *session) settle(f finding) Decision {
 func (s *session) wholeToolAllowed() *Rule {
 	for _, r := range s.rules[Allow] {
 		// Read(*) is a path rule to the client, and does not reach outside the working directories.
-		if r.Kind == WholeTool && r.value.matches(s.call.Tool) && !s.suspended(r) && r.Text != "Read(*)" {
+		if r.Kind == WholeTool && r.value.Matches(s.call.Tool) && !s.suspended(r) && r.Text != "Read(*)" {
 			return r
 		}
 	}

@@ -22,14 +22,14 @@ func (r *Rule) Examples(place Place) []Call {
 	switch r.Kind {
 	case WholeTool:
 		if isMCP(r.Tool) {
-			name := r.value.fill(filler)
+			name := r.value.Fill(filler)
 			if !strings.Contains(name[len(mcpPrefix):], "__") {
 				name += "__" + filler
 			}
 			add(name, "")
 		}
 		for _, tool := range Tools() {
-			if r.value.matches(tool) {
+			if r.value.Matches(tool) {
 				add(tool, sampleSubjects(tool, place)...)
 			}
 		}
@@ -37,7 +37,7 @@ func (r *Rule) Examples(place Place) []Call {
 		if r.command.bare != "" {
 			add(r.Tool, r.command.bare)
 		}
-		add(r.Tool, r.command.pieces.fill(filler), r.command.pieces.fill("other "+filler))
+		add(r.Tool, r.command.pieces.Fill(filler), r.command.pieces.Fill("other "+filler))
 	case Path:
 		file := r.examplePath(place, "")
 		add(strings.Replace(r.Tool, "Edit", "Write", 1), file, file+"/"+filler, r.examplePath(place, "sub"))
@@ -53,9 +53,9 @@ func (r *Rule) Examples(place Place) []Call {
 	case Name:
 		add(r.Tool, strings.TrimRight(strings.TrimPrefix(r.Spec, "/"), " :*"))
 	case Parameter:
-		value := r.value.fill(filler)
+		value := r.value.Fill(filler)
 		call := NewCall(r.Tool, sampleSubjects(r.Tool, place)[0]).With(r.parameter, value)
-		if plain := r.value.fill("0"); json.Valid([]byte(plain)) && !strings.ContainsAny(plain, `"[{n`) {
+		if plain := r.value.Fill("0"); json.Valid([]byte(plain)) && !strings.ContainsAny(plain, `"[{n`) {
 			call.Input[r.parameter] = json.RawMessage(plain)
 		}
 		calls = append(calls, call)

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 // Anchor is the directory where a path pattern starts.
@@ -26,8 +28,8 @@ type pathPattern struct {
 
 // namePattern matches one name in a path, or any number of them if it is "**".
 type namePattern struct {
-	text  string   // in lower case
-	stars wildcard // nil if the text needs path.Match
+	text  string        // in lower case
+	stars pattern.Stars // nil if the text needs path.Match
 }
 
 var anyDepth = namePattern{text: "**"}
@@ -77,12 +79,12 @@ func parseName(name string) namePattern {
 	if strings.ContainsAny(name, `?[\`) {
 		return namePattern{text: strings.ReplaceAll(name, "[!", "[^")}
 	}
-	return namePattern{name, splitStars(name)}
+	return namePattern{name, pattern.SplitStars(name)}
 }
 
 func (n *namePattern) matches(name string) bool {
 	if n.stars != nil {
-		return n.stars.matches(name)
+		return n.stars.Matches(name)
 	}
 	matched, _ := path.Match(n.text, name) // a malformed class matches nothing
 	return matched
@@ -93,7 +95,7 @@ func (n *namePattern) covers(other namePattern) bool {
 		return false
 	}
 	if n.stars != nil && other.stars != nil {
-		return n.stars.covers(other.stars)
+		return starsCover(n.stars, other.stars)
 	}
 	return n.text == other.text || n.text == "*" || len(other.stars) == 1 && n.matches(other.text)
 }

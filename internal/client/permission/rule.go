@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -56,8 +57,8 @@ type Rule struct {
 	command   commandPattern
 	folded    *commandPattern // of a PowerShell rule, whose case and aliases do not count
 	path      pathPattern
-	parameter string   // the input that a Parameter rule tests
-	value     wildcard // of a Parameter rule, or the names of a WholeTool rule
+	parameter string        // the input that a Parameter rule tests
+	value     pattern.Stars // of a Parameter rule, or the names of a WholeTool rule
 }
 
 // ParseRule reads an entry of the Deny, Ask or Allow list. It never fails: see Rule.Fault.
@@ -88,12 +89,12 @@ func (r *Rule) classify() {
 	namesParameter := hasColon && (isMCP(r.Tool) || slices.Contains(parameters[r.Tool], name))
 	switch {
 	case r.Spec == "" || r.Spec == "*":
-		r.Kind, r.value = WholeTool, splitStars(r.Tool)
+		r.Kind, r.value = WholeTool, pattern.SplitStars(r.Tool)
 		if server, found := strings.CutPrefix(r.Tool, mcpPrefix); found && !strings.Contains(server, "__") && len(r.value) == 1 {
-			r.value = wildcard{r.Tool + "__", ""}
+			r.value = pattern.Stars{r.Tool + "__", ""}
 		}
 	case namesParameter && r.List != Allow && r.Spec != "timeout:*": // that one is the prefix of the timeout command
-		r.Kind, r.parameter, r.value = Parameter, name, splitStars(strings.TrimSpace(value))
+		r.Kind, r.parameter, r.value = Parameter, name, pattern.SplitStars(strings.TrimSpace(value))
 	case r.Tool == "Bash":
 		r.Kind, r.command = Command, parseCommandPattern(r.Spec)
 	case r.Tool == "PowerShell":
@@ -122,15 +123,15 @@ func (r *Rule) Host() string {
 
 // matchesHost compares label by label; only a leading "*." and a lone "*" span labels.
 func (r *Rule) matchesHost(host string) bool {
-	pattern := r.Host()
-	if pattern == "*" || !strings.Contains(pattern, "*") {
-		return pattern == "*" || pattern == host
+	listed := r.Host()
+	if listed == "*" || !strings.Contains(listed, "*") {
+		return listed == "*" || listed == host
 	}
-	wanted, labels := strings.Split(pattern, "."), strings.Split(host, ".")
+	wanted, labels := strings.Split(listed, "."), strings.Split(host, ".")
 	if wanted[0] == "*" && len(labels) > len(wanted) {
 		labels = labels[len(labels)-len(wanted):]
 	}
-	return slices.EqualFunc(wanted, labels, func(w, label string) bool { return splitStars(w).matches(label) })
+	return slices.EqualFunc(wanted, labels, func(w, label string) bool { return pattern.MatchStars(w, label) })
 }
 
 // matchesName tests an agent's type or a skill's name.
@@ -157,10 +158,10 @@ func (r *Rule) covers(other *Rule) bool {
 	case r.Kind == Inert || other.Kind == Inert || r.Negated || other.Negated:
 		return false
 	case r.Kind == WholeTool && other.Kind == WholeTool:
-		return r.value.covers(other.value)
+		return starsCover(r.value, other.value)
 	case r.Kind == WholeTool:
 		// A path rule also governs other tools and shell commands, which the tool's bare name does not.
-		return r.value.matches(other.Tool) && (other.Kind != Path || r.Tool == "*")
+		return r.value.Matches(other.Tool) && (other.Kind != Path || r.Tool == "*")
 	case r.Kind != other.Kind || r.Tool != other.Tool:
 		return false
 	}
@@ -176,7 +177,7 @@ func (r *Rule) covers(other *Rule) bool {
 	case Name:
 		return r.Spec == other.Spec || r.matchesName(other.Spec)
 	}
-	return r.parameter == other.parameter && r.value.covers(other.value)
+	return r.parameter == other.parameter && starsCover(r.value, other.value)
 }
 
 func (r *Rule) coversPath(other *Rule) bool {

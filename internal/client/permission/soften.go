@@ -109,7 +109,7 @@ func (r *Rule) BehindWrapper(deny *Rule) (call Call, ok bool) {
 	if r.Literal() == "" || r.Tool != "Bash" || deny.Kind != Command || deny.Tool != "Bash" || deny.Literal() != "" {
 		return Call{}, false
 	}
-	line := deny.command.pieces.fill(r.Literal())
+	line := deny.command.pieces.Fill(r.Literal())
 	if deny.command.bare != "" {
 		line = deny.command.bare + " " + r.Literal()
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 //go:embed needs.tsv
@@ -30,9 +31,7 @@ type need struct {
 }
 
 var needs = func() (all []need) {
-	_, rows, _ := strings.Cut(needsTable, "\n")
-	for row := range strings.Lines(rows) {
-		cell := append(strings.Split(strings.TrimRight(row, "\r\n"), "\t"), "")
+	for _, cell := range tsv.BelowHeader(needsTable) {
 		all = append(all, need{
 			strings.Fields(cell[0]), strings.Fields(cell[1]), cell[2], cell[3], strings.Fields(cell[4]), client.System(cell[5]),
 		})

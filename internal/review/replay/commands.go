@@ -11,22 +11,21 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/secret"
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 //go:embed commands.tsv
 var commandsTable string
 
-// known holds each kind of row in commands.tsv, by entry, with the row's remark.
+// known holds the remarks of commands.tsv, by the kind of row and then by entry.
 var known = func() map[string]map[string]string {
 	kinds := map[string]map[string]string{}
-	for line := range strings.Lines(commandsTable) {
-		if fields := strings.Split(strings.TrimSpace(line)+"\t", "\t"); line[0] != '#' {
-			if kinds[fields[0]] == nil {
-				kinds[fields[0]] = map[string]string{}
-			}
-			for entry := range strings.SplitSeq(fields[1], ", ") {
-				kinds[fields[0]][entry] = fields[2]
-			}
+	for _, cell := range tsv.Rows(commandsTable, 3) {
+		if kinds[cell[0]] == nil {
+			kinds[cell[0]] = map[string]string{}
+		}
+		for entry := range strings.SplitSeq(cell[1], ", ") {
+			kinds[cell[0]][entry] = cell[2]
 		}
 	}
 	return kinds

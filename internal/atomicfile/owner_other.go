@@ -9,6 +9,3 @@ import (
 
 // keepOwner has nothing to do where a new file inherits its directory's access list.
 func keepOwner(*os.File, fs.FileInfo) error { return nil }
-
-// lock does nothing where only files can be locked. Update still compares before it replaces.
-func lock(string) (unlock func(), err error) { return func() {}, nil }
