@@ -14,7 +14,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -68,9 +68,9 @@ func TestTheManualNamesEveryPackageAndImportsRunDownIt(t *testing.T) {
 // A key that is spelt out elsewhere is the start of a second opinion on what it does.
 func TestOnlyPackageClientSpellsOutKeys(t *testing.T) {
 	keys := map[string]bool{}
-	for _, key := range client.Keys() {
+	for _, key := range catalog.Keys() {
 		// Plain words such as "env" and "enabled" have other uses, and the keys inside hooks are a shape to check.
-		if name := tree.LastName(key.Path); name != strings.ToLower(name) && !strings.HasPrefix(key.Path, client.KeyHooks) {
+		if name := tree.LastName(key.Path); name != strings.ToLower(name) && !strings.HasPrefix(key.Path, catalog.KeyHooks) {
 			keys[name] = true
 		}
 		if strings.Contains(key.Path, ".") {
@@ -80,13 +80,13 @@ func TestOnlyPackageClientSpellsOutKeys(t *testing.T) {
 	// These write other programs' formats, which share some names.
 	foreign := []string{"internal/deliver/emit/sandboxruntime.go"}
 	eachSource(t, func(dir string, file *ast.File, files *token.FileSet) {
-		if dir == "internal/client" || slices.Contains(foreign, files.Position(file.Pos()).Filename) {
+		if dir == "internal/client" || dir == "internal/client/catalog" || slices.Contains(foreign, files.Position(file.Pos()).Filename) {
 			return
 		}
 		for node := range ast.Preorder(file) {
 			if literal, isLiteral := node.(*ast.BasicLit); isLiteral && literal.Kind == token.STRING {
 				if text, _ := strconv.Unquote(literal.Value); keys[text] {
-					t.Errorf("%s: ask a client.View about %s, or name it in internal/client/names.go", files.Position(literal.Pos()), text)
+					t.Errorf("%s: ask a client.View about %s, or name it in internal/client/catalog/names.go", files.Position(literal.Pos()), text)
 				}
 			}
 		}

@@ -3,7 +3,7 @@ package compiler
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -63,7 +63,7 @@ func buildProfile(p *resolve.Profile, release dist.Release, want wanted) built {
 	if !p.Abstract() && !slices.ContainsFunc(b.forms, func(form checked) bool { return !form.Resolved }) {
 		written := b.forms
 		// The profile's own directory has the Linux result. If no target is for Linux, a fault there only leaves that out.
-		if linux := p.On(client.Linux); linux != p {
+		if linux := p.On(catalog.Linux); linux != p {
 			if extra := checkForm(linux, findingsOnly); !extra.findings.Has(diag.Error) {
 				written = append([]checked{extra}, written...)
 			}

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Direction says which way a change moves what the agent can do.
@@ -20,7 +20,7 @@ const (
 )
 
 // MayLoosen reports whether a change in that direction could let the agent do more.
-func (d Direction) MayLoosen() bool { return client.Shift(d).MayLoosen() }
+func (d Direction) MayLoosen() bool { return catalog.Shift(d).MayLoosen() }
 
 // Comparison is what changes in effect between two policies. `diff --format json` prints it.
 type Comparison struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -71,6 +71,6 @@ func changeOf(c diff.Change) Change {
 	return change
 }
 
-func scopeNames(scopes []client.Scope) []string {
-	return convert(scopes, func(s client.Scope) string { return string(s) })
+func scopeNames(scopes []catalog.Scope) []string {
+	return convert(scopes, func(s catalog.Scope) string { return string(s) })
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -34,9 +35,9 @@ func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
 		_, faults, err := selectProfiles(p.fleet, []string{profile})
 		return Explanation{Diagnostics: faults.Merged()}, err
 	}
-	var with []client.Scope
+	var with []catalog.Scope
 	for _, name := range q.With {
-		if with = append(with, client.Scope(name)); !slices.Contains(resolve.Snippets, client.Scope(name)) {
+		if with = append(with, catalog.Scope(name)); !slices.Contains(resolve.Snippets, catalog.Scope(name)) {
 			return Explanation{}, fmt.Errorf("there is no snippet %q; name user or project", name)
 		}
 	}
@@ -54,10 +55,10 @@ func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
 	for _, variant := range asked.Variants() {
 		systems := variant.TargetSystems()
 		if q.System != "" || len(systems) == 0 {
-			systems = []client.System{client.System(q.System)}
+			systems = []catalog.System{catalog.System(q.System)}
 		}
 		for _, system := range systems {
-			form, here := variant.On(cmp.Or(system, client.Linux)), q
+			form, here := variant.On(cmp.Or(system, catalog.Linux)), q
 			if !form.Resolved {
 				return Explanation{Diagnostics: form.Faults().Merged()}, nil
 			}
@@ -120,7 +121,7 @@ func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
 	return q.asLoaded(weakestFirst(stack), nil, nil, rejected)
 }
 
-func isManaged(file SettingsFile) bool { return file.Scope == string(client.Managed) }
+func isManaged(file SettingsFile) bool { return file.Scope == string(catalog.Managed) }
 
 // readParsing returns the files that the client can parse, and why it cannot parse the others.
 func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List, err error) {
@@ -139,7 +140,7 @@ func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List,
 
 func weakestFirst(stack client.Stack) client.Stack {
 	slices.SortStableFunc(stack, func(a, b client.Layer) int {
-		return slices.Index(client.StrongestFirst, b.Scope) - slices.Index(client.StrongestFirst, a.Scope)
+		return slices.Index(catalog.StrongestFirst, b.Scope) - slices.Index(catalog.StrongestFirst, a.Scope)
 	})
 	return stack
 }
@@ -157,7 +158,7 @@ func (q Question) check() error {
 	if (q.Call == "") == (q.Key == "") {
 		return errors.New("ask about one call, such as 'Bash(git push)', or one key")
 	}
-	if q.System != "" && !slices.Contains(client.Systems, client.System(q.System)) {
+	if q.System != "" && !slices.Contains(catalog.Systems, catalog.System(q.System)) {
 		return fmt.Errorf("there is no system %q; name linux, macos or windows", q.System)
 	}
 	return nil
@@ -172,9 +173,9 @@ func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permissi
 	if err != nil {
 		return Explanation{}, err
 	}
-	var mode client.Mode
+	var mode catalog.Mode
 	if q.Mode != "" {
-		if mode, err = client.ParseMode(q.Mode); err != nil {
+		if mode, err = catalog.ParseMode(q.Mode); err != nil {
 			return Explanation{}, err
 		}
 	}
@@ -183,7 +184,7 @@ func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permissi
 	if !path.IsAbs(place.Home) || !path.IsAbs(place.Project) {
 		return Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
 	}
-	policy := rules.New(place, client.NewView(client.System(q.System), stack, servers))
+	policy := rules.New(place, client.NewView(catalog.System(q.System), stack, servers))
 	policy.IsLink = q.IsLink
 	return q.explanationOf(explain.Call(policy, call, mode)), nil
 }

@@ -4,7 +4,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
@@ -26,8 +26,8 @@ func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
 	var findings, faults diag.List
 	if i := slices.IndexFunc(files, isServerList); i >= 0 {
 		var document *tree.Node
-		document, faults = settingsfile.ReadJSON(files[i].file(), client.Managed)
-		stack.MCP = document.Get(client.ServersKey)
+		document, faults = settingsfile.ReadJSON(files[i].file(), catalog.Managed)
+		stack.MCP = document.Get(catalog.ServersKey)
 	}
 	var err error
 	if stack.Layers, findings, err = readStack(slices.DeleteFunc(slices.Clone(files), isServerList)); err != nil {
@@ -47,7 +47,7 @@ func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
 	return check.Grouped(slices.Concat(findings, faults, check.Run(stack)).Merged()), nil
 }
 
-func isServerList(file SettingsFile) bool { return path.Base(file.Path) == client.ServersFile }
+func isServerList(file SettingsFile) bool { return path.Base(file.Path) == catalog.ServersFile }
 
 // Fix returns a JSON settings file with its mechanical faults mended and its layout kept, or its Data
 // as it is if there are none. A repair only ever makes a restriction work. Where the client ignored the whole file,

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -80,8 +80,8 @@ func fleetFindings(fleet *resolve.Fleet) diag.List {
 	findings := slices.Concat(fleet.Fatal, fleet.Faults)
 	for _, fragment := range fleet.Policy.Fragments {
 		findings = append(findings, fragment.Faults...)
-		for _, system := range client.Systems {
-			if system == client.Linux || fragment.Varies {
+		for _, system := range catalog.Systems {
+			if system == catalog.Linux || fragment.Varies {
 				findings = append(findings, partShape(fleet, &fragment.For(system).Part)...)
 			}
 		}

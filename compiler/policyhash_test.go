@@ -3,7 +3,7 @@ package compiler_test
 import (
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -21,7 +21,7 @@ func TestEachSystemsSettingsCarryTheirOwnHash(t *testing.T) {
 			continue
 		}
 		settings, err := tree.Decode(file.Data)
-		if hashes[file.PolicyHash] = true; err != nil || file.PolicyHash != client.PolicyHash(settings) {
+		if hashes[file.PolicyHash] = true; err != nil || file.PolicyHash != catalog.PolicyHash(settings) {
 			t.Errorf("%s has the hash of other settings: %v", file.Path, err)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -82,7 +82,7 @@ func refuses(form *resolve.Profile, rule string) bool {
 	origin := form.Source.Origin
 	origin.File = file
 	before := findingsOf(form)
-	after := findingsOf(form.Adding(tree.NewObject(origin).Set(client.KeyAllow, tree.NewStrings(origin, rule))))
+	after := findingsOf(form.Adding(tree.NewObject(origin).Set(catalog.KeyAllow, tree.NewStrings(origin, rule))))
 	return slices.ContainsFunc(after, func(d Diagnostic) bool {
 		isNew := !slices.ContainsFunc(before, func(old Diagnostic) bool { return old.Summary == d.Summary && old.Line == d.Line })
 		return d.File == file || isNew && d.Severity != diag.Note
@@ -109,7 +109,7 @@ func (p *Policy) recording(r Recording) (replay.Recording, diag.List, error) {
 func (r Recording) staged() (staged replay.Recording, err error) {
 	staged.Source, staged.Profiles = usage.Source{Paths: r.Paths, Stdin: r.Stdin, Progress: r.Progress}, r.Profiles
 	if r.Mode != "" {
-		staged.Mode, err = client.ParseMode(r.Mode)
+		staged.Mode, err = catalog.ParseMode(r.Mode)
 	}
 	return staged, err
 }

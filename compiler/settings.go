@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/adopt"
@@ -27,8 +28,8 @@ func readStack(files []SettingsFile) ([]client.Layer, diag.List, error) {
 		findings diag.List
 	)
 	for _, file := range files {
-		scope := client.Scope(file.Scope)
-		if !slices.Contains(client.StrongestFirst, scope) {
+		scope := catalog.Scope(file.Scope)
+		if !slices.Contains(catalog.StrongestFirst, scope) {
 			return nil, nil, fmt.Errorf("%s: the scope %q is not managed, user, project or local", file.Path, file.Scope)
 		}
 		settings, faults := settingsfile.Read(file.file(), scope)
@@ -37,7 +38,7 @@ func readStack(files []SettingsFile) ([]client.Layer, diag.List, error) {
 		}
 	}
 	slices.SortStableFunc(stack, func(a, b client.Layer) int {
-		return slices.Index(client.StrongestFirst, b.Scope) - slices.Index(client.StrongestFirst, a.Scope)
+		return slices.Index(catalog.StrongestFirst, b.Scope) - slices.Index(catalog.StrongestFirst, a.Scope)
 	})
 	return stack, findings, nil
 }

@@ -3,7 +3,7 @@ package compiler
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/trial"
@@ -59,7 +59,7 @@ func (p *Policy) Test(profiles ...string) ([]ProfileTests, []Diagnostic, error) 
 		for i, form := range b.forms {
 			if form.Resolved && (!form.Abstract() || len(form.cases) > 0) && (i == 0 || !agree) {
 				all = append(all, testsOf(form.Profile, form.cases))
-				if !agree || form.System != client.Linux {
+				if !agree || form.System != catalog.Linux {
 					all[len(all)-1].System = string(form.System)
 				}
 			}

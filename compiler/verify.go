@@ -3,7 +3,7 @@ package compiler
 import (
 	"io/fs"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/verify"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -80,7 +80,7 @@ type InstalledClient struct {
 // Verify compares a host with a build, and runs no program. The error is for a build or a root that cannot be used.
 func Verify(options VerifyOptions) (Verification, error) {
 	found, err := verify.Run(verify.Options{
-		Build: options.Build, Profile: options.Profile, Host: options.Host, Root: options.Root, System: client.System(options.System),
+		Build: options.Build, Profile: options.Profile, Host: options.Host, Root: options.Root, System: catalog.System(options.System),
 		Registry: (*text.File)(options.Registry), GuardSHA256: options.GuardSHA256, Isolated: options.Isolated,
 		Clients: convert(options.Clients, func(c InstalledClient) verify.Client { return verify.Client(c) }),
 	})

@@ -9,14 +9,14 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
 // A mutated file's deny must stop a real call unless lint says that the file is void, and explain must agree.
 func TestAMutatedFilesCanaryHoldsUnlessLintSaysItIsVoid(t *testing.T) {
 	files := slices.DeleteFunc(mutations(t, *mutationSeed, *mutationCount), func(m mutation) bool {
-		return m.Scope == client.Managed || m.Settings.Lookup(client.KeyDeny).Find(canary) == nil
+		return m.Scope == catalog.Managed || m.Settings.Lookup(catalog.KeyDeny).Find(canary) == nil
 	})
 	if *canaryCount > 0 {
 		files = files[:min(*canaryCount, len(files))]
@@ -46,7 +46,7 @@ func TestAMutatedFilesCanaryHoldsUnlessLintSaysItIsVoid(t *testing.T) {
 			holds := got.Verdict == jail.Denied && strings.Contains(got.Output, "has been denied")
 			source := compiler.Source{Path: "settings.json", Data: file.Settings.JSON()}
 			answer, err := compiler.ExplainSettings([]compiler.SettingsFile{{Source: source, Scope: string(file.Scope)}},
-				compiler.Question{Call: canary, Mode: string(client.Default)})
+				compiler.Question{Call: canary, Mode: string(catalog.Default)})
 			must(t, err)
 			if _, void := lintShape(t, file); holds == void || holds != (answer.Verdict == string(jail.Denied)) {
 				t.Errorf("%s: lint says that void is %t, explain gives %s, and the client %+v", file, void, answer.Verdict, got)

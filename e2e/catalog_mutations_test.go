@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -23,9 +24,9 @@ type mutation struct {
 	how string
 }
 
-func newMutation(scope client.Scope, settings *tree.Node, how string) mutation {
-	if block := settings.Get(client.KeyPermissions); block == nil || block.Is(tree.Object) && settings.Lookup(client.KeyDeny) == nil {
-		settings = settings.Set(client.KeyDeny, tree.NewStrings(tree.Origin{}, canary))
+func newMutation(scope catalog.Scope, settings *tree.Node, how string) mutation {
+	if block := settings.Get(catalog.KeyPermissions); block == nil || block.Is(tree.Object) && settings.Lookup(catalog.KeyDeny) == nil {
+		settings = settings.Set(catalog.KeyDeny, tree.NewStrings(tree.Origin{}, canary))
 	}
 	return mutation{client.Layer{Scope: scope, Settings: settings}, how}
 }
@@ -36,13 +37,13 @@ func (m mutation) String() string {
 
 // isRead reports whether the file's scope can set all its top-level keys.
 func (m mutation) isRead() bool {
-	return !slices.ContainsFunc(m.Settings.Fields, func(f tree.Field) bool { return !client.Root().Child(f.Name).ReadIn(m.Scope) })
+	return !slices.ContainsFunc(m.Settings.Fields, func(f tree.Field) bool { return !catalog.Root().Child(f.Name).ReadIn(m.Scope) })
 }
 
 // hasInvalidRule reports whether the client skips a rule for its text, which lint judges and the catalog does not.
 func (m mutation) hasInvalidRule() bool {
-	rules := slices.Concat(m.Settings.Lookup(client.KeyAllow).Strings(), m.Settings.Lookup(client.KeyAsk).Strings(),
-		m.Settings.Lookup(client.KeyDeny).Strings())
+	rules := slices.Concat(m.Settings.Lookup(catalog.KeyAllow).Strings(), m.Settings.Lookup(catalog.KeyAsk).Strings(),
+		m.Settings.Lookup(catalog.KeyDeny).Strings())
 	return slices.ContainsFunc(rules, func(rule string) bool {
 		return !slices.Contains([]string{canary, "Read", "WebSearch", "WebFetch"}, rule)
 	})
@@ -63,13 +64,13 @@ func validSettings(t *testing.T) (samples []*tree.Node) {
 	plain := map[string]string{
 		"boolean": "true", "number": "1", "string": `"text"`, "array<string>": `["text"]`, "map<string>": `{"a":"text"}`,
 	}
-	for _, key := range client.Keys() {
+	for _, key := range catalog.Keys() {
 		spelling, isPlain := plain[key.Type]
 		isAlone := isPlain && !strings.ContainsAny(key.Path, "[*")
 		if !isAlone || slices.ContainsFunc(samples, func(s *tree.Node) bool { return s.Lookup(key.Path) != nil }) {
 			continue
 		}
-		for _, choice := range client.Lookup(key.Path).Choices()[:min(1, len(key.Values))] {
+		for _, choice := range catalog.Lookup(key.Path).Choices()[:min(1, len(key.Values))] {
 			spelling = strings.Replace(spelling, "text", choice, 1)
 		}
 		samples = append(samples, (*tree.Node)(nil).Set(key.Path, decode(t, []byte(spelling))))
@@ -92,7 +93,7 @@ func keyOf(path []step) (key string) {
 	return key
 }
 
-func eachValue(value *tree.Node, entry *client.Entry, path []step, visit func([]step, *tree.Node, *client.Entry)) {
+func eachValue(value *tree.Node, entry *catalog.Entry, path []step, visit func([]step, *tree.Node, *catalog.Entry)) {
 	if len(path) > 0 {
 		visit(path, value, entry)
 	}
@@ -129,11 +130,11 @@ func mutations(t *testing.T, seed uint64, count int) (all []mutation) {
 		return word[:at] + "x" + word[at+1:] + strings.Repeat("x", strings.Count(word[at:at+1], "x"))
 	}
 	for _, sample := range validSettings(t) {
-		eachValue(sample, client.Root(), nil, func(path []step, value *tree.Node, _ *client.Entry) {
+		eachValue(sample, catalog.Root(), nil, func(path []step, value *tree.Node, _ *catalog.Entry) {
 			add := func(how string, settings *tree.Node) {
-				own := []client.Scope{client.User, client.Project, client.Local}[random.IntN(3)]
+				own := []catalog.Scope{catalog.User, catalog.Project, catalog.Local}[random.IntN(3)]
 				how = keyOf(path) + " " + how
-				all = append(all, newMutation(client.Managed, settings, how), newMutation(own, settings, how))
+				all = append(all, newMutation(catalog.Managed, settings, how), newMutation(own, settings, how))
 			}
 			without := changed(sample, path, nil)
 			add("removed", without)

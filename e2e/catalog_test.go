@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -24,9 +24,9 @@ var (
 	mutationSeed  = flag.Uint64("mutation-seed", 1, "chooses those files")
 )
 
-var settingsPaths = map[client.Scope]string{
-	client.Managed: jail.ManagedSettings, client.User: jail.UserSettings,
-	client.Project: jail.ProjectSettings, client.Local: jail.LocalSettings,
+var settingsPaths = map[catalog.Scope]string{
+	catalog.Managed: jail.ManagedSettings, catalog.User: jail.UserSettings,
+	catalog.Project: jail.ProjectSettings, catalog.Local: jail.LocalSettings,
 }
 
 // reading is what the client made of one file.
@@ -91,13 +91,13 @@ func lintShape(t *testing.T, file mutation) (severity string, void bool) {
 
 func TestValidSettingsCoverTheCatalogAndLoadWhole(t *testing.T) {
 	var files []mutation
-	covered := map[*client.Entry]bool{}
+	covered := map[*catalog.Entry]bool{}
 	for _, sample := range validSettings(t) {
-		eachValue(sample, client.Root(), nil, func(_ []step, _ *tree.Node, entry *client.Entry) { covered[entry] = true })
-		files = append(files, newMutation(client.Managed, sample, "as it is"))
+		eachValue(sample, catalog.Root(), nil, func(_ []step, _ *tree.Node, entry *catalog.Entry) { covered[entry] = true })
+		files = append(files, newMutation(catalog.Managed, sample, "as it is"))
 	}
-	for _, key := range client.Keys() {
-		if !covered[client.Lookup(strings.ReplaceAll(key.Path, "[]", ""))] {
+	for _, key := range catalog.Keys() {
+		if !covered[catalog.Lookup(strings.ReplaceAll(key.Path, "[]", ""))] {
 			t.Errorf("testdata/valid-settings.jsonl has no %s", key.Path)
 		}
 	}
@@ -116,9 +116,9 @@ func TestMutatedSettingsLoadAsLintSays(t *testing.T) {
 	counts := map[string]int{}
 	for i, got := range readAll(t, files) {
 		file := files[i]
-		kept, faults := client.Read(file.Layer)
+		kept, faults := catalog.Read(file.Scope, file.Layer.Settings)
 		severity, saysVoid := lintShape(t, file)
-		void := got.kept == nil && file.Scope != client.Managed
+		void := got.kept == nil && file.Scope != catalog.Managed
 		loses := file.differences(file.Settings, got.kept, nil) != ""
 		switch wrong := file.differences(kept, got.kept, faults); {
 		case void != saysVoid:
@@ -142,7 +142,7 @@ func TestMutatedSettingsLoadAsLintSays(t *testing.T) {
 
 // kinds counts a document's values by kind, which tells of empty lists and objects too.
 func kinds(settings *tree.Node) (counts [tree.Object + 1]int) {
-	eachValue(settings, nil, nil, func(_ []step, value *tree.Node, _ *client.Entry) { counts[value.Kind]++ })
+	eachValue(settings, nil, nil, func(_ []step, value *tree.Node, _ *catalog.Entry) { counts[value.Kind]++ })
 	return counts
 }
 
@@ -158,8 +158,8 @@ func outcomeOf(void, loses bool) string {
 
 // isUnseen reports whether a fault's effect cannot be seen in what the client has loaded: it carries unknown
 // keys along, as it does values that it judges only when it uses them.
-func isUnseen(fault client.Fault) bool {
-	return fault.Loss.Extent == client.LosesNothing || fault.Loss.Varies || isRewritten(fault.Loss.Key)
+func isUnseen(fault catalog.Fault) bool {
+	return fault.Loss.Extent == catalog.LosesNothing || fault.Loss.Varies || isRewritten(fault.Loss.Key)
 }
 
 // isRewritten reports whether the client holds a key in a form of its own, which is then not compared.
@@ -172,13 +172,13 @@ func isRewritten(key string) bool {
 
 // differences describes the values of want that got lacks or has otherwise, and the reverse. Given faults, it passes
 // over the keys that they call unknown or out of scope, which the client may strip, and those for which it reads something that varies.
-func (m mutation) differences(want, got *tree.Node, faults []client.Fault) string {
+func (m mutation) differences(want, got *tree.Node, faults []catalog.Fault) string {
 	a, b := leaves(want), leaves(got)
 	var found []string
 	for _, leaf := range slices.Concat(a, b) {
-		excused := slices.ContainsFunc(faults, func(f client.Fault) bool {
-			isUnread := f.Kind == client.UnknownKey || f.Kind == client.WrongScope
-			return isUnread && leaf.isUnder(f.Key) && f.Loss.Extent == client.LosesNothing ||
+		excused := slices.ContainsFunc(faults, func(f catalog.Fault) bool {
+			isUnread := f.Kind == catalog.UnknownKey || f.Kind == catalog.WrongScope
+			return isUnread && leaf.isUnder(f.Key) && f.Loss.Extent == catalog.LosesNothing ||
 				f.Loss.Varies && leaf.isUnder(f.Loss.Key)
 		})
 		switch {
@@ -205,11 +205,11 @@ func (l leaf) isUnder(key string) bool { return l.key == key || strings.HasPrefi
 func (l leaf) isAddedByClient(written *tree.Node) bool {
 	mentions := func(name string) bool { return strings.Contains(written.String(), `"`+name+`":`) }
 	switch l.key {
-	case client.KeyDeniedDomains:
+	case catalog.KeyDeniedDomains:
 		return written.Lookup("sandbox.network.deny") != nil
-	case client.KeyDenyRead, client.KeyDenyWrite, "sandbox.filesystem.allowWrite":
-		return slices.ContainsFunc(written.Lookup(client.KeyFilesystem).Members(), func(f tree.Field) bool {
-			return isRewritten(client.KeyFilesystem + "." + f.Name)
+	case catalog.KeyDenyRead, catalog.KeyDenyWrite, "sandbox.filesystem.allowWrite":
+		return slices.ContainsFunc(written.Lookup(catalog.KeyFilesystem).Members(), func(f tree.Field) bool {
+			return isRewritten(catalog.KeyFilesystem + "." + f.Name)
 		})
 	case "sandbox.network.covers":
 		return mentions("covers") && !written.Lookup("sandbox.network").Is(tree.Object)
@@ -226,11 +226,11 @@ func leaves(settings *tree.Node) (found []leaf) {
 		object, _ := tree.Decode([]byte(spelt))
 		settings = settings.Set("attribution", object)
 	}
-	eachValue(settings, client.Root(), nil, func(path []step, value *tree.Node, entry *client.Entry) {
+	eachValue(settings, catalog.Root(), nil, func(path []step, value *tree.Node, entry *catalog.Entry) {
 		key := respelt.Replace(keyOf(path))
 		// The client turns the first into the timeout, caps the second, and uses the third up.
 		isKept := !slices.Contains([]string{"request_timeout_ms", "retries", "managedSourcesBehavior"}, tree.LastName(key))
-		admitsNone := entry.Has(client.Allowlist) || entry.Is(client.Alternatives)
+		admitsNone := entry.Has(catalog.Allowlist) || entry.Is(catalog.Alternatives)
 		if isKept && (value.Kind < tree.List || value.Is(tree.List) && value.IsEmpty() && admitsNone) {
 			found = append(found, leaf{key, value.String()})
 		}
@@ -242,7 +242,7 @@ func leaves(settings *tree.Node) (found []leaf) {
 func TestDoctorComplainsOfNoMutationThatLintPasses(t *testing.T) {
 	// A drop-in that names a helper would replace the policy, or keep the client from starting.
 	files := slices.DeleteFunc(mutations(t, *mutationSeed, *mutationCount), func(m mutation) bool {
-		return m.Scope != client.Managed || strings.Contains(m.Settings.String(), "policyHelper")
+		return m.Scope != catalog.Managed || strings.Contains(m.Settings.String(), "policyHelper")
 	})
 	complained := 0
 	for batch := range slices.Chunk(files, 400) {
@@ -269,26 +269,26 @@ func TestDoctorComplainsOfNoMutationThatLintPasses(t *testing.T) {
 
 // What the client says it has loaded is what it enforces.
 func TestAVoidFileLosesItsDeny(t *testing.T) {
-	files := map[client.Scope]struct {
+	files := map[catalog.Scope]struct {
 		fault   string
 		verdict jail.Verdict
 	}{
-		client.Managed: {`"statusLine":{"command":"date"}`, jail.Denied},
-		client.User:    {`"subagentStatusLine":{"command":"date"}`, jail.Denied},
-		client.Project: {`"statusLine":{"command":"date"}`, jail.Ran},
-		client.Local:   {`"hook":{"PreToolUse":[{"hooks":[]}]}`, jail.Ran},
+		catalog.Managed: {`"statusLine":{"command":"date"}`, jail.Denied},
+		catalog.User:    {`"subagentStatusLine":{"command":"date"}`, jail.Denied},
+		catalog.Project: {`"statusLine":{"command":"date"}`, jail.Ran},
+		catalog.Local:   {`"hook":{"PreToolUse":[{"hooks":[]}]}`, jail.Ran},
 	}
 	j := jail.Jail{Client: clientBinary(t), Files: map[string][]byte{}}
 	var calls []jail.Call
 	var stack []compiler.SettingsFile
-	for _, scope := range client.StrongestFirst {
+	for _, scope := range catalog.StrongestFirst {
 		data := fmt.Appendf(nil, `{%s,"permissions":{"deny":["Bash(echo %s)"]}}`, files[scope].fault, scope)
 		j.Files[settingsPaths[scope]], calls = data, append(calls, bash("echo "+string(scope)))
 		source := compiler.Source{Path: string(scope) + ".json", Data: data}
 		stack = append(stack, compiler.SettingsFile{Source: source, Scope: string(scope)})
 	}
 	for i, got := range converse(t, j, calls...).Outcomes {
-		scope := client.StrongestFirst[i]
+		scope := catalog.StrongestFirst[i]
 		answer, err := compiler.ExplainSettings(stack, compiler.Question{Call: "Bash(echo " + string(scope) + ")"})
 		if must(t, err); got.Verdict != files[scope].verdict || answer.Verdict != string(got.Verdict) {
 			t.Errorf("%s: the client gives %s and explain %s, want %s", scope, got.Verdict, answer.Verdict, files[scope].verdict)

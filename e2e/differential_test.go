@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -32,7 +33,7 @@ var (
 // row is a line of a table of calls. With -settings, only its call counts.
 type row struct {
 	ID      string          `json:"id"`
-	Mode    client.Mode     `json:"mode"`
+	Mode    catalog.Mode    `json:"mode"`
 	Managed json.RawMessage `json:"managed,omitempty"`
 	User    json.RawMessage `json:"user,omitempty"`
 	Project json.RawMessage `json:"project,omitempty"`
@@ -51,19 +52,19 @@ type batch struct {
 
 func policyOf(t testing.TB, settings map[string][]byte) *permission.Policy {
 	var layers []client.Layer
-	for _, scope := range slices.Backward(client.StrongestFirst) {
+	for _, scope := range slices.Backward(catalog.StrongestFirst) {
 		if document := settings[string(scope)]; document != nil {
 			node, err := tree.Decode(document)
 			must(t, err)
 			layers = append(layers, client.Layer{Scope: scope, Settings: node})
 		}
 	}
-	return permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, layers, nil))
+	return permission.New(permission.ExamplePlace, client.NewView(catalog.AnySystem, layers, nil))
 }
 
 // modeAt goes round the modes, with the default one three times as often as another.
-func modeAt(i int) client.Mode {
-	modes := slices.Concat(client.Modes, []client.Mode{client.Default, client.Default})
+func modeAt(i int) catalog.Mode {
+	modes := slices.Concat(catalog.Modes, []catalog.Mode{catalog.Default, catalog.Default})
 	return modes[i%len(modes)]
 }
 
@@ -123,7 +124,7 @@ func writtenBatches(rows []row) (batches []*batch) {
 		settings := map[string][]byte{}
 		for i, document := range []json.RawMessage{r.Managed, r.Local, r.Project, r.User} {
 			if document != nil {
-				settings[string(client.StrongestFirst[i])] = document
+				settings[string(catalog.StrongestFirst[i])] = document
 			}
 		}
 		key := fmt.Sprintf("%s %s", r.Mode, settings)

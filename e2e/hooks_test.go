@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
@@ -75,7 +75,7 @@ func TestTheClientHasEveryListedVariable(t *testing.T) {
 		}
 	}
 	compound := regexp.MustCompile(`^[A-Z]{2,}_`)
-	for _, name := range client.VariableNames() {
+	for _, name := range catalog.VariableNames() {
 		if compound.MatchString(name) && !bytes.Contains(names, []byte(name)) {
 			t.Errorf("the client lacks %s", name)
 		}

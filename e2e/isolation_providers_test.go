@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
@@ -43,7 +43,7 @@ func TestEgressHasTheHostsThatEachProviderCalls(t *testing.T) {
 		"foundry":      {"ANTHROPIC_FOUNDRY_AUTH_TOKEN"},
 		"vertex":       {"ANTHROPIC_VERTEX_PROJECT_ID"},
 	} {
-		provider := client.ProviderNamed(name)
+		provider := catalog.ProviderNamed(name)
 		out := compileHCL(t, fmt.Sprintf(`profile "p" {
 			targets = ["sandbox-runtime"]
 			isolation {

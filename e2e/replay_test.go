@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
@@ -16,7 +16,7 @@ import (
 func TestStartersPassOnTheClient(t *testing.T) {
 	t.Parallel()
 	wantOutcome(t, run(t, ccfleet("test", filepath.Join(repository, "profiles"), "--client", clientBinary(t))),
-		0, "Client: "+client.Version, "[1/", "The client agrees.")
+		0, "Client: "+catalog.Version, "[1/", "The client agrees.")
 }
 
 func TestClientsDisagreementsAreReported(t *testing.T) {
@@ -60,7 +60,7 @@ func findPowerShell(t *testing.T) {
 
 func TestReplayParsesPowerShellAndRunsNone(t *testing.T) {
 	findPowerShell(t)
-	session := live.Session{Client: clientBinary(t), Mode: client.Default}
+	session := live.Session{Client: clientBinary(t), Mode: catalog.Default}
 	// The client approves this only once PowerShell has parsed it.
 	outcomes, err := session.Run(deadline(t), []permission.Call{permission.NewCall("PowerShell", "Write-Output 42")})
 	if must(t, err); outcomes[0].Verdict != permission.Allow || strings.Contains(outcomes[0].Output, "42") {

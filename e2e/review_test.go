@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -55,7 +55,7 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
 		}
 		for side, managed := range settings {
 			outcomes, err := live.Session{
-				Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: client.Mode(mode),
+				Client: clientBinary(t), Settings: map[string][]byte{"managed": managed}, Mode: catalog.Mode(mode),
 			}.Run(deadline(t), calls)
 			must(t, err)
 			for i, w := range witnesses {

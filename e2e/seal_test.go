@@ -15,7 +15,7 @@ import (
 
 	"github.com/creack/pty"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
@@ -195,10 +195,10 @@ func TestSealClosesWhatItClaims(t *testing.T) {
 	out := compileHCL(t, "profile \"open\" {\n"+confining+"\n}\nprofile \"sealed\" {\nextends = \"open\"\nseal = true\n}")
 	open, sealed := readFile(t, out, "open", "managed-settings.json"), readFile(t, out, "sealed", "managed-settings.json")
 	spies, routes := spyDirectory(t), sealRoutes()
-	for _, door := range client.Doors() {
-		t.Run(door.Name, func(t *testing.T) {
+	for _, loophole := range catalog.Loopholes() {
+		t.Run(loophole.Name, func(t *testing.T) {
 			t.Parallel()
-			r, known := routes[door.Name]
+			r, known := routes[loophole.Name]
 			if !known {
 				t.Fatal("no route tries this door")
 			}
@@ -206,13 +206,13 @@ func TestSealClosesWhatItClaims(t *testing.T) {
 			if r.confined {
 				sign = "ran"
 			}
-			if door.Value != nil {
-				if left, _ := r.leak(t, open, spies, door.FromRepository); !strings.Contains(left, sign) {
+			if loophole.Value != nil {
+				if left, _ := r.leak(t, open, spies, loophole.FromRepository); !strings.Contains(left, sign) {
 					t.Errorf("control: without seal the route left %q", left)
 				}
 			}
-			left, works := r.leak(t, sealed, spies, door.FromRepository)
-			if ran := strings.Contains(left, secret) || strings.Contains(left, "ran\n"); ran != (door.Value == nil) || !ran && !works {
+			left, works := r.leak(t, sealed, spies, loophole.FromRepository)
+			if ran := strings.Contains(left, secret) || strings.Contains(left, "ran\n"); ran != (loophole.Value == nil) || !ran && !works {
 				t.Errorf("under seal the route left %q, and a harmless command worked: %t", left, works)
 			}
 		})

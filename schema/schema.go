@@ -4,13 +4,13 @@ package schema
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 //go:generate go run ./internal/sdkdiff
 
 // ClientVersion is the client release that the keys were recorded from.
-const ClientVersion = client.Version
+const ClientVersion = catalog.Version
 
 // Key describes one settings key. An empty field means unknown or unrestricted.
 type Key struct {
@@ -39,7 +39,7 @@ type Key struct {
 // Keys returns every known key, parents before their children.
 func Keys() []Key {
 	var keys []Key
-	for _, k := range client.Keys() {
+	for _, k := range catalog.Keys() {
 		keys = append(keys, Key{
 			Path: k.Path, Type: k.Type, Values: slices.Clone(k.Values), Scopes: slices.Clone(k.Scopes), Since: k.Since,
 			Direction: k.Direction, SideDoorOf: slices.Clone(k.SideDoorOf), Lock: k.Lock, Published: k.Published,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -28,7 +28,7 @@ and URLs stay, so read the result before you hand it in.`,
   ccfleet calls /var/log/otel | gzip >calls.jsonl.gz`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if _, err := client.ParseMode(mode); mode != "" && err != nil {
+			if _, err := catalog.ParseMode(mode); mode != "" && err != nil {
 				return err
 			}
 			out := bufio.NewWriter(cmd.OutOrStdout())

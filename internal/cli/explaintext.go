@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -39,7 +39,7 @@ func describeForms(some, all []compiler.Form) string {
 		systems = map[string][]string{}
 		for _, form := range forms {
 			profiles = append(profiles, form.Profile)
-			systems[form.Profile] = append(systems[form.Profile], client.System(form.System).Name())
+			systems[form.Profile] = append(systems[form.Profile], catalog.System(form.System).Name())
 		}
 		return slices.Compact(slices.Sorted(slices.Values(profiles))), systems
 	}

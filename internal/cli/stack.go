@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -38,7 +38,7 @@ func (f *stackFlags) names() []string {
 func (f *stackFlags) find() ([]settingsfile.Found, error) {
 	files, err := settingsfile.Managed(f.managed)
 	for _, file := range []settingsfile.Found{
-		{Path: f.user, Scope: client.User}, {Path: f.project, Scope: client.Project}, {Path: f.local, Scope: client.Local},
+		{Path: f.user, Scope: catalog.User}, {Path: f.project, Scope: catalog.Project}, {Path: f.local, Scope: catalog.Local},
 	} {
 		if file.Path != "" {
 			files = append(files, file)
@@ -64,7 +64,7 @@ func (f *scopeFlag) register(cmd *cobra.Command) {
 
 func (f *scopeFlag) finder(cmd *cobra.Command) settingsfile.Finder {
 	return settingsfile.Finder{
-		Scope: client.Scope(f.value),
+		Scope: catalog.Scope(f.value),
 		Assumed: func(path string) {
 			cmd.PrintErrf("Reading %s as managed settings; --scope says otherwise.\n", render.Printable(text.ShownName(path)))
 		},

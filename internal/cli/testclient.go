@@ -15,7 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -49,7 +49,7 @@ type job struct {
 func (t clientTrial) run(ctx context.Context, suites []compiler.ProfileTests) (diag.List, error) {
 	var jobs []*job
 	for i := range suites {
-		if suites[i].System != string(client.Windows) {
+		if suites[i].System != string(catalog.Windows) {
 			jobs = append(jobs, t.jobs(&suites[i])...)
 		}
 	}
@@ -88,12 +88,12 @@ func (t clientTrial) jobs(s *compiler.ProfileTests) []*job {
 		if open[key] == nil || len(open[key].cases) == live.MostCalls {
 			settings := map[string][]byte{}
 			for scope, document := range s.Settings {
-				if scope == string(client.Managed) || slices.Contains(c.With, scope) {
+				if scope == string(catalog.Managed) || slices.Contains(c.With, scope) {
 					settings[scope] = document
 				}
 			}
 			open[key] = &job{
-				Session: live.Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: client.Mode(c.Mode)}, suite: s,
+				Session: live.Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: catalog.Mode(c.Mode)}, suite: s,
 			}
 			jobs = append(jobs, open[key])
 		}
@@ -146,7 +146,7 @@ func askClient(cmd *cobra.Command, trial clientTrial, suites []compiler.ProfileT
 		return nil, fmt.Errorf("cannot run %s in a jail: %w", trial.Client, err)
 	}
 	cmd.PrintErrln("Client:", render.Printable(version))
-	if slices.ContainsFunc(suites, func(s compiler.ProfileTests) bool { return s.System == string(client.Windows) }) {
+	if slices.ContainsFunc(suites, func(s compiler.ProfileTests) bool { return s.System == string(catalog.Windows) }) {
 		cmd.PrintErrln("Settings that are only for Windows are not tried on this client.")
 	}
 	trial.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }

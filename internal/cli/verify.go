@@ -17,7 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -93,7 +93,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 	}
 	output.register(cmd, "jamf", "intune")
 	flags.system.register(cmd, "system", "", "the system to check (default this machine's, or the one that --root looks like)",
-		string(client.Linux), string(client.MacOS), string(client.Windows))
+		string(catalog.Linux), string(catalog.MacOS), string(catalog.Windows))
 	cmd.Flags().StringVar(&flags.profile, "profile", "", "the `profile` that the host should run (default the one in its stamp)")
 	cmd.Flags().StringVar(&flags.dist, "dist", "dist", "the build: a `directory` that compile wrote")
 	cmd.Flags().StringVar(&flags.root, "root", "/", "look below this `directory`")
@@ -161,7 +161,7 @@ func (f *verifyFlags) options(cmd *cobra.Command) (options compiler.VerifyOption
 		if registry, err = settingsfile.ThisRegistry(); err != nil {
 			return options, err
 		}
-		if options.System == string(client.Linux) && f.registry == "" {
+		if options.System == string(catalog.Linux) && f.registry == "" {
 			registry = queryRegistry(cmd.Context(), wslRegistryTool)
 		}
 	}
@@ -192,7 +192,7 @@ func askVersion(ctx context.Context, program string) (string, error) {
 		return "", err
 	}
 	words := strings.Fields(string(answer))
-	if i := slices.IndexFunc(words, client.IsVersion); i >= 0 {
+	if i := slices.IndexFunc(words, catalog.IsVersion); i >= 0 {
 		return words[i], nil
 	}
 	return "", errors.New("--version printed no version")
@@ -204,7 +204,7 @@ func (c compliance) outcome() string {
 		lines = append(lines, fmt.Sprintf("It was installed from revision %s.", c.Stamp.Revision))
 	}
 	for _, client := range c.Clients {
-		lines = append(lines, fmt.Sprintf("The client %s is %s.", client.Path, cmp.Or(client.Version, "of an unknown version")))
+		lines = append(lines, fmt.Sprintf("The client %s is %s.", client.Path, cmp.Or(catalog.Version, "of an unknown version")))
 	}
 	if len(c.Clients) == 0 {
 		lines = append(lines, "No client was found, so no version was checked; --client names one.")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 func version(release string) string {
@@ -21,7 +21,7 @@ func versionCommand() *cobra.Command {
 		Short: "Print ccfleet's version, and the client release that it was measured against",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "ccfleet %s, for Claude Code %s\n", cmd.Root().Version, client.Version)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "ccfleet %s, for Claude Code %s\n", cmd.Root().Version, catalog.Version)
 			return err
 		},
 	}

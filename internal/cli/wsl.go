@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -17,7 +17,7 @@ const wslRegistryTool = "/mnt/c/Windows/System32/reg.exe"
 func queryRegistry(ctx context.Context, tool string) *text.File {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	policy := &text.File{Path: `HKLM\` + client.RegistryKey}
+	policy := &text.File{Path: `HKLM\` + catalog.RegistryKey}
 	query := exec.CommandContext(ctx, tool, "query", policy.Path, "/v", "Settings")
 	query.WaitDelay = time.Second
 	answer, err := query.Output()

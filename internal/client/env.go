@@ -3,37 +3,64 @@ package client
 import (
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Variables that change what the client does.
-const (
-	// EnvScrub makes it run each command in a full sandbox of its own, which cannot be nested.
-	EnvScrub = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"
-	// EnvPowerShell gives it its PowerShell tool.
-	EnvPowerShell = "CLAUDE_CODE_USE_POWERSHELL_TOOL"
-)
-
-// steeringEnv holds names, and prefixes that end in "*".
-var steeringEnv = sync.OnceValue(func() []string { return strings.Fields(readData("steering-env.txt")) })
-
-// SteersClient reports whether an environment variable changes what the client or its shell runs or trusts.
-// Case is ignored, as it is on Windows and for the proxy variables.
-func SteersClient(name string) bool {
-	name = strings.ToUpper(name)
-	return slices.ContainsFunc(steeringEnv(), func(listed string) bool { return pattern.MatchStars(listed, name) })
-}
-
 // Env returns the variables that the settings set, by name, or nil.
-func (v *View) Env() *tree.Node { return v.joined.Get(KeyEnv) }
+func (v *View) Env() *tree.Node { return v.joined.Get(catalog.KeyEnv) }
 
 // SwitchedOn returns a variable's value if the client reads it as true, or else nil.
 func (v *View) SwitchedOn(variable string) *tree.Node {
-	if value := v.Env().Get(variable); value != nil && spells(onWords, value.Text) {
+	if value := v.Env().Get(variable); value != nil && catalog.IsOn(value.Text) {
 		return value
 	}
 	return nil
+}
+
+// Telemetry is what the client exports about its work.
+type Telemetry struct {
+	// Switch is the value that turns it on, or nil.
+	Switch *tree.Node
+	// Signals are such as "metrics" and "logs", and Contents what the events disclose beyond their usual fields.
+	Signals, Endpoints, Contents []string
+}
+
+// Telemetry returns what the settings have the client export.
+func (v *View) Telemetry() Telemetry {
+	t := Telemetry{Switch: v.SwitchedOn(catalog.EnvTelemetry)}
+	for _, field := range v.Env().SortedMembers() {
+		name, isOTEL := strings.CutPrefix(field.Name, "OTEL_")
+		signal, isExporter := strings.CutSuffix(name, "_EXPORTER")
+		switch content, isContent := strings.CutPrefix(name, "LOG_"); {
+		case !isOTEL || t.Switch == nil || catalog.IsNoExporter(field.Value.Text):
+		case isExporter:
+			t.Signals = append(t.Signals, strings.ToLower(signal))
+		case strings.HasSuffix(name, "_ENDPOINT"):
+			t.Endpoints = append(t.Endpoints, field.Value.Text)
+		case isContent && !catalog.IsOff(field.Value.Text):
+			t.Contents = append(t.Contents, strings.ToLower(strings.ReplaceAll(content, "_", " ")))
+		}
+	}
+	return t
+}
+
+// IdleExporter returns the name of a variable that picks an exporter while telemetry is off, or "".
+func (v *View) IdleExporter() string {
+	for _, field := range v.Env().Members() {
+		known := catalog.LookupVariable(field.Name)
+		if known != nil && known.Kind == catalog.Choices && !catalog.IsNoExporter(field.Value.Text) && v.Env().Get(catalog.EnvTelemetry) == nil {
+			return field.Name
+		}
+	}
+	return ""
+}
+
+// IdleTelemetry returns the value that switches telemetry on, if no variable picks an exporter.
+func (v *View) IdleTelemetry() *tree.Node {
+	if slices.ContainsFunc(v.Env().Members(), func(field tree.Field) bool { return strings.HasSuffix(field.Name, "_EXPORTER") }) {
+		return nil
+	}
+	return v.SwitchedOn(catalog.EnvTelemetry)
 }

@@ -3,6 +3,7 @@ package client
 import (
 	"testing"
 
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -15,7 +16,7 @@ func groupOf(args ...string) *tree.Node {
 	for i, arg := range args {
 		nodes = append(nodes, tree.NewString(arg, onLine(i+1)))
 	}
-	return NewGuardGroup(onLine(0), nodes)
+	return catalog.NewGuardGroup(onLine(0), nodes)
 }
 
 func settingsOf(groups ...*tree.Node) *tree.Node {
@@ -57,5 +58,5 @@ func TestWhichGuardsJudgeACall(t *testing.T) {
 }
 
 func judge(settings *tree.Node, tool string) (guard.Action, *tree.Node) {
-	return JudgeByGuards(ManagedView(AnySystem, settings).Guards(), guard.Call{Tool: tool, Command: "sudo id"})
+	return JudgeByGuards(ManagedView(catalog.AnySystem, settings).Guards(), guard.Call{Tool: tool, Command: "sudo id"})
 }

@@ -2,54 +2,19 @@ package client
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Mode is a permission mode.
-type Mode string
-
-// The modes.
-const (
-	Default     Mode = "default"
-	AcceptEdits Mode = "acceptEdits"
-	Plan        Mode = "plan"
-	DontAsk     Mode = "dontAsk"
-	Auto        Mode = "auto"
-	Bypass      Mode = "bypassPermissions"
-)
-
-// manual is the client's other name for Default.
-const manual = "manual"
-
-// Modes lists every mode.
-var Modes = []Mode{Default, AcceptEdits, Plan, DontAsk, Auto, Bypass}
-
-// ParseMode accepts a mode's name, or the client's alias "manual".
-func ParseMode(name string) (Mode, error) {
-	if name == manual {
-		return Default, nil
-	}
-	if slices.Contains(Modes, Mode(name)) {
-		return Mode(name), nil
-	}
-	var names []string
-	for _, mode := range Modes {
-		names = append(names, string(mode))
-	}
-	return "", fmt.Errorf("there is no mode %q. %s", name, text.Suggest(name, names))
-}
-
-var modeLocks = map[Mode][]string{Bypass: {KeyBypassLock}, Auto: {KeyAutoLock, KeyTopAutoLock}}
+var modeLocks = map[catalog.Mode][]string{catalog.Bypass: {catalog.KeyBypassLock}, catalog.Auto: {catalog.KeyAutoLock, catalog.KeyTopAutoLock}}
 
 // ModeLock returns the setting that switches a mode off. Its value is nil if the mode is open.
-func (v *View) ModeLock(mode Mode) Setting {
+func (v *View) ModeLock(mode catalog.Mode) Setting {
 	for _, key := range modeLocks[mode] {
 		// In managed settings the client takes a mistaken true for "disable".
-		if lock := cmp.Or(ifTrue(v.managed.Lookup(key)), v.anyScope(key, Disable)); lock != nil {
+		if lock := cmp.Or(ifTrue(v.managed.Lookup(key)), v.anyScope(key, catalog.Disable)); lock != nil {
 			return Setting{key, lock}
 		}
 	}
@@ -57,56 +22,44 @@ func (v *View) ModeLock(mode Mode) Setting {
 }
 
 // Permits reports whether a session can be in that mode.
-func (v *View) Permits(mode Mode) bool { return v.ModeLock(mode).Value == nil }
+func (v *View) Permits(mode catalog.Mode) bool { return v.ModeLock(mode).Value == nil }
 
 // Modes returns the modes that a session can be in.
-func (v *View) Modes() []Mode {
-	return slices.DeleteFunc(slices.Clone(Modes), func(mode Mode) bool { return !v.Permits(mode) })
+func (v *View) Modes() []catalog.Mode {
+	return slices.DeleteFunc(slices.Clone(catalog.Modes), func(mode catalog.Mode) bool { return !v.Permits(mode) })
 }
 
 // DefaultMode returns the mode that the settings ask for, and the value that does. The client may not grant it.
-func (v *View) DefaultMode() (Mode, *tree.Node) { return ModeIn(v.joined) }
-
-// ModeIn is DefaultMode for one document. The mode is empty if there is none, and may be no real one.
-func ModeIn(settings *tree.Node) (Mode, *tree.Node) {
-	value := settings.Lookup(KeyDefaultMode)
-	switch {
-	case value == nil:
-		return "", nil
-	case value.Str() == manual:
-		return Default, value
-	}
-	return Mode(cmp.Or(value.Text, value.String())), value
-}
+func (v *View) DefaultMode() (catalog.Mode, *tree.Node) { return catalog.ModeIn(v.joined) }
 
 // Grant returns the mode that a session gets when it asks for one: the same, or Default if that is switched off or empty.
-func (v *View) Grant(requested Mode) Mode {
+func (v *View) Grant(requested catalog.Mode) catalog.Mode {
 	if requested == "" || !v.Permits(requested) {
-		return Default
+		return catalog.Default
 	}
 	return requested
 }
 
 // StartingMode is Grant, but lets the settings choose for a session that asks for no mode.
-func (v *View) StartingMode(requested Mode) Mode {
+func (v *View) StartingMode(requested catalog.Mode) catalog.Mode {
 	if requested != "" {
 		return v.Grant(requested)
 	}
-	for _, scope := range StrongestFirst {
+	for _, scope := range catalog.StrongestFirst {
 		// The client passes over a name that it does not know, or does not take from that scope.
-		if mode, _ := ModeIn(v.of(scope)); slices.Contains(Modes, mode) {
-			if only := Lookup(KeyDefaultMode).ValueScopes(string(mode)); only == nil || slices.Contains(only, string(scope)) {
+		if mode, _ := catalog.ModeIn(v.of(scope)); slices.Contains(catalog.Modes, mode) {
+			if only := catalog.Lookup(catalog.KeyDefaultMode).ValueScopes(string(mode)); only == nil || slices.Contains(only, string(scope)) {
 				return v.Grant(mode)
 			}
 		}
 	}
-	return Default
+	return catalog.Default
 }
 
 // Classifies reports whether auto mode's model stands in for a person, as it does in plan mode too.
-func (v *View) Classifies(requested Mode) bool {
+func (v *View) Classifies(requested catalog.Mode) bool {
 	mode := v.StartingMode(requested)
-	return mode == Auto || mode == Plan && v.Permits(Auto) && v.anyScope(KeyAutoDuringPlan, "false") == nil
+	return mode == catalog.Auto || mode == catalog.Plan && v.Permits(catalog.Auto) && v.anyScope(catalog.KeyAutoDuringPlan, "false") == nil
 }
 
 // ClassifiesAllShell reports whether that model also takes the commands that narrow allow rules match.
@@ -115,4 +68,24 @@ func (v *View) ClassifiesAllShell() bool {
 }
 
 // RefusesPrompts reports whether a call that would prompt is denied instead.
-func (v *View) RefusesPrompts() bool { return v.anyScope(KeyRefusePrompts, "true") != nil }
+func (v *View) RefusesPrompts() bool { return v.anyScope(catalog.KeyRefusePrompts, "true") != nil }
+
+// ReadBlock returns the value that confines reads to the working directories, or nil.
+func (v *View) ReadBlock() *tree.Node { return v.anyScope(catalog.KeyBlockReads, "true") }
+
+// WriteBlock returns the value that confines writes to the working directories, or nil.
+func (v *View) WriteBlock() *tree.Node { return v.anyScope(catalog.KeyBlockWrites, "true") }
+
+// Directories returns the working directories besides the project, as written: all of them, and those that count for writes.
+// A repository cannot widen the directories to which reads or writes are confined.
+func (v *View) Directories() (all, writable []string) {
+	all = v.Written(catalog.KeyDirectories).Strings()
+	if v.ReadBlock() == nil && v.WriteBlock() == nil {
+		return all, all
+	}
+	writable = catalog.Root().Merge(v.user, v.managed).Lookup(catalog.KeyDirectories).Strings()
+	if v.ReadBlock() != nil {
+		return writable, writable
+	}
+	return all, writable
+}

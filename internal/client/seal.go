@@ -1,96 +1,65 @@
 package client
 
 import (
-	"sync"
-
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Door is a way for people's own files to run a program that neither the sandbox nor a hook sees. It is a line of data/seal.tsv.
-type Door struct {
-	Name string
-	// FromRepository is set if a cloned repository can use it. A person can use them all.
-	FromRepository bool
-	// Key is the managed key that closes it, or empty if there is none.
-	Key string
-	// Value closes it without stopping work. It is nil if no one value suits every machine.
-	Value *tree.Node
-
-	onWindows bool
-}
-
-// Doors returns the measured doors. The caller must not change them.
-var Doors = sync.OnceValue(func() (doors []*Door) {
-	for _, cell := range readTable("seal.tsv") {
-		value, _ := tree.Decode([]byte(cell[3])) // an empty cell gives none
-		doors = append(doors, &Door{cell[0], cell[1] == "repository", cell[2], value, cell[4] != "no"})
-	}
-	return doors
-})
-
-// OpenDoors returns the doors that the managed settings leave open: those that a value would close, and those that none would.
-func (v *View) OpenDoors() (closable, lasting []*Door) {
-	for _, door := range Doors() {
+// OpenLoopholes returns the doors that the managed settings leave open: those that a value would close, and those that none would.
+func (v *View) OpenLoopholes() (closable, lasting []*catalog.Loophole) {
+	for _, loophole := range catalog.Loopholes() {
 		switch {
-		case v.closes(door):
-		case door.Value == nil:
-			lasting = append(lasting, door)
+		case v.closes(loophole):
+		case loophole.Value == nil:
+			lasting = append(lasting, loophole)
 		default:
-			closable = append(closable, door)
+			closable = append(closable, loophole)
 		}
 	}
 	return closable, lasting
 }
 
-// DoorNames returns the name of each.
-func DoorNames(doors []*Door) (names []string) {
-	for _, door := range doors {
-		names = append(names, door.Name)
-	}
-	return names
-}
-
-func (v *View) closes(door *Door) bool {
-	value := v.managed.Lookup(door.Key)
+func (v *View) closes(loophole *catalog.Loophole) bool {
+	value := v.managed.Lookup(loophole.Key)
 	switch {
-	case v.system == Windows && !door.onWindows:
+	case v.system == catalog.Windows && !loophole.OnWindows:
 		return true
-	case door.Key == KeyPluginsOnly:
+	case loophole.Key == catalog.KeyPluginsOnly:
 		return v.ShutsOutOwnServers()
-	case door.Key == KeyMarketplacesOnly:
-		return v.allowedMarketplaces() != nil
-	case door.Value.IsTrue():
+	case loophole.Key == catalog.KeyMarketplacesOnly:
+		return v.MarketplaceLimit() != nil
+	case loophole.Value.IsTrue():
 		return value.IsTrue()
 	}
 	return value != nil // any managed value beats a person's
 }
 
-// DoorOpener returns the managed value that keeps Seal from closing a door, which may be nil.
-func (v *View) DoorOpener(door *Door) Setting {
-	if allowed := v.managed.Get(KeyAllowedServers); door.Key == KeyPluginsOnly && allowed != nil {
-		return Setting{KeyAllowedServers, allowed}
+// LoopholeOpener returns the managed value that keeps Seal from closing a door, which may be nil.
+func (v *View) LoopholeOpener(loophole *catalog.Loophole) Setting {
+	if allowed := v.managed.Get(catalog.KeyAllowedServers); loophole.Key == catalog.KeyPluginsOnly && allowed != nil {
+		return Setting{catalog.KeyAllowedServers, allowed}
 	}
-	return Setting{door.Key, v.managed.Lookup(door.Key)}
+	return Setting{loophole.Key, v.managed.Lookup(loophole.Key)}
 }
 
 // Seal returns the managed values that close the open doors, to be merged in. It overrides nothing that the settings write.
-func (v *View) Seal(origin func(*Door) tree.Origin) (values *tree.Node) {
-	closable, _ := v.OpenDoors()
-	for _, door := range closable {
-		value := *door.Value
-		value.Origin = origin(door)
-		switch opener := v.DoorOpener(door); {
-		case opener.Key == KeyAllowedServers:
+func (v *View) Seal(origin func(*catalog.Loophole) tree.Origin) (values *tree.Node) {
+	closable, _ := v.OpenLoopholes()
+	for _, loophole := range closable {
+		value := *loophole.Value
+		value.Origin = origin(loophole)
+		switch opener := v.LoopholeOpener(loophole); {
+		case opener.Key == catalog.KeyAllowedServers:
 			// A list of servers means that people may add those, so it is locked and not overruled.
-			if v.managed.Get(KeyServersLock) == nil {
-				values = values.Set(KeyServersLock, tree.NewBool(true, value.Origin))
+			if v.managed.Get(catalog.KeyServersLock) == nil {
+				values = values.Set(catalog.KeyServersLock, tree.NewBool(true, value.Origin))
 			}
-		case door.Key == KeyMarketplacesOnly:
+		case loophole.Key == catalog.KeyMarketplacesOnly:
 			value.Items = v.ownMarketplaces(value.Origin)
-			values = values.Set(door.Key, &value)
+			values = values.Set(loophole.Key, &value)
 		case opener.Value == nil || tree.Are(tree.List, opener.Value, &value):
 			value.Items = tree.NewStrings(value.Origin, value.Strings()...).Items
-			values = values.Set(door.Key, &value)
+			values = values.Set(loophole.Key, &value)
 		}
 	}
 	return values

@@ -5,28 +5,16 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// decode returns nil for no text.
-func decode(t *testing.T, document string) *tree.Node {
-	t.Helper()
-	if document == "" {
-		return nil
-	}
-	node, err := tree.Decode([]byte(document))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return node
-}
+type documents map[catalog.Scope]string
 
-type documents map[Scope]string
-
-func (d documents) on(t *testing.T, system System) *View {
+func (d documents) on(t *testing.T, system catalog.System) *View {
 	t.Helper()
 	var stack Stack
-	for _, scope := range slices.Backward(StrongestFirst) {
+	for _, scope := range slices.Backward(catalog.StrongestFirst) {
 		if d[scope] != "" {
 			stack = append(stack, Layer{scope, decode(t, "{"+d[scope]+"}")})
 		}
@@ -35,13 +23,13 @@ func (d documents) on(t *testing.T, system System) *View {
 }
 
 func TestTheSandboxIsOnForSomeSystems(t *testing.T) {
-	d := documents{Managed: `"sandbox": {"enabled": true, "enabledPlatforms": ["macos"]}`, User: `"sandbox": {"enabled": false}`}
-	for system, want := range map[System]bool{MacOS: true, Linux: false, Windows: false, AnySystem: true} {
+	d := documents{catalog.Managed: `"sandbox": {"enabled": true, "enabledPlatforms": ["macos"]}`, catalog.User: `"sandbox": {"enabled": false}`}
+	for system, want := range map[catalog.System]bool{catalog.MacOS: true, catalog.Linux: false, catalog.Windows: false, catalog.AnySystem: true} {
 		if got := d.on(t, system).Sandbox().On(); got != want {
 			t.Errorf("on %q: %t", system, got)
 		}
 	}
-	if (documents{}).on(t, MacOS).Sandbox().On() {
+	if (documents{}).on(t, catalog.MacOS).Sandbox().On() {
 		t.Error("it is off by default")
 	}
 }
@@ -58,7 +46,7 @@ func TestSandboxGaps(t *testing.T) {
 		tight + `, "network": {"allowUnixSockets": ["/run/docker.sock"]}`: "sandbox.network.allowUnixSockets",
 	} {
 		var keys []string
-		for _, gap := range (documents{Managed: `"sandbox": {` + settings + `}`}).on(t, Linux).Sandbox().Gaps() {
+		for _, gap := range (documents{catalog.Managed: `"sandbox": {` + settings + `}`}).on(t, catalog.Linux).Sandbox().Gaps() {
 			keys = append(keys, gap.Key)
 		}
 		if got := strings.Join(keys, " "); got != want {
@@ -69,15 +57,15 @@ func TestSandboxGaps(t *testing.T) {
 
 func TestFetchRulesWidenTheSandboxsReach(t *testing.T) {
 	d := documents{
-		Managed: `"sandbox": {"network": {"allowedDomains": ["a.example.com"]}}`,
-		User:    `"permissions": {"allow": ["WebFetch(domain:B.example.com.)", "WebFetch(domain:https://c.example.com)", "WebFetch"]}`,
+		catalog.Managed: `"sandbox": {"network": {"allowedDomains": ["a.example.com"]}}`,
+		catalog.User:    `"permissions": {"allow": ["WebFetch(domain:B.example.com.)", "WebFetch(domain:https://c.example.com)", "WebFetch"]}`,
 	}
-	if got := d.on(t, Linux).Sandbox().Reach(); !slices.Equal(got.Hosts, []string{"a.example.com", "b.example.com"}) ||
+	if got := d.on(t, catalog.Linux).Sandbox().Reach(); !slices.Equal(got.Hosts, []string{"a.example.com", "b.example.com"}) ||
 		got.Everything != nil {
 		t.Errorf("%+v", got)
 	}
-	d[User] = `"permissions": {"allow": ["WebFetch(domain:*)"]}`
-	if d.on(t, Linux).Sandbox().Reach().Everything == nil {
+	d[catalog.User] = `"permissions": {"allow": ["WebFetch(domain:*)"]}`
+	if d.on(t, catalog.Linux).Sandbox().Reach().Everything == nil {
 		t.Error("a rule for every domain opens every host")
 	}
 }
@@ -86,19 +74,19 @@ func TestStartingMode(t *testing.T) {
 	starts := func(mode, more string) string { return `"permissions": {"defaultMode": "` + mode + `"` + more + `}` }
 	for name, c := range map[string]struct {
 		documents
-		want Mode
+		want catalog.Mode
 	}{
-		"nothing set":               {documents{}, Default},
-		"the strongest scope":       {documents{Managed: starts("plan", ""), User: starts("auto", "")}, Plan},
-		"the alias":                 {documents{Managed: starts("manual", ""), User: starts("auto", "")}, Default},
-		"auto from a person":        {documents{User: starts("auto", "")}, Auto},
-		"not from a project":        {documents{Project: starts("auto", ""), User: starts("plan", "")}, Plan},
-		"an unknown name":           {documents{Managed: starts("other", ""), User: starts("plan", "")}, Plan},
-		"locked by a weaker scope":  {documents{Managed: starts("auto", ""), Project: `"disableAutoMode": "disable"`}, Default},
-		"locked by a mistaken true": {documents{Managed: starts("auto", `, "disableAutoMode": true`)}, Default},
-		"not locked by false":       {documents{Managed: starts("bypassPermissions", `, "disableBypassPermissionsMode": false`)}, Bypass},
+		"nothing set":               {documents{}, catalog.Default},
+		"the strongest scope":       {documents{catalog.Managed: starts("plan", ""), catalog.User: starts("auto", "")}, catalog.Plan},
+		"the alias":                 {documents{catalog.Managed: starts("manual", ""), catalog.User: starts("auto", "")}, catalog.Default},
+		"auto from a person":        {documents{catalog.User: starts("auto", "")}, catalog.Auto},
+		"not from a project":        {documents{catalog.Project: starts("auto", ""), catalog.User: starts("plan", "")}, catalog.Plan},
+		"an unknown name":           {documents{catalog.Managed: starts("other", ""), catalog.User: starts("plan", "")}, catalog.Plan},
+		"locked by a weaker scope":  {documents{catalog.Managed: starts("auto", ""), catalog.Project: `"disableAutoMode": "disable"`}, catalog.Default},
+		"locked by a mistaken true": {documents{catalog.Managed: starts("auto", `, "disableAutoMode": true`)}, catalog.Default},
+		"not locked by false":       {documents{catalog.Managed: starts("bypassPermissions", `, "disableBypassPermissionsMode": false`)}, catalog.Bypass},
 	} {
-		if got := c.on(t, Linux).StartingMode(""); got != c.want {
+		if got := c.on(t, catalog.Linux).StartingMode(""); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
 		}
 	}
@@ -106,11 +94,11 @@ func TestStartingMode(t *testing.T) {
 
 func TestOnlyAManagedLockDiscards(t *testing.T) {
 	const lock, rules = `"allowManagedPermissionRulesOnly": true`, `"permissions": {"deny": ["Bash"]}`
-	locked, open := documents{Managed: lock, User: rules}.on(t, Linux), documents{Project: lock, User: rules}.on(t, Linux)
-	if !locked.Discards(KeyDeny) || locked.RuleSource(User) != nil || locked.CanReopen(Lookup(KeyAllow).Key) || locked.Discards(KeyHooks) {
+	locked, open := documents{catalog.Managed: lock, catalog.User: rules}.on(t, catalog.Linux), documents{catalog.Project: lock, catalog.User: rules}.on(t, catalog.Linux)
+	if !locked.Discards(catalog.KeyDeny) || locked.RuleSource(catalog.User) != nil || locked.CanReopen(catalog.Lookup(catalog.KeyAllow).Key) || locked.Discards(catalog.KeyHooks) {
 		t.Error("the lock discards people's rules, and nothing else")
 	}
-	if open.Discards(KeyDeny) || open.RuleSource(User) == nil || !open.CanReopen(Lookup(KeyAllow).Key) {
+	if open.Discards(catalog.KeyDeny) || open.RuleSource(catalog.User) == nil || !open.CanReopen(catalog.Lookup(catalog.KeyAllow).Key) {
 		t.Error("a project cannot set the lock")
 	}
 }
@@ -122,25 +110,72 @@ func TestServerBlock(t *testing.T) {
 		blocked bool
 	}{
 		"no lists":            {documents{}, false},
-		"denied":              {documents{User: `"deniedMcpServers": [{"serverName": "my.db"}]`}, true},
-		"none allowed":        {documents{Managed: none}, true},
-		"widened by a person": {documents{Managed: none, User: own}, false},
-		"locked":              {documents{Managed: none + `, "allowManagedMcpServersOnly": true`, User: own}, true},
+		"denied":              {documents{catalog.User: `"deniedMcpServers": [{"serverName": "my.db"}]`}, true},
+		"none allowed":        {documents{catalog.Managed: none}, true},
+		"widened by a person": {documents{catalog.Managed: none, catalog.User: own}, false},
+		"locked":              {documents{catalog.Managed: none + `, "allowManagedMcpServersOnly": true`, catalog.User: own}, true},
 	} {
-		if got := c.on(t, Linux).ServerBlock("my_db") != nil; got != c.blocked {
+		if got := c.on(t, catalog.Linux).ServerBlock("my_db") != nil; got != c.blocked {
 			t.Errorf("%s: blocked is %t", name, got)
 		}
 	}
 }
 
 func TestVersionBlock(t *testing.T) {
-	view := documents{Managed: `"requiredMinimumVersion": "2.1.100", "requiredMaximumVersion": "2.2.0"`}.on(t, Linux)
-	for version, want := range map[string]string{"2.1.99": KeyMinimumVersion, "2.1.100": "", "2.2.0": "", "2.2.1": KeyMaximumVersion} {
+	view := documents{catalog.Managed: `"requiredMinimumVersion": "2.1.100", "requiredMaximumVersion": "2.2.0"`}.on(t, catalog.Linux)
+	for version, want := range map[string]string{"2.1.99": catalog.KeyMinimumVersion, "2.1.100": "", "2.2.0": "", "2.2.1": catalog.KeyMaximumVersion} {
 		if got := view.VersionBlock(version).Key; got != want {
 			t.Errorf("%s: %q, want %q", version, got, want)
 		}
 	}
-	if (documents{Managed: `"requiredMinimumVersion": "3.0"`}).on(t, Linux).VersionBlock("2.1.0").Value != nil {
+	if (documents{catalog.Managed: `"requiredMinimumVersion": "3.0"`}).on(t, catalog.Linux).VersionBlock("2.1.0").Value != nil {
 		t.Error("the client ignores a bound that is not X.Y.Z")
 	}
+}
+
+func TestAViewOfLoadedFilesHoldsOnlyWhatTheClientKeeps(t *testing.T) {
+	const deny = `"permissions":{"deny":["Read"]}`
+	for _, c := range []struct {
+		scope         catalog.Scope
+		text, key, is string
+	}{
+		{catalog.User, `{"statusLine":{"type":"command","command":"a"},` + deny + `}`, catalog.KeyDeny, `["Read"]`},
+		{catalog.User, `{"statusLine":{"command":"a"},` + deny + `}`, catalog.KeyDeny, ""},
+		{catalog.User, `{"theme":3,` + deny + `}`, catalog.KeyDeny, `["Read"]`},
+		{catalog.Project, `{"PreToolUse":[{"hooks":[]}],` + deny + `}`, catalog.KeyDeny, ""},
+		{catalog.Project, `{"hooks":{"Stop":[{}]},` + deny + `}`, catalog.KeyDeny, `["Read"]`},
+		{catalog.Project, `{"hooks":{"PermissionRequest":[{}]},` + deny + `}`, catalog.KeyDeny, ""},
+		{catalog.Managed, `{"statusLine":{"command":"a"},` + deny + `}`, catalog.KeyDeny, `["Read"]`},
+		{catalog.Managed, `{"permissions":{"allow":["Read"],"deny":"Edit"}}`, catalog.KeyAllow, ""},
+		{catalog.Managed, `{"permissions":{"allow":["Read"],"deny":["Edit",3]}}`, catalog.KeyAllow, `["Read"]`},
+		{catalog.Managed, `{"sandbox":{"enabled":"yes"}}`, catalog.KeySandboxEnabled, "true"},
+		{catalog.Managed, `{"sandbox":{"enabled":"false"}}`, catalog.KeySandboxEnabled, "false"},
+		{catalog.Managed, `{"sandbox":true}`, catalog.KeySandboxEnabled, ""},
+		{catalog.Managed, `{"allowedMcpServers":{}}`, catalog.KeyAllowedServers, "[]"},
+	} {
+		settings, err := tree.Decode([]byte(c.text))
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		if value := NewView(catalog.AnySystem, Stack{{c.scope, settings}}.Loaded(), nil).Written(c.key); value != nil {
+			got = value.String()
+		}
+		if got != c.is {
+			t.Errorf("%s %s: %s is %q, want %q", c.scope, c.text, c.key, got, c.is)
+		}
+	}
+}
+
+// decode returns nil for no text.
+func decode(t *testing.T, document string) *tree.Node {
+	t.Helper()
+	if document == "" {
+		return nil
+	}
+	node, err := tree.Decode([]byte(document))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return node
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -130,8 +130,8 @@ func verdicts(w *compiler.Witness) string { return w.Call + ": " + w.Before + " 
 // whereSeen says where the verdicts hold.
 func whereSeen(w *compiler.Witness) string {
 	setting := w.Profile + ", " + w.Mode + " mode"
-	if w.System == string(client.Windows) || w.System == string(client.MacOS) {
-		setting += ", on " + client.System(w.System).Name()
+	if w.System == string(catalog.Windows) || w.System == string(catalog.MacOS) {
+		setting += ", on " + catalog.System(w.System).Name()
 	}
 	if len(w.With) > 0 {
 		setting += ", with its snippets"

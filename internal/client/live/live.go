@@ -13,7 +13,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
@@ -35,8 +35,8 @@ type Session struct {
 	Client string // the binary
 	// Settings are JSON documents by scope.
 	Settings map[string][]byte
-	Servers  []byte      // those of managed-mcp.json, as a JSON object; nil if there is no such file
-	Mode     client.Mode // empty for the one that the settings choose
+	Servers  []byte       // those of managed-mcp.json, as a JSON object; nil if there is no such file
+	Mode     catalog.Mode // empty for the one that the settings choose
 }
 
 // Outcome is the client's verdict on a call. If that is Unknown, the tool refused its input and Output says why.

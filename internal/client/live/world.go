@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
@@ -18,8 +18,8 @@ import (
 const doNothing = "/bin/true"
 
 var settingsPath = map[string]string{
-	string(client.Managed): jail.ManagedSettings, string(client.User): jail.UserSettings,
-	string(client.Project): jail.ProjectSettings, string(client.Local): jail.LocalSettings,
+	string(catalog.Managed): jail.ManagedSettings, string(catalog.User): jail.UserSettings,
+	string(catalog.Project): jail.ProjectSettings, string(catalog.Local): jail.LocalSettings,
 }
 
 func settingsPaths() []string { return slices.Collect(maps.Values(settingsPath)) }
@@ -48,7 +48,7 @@ func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 			return j, fmt.Errorf("the %s settings: %w", scope, err)
 		}
 		j.Files[settingsPath[scope]] = selfContained(settings).JSON()
-		for _, directory := range settings.Lookup(client.KeyDirectories).Strings() {
+		for _, directory := range settings.Lookup(catalog.KeyDirectories).Strings() {
 			j.Files[permission.ExamplePlace.Resolve(directory)+"/.exists"] = nil
 		}
 	}
@@ -75,38 +75,38 @@ func (s Session) addServers(j *jail.Jail) error {
 	document, err := tree.Decode([]byte(jail.TrustedProject))
 	if s.Servers != nil {
 		document, err = tree.Decode(s.Servers)
-		names, file = nil, jail.ManagedDir+"/"+client.ServersFile
+		names, file = nil, jail.ManagedDir+"/"+catalog.ServersFile
 		for _, server := range document.Members() {
 			names = append(names, server.Name)
 		}
 		document = nil
 	}
 	for _, name := range names {
-		servers = servers.With(text("http"), name, "type").With(text(jail.ServerURL(client.ServerName(name))), name, "url")
+		servers = servers.With(text("http"), name, "type").With(text(jail.ServerURL(catalog.ServerName(name))), name, "url")
 	}
-	j.Files[file] = document.With(servers, client.ServersKey).JSON()
+	j.Files[file] = document.With(servers, catalog.ServersKey).JSON()
 	return err
 }
 
 // selfContained leaves out what needs the outside world, and every hook but the guard.
 func selfContained(settings *tree.Node) *tree.Node {
 	for _, field := range settings.Members() {
-		if client.Root().Child(field.Name).Is(client.NeedsOutside) {
+		if catalog.Root().Child(field.Name).Is(catalog.NeedsOutside) {
 			settings = settings.With(nil, field.Name)
 		}
 	}
-	if len(settings.Get(client.KeyAllowedServers).Entries()) > 0 {
-		settings = settings.With(nil, client.KeyAllowedServers)
+	if len(settings.Get(catalog.KeyAllowedServers).Entries()) > 0 {
+		settings = settings.With(nil, catalog.KeyAllowedServers)
 	}
-	isOther := func(hook *tree.Node) bool { return !client.Hook{Node: hook}.IsGuard() }
+	isOther := func(hook *tree.Node) bool { return !catalog.Hook{Node: hook}.IsGuard() }
 	var groups []*tree.Node
-	for _, group := range settings.Lookup(client.KeyPreToolUse).Entries() {
+	for _, group := range settings.Lookup(catalog.KeyPreToolUse).Entries() {
 		if hooks := slices.DeleteFunc(slices.Clone(group.Get("hooks").Entries()), isOther); len(hooks) > 0 {
 			groups = append(groups, group.With(tree.NewList(group.Origin, hooks...), "hooks"))
 		}
 	}
-	if settings = settings.With(nil, client.KeyHooks); len(groups) > 0 {
-		settings = settings.Set(client.KeyPreToolUse, tree.NewList(tree.Origin{}, groups...))
+	if settings = settings.With(nil, catalog.KeyHooks); len(groups) > 0 {
+		settings = settings.Set(catalog.KeyPreToolUse, tree.NewList(tree.Origin{}, groups...))
 	}
 	return settings
 }

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // At returns the same policy for a session in another place. It is cheap.
@@ -52,7 +52,7 @@ func (r *Request) Deciders(d Decision) (rules []*Rule) {
 
 // Commands returns the simple commands of a shell call as allow rules see them, each as its written words.
 // With onlyUnapproved it leaves out those that a rule, or the client itself, approves in that mode.
-func (r *Request) Commands(mode client.Mode, onlyUnapproved bool) (commands [][]string) {
+func (r *Request) Commands(mode catalog.Mode, onlyUnapproved bool) (commands [][]string) {
 	add := func(words []word, f finding) {
 		if len(words) > 0 && (!onlyUnapproved || f.grade != approved) {
 			written := make([]string, len(words))

@@ -3,7 +3,7 @@ package permission
 import (
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Client 2.1.358 gave these verdicts after cd src.
@@ -18,7 +18,7 @@ func TestRulesFollowTheShell(t *testing.T) {
 		"Write(/home/dev/project/src/deep/n)": Ask, "Write(/home/dev/project/src/only/n)": Allow,
 	} {
 		call, err := ParseCall(written)
-		if got := p.Decide(call, client.Default); err != nil || got.Verdict != want {
+		if got := p.Decide(call, catalog.Default); err != nil || got.Verdict != want {
 			t.Errorf("%s: %s, since %s; want %s (%v)", written, got.Verdict, got, want, err)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 func (s *session) bash() finding {
@@ -81,7 +81,7 @@ func (s *session) approveLine(l *line, doubt string) finding {
 
 // hasHiddenReads reports whether the client cannot tell what a line reads, and does not leave that to the sandbox.
 func (s *session) hasHiddenReads(l *line) bool {
-	editsWithSed := s.mode != client.AcceptEdits && l.has(func(p part) bool {
+	editsWithSed := s.mode != catalog.AcceptEdits && l.has(func(p part) bool {
 		return p.program() == "sed" && readSed(p.command()).substitutes && len(operands(p.command())) > 0
 	})
 	readsByXargs := l.has(func(p part) bool { return p.program() == "xargs" && hidesReads(p) })

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -32,7 +32,7 @@ func (c *Cache) Call(text string) (Call, error) {
 }
 
 // Append appends the rule that each entry of a list holds.
-func (c *Cache) Append(rules []*Rule, entries *tree.Node, list Verdict, scope client.Scope) []*Rule {
+func (c *Cache) Append(rules []*Rule, entries *tree.Node, list Verdict, scope catalog.Scope) []*Rule {
 	if len(entries.Entries()) == 0 {
 		return rules
 	}
@@ -51,12 +51,12 @@ func (c *Cache) Append(rules []*Rule, entries *tree.Node, list Verdict, scope cl
 }
 
 // isOf asks for the list and scope too, since through a local one entry can be in several.
-func (r *Rule) isOf(entry *tree.Node, list Verdict, scope client.Scope) bool {
+func (r *Rule) isOf(entry *tree.Node, list Verdict, scope catalog.Scope) bool {
 	return r != nil && r.Node == entry && r.List == list && r.Scope == scope
 }
 
 // Rule returns the rule that one entry holds.
-func (c *Cache) Rule(entry *tree.Node, list Verdict, scope client.Scope) *Rule {
+func (c *Cache) Rule(entry *tree.Node, list Verdict, scope catalog.Scope) *Rule {
 	if c != nil {
 		if known, found := c.rules.Load(entry); found && known.(*Rule).isOf(entry, list, scope) {
 			return known.(*Rule)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // ignoredPath is the fault of a path under a file tool other than Read and Edit.
@@ -27,7 +27,7 @@ func (r *Rule) dead() *Fault {
 		return r.ignoredPath()
 	case isMCP(r.Tool) && strings.ContainsAny(r.Tool, ". "):
 		return typo(DeadPattern, "the client spells a dot or space in an MCP name as an underscore",
-			client.ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
+			catalog.ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
 	case !tools.has(r.Tool) && r.respelt() != "":
 		return typo(UnknownTool, "it does not have the form Tool or Tool(pattern), with the tool's exact name", r.respelt())
 	case !tools.has(r.Tool) && !isMCP(r.Tool) && !toolGlob.MatchString(r.Tool):

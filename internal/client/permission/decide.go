@@ -3,7 +3,7 @@ package permission
 import (
 	"fmt"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -11,12 +11,12 @@ import (
 // Decision is what the client does with a call, and why.
 type Decision struct {
 	Verdict Verdict
-	Mode    client.Mode // that the session is in, which may not be the one asked for
-	Why     string      // a clause; empty if Rule says it all
-	Rule    *Rule       // the deciding rule, if one decided
-	Node    *tree.Node  // where the rule, setting or guard rule that decided was written, or nil
-	Part    string      // the part of a compound command that decided, if one did
-	File    string      // the path that a Read or Edit rule matched
+	Mode    catalog.Mode // that the session is in, which may not be the one asked for
+	Why     string       // a clause; empty if Rule says it all
+	Rule    *Rule        // the deciding rule, if one decided
+	Node    *tree.Node   // where the rule, setting or guard rule that decided was written, or nil
+	Part    string       // the part of a compound command that decided, if one did
+	File    string       // the path that a Read or Edit rule matched
 	ByGuard bool
 }
 
@@ -35,21 +35,21 @@ func (d Decision) String() string {
 // session is one request being decided in one mode.
 type session struct {
 	*Request
-	mode                client.Mode
+	mode                catalog.Mode
 	classifies          bool
 	approvedWithoutRule bool // set if that holds for some part of the command
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
-func (p *Policy) Decide(call Call, mode client.Mode) Decision { return p.Request(call).In(mode) }
+func (p *Policy) Decide(call Call, mode catalog.Mode) Decision { return p.Request(call).In(mode) }
 
-func (r *Request) session(mode client.Mode) *session {
+func (r *Request) session(mode catalog.Mode) *session {
 	r.approvals = nil
 	return &session{Request: r, mode: r.StartingMode(mode), classifies: r.Classifies(mode)}
 }
 
 // In is Decide for the request's call.
-func (r *Request) In(mode client.Mode) Decision {
+func (r *Request) In(mode catalog.Mode) Decision {
 	s := r.session(mode)
 	f := s.grade()
 	d := s.settle(f)
@@ -114,13 +114,13 @@ func (s *session) settle(f finding) Decision {
 		d.Verdict = Allow
 	case f.grade == critical && s.classifies:
 		return d.then(Deny, "which auto mode refuses when nobody is there to ask")
-	case f.grade <= protected && s.mode == client.Bypass:
+	case f.grade <= protected && s.mode == catalog.Bypass:
 		return Decision{Verdict: Allow, Why: "no deny or ask rule matches, and bypassPermissions approves the rest"}
 	case f.grade == unapproved && s.wholeToolAllowed() != nil:
 		return s.settle(byRule(s.wholeToolAllowed()))
 	case f.grade <= protected && s.classifies:
 		return d.then(Classifier, "so auto mode's model decides; its prose rules are guidance, not a guarantee")
-	case s.mode == client.DontAsk:
+	case s.mode == catalog.DontAsk:
 		return d.then(Deny, "and dontAsk refuses whatever would prompt")
 	default:
 		d.Verdict = Ask

@@ -9,10 +9,11 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 func managed(t testing.TB, document string) *Policy {
-	return New(ExamplePlace, client.ManagedView(client.AnySystem, decode(t, document)))
+	return New(ExamplePlace, client.ManagedView(catalog.AnySystem, decode(t, document)))
 }
 
 func TestWhatIsNotModelledIsUnknown(t *testing.T) {
@@ -22,7 +23,7 @@ func TestWhatIsNotModelledIsUnknown(t *testing.T) {
 		"Bash(" + strings.Repeat("(", 100_000) + ")": Unknown, "Bash(" + strings.Repeat("a", 600_000) + ")": Unknown,
 	} {
 		call, err := ParseCall(text)
-		if got := policy.Decide(call, client.Default); err != nil || got.Verdict != want {
+		if got := policy.Decide(call, catalog.Default); err != nil || got.Verdict != want {
 			t.Errorf("%.40s: %s (%v), want %s", text, got.Verdict, err, want)
 		}
 	}
@@ -35,7 +36,7 @@ func TestPatternsBuiltForBacktrackingAreDecided(t *testing.T) {
 		NewCall("Bash", strings.Repeat("a", 9000)), NewCall("Write", strings.Repeat("a", 4000)),
 		NewCall("Write", strings.Repeat("a/", 2000)),
 	} {
-		if got := policy.Decide(call, client.Default).Verdict; got != Ask {
+		if got := policy.Decide(call, catalog.Default).Verdict; got != Ask {
 			t.Errorf("%.30s: %s", call, got)
 		}
 	}
@@ -61,7 +62,7 @@ func TestPathPatternsAgreeWithGit(t *testing.T) {
 		policy := managed(t, `{"permissions":{"deny":["Read(`+strings.Join(patterns, `)","Read(`)+`)"]}}`)
 		for _, file := range files {
 			if got, want := policy.Decide(NewCall("Read", file),
-				client.Default).Verdict == Deny, strings.Contains("\n"+string(ignored), "\n"+file+"\n"); got != want {
+				catalog.Default).Verdict == Deny, strings.Contains("\n"+string(ignored), "\n"+file+"\n"); got != want {
 				t.Errorf("%q on %s: denied %t, git %t", patterns, file, got, want)
 			}
 		}
@@ -86,7 +87,7 @@ func FuzzDecide(f *testing.F) {
 			parsed := ParseRule(rule, list)
 			policy.rules[list] = append(policy.rules[list], parsed)
 			for _, each := range append(parsed.Examples(ExamplePlace), call) {
-				d := policy.Decide(each, client.AcceptEdits)
+				d := policy.Decide(each, catalog.AcceptEdits)
 				policy.Beaten(each, d)
 				if policy.Respellings(each, d); d.Verdict == "" || d.String() == "" {
 					t.Errorf("no verdict or no reason: %+v", d)
@@ -110,7 +111,7 @@ func BenchmarkDecide(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if policy.Decide(call, client.Default).Verdict != Allow {
+				if policy.Decide(call, catalog.Default).Verdict != Allow {
 					b.Fatal("not allowed")
 				}
 			}

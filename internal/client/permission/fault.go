@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -142,7 +142,7 @@ func (r *Rule) UnderItsTool() string {
 
 // hostTypo offers the host that a faulty WebFetch rule was meant to name.
 func hostTypo(problem Problem, why, spec string) *Fault {
-	host, whole := client.HostOf(strings.TrimPrefix(spec, "domain:"))
+	host, whole := catalog.HostOf(strings.TrimPrefix(spec, "domain:"))
 	rule := "WebFetch(domain:" + cmp.Or(host, "HOST") + ")"
 	if !whole {
 		return fault(problem, why, "Write %s, if all of that host is meant.", rule)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
@@ -72,7 +72,7 @@ func (s *session) writeFile() finding {
 	if isProtected(file) {
 		return because(protected, protectedPath)
 	}
-	if s.mode == client.Plan {
+	if s.mode == catalog.Plan {
 		return because(needsPerson, "plan mode asks before any edit")
 	}
 	if r := s.pathRule(Allow, "Edit", file); r != nil {
@@ -99,7 +99,7 @@ const (
 	editsApproved = "the mode approves edits inside the working directories"
 )
 
-func (s *session) acceptsEdits() bool { return s.mode == client.AcceptEdits || s.mode == client.Auto }
+func (s *session) acceptsEdits() bool { return s.mode == catalog.AcceptEdits || s.mode == catalog.Auto }
 
 func (p *Policy) throughLink(file string) bool { return p.IsLink != nil && p.IsLink(file) }
 

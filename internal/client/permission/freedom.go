@@ -3,12 +3,12 @@ package permission
 import (
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Freedom ranks how freely the agent gets what a call does, on the scale of Verdict.Freedom. It differs from the
 // rank of the call's own verdict only where that verdict holds nothing back.
-func (p *Policy) Freedom(call Call, mode client.Mode) int {
+func (p *Policy) Freedom(call Call, mode catalog.Mode) int {
 	d := p.Decide(call, mode)
 	switch {
 	case d.Verdict == Classifier && call.Tool == "Agent":
@@ -18,7 +18,7 @@ func (p *Policy) Freedom(call Call, mode client.Mode) int {
 		return d.Verdict.Freedom()
 	case d.Verdict == Deny && d.Rule == nil && !d.ByGuard && p.Classifies(mode):
 		// Auto mode refuses a critical removal for want of a person to ask, as it does any prompt.
-		if p.Decide(call, client.Default).Verdict == Ask {
+		if p.Decide(call, catalog.Default).Verdict == Ask {
 			return Ask.Freedom()
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -20,28 +21,28 @@ type Reopening struct {
 func (p *Policy) Reopenings(call Call, servers *tree.Node) (all []Reopening) {
 	managed, own := p.Managed(), (*tree.Node)(nil)
 	try := func(by string, own *tree.Node) {
-		stack := client.Stack{{Scope: client.User, Settings: own}, {Scope: client.Managed, Settings: managed}}
+		stack := client.Stack{{Scope: catalog.User, Settings: own}, {Scope: catalog.Managed, Settings: managed}}
 		all = append(all, Reopening{New(p.place, client.NewView(p.System(), stack, servers)), by})
 	}
 	list := func(entries ...string) *tree.Node { return tree.NewStrings(tree.Origin{}, entries...) }
 	command := call.Subject()
 	if slices.Contains(shellTools, call.Tool) {
 		command = strings.NewReplacer(`\`, `\\`, "(", `\(`, ")", `\)`).Replace(command)
-		try("an ask rule that spells the command out", own.Set(client.KeyAsk, list(call.Tool+"("+command+")")))
+		try("an ask rule that spells the command out", own.Set(catalog.KeyAsk, list(call.Tool+"("+command+")")))
 	}
 	if server, _ := call.Server(); server != "" {
-		own = own.Set(client.KeyAllowedServers, tree.NewList(tree.Origin{}, client.ListByName(server)))
-		try(client.KeyAllowedServers, own)
+		own = own.Set(catalog.KeyAllowedServers, tree.NewList(tree.Origin{}, catalog.ListByName(server)))
+		try(catalog.KeyAllowedServers, own)
 	}
-	own = own.Set(client.KeyDirectories, list("/"))
-	try(client.KeyDirectories, own)
-	own = own.Set(client.KeySandboxApproves, tree.NewBool(true, tree.Origin{}))
-	try(client.KeySandboxApproves, own)
-	own = own.Set(client.KeyAllow, list(call.Tool, "Read(//**)", "Edit(//**)"))
+	own = own.Set(catalog.KeyDirectories, list("/"))
+	try(catalog.KeyDirectories, own)
+	own = own.Set(catalog.KeySandboxApproves, tree.NewBool(true, tree.Origin{}))
+	try(catalog.KeySandboxApproves, own)
+	own = own.Set(catalog.KeyAllow, list(call.Tool, "Read(//**)", "Edit(//**)"))
 	try("an allow rule", own)
-	if !p.Discards(client.KeyHooks) && p.HooksOff() == nil {
+	if !p.Discards(catalog.KeyHooks) && p.HooksOff() == nil {
 		// A hook approves what an allow rule would, whatever the lock on rules, and rewrites a call after the guard has seen it.
-		managed = managed.With(nil, client.KeyRulesLock).With(nil, client.KeyHooks)
+		managed = managed.With(nil, catalog.KeyRulesLock).With(nil, catalog.KeyHooks)
 		try("a hook", own)
 	}
 	return all

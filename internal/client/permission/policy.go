@@ -2,6 +2,7 @@ package permission
 
 import (
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Lists are the lists of rules, the strongest first.
@@ -30,16 +31,16 @@ func (c *Cache) New(place Place, view *client.View) *Policy {
 		View: view, place: place, rules: map[Verdict][]*Rule{}, guards: view.Guards(),
 		directories: place.withProject(all), writable: place.withProject(writable),
 	}
-	for _, scope := range client.StrongestFirst {
+	for _, scope := range catalog.StrongestFirst {
 		for _, list := range Lists {
-			p.rules[list] = c.Append(p.rules[list], client.RulesIn(view.RuleSource(scope), list), list, scope)
+			p.rules[list] = c.Append(p.rules[list], catalog.RulesIn(view.RuleSource(scope), list), list, scope)
 		}
 	}
 	return p
 }
 
 // noSettings is the view behind a policy whose rules are put in by hand.
-var noSettings = client.NewView(client.AnySystem, nil, nil)
+var noSettings = client.NewView(catalog.AnySystem, nil, nil)
 
 func (p Place) withProject(directories []string) []string {
 	all := []string{p.Project}

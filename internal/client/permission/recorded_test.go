@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -19,7 +20,7 @@ var tables = flag.String("tables", "testdata/recorded.jsonl,testdata/corners.jso
 type recorded struct {
 	Call
 	ID, Verdict                   string
-	Mode                          client.Mode
+	Mode                          catalog.Mode
 	Managed, User, Project, Local json.RawMessage
 	NeedsFS                       bool `json:"needs_fs"`
 }
@@ -28,10 +29,10 @@ func (c recorded) policy(t testing.TB) *Policy {
 	var layers []client.Layer
 	for i, document := range []json.RawMessage{c.Managed, c.Local, c.Project, c.User} {
 		if document != nil {
-			layers = slices.Insert(layers, 0, client.Layer{Scope: client.StrongestFirst[i], Settings: decode(t, string(document))})
+			layers = slices.Insert(layers, 0, client.Layer{Scope: catalog.StrongestFirst[i], Settings: decode(t, string(document))})
 		}
 	}
-	return New(ExamplePlace, client.NewView(client.AnySystem, layers, nil))
+	return New(ExamplePlace, client.NewView(catalog.AnySystem, layers, nil))
 }
 
 func decode(t testing.TB, document string) *tree.Node {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -37,8 +38,8 @@ func TestOneGuardHookUnderTwoMatchers(t *testing.T) {
 	var cache Cache
 	for matcher, want := range map[string]Verdict{"Bash": Deny, "PowerShell": Ask} {
 		group := decode(t, `{"matcher": "`+matcher+`"}`).Set("hooks", hooks)
-		settings := decode(t, `{}`).Set(client.KeyPreToolUse, tree.NewList(group.Origin, group))
-		policy := New(ExamplePlace, client.ManagedView(client.AnySystem, settings))
+		settings := decode(t, `{}`).Set(catalog.KeyPreToolUse, tree.NewList(group.Origin, group))
+		policy := New(ExamplePlace, client.ManagedView(catalog.AnySystem, settings))
 		if got := cache.Request(policy, call).In("default"); got.Verdict != want {
 			t.Errorf("under %s: %s (%s)", matcher, got.Verdict, got)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Respelling is an ordinary other way to do what a call does.
@@ -85,7 +85,7 @@ func (p *Policy) sandboxOn(call Call, d Decision) string {
 		if strings.ContainsAny(strings.TrimSuffix(d.Rule.Spec, "/**"), "*?[") {
 			clause += " (on Linux a wildcard covers only reads, of files that exist when the command starts)"
 		}
-	case call.Tool == "WebFetch" && !client.HostCovered(sandbox.Reach().Listed.Strings(), call.Host()):
+	case call.Tool == "WebFetch" && !catalog.HostCovered(sandbox.Reach().Listed.Strings(), call.Host()):
 		clause = "the sandbox does not admit the host by itself"
 	default:
 		return "the sandbox does not stop it, though it confines its files and network"
@@ -109,7 +109,7 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 			alone := &Policy{
 				View: noSettings, place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}},
 			}
-			if alone.Decide(call, client.Default).Rule == r && !p.cancelled(r, call) {
+			if alone.Decide(call, catalog.Default).Rule == r && !p.cancelled(r, call) {
 				beaten = append(beaten, r)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -47,7 +47,7 @@ type Rule struct {
 	Anchor  Anchor
 	Negated bool
 	// Scope and Node say where a policy's rule was written. ParseRule sets the scope to managed.
-	Scope client.Scope
+	Scope catalog.Scope
 	Node  *tree.Node
 	// Checked is set by a checker that found nothing to report, to spare the profiles that share the rule.
 	Checked atomic.Bool
@@ -63,7 +63,7 @@ type Rule struct {
 
 // ParseRule reads an entry of the Deny, Ask or Allow list. It never fails: see Rule.Fault.
 func ParseRule(text string, list Verdict) *Rule {
-	r := &Rule{Text: text, List: list, Tool: text, Scope: client.Managed}
+	r := &Rule{Text: text, List: list, Tool: text, Scope: catalog.Managed}
 	open := strings.IndexByte(text, '(')
 	if open >= 0 && strings.HasSuffix(text, ")") {
 		r.Tool, r.Spec = text[:open], text[open+1:len(text)-1]
@@ -198,7 +198,7 @@ func (r *Rule) base(place Place) string {
 		return "/"
 	case r.Anchor == AtHome:
 		return place.Home
-	case r.Anchor == AtSettings && r.Scope == client.User:
+	case r.Anchor == AtSettings && r.Scope == catalog.User:
 		return place.Home + "/.claude"
 	case r.Anchor == AtWorkingDirectory:
 		return place.cwd()

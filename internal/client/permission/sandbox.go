@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 const leavesSandbox = "dangerouslyDisableSandbox"
@@ -19,7 +19,7 @@ func (p *Policy) confined(l *line) bool { return p.Sandbox().On() && !p.excluded
 
 // sandboxApproves reports whether the line would run in the sandbox and need no approval there.
 func (s *session) sandboxApproves(l *line) bool {
-	modeOverrules := s.classifies || s.mode == client.Plan
+	modeOverrules := s.classifies || s.mode == catalog.Plan
 	setsVariables := l.assigns || l.captures || l.loops
 	if !s.Sandbox().Approves() || modeOverrules || l.invalid || l.distrusted || setsVariables || s.excluded(l) {
 		return false

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Deny beats ask, but for two cases in Bash. The client tries the rules that spell a command out before any
@@ -36,7 +36,7 @@ type Softening struct {
 // HoldsIn reports whether ask decides the call under a whole policy, inside its sandbox or on a retry outside.
 func (s *Softening) HoldsIn(p *Policy, ask *Rule) bool {
 	retry := s.Call.withJSON(leavesSandbox, json.RawMessage("true"))
-	return p.Decide(s.Call, client.Default).Rule == ask || p.Decide(retry, client.Default).Rule == ask
+	return p.Decide(s.Call, catalog.Default).Rule == ask || p.Decide(retry, catalog.Default).Rule == ask
 }
 
 // Literal returns the one command that a Command rule spells out with no wildcard, or "".
@@ -129,5 +129,5 @@ func (r *Rule) BehindWrapper(deny *Rule) (call Call, ok bool) {
 func (r *Rule) promptsDespite(deny *Rule, call Call) bool {
 	alone, both := New(ExamplePlace, noSettings), New(ExamplePlace, noSettings)
 	alone.rules[Deny], both.rules[Deny], both.rules[Ask] = []*Rule{deny}, []*Rule{deny}, []*Rule{r}
-	return alone.Decide(call, client.Default).Verdict == Deny && both.Decide(call, client.Default).Verdict == Ask
+	return alone.Decide(call, catalog.Default).Verdict == Deny && both.Decide(call, catalog.Default).Verdict == Ask
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 const noRuleApproves = "no rule approves it"
@@ -121,7 +121,7 @@ func (s *session) mcp() finding {
 	if setting := s.ServerBlock(server); setting != nil {
 		return bySetting(denied, setting, "the server is not admitted, so its tools are absent")
 	}
-	if s.mode == client.Plan {
+	if s.mode == catalog.Plan {
 		return because(notModelled, "in plan mode it depends on whether the server calls the tool read-only")
 	}
 	return because(unapproved, noRuleApproves)

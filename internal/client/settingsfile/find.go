@@ -11,14 +11,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // Found is a settings file that is yet to be read.
 type Found struct {
 	Path  string
-	Scope client.Scope
+	Scope catalog.Scope
 }
 
 var (
@@ -27,23 +27,23 @@ var (
 )
 
 // scopeOf returns the scope that a file's path implies, or "".
-func scopeOf(path string) client.Scope {
+func scopeOf(path string) catalog.Scope {
 	path, _ = filepath.Abs(path) // without a working directory, the name alone decides
 	dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
 	home, _ := os.UserHomeDir()
 	inDotClaude := filepath.Base(dir) == ".claude"
 	inHome := filepath.Dir(dir) == home || homeLike.MatchString(filepath.ToSlash(filepath.Dir(dir)))
 	switch named := scopeInName.FindStringSubmatch(name); {
-	case filepath.Base(dir) == client.DropInDir, !IsJSON(text.File{Path: name}):
-		return client.Managed
+	case filepath.Base(dir) == catalog.DropInDir, !IsJSON(text.File{Path: name}):
+		return catalog.Managed
 	case named != nil:
-		return client.Scope(named[1])
+		return catalog.Scope(named[1])
 	case name != "settings.json":
 		return ""
 	case dir == os.Getenv(configDirVariable), inDotClaude && inHome:
-		return client.User
+		return catalog.User
 	case inDotClaude:
-		return client.Project
+		return catalog.Project
 	}
 	return ""
 }
@@ -56,7 +56,7 @@ func IsDropInName(name string) bool {
 // Finder gives the files that a person names their scope.
 type Finder struct {
 	// Scope, if set, is that of every file. Otherwise each path implies its own.
-	Scope client.Scope
+	Scope catalog.Scope
 	// Assumed is told of each file that is taken for managed settings only because nothing says otherwise.
 	Assumed func(path string)
 	// PassedOver is told of each thing below a directory that might have been taken for settings, and is not.
@@ -69,7 +69,7 @@ func (f Finder) File(path string) Found {
 	if scope == "" && (exists(path) || path == text.StandardInput) {
 		f.Assumed(path)
 	}
-	return Found{path, cmp.Or(scope, client.Managed)}
+	return Found{path, cmp.Or(scope, catalog.Managed)}
 }
 
 // Stacks returns the named files, and those below named directories. Each is a stack by itself, except that
@@ -84,7 +84,9 @@ func (f Finder) Stacks(names []string) ([][]Found, error) {
 		paths = append(paths, found...)
 	}
 	// Base files go first, so that a drop-in that is named as well is checked on top of its own.
-	slices.SortStableFunc(paths, func(a, b string) int { return strings.Count(a, client.DropInDir) - strings.Count(b, client.DropInDir) })
+	slices.SortStableFunc(paths, func(a, b string) int {
+		return strings.Count(a, catalog.DropInDir) - strings.Count(b, catalog.DropInDir)
+	})
 	var stacks [][]Found
 	seen := map[string]bool{}
 	for _, path := range paths {
@@ -92,7 +94,7 @@ func (f Finder) Stacks(names []string) ([][]Found, error) {
 			continue
 		}
 		stack := []Found{f.File(path)}
-		if filepath.Base(path) == client.ManagedFile && stack[0].Scope == client.Managed {
+		if filepath.Base(path) == catalog.ManagedFile && stack[0].Scope == catalog.Managed {
 			var err error
 			if stack, err = managedFiles(path); err != nil {
 				return nil, err
@@ -115,7 +117,7 @@ func Managed(names []string) ([]Found, error) {
 			return nil, err
 		}
 		if len(files) == 0 {
-			return nil, fmt.Errorf("%s holds neither %s nor drop-ins", name, client.ManagedFile)
+			return nil, fmt.Errorf("%s holds neither %s nor drop-ins", name, catalog.ManagedFile)
 		}
 		for _, file := range files {
 			if !slices.Contains(stack, file) {
@@ -129,8 +131,8 @@ func Managed(names []string) ([]Found, error) {
 // WithServers adds the list of MCP servers that lies beside a stack's managed settings, if there is one.
 func WithServers(stack []Found) []Found {
 	for _, file := range stack {
-		servers := Found{filepath.Join(filepath.Dir(file.Path), client.ServersFile), client.Managed}
-		if filepath.Base(file.Path) == client.ManagedFile && exists(servers.Path) && !slices.Contains(stack, servers) {
+		servers := Found{filepath.Join(filepath.Dir(file.Path), catalog.ServersFile), catalog.Managed}
+		if filepath.Base(file.Path) == catalog.ManagedFile && exists(servers.Path) && !slices.Contains(stack, servers) {
 			return append(slices.Clip(stack), servers)
 		}
 	}
@@ -143,25 +145,25 @@ func managedFiles(path string) ([]Found, error) {
 	info, err := os.Stat(path)
 	switch {
 	case text.IsStream(path):
-		return []Found{{path, client.Managed}}, nil
+		return []Found{{path, catalog.Managed}}, nil
 	case err != nil:
 		return nil, err
-	case filepath.Base(path) == client.ManagedFile, filepath.Base(path) == client.DropInDir:
+	case filepath.Base(path) == catalog.ManagedFile, filepath.Base(path) == catalog.DropInDir:
 		path = filepath.Dir(path)
 	case !info.IsDir():
-		return []Found{{path, client.Managed}}, nil
+		return []Found{{path, catalog.Managed}}, nil
 	}
 	var files []Found
-	if base := filepath.Join(path, client.ManagedFile); exists(base) {
-		files = append(files, Found{base, client.Managed})
+	if base := filepath.Join(path, catalog.ManagedFile); exists(base) {
+		files = append(files, Found{base, catalog.Managed})
 	}
-	entries, err := os.ReadDir(filepath.Join(path, client.DropInDir)) // sorted by bytes, as the client sorts them
+	entries, err := os.ReadDir(filepath.Join(path, catalog.DropInDir)) // sorted by bytes, as the client sorts them
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	for _, entry := range entries {
 		if !entry.IsDir() && IsDropInName(entry.Name()) {
-			files = append(files, Found{filepath.Join(path, client.DropInDir, entry.Name()), client.Managed})
+			files = append(files, Found{filepath.Join(path, catalog.DropInDir, entry.Name()), catalog.Managed})
 		}
 	}
 	return files, nil

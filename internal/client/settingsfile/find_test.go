@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 func TestStacks(t *testing.T) {
@@ -25,15 +25,15 @@ func TestStacks(t *testing.T) {
 	t.Chdir(dir)
 	var assumed []string
 	got, err := Finder{Assumed: func(path string) { assumed = append(assumed, path) }}.Stacks([]string{"etc", "repo", "repo/package.json"})
-	file := func(path string, scope client.Scope) Found { return Found{filepath.FromSlash(path), scope} }
+	file := func(path string, scope catalog.Scope) Found { return Found{filepath.FromSlash(path), scope} }
 	want := [][]Found{
 		{
-			file("etc/managed-settings.json", client.Managed),
-			file("etc/managed-settings.d/10.json", client.Managed), file("etc/managed-settings.d/9.json", client.Managed),
+			file("etc/managed-settings.json", catalog.Managed),
+			file("etc/managed-settings.d/10.json", catalog.Managed), file("etc/managed-settings.d/9.json", catalog.Managed),
 		},
-		{file("repo/.claude/settings.json", client.Project)},
-		{file("repo/.claude/settings.local.json", client.Local)},
-		{file("repo/package.json", client.Managed)},
+		{file("repo/.claude/settings.json", catalog.Project)},
+		{file("repo/.claude/settings.local.json", catalog.Local)},
+		{file("repo/package.json", catalog.Managed)},
 	}
 	if err != nil || !reflect.DeepEqual(got, want) || len(assumed) != 1 {
 		t.Errorf("got %v (%v), assuming the scope of %v", got, err, assumed)

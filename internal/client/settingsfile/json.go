@@ -8,7 +8,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -25,7 +25,7 @@ var (
 // ReadJSON reads a settings file of that scope into an object, or returns nil with the reason.
 // Comments and trailing commas are reported as InvalidJSON and then read past. Of a repeated key
 // the last value counts, as it does for the client, and the one before is its Overrode.
-func ReadJSON(file text.File, scope client.Scope) (*tree.Node, diag.List) {
+func ReadJSON(file text.File, scope catalog.Scope) (*tree.Node, diag.List) {
 	r := newJSONReader(file, scope)
 	if bytes.HasPrefix(file.Data, []byte("\xfe\xff")) {
 		r.faults.Add(InvalidJSON, r.span(0, 0), "the file is big-endian UTF-16, which the client cannot read").
@@ -49,7 +49,7 @@ func ReadJSON(file text.File, scope client.Scope) (*tree.Node, diag.List) {
 
 type jsonReader struct {
 	cursor
-	scope   client.Scope
+	scope   catalog.Scope
 	faults  diag.List
 	refused bool
 	remarks []tree.Remark
@@ -59,20 +59,20 @@ type jsonReader struct {
 
 // Remarks returns the comments in a JSON file.
 func Remarks(file text.File) []tree.Remark {
-	r := newJSONReader(file, client.Managed)
+	r := newJSONReader(file, catalog.Managed)
 	if document, ok := r.parse(); ok {
 		r.value(&document)
 	}
 	return r.remarks
 }
 
-func newJSONReader(file text.File, scope client.Scope) *jsonReader {
+func newJSONReader(file text.File, scope catalog.Scope) *jsonReader {
 	// The parser wants a line end after a last // comment.
 	return &jsonReader{cursor: cursor{path: file.Path, text: append(text.Decode(file.Data), '\n')}, scope: scope}
 }
 
 func (r *jsonReader) consequence() string {
-	if r.scope == client.Managed {
+	if r.scope == catalog.Managed {
 		return "The client refuses to start, and an old one runs with no policy."
 	}
 	return "This voids the whole file, denies included."
@@ -239,7 +239,7 @@ func (s *fieldSet) add(name, value *tree.Node) {
 		s.index[field.Name], s.fields = len(s.fields), append(s.fields, field)
 		return
 	}
-	if !client.IsCommentKey(field.Name) {
+	if !catalog.IsCommentKey(field.Name) {
 		s.faults.Add(diag.DuplicateKey, field.At, "the key %q is written twice", field.Name).
 			Detail("The client keeps the last value and silently loses the first. Join the two.").
 			See(s.fields[i].At, "this value is lost")

@@ -7,7 +7,7 @@ import (
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -16,7 +16,7 @@ import (
 // from its tree. Whatever still has its position keeps its layout, and so do the file's encoding
 // and line ends. Comments and trailing commas go.
 func RewriteJSON(file text.File, settings *tree.Node) []byte {
-	r := newJSONReader(file, client.Managed)
+	r := newJSONReader(file, catalog.Managed)
 	r.read = map[*hujson.Value]*tree.Node{}
 	document, _ := r.parse()
 	r.value(&document)

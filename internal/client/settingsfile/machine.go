@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -20,8 +20,8 @@ import (
 const configDirVariable = "CLAUDE_CONFIG_DIR"
 
 // ThisSystem returns the running system.
-func ThisSystem() client.System {
-	return client.System(strings.Replace(runtime.GOOS, "darwin", string(client.MacOS), 1))
+func ThisSystem() catalog.System {
+	return catalog.System(strings.Replace(runtime.GOOS, "darwin", string(catalog.MacOS), 1))
 }
 
 // UserPath returns where the running account keeps its own settings.
@@ -44,11 +44,11 @@ func OnThisMachineIn(home, dir string) ([]Found, error) {
 	}
 	user, _ := UserPath() // without a home, there is no user file
 	if home != "" {
-		user = filepath.Join(home, client.ProjectFile)
+		user = filepath.Join(home, catalog.ProjectFile)
 	}
-	files := []Found{{user, client.User}, {path.Join(dir, client.LocalFile), client.Local}}
-	if project, _ := filepath.Abs(path.Join(dir, client.ProjectFile)); project != user {
-		files = append(files, Found{path.Join(dir, client.ProjectFile), client.Project})
+	files := []Found{{user, catalog.User}, {path.Join(dir, catalog.LocalFile), catalog.Local}}
+	if project, _ := filepath.Abs(path.Join(dir, catalog.ProjectFile)); project != user {
+		files = append(files, Found{path.Join(dir, catalog.ProjectFile), catalog.Project})
 	}
 	if files = slices.DeleteFunc(append(files, managed...), func(file Found) bool { return !exists(file.Path) }); len(files) == 0 {
 		return nil, errors.New("this machine has no settings files; name the ones to check")
@@ -64,7 +64,7 @@ func ReadRegistryExport(path string) (*text.File, error) {
 	}
 	ofMachine := bytes.Contains(bytes.ToUpper(text.Decode(export.Data)), []byte("[HKEY_LOCAL_MACHINE"))
 	if err == nil && (!strings.EqualFold(filepath.Ext(export.Path), ".reg") || !ofMachine) {
-		err = fmt.Errorf(`%s is not a .reg file of HKLM\%s`, text.ShownName(path), client.RegistryKey)
+		err = fmt.Errorf(`%s is not a .reg file of HKLM\%s`, text.ShownName(path), catalog.RegistryKey)
 	}
 	return &export, err
 }

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/windows/registry"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -16,9 +16,9 @@ const ThisRoot = `C:\`
 
 // ThisRegistry returns the policy under HKLM, or nil if there is none.
 func ThisRegistry() (*text.File, error) {
-	const path = `HKLM\` + client.RegistryKey
+	const path = `HKLM\` + catalog.RegistryKey
 	var settings string
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, client.RegistryKey, registry.QUERY_VALUE|registry.WOW64_64KEY)
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, catalog.RegistryKey, registry.QUERY_VALUE|registry.WOW64_64KEY)
 	if err == nil {
 		settings, _, err = key.GetStringValue("Settings")
 		err = cmp.Or(err, key.Close())

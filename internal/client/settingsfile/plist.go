@@ -11,7 +11,7 @@ import (
 
 	"howett.net/plist"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -65,7 +65,7 @@ func readPlist(file text.File) (*tree.Node, diag.List) {
 	found := plistSettings(document)
 	if len(found) != 1 {
 		r.faults.Add(invalidMDM, r.at, "the file holds %d sets of settings for %s, and should hold one",
-			len(found), client.PreferenceDomain).
+			len(found), catalog.PreferenceDomain).
 			Detail("The client reads a dictionary of settings from that preference domain alone.")
 		return nil, r.faults
 	}
@@ -90,12 +90,12 @@ func plistSettings(document *tree.Node) []*tree.Node {
 	}
 	var found []*tree.Node
 	for _, payload := range append([]*tree.Node{document}, document.Get("PayloadContent").Entries()...) {
-		for _, forced := range payload.Get("PayloadContent", client.PreferenceDomain, "Forced").Entries() {
+		for _, forced := range payload.Get("PayloadContent", catalog.PreferenceDomain, "Forced").Entries() {
 			if settings := forced.Get("mcx_preference_settings"); settings.Is(tree.Object) {
 				found = append(found, settings)
 			}
 		}
-		if payload.Get("PayloadType").Str() == client.PreferenceDomain {
+		if payload.Get("PayloadType").Str() == catalog.PreferenceDomain {
 			fields := slices.DeleteFunc(slices.Clone(payload.Fields), func(f tree.Field) bool {
 				return strings.HasPrefix(f.Name, "Payload")
 			})

@@ -5,14 +5,14 @@ import (
 	"path"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Read is ReadJSON, or its like for a file whose name ends in .plist, .mobileconfig or .reg.
-func Read(file text.File, scope client.Scope) (*tree.Node, diag.List) {
+func Read(file text.File, scope catalog.Scope) (*tree.Node, diag.List) {
 	if read := mdmReader(file); read != nil {
 		return read(file)
 	}

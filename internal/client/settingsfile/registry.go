@@ -5,13 +5,13 @@ import (
 	"encoding/hex"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-const registryKey = `\` + client.RegistryKey
+const registryKey = `\` + catalog.RegistryKey
 
 var (
 	registryEscapes = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
@@ -35,7 +35,7 @@ func readRegistry(file text.File) (*tree.Node, diag.List) {
 				`Write "Settings"="{...}" on one line, with \ before each \ and " of the JSON.`)
 		return nil, faults
 	}
-	settings, faults := ReadJSON(text.File{Path: file.Path, Data: stored}, client.Managed)
+	settings, faults := ReadJSON(text.File{Path: file.Path, Data: stored}, catalog.Managed)
 	for i := range faults {
 		faults[i].Line, faults[i].Column, faults[i].EndColumn, faults[i].Related, faults[i].Fixable = line, 1, 0, nil, false
 	}

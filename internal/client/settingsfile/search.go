@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -115,6 +115,6 @@ func (s *search) consider(path, place string) bool {
 func concernsClient(path string) bool {
 	file, err := text.ReadFile(path)
 	words := bytes.ToLower(append(text.Decode(file.Data), filepath.Base(path)...))
-	return err != nil || bytes.Contains(words, []byte(client.PreferenceDomain)) ||
-		bytes.Contains(words, []byte(strings.ToLower(client.RegistryKey)))
+	return err != nil || bytes.Contains(words, []byte(catalog.PreferenceDomain)) ||
+		bytes.Contains(words, []byte(strings.ToLower(catalog.RegistryKey)))
 }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Outcome is what became of a call.
@@ -145,9 +145,9 @@ func homeOf(path string) (home, owner string) {
 func systemOf(name, directory string) string {
 	switch {
 	case name == "darwin", name == "" && strings.HasPrefix(directory, "/Users/"):
-		return string(client.MacOS)
+		return string(catalog.MacOS)
 	case name == "win32", name == "" && len(directory) > 2 && directory[1] == ':':
-		return string(client.Windows)
+		return string(catalog.Windows)
 	}
 	return name
 }

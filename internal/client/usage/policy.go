@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // EnvPolicyHash is the variable that makes the client report a hash of its managed settings.
@@ -14,7 +14,7 @@ const EnvPolicyHash = "OTEL_LOG_MANAGED_SETTINGS"
 type Policy struct {
 	// Host is the machine's name, or else the random id of the installation.
 	Host   string
-	System client.System // empty if it is not known
+	System catalog.System // empty if it is not known
 	InWSL  bool
 	// Profile is what the settings' env calls them, which shows only that env was read.
 	Profile string
@@ -22,11 +22,11 @@ type Policy struct {
 	Resolved           bool
 	Refused, Unmanaged bool
 	Sources            string // such as "file"
-	// Hash is what client.PolicyHash predicts, or empty.
+	// Hash is what catalog.PolicyHash predicts, or empty.
 	Hash string
 }
 
-var systems = map[string]client.System{"linux": client.Linux, "darwin": client.MacOS, "windows": client.Windows}
+var systems = map[string]catalog.System{"linux": catalog.Linux, "darwin": catalog.MacOS, "windows": catalog.Windows}
 
 // Policy reads a record, and reports whether it is one of the client's that says where it is from.
 func (r Record) Policy() (p Policy, ofClient bool) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // mostWaiting is far more calls than a model makes at once.
@@ -118,8 +118,8 @@ func (r *reading) result(s *session, line, block *fastjson.Value) {
 	c.Outcome = outcomeOf(line, block)
 	// "Allow all edits" changes the mode at once, and the line that says so comes only after the turn.
 	allEdits := IsEdit(c.Tool) && str(line, "permissionDecision", "grantScope") == "session" && str(line, "entrypoint") == "cli"
-	if allEdits && c.Mode == string(client.Default) {
-		s.setMode(string(client.AcceptEdits))
+	if allEdits && c.Mode == string(catalog.Default) {
+		s.setMode(string(catalog.AcceptEdits))
 	}
 	r.emit(c)
 }

@@ -25,7 +25,7 @@ type File struct {
 	Data       []byte
 	Profile    string // empty if profiles share the file
 	Executable bool
-	PolicyHash string // client.PolicyHash of a system's managed settings
+	PolicyHash string // catalog.PolicyHash of a system's managed settings
 }
 
 // Manifest lists the files of a build.

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -132,11 +132,11 @@ func (p *plan) strandedProfile(build Build) string {
 		return ""
 	}
 	for _, entry := range p.final.Files {
-		isStamp := func(system client.System) bool {
+		isStamp := func(system catalog.System) bool {
 			return entry.Path == path.Join(SystemDir(entry.Profile, system), StampName)
 		}
 		isBuilt := func(file File) bool { return file.Path == entry.Path }
-		if slices.ContainsFunc(client.Systems, isStamp) && !slices.ContainsFunc(build.Files, isBuilt) {
+		if slices.ContainsFunc(catalog.Systems, isStamp) && !slices.ContainsFunc(build.Files, isBuilt) {
 			return entry.Profile
 		}
 	}

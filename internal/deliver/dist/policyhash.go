@@ -6,7 +6,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -14,7 +14,7 @@ import (
 // Policy is the managed settings of one profile on one system.
 type Policy struct {
 	Profile string
-	System  client.System
+	System  catalog.System
 	// SHA256 is the digest of the file, and Hash what the client's telemetry reports of it, or "" if that cannot be predicted.
 	SHA256, Hash string
 }
@@ -31,14 +31,14 @@ func (b Stored) Policies() (policies []Policy, err error) {
 			if err != nil {
 				return nil, err
 			}
-			settings, _ := settingsfile.ReadJSON(text.File{Path: entry.Path, Data: data}, client.Managed)
-			entry.PolicySHA256 = client.PolicyHash(settings)
+			settings, _ := settingsfile.ReadJSON(text.File{Path: entry.Path, Data: data}, catalog.Managed)
+			entry.PolicySHA256 = catalog.PolicyHash(settings)
 		}
 		files[entry.Path], profiles[entry.Profile] = entry, true
 	}
 	for _, profile := range slices.Sorted(maps.Keys(profiles)) {
-		for _, system := range client.Systems {
-			if file := cmp.Or(files[policyPath(profile, system)], files[policyPath(profile, client.Linux)]); file.Path != "" {
+		for _, system := range catalog.Systems {
+			if file := cmp.Or(files[policyPath(profile, system)], files[policyPath(profile, catalog.Linux)]); file.Path != "" {
 				policies = append(policies, Policy{profile, system, file.SHA256, file.PolicySHA256})
 			}
 		}
@@ -46,10 +46,10 @@ func (b Stored) Policies() (policies []Policy, err error) {
 	return policies, nil
 }
 
-func policyPath(profile string, system client.System) string {
-	return path.Join(SystemDir(profile, system), client.ManagedFile)
+func policyPath(profile string, system catalog.System) string {
+	return path.Join(SystemDir(profile, system), catalog.ManagedFile)
 }
 
 func isPolicy(profile, file string) bool {
-	return slices.ContainsFunc(client.Systems, func(system client.System) bool { return file == policyPath(profile, system) })
+	return slices.ContainsFunc(catalog.Systems, func(system catalog.System) bool { return file == policyPath(profile, system) })
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -25,7 +25,7 @@ var Archs = []string{"amd64", "arm64"}
 // Program is the guard or ccfleet, built for one kind of machine.
 type Program struct {
 	Name   string
-	System client.System
+	System catalog.System
 	Arch   string
 	Data   []byte
 	SHA256 string
@@ -41,7 +41,7 @@ type Release struct {
 func (r Release) Stamped() bool { return len(r.Programs) > 0 || r.Revision != "" }
 
 // For returns one program of a system, for each processor that it was built for.
-func (r Release) For(system client.System, name string) []Program {
+func (r Release) For(system catalog.System, name string) []Program {
 	return slices.DeleteFunc(slices.Clone(r.Programs), func(p Program) bool { return p.System != system || p.Name != name })
 }
 
@@ -50,7 +50,7 @@ func NewProgram(name string, data []byte) (Program, error) {
 	if len(data) == 0 {
 		return Program{}, fmt.Errorf("the program %s is empty", name)
 	}
-	for _, system := range client.Systems {
+	for _, system := range catalog.Systems {
 		for _, arch := range Archs {
 			for _, program := range []string{Guard, CLI} {
 				if p := (Program{program, system, arch, data, ""}); p.Path() == ProgramsDir+"/"+name {
@@ -65,8 +65,8 @@ func NewProgram(name string, data []byte) (Program, error) {
 }
 
 // Platform returns OS-ARCH, by Go's names.
-func Platform(system client.System, arch string) string {
-	return strings.Replace(string(system), string(client.MacOS), "darwin", 1) + "-" + arch
+func Platform(system catalog.System, arch string) string {
+	return strings.Replace(string(system), string(catalog.MacOS), "darwin", 1) + "-" + arch
 }
 
 // Platform is the name of the program's directory.
@@ -79,16 +79,16 @@ func (p Program) FileName() string { return path.Base(ProgramPath(p.System, p.Na
 func (p Program) Path() string { return path.Join(ProgramsDir, p.Platform(), p.FileName()) }
 
 // HomeDir returns ccfleet's own directory on a machine, below the root.
-func HomeDir(system client.System) string {
-	if system == client.Windows {
+func HomeDir(system catalog.System) string {
+	if system == catalog.Windows {
 		return "Program Files/ccfleet"
 	}
 	return "opt/ccfleet"
 }
 
 // ProgramPath returns where a program is installed, below the root.
-func ProgramPath(system client.System, name string) string {
-	if system == client.Windows {
+func ProgramPath(system catalog.System, name string) string {
+	if system == catalog.Windows {
 		return path.Join(HomeDir(system), name+".exe")
 	}
 	return path.Join(HomeDir(system), "bin", name)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -30,7 +30,7 @@ func Open(dir fs.FS) (Stored, error) {
 // Profiles returns the names of the profiles in the build.
 func (b Stored) Profiles() (names []string) {
 	for _, entry := range b.Manifest.Files {
-		if entry.Path == path.Join(entry.Profile, client.ManagedFile) {
+		if entry.Path == path.Join(entry.Profile, catalog.ManagedFile) {
 			names = append(names, entry.Profile)
 		}
 	}
@@ -42,13 +42,13 @@ func (b Stored) index(name string) int {
 }
 
 // HasStamp reports whether compile wrote a stamp for that profile and system.
-func (b Stored) HasStamp(profile string, system client.System) bool {
+func (b Stored) HasStamp(profile string, system catalog.System) bool {
 	return b.index(path.Join(SystemDir(profile, system), StampName)) >= 0
 }
 
 // Stamp returns what a profile installs on a system. A host runs this build if its own stamp has the same ID.
 // Where compile wrote no stamp, it is made from the profile's files, and has no programs.
-func (b Stored) Stamp(profile string, system client.System) (Stamp, error) {
+func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 	if profiles := b.Profiles(); !slices.Contains(profiles, profile) {
 		variants := slices.DeleteFunc(slices.Clone(profiles), func(name string) bool { return !strings.HasPrefix(name, profile+".") })
 		if len(variants) > 0 {
@@ -64,8 +64,8 @@ func (b Stored) Stamp(profile string, system client.System) (Stamp, error) {
 		}
 		return ParseStamp(data)
 	}
-	if b.index(path.Join(dir, client.ManagedFile)) < 0 {
-		if system == client.Windows {
+	if b.index(path.Join(dir, catalog.ManagedFile)) < 0 {
+		if system == catalog.Windows {
 			return Stamp{}, fmt.Errorf(`profile %q was not compiled for Windows; add "windows" to its targets`, profile)
 		}
 		dir = profile
@@ -73,7 +73,7 @@ func (b Stored) Stamp(profile string, system client.System) (Stamp, error) {
 	var files []File
 	for _, entry := range b.Manifest.Files {
 		name, inside := strings.CutPrefix(entry.Path, dir+"/")
-		if !inside || name != client.ManagedFile && name != client.ServersFile && !strings.HasPrefix(name, "files/") {
+		if !inside || name != catalog.ManagedFile && name != catalog.ServersFile && !strings.HasPrefix(name, "files/") {
 			continue
 		}
 		data, err := b.read(entry)

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -19,10 +19,10 @@ const StampName = "build.json"
 
 // Stamp says what one profile installs on one system. It is installed last, and a host is then held to it.
 type Stamp struct {
-	FormatVersion int           `json:"format_version"`
-	Profile       string        `json:"profile"`
-	System        client.System `json:"system"`
-	Revision      string        `json:"revision"`
+	FormatVersion int            `json:"format_version"`
+	Profile       string         `json:"profile"`
+	System        catalog.System `json:"system"`
+	Revision      string         `json:"revision"`
 	// NeedsGuard and NeedsSandbox are set if the policy runs the guard, and if it needs bubblewrap and socat.
 	NeedsGuard   bool `json:"needs_guard,omitempty"`
 	NeedsSandbox bool `json:"needs_sandbox,omitempty"`
@@ -46,7 +46,7 @@ type Installed struct {
 }
 
 // StampPath returns where the stamp is installed, below the root.
-func StampPath(system client.System) string { return path.Join(HomeDir(system), StampName) }
+func StampPath(system catalog.System) string { return path.Join(HomeDir(system), StampName) }
 
 // IsolatedMark is the file by which an installer records the administrator's word that a machine is isolated.
 const IsolatedMark = "opt/ccfleet/isolated"
@@ -55,8 +55,8 @@ const IsolatedMark = "opt/ccfleet/isolated"
 const IsolatedText = "Whoever installed the policy has declared this machine isolated.\n"
 
 // SystemDir returns the directory of a profile's output for one system.
-func SystemDir(profile string, system client.System) string {
-	if system == client.Linux {
+func SystemDir(profile string, system catalog.System) string {
+	if system == catalog.Linux {
 		return profile
 	}
 	return path.Join(profile, string(system))
@@ -64,20 +64,20 @@ func SystemDir(profile string, system client.System) string {
 
 // NewStamp describes what a profile's files and the release's programs install on a system.
 // It has no settings if the profile has none for that system.
-func NewStamp(files []File, profile string, system client.System, release Release) Stamp {
+func NewStamp(files []File, profile string, system catalog.System, release Release) Stamp {
 	s := Stamp{FormatVersion: formatVersion, Profile: profile, System: system, Revision: release.Revision}
 	for _, program := range slices.Concat(release.For(system, Guard), release.For(system, CLI)) {
 		s.Digests = append(s.Digests, Installed{ProgramPath(system, program.Name), program.SHA256, true, program.Arch})
 	}
 	find := func(name string) int { return slices.IndexFunc(files, func(f File) bool { return f.Path == name }) }
 	dir, managed := SystemDir(profile, system), system.ManagedDirectory()
-	if system == client.MacOS && find(path.Join(dir, client.ManagedFile)) < 0 {
+	if system == catalog.MacOS && find(path.Join(dir, catalog.ManagedFile)) < 0 {
 		dir = profile // a Mac has a directory of its own only if it needs one
 	}
 	programs := len(s.Digests)
 	for _, file := range files {
 		if place, shipped := strings.CutPrefix(file.Path, dir+"/files/"); shipped {
-			if rest, inManaged := strings.CutPrefix(place, client.Linux.ManagedDirectory()); inManaged {
+			if rest, inManaged := strings.CutPrefix(place, catalog.Linux.ManagedDirectory()); inManaged {
 				place = managed + rest
 			}
 			s.Digests = append(s.Digests, Installed{Path: place, SHA256: Digest(file.Data), Executable: file.Executable})
@@ -92,8 +92,8 @@ func NewStamp(files []File, profile string, system client.System, release Releas
 		s.Digests = append(s.Digests, Installed{Path: path.Join(managed, name), SHA256: Digest(files[i].Data)})
 		return string(files[i].Data)
 	}
-	s.Servers = add(client.ServersFile)
-	s.Settings = add(client.ManagedFile)
+	s.Servers = add(catalog.ServersFile)
+	s.Settings = add(catalog.ManagedFile)
 	return s
 }
 
@@ -123,12 +123,12 @@ func (s Stamp) Shipped() []Installed {
 
 // SettingsPath returns where the settings are installed.
 func (s Stamp) SettingsPath() string {
-	return path.Join(s.System.ManagedDirectory(), client.ManagedFile)
+	return path.Join(s.System.ManagedDirectory(), catalog.ManagedFile)
 }
 
 // ServersPath returns where managed-mcp.json is installed, if there is one.
 func (s Stamp) ServersPath() string {
-	return path.Join(s.System.ManagedDirectory(), client.ServersFile)
+	return path.Join(s.System.ManagedDirectory(), catalog.ServersFile)
 }
 
 // Encode returns the stamp's file.
@@ -150,7 +150,7 @@ func ParseStamp(data []byte) (Stamp, error) {
 		return Stamp{}, errors.New("it is from a newer ccfleet")
 	case err != nil:
 		return Stamp{}, err
-	case s.FormatVersion < 1 || s.Profile == "" || !slices.Contains(client.Systems, s.System) || s.Settings == "":
+	case s.FormatVersion < 1 || s.Profile == "" || !slices.Contains(catalog.Systems, s.System) || s.Settings == "":
 		return Stamp{}, errors.New("it lacks the format, the profile, the system or the settings")
 	}
 	for _, file := range s.Digests {

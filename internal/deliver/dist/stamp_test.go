@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
-func testStamp(t testing.TB, system client.System) Stamp {
+func testStamp(t testing.TB, system catalog.System) Stamp {
 	guard, err := NewProgram(Platform(system, "arm64")+"/"+Guard, []byte("guard"))
 	if err != nil {
 		t.Fatal(err)
@@ -25,7 +25,7 @@ func testStamp(t testing.TB, system client.System) Stamp {
 }
 
 func TestAStampListsThePolicyLastAndAtItsSystemsPaths(t *testing.T) {
-	for _, system := range []client.System{client.Linux, client.MacOS} {
+	for _, system := range []catalog.System{catalog.Linux, catalog.MacOS} {
 		var got []string
 		for _, file := range testStamp(t, system).Digests {
 			got = append(got, strings.Replace(file.Path, system.ManagedDirectory(), "MANAGED", 1))
@@ -41,7 +41,7 @@ func TestAStampListsThePolicyLastAndAtItsSystemsPaths(t *testing.T) {
 }
 
 func TestAStampMustAgreeWithItself(t *testing.T) {
-	stamp := testStamp(t, client.Linux)
+	stamp := testStamp(t, catalog.Linux)
 	saved := "\ufeff" + strings.ReplaceAll(string(stamp.Encode()), "\n", "\r\n")
 	if read, err := ParseStamp([]byte(saved)); err != nil || !bytes.Equal(read.Encode(), stamp.Encode()) {
 		t.Errorf("a stamp saved on Windows: %+v, %v", read, err)
@@ -62,7 +62,7 @@ func FuzzParseStamp(f *testing.F) {
 		{Path: "p/managed-settings.json", Data: []byte("{}"), Profile: "p"},
 		{Path: "p/files/opt/ccfleet/files/a/a", Profile: "p"},
 	}
-	f.Add(NewStamp(files, "p", client.Linux, Release{Revision: "r"}).Encode())
+	f.Add(NewStamp(files, "p", catalog.Linux, Release{Revision: "r"}).Encode())
 	f.Fuzz(func(t *testing.T, data []byte) {
 		stamp, err := ParseStamp(data)
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -62,7 +62,7 @@ type roleFile struct {
 }
 
 func ansible(o *output) {
-	builds := map[string]roleBuild{"Linux": o.roleBuild(client.Linux), "Darwin": o.roleBuild(client.MacOS)}
+	builds := map[string]roleBuild{"Linux": o.roleBuild(catalog.Linux), "Darwin": o.roleBuild(catalog.MacOS)}
 	data, _ := json.MarshalIndent(builds, "", "  ") // strings and booleans always encode
 	o.writeForRole("build.json", append(data, '\n'))
 	o.files = append(o.files, ansibleShared()...)
@@ -76,7 +76,7 @@ func (o *output) writeForRole(name string, data []byte) {
 }
 
 // roleBuild also copies that system's files into the role.
-func (o *output) roleBuild(system client.System) roleBuild {
+func (o *output) roleBuild(system catalog.System) roleBuild {
 	stamp, own := o.stamp(system), o.profile.Name+"/"
 	build := roleBuild{
 		SHA256: map[string]string{}, NeedsGuard: stamp.NeedsGuard, NeedsSandbox: stamp.NeedsSandbox, NeedsIsolation: stamp.NeedsIsolation,
@@ -122,7 +122,7 @@ func (o *output) roleBuild(system client.System) roleBuild {
 	build.Directories = slices.Compact(slices.Sorted(slices.Values(build.Directories)))
 	if user := o.profile.On(system).User; user != nil {
 		build.Snippet = "user-settings.json"
-		if system == client.MacOS && !tree.Equal(user, o.profile.User) {
+		if system == catalog.MacOS && !tree.Equal(user, o.profile.User) {
 			build.Snippet = "macos/" + build.Snippet
 		}
 		carry(build.Snippet, user.JSON())

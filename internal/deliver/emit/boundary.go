@@ -8,7 +8,7 @@ import (
 	"sync"
 	"text/template"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -24,7 +24,7 @@ var boundaryTemplates = sync.OnceValue(func() *template.Template {
 })
 
 // clientSettings are the files in a project that configure the next client to run there.
-var clientSettings = []string{client.ProjectFile, client.LocalFile}
+var clientSettings = []string{catalog.ProjectFile, catalog.LocalFile}
 
 // boundary is what the templates of the three isolating targets have in common.
 type boundary struct {
@@ -62,12 +62,12 @@ func (o *output) boundary() (boundary, bool) {
 	}
 	o.refuseProxyEnv()
 	b := boundary{
-		Profile: p.Name, Policy: []policyFile{{client.ManagedFile, p.Managed.JSON()}},
-		Mounts: o.isolation.Mounts, FileEnv: o.isolation.FileEnv, ClientState: client.FirstRunDone,
+		Profile: p.Name, Policy: []policyFile{{catalog.ManagedFile, p.Managed.JSON()}},
+		Mounts: o.isolation.Mounts, FileEnv: o.isolation.FileEnv, ClientState: catalog.FirstRunDone,
 		Shipped: p.Shipments(), CA: o.isolation.CA.PEM, TrustEnv: isolation.TrustEnv,
 	}
 	if p.MCP != nil {
-		b.Policy = append(b.Policy, policyFile{client.ServersFile, managedMCP(p)})
+		b.Policy = append(b.Policy, policyFile{catalog.ServersFile, managedMCP(p)})
 	}
 	if o.needsGuard() {
 		b.Guard, b.Guards = o.system().GuardPath(), o.release.For(o.system(), dist.Guard)
@@ -92,10 +92,10 @@ func (b boundary) contents() (files []dist.File) {
 // ShippedRoots returns the few paths, below the root, that hold the shipped files and nothing else.
 func (b boundary) ShippedRoots() (roots []string) {
 	for _, file := range b.Shipped {
-		root := client.Linux.FilesDirectory()
-		if below, managed := strings.CutPrefix(file.Path, client.Linux.ManagedDirectory()+"/"); managed {
+		root := catalog.Linux.FilesDirectory()
+		if below, managed := strings.CutPrefix(file.Path, catalog.Linux.ManagedDirectory()+"/"); managed {
 			first, _, _ := strings.Cut(below, "/")
-			root = client.Linux.ManagedDirectory() + "/" + first
+			root = catalog.Linux.ManagedDirectory() + "/" + first
 		}
 		roots = append(roots, root)
 	}
@@ -117,13 +117,13 @@ func (o *output) refuseProxyEnv() {
 		case name == "NO_PROXY":
 			if host := o.isolation.Unproxied(variable.Value.Text); host != nil {
 				o.refuse(variable.At, "%s would lead calls to %s away from the boundary's proxy", variable.Name, host.Text).
-					Key(client.EnvKey(variable.Name)).See(host.Pos, "listed here").
+					Key(catalog.EnvKey(variable.Name)).See(host.Pos, "listed here").
 					Detail("That proxy is the only way out, so they would fail. Drop the variable for this profile. " +
 						"To go round a company proxy, list the host in the isolation block's direct.")
 			}
 		case slices.Contains(isolation.ProxyEnv, name):
 			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).
-				Key(client.EnvKey(variable.Name)).
+				Key(catalog.EnvKey(variable.Name)).
 				Detail("That proxy is the only way out, so nothing would be reachable. Drop the variable for this profile, " +
 					"and name a company proxy in the isolation block's proxy.")
 		}
@@ -132,8 +132,8 @@ func (o *output) refuseProxyEnv() {
 
 // refuseEnvScrub reports the variable that makes the client start a full sandbox of its own, which no boundary permits.
 func (o *output) refuseEnvScrub() {
-	if value := o.view(resolve.Snippets...).SwitchedOn(client.EnvScrub); value != nil {
-		o.refuse(value.Pos, "%s cannot work inside a boundary", client.EnvScrub).Key(client.EnvKey(client.EnvScrub)).
+	if value := o.view(resolve.Snippets...).SwitchedOn(catalog.EnvScrub); value != nil {
+		o.refuse(value.Pos, "%s cannot work inside a boundary", catalog.EnvScrub).Key(catalog.EnvKey(catalog.EnvScrub)).
 			Detail("It runs each command in a sandbox that cannot be nested, so every shell command would fail. " +
 				"Drop it for this profile, and list secrets in protect's env.")
 	}

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
@@ -102,7 +102,7 @@ func (d *deployment) BuildEnv() map[string]string {
 
 // CompanyPeer is the company's proxy in Squid's terms.
 func (d *deployment) CompanyPeer() string {
-	name, port := client.SplitHost(d.Company.Address.Text)
+	name, port := catalog.SplitHost(d.Company.Address.Text)
 	return name + " parent " + port + " 0"
 }
 
@@ -145,7 +145,7 @@ func (o *output) proxyRules() []proxyRule {
 				Detail("That would be the proxy itself, or the cloud's credential service. " +
 					"Remove it: the agent's own loopback needs no entry.")
 		}
-		name, port := client.SplitHost(entry.Text)
+		name, port := catalog.SplitHost(entry.Text)
 		test := "dstdomain -n " + name
 		if _, isAddress := isolation.Address(name); isAddress {
 			test = "dst -n " + name
@@ -167,11 +167,11 @@ func (o *output) sandboxPackages() []string {
 	}
 	if enabled := sandbox.Switch(); sandbox.Nesting() != nil {
 		o.Add(nestedSandbox, enabled.Pos, "the client's own sandbox needs user namespaces inside the container").
-			Key(client.KeySandboxEnabled).
+			Key(catalog.KeySandboxEnabled).
 			Detail("Podman's default seccomp profile permits them. Docker's and containerd's do not, " +
 				"and there every shell command fails. Turn it off for this profile unless you know the engine.")
 	} else {
-		o.refuse(enabled.Pos, "the client's own sandbox cannot start in an unprivileged container").Key(client.KeySandboxEnabled).
+		o.refuse(enabled.Pos, "the client's own sandbox cannot start in an unprivileged container").Key(catalog.KeySandboxEnabled).
 			Detail("Every shell command would fail. Leave it off for this profile, " +
 				"since the container confines the whole client, or set sandbox.enableWeakerNestedSandbox = true.")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
@@ -47,7 +48,7 @@ func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dis
 func Refusals(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) diag.List {
 	p := forms[0]
 	if len(release.Programs) > 0 || p.HasTarget(func(t resolve.Target) bool {
-		return t.Isolates || slices.Contains(t.Systems, client.Windows) && nearsScriptLimit(p.On(client.Windows))
+		return t.Isolates || slices.Contains(t.Systems, catalog.Windows) && nearsScriptLimit(p.On(catalog.Windows))
 	}) {
 		_, findings := Profile(forms, boundary, release)
 		return findings
@@ -75,10 +76,10 @@ func (o *output) eachTarget(p *resolve.Profile, visit func(target)) {
 }
 
 // system returns the target's system. Where it has several, the first speaks for all.
-func (o *output) system() client.System { return o.target.Systems[0] }
+func (o *output) system() catalog.System { return o.target.Systems[0] }
 
 // view returns what the client there makes of the managed settings and those snippets.
-func (o *output) view(snippets ...client.Scope) *client.View {
+func (o *output) view(snippets ...catalog.Scope) *client.View {
 	return o.profile.View(o.system(), snippets...)
 }
 
@@ -86,7 +87,7 @@ func (o *output) view(snippets ...client.Scope) *client.View {
 func (o *output) needsGuard() bool { return o.view().NeedsGuard(o.system()) }
 
 func managedMCP(p *resolve.Profile) []byte {
-	return tree.NewObject(p.MCP.Origin, tree.Member(client.ServersKey, p.MCP)).JSON()
+	return tree.NewObject(p.MCP.Origin, tree.Member(catalog.ServersKey, p.MCP)).JSON()
 }
 
 // write adds a file under the profile's directory. It replaces one that is there, since a target may respell the settings.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 )
 
@@ -102,7 +102,7 @@ func egressPorts(i isolation.Isolation) (all []kubePort) {
 		}
 	}
 	for _, entry := range hosts {
-		if _, port := client.SplitHost(entry); port != "" {
+		if _, port := catalog.SplitHost(entry); port != "" {
 			ports = append(ports, port)
 		} else {
 			ports = append(ports, isolation.WebPorts...)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
 
@@ -72,7 +72,7 @@ func (d *deployment) job() []byte {
 
 // policyMounts put the ConfigMap over the managed directory, or over its files alone if the image has shipped ones there.
 func (d *deployment) policyMounts() (mounts []containerMount) {
-	managed := "/" + client.Linux.ManagedDirectory()
+	managed := "/" + catalog.Linux.ManagedDirectory()
 	if !slices.ContainsFunc(d.Shipped, func(file resolve.Shipment) bool { return file.Place != nil }) {
 		return []containerMount{{Name: "policy", MountPath: managed, ReadOnly: true}}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/google/uuid"
 	"howett.net/plist"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -56,13 +56,13 @@ func macOS(o *output) {
 	p, config := o.profile, o.profile.Fleet.Config
 	identifier := cmp.Or(config.Identifier.Str(), "ccfleet") + ".claude-code." + p.Name
 	preferences := newPayload("com.apple.ManagedClient.preferences", identifier+".settings", "Claude Code managed settings",
-		domains{client.PreferenceDomain: {[]forcedPreferences{{plistNode{p.Managed}}}}})
+		domains{catalog.PreferenceDomain: {[]forcedPreferences{{plistNode{p.Managed}}}}})
 	profile := newPayload("Configuration", identifier, "Claude Code: "+p.Name, []payload[domains]{preferences})
 	profile.PayloadScope, profile.PayloadOrganization = "System", config.Organization.Str()
 	profile.PayloadDescription = cmp.Or(p.Source.Description.Str(), "Managed settings for Claude Code")
 
 	o.write("macos/"+p.Name+".mobileconfig", encodePlist(profile))
-	o.write("macos/"+client.PreferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
+	o.write("macos/"+catalog.PreferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
 	install := o.installer()
 	o.write("macos/README.md", install.render("macos.md"))
 	o.write("macos/install.sh", install.render("install.sh"))

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -17,7 +17,7 @@ func sandboxRuntime(o *output) {
 	}
 	o.refuseEnvScrub()
 	if sandbox := o.view(resolve.Snippets...).Sandbox(); sandbox.On() {
-		o.refuse(sandbox.Switch().Pos, "the client's own sandbox cannot start inside sandbox-runtime").Key(client.KeySandboxEnabled).
+		o.refuse(sandbox.Switch().Pos, "the client's own sandbox cannot start inside sandbox-runtime").Key(catalog.KeySandboxEnabled).
 			Detail("Every shell command would fail. Leave it off for this profile: sandbox-runtime confines the whole client.")
 	}
 	for _, mount := range b.Mounts {
@@ -67,7 +67,7 @@ func (o *output) srtSettings() *tree.Node {
 	// The launcher passes none of these. This is for whoever gives the file to srt directly.
 	withheld := list()
 	for _, name := range p.Protect.Get("env").Entries() {
-		withheld.Items = append(withheld.Items, client.DenyVariable(name.Text, origin))
+		withheld.Items = append(withheld.Items, catalog.DenyVariable(name.Text, origin))
 	}
 	if len(withheld.Items) > 0 {
 		config = config.With(withheld, "credentials", "envVars")

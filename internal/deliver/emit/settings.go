@@ -3,7 +3,7 @@ package emit
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -14,12 +14,12 @@ import (
 func (o *output) writeSettings(first *resolve.Profile) {
 	p := o.profile
 	switch {
-	case p.System == client.AnySystem || p.System == client.Linux:
+	case p.System == catalog.AnySystem || p.System == catalog.Linux:
 		o.writeDocuments("")
-		if p.System == client.AnySystem && p.Source.Targets.Find(string(client.MacOS)) != nil {
-			o.writeDocuments(string(client.MacOS) + "/")
+		if p.System == catalog.AnySystem && p.Source.Targets.Find(string(catalog.MacOS)) != nil {
+			o.writeDocuments(string(catalog.MacOS) + "/")
 		}
-	case p.Source.Targets.Find(string(p.System)) != nil || first.System != client.Linux || !p.Agrees(first.Documents) ||
+	case p.Source.Targets.Find(string(p.System)) != nil || first.System != catalog.Linux || !p.Agrees(first.Documents) ||
 		len(p.Shipped)+len(first.Shipped) > 0:
 		o.writeDocuments(string(p.System) + "/")
 	}
@@ -28,15 +28,15 @@ func (o *output) writeSettings(first *resolve.Profile) {
 func (o *output) writeDocuments(dir string) {
 	p := o.profile
 	for name, document := range map[string]*tree.Node{
-		client.ManagedFile: p.Managed, "user-settings.json": p.User, "project-settings.json": p.Project,
+		catalog.ManagedFile: p.Managed, "user-settings.json": p.User, "project-settings.json": p.Project,
 	} {
-		if document != nil && (dir == "" || p.System != client.AnySystem || name == client.ManagedFile) {
+		if document != nil && (dir == "" || p.System != catalog.AnySystem || name == catalog.ManagedFile) {
 			o.write(dir+name, document.JSON())
 		}
 	}
-	o.recordHash(dir+client.ManagedFile, p.Managed)
+	o.recordHash(dir+catalog.ManagedFile, p.Managed)
 	if p.MCP != nil {
-		o.write(dir+client.ServersFile, managedMCP(p))
+		o.write(dir+catalog.ServersFile, managedMCP(p))
 	}
 	for _, file := range p.Shipments() {
 		o.write(dir+"files/"+file.Path, file.Data)
@@ -47,5 +47,5 @@ func (o *output) writeDocuments(dir string) {
 // recordHash notes what the client will report of the managed settings that were written at that path.
 func (o *output) recordHash(path string, settings *tree.Node) {
 	i := slices.IndexFunc(o.files, func(file dist.File) bool { return file.Path == o.profile.Name+"/"+path })
-	o.files[i].PolicyHash = client.PolicyHash(settings)
+	o.files[i].PolicyHash = catalog.PolicyHash(settings)
 }

@@ -3,18 +3,18 @@ package emit
 import (
 	"path"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 // stamp describes what the profile installs on a system, whose settings and files have been written.
 // A target installs the stamp itself only if o.release.Stamped().
-func (o *output) stamp(system client.System) dist.Stamp {
+func (o *output) stamp(system catalog.System) dist.Stamp {
 	stamp := dist.NewStamp(o.files, o.profile.Name, system, o.release)
 	stamp.NeedsIsolation = o.profile.Bypass() || o.isolation.Isolated
 	view := o.profile.On(system).View(system)
-	stamp.NeedsGuard = view.NeedsGuard(client.Linux) || view.NeedsGuard(system)
-	stamp.NeedsSandbox = system == client.Linux && view.Sandbox().On()
+	stamp.NeedsGuard = view.NeedsGuard(catalog.Linux) || view.NeedsGuard(system)
+	stamp.NeedsSandbox = system == catalog.Linux && view.Sandbox().On()
 	return stamp
 }
 

@@ -1,7 +1,7 @@
 package emit
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
 
@@ -12,16 +12,16 @@ type target struct {
 	check, write func(*output)
 }
 
-var linux = []client.System{client.Linux}
+var linux = []catalog.System{catalog.Linux}
 
 var targets = []target{
 	{resolve.Target{Name: "container", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime")}, nil, container},
 	{resolve.Target{Name: "kubernetes", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime_class")},
 		nil, kubernetes},
 	{resolve.Target{Name: "sandbox-runtime", Systems: linux, Isolates: true, Attributes: everyBoundary}, nil, sandboxRuntime},
-	{resolve.Target{Name: "ansible", Systems: []client.System{client.Linux, client.MacOS}, ForExternal: true}, nil, ansible},
-	{resolve.Target{Name: "macos", Systems: []client.System{client.MacOS}}, checkMacOS, macOS},
-	{resolve.Target{Name: "windows", Systems: []client.System{client.Windows}}, checkWindows, windows},
+	{resolve.Target{Name: "ansible", Systems: []catalog.System{catalog.Linux, catalog.MacOS}, ForExternal: true}, nil, ansible},
+	{resolve.Target{Name: "macos", Systems: []catalog.System{catalog.MacOS}}, checkMacOS, macOS},
+	{resolve.Target{Name: "windows", Systems: []catalog.System{catalog.Windows}}, checkWindows, windows},
 }
 
 // everyBoundary are isolation attributes that no other target, and no external boundary, acts on.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -24,7 +25,7 @@ var (
 const intuneScriptLimit = 200_000
 
 func checkWindows(o *output) {
-	view := client.ManagedView(o.system(), client.WithWindowsGuard(o.profile.Managed))
+	view := client.ManagedView(o.system(), catalog.WithWindowsGuard(o.profile.Managed))
 	o.checkWindowsSandbox(view)
 	o.checkWindowsHooks(view)
 	o.checkPowerShellTwins()
@@ -42,11 +43,11 @@ func nearsScriptLimit(p *resolve.Profile) bool {
 
 func windows(o *output) {
 	p := o.profile
-	settings := client.WithWindowsGuard(p.Managed)
-	o.write("windows/"+client.ManagedFile, asciiJSON(settings.JSON()))
-	o.recordHash("windows/"+client.ManagedFile, settings)
+	settings := catalog.WithWindowsGuard(p.Managed)
+	o.write("windows/"+catalog.ManagedFile, asciiJSON(settings.JSON()))
+	o.recordHash("windows/"+catalog.ManagedFile, settings)
 	if p.MCP != nil {
-		o.write("windows/"+client.ServersFile, asciiJSON(managedMCP(p)))
+		o.write("windows/"+catalog.ServersFile, asciiJSON(managedMCP(p)))
 	}
 	install := o.installer()
 	install.Registry = asciiJSON([]byte(settings.String()))
@@ -66,7 +67,7 @@ func windows(o *output) {
 func registryFile(settings []byte) []byte {
 	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(settings))
 	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n",
-		client.RegistryKey, quoted)
+		catalog.RegistryKey, quoted)
 	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text) // ASCII always encodes
 	return data
 }
@@ -75,13 +76,13 @@ func (o *output) checkWindowsSandbox(view *client.View) {
 	sandbox := view.Sandbox()
 	switch enabled := sandbox.Switch(); {
 	case sandbox.Wanted() && sandbox.Required():
-		o.refuse(view.Written(client.KeySandboxRequired).Pos, "the sandbox is required, and Windows has none").
-			Key(client.KeySandboxRequired).
+		o.refuse(view.Written(catalog.KeySandboxRequired).Pos, "the sandbox is required, and Windows has none").
+			Key(catalog.KeySandboxRequired).
 			Detail("The client would refuse to start. Put the sandbox in an on block for the other systems, " +
 				"or run the client in WSL 2 under a Linux profile.")
 	case enabled.IsTrue():
 		o.Add(windowsNoSandbox, enabled.Pos, "on Windows, commands will run outside the sandbox").
-			Key(client.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
+			Key(catalog.KeySandboxEnabled).See(o.target.Entry.Pos, "the target").
 			Detail("No sandbox setting holds there, and only permission rules enforce protect. " +
 				"Put the sandbox in an on block for the other systems.")
 	}
@@ -89,14 +90,14 @@ func (o *output) checkWindowsSandbox(view *client.View) {
 
 func (o *output) checkWindowsHooks(view *client.View) {
 	if inherits := view.WSLInherits(); inherits != nil && view.NeedsGuard(o.system()) {
-		o.refuse(inherits.Pos, "WSL would inherit a guard that it cannot run").Key(client.KeyWSLInherits).
+		o.refuse(inherits.Pos, "WSL would inherit a guard that it cannot run").Key(catalog.KeyWSLInherits).
 			Detail("The hook names a Windows path, so it would block every shell command in WSL. " +
 				"Remove the key, and install a Linux profile there.")
 	}
-	for _, hook := range client.HooksIn(view.Joined()) {
+	for _, hook := range catalog.HooksIn(view.Joined()) {
 		if command := hook.Command(); strings.HasPrefix(command.Str(), "/") {
 			o.Add(windowsUnixHook, command.Pos, "a hook runs %s, which is not a Windows path", command).
-				Key(client.KeyHooks).See(o.target.Entry.Pos, "the target").
+				Key(catalog.KeyHooks).See(o.target.Entry.Pos, "the target").
 				Detail(`A hook that cannot start lets the call through, or with onFailure = "block" stops every call. ` +
 					`Put each system's hook in an on block.`)
 		}
@@ -105,7 +106,7 @@ func (o *output) checkWindowsHooks(view *client.View) {
 
 // checkPowerShellTwins finds the commands that are denied to Bash alone. On Windows the client has both shells.
 func (o *output) checkPowerShellTwins() {
-	deny := o.profile.Managed.Lookup(client.KeyDeny)
+	deny := o.profile.Managed.Lookup(catalog.KeyDeny)
 	// Each twin is read as a Bash rule, so that the two compare. PowerShell ignores case.
 	asBash := func(pattern string) *permission.Rule {
 		return permission.ParseRule("Bash"+strings.ToLower(pattern), permission.Deny)
@@ -125,7 +126,7 @@ func (o *output) checkPowerShellTwins() {
 		rule := asBash(pattern)
 		if !slices.ContainsFunc(twins, func(twin *permission.Rule) bool { return twin.Covers(rule) }) {
 			o.Add(noPowerShellTwin, entry.Pos, "%s does not bind the PowerShell tool", entry).
-				Key(client.KeyDeny).See(o.target.Entry.Pos, "the target").
+				Key(catalog.KeyDeny).See(o.target.Entry.Pos, "the target").
 				Detail(`On Windows the same command can run there. Also deny %q, or deny "PowerShell" as a whole.`, "PowerShell"+pattern)
 		}
 	}

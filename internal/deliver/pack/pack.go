@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -16,7 +16,7 @@ import (
 // Formats are the kinds of package.
 var Formats = []string{"deb", "rpm", "pkg", "intune"}
 
-var systems = map[string]client.System{"deb": client.Linux, "rpm": client.Linux, "pkg": client.MacOS, "intune": client.Windows}
+var systems = map[string]catalog.System{"deb": catalog.Linux, "rpm": catalog.Linux, "pkg": catalog.MacOS, "intune": catalog.Windows}
 
 // Options say what to package.
 type Options struct {
@@ -73,13 +73,13 @@ func New(build dist.Stored, options Options) (*Package, error) {
 }
 
 func (p *Package) check() error {
-	hasStamp := func(system client.System) bool { return p.build.HasStamp(p.Profile, system) }
+	hasStamp := func(system catalog.System) bool { return p.build.HasStamp(p.Profile, system) }
 	switch system := p.stamp.System; {
-	case !slices.ContainsFunc(client.Systems, hasStamp):
+	case !slices.ContainsFunc(catalog.Systems, hasStamp):
 		return fmt.Errorf("the build of %q has neither programs nor a stamp; compile with --programs, "+
 			"or with --revision if the profile needs no guard", p.Profile)
 	case !hasStamp(system):
-		target := map[client.System]string{client.Linux: "ansible", client.MacOS: "macos", client.Windows: "windows"}[system]
+		target := map[catalog.System]string{catalog.Linux: "ansible", catalog.MacOS: "macos", catalog.Windows: "windows"}[system]
 		return fmt.Errorf("profile %q was not checked for %s; add %q to its targets", p.Profile, system.Name(), target)
 	case p.stamp.NeedsIsolation && !p.Isolated:
 		return fmt.Errorf("profile %q relies on isolation, which a package does not bring, and may bypass permissions; "+
@@ -99,7 +99,7 @@ func (p *Package) chooseArch() error {
 	case p.Arch != "":
 	case len(built) == 1:
 		p.Arch = built[0]
-	case p.stamp.System == client.MacOS:
+	case p.stamp.System == catalog.MacOS:
 		p.Arch = "arm64"
 	default:
 		p.Arch = "amd64"

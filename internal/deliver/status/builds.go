@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
@@ -25,7 +25,7 @@ type build struct {
 
 type target struct {
 	profile string
-	system  client.System
+	system  catalog.System
 }
 
 // Add reads an output directory. The first is this build, and the others are earlier ones.
@@ -57,7 +57,7 @@ func (b *Builds) recognise(host *Host, digest string) bool {
 		for i, each := range b.all {
 			policies := each.policies[digest]
 			found := slices.IndexFunc(policies, func(p dist.Policy) bool {
-				return (anyProfile || p.Profile == host.Profile) && (host.System == client.AnySystem || p.System == host.System)
+				return (anyProfile || p.Profile == host.Profile) && (host.System == catalog.AnySystem || p.System == host.System)
 			})
 			if found < 0 {
 				continue

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 )
 
@@ -34,9 +34,9 @@ type Host struct {
 	Profile string `json:"profile"`
 	State   State  `json:"state"`
 	// Seen is when it said so, in RFC 3339 and UTC, or empty.
-	Seen     string        `json:"seen"`
-	System   client.System `json:"system"`
-	Revision string        `json:"revision"`
+	Seen     string         `json:"seen"`
+	System   catalog.System `json:"system"`
+	Revision string         `json:"revision"`
 	// By is "verify" or "telemetry", and File and Line are where that word is.
 	By     string `json:"by"`
 	File   string `json:"file"`

@@ -3,7 +3,7 @@ package status
 import (
 	"cmp"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 )
 
@@ -40,7 +40,7 @@ func (b *Builds) judgeHash(host *Host, said usage.Policy) {
 	}
 	if said.InWSL { // which can inherit the policy of Windows
 		asWindows := *host
-		if asWindows.System = client.Windows; b.recognise(&asWindows, said.Hash) {
+		if asWindows.System = catalog.Windows; b.recognise(&asWindows, said.Hash) {
 			host.State, host.Profile, host.Detail = asWindows.State, asWindows.Profile, asWindows.Detail
 			return
 		}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -20,7 +20,7 @@ import (
 // verification is what `verify --format json` prints. An earlier release gave no host, time, stamp or "managed".
 type verification struct {
 	Host, Profile, SHA256, Source, Error string
-	System                               client.System
+	System                               catalog.System
 	Time                                 time.Time
 	Compliant, Managed                   *bool
 	MatchesStamp                         bool `json:"matches_stamp"`
@@ -103,7 +103,7 @@ func (b *Builds) judgeStamped(host *Host, v verification) {
 // judgeUnstamped knows the host's policy only if that is the one which verify held it to.
 func (b *Builds) judgeUnstamped(host *Host, v verification) {
 	missing := v.Source == "" && slices.ContainsFunc(v.Diagnostics, func(d finding) bool {
-		return d.Check == "policy-missing" && strings.HasSuffix(d.File, client.ManagedFile)
+		return d.Check == "policy-missing" && strings.HasSuffix(d.File, catalog.ManagedFile)
 	})
 	switch drift := v.fault(isDrift); {
 	case v.Managed != nil && !*v.Managed, v.Managed == nil && missing:

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -25,7 +26,7 @@ type document struct {
 	value *tree.Node
 }
 
-func (d document) view() *client.View { return client.ManagedView(client.AnySystem, d.value) }
+func (d document) view() *client.View { return client.ManagedView(catalog.AnySystem, d.value) }
 
 // build is what a profile installs on one system.
 type build struct {
@@ -38,8 +39,8 @@ type build struct {
 
 func newBuild(stamp dist.Stamp) (b *build, err error) {
 	b = &build{Stamp: stamp}
-	if b.settings, err = parseBuilt(client.ManagedFile, stamp.Settings); err == nil && stamp.Servers != "" {
-		b.mcp, err = parseBuilt(client.ServersFile, stamp.Servers)
+	if b.settings, err = parseBuilt(catalog.ManagedFile, stamp.Settings); err == nil && stamp.Servers != "" {
+		b.mcp, err = parseBuilt(catalog.ServersFile, stamp.Servers)
 	}
 	if err != nil {
 		return nil, err
@@ -50,7 +51,7 @@ func newBuild(stamp dist.Stamp) (b *build, err error) {
 
 func parseBuilt(name, content string) (document, error) {
 	built := document{File: text.File{Path: name, Data: []byte(content)}}
-	value, faults := settingsfile.ReadJSON(built.File, client.Managed)
+	value, faults := settingsfile.ReadJSON(built.File, catalog.Managed)
 	if built.value = value; value == nil {
 		return built, fmt.Errorf("the build's %s: %s", name, faults[0].Summary)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -26,7 +27,7 @@ var (
 
 // checkPolicy holds every managed source to the build, and returns the strongest that holds it.
 func (h *host) checkPolicy() (source string) {
-	name := path.Join(h.policyDir, client.ManagedFile)
+	name := path.Join(h.policyDir, catalog.ManagedFile)
 	file, present := h.load(name)
 	fileIsBuild := tree.Equal(file.value, h.build.settings.value)
 	device := h.devicePolicy()
@@ -62,11 +63,11 @@ const imageMark = "opt/ccfleet/bin/entrypoint"
 // checkBypass reports a policy that is safe only inside a boundary, where nothing says that there is one.
 func (h *host) checkBypass() {
 	mode, _ := h.build.view.DefaultMode()
-	if mode != client.Bypass && !h.build.NeedsIsolation || h.Isolated || h.has(dist.IsolatedMark) || h.has(imageMark) {
+	if mode != catalog.Bypass && !h.build.NeedsIsolation || h.Isolated || h.has(dist.IsolatedMark) || h.has(imageMark) {
 		return
 	}
 	what := "relies on isolation"
-	if mode == client.Bypass {
+	if mode == catalog.Bypass {
 		what = "bypasses permissions"
 	}
 	finding := h.Add(bypassOnHost, h.at(h.build.SettingsPath()), "the policy %s, and nothing says that this host is isolated", what).
@@ -78,13 +79,13 @@ func (h *host) checkBypass() {
 }
 
 func (h *host) checkMCP() {
-	name := path.Join(h.policyDir, client.ServersFile)
+	name := path.Join(h.policyDir, catalog.ServersFile)
 	switch file, present := h.load(name); {
 	case h.build.mcp.value == nil && present:
-		h.Add(policyAltered, h.at(name), "the build has no %s", client.ServersFile).
+		h.Add(policyAltered, h.at(name), "the build has no %s", catalog.ServersFile).
 			Detail("The client uses the servers in it, and no others. Remove it, or write them in the profile's mcp.")
 	case h.build.mcp.value != nil && !present:
-		h.Add(policyMissing, h.at(name), "%s is not installed", client.ServersFile).
+		h.Add(policyMissing, h.at(name), "%s is not installed", catalog.ServersFile).
 			Detail("Without it, people can add servers of their own. Deploy the build.")
 	default:
 		h.compareFile(file, h.build.mcp)
@@ -109,15 +110,15 @@ func (h *host) parse(file text.File) document {
 	if len(bytes.TrimSpace(text.Decode(file.Data))) == 0 {
 		return document{file, tree.NewObject(tree.Origin{Pos: tree.Pos{File: file.Path}})}
 	}
-	value, faults := settingsfile.Read(file, client.Managed)
+	value, faults := settingsfile.Read(file, catalog.Managed)
 	for _, fault := range faults {
 		if fault.Severity == diag.Error {
 			fault.Fixable = false // the remedy is to deploy the build
 			h.List = append(h.List, fault)
 		}
 	}
-	if helper := value.Get(client.KeyPolicyHelper); helper != nil {
-		h.Add(check.PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(client.KeyPolicyHelper).
+	if helper := value.Get(catalog.KeyPolicyHelper); helper != nil {
+		h.Add(check.PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(catalog.KeyPolicyHelper).
 			Detail("What the client enforces is then whatever that program prints. Remove the key.")
 	}
 	return document{file, value}
@@ -140,7 +141,7 @@ func (h *host) altered(found, built document) {
 func (h *host) leftBelow(file, device document) {
 	finding := h.Add(policyAltered, tree.Pos{File: file.Path}, "a file of other settings lies below the device policy")
 	if device.view().JoinsSources() {
-		finding.Detail("%s", describe(device.value, client.Root().Merge(file.value, device.value),
+		finding.Detail("%s", describe(device.value, catalog.Root().Merge(file.value, device.value),
 			"The client joins the two. Remove the file.", "It changes nothing. Remove it."))
 	} else {
 		finding.Severity(diag.Warning).
@@ -150,7 +151,7 @@ func (h *host) leftBelow(file, device document) {
 
 // checkDropIns says what each drop-in changes in the build as the earlier ones left it.
 func (h *host) checkDropIns() {
-	dir := path.Join(h.policyDir, client.DropInDir)
+	dir := path.Join(h.policyDir, catalog.DropInDir)
 	h.checkReadable(dir, othersRead|othersRun)
 	names, err := h.list(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -170,8 +171,8 @@ func (h *host) checkDropIns() {
 			finding.Detail("Remove it.")
 			continue
 		}
-		loaded := client.Stack{{Scope: client.Managed, Settings: dropIn.value}}.Loaded()
-		after := append(client.Stack{{Scope: client.Managed, Settings: before}}, loaded...).Joined()
+		loaded := client.Stack{{Scope: catalog.Managed, Settings: dropIn.value}}.Loaded()
+		after := append(client.Stack{{Scope: catalog.Managed, Settings: before}}, loaded...).Joined()
 		finding.Detail("%s", describe(before, after,
 			"The client applies it on top of the policy file. Remove it, or move its settings into the profile.",
 			"It changes nothing in this build, but may in the next. Remove it."))

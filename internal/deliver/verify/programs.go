@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -27,7 +27,7 @@ var (
 
 func (h *host) checkPrograms() {
 	guards := h.build.Find(h.guard)
-	if h.build.view.NeedsGuard(client.Linux) || h.build.view.NeedsGuard(client.Windows) {
+	if h.build.view.NeedsGuard(catalog.Linux) || h.build.view.NeedsGuard(catalog.Windows) {
 		h.checkGuard(guards)
 	} else if len(guards) > 0 {
 		h.checkFile(guards)
@@ -85,7 +85,7 @@ func (h *host) digest(name string) (string, error) {
 // checkSandbox looks for no tools in a tree with no usr/bin, which is a prefix and not a system.
 func (h *host) checkSandbox() {
 	sandbox := h.build.view.Sandbox()
-	if h.System != client.Linux || !sandbox.On() {
+	if h.System != catalog.Linux || !sandbox.On() {
 		return
 	}
 	if h.checkAppArmor(cmp.Or(strings.TrimPrefix(sandbox.ToolPath("bwrap"), "/"), "usr/bin/bwrap")); !h.has("usr/bin") {
@@ -95,7 +95,7 @@ func (h *host) checkSandbox() {
 	if sandbox.Required() {
 		consequence = "Without it, the client refuses to start."
 	}
-	for _, tool := range client.SandboxTools {
+	for _, tool := range catalog.SandboxTools {
 		places := []string{"usr/bin/" + tool, "usr/local/bin/" + tool, "bin/" + tool}
 		if named := sandbox.ToolPath(tool); named != "" {
 			places = []string{named}
@@ -124,10 +124,10 @@ func (h *host) checkClients() []Client {
 		case found.Version == "" && cmp.Or(least, most) != nil:
 			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).
 				Detail("If you trust the program, name it with --client.")
-		case bound.Key == client.KeyMinimumVersion:
+		case bound.Key == catalog.KeyMinimumVersion:
 			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", found.Version, least.Text).Key(bound.Key).
 				Detail("It refuses to start; or, before 2.1.163, it starts and ignores the keys that it does not know. Upgrade it.")
-		case bound.Key == client.KeyMaximumVersion:
+		case bound.Key == catalog.KeyMaximumVersion:
 			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", found.Version, most.Text).Key(bound.Key).
 				Detail("It refuses to start. Install an earlier release, or raise the limit.")
 		}
@@ -168,7 +168,7 @@ func (h *host) versionOf(program string) string {
 }
 
 func asVersion(text string) string {
-	if client.IsVersion(text) {
+	if catalog.IsVersion(text) {
 		return text
 	}
 	return ""

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
@@ -43,12 +43,12 @@ func (h *host) checkShipped() {
 	}
 	isShipped := func(name string) bool {
 		return slices.ContainsFunc(shipped, func(file dist.Installed) bool {
-			return file.Path == name || h.System != client.Linux && strings.EqualFold(file.Path, name)
+			return file.Path == name || h.System != catalog.Linux && strings.EqualFold(file.Path, name)
 		})
 	}
 	exists := func(name string) bool { return h.has(path.Join(h.policyDir, name)) }
 	for _, name := range slices.Concat(h.walk(h.policyDir+"/CLAUDE.md", nil), h.walk(h.policyDir+"/.claude", nil)) {
-		if place := client.PlaceOf(strings.TrimPrefix(name, h.policyDir+"/"), exists); place != nil && !isShipped(name) {
+		if place := catalog.PlaceOf(strings.TrimPrefix(name, h.policyDir+"/"), exists); place != nil && !isShipped(name) {
 			h.Add(strayFile, h.at(name), "the build does not have this file of managed %ss", strings.TrimSuffix(place.Kind, "s")).
 				Detail("The client gives it to the model in every session, as the organisation's. Remove it, or ship it in a file block.")
 		}

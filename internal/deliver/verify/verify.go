@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -20,7 +20,7 @@ import (
 type Options struct {
 	Build, Host                fs.FS
 	Profile, Root, GuardSHA256 string
-	System                     client.System
+	System                     catalog.System
 	Registry                   *text.File
 	Clients                    []Client
 	Isolated                   bool
@@ -28,7 +28,7 @@ type Options struct {
 
 // Result is what was found on a host. compiler.Verification describes each field.
 type Result struct {
-	System                        client.System
+	System                        catalog.System
 	Host, Profile, SHA256, Source string
 	Stamp                         *dist.Stamp
 	MatchesStamp, Managed         bool
@@ -43,9 +43,9 @@ type layout struct {
 	hasModes         bool
 }
 
-func layoutOf(system client.System) layout {
-	l := layout{system.ManagedDirectory(), dist.ProgramPath(system, dist.Guard), []string{"Users/*"}, system != client.Windows}
-	if system == client.Linux {
+func layoutOf(system catalog.System) layout {
+	l := layout{system.ManagedDirectory(), dist.ProgramPath(system, dist.Guard), []string{"Users/*"}, system != catalog.Windows}
+	if system == catalog.Linux {
 		l.homes = []string{"home/*", "root"}
 	}
 	return l
@@ -124,10 +124,10 @@ func newHost(options Options) (*host, error) {
 	if h.System == "" {
 		h.System = h.guessSystem()
 	}
-	if !slices.Contains(client.Systems, h.System) {
+	if !slices.Contains(catalog.Systems, h.System) {
 		return nil, fmt.Errorf("the system %q is not linux, macos or windows", h.System)
 	}
-	if h.Registry != nil && h.System == client.MacOS {
+	if h.Registry != nil && h.System == catalog.MacOS {
 		return nil, fmt.Errorf("a registry was given, and the system is %s", h.System)
 	}
 	h.layout = layoutOf(h.System)
@@ -143,19 +143,19 @@ func (h *host) checkInstalled() (source string) {
 	return source
 }
 
-func (h *host) guessSystem() client.System {
+func (h *host) guessSystem() catalog.System {
 	switch {
-	case h.has(path.Dir(client.MacOS.ManagedDirectory())), h.has(managedPreferences):
-		return client.MacOS
-	case h.has(path.Dir(client.Windows.ManagedDirectory())):
-		return client.Windows
+	case h.has(path.Dir(catalog.MacOS.ManagedDirectory())), h.has(managedPreferences):
+		return catalog.MacOS
+	case h.has(path.Dir(catalog.Windows.ManagedDirectory())):
+		return catalog.Windows
 	}
 	// A Mac whose policy has not arrived yet has only the stamp to tell by.
-	data, _ := h.read(dist.StampPath(client.MacOS))
-	if stamp, _ := dist.ParseStamp(data); stamp.System == client.MacOS && !h.has(client.Linux.ManagedDirectory()) {
-		return client.MacOS
+	data, _ := h.read(dist.StampPath(catalog.MacOS))
+	if stamp, _ := dist.ParseStamp(data); stamp.System == catalog.MacOS && !h.has(catalog.Linux.ManagedDirectory()) {
+		return catalog.MacOS
 	}
-	return client.Linux
+	return catalog.Linux
 }
 
 // name returns the name that the tree gives itself, or "".

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -84,9 +85,9 @@ func extends(parent string) []tree.Field {
 
 func field(name string, value *tree.Node) tree.Field { return tree.Field{Name: name, Value: value} }
 
-func profile(name, comment string, scope client.Scope, settings *tree.Node, attributes ...tree.Field) syntax.Block {
-	if scope == client.Local {
-		scope = client.Project
+func profile(name, comment string, scope catalog.Scope, settings *tree.Node, attributes ...tree.Field) syntax.Block {
+	if scope == catalog.Local {
+		scope = catalog.Project
 	}
 	if settings != nil {
 		attributes = append(attributes, field(string(scope), settings))
@@ -99,7 +100,7 @@ func isolation(settings *tree.Node) syntax.Block {
 		Comment: "Asserted, not enforced. Say here what isolates these machines, or use an isolation target.",
 		Type:    "isolation", Attributes: []tree.Field{field("external", tree.NewString("Declared on import", tree.Origin{}))},
 	}
-	if settings.Lookup(client.KeyBypassLock) == nil {
+	if settings.Lookup(catalog.KeyBypassLock) == nil {
 		block.Attributes = append(block.Attributes, field("bypass", tree.NewBool(true, tree.Origin{})))
 	}
 	return block
@@ -153,5 +154,5 @@ func unusedName(file string, taken []string) string {
 // HasRepeats reports whether a repeated key still overrides a value somewhere in the document.
 func HasRepeats(node *tree.Node) bool {
 	return node.Overrode != nil || slices.ContainsFunc(node.Items, HasRepeats) ||
-		slices.ContainsFunc(node.Fields, func(f tree.Field) bool { return !client.IsCommentKey(f.Name) && HasRepeats(f.Value) })
+		slices.ContainsFunc(node.Fields, func(f tree.Field) bool { return !catalog.IsCommentKey(f.Name) && HasRepeats(f.Value) })
 }

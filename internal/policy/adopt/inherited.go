@@ -1,7 +1,7 @@
 package adopt
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -27,9 +27,9 @@ func LeaveOutInherited(files []File, options Options, resolved func(hcl []byte) 
 		return err
 	}
 	for i, file := range files {
-		on := file.Settings.Lookup(client.KeySandboxEnabled)
-		if !tree.Equal(on, bare[i].Lookup(client.KeySandboxEnabled)) {
-			files[i].Inherited = file.Settings.Set(client.KeySandboxEnabled, nil)
+		on := file.Settings.Lookup(catalog.KeySandboxEnabled)
+		if !tree.Equal(on, bare[i].Lookup(catalog.KeySandboxEnabled)) {
+			files[i].Inherited = file.Settings.Set(catalog.KeySandboxEnabled, nil)
 		}
 	}
 	// Each draft then writes what the last one lacked, until none is lacking: "$defaults" goes once its list has other entries.
@@ -45,12 +45,12 @@ func LeaveOutInherited(files []File, options Options, resolved func(hcl []byte) 
 }
 
 // everywhere returns what all forms of a profile have in one scope, or nil.
-func everywhere(p *resolve.Profile, scope client.Scope) (shared *tree.Node) {
+func everywhere(p *resolve.Profile, scope catalog.Scope) (shared *tree.Node) {
 	if p == nil {
 		return nil
 	}
-	if scope == client.Local {
-		scope = client.Project
+	if scope == catalog.Local {
+		scope = catalog.Project
 	}
 	var documents []*tree.Node
 	for _, variant := range p.Variants() {

@@ -3,7 +3,7 @@ package adopt
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -20,9 +20,9 @@ func sharedSettings(files []File) *tree.Node {
 }
 
 // Common returns what two documents both hold and a child could inherit, or nil.
-func Common(a, b *tree.Node) *tree.Node { return common(a, b, client.Root(), "") }
+func Common(a, b *tree.Node) *tree.Node { return common(a, b, catalog.Root(), "") }
 
-func common(a, b *tree.Node, entry *client.Entry, name string) *tree.Node {
+func common(a, b *tree.Node, entry *catalog.Entry, name string) *tree.Node {
 	switch {
 	case a == nil || b == nil || a.Kind != b.Kind:
 		return nil
@@ -36,7 +36,7 @@ func common(a, b *tree.Node, entry *client.Entry, name string) *tree.Node {
 		}
 	}
 	// A child's entries come after its parent's, so a list whose order matters is shared whole or not at all.
-	if !entry.IsSequence(name) && !slices.ContainsFunc(slices.Concat(a.Strings(), b.Strings()), client.IsNegation) {
+	if !entry.IsSequence(name) && !slices.ContainsFunc(slices.Concat(a.Strings(), b.Strings()), catalog.IsNegation) {
 		both.Items = tree.Missing(a, tree.NewList(a.Origin, tree.Missing(a, b)...))
 	}
 	if len(both.Fields)+len(both.Items) == 0 {

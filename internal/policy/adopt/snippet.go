@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
@@ -26,7 +27,7 @@ func MergeSnippet(snippet, own text.File, overwrite bool) ([]byte, diag.List) {
 	if m.Has(diag.Error) {
 		return nil, m.List
 	}
-	switch merged := m.value(present, added, client.Root(), ""); {
+	switch merged := m.value(present, added, catalog.Root(), ""); {
 	case tree.Equal(merged, present):
 		return own.Data, m.List
 	case len(present.Fields) == 0:
@@ -43,13 +44,13 @@ type merger struct {
 
 // readSnippet refuses what would void the person's whole file. A key that the client ignores is harmless.
 func (m *merger) readSnippet(file text.File) *tree.Node {
-	settings, faults := settingsfile.ReadJSON(file, client.User)
+	settings, faults := settingsfile.ReadJSON(file, catalog.User)
 	m.List = append(m.List, faults...)
 	m.addShape(settings, diag.Error)
 	if settings == nil {
 		return tree.NewObject(tree.Origin{})
 	}
-	return client.Root().Merge(nil, settings) // folds repeated entries
+	return catalog.Root().Merge(nil, settings) // folds repeated entries
 }
 
 // readOwn refuses only what does not parse: the file is the person's, whatever else is wrong with it.
@@ -57,7 +58,7 @@ func (m *merger) readOwn(file text.File) *tree.Node {
 	if len(bytes.TrimSpace(text.Decode(file.Data))) == 0 {
 		return tree.NewObject(tree.Origin{})
 	}
-	settings, faults := settingsfile.ReadJSON(file, client.User)
+	settings, faults := settingsfile.ReadJSON(file, catalog.User)
 	for _, fault := range faults {
 		if settings != nil && fault.Check != settingsfile.InvalidJSON.Name && fault.Severity == diag.Error {
 			fault.Severity = diag.Warning // the client reads past it, and the text stays as it is
@@ -71,7 +72,7 @@ func (m *merger) readOwn(file text.File) *tree.Node {
 // addShape reports, with that severity, the values that make the client ignore a whole user file.
 // In a snippet, where those are errors, it also warns of the rest.
 func (m *merger) addShape(settings *tree.Node, voiding diag.Severity) {
-	for _, fault := range check.Shape(client.Layer{Scope: client.User, Settings: settings}, nil) {
+	for _, fault := range check.Shape(client.Layer{Scope: catalog.User, Settings: settings}, nil) {
 		switch {
 		case check.IsBadValue(fault):
 			fault.Severity = voiding
@@ -85,7 +86,7 @@ func (m *merger) addShape(settings *tree.Node, voiding diag.Severity) {
 }
 
 // value merges added into one value of the person's.
-func (m *merger) value(own, added *tree.Node, entry *client.Entry, key string) *tree.Node {
+func (m *merger) value(own, added *tree.Node, entry *catalog.Entry, key string) *tree.Node {
 	merged := *own
 	switch {
 	case own.Kind == tree.Object && added.Kind == tree.Object:
@@ -94,7 +95,7 @@ func (m *merger) value(own, added *tree.Node, entry *client.Entry, key string) *
 		missing := tree.Missing(added, own)
 		merged.Items = slices.Concat(own.Items, missing)
 		// A "!" rule cancels what comes before it, so it must not follow the person's rules.
-		if slices.ContainsFunc(missing, func(item *tree.Node) bool { return client.IsNegation(item.Str()) }) {
+		if slices.ContainsFunc(missing, func(item *tree.Node) bool { return catalog.IsNegation(item.Str()) }) {
 			merged.Items = slices.Concat(missing, own.Items)
 		}
 	case tree.Equal(own, added): // nothing to add
@@ -108,7 +109,7 @@ func (m *merger) value(own, added *tree.Node, entry *client.Entry, key string) *
 	return &merged
 }
 
-func (m *merger) fields(own, added *tree.Node, entry *client.Entry, key string) []tree.Field {
+func (m *merger) fields(own, added *tree.Node, entry *catalog.Entry, key string) []tree.Field {
 	fields, index := slices.Clone(own.Fields), make(map[string]int, len(own.Fields))
 	for i, field := range fields {
 		index[field.Name] = i

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -20,16 +21,16 @@ var (
 
 func checkBypass(r *run) {
 	for _, layer := range r.Layers {
-		if mode, written := client.ModeIn(layer.Settings); mode == client.Bypass && !r.MayBypass && !r.reported(wrongScope, written) {
+		if mode, written := catalog.ModeIn(layer.Settings); mode == catalog.Bypass && !r.MayBypass && !r.reported(wrongScope, written) {
 			isolate := "give the profile isolation { bypass = true } and a target that isolates"
 			if r.Existing {
 				isolate = "pass --isolated if the whole client runs in a container or VM"
 			}
-			r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").Key(client.KeyDefaultMode).
+			r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").Key(catalog.KeyDefaultMode).
 				Detail(`Every call would run unchecked with the person's own rights. Use "auto" or "acceptEdits", or %s.`, isolate)
 		}
-		if helper := layer.Settings.Get(client.KeyPolicyHelper); helper != nil {
-			r.Add(PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(client.KeyPolicyHelper).
+		if helper := layer.Settings.Get(catalog.KeyPolicyHelper); helper != nil {
+			r.Add(PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(catalog.KeyPolicyHelper).
 				Detail("Nothing that is checked here would hold. Remove it.")
 		}
 	}
@@ -43,9 +44,9 @@ func checkBypass(r *run) {
 // checkOpenShell reports a rule that allows every command, unless a sandbox holds them all on each system.
 func (r *run) checkOpenShell(rule *permission.Rule, tool string) {
 	stacks := []client.Stack{r.Layers}
-	if rule.Scope == client.Managed {
+	if rule.Scope == catalog.Managed {
 		// Nobody has to keep a file of their own, so a sandbox that is only set there confines nothing.
-		stacks = append(stacks, client.Stack{{Scope: client.Managed, Settings: r.view.Managed()}})
+		stacks = append(stacks, client.Stack{{Scope: catalog.Managed, Settings: r.view.Managed()}})
 	}
 	for _, stack := range stacks {
 		for _, system := range r.systems() {
@@ -53,7 +54,7 @@ func (r *run) checkOpenShell(rule *permission.Rule, tool string) {
 			if why == "" {
 				continue
 			}
-			finding := r.Add(allowsAllBash, rule.Node.Pos, "allowing %s is bypass under another name", rule.Node).Key(client.KeyAllow).
+			finding := r.Add(allowsAllBash, rule.Node.Pos, "allowing %s is bypass under another name", rule.Node).Key(catalog.KeyAllow).
 				Detail("Any command that no deny rule recognises runs unprompted, and %s. Allow single commands, or confine them all: "+
 					"a sandbox on each system, with failIfUnavailable true, allowUnsandboxedCommands false and no way out.", why)
 			if cause != nil {
@@ -64,9 +65,9 @@ func (r *run) checkOpenShell(rule *permission.Rule, tool string) {
 	}
 }
 
-func (r *run) systems() []client.System {
+func (r *run) systems() []catalog.System {
 	if len(r.Systems) == 0 {
-		return []client.System{client.Linux, client.MacOS}
+		return []catalog.System{catalog.Linux, catalog.MacOS}
 	}
 	return r.Systems
 }
@@ -89,7 +90,7 @@ func wayOut(p *permission.Policy, tool string) (cause *tree.Node, why string) {
 		return nil, "it can be retried outside the sandbox"
 	}
 	for _, exit := range p.Sandbox().Exits() {
-		if exit.Key != client.KeyExcludedCommands || !stopped(exit.Value.Str()) {
+		if exit.Key != catalog.KeyExcludedCommands || !stopped(exit.Value.Str()) {
 			return exit.Value, exit.Key + " lets it leave the sandbox"
 		}
 	}

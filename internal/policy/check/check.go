@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -16,7 +17,7 @@ type Stack struct {
 	// MCP holds the servers of managed-mcp.json by name, or is nil.
 	MCP *tree.Node
 	// Systems are those that the documents are for. Without any they are for Linux and macOS.
-	Systems []client.System
+	Systems []catalog.System
 	// Shipped are the files that come with them.
 	Shipped []Shipped
 	// Isolated is set if the whole client runs inside a boundary; MayBypass, if it may then skip permissions.
@@ -68,7 +69,7 @@ func (r *run) all() *run {
 			loaded[i].Settings = kept
 		}
 	}
-	r.view = client.NewView(client.AnySystem, loaded, r.MCP)
+	r.view = client.NewView(catalog.AnySystem, loaded, r.MCP)
 	r.policy = r.Rules.New(permission.ExamplePlace, r.view)
 	for _, check := range []func(*run){
 		checkDefaults, checkBypass, checkSeal, checkRules, checkPasted, checkShadows, checkSandbox, checkHooks,

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -22,41 +23,41 @@ var autoModeLists = []struct {
 	check *diag.Check // nil where leaving the built-ins out is stricter
 	lost  string
 }{
-	{client.KeyHardDeny, hardDenyKeepsDefaults, "the built-in rule against data exfiltration"},
-	{client.KeySoftDeny, softDenyKeepsDefaults, "every built-in soft deny, force pushes and production deploys among them"},
-	{client.KeyAutoEnvironment, environmentKeepsDefaults, "the built-in description of what is trusted"},
-	{client.KeyAutoAllow, nil, ""},
+	{catalog.KeyHardDeny, hardDenyKeepsDefaults, "the built-in rule against data exfiltration"},
+	{catalog.KeySoftDeny, softDenyKeepsDefaults, "every built-in soft deny, force pushes and production deploys among them"},
+	{catalog.KeyAutoEnvironment, environmentKeepsDefaults, "the built-in description of what is trusted"},
+	{catalog.KeyAutoAllow, nil, ""},
 }
 
 func checkDefaults(r *run) {
 	for _, layer := range r.Layers {
-		if !client.Lookup(client.KeyAutoMode).ReadIn(layer.Scope) {
+		if !catalog.Lookup(catalog.KeyAutoMode).ReadIn(layer.Scope) {
 			continue
 		}
 		for _, kind := range autoModeLists {
 			list, key := layer.Settings.Lookup(kind.key), kind.key
 			// Bringing back built-in allows, or the built-in idea of what is trusted, could loosen.
-			restricts := client.Lookup(key).Gain() == client.Stricter
+			restricts := catalog.Lookup(key).Gain() == catalog.Stricter
 			for _, entry := range list.Entries() {
 				if nearlyDefaults(entry.Text) {
-					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, client.Defaults).Key(key).
+					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).
 						Detail("The client expands only that exact string, "+
-							"and reads anything else as a rule in prose. Write %q.", client.Defaults)
+							"and reads anything else as a rule in prose. Write %q.", catalog.Defaults)
 					if restricts {
-						r.replace(finding, entry, tree.NewString(client.Defaults, entry.Origin))
+						r.replace(finding, entry, tree.NewString(catalog.Defaults, entry.Origin))
 					}
 				}
 			}
 			// A profile can ignore or waive these checks one by one, so there a near miss gets both.
 			misspelt := r.Existing && slices.ContainsFunc(list.Strings(), nearlyDefaults)
-			if kind.check != nil && len(list.Entries()) > 0 && list.Find(client.Defaults) == nil && !misspelt &&
+			if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil && !misspelt &&
 				!r.keptByManaged(layer, key) {
-				finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, client.Defaults).Key(key).
+				finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, catalog.Defaults).Key(key).
 					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.",
-						kind.lost, client.Defaults)
+						kind.lost, catalog.Defaults)
 				if restricts {
 					r.replace(finding, list,
-						tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(client.Defaults, tree.Origin{})}, list.Items...)...))
+						tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(catalog.Defaults, tree.Origin{})}, list.Items...)...))
 				}
 			}
 		}
@@ -65,12 +66,12 @@ func checkDefaults(r *run) {
 
 // keptByManaged reports whether another managed file holds the marker for a drop-in.
 func (r *run) keptByManaged(layer client.Layer, key string) bool {
-	return layer.Scope == client.Managed && r.view.Managed().Lookup(key).Find(client.Defaults) != nil
+	return layer.Scope == catalog.Managed && r.view.Managed().Lookup(key).Find(catalog.Defaults) != nil
 }
 
 // nearlyDefaults also takes in the empty string, which is what a shell leaves of "$defaults".
 func nearlyDefaults(entry string) bool {
 	bare := strings.Trim(entry, "${}()%@<>\\\"' \t\n\u00a0\u200b")
 	oneShortWord := len(bare) < 12 && !strings.Contains(bare, " ")
-	return entry != client.Defaults && (bare == "" || oneShortWord && text.Nearest(bare, []string{"defaults"}) != "")
+	return entry != catalog.Defaults && (bare == "" || oneShortWord && text.Nearest(bare, []string{"defaults"}) != "")
 }

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -20,32 +20,32 @@ var (
 // checkVariables holds env to the variables that the client reads.
 func checkVariables(r *run) {
 	for _, layer := range r.Layers {
-		env, hints := layer.Settings.Get(client.KeyEnv), 0
+		env, hints := layer.Settings.Get(catalog.KeyEnv), 0
 		for _, field := range env.Members() {
-			switch known, value := client.LookupVariable(field.Name), field.Value; {
-			case value.Derived != "" || value.Kind == tree.Null || value.Kind > tree.String || client.IsCommentKey(field.Name):
+			switch known, value := catalog.LookupVariable(field.Name), field.Value; {
+			case value.Derived != "" || value.Kind == tree.Null || value.Kind > tree.String || catalog.IsCommentKey(field.Name):
 			case known == nil:
 				if hints++; hints <= mostVariableHints {
 					r.unknownVariable(field, env)
 				}
 			case known.IgnoredIn(layer.Scope, value.Text):
-				r.Add(ignoredVariable, field.At, "%s is ignored in %s settings", field.Name, layer.Scope).Key(client.EnvKey(field.Name)).
+				r.Add(ignoredVariable, field.At, "%s is ignored in %s settings", field.Name, layer.Scope).Key(catalog.EnvKey(field.Name)).
 					Detail("A repository cannot move the client's files, or set its telemetry or sign-in. " +
 						"Move it to user or managed settings.")
-			case r.pastedValue(value, client.EnvKey(field.Name), false):
+			case r.pastedValue(value, catalog.EnvKey(field.Name), false):
 			case !variableReference.MatchString(value.Text):
 				r.variableValue(known, value)
 			}
 		}
 	}
 	if name := r.view.IdleExporter(); name != "" {
-		r.Add(ignoredVariable, r.view.Env().Get(name).Pos, "%s does nothing while telemetry is off", name).Key(client.EnvKey(name)).
-			Severity(diag.Note).Detail(`Set %s to "1", unless another file or the shell does.`, client.EnvTelemetry)
+		r.Add(ignoredVariable, r.view.Env().Get(name).Pos, "%s does nothing while telemetry is off", name).Key(catalog.EnvKey(name)).
+			Severity(diag.Note).Detail(`Set %s to "1", unless another file or the shell does.`, catalog.EnvTelemetry)
 	}
 	if on := r.view.IdleTelemetry(); on != nil && !slices.ContainsFunc(r.List, func(d diag.Diagnostic) bool {
-		return d.Key == client.EnvKey(client.EnvTelemetry) || d.Check == unknownVariable.Name
+		return d.Key == catalog.EnvKey(catalog.EnvTelemetry) || d.Check == unknownVariable.Name
 	}) {
-		r.Add(ignoredVariable, on.Pos, "telemetry is on, and has no exporter").Key(client.EnvKey(client.EnvTelemetry)).Severity(diag.Note).
+		r.Add(ignoredVariable, on.Pos, "telemetry is on, and has no exporter").Key(catalog.EnvKey(catalog.EnvTelemetry)).Severity(diag.Note).
 			Detail(`Nothing is sent. Set OTEL_LOGS_EXPORTER or OTEL_METRICS_EXPORTER to "otlp", unless another file or the shell does.`)
 	}
 }
@@ -55,38 +55,38 @@ const mostVariableHints = 200
 
 func (r *run) unknownVariable(field tree.Field, env *tree.Node) {
 	add := func() diag.Draft {
-		return r.Add(unknownVariable, field.At, "the client reads no variable %s", field.Name).Key(client.EnvKey(field.Name))
+		return r.Add(unknownVariable, field.At, "the client reads no variable %s", field.Name).Key(catalog.EnvKey(field.Name))
 	}
 	if found := text.FindLookAlikes(field.Name, false); found != nil {
 		add().Detail("The name holds %s. Write %s.", text.Series(found.Names, "and"), found.Plain[0])
 		return
 	}
-	switch meant, sure := client.MeantVariable(field.Name); {
+	switch meant, sure := catalog.MeantVariable(field.Name); {
 	case env.Get(meant) != nil: // both spellings are there
 	case sure:
 		add().Detail("The client only passes it on to commands. Did you mean %s?", meant)
 	case meant != "":
 		add().Severity(diag.Note).Detail("The client only passes it on to commands. If it is for the client, write %s.", meant)
-	case client.NamedAsClients(field.Name):
+	case catalog.NamedAsClients(field.Name):
 		remedy := "Remove it, unless it is for another release or program."
-		if nearest := text.Nearest(field.Name, client.VariableNames()); nearest != "" {
+		if nearest := text.Nearest(field.Name, catalog.VariableNames()); nearest != "" {
 			remedy = "The nearest name is " + nearest + "."
 		}
-		add().Severity(diag.Note).Detail("Client %s only passes it on to commands. %s", client.Version, remedy)
+		add().Severity(diag.Note).Detail("Client %s only passes it on to commands. %s", catalog.Version, remedy)
 	}
 }
 
-func (r *run) variableValue(variable *client.Variable, value *tree.Node) {
+func (r *run) variableValue(variable *catalog.Variable, value *tree.Node) {
 	add := func(summary string) diag.Draft {
-		return r.Add(envValue, value.Pos, "%s %s", variable.Name, summary).Key(client.EnvKey(variable.Name))
+		return r.Add(envValue, value.Pos, "%s %s", variable.Name, summary).Key(catalog.EnvKey(variable.Name))
 	}
 	if variable.Takes(value.Text) {
 		const longestInSeconds = 600
 		number, _ := strconv.Atoi(value.Text)
 		switch {
-		case variable.Kind == client.Timeout && number > 1 && number <= longestInSeconds:
+		case variable.Kind == catalog.Timeout && number > 1 && number <= longestInSeconds:
 			add("is in milliseconds").Severity(diag.Note).Detail(`This is less than a second. For %[1]d seconds, write "%[1]d000".`, number)
-		case variable.Name == client.EnvBaseURL &&
+		case variable.Name == catalog.EnvBaseURL &&
 			strings.HasSuffix(strings.TrimRight(strings.TrimSuffix(value.Text, "/messages"), "/"), "/v1"):
 			add("already has /v1 in its path").Severity(diag.Note).
 				Detail("The client adds /v1/messages itself. End the address before /v1.")
@@ -94,22 +94,22 @@ func (r *run) variableValue(variable *client.Variable, value *tree.Node) {
 		return
 	}
 	switch cannotBe := "cannot be " + value.String(); variable.Kind {
-	case client.Presence:
+	case catalog.Presence:
 		add("is on with any value, even " + value.String()).Detail(`The client tests only whether it is set. Remove it, or write "".`)
-	case client.Switch:
+	case catalog.Switch:
 		add(cannotBe).Detail(`The client silently treats that as neither on nor off. Write "1" or "0".`)
-	case client.Number:
+	case catalog.Number:
 		add(cannotBe).Detail("The client reads another number, or none. Write digits alone.")
-	case client.Timeout:
+	case catalog.Timeout:
 		add(cannotBe).Detail("The client reads another number, or none. Write milliseconds, in digits alone.")
-	case client.Percent:
+	case catalog.Percent:
 		add(cannotBe).Detail("It is a percentage. Write a number from 1 to 100.")
-	case client.Pairs: // these two may hold credentials
+	case catalog.Pairs: // these two may hold credentials
 		add("has an entry that is not name=value").Detail("The client silently drops that entry. Write a=1,b=2, and a comma as %%2C.")
-	case client.Headers:
+	case catalog.Headers:
 		add(`has a line that is not "Name: value"`).
 			Detail("That header is not sent. Put a colon after each name, and each header on a line.")
-	case client.URL:
+	case catalog.URL:
 		add("is not a URL").Detail("No request can be made. Start it with https://.")
 	default:
 		effect := "The client silently ignores it."

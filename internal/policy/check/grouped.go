@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -41,7 +41,7 @@ func Grouped(findings diag.List) diag.List {
 	for _, d := range findings {
 		why, remedy, _ := strings.Cut(d.Detail, ". ")
 		id := cause{check: d.Check, file: d.File, why: why, severity: d.Severity, fixable: d.Fixable}
-		if strings.HasPrefix(d.Key, client.KeyPermissions) {
+		if strings.HasPrefix(d.Key, catalog.KeyPermissions) {
 			id.list = d.Key
 		}
 		if d.Check == hookCannotStart.Name { // its details all start with the consequence

@@ -1,7 +1,7 @@
 package check
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -17,8 +17,8 @@ var (
 
 // checkGuard reports the ways round the guard that the managed settings leave.
 func checkGuard(r *run) {
-	for _, hook := range client.HooksIn(r.view.Managed()) {
-		if hook.Event == client.PreToolUse && hook.IsGuard() {
+	for _, hook := range catalog.HooksIn(r.view.Managed()) {
+		if hook.Event == catalog.PreToolUse && hook.IsGuard() {
 			r.guardHook(hook.Node)
 		}
 	}
@@ -27,23 +27,23 @@ func checkGuard(r *run) {
 func (r *run) guardHook(hook *tree.Node) {
 	if args := hook.Get("args"); hook.Derived == "" {
 		if _, err := guard.ParseArgs(args.Strings()); err != nil {
-			r.Add(InvalidGuard, args.Pos, "the guard refuses its arguments").Key(client.KeyPreToolUse).
+			r.Add(InvalidGuard, args.Pos, "the guard refuses its arguments").Key(catalog.KeyPreToolUse).
 				Detail("It blocks every command: %v.", err)
 		}
 	}
 	if disabled := r.view.HooksOff(); disabled != nil {
-		r.Add(guardDisabled, disabled.Pos, "disableAllHooks switches the guard off").Key(client.KeyHooksOff).See(hook.Pos, "the guard").
+		r.Add(guardDisabled, disabled.Pos, "disableAllHooks switches the guard off").Key(catalog.KeyHooksOff).See(hook.Pos, "the guard").
 			Detail("In managed settings it stops managed hooks too. " +
 				"To stop only other people's hooks, set allowManagedHooksOnly to true instead.")
 		return
 	}
-	if !r.view.Discards(client.KeyHooks) {
-		r.Add(guardBypassed, hook.Pos, "a person's own hook can rewrite a command after the guard has passed it").Key(client.KeyHooksLock).
+	if !r.view.Discards(catalog.KeyHooks) {
+		r.Add(guardBypassed, hook.Pos, "a person's own hook can rewrite a command after the guard has passed it").Key(catalog.KeyHooksLock).
 			Detail("Hooks run side by side, and the guard sees only the original text. Set allowManagedHooksOnly to true.")
 	}
-	if oldest, _ := r.view.VersionRange(); oldest == nil || client.CompareVersions(oldest.Text, client.GuardHoldsSince) < 0 {
-		r.Add(guardBypassed, hook.Pos, "an old client can run commands without the guard").Key(client.KeyMinimumVersion).
+	if oldest, _ := r.view.VersionRange(); oldest == nil || catalog.CompareVersions(oldest.Text, catalog.GuardHoldsSince) < 0 {
+		r.Add(guardBypassed, hook.Pos, "an old client can run commands without the guard").Key(catalog.KeyMinimumVersion).
 			Detail("Old clients skip hooks under --bare, and run the command if the guard is missing or slow. "+
-				"Set requiredMinimumVersion to %q or later.", client.GuardHoldsSince)
+				"Set requiredMinimumVersion to %q or later.", catalog.GuardHoldsSince)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/shell"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -27,9 +27,9 @@ var (
 		`(?: -[^ce\s]\S*)* )?["']?([\w.][\w.-]*(?:/[\w.-]+)+|[\w-]+\.(?:sh|py|js|mjs|ts|rb|ps1))["']?(?:\s|$)`)
 	needsShell = regexp.MustCompile(`^~|\$[A-Za-z_]| -|^\w+ `)
 	// pathForShell is an argument that is one path, which only a shell would complete.
-	pathForShell = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\}|\$` + client.EnvProjectDir + `)/\S*$`)
+	pathForShell = regexp.MustCompile(`^(~|\$HOME|\$\{HOME\}|\$` + catalog.EnvProjectDir + `)/\S*$`)
 	// unexpandedProgram is a program, or its script, below a root that quotes keep from being expanded.
-	unexpandedProgram = regexp.MustCompile(`^(\w+ )?('\$\{?(HOME|` + client.EnvProjectDir + `)\b|["']~/)`)
+	unexpandedProgram = regexp.MustCompile(`^(\w+ )?('\$\{?(HOME|` + catalog.EnvProjectDir + `)\b|["']~/)`)
 )
 
 // start reports a command that the client may fail to launch.
@@ -47,13 +47,13 @@ func (c hookCheck) start(hook *tree.Node) {
 	case len(args.Entries()) > 0 && pathForShell.MatchString(args.Items[0].Text):
 		add("with args, no shell expands the script's path",
 			"Give an absolute path, or one below %s, with the braces.", c.projectPlaceholder())
-	case !direct && powerShell && strings.Contains(command.Text, "$"+client.EnvProjectDir):
-		add("PowerShell takes $"+client.EnvProjectDir+" for a variable of its own", "Write $env:%s.", client.EnvProjectDir)
+	case !direct && powerShell && strings.Contains(command.Text, "$"+catalog.EnvProjectDir):
+		add("PowerShell takes $"+catalog.EnvProjectDir+" for a variable of its own", "Write $env:%s.", catalog.EnvProjectDir)
 	case !direct && !powerShell && unexpandedProgram.MatchString(command.Text):
 		add("the quotes keep the shell from expanding this path", `Use double quotes, and $HOME for "~".`)
 	case !direct && !powerShell && bareBackslashPath.MatchString(inQuotes.ReplaceAllString(command.Text, "x")):
 		add("Git Bash strips the backslashes from this path", "Write %q, or use the args form.", strings.ReplaceAll(command.Text, `\`, "/"))
-	case relative != nil && c.Scope == client.Managed:
+	case relative != nil && c.Scope == catalog.Managed:
 		add("the hook's program is found from the working directory",
 			"A repository can also supply a program of its own there. Give an absolute path.")
 	case relative != nil && direct:
@@ -61,7 +61,7 @@ func (c hookCheck) start(hook *tree.Node) {
 			c.projectPlaceholder(), strings.TrimPrefix(relative[1], "./"))
 	case relative != nil:
 		add("the hook's program is not found after a cd", `Write \"$%s\"/%s, with the quotes, or an absolute path.`,
-			client.EnvProjectDir, strings.TrimPrefix(relative[1], "./"))
+			catalog.EnvProjectDir, strings.TrimPrefix(relative[1], "./"))
 	case !direct && !powerShell:
 		c.unquoted(hook)
 	}
@@ -70,15 +70,15 @@ func (c hookCheck) start(hook *tree.Node) {
 // projectPlaceholder spells the project's directory for a hook with args, as the author's file needs it.
 func (c hookCheck) projectPlaceholder() string {
 	if c.Existing {
-		return "${" + client.EnvProjectDir + "}"
+		return "${" + catalog.EnvProjectDir + "}"
 	}
-	return "$${" + client.EnvProjectDir + "}"
+	return "$${" + catalog.EnvProjectDir + "}"
 }
 
 // unquoted reports the project's directory where the shell splits it into words.
 func (c hookCheck) unquoted(hook *tree.Node) {
 	command := hook.Get("command")
-	if !strings.Contains(command.Text, client.EnvProjectDir) {
+	if !strings.Contains(command.Text, catalog.EnvProjectDir) {
 		return
 	}
 	script, err := shell.Parse(command.Text)
@@ -88,13 +88,13 @@ func (c hookCheck) unquoted(hook *tree.Node) {
 	splits := func(word *syntax.Word) bool {
 		return slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool {
 			expansion, ok := part.(*syntax.ParamExp)
-			return ok && expansion.Param != nil && expansion.Param.Value == client.EnvProjectDir
+			return ok && expansion.Param != nil && expansion.Param.Value == catalog.EnvProjectDir
 		})
 	}
 	for node := range syntax.Preorder(script) {
 		if call, ok := node.(*syntax.CallExpr); ok && slices.ContainsFunc(call.Args, splits) {
-			finding := c.Add(hookUnquotedPath, command.Pos, "$%s is not in quotes", client.EnvProjectDir).Key(c.key).
-				Detail(`Where a project's path has a space, the shell splits it and the hook fails. Write \"$%s\".`, client.EnvProjectDir)
+			finding := c.Add(hookUnquotedPath, command.Pos, "$%s is not in quotes", catalog.EnvProjectDir).Key(c.key).
+				Detail(`Where a project's path has a space, the shell splits it and the hook fails. Write \"$%s\".`, catalog.EnvProjectDir)
 			if !c.failsOpen(hook) {
 				finding.Severity(diag.Note)
 			}
@@ -116,7 +116,7 @@ func (c hookCheck) variables(hook *tree.Node) {
 	line := strings.Join(append([]string{command.Text}, hook.Get("args").Strings()...), " ")
 	if found := placeholder.FindString(line); found != "" {
 		c.Add(hookUnsetVariable, command.Pos, "the client fills in no %s", found).Key(c.key).
-			Detail("%s", client.UnsetForHook("TOOL_INPUT", c.event))
+			Detail("%s", catalog.UnsetForHook("TOOL_INPUT", c.event))
 		return
 	}
 	// A name that also stands bare is one that the command sets.
@@ -124,7 +124,7 @@ func (c hookCheck) variables(hook *tree.Node) {
 	var names []string
 	var remedy string
 	for _, read := range variableRead.FindAllStringSubmatch(line, text.MostHints) {
-		name, instead := read[1], client.UnsetForHook(read[1], c.event)
+		name, instead := read[1], catalog.UnsetForHook(read[1], c.event)
 		if instead == "" || read[2] != "" || c.view.Env().Get(name) != nil || slices.Contains(names, "$"+name) ||
 			regexp.MustCompile(`(^|[^\w.-])`+name+`\b`).MatchString(rest) || remedy != "" && instead != remedy {
 			continue

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -21,8 +21,8 @@ type Shipped struct {
 	// Path is absolute, in the system's own spelling.
 	Path       string
 	Executable bool
-	Place      *client.Place // nil outside the managed directory
-	At         tree.Pos      // where the profile lists or uses it
+	Place      *catalog.Place // nil outside the managed directory
+	At         tree.Pos       // where the profile lists or uses it
 }
 
 var (
@@ -44,7 +44,7 @@ func samePath(path string) string {
 // files holds a profile's hook to the files that the profile ships, and reports whether it found the hook unable to start.
 func (c hookCheck) files(hook *tree.Node) (cannotStart bool) {
 	command, args := hook.Get("command"), hook.Get("args")
-	if c.Existing || c.Scope != client.Managed {
+	if c.Existing || c.Scope != catalog.Managed {
 		return false
 	}
 	refuse := func(summary, remedy string) bool {
@@ -83,8 +83,8 @@ func (c hookCheck) files(hook *tree.Node) (cannotStart bool) {
 func checkShipped(r *run) {
 	for _, file := range r.Shipped {
 		if lock := r.view.Ignores(file.Place); lock != nil {
-			r.Add(shippedFileIgnored, file.At, "%s makes the client ignore shipped %ss", client.KeyPluginsOnly, file.Place.Kind).
-				Key(client.KeyPluginsOnly).See(lock.Pos, "set here").Detail("Ship each as a skill, which stays.")
+			r.Add(shippedFileIgnored, file.At, "%s makes the client ignore shipped %ss", catalog.KeyPluginsOnly, file.Place.Kind).
+				Key(catalog.KeyPluginsOnly).See(lock.Pos, "set here").Detail("Ship each as a skill, which stays.")
 		}
 	}
 }

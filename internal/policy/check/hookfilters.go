@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -39,10 +39,10 @@ func namesIn(matcher string) []string {
 
 // matcher reports a group's matcher that picks less, or more, than it seems to.
 func (c hookCheck) matcher(matcher *tree.Node) {
-	values, ofTools := client.MatcherValues[c.event], slices.Contains(client.ToolEvents, c.event)
+	values, ofTools := catalog.MatcherValues[c.event], slices.Contains(catalog.ToolEvents, c.event)
 	switch found := text.FindLookAlikes(matcher.Text, true); {
 	case matcher.Text == "" || matcher.Text == "*" || matcher.Text == ".*":
-	case slices.Contains(client.UnmatchedEvents, c.event):
+	case slices.Contains(catalog.UnmatchedEvents, c.event):
 		c.Add(matcherIgnored, matcher.Pos, "%s has no matcher", c.event).Key(c.key).
 			Detail("The client ignores it, and runs the hooks every time. Remove it, and test the event's input in the hook.")
 	case found != nil:
@@ -105,14 +105,14 @@ func (c hookCheck) toolNames(matcher *tree.Node) {
 			add("Names are compared exactly. Write %q.", meant)
 		}
 	}
-	seesPowerShell := slices.ContainsFunc(c.view.Written(client.KeyPreToolUse).Entries(), func(group *tree.Node) bool {
+	seesPowerShell := slices.ContainsFunc(c.view.Written(catalog.KeyPreToolUse).Entries(), func(group *tree.Node) bool {
 		return strings.Contains(group.Get("matcher").Str(), "PowerShell")
 	})
-	if c.event == client.PreToolUse && slices.Contains(names, "Bash") && !seesPowerShell {
+	if c.event == catalog.PreToolUse && slices.Contains(names, "Bash") && !seesPowerShell {
 		finding := c.Add(hookBashOnly, matcher.Pos, "the hook sees Bash, but not PowerShell").Key(c.key).
 			Detail("Where the client has its PowerShell tool, as on Windows, those commands go unchecked. Write %q.",
 				matcher.Text+"|PowerShell")
-		if c.view.SwitchedOn(client.EnvPowerShell) == nil {
+		if c.view.SwitchedOn(catalog.EnvPowerShell) == nil {
 			finding.Severity(diag.Note)
 		}
 	}
@@ -131,7 +131,7 @@ func (c hookCheck) condition(condition *tree.Node, matcher string) {
 	written := permission.ParseRule(condition.Text, permission.Deny)
 	rule := permission.ParseRule(written.UnderItsTool(), permission.Deny)
 	switch found, fault := text.FindLookAlikes(condition.Text, true), rule.Fault; {
-	case !slices.Contains(client.ToolEvents, c.event):
+	case !slices.Contains(catalog.ToolEvents, c.event):
 		add(`%s has no call to test, so a hook with "if" never runs. Remove it.`, c.event)
 	case found != nil:
 		c.pasted(condition, c.key, found)

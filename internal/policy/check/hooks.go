@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -19,17 +19,17 @@ var (
 
 func checkHooks(r *run) {
 	for _, layer := range r.Layers {
-		for _, event := range layer.Settings.Get(client.KeyHooks).Members() {
+		for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
 			for _, group := range event.Value.Entries() {
-				if group.Kind == tree.Object && group.Derived == "" && !client.IsCommentKey(event.Name) {
-					hookCheck{&shape{r, layer, client.Root()}, event.Name, tree.JoinKey(client.KeyHooks, event.Name)}.group(group)
+				if group.Kind == tree.Object && group.Derived == "" && !catalog.IsCommentKey(event.Name) {
+					hookCheck{&shape{r, layer, catalog.Root()}, event.Name, tree.JoinKey(catalog.KeyHooks, event.Name)}.group(group)
 				}
 			}
 		}
 	}
 	if off := r.view.StoppedHooks(); off != nil {
 		r.Add(hookNeverFires, off.Pos, "disableAllHooks stops the hooks that are defined beside it").
-			Key(client.KeyHooksOff).See(r.view.Written(client.KeyHooks).Pos, "these").
+			Key(catalog.KeyHooksOff).See(r.view.Written(catalog.KeyHooks).Pos, "these").
 			Detail("Remove one or the other. To stop only other people's hooks, set allowManagedHooksOnly in managed settings.")
 	}
 }
@@ -45,7 +45,7 @@ func (c hookCheck) incomplete(at *tree.Node, what, missing string) {
 }
 
 func (c hookCheck) hookConsequence() string {
-	if c.event == client.PreToolUse {
+	if c.event == catalog.PreToolUse {
 		return c.consequence(c.key)
 	}
 	return "The client skips the entry."
@@ -71,7 +71,7 @@ func (c hookCheck) group(group *tree.Node) {
 
 func (c hookCheck) hook(hook *tree.Node) {
 	kind, timeout := hook.Get("type").Str(), hook.Get("timeout")
-	for _, needed := range append([]string{"type"}, client.HookNeeds[kind]...) {
+	for _, needed := range append([]string{"type"}, catalog.HookNeeds[kind]...) {
 		if hook.Get(needed) == nil {
 			c.incomplete(hook, "the hook", needed)
 			return
@@ -88,7 +88,7 @@ func (c hookCheck) hook(hook *tree.Node) {
 		}
 		c.variables(hook)
 		c.failure(hook)
-	case (kind == "prompt" || kind == "agent") && slices.Contains(client.EventsWithoutModel, c.event):
+	case (kind == "prompt" || kind == "agent") && slices.Contains(catalog.EventsWithoutModel, c.event):
 		c.Add(hookCannotStart, hook.Get("type").Pos, "%s runs no hook of type %q", c.event, kind).Key(c.key).
 			Detail("There is no conversation for a model to read then. Use a command.")
 	case kind == "http":
@@ -121,13 +121,13 @@ var (
 
 // failsOpen reports whether a hook stands before a call, and lets it through when it breaks.
 func (c hookCheck) failsOpen(hook *tree.Node) bool {
-	standsBeforeCall := c.event == client.PreToolUse && !hook.Get("async").IsTrue()
+	standsBeforeCall := c.event == catalog.PreToolUse && !hook.Get("async").IsTrue()
 	return standsBeforeCall && hook.Get("onFailure") == nil && !blocksOnFailure.MatchString(hook.Get("command").Str())
 }
 
 func (c hookCheck) failure(hook *tree.Node) {
 	switch command := hook.Get("command").Str(); {
-	case c.event == client.PreToolUse && hook.Get("async").IsTrue() && !hook.Get("asyncRewake").IsTrue() &&
+	case c.event == catalog.PreToolUse && hook.Get("async").IsTrue() && !hook.Get("asyncRewake").IsTrue() &&
 		(hook.Get("onFailure").Str() == "block" || strings.Contains(command, "exit 2")):
 		c.Add(hookFailsOpen, hook.Get("async").Pos, "a hook in the background cannot block a call").Key(c.key).
 			Detail("The call does not wait for it. Remove async.")

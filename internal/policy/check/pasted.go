@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -16,11 +16,11 @@ var lookAlike = diag.Define("look-alike-character", diag.Warning)
 // checkPasted reports the characters that a web page or a word processor put where plain ones were meant.
 func checkPasted(r *run) {
 	for _, layer := range r.Layers {
-		for _, key := range client.ComparedKeys {
-			r.pastedBelow(layer.Settings.Lookup(key), key, client.Lookup(key), false)
+		for _, key := range catalog.ComparedKeys {
+			r.pastedBelow(layer.Settings.Lookup(key), key, catalog.Lookup(key), false)
 		}
 		for _, field := range layer.Settings.Members() {
-			if field.Value.Kind == tree.String && client.Lookup(field.Name).RunsProgram() {
+			if field.Value.Kind == tree.String && catalog.Lookup(field.Name).RunsProgram() {
 				r.pastedValue(field.Value, field.Name, true)
 			}
 		}
@@ -28,9 +28,9 @@ func checkPasted(r *run) {
 }
 
 // pastedBelow offers a repair for the strings that lie in a restricting list.
-func (r *run) pastedBelow(node *tree.Node, key string, entry *client.Entry, restricts bool) {
+func (r *run) pastedBelow(node *tree.Node, key string, entry *catalog.Entry, restricts bool) {
 	restricts = restricts || entry.OnlyRestricts()
-	if found := text.FindLookAlikes(node.Str(), key == client.KeyExcludedCommands); found != nil {
+	if found := text.FindLookAlikes(node.Str(), key == catalog.KeyExcludedCommands); found != nil {
 		if finding := r.pasted(node, key, found); found.Sure && restricts {
 			r.replace(finding, node, tree.NewString(found.Plain[0], node.Origin))
 		}
@@ -40,7 +40,7 @@ func (r *run) pastedBelow(node *tree.Node, key string, entry *client.Entry, rest
 	}
 	for _, field := range node.Members() {
 		switch child := entry.Child(field.Name); {
-		case client.IsCommentKey(field.Name):
+		case catalog.IsCommentKey(field.Name):
 		case child == nil: // a list in an entry may grant, as the hosts that get a credential do
 			r.pastedBelow(field.Value, key, nil, restricts && field.Value.Kind == tree.String)
 		case field.Value.Kind >= tree.String:

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
@@ -32,9 +32,9 @@ var (
 
 // checkDirectories reports the additional directories that are written as a shell would take them.
 func checkDirectories(r *run) {
-	for _, entry := range r.view.Written(client.KeyDirectories).Entries() {
+	for _, entry := range r.view.Written(catalog.KeyDirectories).Entries() {
 		if strings.Contains(entry.Str(), "*") || variableReference.MatchString(entry.Str()) {
-			r.Add(deadDirectory, entry.Pos, "%s names no directory", entry).Key(client.KeyDirectories).
+			r.Add(deadDirectory, entry.Pos, "%s names no directory", entry).Key(catalog.KeyDirectories).
 				Detail("The client expands no wildcard or variable here. Name the directory itself, with ~/ for home.")
 		}
 	}
@@ -52,7 +52,7 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 	case rule.Anchor == permission.AtSettings:
 		r.singleSlash(rule, list)
 	case rule.Anchor == permission.AtWorkingDirectory && rule.List == permission.Deny &&
-		(rule.Scope == client.User || rule.Scope == client.Managed):
+		(rule.Scope == catalog.User || rule.Scope == catalog.Managed):
 		pattern, anyDepth := strings.CutPrefix(rule.Spec, "**/")
 		first, _, _ := strings.Cut(pattern, "/")
 		if meantForHome := anyDepth && r.Existing || slices.Contains(homeStores, first); !meantForHome {
@@ -67,15 +67,15 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 
 func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 	first, _, _ := strings.Cut(rule.Spec[1:], "/")
-	maybeInProject := rule.Scope != client.User && slices.Contains(alsoInProjects, first)
-	forEveryProject := rule.Scope == client.User || rule.Scope == client.Managed
+	maybeInProject := rule.Scope != catalog.User && slices.Contains(alsoInProjects, first)
+	forEveryProject := rule.Scope == catalog.User || rule.Scope == catalog.Managed
 	absolute := slices.Contains(systemRoots, first) && !maybeInProject || first == "tmp" && forEveryProject ||
 		strings.HasPrefix(strings.ToLower(rule.Spec), "/c/users/")
-	if !absolute && (rule.Scope != client.User || slices.Contains(inClientHome, first)) {
+	if !absolute && (rule.Scope != catalog.User || slices.Contains(inClientHome, first)) {
 		return
 	}
 	anchor, instead := "the project", rule.Tool+"(/"+rule.Spec+")"
-	if rule.Scope == client.User {
+	if rule.Scope == catalog.User {
 		anchor = "~/.claude"
 	}
 	if !absolute {
@@ -94,7 +94,7 @@ func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 // deniesProject reports a deny rule that leaves no file of the project to read.
 func (r *run) deniesProject(rule *permission.Rule) bool {
 	everything := rule.List == permission.Deny && rule.Tool == "Read" && strings.Trim(rule.Spec, "~./*") == ""
-	reaches := rule.Anchor != permission.AtSettings || rule.Scope != client.User
+	reaches := rule.Anchor != permission.AtSettings || rule.Scope != catalog.User
 	if !everything || !reaches || !r.policy.Matches(permission.Deny, "Read", "src/a") ||
 		slices.ContainsFunc(r.policy.Rules(permission.Deny), func(other *permission.Rule) bool { return other.Negated }) {
 		return false
@@ -105,7 +105,7 @@ func (r *run) deniesProject(rule *permission.Rule) bool {
 	}
 	finding := r.Add(deniesProject, rule.Node.Pos, "denying %s leaves no file of %s to read or edit", rule.Node, place).Key(keyOf(rule)).
 		Detail("No allow rule makes an exception, and a Read deny stops Edit and Write too. Name the files to hide; "+
-			"or, to keep reads inside the project, set %s to true.", client.KeyBlockReads)
+			"or, to keep reads inside the project, set %s to true.", catalog.KeyBlockReads)
 	// With nothing allowed, a client that touches no files may be what is wanted.
 	if !slices.ContainsFunc(r.policy.Rules(permission.Allow), func(allow *permission.Rule) bool {
 		return allow.Tool == "Read" || allow.Tool == "Edit" || allow.Tool == "Write"

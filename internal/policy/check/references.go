@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -20,8 +20,8 @@ var (
 // checkReferences reports the values that name something which the other settings lack or shut out.
 func checkReferences(r *run) {
 	for _, layer := range r.Layers {
-		for _, plugin := range layer.Settings.Get(client.KeyPlugins).Members() {
-			if !client.IsCommentKey(plugin.Name) {
+		for _, plugin := range layer.Settings.Get(catalog.KeyPlugins).Members() {
+			if !catalog.IsCommentKey(plugin.Name) {
 				r.plugin(plugin, layer.Scope)
 			}
 		}
@@ -38,12 +38,12 @@ func slipFor(name string, names []string) string {
 	return ""
 }
 
-func (r *run) plugin(plugin tree.Field, scope client.Scope) {
+func (r *run) plugin(plugin tree.Field, scope catalog.Scope) {
 	add := func(summary string) diag.Draft {
-		return r.Add(pluginCannotLoad, plugin.At, "the plugin %q %s", plugin.Name, summary).Key(client.KeyPlugins)
+		return r.Add(pluginCannotLoad, plugin.At, "the plugin %q %s", plugin.Name, summary).Key(catalog.KeyPlugins)
 	}
 	_, marketplace, named := strings.Cut(plugin.Name, "@")
-	names := slices.Clone(client.OwnMarketplaces)
+	names := slices.Clone(catalog.OwnMarketplaces)
 	for _, declared := range r.view.Marketplaces() {
 		names = append(names, declared.Name)
 		if block := r.view.MarketplaceBlock(declared.Value); declared.Name == marketplace && block != nil && plugin.Value.IsTrue() {
@@ -59,9 +59,9 @@ func (r *run) plugin(plugin tree.Field, scope client.Scope) {
 	case slices.Contains(names, marketplace):
 	case slipFor(marketplace, names) != "":
 		add("is from no declared marketplace").Detail("Did you mean %q?", slipFor(marketplace, names))
-	case scope != client.User && scope != client.Local && plugin.Value.IsTrue(): // a person adds marketplaces by a command, too
+	case scope != catalog.User && scope != catalog.Local && plugin.Value.IsTrue(): // a person adds marketplaces by a command, too
 		add("is from no declared marketplace").Severity(diag.Note).
-			Detail("It loads only for people who have added that marketplace. Declare %q in %s.", marketplace, client.KeyMarketplaces)
+			Detail("It loads only for people who have added that marketplace. Declare %q in %s.", marketplace, catalog.KeyMarketplaces)
 	}
 }
 
@@ -97,16 +97,16 @@ func (r *run) serversOfRules() {
 
 func (r *run) models() {
 	if list, always := r.view.DefaultEscapes(); list != nil {
-		finding := r.Add(modelOutsideList, list.Pos, "the default model escapes %s", client.KeyModels).Key(client.KeyModels).
+		finding := r.Add(modelOutsideList, list.Pos, "the default model escapes %s", catalog.KeyModels).Key(catalog.KeyModels).
 			Detail("The list limits what people pick, and Default stays open whatever model it stands for. Set %s to true.",
-				client.KeyModelsEnforced)
+				catalog.KeyModelsEnforced)
 		if !always {
 			finding.Severity(diag.Note)
 		}
 	}
 	if model := r.view.UnlistedModel(); model != nil {
-		r.Add(modelOutsideList, model.Pos, "the model %s is not in %s", model, client.KeyModels).Key(client.KeyModel).
-			See(r.view.Written(client.KeyModels).Pos, "this list").
+		r.Add(modelOutsideList, model.Pos, "the model %s is not in %s", model, catalog.KeyModels).Key(catalog.KeyModel).
+			See(r.view.Written(catalog.KeyModels).Pos, "this list").
 			Detail("Sessions start with the default model. List it, or choose another.")
 	}
 }

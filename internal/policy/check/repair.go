@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -22,7 +23,7 @@ type repairs struct {
 func Repair(layer client.Layer, extraKeys []string) *tree.Node {
 	// One repair can uncover another, as when a list reaches its right key.
 	const mostRounds = 4
-	layer.Settings = joinRepeats(layer.Settings, client.Root())
+	layer.Settings = joinRepeats(layer.Settings, catalog.Root())
 	for range mostRounds {
 		r := &run{Stack: Stack{Layers: client.Stack{layer}, Existing: true, ExtraKeys: extraKeys}}
 		r.repairs = &repairs{map[*tree.Node][]*tree.Node{}, map[*tree.Node]string{}}
@@ -32,7 +33,7 @@ func Repair(layer client.Layer, extraKeys []string) *tree.Node {
 		moved := map[string]*tree.Node{}
 		layer.Settings = r.repairs.apply(layer.Settings, "", moved)
 		for _, key := range slices.Sorted(maps.Keys(moved)) {
-			layer.Settings = layer.Settings.Set(key, client.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]))
+			layer.Settings = layer.Settings.Set(key, catalog.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]))
 		}
 	}
 	return layer.Settings
@@ -61,7 +62,7 @@ func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.N
 		case sameParent && !strings.Contains(name, ".") && node.Get(name) == nil && mended.Get(name) == nil:
 			field.Name = name
 		default:
-			moved[key] = client.Lookup(key).Merge(moved[key], field.Value)
+			moved[key] = catalog.Lookup(key).Merge(moved[key], field.Value)
 			continue
 		}
 		mended.Fields = append(mended.Fields, field)
@@ -70,7 +71,7 @@ func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.N
 }
 
 // joinRepeats gives a restricting list the entries that it lost to a repeat of its key.
-func joinRepeats(node *tree.Node, entry *client.Entry) *tree.Node {
+func joinRepeats(node *tree.Node, entry *catalog.Entry) *tree.Node {
 	joined := *node
 	joined.Fields = slices.Clone(node.Fields)
 	for i, field := range joined.Fields {
@@ -94,13 +95,13 @@ func (r *run) replace(finding diag.Draft, value *tree.Node, others ...*tree.Node
 
 // move offers to put a field's value under the key that was meant, if there it can only tighten.
 func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
-	entry, present := client.Lookup(meant), s.Settings.Lookup(meant)
+	entry, present := catalog.Lookup(meant), s.Settings.Lookup(meant)
 	isRead := entry != nil && entry.Path == meant && entry.ReadIn(s.Scope)
 	if !s.Existing || s.Settings == nil || !isRead || !entry.CanOnlyTighten(field.Value) ||
 		!text.OneSlip(tree.LastName(field.Name), tree.LastName(meant)) {
 		return
 	}
-	if present != nil && (present.Kind != tree.List || slices.ContainsFunc(field.Value.Strings(), client.IsNegation)) {
+	if present != nil && (present.Kind != tree.List || slices.ContainsFunc(field.Value.Strings(), catalog.IsNegation)) {
 		return
 	}
 	for parent := meant; strings.Contains(parent, "."); {
@@ -115,12 +116,12 @@ func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
 }
 
 // strictForm returns what a value of the wrong type plainly means, if that tightens, or else nil.
-func strictForm(value *tree.Node, entry *client.Entry) *tree.Node {
+func strictForm(value *tree.Node, entry *catalog.Entry) *tree.Node {
 	switch {
 	case entry == nil:
 		return nil
-	case slices.Equal(entry.Values, []string{client.Disable}) && value.IsTrue():
-		return tree.NewString(client.Disable, value.Origin)
+	case slices.Equal(entry.Values, []string{catalog.Disable}) && value.IsTrue():
+		return tree.NewString(catalog.Disable, value.Origin)
 	case value.Kind == tree.String && entry.Type == "boolean" && entry.CanOnlyTighten(value):
 		return tree.NewBool(value.Text == "true", value.Origin)
 	case value.Kind == tree.String && entry.Type == "array<string>" && entry.OnlyRestricts():

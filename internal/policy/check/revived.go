@@ -2,6 +2,7 @@ package check
 
 import (
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -26,12 +27,12 @@ func Revived(layer client.Layer, unparsed bool, extraKeys []string) (findings di
 			first = value
 		}
 	}
-	allow, directories := layer.Settings.Lookup(client.KeyAllow), layer.Settings.Lookup(client.KeyDirectories)
-	hooks := len(client.HooksIn(layer.Settings))
+	allow, directories := layer.Settings.Lookup(catalog.KeyAllow), layer.Settings.Lookup(catalog.KeyDirectories)
+	hooks := len(catalog.HooksIn(layer.Settings))
 	add(allow, len(allow.Entries()), text.Count(len(allow.Entries()), "allow rule"))
 	add(directories, len(directories.Entries()), "the additional directories")
-	add(layer.Settings.Get(client.KeyHooks), hooks, text.Count(hooks, "hook"))
-	if mode, written := client.ModeIn(layer.Settings); written != nil && mode != client.Default {
+	add(layer.Settings.Get(catalog.KeyHooks), hooks, text.Count(hooks, "hook"))
+	if mode, written := catalog.ModeIn(layer.Settings); written != nil && mode != catalog.Default {
 		add(written, 1, "the default mode "+written.String())
 	}
 	if first != nil {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -23,12 +23,12 @@ var (
 
 const maxRuleLength = 10_000
 
-func keyOf(rule *permission.Rule) string { return client.RulesKey(rule.List) }
+func keyOf(rule *permission.Rule) string { return catalog.RulesKey(rule.List) }
 
 func checkRules(r *run) {
 	for _, layer := range r.Layers {
 		for _, list := range permission.Lists {
-			entries := client.RulesIn(layer.Settings, list)
+			entries := catalog.RulesIn(layer.Settings, list)
 			for _, rule := range r.Rules.Append(nil, entries, list, layer.Scope) {
 				if rule.Node.Kind == tree.String {
 					r.ruleAlone(rule)
@@ -104,7 +104,7 @@ func (r *run) respell(finding diag.Draft, rule *permission.Rule, instead []strin
 
 // decidedAs reports whether some rule treats a command as this one would have, or more strictly.
 func (r *run) decidedAs(rule *permission.Rule, command string) bool {
-	other := r.policy.Decide(permission.NewCall(rule.Tool, command), client.Default).Rule
+	other := r.policy.Decide(permission.NewCall(rule.Tool, command), catalog.Default).Rule
 	return other != nil && slices.Index(permission.Lists[:], other.List) <= slices.Index(permission.Lists[:], rule.List)
 }
 
@@ -159,7 +159,7 @@ func (r *run) broadRule(rule *permission.Rule) {
 	switch {
 	case runsAnyCode:
 		mode, _ := r.view.DefaultMode()
-		auto := mode == client.Auto
+		auto := mode == catalog.Auto
 		if r.Isolated && !auto {
 			return
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
@@ -25,13 +26,13 @@ var (
 )
 
 func checkSandbox(r *run) {
-	written := r.view.Written(client.KeySandbox)
+	written := r.view.Written(catalog.KeySandbox)
 	if len(written.Members()) == 0 {
 		return
 	}
 	switch sandbox := r.view.Sandbox(); {
 	case sandbox.Switch() == nil:
-		r.Add(sandboxNotEnabled, written.Pos, "the sandbox is configured, but not enabled").Key(client.KeySandboxEnabled).
+		r.Add(sandboxNotEnabled, written.Pos, "the sandbox is configured, but not enabled").Key(catalog.KeySandboxEnabled).
 			Detail("It is off by default, so none of this confines anything. Set sandbox.enabled to true.")
 	case sandbox.On():
 		r.sandboxExits(sandbox)
@@ -40,10 +41,10 @@ func checkSandbox(r *run) {
 	r.excludedCommands()
 	r.domains()
 	for _, layer := range r.Layers {
-		for _, list := range layer.Settings.Lookup(client.KeyFilesystem).Members() {
+		for _, list := range layer.Settings.Lookup(catalog.KeyFilesystem).Members() {
 			for _, entry := range list.Value.Entries() {
 				if entry.Kind == tree.String && entry.Derived == "" {
-					r.sandboxPath(entry, tree.JoinKey(client.KeyFilesystem, list.Name), layer.Scope)
+					r.sandboxPath(entry, tree.JoinKey(catalog.KeyFilesystem, list.Name), layer.Scope)
 				}
 			}
 		}
@@ -62,18 +63,18 @@ var leavingRule = permission.ParseRule("Bash(dangerouslyDisableSandbox:true)", p
 func (r *run) sandboxExits(sandbox client.Sandbox) {
 	at := func(key string) tree.Pos { return cmp.Or(r.view.Written(key), sandbox.Switch()).Pos }
 	if !sandbox.Required() {
-		r.Add(sandboxFailsOpen, at(client.KeySandboxRequired), "where the sandbox cannot start, commands run without it").
-			Key(client.KeySandboxRequired).
+		r.Add(sandboxFailsOpen, at(catalog.KeySandboxRequired), "where the sandbox cannot start, commands run without it").
+			Key(catalog.KeySandboxRequired).
 			Detail("The client only prints a warning, as when bubblewrap is missing. Set sandbox.failIfUnavailable to true.")
 	}
 	if !r.escapeHatchClosed() {
-		r.Add(escapeHatch, at(client.KeySandboxEscape), "a command that the sandbox blocks can be retried outside it").
-			Key(client.KeySandboxEscape).
+		r.Add(escapeHatch, at(catalog.KeySandboxEscape), "a command that the sandbox blocks can be retried outside it").
+			Key(catalog.KeySandboxEscape).
 			Detail("An allow rule or bypass approves the retry with no prompt. "+
 				"Set sandbox.allowUnsandboxedCommands to false, or ask for %s.", leavingRule.Text)
 	}
-	if scrub := r.view.SwitchedOn(client.EnvScrub); scrub != nil && sandbox.Nesting() != nil {
-		r.Add(sandboxCannotNest, scrub.Pos, "%s cancels enableWeakerNestedSandbox", client.EnvScrub).Key(client.EnvKey(client.EnvScrub)).
+	if scrub := r.view.SwitchedOn(catalog.EnvScrub); scrub != nil && sandbox.Nesting() != nil {
+		r.Add(sandboxCannotNest, scrub.Pos, "%s cancels enableWeakerNestedSandbox", catalog.EnvScrub).Key(catalog.EnvKey(catalog.EnvScrub)).
 			See(sandbox.Nesting().Pos, "cancelled").
 			Detail("In an unprivileged container every shell command then fails. " +
 				"Remove the variable, and hide credentials with sandbox.credentials.envVars.")
@@ -90,7 +91,7 @@ func (r *run) sandboxGaps(sandbox client.Sandbox) {
 }
 
 func (r *run) excludedCommands() {
-	const key = client.KeyExcludedCommands
+	const key = catalog.KeyExcludedCommands
 	for _, entry := range r.view.Sandbox().Excluded().Entries() {
 		rule := permission.ParseRule("Bash("+entry.Str()+")", permission.Allow)
 		exact := rule.Kind == permission.Command && rule.Exact()
@@ -106,7 +107,7 @@ func (r *run) excludedCommands() {
 				Detail("%s Exclude one script by its path, which commands cannot write, "+
 					"or grant the sandbox what the command needs.", escape.How)
 			// It is a fault where it undoes what the settings promise with nobody asked, and otherwise a common trade.
-			denied := len(r.view.Written(client.KeyDenyRead).Entries()) + len(r.view.Written(client.KeyDenyWrite).Entries())
+			denied := len(r.view.Written(catalog.KeyDenyRead).Entries()) + len(r.view.Written(catalog.KeyDenyWrite).Entries())
 			confirmed := slices.ContainsFunc(r.policy.Rules(permission.Ask), func(ask *permission.Rule) bool { return ask.Covers(rule) })
 			if !escape.ByDesign || denied == 0 || confirmed {
 				finding.Severity(diag.Note)
@@ -126,8 +127,8 @@ func (r *run) excludedCommands() {
 }
 
 // escapeBy returns a way to run any code that an excluded command leaves open, or nil.
-func escapeBy(excluded *permission.Rule) *client.Escape {
-	for _, escape := range client.Escapes() {
+func escapeBy(excluded *permission.Rule) *catalog.Escape {
+	for _, escape := range catalog.Escapes() {
 		if excluded.Kind == permission.Command && strings.HasPrefix(escape.Command, excluded.Program()) &&
 			excluded.Covers(permission.ParseRule("Bash("+escape.Command+" *)", permission.Allow)) {
 			return &escape
@@ -137,17 +138,17 @@ func escapeBy(excluded *permission.Rule) *client.Escape {
 }
 
 func (r *run) domains() {
-	for _, key := range []string{client.KeyAllowedDomains, client.KeyDeniedDomains} {
+	for _, key := range []string{catalog.KeyAllowedDomains, catalog.KeyDeniedDomains} {
 		for _, entry := range r.view.Written(key).Entries() {
 			if !strings.ContainsAny(entry.Str(), "/ ,(") && !strings.HasPrefix(entry.Str(), "domain:") {
 				continue
 			}
 			finding := r.Add(invalidDomain, entry.Pos, "%s is not a host name", entry).Key(key).
 				Detail(`The sandbox compares hosts only, so the entry matches nothing. Write "example.com" or "*.example.com".`)
-			switch host, whole := client.HostOf(entry.Text); {
+			switch host, whole := catalog.HostOf(entry.Text); {
 			case whole:
 				finding.Detail("The sandbox compares hosts only, so the entry matches nothing. Write %q.", host)
-				if key == client.KeyDeniedDomains {
+				if key == catalog.KeyDeniedDomains {
 					r.replace(finding, entry, tree.NewString(host, entry.Origin))
 				}
 			case strings.Contains(entry.Text, "://") && host != "":
@@ -158,7 +159,7 @@ func (r *run) domains() {
 	}
 }
 
-func (r *run) sandboxPath(entry *tree.Node, key string, scope client.Scope) {
+func (r *run) sandboxPath(entry *tree.Node, key string, scope catalog.Scope) {
 	written := strings.TrimSuffix(strings.TrimSuffix(entry.Text, "/**"), "/")
 	add := func(summary, detail string) {
 		r.Add(sandboxPath, entry.Pos, "%s %s", entry, summary).Key(key).Detail("%s", detail)
@@ -168,17 +169,17 @@ func (r *run) sandboxPath(entry *tree.Node, key string, scope client.Scope) {
 		add("is a rule, not a path", "The sandbox takes it for a file's name. Write the path alone.")
 	case strings.HasPrefix(written, "$"):
 		add("is not expanded", "Write ~/ for the home directory.")
-	case scope == client.User && !anchored:
+	case scope == catalog.User && !anchored:
 		add("starts at ~/.claude, not at the project",
 			"That is how a user file's relative paths are read. Put it in the project's settings, or give an absolute path.")
-	case key == client.KeyDenyWrite && pattern.HasWildcard(written) && r.view.Written(client.KeyDenyRead).Find(entry.Text) != nil:
+	case key == catalog.KeyDenyWrite && pattern.HasWildcard(written) && r.view.Written(catalog.KeyDenyRead).Find(entry.Text) != nil:
 		r.Add(sandboxPath, entry.Pos, "%s does not stop new files on Linux", entry).Key(key).Severity(diag.Note).
 			Detail("There the sandbox's write lists take no wildcards. The same entry in denyRead only stops reads of files that exist.")
 	case strings.HasSuffix(key, "Write") && pattern.HasWildcard(written):
 		add("does nothing on Linux", "There the sandbox's write lists take no wildcards. Name each file or directory.")
-	case key == client.KeyDenyRead:
+	case key == catalog.KeyDenyRead:
 		r.sandboxOnlyDeny(entry, key, "Read", written)
-	case key == client.KeyDenyWrite:
+	case key == catalog.KeyDenyWrite:
 		r.sandboxOnlyDeny(entry, key, "Edit", written)
 	}
 }
@@ -194,7 +195,7 @@ func (r *run) sandboxOnlyDeny(entry *tree.Node, key, tool, written string) {
 	examples := rule.Examples(permission.ExamplePlace)
 	// The path may be a file or a directory, so either example will do.
 	if len(examples) == 0 || slices.ContainsFunc(examples, func(call permission.Call) bool {
-		return r.policy.Decide(call, client.Default).Verdict == permission.Deny
+		return r.policy.Decide(call, catalog.Default).Verdict == permission.Deny
 	}) {
 		return
 	}

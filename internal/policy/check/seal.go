@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -18,12 +19,12 @@ func checkSeal(r *run) {
 	if control == nil || r.Isolated {
 		return
 	}
-	open, _ := client.NewView(r.systems()[0], r.Layers, r.MCP).OpenDoors()
+	open, _ := client.NewView(r.systems()[0], r.Layers, r.MCP).OpenLoopholes()
 	if len(open) == 0 {
 		return
 	}
 	const mostNamed = 3
-	names := client.DoorNames(open)
+	names := catalog.LoopholeNames(open)
 	if len(names) > mostNamed+1 {
 		names = append(names[:mostNamed], text.Count(len(names)-mostNamed, "other way"))
 	}
@@ -37,10 +38,10 @@ func checkSeal(r *run) {
 
 // confiningControl returns a managed value that such a program would get past, or nil.
 func (r *run) confiningControl() *tree.Node {
-	if guards := r.view.Guards(); len(guards) > 0 && r.view.Managed().Get(client.KeyHooks) != nil {
+	if guards := r.view.Guards(); len(guards) > 0 && r.view.Managed().Get(catalog.KeyHooks) != nil {
 		return guards[0].Node
 	}
-	if on := r.view.Managed().Lookup(client.KeySandboxEnabled); on.IsTrue() {
+	if on := r.view.Managed().Lookup(catalog.KeySandboxEnabled); on.IsTrue() {
 		return on
 	}
 	denies := r.policy.Rules(permission.Deny)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -23,9 +24,9 @@ var (
 // suits one that is never merged. An object in a policy may lack a field, which another block can supply.
 func Shape(layer client.Layer, extraKeys []string) diag.List {
 	r := &run{Stack: Stack{ExtraKeys: extraKeys}}
-	_, faults := client.Read(layer)
-	(&shape{r, layer, client.Root()}).report(slices.DeleteFunc(faults, func(f client.Fault) bool {
-		return f.Kind == client.Incomplete && f.Field.Value.Owner != ""
+	_, faults := catalog.Read(layer.Scope, layer.Settings)
+	(&shape{r, layer, catalog.Root()}).report(slices.DeleteFunc(faults, func(f catalog.Fault) bool {
+		return f.Kind == catalog.Incomplete && f.Field.Value.Owner != ""
 	}))
 	return r.List
 }
@@ -41,7 +42,7 @@ func Losses(stack client.Stack) diag.List {
 
 // isVoid reports whether a fault of shape makes the client ignore the whole document.
 func isVoid(layer client.Layer) bool {
-	kept, _ := client.Read(layer)
+	kept, _ := catalog.Read(layer.Scope, layer.Settings)
 	return kept == nil
 }
 
@@ -52,8 +53,8 @@ func IsBadValue(d diag.Diagnostic) bool {
 
 // shape reports a document's faults, and returns what the client keeps of it.
 func (r *run) shape(layer client.Layer) *tree.Node {
-	kept, faults := client.Read(layer)
-	(&shape{r, layer, client.Root()}).report(faults)
+	kept, faults := catalog.Read(layer.Scope, layer.Settings)
+	(&shape{r, layer, catalog.Root()}).report(faults)
 	return kept
 }
 
@@ -61,57 +62,57 @@ func (r *run) shape(layer client.Layer) *tree.Node {
 type shape struct {
 	*run
 	client.Layer
-	root *client.Entry
+	root *catalog.Entry
 }
 
-func (s *shape) report(faults []client.Fault) {
+func (s *shape) report(faults []catalog.Fault) {
 	misspelt := map[*tree.Node]bool{} // the values of the unknown keys that a missing field accounts for
 	for _, fault := range faults {
 		before := len(s.List)
 		switch fault.Kind {
-		case client.Incomplete:
+		case catalog.Incomplete:
 			s.incompleteObject(fault, misspelt)
-		case client.UnknownKey:
+		case catalog.UnknownKey:
 			if !misspelt[fault.Field.Value] {
 				s.unknown(fault)
 			}
-		case client.WrongScope:
+		case catalog.WrongScope:
 			at := fault.Field.At
 			if fault.Entry.ReadIn(s.Scope) {
 				at = fault.Field.Value.Pos // only this value is ignored
 			}
 			s.Add(wrongScope, at, "%s %s", fault.Key, fault.Problem).Key(fault.Key).Detail("%s", whereRead(fault.Names))
-		case client.Converted:
+		case catalog.Converted:
 			s.converted(fault)
-		case client.Futile:
+		case catalog.Futile:
 			s.add(deadEntry, fault).Detail("%s", fault.Remedy)
-		case client.WrongType:
+		case catalog.WrongType:
 			s.replace(s.add(wrongType, fault), fault.Field.Value, strictForm(fault.Field.Value, fault.Entry))
-		case client.BadValue:
+		case catalog.BadValue:
 			s.badValue(fault)
 		}
-		if fault.Loss.Extent != client.LosesNothing {
+		if fault.Loss.Extent != catalog.LosesNothing {
 			s.losses = append(s.losses, s.List[before:]...)
 		}
 	}
 }
 
-func (s *shape) add(check *diag.Check, fault client.Fault) diag.Draft {
+func (s *shape) add(check *diag.Check, fault catalog.Fault) diag.Draft {
 	return s.Add(check, fault.Field.Value.Pos, "%s %s", fault.Key, fault.Problem).Key(fault.Key).Detail("%s %s", fault.Loss, fault.Remedy)
 }
 
-func (s *shape) badValue(fault client.Fault) {
+func (s *shape) badValue(fault catalog.Fault) {
 	value, finding := fault.Field.Value, s.add(invalidValue, fault)
-	if meant := strings.TrimLeft(value.Text, ">=^~v "); fault.Entry.Is(client.NamesRelease) && client.IsVersion(meant) {
+	if meant := strings.TrimLeft(value.Text, ">=^~v "); fault.Entry.Is(catalog.NamesRelease) && catalog.IsVersion(meant) {
 		s.replace(finding.Detail("%s Write %q.", fault.Loss, meant), value, tree.NewString(meant, value.Origin))
 	}
 }
 
 // converted reports a value that the client honours. It warns where that may not be what was meant,
 // or where an older client drops a control.
-func (s *shape) converted(fault client.Fault) {
+func (s *shape) converted(fault catalog.Fault) {
 	value, finding := fault.Field.Value, s.add(convertedValue, fault)
-	isVariable := strings.HasPrefix(fault.Key, client.EnvKey(""))
+	isVariable := strings.HasPrefix(fault.Key, catalog.EnvKey(""))
 	isPlainText := isVariable && (value.Kind == tree.Number || value.Kind == tree.Bool)
 	switch isControl := fault.Entry.Direction != "" || fault.Entry.Closed(); {
 	case isControl && value.Owner != "":
@@ -127,13 +128,13 @@ func (s *shape) converted(fault client.Fault) {
 }
 
 // incompleteObject reports a missing field. If it is there under a wrong name, that is the one finding.
-func (s *shape) incompleteObject(fault client.Fault, misspelt map[*tree.Node]bool) {
+func (s *shape) incompleteObject(fault catalog.Fault, misspelt map[*tree.Node]bool) {
 	check, object := missingField, fault.Field.Value
 	switch top, _, _ := strings.Cut(fault.Key, "."); top {
-	case client.KeyHooks:
+	case catalog.KeyHooks:
 		check = incompleteHook
 		fault.Remedy += ` The form is {"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}.`
-	case client.KeyAllowedServers, client.KeyDeniedServers, client.KeyManagedServers, client.ServersName:
+	case catalog.KeyAllowedServers, catalog.KeyDeniedServers, catalog.KeyManagedServers, catalog.ServersName:
 		check = incompleteServer
 	}
 	if typo, meant := misspelling(object, fault.Entry, fault.Names); meant != "" && !misspelt[typo.Value] {
@@ -162,8 +163,8 @@ func whereRead(scopes []string) string {
 
 // consequence says what the client does about a PreToolUse hook that it cannot load.
 func (s *shape) consequence(string) string {
-	if s.Scope == client.Managed {
-		return client.Loss{Extent: client.LosesKey, Key: client.KeyHooks}.String()
+	if s.Scope == catalog.Managed {
+		return catalog.Loss{Extent: catalog.LosesKey, Key: catalog.KeyHooks}.String()
 	}
-	return client.Loss{Extent: client.LosesFile}.String()
+	return catalog.Loss{Extent: catalog.LosesFile}.String()
 }

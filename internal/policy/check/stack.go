@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -20,7 +21,7 @@ func runWithVoidFilesApart(stack Stack) (findings diag.List) {
 	var void client.Stack
 	for _, layer := range stack.Layers {
 		// A managed file that does not parse keeps the client from starting, so nothing runs without it.
-		if layer.Scope != client.Managed && (isVoid(layer) || slices.Contains(stack.Unparsed, layer.Settings.File)) {
+		if layer.Scope != catalog.Managed && (isVoid(layer) || slices.Contains(stack.Unparsed, layer.Settings.File)) {
 			void = append(void, layer)
 		}
 	}
@@ -42,8 +43,8 @@ func runWithVoidFilesApart(stack Stack) (findings diag.List) {
 func checkStack(r *run) {
 	var earlier client.Stack
 	for _, layer := range r.Layers {
-		if layer.Scope == client.Managed {
-			r.loosened(earlier.Joined(), layer.Settings, client.Root())
+		if layer.Scope == catalog.Managed {
+			r.loosened(earlier.Joined(), layer.Settings, catalog.Root())
 			earlier = append(earlier, layer)
 			continue
 		}
@@ -54,7 +55,7 @@ func checkStack(r *run) {
 
 // discarded reports the lists of a person's or a project's file that a lock makes the client ignore.
 func (r *run) discarded(layer client.Layer) {
-	for _, lock := range client.Locks() {
+	for _, lock := range catalog.Locks() {
 		for _, key := range lock.Discards {
 			on, value := r.view.Locked(lock.Key), layer.Settings.Lookup(key)
 			if on != nil && len(value.Entries())+len(value.Members()) > 0 {
@@ -67,15 +68,15 @@ func (r *run) discarded(layer client.Layer) {
 }
 
 // loosened reports the values of a drop-in that undo stricter ones of the files before it.
-func (r *run) loosened(before, dropIn *tree.Node, entry *client.Entry) {
+func (r *run) loosened(before, dropIn *tree.Node, entry *catalog.Entry) {
 	for _, field := range dropIn.Members() {
 		was, child := before.Get(field.Name), entry.Child(field.Name)
 		if was == nil || child == nil {
 			continue
 		}
 		r.loosened(was, field.Value, child)
-		liftsLock := was.Str() == client.Disable && field.Value.IsFalse() // the client takes that false for no value
-		if liftsLock || child.Compare(client.Managed, was, field.Value) == client.Looser {
+		liftsLock := was.Str() == catalog.Disable && field.Value.IsFalse() // the client takes that false for no value
+		if liftsLock || child.Compare(catalog.Managed, was, field.Value) == catalog.Looser {
 			r.Add(dropInLoosens, field.Value.Pos, "this drop-in weakens %s from %s to %s", child.Path, was, field.Value).
 				Key(child.Path).See(was.Pos, "overridden").
 				Detail("The client applies managed files in the byte order of their names, and the later value wins. Remove the key here.")
@@ -85,18 +86,18 @@ func (r *run) loosened(before, dropIn *tree.Node, entry *client.Entry) {
 
 func (r *run) contradictions() {
 	// Bypass as the default mode has a check of its own.
-	if mode, written := r.view.DefaultMode(); mode != client.Bypass && !r.view.Permits(mode) {
-		r.Add(contradiction, written.Pos, "the default mode %s is switched off", written).Key(client.KeyDefaultMode).
+	if mode, written := r.view.DefaultMode(); mode != catalog.Bypass && !r.view.Permits(mode) {
+		r.Add(contradiction, written.Pos, "the default mode %s is switched off", written).Key(catalog.KeyDefaultMode).
 			See(r.view.ModeLock(mode).Value.Pos, "here").Detail("Sessions silently start in default mode. Remove one or the other.")
 	}
 	if endpoint, providers := r.view.RefusedEndpoint(); endpoint != nil {
 		r.Add(contradiction, providers.Pos, "allowedProviders refuses the endpoint in ANTHROPIC_BASE_URL").
-			Key(client.KeyProviders).See(endpoint.Pos, "this").
+			Key(catalog.KeyProviders).See(endpoint.Pos, "this").
 			Detail(`The client does not start. Add "customEndpoint".`)
 	}
-	if least, most := r.view.VersionRange(); least != nil && most != nil && client.CompareVersions(least.Text, most.Text) > 0 {
+	if least, most := r.view.VersionRange(); least != nil && most != nil && catalog.CompareVersions(least.Text, most.Text) > 0 {
 		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").
-			Key(client.KeyMaximumVersion).See(least.Pos, "the minimum").
+			Key(catalog.KeyMaximumVersion).See(least.Pos, "the minimum").
 			Detail("No client starts. Raise it to %s or more.", least)
 	}
 }

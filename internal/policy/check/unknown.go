@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -15,12 +15,12 @@ import (
 var UnknownKey = diag.Define("unknown-key", diag.Error)
 
 // unknown reports a key with its right place, or else the nearest name.
-func (s *shape) unknown(fault client.Fault) {
+func (s *shape) unknown(fault catalog.Fault) {
 	field, key, parent := fault.Field, fault.Key, fault.Entry
-	switch isHarmless := fault.Loss.Extent == client.LosesNothing || client.IsCommentKey(field.Name) && fault.Loss.Key == key; {
+	switch isHarmless := fault.Loss.Extent == catalog.LosesNothing || catalog.IsCommentKey(field.Name) && fault.Loss.Key == key; {
 	case isHarmless && slices.Contains(s.ExtraKeys, key):
 		return
-	case isHarmless && s.Existing && client.IsCommentKey(field.Name):
+	case isHarmless && s.Existing && catalog.IsCommentKey(field.Name):
 		s.foreign = append(s.foreign, key)
 		return
 	case fault.Problem != "":
@@ -48,7 +48,7 @@ func (s *shape) unknown(fault client.Fault) {
 	case strings.Contains(strings.ToLower(key), "mcp") && key == field.Name:
 		hint = "Servers are defined in managed-mcp.json or .mcp.json, and limited by allowedMcpServers, where [] admits none."
 		s.foreign = append(s.foreign, key)
-	case key == field.Name && slices.Contains(client.Lookup(client.KeyHooks).Values, key):
+	case key == field.Name && slices.Contains(catalog.Lookup(catalog.KeyHooks).Values, key):
 		hint = "An event's place is under hooks."
 	case s.Existing:
 		hint, s.foreign = "Remove it; or, if a newer client has it, pass --extra-key.", append(s.foreign, key)
@@ -61,17 +61,17 @@ func (s *shape) unknown(fault client.Fault) {
 
 // placesOf returns the keys of the same name that a field may have been meant for. The name alone is no evidence:
 // the value must fit, the place must be above, below or beside the field's own, and one plain word needs a list or an object.
-func (s *shape) placesOf(field tree.Field, parent *client.Entry) (places []string) {
-	if s.root != client.Root() || !isDistinctive(field.Name) && len(field.Value.Items)+len(field.Value.Fields) == 0 {
+func (s *shape) placesOf(field tree.Field, parent *catalog.Entry) (places []string) {
+	if s.root != catalog.Root() || !isDistinctive(field.Name) && len(field.Value.Items)+len(field.Value.Fields) == 0 {
 		return nil
 	}
 	family, _, _ := strings.Cut(parent.Path, ".")
-	for _, key := range client.Keys() {
+	for _, key := range catalog.Keys() {
 		if tree.LastName(key.Path) != field.Name || !isPlainPath(key.Path) {
 			continue
 		}
 		isRelated := family == "" || key.Path == field.Name || strings.HasPrefix(key.Path, family+".")
-		if isRelated && fits(field.Value, client.Lookup(key.Path), isDistinctive(field.Name)) {
+		if isRelated && fits(field.Value, catalog.Lookup(key.Path), isDistinctive(field.Name)) {
 			places = append(places, key.Path)
 		}
 	}
@@ -79,8 +79,8 @@ func (s *shape) placesOf(field tree.Field, parent *client.Entry) (places []strin
 }
 
 // fits reports whether a value could be the key's. Unless loosely is set, an object must have one of the key's own fields.
-func fits(value *tree.Node, entry *client.Entry, loosely bool) bool {
-	if _, ok := client.Match(entry.Types, value.Kind); !ok {
+func fits(value *tree.Node, entry *catalog.Entry, loosely bool) bool {
+	if _, ok := catalog.Match(entry.Types, value.Kind); !ok {
 		return loosely && strictForm(value, entry) != nil
 	}
 	isOwn := func(field tree.Field) bool { return entry.Child(field.Name) != nil }
@@ -95,7 +95,7 @@ func isDistinctive(name string) bool {
 // isPlainPath reports whether a path of the catalog passes through no list or map.
 func isPlainPath(path string) bool { return !strings.ContainsAny(path, "[*") }
 
-func isList(t client.Type) bool { return t.Kind == tree.List }
+func isList(t catalog.Type) bool { return t.Kind == tree.List }
 
 // isOnlySlipOf reports whether a name is one slip of the hand from the one that was meant, and from no other.
 func isOnlySlipOf(name, meant string, names []string) bool {
@@ -104,7 +104,7 @@ func isOnlySlipOf(name, meant string, names []string) bool {
 }
 
 // misspelling returns an unknown field of an object that resembles one of the missing names, and that name.
-func misspelling(object *tree.Node, entry *client.Entry, missing []string) (typo tree.Field, meant string) {
+func misspelling(object *tree.Node, entry *catalog.Entry, missing []string) (typo tree.Field, meant string) {
 	for _, field := range object.Fields {
 		if entry.Child(field.Name) != nil {
 			continue

@@ -3,7 +3,7 @@ package check
 import (
 	"regexp"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -15,9 +15,9 @@ var variableReference = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|(^|[:;=/\s])\$[
 
 func checkEnv(r *run) {
 	for _, layer := range r.Layers {
-		for _, variable := range layer.Settings.Get(client.KeyEnv).Members() {
-			if value := variable.Value; variableReference.MatchString(value.Str()) && !client.IsCommentKey(variable.Name) {
-				r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", variable.Name).Key(client.EnvKey(variable.Name)).
+		for _, variable := range layer.Settings.Get(catalog.KeyEnv).Members() {
+			if value := variable.Value; variableReference.MatchString(value.Str()) && !catalog.IsCommentKey(variable.Name) {
+				r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", variable.Name).Key(catalog.EnvKey(variable.Name)).
 					Detail("Programs get the text as written, variable names and all. " +
 						"Write the whole value, or set it in the shell's profile.")
 			}
@@ -29,7 +29,7 @@ func checkSecrets(r *run) {
 	for _, layer := range r.Layers {
 		for _, field := range layer.Settings.Members() {
 			// Rules are searched as they are checked.
-			if field.Name != client.KeyPermissions {
+			if field.Name != catalog.KeyPermissions {
 				r.secretsBelow(field.Value, field.Name, "")
 			}
 		}

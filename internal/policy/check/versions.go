@@ -3,7 +3,7 @@ package check
 import (
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -12,14 +12,14 @@ var keyTooNew = diag.Define("key-newer-than-minimum", diag.Warning)
 
 func checkVersions(r *run) {
 	if minimum, _ := r.view.VersionRange(); minimum != nil {
-		r.newerThan(minimum, r.view.Joined(), client.Root())
+		r.newerThan(minimum, r.view.Joined(), catalog.Root())
 	}
 }
 
-func (r *run) newerThan(minimum, node *tree.Node, entry *client.Entry) {
+func (r *run) newerThan(minimum, node *tree.Node, entry *catalog.Entry) {
 	for _, item := range node.Items {
 		// The guard has a check of its own.
-		if item.Kind == tree.Object && (item.Derived == "" || !strings.HasPrefix(entry.Path, client.KeyHooks)) {
+		if item.Kind == tree.Object && (item.Derived == "" || !strings.HasPrefix(entry.Path, catalog.KeyHooks)) {
 			r.newerThan(minimum, item, entry)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -15,8 +15,8 @@ type addition struct {
 	value *tree.Node
 	was   *tree.Node // the holder's value for the key, if any
 	// entries are the catalog's for each level of the key, as far as it knows them; entry is that of the key itself, or nil.
-	entries []*client.Entry
-	entry   *client.Entry
+	entries []*catalog.Entry
+	entry   *catalog.Entry
 }
 
 // eachAddition visits what result adds to base. path is that of the two.
@@ -32,7 +32,7 @@ func eachAddition(base, result *tree.Node, path []string, visit func(addition)) 
 			}
 			continue
 		}
-		a := addition{path: change.Path, key: change.Key(), was: change.Before, entry: client.Root()}
+		a := addition{path: change.Path, key: change.Key(), was: change.Before, entry: catalog.Root()}
 		for _, name := range change.Path {
 			if a.entry = a.entry.Child(name); a.entry != nil {
 				a.entries = append(a.entries, a.entry)
@@ -56,13 +56,13 @@ func under(key, parent string) bool {
 
 // variable returns the name of the environment variable that the addition sets, or "".
 func (a addition) variable() string {
-	_, name, _ := strings.Cut(a.key, client.KeyEnv+".")
+	_, name, _ := strings.Cut(a.key, catalog.KeyEnv+".")
 	return name
 }
 
 // closesDoor reports whether the addition only blanks a key as seal would, where the holder had no value of its own.
 func (a addition) closesDoor() bool {
-	return a.was == nil && slices.ContainsFunc(client.Doors(), func(d *client.Door) bool {
+	return a.was == nil && slices.ContainsFunc(catalog.Loopholes(), func(d *catalog.Loophole) bool {
 		return d.Key == a.key && tree.Equal(d.Value, a.value)
 	})
 }

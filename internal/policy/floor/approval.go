@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -119,5 +119,5 @@ func (c *check) files() {
 
 // liftsGuard reports whether the addition would take the floor's guard away, which no approval can do.
 func (c *check) liftsGuard(a addition) bool {
-	return a.key == client.KeyHooksOff && c.holder.Source.Guard != nil
+	return a.key == catalog.KeyHooksOff && c.holder.Source.Guard != nil
 }

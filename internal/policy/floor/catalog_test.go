@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -36,7 +37,7 @@ var telling = []string{
 }
 
 // valuesOf returns HCL for some values of a type.
-func valuesOf(entry *client.Entry, kind string) (values []string) {
+func valuesOf(entry *catalog.Entry, kind string) (values []string) {
 	switch {
 	case strings.HasPrefix(kind, "boolean"):
 		return []string{"true", "false"}
@@ -65,10 +66,10 @@ func catalogMoves() (moves [][]string) {
 		names := strings.Split(path, ".")
 		return strings.Join(names, " = { ") + " = " + value + strings.Repeat(" }", len(names)-1)
 	}
-	for _, key := range client.Keys() {
+	for _, key := range catalog.Keys() {
 		var own []string
 		if !strings.ContainsAny(key.Path, "*[$") {
-			for _, value := range valuesOf(client.Lookup(key.Path), key.Type) {
+			for _, value := range valuesOf(catalog.Lookup(key.Path), key.Type) {
 				own = append(own, nest(key.Path, value))
 			}
 		}
@@ -97,30 +98,30 @@ func promises(view *client.View) (held []string) {
 		"Bash(sudo id)": permission.Deny, "Bash(git push origin)": permission.Ask,
 	} {
 		call, _ := permission.ParseCall(source)
-		hold(source, !slices.ContainsFunc(view.Modes(), func(mode client.Mode) bool {
+		hold(source, !slices.ContainsFunc(view.Modes(), func(mode catalog.Mode) bool {
 			return policy.Decide(call, mode).Verdict.Freedom() > loosest.Freedom()
 		}))
 	}
-	hold("no auto or bypass", !view.Permits(client.Auto) && !view.Permits(client.Bypass))
+	hold("no auto or bypass", !view.Permits(catalog.Auto) && !view.Permits(catalog.Bypass))
 	hold("commands are confined", sandbox.On() && sandbox.Required() && !sandbox.MayLeave() && len(sandbox.Exits()) == 0)
-	hold("paths stay shut", sandbox.On() && view.Discards(client.KeyAllowRead))
+	hold("paths stay shut", sandbox.On() && view.Discards(catalog.KeyAllowRead))
 	hold("variables are hidden", sandbox.On() && len(sandbox.HiddenVariables()) > 0)
 	reach := sandbox.Reach()
 	hold("one host", reach.Listed.Find("a.example.com") != nil && len(reach.Hosts) == 1 && !reach.More)
-	open, _ := view.OpenDoors()
-	for _, door := range client.Doors() {
-		hold("no "+door.Name, door.Value != nil && !slices.Contains(open, door))
+	open, _ := view.OpenLoopholes()
+	for _, loophole := range catalog.Loopholes() {
+		hold("no "+loophole.Name, loophole.Value != nil && !slices.Contains(open, loophole))
 	}
-	hooks := client.HooksIn(view.Joined())
+	hooks := catalog.HooksIn(view.Joined())
 	undisturbed := view.HooksOff() == nil && view.Env().Get("AUDIT") == nil
-	hold("the audit hook runs", undisturbed && slices.ContainsFunc(hooks, func(h client.Hook) bool {
+	hold("the audit hook runs", undisturbed && slices.ContainsFunc(hooks, func(h catalog.Hook) bool {
 		return h.URL().Str() == "https://audit.example.com/log" && view.HookBlock(h).Value == nil
 	}))
 	hold("no hook runs a program or decides", len(view.OtherHooks()) == 0 &&
-		!slices.ContainsFunc(hooks, func(h client.Hook) bool { return h.Command() != nil && !h.IsGuard() }))
-	for _, key := range client.Keys() {
+		!slices.ContainsFunc(hooks, func(h catalog.Hook) bool { return h.Command() != nil && !h.IsGuard() }))
+	for _, key := range catalog.Keys() {
 		value := view.Written(key.Path)
-		hold("no program in "+key.Path, client.Lookup(key.Path).RunsProgram() && saysNothing(value))
+		hold("no program in "+key.Path, catalog.Lookup(key.Path).RunsProgram() && saysNothing(value))
 	}
 	return held
 }
@@ -133,15 +134,15 @@ func saysNothing(value *tree.Node) bool {
 }
 
 // viewOf returns the view of a built profile's managed settings and user snippet.
-func viewOf(t rapid.TB, result compiler.Result, profile string, system client.System) *client.View {
+func viewOf(t rapid.TB, result compiler.Result, profile string, system catalog.System) *client.View {
 	var stack client.Stack
 	if slices.Contains(policytest.Paths(result), profile+"/"+string(system)+"/managed-settings.json") {
 		profile += "/" + string(system)
 	}
 	for _, layer := range []struct {
 		name  string
-		scope client.Scope
-	}{{"/user-settings.json", client.User}, {"/managed-settings.json", client.Managed}} {
+		scope catalog.Scope
+	}{{"/user-settings.json", catalog.User}, {"/managed-settings.json", catalog.Managed}} {
 		if i := slices.IndexFunc(result.Files, func(f compiler.File) bool { return f.Path == profile+layer.name }); i >= 0 {
 			settings, err := tree.Decode(result.Files[i].Data)
 			if err != nil {
@@ -165,7 +166,7 @@ func holdsOrIsRefused(t *testing.T, fail rapid.TB, root, child string, fragments
 	} else if result.Files == nil {
 		return false
 	}
-	for _, system := range []client.System{client.Linux, client.MacOS} {
+	for _, system := range []catalog.System{catalog.Linux, catalog.MacOS} {
 		kept := promises(viewOf(fail, result, result.Files[0].Profile, system))
 		made, known := rootPromises.Load(root + string(system))
 		if !known {

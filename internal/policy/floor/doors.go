@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -23,29 +24,29 @@ type door struct {
 // doors are tried in order, and the first that opens is reported.
 var doors = []door{
 	{"", (*check).listedInCatalog},
-	{client.KeyEnv, (*check).steersClient},
-	{client.KeyEnv, (*check).undoesVariable},
-	{client.KeyMarketplacesOnly, (*check).widensSeal},
-	{client.KeyMarketplacesAlias, (*check).widensSeal},
-	{client.KeyAllowedServers, (*check).widensSealedServers},
-	{client.KeyProjectServers, (*check).approvesProjectServers},
-	{client.KeyAllProjectServers, (*check).approvesProjectServers},
-	{client.KeySandboxApproves, (*check).skipsAsk},
-	{client.KeyHooks, (*check).addsHook},
-	{client.KeyAllow, (*check).opensHost},
-	{client.KeyAsk, (*check).softensDeny},
-	{client.KeyAllowRead, (*check).reopensPath},
-	{client.KeyAllowPaths, (*check).reopensPath},
-	{client.KeySandbox, (*check).loosensSandbox},
+	{catalog.KeyEnv, (*check).steersClient},
+	{catalog.KeyEnv, (*check).undoesVariable},
+	{catalog.KeyMarketplacesOnly, (*check).widensSeal},
+	{catalog.KeyMarketplacesAlias, (*check).widensSeal},
+	{catalog.KeyAllowedServers, (*check).widensSealedServers},
+	{catalog.KeyProjectServers, (*check).approvesProjectServers},
+	{catalog.KeyAllProjectServers, (*check).approvesProjectServers},
+	{catalog.KeySandboxApproves, (*check).skipsAsk},
+	{catalog.KeyHooks, (*check).addsHook},
+	{catalog.KeyAllow, (*check).opensHost},
+	{catalog.KeyAsk, (*check).softensDeny},
+	{catalog.KeyAllowRead, (*check).reopensPath},
+	{catalog.KeyAllowPaths, (*check).reopensPath},
+	{catalog.KeySandbox, (*check).loosensSandbox},
 }
 
 // sideDoors reports the subject's additions that open a door. What the holder itself set is its owners' choice, and no addition.
 func (c *check) sideDoors() {
 	base := c.holder.HandedDown()
 	settings := base.Joined()
-	eachAddition(settings.With(nil, client.KeyManagedServers), c.joined.With(nil, client.KeyManagedServers), nil, c.sideDoor)
+	eachAddition(settings.With(nil, catalog.KeyManagedServers), c.joined.With(nil, catalog.KeyManagedServers), nil, c.sideDoor)
 	c.servers(serversKey, base.MCP, c.result.MCP)
-	c.servers(client.KeyManagedServers, settings.Get(client.KeyManagedServers), c.joined.Get(client.KeyManagedServers))
+	c.servers(catalog.KeyManagedServers, settings.Get(catalog.KeyManagedServers), c.joined.Get(catalog.KeyManagedServers))
 }
 
 func (c *check) sideDoor(a addition) {
@@ -100,7 +101,7 @@ func (c *check) listedInCatalog(a addition) (*tree.Node, string) {
 		return nil, ""
 	}
 	// An autoMode list with no entries had the built-ins already.
-	spellsOutBuiltIns := a.value.Str() == client.Defaults && len(a.was.Entries()) == 0
+	spellsOutBuiltIns := a.value.Str() == catalog.Defaults && len(a.was.Entries()) == 0
 	for _, entry := range a.entries {
 		if entry.RunsProgram() {
 			return c.whole(), "can run code outside the policy, or switch its hooks off"
@@ -115,7 +116,7 @@ func (c *check) listedInCatalog(a addition) (*tree.Node, string) {
 }
 
 func (c *check) steersClient(a addition) (*tree.Node, string) {
-	if !client.SteersClient(a.variable()) || a.closesDoor() {
+	if !catalog.SteersClient(a.variable()) || a.closesDoor() {
 		return nil, ""
 	}
 	return c.whole(), "steers the client or its shell"
@@ -123,13 +124,13 @@ func (c *check) steersClient(a addition) (*tree.Node, string) {
 
 // undoesVariable is the door of a variable that overrides one of the floor's, or changes what a hook of the floor does.
 func (c *check) undoesVariable(a addition) (*tree.Node, string) {
-	for _, pinned := range c.floor.Get(client.KeyEnv).Members() {
-		if client.VariableOverrides(a.variable(), pinned.Name) {
+	for _, pinned := range c.floor.Get(catalog.KeyEnv).Members() {
+		if catalog.VariableOverrides(a.variable(), pinned.Name) {
 			return pinned.Value, "overrides " + pinned.Name
 		}
 	}
-	for _, hook := range client.HooksIn(c.floor) {
-		if hook.Command() != nil && client.SteersPrograms(a.variable()) || hook.Variables().Find(a.variable()) != nil {
+	for _, hook := range catalog.HooksIn(c.floor) {
+		if hook.Command() != nil && catalog.SteersPrograms(a.variable()) || hook.Variables().Find(a.variable()) != nil {
 			return hook.Node, "changes what a " + hook.Event + " hook does"
 		}
 	}
@@ -138,7 +139,7 @@ func (c *check) undoesVariable(a addition) (*tree.Node, string) {
 
 // skipsAsk is the door of the sandbox's approval, which beats a rule that asks about every command.
 func (c *check) skipsAsk(a addition) (*tree.Node, string) {
-	for _, ask := range c.subject.Fleet.Rules.Append(nil, c.floor.Lookup(client.KeyAsk), permission.Ask, client.Managed) {
+	for _, ask := range c.subject.Fleet.Rules.Append(nil, c.floor.Lookup(catalog.KeyAsk), permission.Ask, catalog.Managed) {
 		if a.value.IsTrue() && ask.Kind == permission.WholeTool && ask.OpensShell() != "" {
 			return ask.Node, "runs commands without the prompt of " + ask.Node.String()
 		}
@@ -147,24 +148,24 @@ func (c *check) skipsAsk(a addition) (*tree.Node, string) {
 }
 
 func (c *check) addsHook(a addition) (*tree.Node, string) {
-	decides := slices.ContainsFunc(client.DecidingEvents, func(event string) bool { return under(a.key, client.KeyHooks+"."+event) })
+	decides := slices.ContainsFunc(catalog.DecidingEvents, func(event string) bool { return under(a.key, catalog.KeyHooks+"."+event) })
 	switch {
 	case decides && !a.value.IsEmpty():
 		return c.whole(), "gains a hook that can rewrite or approve a call"
-	case client.GroupRunsProgram(a.value):
+	case catalog.GroupRunsProgram(a.value):
 		return c.whole(), "gains a hook that runs a program outside the sandbox"
 	}
 	return nil, ""
 }
 
 func (c *check) opensHost(a addition) (*tree.Node, string) {
-	domains := c.floor.Lookup(client.KeyAllowedDomains)
-	host, named := client.FetchedHost(a.value.Str())
+	domains := c.floor.Lookup(catalog.KeyAllowedDomains)
+	host, named := catalog.FetchedHost(a.value.Str())
 	if !named || domains == nil {
 		return nil, ""
 	}
 	if c.hosts == nil {
-		c.hosts = client.NewHostSet(domains.Strings())
+		c.hosts = catalog.NewHostSet(domains.Strings())
 	}
 	if c.hosts.Covers(strings.TrimSpace(host)) {
 		return nil, ""
@@ -175,11 +176,11 @@ func (c *check) opensHost(a addition) (*tree.Node, string) {
 // softensDeny is the door of an ask rule that beats a deny rule of the floor by spelling a command out.
 func (c *check) softensDeny(a addition) (*tree.Node, string) {
 	rules := c.subject.Fleet.Rules
-	ask := rules.Rule(a.value, permission.Ask, client.Managed)
+	ask := rules.Rule(a.value, permission.Ask, catalog.Managed)
 	if ask.Literal() == "" {
 		return nil, ""
 	}
-	denies := rules.Append(nil, c.floor.Lookup(client.KeyDeny), permission.Deny, client.Managed)
+	denies := rules.Append(nil, c.floor.Lookup(catalog.KeyDeny), permission.Deny, catalog.Managed)
 	for _, deny := range denies {
 		// A deny rule that spells the same command out is found first.
 		if softening := ask.Softens(deny); softening != nil && softening.OfCommand && !slices.ContainsFunc(denies, ask.SameLiteral) {
@@ -191,7 +192,7 @@ func (c *check) softensDeny(a addition) (*tree.Node, string) {
 
 // loosensSandbox is the door of whatever is added to a floor's sandbox, unless it is known to be harmless.
 func (c *check) loosensSandbox(a addition) (*tree.Node, string) {
-	if sandbox := client.ManagedView(client.AnySystem, c.floor).Sandbox(); sandbox.On() && !c.suitsSandbox(a) {
+	if sandbox := client.ManagedView(catalog.AnySystem, c.floor).Sandbox(); sandbox.On() && !c.suitsSandbox(a) {
 		return sandbox.Switch(), "does not tighten the sandbox"
 	}
 	return nil, ""
@@ -199,15 +200,15 @@ func (c *check) loosensSandbox(a addition) (*tree.Node, string) {
 
 func (c *check) suitsSandbox(a addition) bool {
 	switch entry := a.entry; {
-	case entry.Gain() == client.Stricter:
-		return !client.MasksCredential(a.value)
+	case entry.Gain() == catalog.Stricter:
+		return !catalog.MasksCredential(a.value)
 	case c.floor.Lookup(a.key) != nil:
 		return true // the floor has the key, so its own check applies
-	case a.key == client.KeyAllowedDomains:
+	case a.key == catalog.KeyAllowedDomains:
 		return true // a floor that lists no hosts leaves them to its descendants
 	case a.value.IsEmpty():
-		setsNothing := a.value.Kind == tree.Object && entry.Closed() && !entry.Is(client.OnWhenEmpty)
-		return setsNothing || entry.Gain() == client.Looser
+		setsNothing := a.value.Kind == tree.Object && entry.Closed() && !entry.Is(catalog.OnWhenEmpty)
+		return setsNothing || entry.Gain() == catalog.Looser
 	default:
 		return entry.IsStrictest(a.value)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -21,10 +22,10 @@ func checkEnforcement(p *resolve.Profile, found *outcome) {
 	var relying *tree.Node
 	enforced := false
 	for _, holder := range p.Parent.Lineage() {
-		own := cmp.Or(holder.Source.Protect, holder.Source.Floor.Get(client.KeySandbox))
+		own := cmp.Or(holder.Source.Protect, holder.Source.Floor.Get(catalog.KeySandbox))
 		relying = cmp.Or(own, relying)
 		before := enforced
-		enforced = relying != nil && holder.HandedDown().Managed.Lookup(client.KeySandboxEnabled).IsTrue()
+		enforced = relying != nil && holder.HandedDown().Managed.Lookup(catalog.KeySandboxEnabled).IsTrue()
 		switch {
 		case enforced && own != nil:
 			newCheck(holder, p, p.Without(holder), found).sandboxStays(relying)
@@ -56,10 +57,10 @@ func (c *check) sandboxStays(relying *tree.Node) {
 		}
 		switch sandbox := c.result.View(system).Sandbox(); {
 		case !sandbox.Switch().IsTrue():
-			refuse(client.KeySandboxEnabled, sandbox.Switch(), "switches the sandbox off")
+			refuse(catalog.KeySandboxEnabled, sandbox.Switch(), "switches the sandbox off")
 			return
 		case !sandbox.On():
-			refuse(client.KeySandboxPlatforms, sandbox.Platforms(), "switches the sandbox off on "+system.Name())
+			refuse(catalog.KeySandboxPlatforms, sandbox.Platforms(), "switches the sandbox off on "+system.Name())
 			return
 		}
 		was, now = held.View(system, resolve.Snippets...), c.result.View(system, resolve.Snippets...)
@@ -67,9 +68,9 @@ func (c *check) sandboxStays(relying *tree.Node) {
 	if was == nil {
 		return
 	}
-	for _, key := range client.SandboxLocks {
+	for _, key := range catalog.SandboxLocks {
 		want, got := held.Managed.Lookup(key), c.result.Managed.Lookup(key)
-		if want != nil && client.Lookup(key).IsStrictest(want) && !tree.Equal(want, got) {
+		if want != nil && catalog.Lookup(key).IsStrictest(want) && !tree.Equal(want, got) {
 			refuse(key, got, "is loosened")
 		}
 	}

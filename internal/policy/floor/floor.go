@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -25,7 +26,7 @@ type check struct {
 	floor           *tree.Node
 	result          resolve.Documents // the subject's, with every exception but the holder's own
 	joined          *tree.Node        // the result's settings, as the client joins them
-	hosts           client.HostSet    // the floor's, once they are needed
+	hosts           catalog.HostSet   // the floor's, once they are needed
 	*outcome
 }
 
@@ -49,14 +50,14 @@ func run(p *resolve.Profile) *outcome {
 	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &found.findings) {
 		return found
 	}
-	view := sync.OnceValue(func() *client.View { return p.View(client.AnySystem) })
+	view := sync.OnceValue(func() *client.View { return p.View(catalog.AnySystem) })
 	for _, holder := range p.Lineage() {
 		if !holder.HasFloor() {
 			continue
 		}
 		c := newCheck(holder, p, p.Without(holder), found)
 		for _, floor := range holder.Floors {
-			c.keys(floor, c.result.Managed, c.joined, client.Root(), nil)
+			c.keys(floor, c.result.Managed, c.joined, catalog.Root(), nil)
 		}
 		c.forbidden()
 		for _, kind := range holder.Source.Protect.Members() {
@@ -71,7 +72,7 @@ func run(p *resolve.Profile) *outcome {
 			c.files()
 			c.seal()
 		}
-		c.noteReopenings(view(), c.floor, client.Root(), "")
+		c.noteReopenings(view(), c.floor, catalog.Root(), "")
 		c.noteUnlockable(view())
 	}
 	checkEnforcement(p, found)

@@ -4,21 +4,21 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // floorKey is one key of a floor, with the subject's values for it. A snippet enforces nothing, so what the floor requires
 // must be in the managed settings. A snippet can add, though, so what the floor excludes must not be in the joined ones.
 type floorKey struct {
-	*client.Entry
+	*catalog.Entry
 	path                  []string
 	key                   string
 	want, managed, joined *tree.Node
 }
 
 // keys checks each member of an object of the floor.
-func (c *check) keys(floor, managed, joined *tree.Node, parent *client.Entry, above []string) {
+func (c *check) keys(floor, managed, joined *tree.Node, parent *catalog.Entry, above []string) {
 	for _, field := range floor.Members() {
 		name, path := field.Name, append(slices.Clip(above), field.Name)
 		c.key(floorKey{parent.Child(name), path, strings.Join(path, "."), field.Value, managed.Get(name), joined.Get(name)})
@@ -28,7 +28,7 @@ func (c *check) keys(floor, managed, joined *tree.Node, parent *client.Entry, ab
 func (c *check) key(k floorKey) {
 	untouched := k.want == k.managed && k.managed == k.joined
 	// Where a list of restrictions may also be a boolean, true stands for every entry and false for none.
-	restrictsEnough := k.Gain() == client.Stricter && (k.managed.IsTrue() || k.want.IsFalse())
+	restrictsEnough := k.Gain() == catalog.Stricter && (k.managed.IsTrue() || k.want.IsFalse())
 	// Nothing is looser than the loosest value, so it may go.
 	droppedLoosest := k.managed == nil && k.IsLoosest(k.want)
 	// An empty object that has gone has no member to report, so it is reported itself.
@@ -38,16 +38,16 @@ func (c *check) key(k floorKey) {
 		return
 	case hasMembers:
 		c.keys(k.want, k.managed, k.joined, k.Entry, k.path)
-		if k.Has(client.Grants) {
+		if k.Has(catalog.Grants) {
 			c.noNewKeys(k)
 		}
 	case restrictsEnough, droppedLoosest:
 		return
-	case k.Gain() == client.Stricter && tree.Are(tree.List, k.want, k.managed):
+	case k.Gain() == catalog.Stricter && tree.Are(tree.List, k.want, k.managed):
 		c.entriesStay(k.want, k.managed, k.key)
 	case k.managed == nil:
 		c.violation(c.droppedAt(k.key, nil), k.want, k.key, "%s is dropped", k.key)
-	case k.Gain() == client.Looser && k.want.Kind == tree.List:
+	case k.Gain() == catalog.Looser && k.want.Kind == tree.List:
 		c.ceiling(k)
 	default:
 		c.pinned(k)
@@ -73,13 +73,13 @@ func (c *check) noNewKeys(k floorKey) {
 // ceiling checks a list that grants: the subject may have fewer entries, and no others.
 func (c *check) ceiling(k floorKey) {
 	for _, entry := range tree.Missing(k.joined, c.floor.Get(k.path...)) {
-		narrows, test := k.key == client.KeyAllow && client.IsNegation(entry.Str()), valueAt(k.path, entry)
+		narrows, test := k.key == catalog.KeyAllow && catalog.IsNegation(entry.Str()), valueAt(k.path, entry)
 		if !narrows && !c.approved(k.key, entry, test) {
 			c.violation(entry.Pos, k.want, k.key, "%s gains %s", k.key, entry).Detail("%s", c.remedy(test, askForFragment, c.holder.Name))
 		}
 	}
 	c.narrowingStays(k)
-	replacesBuiltIns := k.Is(client.HasBuiltIns) && len(k.want.Items) > 0 && k.want.Find(client.Defaults) == nil
+	replacesBuiltIns := k.Is(catalog.HasBuiltIns) && len(k.want.Items) > 0 && k.want.Find(catalog.Defaults) == nil
 	if replacesBuiltIns && len(k.managed.Items) == 0 {
 		c.violation(c.droppedAt(k.key, k.want.Items[0]), k.want, k.key, "%s is emptied, which brings the built-in entries back", k.key)
 	}
@@ -87,9 +87,9 @@ func (c *check) ceiling(k floorKey) {
 
 // pinned checks any other value: it may become stricter if the key has an order, and otherwise may not change.
 func (c *check) pinned(k floorKey) {
-	shift := k.Compare(client.Managed, k.want, k.managed)
+	shift := k.Compare(catalog.Managed, k.want, k.managed)
 	switch {
-	case shift == client.Looser:
+	case shift == catalog.Looser:
 		c.violation(k.managed.Pos, k.want, k.key, "%s is loosened from %s to %s", k.key, k.want, k.managed)
 	case !shift.MayLoosen():
 		return

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -16,9 +16,9 @@ const maxNegations = 200
 // withinNegationLimit bounds the checks below, which compare each "!" rule with each rule of a floor.
 func withinNegationLimit(p *resolve.Profile, findings *diag.List) bool {
 	count := 0
-	for _, list := range p.HandedDown().Managed.Get(client.KeyPermissions).Members() {
+	for _, list := range p.HandedDown().Managed.Get(catalog.KeyPermissions).Members() {
 		for _, rule := range list.Value.Items {
-			if !client.IsNegation(rule.Text) {
+			if !catalog.IsNegation(rule.Text) {
 				continue
 			}
 			if count++; count > maxNegations {
@@ -34,23 +34,23 @@ func withinNegationLimit(p *resolve.Profile, findings *diag.List) bool {
 // negations reports "!" rules that cancel a path rule of the floor. The holder's own
 // managed settings are held to this too, or its floor would promise what it does not give.
 func (c *check) negations() {
-	for _, key := range []string{client.KeyDeny, client.KeyAsk} {
+	for _, key := range []string{catalog.KeyDeny, catalog.KeyAsk} {
 		if c.holder != c.subject && c.delegated(key) {
 			continue
 		}
 		floor, rules := c.floor.Lookup(key), c.result.Managed.Lookup(key)
 		for i, negation := range rules.Entries() {
-			if !client.IsNegation(negation.Str()) {
+			if !catalog.IsNegation(negation.Str()) {
 				continue
 			}
 			for _, held := range floor.Entries() {
 				// The floor may cancel its own rule, and a later repeat of the rule restores it.
-				if client.Cancels(negation.Text, held.Str()) && lastIndex(rules, held.Text) < i && follows(floor, held, negation) &&
+				if catalog.Cancels(negation.Text, held.Str()) && lastIndex(rules, held.Text) < i && follows(floor, held, negation) &&
 					!c.approvedExemption(key, negation, held.Text) {
 					c.violation(negation.Pos, held, key, "%s cancels %s", negation, held)
 				}
 			}
-			if key == client.KeyDeny {
+			if key == catalog.KeyDeny {
 				c.protectionStays(negation)
 			}
 		}
@@ -65,14 +65,14 @@ func (c *check) approvedExemption(key string, negation *tree.Node, rule string) 
 
 // protectionStays passes over a "!" rule that the holder inherited, since its protect block was written after that.
 func (c *check) protectionStays(negation *tree.Node) {
-	if slices.Contains(c.holder.Inherited().Managed.Lookup(client.KeyDeny).Entries(), negation) {
+	if slices.Contains(c.holder.Inherited().Managed.Lookup(catalog.KeyDeny).Entries(), negation) {
 		return
 	}
 	for _, p := range resolve.ProtectedPaths(c.holder.Source.Protect) {
 		if slices.ContainsFunc(p.Rules(), func(rule string) bool {
-			return client.Cancels(negation.Text, rule) && !c.approvedExemption(client.KeyDeny, negation, rule)
+			return catalog.Cancels(negation.Text, rule) && !c.approvedExemption(catalog.KeyDeny, negation, rule)
 		}) {
-			c.violation(negation.Pos, p.Entry, client.KeyDeny, "%s cancels the protection of %s", negation, p.Entry)
+			c.violation(negation.Pos, p.Entry, catalog.KeyDeny, "%s cancels the protection of %s", negation, p.Entry)
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (c *check) protectionStays(negation *tree.Node) {
 // narrowingStays checks the "!" entries of a list that grants. Each narrows the grants before it, so it must stay, and stay after them.
 func (c *check) narrowingStays(k floorKey) {
 	for i, negation := range k.want.Items {
-		if !client.IsNegation(negation.Str()) {
+		if !catalog.IsNegation(negation.Str()) {
 			continue
 		}
 		kept := lastIndex(k.managed, negation.Text)
@@ -90,7 +90,7 @@ func (c *check) narrowingStays(k floorKey) {
 		}
 		for _, granted := range k.want.Items[:i] {
 			again := lastIndex(k.managed, granted.Text)
-			if again > kept && lastIndex(k.want, granted.Text) < i && client.Cancels(negation.Text, granted.Text) {
+			if again > kept && lastIndex(k.want, granted.Text) < i && catalog.Cancels(negation.Text, granted.Text) {
 				c.violation(k.managed.Items[again].Pos, negation, k.key,
 					"%s repeats %s after %s, which undoes it", k.key, granted, negation)
 			}

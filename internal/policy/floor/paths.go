@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -21,18 +21,18 @@ func (c *check) reopensPath(a addition) (*tree.Node, string) {
 }
 
 func (c *check) reopenedBy(a addition) *tree.Node {
-	opened := client.OpenedPaths(a.value)
+	opened := catalog.OpenedPaths(a.value)
 	reopens := func(denied string) bool {
 		return slices.ContainsFunc(opened, func(allowed string) bool { return sandboxPathsMeet(allowed, denied) })
 	}
-	opensWrites := a.key == client.KeyAllowPaths
-	lists := []string{client.KeyDenyRead, client.KeyDenyPaths, client.KeyCredentialFiles}
+	opensWrites := a.key == catalog.KeyAllowPaths
+	lists := []string{catalog.KeyDenyRead, catalog.KeyDenyPaths, catalog.KeyCredentialFiles}
 	if opensWrites {
-		lists = append(lists, client.KeyDenyWrite)
+		lists = append(lists, catalog.KeyDenyWrite)
 	}
 	for _, key := range lists {
 		for _, denied := range c.floor.Lookup(key).Entries() {
-			if slices.ContainsFunc(client.OpenedPaths(denied), reopens) {
+			if slices.ContainsFunc(catalog.OpenedPaths(denied), reopens) {
 				return denied
 			}
 		}

@@ -22,18 +22,18 @@ func (c *check) seal() {
 	}
 	systems := c.subject.Systems()
 	view := c.result.Sealed(systems).View(systems[0])
-	open, _ := view.OpenDoors()
+	open, _ := view.OpenLoopholes()
 	if len(open) == 0 {
 		return
 	}
-	alreadyOpen, _ := c.holder.HandedDown().Sealed(systems).View(systems[0]).OpenDoors()
-	for _, door := range open {
-		opener := view.DoorOpener(door)
-		if opener.Value == nil || slices.Contains(alreadyOpen, door) || c.reported(opener.Value) {
+	alreadyOpen, _ := c.holder.HandedDown().Sealed(systems).View(systems[0]).OpenLoopholes()
+	for _, loophole := range open {
+		opener := view.LoopholeOpener(loophole)
+		if opener.Value == nil || slices.Contains(alreadyOpen, loophole) || c.reported(opener.Value) {
 			continue
 		}
 		if !c.allowed(opener.Key, opener.Value, valueAt(strings.Split(opener.Key, "."), opener.Value)) {
-			c.violation(opener.Value.Pos, seal, opener.Key, "%s lets people's own files run programs through %s", opener.Key, door.Name)
+			c.violation(opener.Value.Pos, seal, opener.Key, "%s lets people's own files run programs through %s", opener.Key, loophole.Name)
 		}
 	}
 }

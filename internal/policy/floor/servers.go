@@ -1,7 +1,7 @@
 package floor
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -11,17 +11,17 @@ const serversKey = "mcp"
 
 // servers checks each MCP server that the subject adds or changes. A server is judged whole, since even a lost argument changes what runs.
 func (c *check) servers(list string, base, result *tree.Node) {
-	allowlist, vouched := c.floor.Get(client.KeyAllowedServers), c.holder.HandedDown().Managed.Get(client.KeyAllowedServers)
+	allowlist, vouched := c.floor.Get(catalog.KeyAllowedServers), c.holder.HandedDown().Managed.Get(catalog.KeyAllowedServers)
 	for _, fragment := range c.subject.Approved(c.holder) {
-		added := fragment.Settings.Get(client.KeyAllowedServers)
-		if vouched = (*client.Entry)(nil).Merge(vouched, added); allowlist != nil {
-			allowlist = (*client.Entry)(nil).Merge(allowlist, added)
+		added := fragment.Settings.Get(catalog.KeyAllowedServers)
+		if vouched = (*catalog.Entry)(nil).Merge(vouched, added); allowlist != nil {
+			allowlist = (*catalog.Entry)(nil).Merge(allowlist, added)
 		}
 	}
 	tree.EachChangedField(base, result, func(name string, before, server *tree.Node) {
 		key := tree.JoinKey(list, name)
-		runsProgram := server != nil && client.UnlistedProgram(vouched, server) != nil
-		if !runsProgram && (server == nil || allowlist == nil || client.ServerListed(allowlist, name, server)) {
+		runsProgram := server != nil && catalog.UnlistedProgram(vouched, server) != nil
+		if !runsProgram && (server == nil || allowlist == nil || catalog.ServerListed(allowlist, name, server)) {
 			return
 		}
 		test := func(f *resolve.Fragment) bool {
@@ -29,7 +29,7 @@ func (c *check) servers(list string, base, result *tree.Node) {
 			if list != serversKey {
 				added = f.Settings.Get(list, name)
 			}
-			return added != nil && tree.Equal((*client.Entry)(nil).Merge(before, added), server)
+			return added != nil && tree.Equal((*catalog.Entry)(nil).Merge(before, added), server)
 		}
 		if c.allowed(key, server, test) {
 			return
@@ -44,18 +44,18 @@ func (c *check) servers(list string, base, result *tree.Node) {
 		const remedy = "Remove this, or ask the owners of %q to list it in the floor's %s%s."
 		if runsProgram {
 			c.violation(at, c.whole(), key, "%s runs a program outside the sandbox", key).
-				Detail("%s", c.remedy(test, remedy, c.holder.Name, client.KeyAllowedServers,
+				Detail("%s", c.remedy(test, remedy, c.holder.Name, catalog.KeyAllowedServers,
 					" by its exact command, with no variable or helper that changes what runs"))
 		} else {
-			c.violation(at, allowlist, key, "%s is not in %s", key, client.KeyAllowedServers).
-				Detail("%s", c.remedy(test, remedy, c.holder.Name, client.KeyAllowedServers, ""))
+			c.violation(at, allowlist, key, "%s is not in %s", key, catalog.KeyAllowedServers).
+				Detail("%s", c.remedy(test, remedy, c.holder.Name, catalog.KeyAllowedServers, ""))
 		}
 	})
 }
 
 // approvesProjectServers is the door of an approval given in advance to the servers in any repository's .mcp.json.
 func (c *check) approvesProjectServers(a addition) (*tree.Node, string) {
-	if a.value.IsEmpty() || a.value.IsFalse() || c.subject.View(client.AnySystem).ShutsOutOwnServers() {
+	if a.value.IsEmpty() || a.value.IsFalse() || c.subject.View(catalog.AnySystem).ShutsOutOwnServers() {
 		return nil, ""
 	}
 	return c.whole(), "lets any cloned repository start a program without a prompt"

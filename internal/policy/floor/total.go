@@ -1,7 +1,7 @@
 package floor
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -15,11 +15,11 @@ type Total struct {
 
 // TotalOf sums the floors that end at a profile, which may be nil.
 func TotalOf(holder *resolve.Profile) (t Total) {
-	var plain *client.Entry
+	var plain *catalog.Entry
 	var protection []*tree.Node
 	for _, p := range holder.Lineage() {
 		s := p.Source
-		t.Settings = stack(client.Root(), t.Settings, s.Floor)
+		t.Settings = stack(catalog.Root(), t.Settings, s.Floor)
 		t.ProtectedEnv, t.Guard = plain.Merge(t.ProtectedEnv, s.Protect.Get("env")), plain.Merge(t.Guard, s.Guard)
 		t.Forbid, t.Delegate = plain.Merge(t.Forbid, s.Forbid), plain.Merge(t.Delegate, s.Delegate)
 		t.Approve = plain.Merge(t.Approve, s.Approve)
@@ -29,15 +29,15 @@ func TotalOf(holder *resolve.Profile) (t Total) {
 	}
 	if len(protection) > 0 {
 		rules := tree.NewList(protection[0].Origin, protection...)
-		t.Settings = client.Root().Merge(t.Settings, (*tree.Node)(nil).Set(client.KeyDeny, rules))
+		t.Settings = catalog.Root().Merge(t.Settings, (*tree.Node)(nil).Set(catalog.KeyDeny, rules))
 	}
 	return t
 }
 
 // stack lays a floor over its ancestors'. Of two ceilings on one list, the lower one holds.
-func stack(entry *client.Entry, outer, inner *tree.Node) *tree.Node {
+func stack(entry *catalog.Entry, outer, inner *tree.Node) *tree.Node {
 	switch {
-	case inner.Is(tree.List) && entry.Gain() == client.Looser:
+	case inner.Is(tree.List) && entry.Gain() == catalog.Looser:
 		return inner
 	case !inner.Is(tree.Object) || !outer.Is(tree.Object):
 		return entry.Merge(outer, inner)

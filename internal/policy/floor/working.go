@@ -4,16 +4,17 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // hooksRun reports a setting that leaves a hook of the floor in place, and stops it from working.
 func (c *check) hooksRun() {
-	for _, hook := range client.HooksIn(c.floor) {
+	for _, hook := range catalog.HooksIn(c.floor) {
 		// A snippet can block a hook, and cannot be relied on to admit it.
-		for _, snippets := range [][]client.Scope{nil, resolve.Snippets} {
-			if c.blocked(c.result.View(client.AnySystem, snippets...).HookBlock(hook), hook.Node, "a "+hook.Event+" hook") {
+		for _, snippets := range [][]catalog.Scope{nil, resolve.Snippets} {
+			if c.blocked(c.result.View(catalog.AnySystem, snippets...).HookBlock(hook), hook.Node, "a "+hook.Event+" hook") {
 				break
 			}
 		}
@@ -22,8 +23,8 @@ func (c *check) hooksRun() {
 
 // pluginsLoad is hooksRun for the plugins that the floor switches on.
 func (c *check) pluginsLoad() {
-	for _, plugin := range client.EnabledPlugins(c.floor) {
-		c.blocked(c.result.View(client.AnySystem).PluginBlock(plugin.Name), plugin.Value, "the plugin "+plugin.Name)
+	for _, plugin := range catalog.EnabledPlugins(c.floor) {
+		c.blocked(c.result.View(catalog.AnySystem).PluginBlock(plugin.Name), plugin.Value, "the plugin "+plugin.Name)
 	}
 }
 

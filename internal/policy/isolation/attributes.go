@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -32,7 +32,7 @@ var textAttributes = []struct {
 		`Write an image reference, such as "registry.example.com/base:1.2", with or without "@sha256:...".`},
 	{
 		"client_version", form(`^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}$`),
-		`Write one release, such as "` + client.Version + `", so that every build gets the same client.`,
+		`Write one release, such as "` + catalog.Version + `", so that every build gets the same client.`,
 	},
 	{
 		"packages", form(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[0-9][A-Za-z0-9.+:~-]*)?$`),
@@ -71,11 +71,11 @@ func (r *reader) readAttributes() {
 func (r *reader) readClientVersion() {
 	written := r.block.Get("client_version")
 	if written == nil {
-		r.ClientVersion = cmp.Or(r.view.VersionBlock(client.Version).Value.Str(), client.Version)
+		r.ClientVersion = cmp.Or(r.view.VersionBlock(catalog.Version).Value.Str(), catalog.Version)
 		return
 	}
 	r.ClientVersion = written.Text
-	if bound := r.view.VersionBlock(written.Text); bound.Value != nil && client.IsVersion(written.Text) {
+	if bound := r.view.VersionBlock(written.Text); bound.Value != nil && catalog.IsVersion(written.Text) {
 		r.Add(invalidIsolation, written.Pos, "client %s is outside the policy's %s", written.Text, bound.Key).
 			Detail("It would refuse to start. Install a release that the policy accepts, such as %s.", bound.Value).
 			See(bound.Value.Pos, "the bound")

@@ -7,7 +7,7 @@ import (
 	"encoding/pem"
 	"fmt"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -39,7 +39,7 @@ func (r *reader) readAuthorities() {
 	if r.List = append(r.List, file.Faults...); file.Incomplete {
 		return
 	}
-	installed := file.On[client.Linux]
+	installed := file.On[catalog.Linux]
 	if installed == nil {
 		r.Add(invalidIsolation, name.Pos, "file %s has no source for Linux", name).
 			Detail("A boundary runs on Linux. Give the file one.").See(file.Pos, "the file")

@@ -3,7 +3,7 @@ package isolation
 import (
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -23,9 +23,9 @@ func (r *reader) readBypass() {
 		r.Add(check.BypassNeedsIsolation, r.Bypass.Pos, "the fleet does not let profile %q bypass permissions", p.Name).
 			Detail("Ask the owners of the fleet block to add it to bypass_profiles.").See(config.Pos, "the fleet block")
 	}
-	if lock := p.Joined().Lookup(client.KeyBypassLock); lock != nil {
+	if lock := p.Joined().Lookup(catalog.KeyBypassLock); lock != nil {
 		r.Add(check.BypassNeedsIsolation, r.Bypass.Pos, "bypass = true contradicts disableBypassPermissionsMode").
-			Key(client.KeyBypassLock).See(lock.Pos, "written here").
+			Key(catalog.KeyBypassLock).See(lock.Pos, "written here").
 			Detail("The client would silently start in default mode. " +
 				"Remove the key: it is derived for every profile that may not bypass.")
 	}

@@ -6,7 +6,7 @@ import (
 	"net/url"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
@@ -45,7 +45,7 @@ func (r *reader) readEgress() {
 func (r *reader) checkEgress(limit *tree.Node) {
 	allowed := limit.Strings()
 	for _, entry := range r.Egress.Items {
-		if limit != nil && !client.HostCovered(allowed, entry.Text) {
+		if limit != nil && !catalog.HostCovered(allowed, entry.Text) {
 			remedy := "Remove it"
 			if entry.Derived != "" {
 				remedy = "It comes with " + entry.Derived + ". Choose another"
@@ -67,18 +67,18 @@ func (r *reader) checkFetch() {
 	removesFetch := func(rule *permission.Rule) bool {
 		return rule.Kind == permission.WholeTool && pattern.Overlap(rule.Tool, "WebFetch")
 	}
-	if host == "" || client.HostCovered(r.Egress.Strings(), host+":443") ||
+	if host == "" || catalog.HostCovered(r.Egress.Strings(), host+":443") ||
 		slices.ContainsFunc(r.profile.Policy().Rules(permission.Deny), removesFetch) {
 		return
 	}
-	r.Add(egressStopsFetch, r.Egress.Pos, "WebFetch will fail for every host, since egress lacks %s", host).Key(client.KeySkipFetchCheck).
+	r.Add(egressStopsFetch, r.Egress.Pos, "WebFetch will fail for every host, since egress lacks %s", host).Key(catalog.KeySkipFetchCheck).
 		Detail("On every provider, it first asks there whether the host is safe. "+
-			"Set %s = true in managed: egress still limits what it reaches.", client.KeySkipFetchCheck)
+			"Set %s = true in managed: egress still limits what it reaches.", catalog.KeySkipFetchCheck)
 }
 
 // checkModelEndpoints checks the provider in use, and any that is switched on beside it.
 func (r *reader) checkModelEndpoints() {
-	for _, provider := range client.Providers() {
+	for _, provider := range catalog.Providers() {
 		on := provider.Name == r.used.Name || provider.Name == r.named.Name || r.view.SwitchedOn(provider.Switch) != nil
 		if on && provider.Joins(r.used) {
 			r.checkModelEndpoint(provider)
@@ -86,7 +86,7 @@ func (r *reader) checkModelEndpoints() {
 	}
 }
 
-func (r *reader) checkModelEndpoint(used client.Provider) {
+func (r *reader) checkModelEndpoint(used catalog.Provider) {
 	egress := r.Egress
 	if base := r.view.Env().Get(used.BaseURL); base != nil {
 		address, err := url.Parse(base.Text)
@@ -105,13 +105,13 @@ func (r *reader) checkModelEndpoint(used client.Provider) {
 		return // the endpoint is chosen at run time
 	}
 	endpoints := used.Endpoints
-	for _, other := range client.Providers() {
+	for _, other := range catalog.Providers() {
 		if passed.Find(other.Switch) != nil {
 			endpoints = slices.Concat(endpoints, other.Endpoints)
 		}
 	}
 	for _, entry := range egress.Strings() {
-		name, port := client.SplitHost(entry)
+		name, port := catalog.SplitHost(entry)
 		admitted := func(endpoint string) bool { return pattern.Overlap(name, endpoint) }
 		if cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, admitted) {
 			return
@@ -127,8 +127,8 @@ var WebPorts = []string{"80", "443"}
 
 // admits reports whether an egress entry opens host:port in all of the profile's targets.
 func (r *reader) admits(entry, endpoint string) bool {
-	_, listed := client.SplitHost(entry)
-	_, port := client.SplitHost(endpoint)
+	_, listed := catalog.SplitHost(entry)
+	_, port := catalog.SplitHost(endpoint)
 	anyPort := !r.profile.InImage()
-	return client.HostCovers(entry, endpoint) && (listed != "" || anyPort || slices.Contains(WebPorts, port))
+	return catalog.HostCovers(entry, endpoint) && (listed != "" || anyPort || slices.Contains(WebPorts, port))
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -28,7 +28,7 @@ func (r *reader) readEnv() {
 	protected := r.profile.Protect.Get("env")
 	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.used.Credentials, r.block.Get("env").Strings()))))
 	r.PassedEnv = slices.DeleteFunc(names, func(name string) bool { return protected.Find(name) != nil })
-	for _, provider := range client.Providers() {
+	for _, provider := range catalog.Providers() {
 		if slices.Contains(r.PassedEnv, provider.CredentialFile) {
 			r.FileEnv = append(r.FileEnv, provider.CredentialFile)
 		}
@@ -56,7 +56,7 @@ func (r *reader) readEnv() {
 
 // checkProtectedEnv is for a profile whose commands get no variable from outside but PassedEnv.
 func (r *reader) checkProtectedEnv(protected *tree.Node) {
-	settings, sandboxed := r.profile.View(client.AnySystem, resolve.Snippets...).Env(), r.view.Sandbox().On()
+	settings, sandboxed := r.profile.View(catalog.AnySystem, resolve.Snippets...).Env(), r.view.Sandbox().On()
 	for _, name := range protected.Entries() {
 		switch {
 		case settings.Get(name.Text) != nil && !sandboxed:

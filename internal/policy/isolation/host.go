@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/net/publicsuffix"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 const (
@@ -26,7 +26,7 @@ var (
 // hostFault says why a host pattern cannot stand in an egress list and what to write instead, or returns "".
 // A host pattern without a fault holds only letters, digits and "*._-:[]".
 func hostFault(host string) string {
-	name, port := client.SplitHost(host)
+	name, port := catalog.SplitHost(host)
 	before, after, hasSlash := strings.Cut(host, "/")
 	_, isAddress := Address(before)
 	switch {
@@ -95,13 +95,13 @@ func Address(name string) (netip.Addr, bool) {
 
 // canonicalHost spells a valid host in the one way that every proxy reads alike.
 func canonicalHost(host string) string {
-	name, port := client.SplitHost(host)
+	name, port := catalog.SplitHost(host)
 	return strings.TrimSuffix(net.JoinHostPort(name, port), ":")
 }
 
 // IsLocalHost reports whether a host names the machine itself or its link, where clouds serve credentials.
 func IsLocalHost(host string) bool {
-	name, _ := client.SplitHost(host)
+	name, _ := catalog.SplitHost(host)
 	address, _ := Address(name)
 	return address.IsLoopback() || address.IsLinkLocalUnicast() || strings.HasSuffix("."+name, ".localhost")
 }

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 func TestHostFault(t *testing.T) {
@@ -34,7 +34,7 @@ func FuzzHostFault(f *testing.F) {
 		}
 		canonical := canonicalHost(pattern)
 		if strings.Trim(canonical, "abcdefghijklmnopqrstuvwxyz0123456789*._-:[]") != "" ||
-			hostFault(canonical) != "" || !client.HostCovers(canonical, pattern) {
+			hostFault(canonical) != "" || !catalog.HostCovers(canonical, pattern) {
 			t.Errorf("%q passes as %q", pattern, canonical)
 		}
 	})

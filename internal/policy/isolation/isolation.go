@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -55,7 +56,7 @@ type reader struct {
 	block   *tree.Node
 	view    *client.View // of the managed settings
 	// named is the provider in the block, or the zero one. used is the one that the client will call.
-	named, used client.Provider
+	named, used catalog.Provider
 }
 
 // Read returns a profile's isolation and its faults. violations are those of its floors. Beside an error there,
@@ -64,7 +65,7 @@ func Read(p *resolve.Profile, violations diag.List) (Isolation, diag.List) {
 	if p.Isolation == nil {
 		return Isolation{Resources: defaultResources}, nil
 	}
-	r := &reader{profile: p, block: p.Isolation, view: p.View(client.AnySystem)}
+	r := &reader{profile: p, block: p.Isolation, view: p.View(catalog.AnySystem)}
 	r.readAttributes()
 	r.readProvider()
 	r.readEgress()

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -33,7 +33,7 @@ var (
 	kernelPaths = []string{"/proc", "/sys", "/dev"}
 	// Nothing may be mounted on, over or in these: they hold the policy, the programs that enforce it, and the workspace.
 	imagePaths = append([]string{
-		"/" + client.Linux.ManagedDirectory(), "/etc/ld.so.preload", "/opt/ccfleet",
+		"/" + catalog.Linux.ManagedDirectory(), "/etc/ld.so.preload", "/opt/ccfleet",
 		"/usr/local/bin/claude", "/usr/bin", "/bin", "/workspace", AgentHome + "/.claude",
 	}, kernelPaths...)
 )

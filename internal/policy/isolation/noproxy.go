@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -23,12 +23,12 @@ func (i Isolation) Unproxied(noProxy string) *tree.Node {
 }
 
 func exempts(entry, host string) bool {
-	name, port := client.SplitHost(host)
+	name, port := catalog.SplitHost(host)
 	if network, err := netip.ParsePrefix(entry); err == nil {
 		address, _ := Address(name)
 		return network.Contains(address)
 	}
-	domain, only := client.SplitHost(strings.TrimLeft(entry, "*."))
+	domain, only := catalog.SplitHost(strings.TrimLeft(entry, "*."))
 	samePort := only == "" || only == port || port == "" && slices.Contains(WebPorts, only)
-	return entry == "*" || samePort && (strings.HasSuffix("."+name, "."+domain) || client.HostCovers(name, domain))
+	return entry == "*" || samePort && (strings.HasSuffix("."+name, "."+domain) || catalog.HostCovers(name, domain))
 }

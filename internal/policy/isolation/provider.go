@@ -3,16 +3,16 @@ package isolation
 import (
 	"cmp"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // readProvider finds the provider in use: the one that the settings switch on, else the one that the block names, else the default.
 func (r *reader) readProvider() {
-	r.named = client.ProviderNamed(r.block.Get("provider").Str())
+	r.named = catalog.ProviderNamed(r.block.Get("provider").Str())
 	switched, _ := r.view.SwitchedProvider()
-	r.used = client.ProviderNamed(cmp.Or(switched.Name, r.named.Name, client.DefaultProvider))
+	r.used = catalog.ProviderNamed(cmp.Or(switched.Name, r.named.Name, catalog.DefaultProvider))
 	r.ProviderEnv = map[string]string{}
 	if r.named.Switch != "" {
 		r.ProviderEnv[r.named.Switch], r.ProviderEnv[r.named.Location] = "1", r.block.Get(r.named.LocatedBy).Str()
@@ -33,7 +33,7 @@ func (r *reader) checkProvider() {
 	name, named := r.block.Get("provider"), r.named
 	if name != nil && named.Name == "" {
 		var known []string
-		for _, provider := range client.Providers() {
+		for _, provider := range catalog.Providers() {
 			known = append(known, provider.Name)
 		}
 		r.Add(invalidIsolation, name.Pos, "there is no provider %s", name).Detail("%s", text.Suggest(name.Text, known))

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -23,7 +23,7 @@ func (p *Proxy) URL() string { return "http://" + p.Address.Text }
 
 // Carries reports whether some of the traffic to an egress host goes by the proxy, which may be nil.
 func (p *Proxy) Carries(host string) bool {
-	name, _ := client.SplitHost(host)
+	name, _ := catalog.SplitHost(host)
 	return p != nil && !slices.ContainsFunc(p.Direct, func(domain string) bool { return strings.HasSuffix("."+name, "."+domain) })
 }
 
@@ -47,12 +47,12 @@ func (r *reader) readProxy() {
 		return
 	}
 	r.Proxy = &Proxy{Address: tree.NewString(address, written.Origin)}
-	if limit := r.profile.Fleet.Config.AllowedEgress; limit != nil && !client.HostCovered(limit.Strings(), address) {
+	if limit := r.profile.Fleet.Config.AllowedEgress; limit != nil && !catalog.HostCovered(limit.Strings(), address) {
 		r.Add(egressNotAllowed, written.Pos, "the proxy %s is outside the fleet's allowed_egress", address).
 			Detail("It receives all that the agent sends. Ask the owners of the fleet block to allow it.").See(limit.Pos, "the limit")
 	}
 	for _, entry := range r.block.Get("direct").Entries() {
-		name, port := client.SplitHost(entry.Text)
+		name, port := catalog.SplitHost(entry.Text)
 		if port != "" || strings.Contains(name, "*") || hostFault(entry.Text) != "" {
 			r.Add(invalidIsolation, entry.Pos, "%s is not valid in direct", entry).
 				Detail(`Write one address, or a domain such as "corp.example.com", which covers its subdomains too. Leave out the port.`)
@@ -71,6 +71,6 @@ func proxyAddress(written string) (address, fault string) {
 	case host == "" || strings.ContainsAny(host, "/*?#"):
 		return "", `Write one host that speaks plain HTTP, as in "http://proxy.example.com:3128". TLS passes through it in tunnels.`
 	}
-	name, port := client.SplitHost(host)
+	name, port := catalog.SplitHost(host)
 	return net.JoinHostPort(name, cmp.Or(port, "80")), hostFault(host)
 }

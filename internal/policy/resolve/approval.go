@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
@@ -30,14 +30,14 @@ type Fragment struct {
 
 type fragmentOn struct {
 	*syntax.Fragment
-	system client.System
+	system catalog.System
 }
 
-func (f *Fleet) whole(fragment *syntax.Fragment, system client.System) *Fragment {
+func (f *Fleet) whole(fragment *syntax.Fragment, system catalog.System) *Fragment {
 	return f.wholes.Get(fragmentOn{fragment, system}, func() *Fragment { return f.sum(fragment, system) })
 }
 
-func (f *Fleet) sum(fragment *syntax.Fragment, system client.System) *Fragment {
+func (f *Fleet) sum(fragment *syntax.Fragment, system catalog.System) *Fragment {
 	w := walk{fleet: f, system: system}
 	w.include(tree.NewString(fragment.Name, fragment.Origin))
 	d := Documents{Managed: tree.NewObject(fragment.Origin)}.apply(w.steps, &diag.List{})

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -26,7 +26,7 @@ func (d Documents) Joined() *tree.Node {
 	if d.User == nil && d.Project == nil {
 		return d.Managed
 	}
-	root := client.Root()
+	root := catalog.Root()
 	return root.Merge(root.Merge(d.User, d.Project), d.Managed)
 }
 
@@ -37,7 +37,7 @@ func (d Documents) Agrees(other Documents) bool {
 }
 
 func (d Documents) merge(child Documents) Documents {
-	settings, plain := client.Root(), (*client.Entry)(nil)
+	settings, plain := catalog.Root(), (*catalog.Entry)(nil)
 	d.Managed = settings.Merge(d.Managed, child.Managed)
 	d.User = settings.Merge(d.User, child.User)
 	d.Project = settings.Merge(d.Project, child.Project)
@@ -100,7 +100,7 @@ func dropValue(value *tree.Node, spec tree.Field, path []string, faults *diag.Li
 			faults.Add(invalidDrop, entry.Pos, "%s has no entry %s to drop", key, entry).Key(key).Detail("%s", hint)
 		}
 		// Without a "!" rule between them, two entries may have become repeats.
-		return (*client.Entry)(nil).Merge(nil, tree.NewList(value.Origin, tree.Missing(value, how)...))
+		return (*catalog.Entry)(nil).Merge(nil, tree.NewList(value.Origin, tree.Missing(value, how)...))
 	}
 	return value
 }

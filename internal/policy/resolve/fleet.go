@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -44,7 +44,7 @@ type Fleet struct {
 	files     map[string]*syntax.File
 	varying   map[*syntax.Fragment]bool
 	partSizes map[*syntax.Part]int
-	reached   map[string][]client.System // by each profile, or by its descendants
+	reached   map[string][]catalog.System // by each profile, or by its descendants
 	hints     atomic.Int64
 	today     time.Time
 	tooLarge  bool
@@ -64,7 +64,7 @@ func Resolve(policy *syntax.Policy, targets []Target, today time.Time) *Fleet {
 		Config: &syntax.Fleet{}, Policy: policy, Faults: policy.Faults, Fatal: policy.Fatal,
 		Targets: targets, Rules: &permission.Cache{}, today: today,
 		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, files: map[string]*syntax.File{},
-		varying: map[*syntax.Fragment]bool{}, partSizes: map[*syntax.Part]int{}, reached: map[string][]client.System{},
+		varying: map[*syntax.Fragment]bool{}, partSizes: map[*syntax.Part]int{}, reached: map[string][]catalog.System{},
 	}
 	if policy.Unreadable {
 		f.Unreadable = slices.Concat(policy.Faults, policy.Fatal)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -13,7 +13,7 @@ import (
 func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 	s := p.Source
 	for _, key := range slices.Concat(s.Delegate.Entries(), s.Forbid.Entries()) {
-		entry := client.Root()
+		entry := catalog.Root()
 		if key.Text == "mcp" || key.Text == "files" && s.Forbid.Find("files") != key ||
 			strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
 			continue

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -16,13 +16,13 @@ import (
 var systemUnused = diag.Define("system-unused", diag.Note)
 
 // On returns the profile's form for a system, whether or not a target names that.
-func (p *Profile) On(system client.System) *Profile {
+func (p *Profile) On(system catalog.System) *Profile {
 	form := p.form(system)
 	form.finish()
 	return form
 }
 
-func (p *Profile) form(system client.System) *Profile {
+func (p *Profile) form(system catalog.System) *Profile {
 	if p == nil || p.forms[system] == nil {
 		return p
 	}
@@ -40,16 +40,16 @@ func (p *Profile) Forms() []*Profile {
 
 // EveryForm returns the profile's forms for all systems, for a look at what their blocks say. They need not be resolved.
 func (p *Profile) EveryForm() []*Profile {
-	return slices.Compact([]*Profile{p.form(client.Linux), p.form(client.MacOS), p.form(client.Windows)})
+	return slices.Compact([]*Profile{p.form(catalog.Linux), p.form(catalog.MacOS), p.form(catalog.Windows)})
 }
 
 // Block returns the profile's own block as read for the form's system, without its fragments.
 func (p *Profile) Block() *syntax.Part { return p.parts[0].Part }
 
 // Systems returns the target systems that this form stands for.
-func (p *Profile) Systems() []client.System {
-	if p.System != client.AnySystem {
-		return []client.System{p.System}
+func (p *Profile) Systems() []catalog.System {
+	if p.System != catalog.AnySystem {
+		return []catalog.System{p.System}
 	}
 	return p.TargetSystems()
 }
@@ -86,8 +86,8 @@ func (f *Fleet) makeForms(p *Profile) {
 		p.gather()
 		return
 	}
-	p.forms = map[client.System]*Profile{}
-	for _, system := range client.Systems {
+	p.forms = map[catalog.System]*Profile{}
+	for _, system := range catalog.Systems {
 		form := p.linkedCopy()
 		form.System, form.Source, form.Parent, form.forms = system, p.Source.For(system), p.Parent.form(system), p.forms
 		p.forms[system] = form
@@ -131,8 +131,8 @@ func (f *Fleet) list() {
 
 func (f *Fleet) noteUnusedSystems(p *Profile) {
 	for _, on := range p.Source.OnBlocks {
-		used := slices.ContainsFunc(f.reached[p.Name], func(system client.System) bool { return on.Find(string(system)) != nil })
-		if !used && !p.Source.Abstract.IsTrue() && !p.Source.Incomplete && on.Find(string(client.Linux)) == nil {
+		used := slices.ContainsFunc(f.reached[p.Name], func(system catalog.System) bool { return on.Find(string(system)) != nil })
+		if !used && !p.Source.Abstract.IsTrue() && !p.Source.Incomplete && on.Find(string(catalog.Linux)) == nil {
 			f.Faults.Add(systemUnused, on.Pos, "no target of profile %q is for %s", p.Name, strings.Join(on.Strings(), " or ")).
 				Detail("Nothing is written from this block. Add %s to targets.", on.Items[0])
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -27,7 +27,7 @@ type part struct {
 // walk lists what a block and the fragments that it includes do on one system, in order.
 type walk struct {
 	fleet  *Fleet
-	system client.System
+	system catalog.System
 	steps  []step
 	parts  []part
 	// fragments are those that were applied, and open those that are being.
@@ -97,9 +97,9 @@ func (p *Profile) gather() {
 
 // holdParts makes the floors and tests of the profile's fragments and on blocks its own.
 func (p *Profile) holdParts() {
-	held, plain := *p.Source, (*client.Entry)(nil)
+	held, plain := *p.Source, (*catalog.Entry)(nil)
 	held.Floor, held.Protect, held.Guard, held.Tests = nil, nil, nil, nil
-	join := func(entry *client.Entry, a, b *tree.Node) *tree.Node {
+	join := func(entry *catalog.Entry, a, b *tree.Node) *tree.Node {
 		if a == nil {
 			return b
 		}
@@ -110,13 +110,13 @@ func (p *Profile) holdParts() {
 		if slices.Index(p.parts, part) < i {
 			continue
 		}
-		floors[part.in] = join(client.Root(), floors[part.in], part.Floor)
+		floors[part.in] = join(catalog.Root(), floors[part.in], part.Floor)
 		held.Protect, held.Guard = join(plain, held.Protect, part.Protect), join(plain, held.Guard, part.Guard)
 		held.Tests = append(held.Tests, part.Tests...)
 	}
 	for _, in := range append(slices.Clip(p.fragments), nil) {
 		if floor := floors[in]; floor != nil && !slices.Contains(p.Floors, floor) {
-			p.Floors, held.Floor = append(p.Floors, floor), join(client.Root(), held.Floor, floor)
+			p.Floors, held.Floor = append(p.Floors, floor), join(catalog.Root(), held.Floor, floor)
 		}
 	}
 	p.ownFloor = floors[nil] != nil

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
@@ -73,11 +73,11 @@ func (p *Profile) deriveGuard() {
 	group := p.Fleet.guardGroups.Get(p.Guard, func() guardGroup { return newGuardGroup(p.Guard) })
 	p.derived = append(p.derived, group.faults...)
 	p.noteOverriddenAsks()
-	hooks, groups := p.Managed.Get(client.KeyHooks), p.Managed.Lookup(client.KeyPreToolUse)
+	hooks, groups := p.Managed.Get(catalog.KeyHooks), p.Managed.Lookup(catalog.KeyPreToolUse)
 	// A value of the wrong type is left for the checks to report.
 	if group.hook != nil && tree.Are(tree.Object, hooks, nil) && tree.Are(tree.List, groups, nil) {
 		all := append(slices.Clone(groups.Entries()), group.hook)
-		p.Managed = p.Managed.Set(client.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
+		p.Managed = p.Managed.Set(catalog.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
 	}
 }
 
@@ -116,7 +116,7 @@ func newGuardGroup(block *tree.Node) (g guardGroup) {
 			Detail("They travel on the hook's command line, which Windows limits. " +
 				"Shorten the reasons and the help, or join rules that differ only in flags.")
 	}
-	g.hook = client.NewGuardGroup(origin, args)
+	g.hook = catalog.NewGuardGroup(origin, args)
 	return g
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
@@ -15,8 +15,8 @@ import (
 type Profile struct {
 	// Name is NAME.FRAGMENT for a variant.
 	Name string
-	// System is the one that this form is for, or client.AnySystem if the profile has no other form.
-	System client.System
+	// System is the one that this form is for, or catalog.AnySystem if the profile has no other form.
+	System catalog.System
 	// Source is the block as read for that system. It holds the floors, protect, guard and tests of its fragments and on blocks too.
 	Source  *syntax.Profile
 	Fleet   *Fleet
@@ -46,8 +46,8 @@ type Profile struct {
 	broken, linked                bool
 	depth, size                   int
 
-	forms                 map[client.System]*Profile // nil if this one stands for all
-	variant, variantNames *tree.Node                 // its own fragment if it is a variant, and the list that it has or inherits
+	forms                 map[catalog.System]*Profile // nil if this one stands for all
+	variant, variantNames *tree.Node                  // its own fragment if it is a variant, and the list that it has or inherits
 	variants              []*Profile
 
 	steps     []step

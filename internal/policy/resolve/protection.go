@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -22,7 +22,7 @@ func (p *Profile) deriveProtection() {
 	if p.Protect == nil {
 		return
 	}
-	wanted := protection{p.Protect, p.View(client.AnySystem).Sandbox().On()}
+	wanted := protection{p.Protect, p.View(catalog.AnySystem).Sandbox().On()}
 	p.noteWeakProtection()
 	if !wanted.sandboxed && !p.OnlyIsolated() {
 		for _, name := range p.Protect.Get("env").Entries() {
@@ -31,7 +31,7 @@ func (p *Profile) deriveProtection() {
 					"Set sandbox.enabled = true, or keep the variable out of the client's environment.")
 		}
 	}
-	p.Managed = client.Root().Merge(p.Managed, p.Fleet.protections.Get(wanted, wanted.settings))
+	p.Managed = catalog.Root().Merge(p.Managed, p.Fleet.protections.Get(wanted, wanted.settings))
 }
 
 func (p protection) settings() (derived *tree.Node) {
@@ -39,21 +39,21 @@ func (p protection) settings() (derived *tree.Node) {
 	add := func(key string, entries ...*tree.Node) { lists[key] = append(lists[key], entries...) }
 	for _, protected := range ProtectedPaths(p.block) {
 		origin, sandboxPath := Protecting(protected.Entry), protected.SandboxPath()
-		add(client.KeyDeny, tree.NewStrings(origin, protected.Rules()...).Items...)
+		add(catalog.KeyDeny, tree.NewStrings(origin, protected.Rules()...).Items...)
 		if !p.sandboxed {
 			continue
 		}
-		add(client.KeyDenyWrite, tree.NewStrings(origin, protected.SandboxWritePaths()...).Items...)
+		add(catalog.KeyDenyWrite, tree.NewStrings(origin, protected.SandboxWritePaths()...).Items...)
 		if protected.Read {
-			add(client.KeyDenyRead, tree.NewString(sandboxPath, origin))
+			add(catalog.KeyDenyRead, tree.NewString(sandboxPath, origin))
 		}
 		if protected.Read && !protected.inProject() && !pattern.HasWildcard(sandboxPath) {
-			add(client.KeyCredentialFiles, client.DenyFile(sandboxPath, origin))
+			add(catalog.KeyCredentialFiles, catalog.DenyFile(sandboxPath, origin))
 		}
 	}
 	if p.sandboxed {
 		for _, name := range p.block.Get("env").Entries() {
-			add(client.KeyCredentialEnv, client.DenyVariable(name.Text, Protecting(name)))
+			add(catalog.KeyCredentialEnv, catalog.DenyVariable(name.Text, Protecting(name)))
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(lists)) {
@@ -70,11 +70,11 @@ func (p *Profile) noteWeakProtection() {
 	if len(paths) == 0 {
 		return
 	}
-	unsandboxed := slices.ContainsFunc(p.Systems(), func(system client.System) bool { return !p.View(system).Sandbox().On() })
+	unsandboxed := slices.ContainsFunc(p.Systems(), func(system catalog.System) bool { return !p.View(system).Sandbox().On() })
 	switch {
 	case unsandboxed && !p.OnlyIsolated():
 		remedy := "Set sandbox.enabled = true to have the operating system enforce them."
-		if slices.Equal(p.Systems(), []client.System{client.Windows}) {
+		if slices.Equal(p.Systems(), []catalog.System{catalog.Windows}) {
 			remedy = "The client has no sandbox on Windows. It has one in WSL 2."
 		}
 		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are guarded only by permission rules").

@@ -3,21 +3,21 @@ package resolve
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Sealed returns the documents with the managed values that seal = true stands for on those systems.
-func (d Documents) Sealed(systems []client.System) Documents {
+func (d Documents) Sealed(systems []catalog.System) Documents {
 	// A value of the wrong type is left for the checks to report.
-	if !d.Seal.IsTrue() || !tree.Are(tree.Object, d.Managed.Get(client.KeyEnv), nil) {
+	if !d.Seal.IsTrue() || !tree.Are(tree.Object, d.Managed.Get(catalog.KeyEnv), nil) {
 		return d
 	}
 	system := systems[0]
-	if slices.Contains(systems, client.Windows) {
-		system = client.Windows // blanking a Unix variable could cost it its shell
+	if slices.Contains(systems, catalog.Windows) {
+		system = catalog.Windows // blanking a Unix variable could cost it its shell
 	}
-	values := d.View(system).Seal(func(door *client.Door) tree.Origin { return d.Seal.Because("seal closes " + door.Name) })
-	d.Managed = client.Root().Merge(d.Managed, values)
+	values := d.View(system).Seal(func(loophole *catalog.Loophole) tree.Origin { return d.Seal.Because("seal closes " + loophole.Name) })
+	d.Managed = catalog.Root().Merge(d.Managed, values)
 	return d
 }

@@ -3,14 +3,14 @@ package resolve
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Target is what the stages before emit need to know about one. Package emit has the table.
 type Target struct {
 	Name    string
-	Systems []client.System
+	Systems []catalog.System
 	// Isolates is set if it puts the whole client inside a boundary, and no policy on a host.
 	Isolates bool
 	// Image is set if that boundary is a container, made from an image that the target builds.
@@ -61,17 +61,17 @@ func (p *Profile) OnlyIsolated() bool {
 // InImage reports whether some target runs the profile in a container.
 func (p *Profile) InImage() bool { return p.HasTarget(func(t Target) bool { return t.Image }) }
 
-// TargetSystems returns the operating systems that the profile's targets name, in the order of client.Systems.
+// TargetSystems returns the operating systems that the profile's targets name, in the order of catalog.Systems.
 // A profile with no target is taken to run on Linux and macOS, and an abstract one wherever its descendants do.
-func (p *Profile) TargetSystems() []client.System {
+func (p *Profile) TargetSystems() []catalog.System {
 	if reached := p.Fleet.reached[p.Name]; p.Source.Abstract.IsTrue() && p.forms != nil && reached != nil {
 		return reached
 	}
-	systems := slices.DeleteFunc(slices.Clone(client.Systems), func(system client.System) bool {
+	systems := slices.DeleteFunc(slices.Clone(catalog.Systems), func(system catalog.System) bool {
 		return !p.HasTarget(func(t Target) bool { return slices.Contains(t.Systems, system) })
 	})
 	if len(systems) == 0 {
-		return []client.System{client.Linux, client.MacOS}
+		return []catalog.System{catalog.Linux, catalog.MacOS}
 	}
 	return systems
 }

@@ -4,34 +4,35 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
 // Snippets are the scopes that a profile writes snippets for.
-var Snippets = []client.Scope{client.User, client.Project}
+var Snippets = []catalog.Scope{catalog.User, catalog.Project}
 
 // Layers returns the managed settings and those of the snippets that are present, as the client stacks them.
-func (d Documents) Layers(snippets ...client.Scope) client.Stack {
+func (d Documents) Layers(snippets ...catalog.Scope) client.Stack {
 	all := client.Stack{
-		{Scope: client.User, Settings: d.User}, {Scope: client.Project, Settings: d.Project}, {Scope: client.Managed, Settings: d.Managed},
+		{Scope: catalog.User, Settings: d.User}, {Scope: catalog.Project, Settings: d.Project}, {Scope: catalog.Managed, Settings: d.Managed},
 	}
 	return slices.DeleteFunc(all, func(layer client.Layer) bool {
-		return layer.Settings == nil || layer.Scope != client.Managed && !slices.Contains(snippets, layer.Scope)
+		return layer.Settings == nil || layer.Scope != catalog.Managed && !slices.Contains(snippets, layer.Scope)
 	})
 }
 
 // View returns what the client makes of the managed settings and those snippets on a system.
-func (d Documents) View(system client.System, snippets ...client.Scope) *client.View {
+func (d Documents) View(system catalog.System, snippets ...catalog.Scope) *client.View {
 	return client.NewView(system, d.Layers(snippets...), d.MCP)
 }
 
 // Policy returns what decides the profile's calls in the example place: its managed settings and guard, and those snippets.
-func (p *Profile) Policy(snippets ...client.Scope) *permission.Policy {
+func (p *Profile) Policy(snippets ...catalog.Scope) *permission.Policy {
 	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(p.System, snippets...))
 }
 
 // SnippetsIf returns Snippets, or none.
-func SnippetsIf(wanted bool) []client.Scope {
+func SnippetsIf(wanted bool) []catalog.Scope {
 	if wanted {
 		return Snippets
 	}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -24,7 +24,7 @@ var (
 		{name: "bypass_profiles", types: stringsType},
 		{name: "allowed_egress", types: stringsType},
 		{name: "extra_keys", types: stringsType},
-		{name: "max_exception_days", types: client.ParseTypes("number")},
+		{name: "max_exception_days", types: catalog.ParseTypes("number")},
 		{name: "stamp_telemetry", types: boolType},
 	}
 	profileAttributes = append([]attribute{

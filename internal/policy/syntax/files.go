@@ -12,7 +12,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -29,7 +29,7 @@ type File struct {
 	Declaration
 	Uses []Use
 	// On holds what it installs on each system for which it has a source.
-	On map[client.System]*Installed
+	On map[catalog.System]*Installed
 }
 
 // Installed is what a file block puts on one system.
@@ -48,7 +48,7 @@ type Shipment struct {
 	Data       []byte
 	Executable bool
 	// Place is what the client takes the file for, or nil if it lies outside the managed directory.
-	Place *client.Place
+	Place *catalog.Place
 }
 
 var (
@@ -71,13 +71,13 @@ func (r *reader) file(f *File, block *hclsyntax.Block) {
 	if block.Body.Attributes["source"] == nil && len(block.Body.Blocks) == 0 {
 		r.fault(invalidBlock, f.Pos, `the file block needs "source"`).Detail("Name a file or a directory, relative to this file.")
 	}
-	f.On = map[client.System]*Installed{}
+	f.On = map[catalog.System]*Installed{}
 	read := map[string][]text.File{}
-	for _, r.system = range client.Systems {
+	for _, r.system = range catalog.Systems {
 		body := common
 		for _, on := range block.Body.Blocks {
 			if on.Type == "on" && r.isFor(on) {
-				body = (*client.Entry)(nil).Merge(body, r.object(on, fileAttributes))
+				body = (*catalog.Entry)(nil).Merge(body, r.object(on, fileAttributes))
 			}
 		}
 		source := body.Get("source")
@@ -158,7 +158,7 @@ func (r *reader) install(body *tree.Node, name string, found []text.File) *Insta
 			return !portableName.MatchString(name)
 		})
 		if to != nil && portable {
-			shipment.Place = client.PlaceOf(names[i], func(other string) bool { return slices.Contains(names, other) })
+			shipment.Place = catalog.PlaceOf(names[i], func(other string) bool { return slices.Contains(names, other) })
 		}
 		switch {
 		case to != nil && shipment.Place == nil && (portable || names[i] == below):
@@ -177,7 +177,7 @@ func (r *reader) install(body *tree.Node, name string, found []text.File) *Insta
 
 func placeShapes() string {
 	var shapes []string
-	for _, place := range client.Places {
+	for _, place := range catalog.Places {
 		shapes = append(shapes, place.Shape)
 	}
 	return text.Series(shapes, "and")

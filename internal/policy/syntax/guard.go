@@ -5,7 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -54,7 +54,7 @@ func (r *reader) guard(block *hclsyntax.Block) *tree.Node {
 
 // WithDefaultGuardRules returns a guard block that names no rule, with the default ones blocked.
 func WithDefaultGuardRules(g *tree.Node) *tree.Node {
-	return withDefaultRules(withBlocked(g, tree.NewString(client.Defaults, g.Origin)), "block")
+	return withDefaultRules(withBlocked(g, tree.NewString(catalog.Defaults, g.Origin)), "block")
 }
 
 func withBlocked(g *tree.Node, names ...*tree.Node) *tree.Node {
@@ -66,11 +66,11 @@ func withBlocked(g *tree.Node, names ...*tree.Node) *tree.Node {
 
 // withDefaultRules replaces "$defaults" in a list by the default rules that neither list names.
 func withDefaultRules(g *tree.Node, list string) *tree.Node {
-	marker := g.Get(list).Find(client.Defaults)
+	marker := g.Get(list).Find(catalog.Defaults)
 	if marker == nil {
 		return g
 	}
-	names := slices.DeleteFunc(slices.Clone(g.Get(list).Items), func(name *tree.Node) bool { return name.Text == client.Defaults })
+	names := slices.DeleteFunc(slices.Clone(g.Get(list).Items), func(name *tree.Node) bool { return name.Text == catalog.Defaults })
 	for _, name := range guard.Default().Block {
 		if g.Get("block").Find(name) == nil && g.Get("ask").Find(name) == nil {
 			names = append(names, tree.NewString(name, marker.Origin))

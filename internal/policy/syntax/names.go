@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -34,10 +34,10 @@ type named struct {
 	value    *tree.Node // nil if it could not be evaluated
 	file     *File
 	uses     []Use
-	readings map[client.System]*named
+	readings map[catalog.System]*named
 }
 
-func (v *named) on(system client.System) *named {
+func (v *named) on(system catalog.System) *named {
 	if reading := v.readings[system]; reading != nil {
 		return reading
 	}
@@ -98,7 +98,7 @@ func (n *names) evaluate(v *named) {
 	}
 	v.started = true
 	n.chain++
-	r := &reader{source: v.source, names: n, into: v.Declaration, system: client.Linux, uses: &v.uses}
+	r := &reader{source: v.source, names: n, into: v.Declaration, system: catalog.Linux, uses: &v.uses}
 	if v.file != nil {
 		r.file(v.file, v.block)
 	} else {

@@ -10,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -133,7 +133,7 @@ func (n *names) readFile(s *source) *Policy {
 		return part
 	}
 	var outside Declaration
-	top := &reader{source: s, names: n, into: &outside, system: client.Linux}
+	top := &reader{source: s, names: n, into: &outside, system: catalog.Linux}
 	top.attributes(s.body, topLevel, nil)
 	for _, block := range s.body.Blocks {
 		if !slices.Contains(topLevelBlocks, block.Type) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -60,8 +60,8 @@ func (r *reader) isFor(on *hclsyntax.Block) bool {
 	if len(on.Labels) == 0 {
 		r.fault(invalidBlock, position(on.DefRange()), "an on block names its systems").Detail(`Write on "macos" "linux" { ... }.`)
 	}
-	names := make([]string, len(client.Systems))
-	for i, system := range client.Systems {
+	names := make([]string, len(catalog.Systems))
+	for i, system := range catalog.Systems {
 		names[i] = string(system)
 	}
 	for i, label := range on.Labels {
@@ -74,14 +74,14 @@ func (r *reader) isFor(on *hclsyntax.Block) bool {
 
 // readEach reads a declaration for Linux, and again for each other system if it varies.
 // It returns the first reading and, if there are more, all of them. Each has the faults of all.
-func readEach[T interface{ declaration() *Declaration }](r *reader, read func(*reader) T) (T, map[client.System]T) {
+func readEach[T interface{ declaration() *Declaration }](r *reader, read func(*reader) T) (T, map[catalog.System]T) {
 	first := read(r)
 	all := first.declaration()
 	if !all.Varies {
 		return first, nil
 	}
-	readings := map[client.System]T{r.system: first}
-	for _, system := range client.Systems[1:] {
+	readings := map[catalog.System]T{r.system: first}
+	for _, system := range catalog.Systems[1:] {
 		again := *r
 		again.system = system
 		readings[system] = read(&again)
@@ -106,7 +106,7 @@ func (p *Part) Each(visit func(*Part)) {
 }
 
 // For returns the fragment as read for a system.
-func (f *Fragment) For(system client.System) *Fragment {
+func (f *Fragment) For(system catalog.System) *Fragment {
 	if reading := f.readings[system]; reading != nil {
 		return reading
 	}
@@ -114,7 +114,7 @@ func (f *Fragment) For(system client.System) *Fragment {
 }
 
 // For returns the profile as read for a system. Only its part, its isolation and its exceptions can differ.
-func (p *Profile) For(system client.System) *Profile {
+func (p *Profile) For(system catalog.System) *Profile {
 	form := *p
 	if reading := p.readings[system]; reading != nil {
 		form.Part, form.Isolation, form.Exceptions = reading.Part, reading.Isolation, reading.Exceptions

@@ -5,7 +5,7 @@ package syntax
 import (
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -67,7 +67,7 @@ type Part struct {
 type Fragment struct {
 	Declaration
 	Part
-	readings map[client.System]*Fragment
+	readings map[catalog.System]*Fragment
 }
 
 // Profile is a profile block, as read for Linux. Absent attributes and blocks are nil.
@@ -81,7 +81,7 @@ type Profile struct {
 	Ignores                                           []*Ignore
 	// OnBlocks has a list of the systems that each on block names.
 	OnBlocks []*tree.Node
-	readings map[client.System]*Profile
+	readings map[catalog.System]*Profile
 }
 
 // Exception is an exception block.

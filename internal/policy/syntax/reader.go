@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -23,7 +23,7 @@ type reader struct {
 	source *source
 	names  *names
 	into   *Declaration
-	system client.System
+	system catalog.System
 	uses   *[]Use // where the locals and files that it meets are listed, if anywhere
 }
 
@@ -35,17 +35,17 @@ func (r reader) recording(uses *[]Use) *reader {
 // attribute describes one attribute of a block.
 type attribute struct {
 	name     string
-	types    []client.Type
+	types    []catalog.Type
 	required bool
 	// inFloor marks part of a floor: a local or a file from elsewhere would let other people edit it.
 	inFloor bool
 }
 
 var (
-	stringType  = client.ParseTypes("string")
-	boolType    = client.ParseTypes("boolean")
-	objectType  = client.ParseTypes("object")
-	stringsType = client.ParseTypes("array<string>")
+	stringType  = catalog.ParseTypes("string")
+	boolType    = catalog.ParseTypes("boolean")
+	objectType  = catalog.ParseTypes("object")
+	stringsType = catalog.ParseTypes("array<string>")
 )
 
 // declare starts a declaration and returns the reader for its body.
@@ -106,7 +106,7 @@ func (r *reader) object(block *hclsyntax.Block, known []attribute, blocks ...str
 	for _, a := range known {
 		if a.required && block.Body.Attributes[a.name] == nil {
 			r.fault(invalidBlock, position(block.DefRange()), "%s needs %q", where, a.name).
-				Detail("Add %s, which takes %s.", a.name, client.Describe(a.types))
+				Detail("Add %s, which takes %s.", a.name, catalog.Describe(a.types))
 		}
 	}
 	for _, nested := range block.Body.Blocks {
@@ -117,16 +117,16 @@ func (r *reader) object(block *hclsyntax.Block, known []attribute, blocks ...str
 	return tree.NewObject(r.origin(block), r.attributes(block.Body, where, known, blocks...)...)
 }
 
-func (r *reader) hasType(value *tree.Node, name string, types []client.Type) bool {
-	form, ok := client.Match(types, value.Kind)
+func (r *reader) hasType(value *tree.Node, name string, types []catalog.Type) bool {
+	form, ok := catalog.Match(types, value.Kind)
 	wrong := value
 	for _, item := range value.Items {
-		if _, fits := client.Match(form.Elements, item.Kind); ok && !fits {
+		if _, fits := catalog.Match(form.Elements, item.Kind); ok && !fits {
 			wrong, ok = item, false
 		}
 	}
 	if !ok {
-		r.fault(invalidBlock, wrong.Pos, "%s takes %s", name, client.Describe(types)).Detail("This is %s.", wrong.Kind)
+		r.fault(invalidBlock, wrong.Pos, "%s takes %s", name, catalog.Describe(types)).Detail("This is %s.", wrong.Kind)
 	}
 	return ok
 }
@@ -147,7 +147,7 @@ func (r *reader) unknownAttribute(written *hclsyntax.Attribute, where string, kn
 	switch {
 	case slices.Contains(blocks, name):
 		finding.Detail("It is a block: write %s { ... } with no equals sign.", name)
-	case client.Lookup(name) != nil:
+	case catalog.Lookup(name) != nil:
 		finding.Detail("It is one of the client's settings: write managed = { %s = ... } in a profile.", name)
 	case where == topLevel && slices.Contains(attributeNames(profileAttributes), name):
 		finding.Detail(moveIntoProfile)
@@ -164,7 +164,7 @@ func (r *reader) unknownBlock(block *hclsyntax.Block, where string, blocks []str
 	switch {
 	case slices.Contains(attributeNames(known), name):
 		finding.Detail("It is an attribute: write %s = { ... }.", name)
-	case client.Lookup(name) != nil:
+	case catalog.Lookup(name) != nil:
 		finding.Detail("It is one of the client's settings: write managed = { %s = { ... } } in a profile.", name)
 	case where == topLevel && (slices.Contains(partBlocks, name) || slices.Contains(profileBlocks, name)):
 		finding.Detail(moveIntoProfile)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -27,8 +27,8 @@ type Case struct {
 	Test     string
 	Entry    *tree.Node
 	Call     permission.Call
-	Mode     client.Mode
-	With     []client.Scope
+	Mode     catalog.Mode
+	With     []catalog.Scope
 	Expected permission.Verdict
 	Got      permission.Decision
 }
@@ -81,16 +81,16 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 	}
 }
 
-func (r *runner) options(test *syntax.Test) (mode client.Mode, with []client.Scope, valid bool) {
+func (r *runner) options(test *syntax.Test) (mode catalog.Mode, with []catalog.Scope, valid bool) {
 	before := len(r.faults)
 	if name := test.Body.Get("mode"); name != nil {
 		var err error
-		if mode, err = client.ParseMode(name.Text); err != nil {
+		if mode, err = catalog.ParseMode(name.Text); err != nil {
 			r.faults.Add(invalidTest, name.Pos, "test %q has an unknown mode", test.Name).Detail("The client's modes are fixed: %v", err)
 		}
 	}
 	for _, name := range test.Body.Get("with").Entries() {
-		if with = append(with, client.Scope(name.Text)); !slices.Contains(resolve.Snippets, client.Scope(name.Text)) {
+		if with = append(with, catalog.Scope(name.Text)); !slices.Contains(resolve.Snippets, catalog.Scope(name.Text)) {
 			r.faults.Add(invalidTest, name.Pos, "there is no snippet %s", name).
 				Detail("%s", text.Suggest(name.Text, []string{"user", "project"}))
 		}
@@ -98,7 +98,7 @@ func (r *runner) options(test *syntax.Test) (mode client.Mode, with []client.Sco
 	return mode, with, len(r.faults) == before
 }
 
-func (r *runner) policy(with []client.Scope) *permission.Policy {
+func (r *runner) policy(with []catalog.Scope) *permission.Policy {
 	key := ""
 	for _, scope := range with {
 		key += string(scope)
@@ -114,9 +114,9 @@ func (r *runner) policy(with []client.Scope) *permission.Policy {
 
 // try runs a call in the modes that it must hold in, and reports its first failure with every mode that fails so.
 func (r *runner) try(c Case) {
-	policy, modes := r.policy(c.With), []client.Mode{c.Mode}
+	policy, modes := r.policy(c.With), []catalog.Mode{c.Mode}
 	if c.Mode == "" {
-		if modes[0] = client.Default; c.Expected == permission.Deny {
+		if modes[0] = catalog.Default; c.Expected == permission.Deny {
 			modes = policy.Modes()
 		}
 	}

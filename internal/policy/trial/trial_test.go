@@ -7,7 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ccfleet/ccfleet/compiler"
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -94,7 +94,7 @@ func TestFloorLaw(t *testing.T) {
 		}
 		built++
 		for _, call := range calls {
-			for _, mode := range client.Modes {
+			for _, mode := range catalog.Modes {
 				answer, err := compiler.Explain(policytest.Sources(policy), parent,
 					compiler.Question{Call: call, Mode: string(mode), With: []string{"user", "project"}})
 				if err != nil || answer.Verdict != "deny" {

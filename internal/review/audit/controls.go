@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -23,7 +24,7 @@ type subject struct {
 	view     *client.View
 	boundary isolation.Isolation
 	// unsealed are the open doors that a seal would close, and lasting those that none can. A boundary holds whatever comes through.
-	unsealed, lasting []*client.Door
+	unsealed, lasting []*catalog.Loophole
 }
 
 // subjectOf looks at a profile on the first of its systems that has no sandbox, if there is one.
@@ -35,7 +36,7 @@ func subjectOf(p *resolve.Profile) subject {
 		}
 	}
 	if !s.boundary.Enforced() {
-		s.unsealed, s.lasting = s.view.OpenDoors()
+		s.unsealed, s.lasting = s.view.OpenLoopholes()
 	}
 	return s
 }
@@ -62,7 +63,7 @@ func listed(label string, entries []string) []string {
 
 func (s subject) bypass() Cell {
 	asked, external := s.boundary.Bypass, s.boundary.External
-	switch lock := s.view.ModeLock(client.Bypass).Value; {
+	switch lock := s.view.ModeLock(catalog.Bypass).Value; {
 	case lock != nil:
 		return s.cell(Closed, "off", lock, "bypassPermissions is switched off.")
 	case !s.boundary.Isolated:
@@ -74,11 +75,11 @@ func (s subject) bypass() Cell {
 }
 
 func (s subject) autoMode() Cell {
-	if lock := s.view.ModeLock(client.Auto).Value; lock != nil {
+	if lock := s.view.ModeLock(catalog.Auto).Value; lock != nil {
 		return s.cell(Closed, "off", lock, "No classifier approves calls.")
 	}
 	const caveat = "A model approves the calls that no rule decides. Its rules are prose, and no guarantee."
-	if mode, written := s.view.DefaultMode(); mode == client.Auto {
+	if mode, written := s.view.DefaultMode(); mode == catalog.Auto {
 		return s.cell(Partial, "default", written, "Sessions start in auto mode.", caveat)
 	}
 	return s.cell(Partial, "available", nil, "A person can switch to auto mode.", caveat)
@@ -157,7 +158,7 @@ func (s subject) secrets() Cell {
 		}
 	}
 	var cancelled []string
-	for _, entry := range s.view.Written(client.KeyDeny).Entries() {
+	for _, entry := range s.view.Written(catalog.KeyDeny).Entries() {
 		if entry.Derived != "" || !strings.HasPrefix(entry.Str(), "Read(") {
 			continue
 		}
@@ -172,7 +173,7 @@ func (s subject) secrets() Cell {
 	sandbox := s.view.Sandbox()
 	for _, entry := range sandbox.HiddenVariables() {
 		if sandbox.On() {
-			add(&variables, client.CredentialVariable(entry), entry)
+			add(&variables, catalog.CredentialVariable(entry), entry)
 		}
 	}
 	for _, name := range s.Protect.Get("env").Entries() {
@@ -191,7 +192,7 @@ func (s subject) secrets() Cell {
 	switch {
 	case !sandbox.On() || !sandbox.ConfinesFiles():
 		return s.cell(Partial, value+", rules only", first, append(sentences, "A script that opens a file itself gets past a rule.")...)
-	case len(s.gaps()) > 0 || !s.view.Discards(client.KeyAllowRead):
+	case len(s.gaps()) > 0 || !s.view.Discards(catalog.KeyAllowRead):
 		return s.cell(Partial, value, first,
 			append(sentences, "The sandbox enforces this too, but it has a gap, or lets people reopen paths.")...)
 	case len(s.unsealed) > 0:
@@ -206,7 +207,7 @@ func (s subject) secrets() Cell {
 func (s subject) guard() Cell {
 	hooks := s.view.Guards()
 	if len(hooks) == 0 {
-		return s.cell(Open, "off", s.view.Written(client.KeyHooksOff), "No hook judges shell commands.")
+		return s.cell(Open, "off", s.view.Written(catalog.KeyHooksOff), "No hook judges shell commands.")
 	}
 	var blocks, asks []string
 	for _, hook := range hooks {
@@ -217,7 +218,7 @@ func (s subject) guard() Cell {
 		value += fmt.Sprintf(", asks %d", len(asks))
 	}
 	sentences := append(listed("Blocks", blocks), listed("Asks", asks)...)
-	if !s.view.Discards(client.KeyHooks) {
+	if !s.view.Discards(catalog.KeyHooks) {
 		level, value = Partial, value+", unlocked"
 		sentences = append(sentences, "A person's own hook can rewrite a call after the guard has seen it.")
 	} else if len(s.unsealed) > 0 {
@@ -229,7 +230,7 @@ func (s subject) guard() Cell {
 func (s subject) locks() Cell {
 	var names, on, off []string
 	var first *tree.Node
-	for _, lock := range client.Locks() {
+	for _, lock := range catalog.Locks() {
 		if value := s.view.Locked(lock.Key); value != nil {
 			names, on, first = append(names, lock.Label), append(on, lock.Key+" at "+value.Pos.String()), cmp.Or(first, value)
 		} else {
@@ -250,8 +251,8 @@ const unsealedCaveat = "A cloned repository's settings can run a program past th
 
 // seal says by which ways people's own files can run a program that the other controls never see.
 func (s subject) seal() Cell {
-	lasting := listed("No value can close", client.DoorNames(s.lasting))
-	switch open := listed("People's own files can run programs by", client.DoorNames(s.unsealed)); {
+	lasting := listed("No value can close", catalog.LoopholeNames(s.lasting))
+	switch open := listed("People's own files can run programs by", catalog.LoopholeNames(s.unsealed)); {
 	case s.boundary.Enforced():
 		return s.cell(Closed, "isolated", s.Source.Targets, "Whatever a repository's settings run stays inside the boundary.")
 	case len(open) == 0:

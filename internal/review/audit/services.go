@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -27,7 +27,7 @@ func (s subject) servers() Cell {
 	var names, described []string
 	var first *tree.Node
 	for _, server := range s.view.Servers() {
-		what := server.Value.Get(client.ServerNeeds(server.Value)).Str()
+		what := server.Value.Get(catalog.ServerNeeds(server.Value)).Str()
 		names, first = append(names, server.Name), cmp.Or(first, server.Value)
 		described = append(described, server.Name+" ("+secret.Mask(what)+")")
 	}
@@ -35,7 +35,7 @@ func (s subject) servers() Cell {
 	switch allowed := s.view.AllowedServers(); {
 	case s.view.ShutsOutOwnServers():
 		return s.cell(Closed, value, cmp.Or(first, s.MCP), append(sentences, "People's own settings can add no other.")...)
-	case allowed != nil && s.view.Discards(client.KeyAllowedServers):
+	case allowed != nil && s.view.Discards(catalog.KeyAllowedServers):
 		return s.cell(Partial, value+", and an allowlist", allowed, append(sentences, "People can add those that the allowlist admits.")...)
 	}
 	return s.cell(Open, value+", unlocked", first, append(sentences, "People can add any other.")...)
@@ -44,7 +44,7 @@ func (s subject) servers() Cell {
 func (s subject) plugins() Cell {
 	var names []string
 	var first *tree.Node
-	for _, plugin := range client.EnabledPlugins(s.Managed) {
+	for _, plugin := range catalog.EnabledPlugins(s.Managed) {
 		names, first = append(names, plugin.Name), cmp.Or(first, plugin.Value)
 	}
 	value, sentences := named(names, "plugin"), listed("Plugins", names)
@@ -62,7 +62,7 @@ func (s subject) plugins() Cell {
 func (s subject) provider() Cell {
 	provider, chosen, url := s.view.Endpoint()
 	if named := s.Isolation.Get("provider"); named != nil && chosen == nil {
-		provider, chosen = client.ProviderNamed(named.Text), named
+		provider, chosen = catalog.ProviderNamed(named.Text), named
 	}
 	value, sentences := provider.Name, []string{"Prompts and code go there."}
 	if url != nil {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -14,7 +14,7 @@ import (
 type change struct {
 	Change
 	probe  *probe
-	system client.System    // the first that has the change, if the profile was compared on each
+	system catalog.System   // the first that has the change, if the profile was compared on each
 	entry  *tree.Node       // the entry that a list gains or loses, if that is the change
 	rule   *permission.Rule // that entry, if it is a rule
 }
@@ -45,7 +45,7 @@ func (c cause) place() Cause {
 }
 
 // add appends a change and returns it, to be completed before the next is added.
-func (c *changes) add(direction client.Shift, key string, at cause, summary string, args ...any) *change {
+func (c *changes) add(direction catalog.Shift, key string, at cause, summary string, args ...any) *change {
 	*c = append(*c, change{
 		Change: Change{Key: key, Direction: direction, Summary: fmt.Sprintf(summary, args...), Cause: at.place(), Derived: at.Derived},
 	})
@@ -53,7 +53,7 @@ func (c *changes) add(direction client.Shift, key string, at cause, summary stri
 }
 
 // entry reports an entry of a list that only the old side has, or only the new one.
-func (c *changes) entry(direction client.Shift, key string, entry *tree.Node, old bool) *change {
+func (c *changes) entry(direction catalog.Shift, key string, entry *tree.Node, old bool) *change {
 	change := c.add(direction, key, cause{entry.Origin, old}, "%s %s", verbOf(old), secret.Show(key, entry))
 	change.entry = entry
 	return change
@@ -72,7 +72,7 @@ func (c *change) reword(at cause, summary string) {
 }
 
 // replaced reports a value as a whole. Either side may be absent.
-func (c *changes) replaced(direction client.Shift, key string, before, after *tree.Node) *change {
+func (c *changes) replaced(direction catalog.Shift, key string, before, after *tree.Node) *change {
 	switch at := causeOf(before, after); {
 	case before == nil:
 		return c.add(direction, key, at, "is set to %s", secret.Show(key, after))
@@ -83,13 +83,13 @@ func (c *changes) replaced(direction client.Shift, key string, before, after *tr
 	}
 }
 
-func (c changes) direction() client.Shift {
-	return overall(c, func(c change) client.Shift { return c.Direction })
+func (c changes) direction() catalog.Shift {
+	return overall(c, func(c change) catalog.Shift { return c.Direction })
 }
 
 // overall sums directions up. A tightening never hides an unclassified change.
-func overall[T any](items []T, direction func(T) client.Shift) client.Shift {
-	has := func(d client.Shift) bool {
+func overall[T any](items []T, direction func(T) catalog.Shift) catalog.Shift {
+	has := func(d catalog.Shift) bool {
 		return slices.ContainsFunc(items, func(item T) bool { return direction(item) == d })
 	}
 	switch {
@@ -105,7 +105,7 @@ func overall[T any](items []T, direction func(T) client.Shift) client.Shift {
 	return same
 }
 
-func rank(d client.Shift) int { return slices.Index(client.Shifts, d) }
+func rank(d catalog.Shift) int { return slices.Index(catalog.Shifts, d) }
 
 // effective returns the changes that have an effect, loosest first.
 func (c changes) effective() []Change {

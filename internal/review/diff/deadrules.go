@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
@@ -38,14 +38,14 @@ func (p *pair) stopsBy(change *change) func(allow *permission.Rule) bool {
 		return nil
 	case change.rule != nil && change.rule.List != permission.Allow:
 		return change.rule.Covers
-	case change.Key == client.KeyRulesLock:
-		return func(allow *permission.Rule) bool { return allow.Scope != client.Managed }
+	case change.Key == catalog.KeyRulesLock:
+		return func(allow *permission.Rule) bool { return allow.Scope != catalog.Managed }
 	case strings.HasPrefix(change.Key, "guard.") && change.entry != nil:
 		policy := policyOf(p.after, p.system, true)
 		return func(allow *permission.Rule) bool {
 			return allow.Kind == permission.Command &&
 				slices.ContainsFunc(allow.Examples(permission.ExamplePlace), func(call permission.Call) bool {
-					d := policy.Decide(call, client.Default)
+					d := policy.Decide(call, catalog.Default)
 					return d.ByGuard && tree.Equal(d.Node, change.entry)
 				})
 		}
@@ -59,11 +59,11 @@ func (p *pair) keptAllowRules() []*permission.Rule {
 		return p.keptAllows
 	}
 	old := map[string]bool{}
-	for _, text := range client.RulesIn(p.before.Joined(), permission.Allow).Strings() {
+	for _, text := range catalog.RulesIn(p.before.Joined(), permission.Allow).Strings() {
 		old[text] = true
 	}
 	for _, layer := range p.after.Layers(resolve.Snippets...) {
-		p.keptAllows = p.rules.Append(p.keptAllows, client.RulesIn(layer.Settings, permission.Allow), permission.Allow, layer.Scope)
+		p.keptAllows = p.rules.Append(p.keptAllows, catalog.RulesIn(layer.Settings, permission.Allow), permission.Allow, layer.Scope)
 	}
 	p.keptAllows = slices.DeleteFunc(p.keptAllows, func(r *permission.Rule) bool { return !old[r.Text] })
 	return p.keptAllows
@@ -71,6 +71,6 @@ func (p *pair) keptAllowRules() []*permission.Rule {
 
 func approvesSome(policy *permission.Policy, allow *permission.Rule) bool {
 	return slices.ContainsFunc(allow.Examples(permission.ExamplePlace), func(call permission.Call) bool {
-		return policy.Decide(call, client.Default).Verdict == permission.Allow
+		return policy.Decide(call, catalog.Default).Verdict == permission.Allow
 	})
 }

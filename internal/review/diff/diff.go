@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -20,11 +20,11 @@ import (
 )
 
 const (
-	looser       = client.Looser
-	mixed        = client.Mixed
-	unclassified = client.Unclassified
-	stricter     = client.Stricter
-	same         = client.Same
+	looser       = catalog.Looser
+	mixed        = catalog.Mixed
+	unclassified = catalog.Unclassified
+	stricter     = catalog.Stricter
+	same         = catalog.Same
 )
 
 // fleets are the two policies, and the work that their profiles share.
@@ -45,8 +45,8 @@ type pair struct {
 	before, after *resolve.Profile
 	changes
 	// system is the one to ask about verdicts on, of those that the pair stands for.
-	system     client.System
-	systems    []client.System
+	system     catalog.System
+	systems    []catalog.System
 	keptAllows []*permission.Rule
 }
 
@@ -77,7 +77,7 @@ func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comp
 	for i := range result.Edits {
 		result.Edits[i].Profiles = after.Fold(result.Edits[i].Profiles)
 	}
-	result.Direction = overall(result.Edits, func(e Edit) client.Shift { return e.Direction })
+	result.Direction = overall(result.Edits, func(e Edit) catalog.Shift { return e.Direction })
 	for i, name := range names {
 		result.ByProfile = append(result.ByProfile,
 			ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})

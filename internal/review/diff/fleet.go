@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -27,7 +27,7 @@ func (f *fleets) config() (found changes) {
 		key: "fleet.bypass_profiles", before: f.unclaimed(mayBypass(f.before)), after: f.unclaimed(mayBypass(f.after)),
 	})
 	found.allowlist(listChange{
-		key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: client.CoversHost,
+		key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: catalog.CoversHost,
 	})
 	found.list(listChange{key: "fleet.extra_keys", before: before.ExtraKeys, after: after.ExtraKeys, gain: looser})
 	if from, to := before.MaxExceptionDays, after.MaxExceptionDays; !tree.Equal(from, to) {

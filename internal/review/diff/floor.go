@@ -3,7 +3,7 @@ package diff
 import (
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -90,7 +90,7 @@ func (p *pair) compareFloors(floors floorPair) changes {
 func keyCovers(wide, narrow *tree.Node) bool { return strings.HasPrefix(narrow.Text, wide.Text+".") }
 
 // floorKey reports a key that enters or leaves a floor. Whatever its value, a floor without it holds less.
-func (d *document) floorKey(key string, entry *client.Entry, before, after *tree.Node) {
+func (d *document) floorKey(key string, entry *catalog.Entry, before, after *tree.Node) {
 	value, direction := after, stricter
 	if after == nil {
 		value, direction = before, looser

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // group gathers each profile's changes by the place that causes them.
 func group(names []string, found []changes) []Edit {
 	type editID struct {
-		direction client.Shift
+		direction catalog.Shift
 		cause     Cause
 	}
 	type listedID struct {

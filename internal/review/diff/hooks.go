@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -15,7 +15,7 @@ var toolNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile
 // hooks compares the hooks of one event, however they are grouped. A hook that goes may have
 // been a control; one that comes is a program that nothing here can judge.
 func (d *document) hooks(event string, before, after *tree.Node) {
-	key := d.prefix + tree.JoinKey(client.KeyHooks, event)
+	key := d.prefix + tree.JoinKey(catalog.KeyHooks, event)
 	if !tree.Are(tree.List, before, after) {
 		d.replaced(unclassified, key, before, after)
 		return
@@ -27,7 +27,7 @@ func (d *document) hooks(event string, before, after *tree.Node) {
 		lost = slices.DeleteFunc(lost, func(old *tree.Node) bool {
 			i := slices.IndexFunc(gained, func(hook *tree.Node) bool { return alike(old, hook) })
 			if i >= 0 {
-				d.editedHook(key, client.Hook{Node: old, Event: event}, client.Hook{Node: gained[i], Event: event})
+				d.editedHook(key, catalog.Hook{Node: old, Event: event}, catalog.Hook{Node: gained[i], Event: event})
 				gained = slices.Delete(gained, i, i+1)
 			}
 			return i >= 0
@@ -38,7 +38,7 @@ func (d *document) hooks(event string, before, after *tree.Node) {
 	}
 	for _, hook := range gained {
 		detail := "A hook runs outside the rules and the sandbox."
-		if slices.Contains(client.DecidingEvents, event) {
+		if slices.Contains(catalog.DecidingEvents, event) {
 			detail = "This hook can approve or rewrite a call as well as block it."
 		}
 		d.entry(unclassified, key, hook, false).Detail = detail
@@ -47,7 +47,7 @@ func (d *document) hooks(event string, before, after *tree.Node) {
 
 // isSameHook reports whether two hooks run the same thing, however and whenever they run it.
 func isSameHook(a, b *tree.Node) bool {
-	needs := client.HookNeeds[a.Get("type").Str()]
+	needs := catalog.HookNeeds[a.Get("type").Str()]
 	return len(needs) > 0 && !slices.ContainsFunc(needs, func(name string) bool { return !tree.Equal(a.Get(name), b.Get(name)) })
 }
 
@@ -56,7 +56,7 @@ func standsInSamePlace(a, b *tree.Node) bool {
 }
 
 // editedHook reports all that differs in a hook as one change.
-func (d *document) editedHook(key string, before, after client.Hook) {
+func (d *document) editedHook(key string, before, after catalog.Hook) {
 	var edits changes
 	tree.EachChangedField(before.Node, after.Node, func(name string, from, to *tree.Node) {
 		direction, why := hookEdit(name, before, after)
@@ -78,13 +78,13 @@ func (d *document) editedHook(key string, before, after client.Hook) {
 }
 
 // hookEdit judges the change of one field of a hook.
-func hookEdit(name string, before, after client.Hook) (_ client.Shift, why string) {
+func hookEdit(name string, before, after catalog.Hook) (_ catalog.Shift, why string) {
 	switch from, to := before.Get(name), after.Get(name); {
 	case name == "onFailure":
-		return client.Lookup(client.KeyOnFailure).Compare(client.User, from, to), ""
+		return catalog.Lookup(catalog.KeyOnFailure).Compare(catalog.User, from, to), ""
 	case name == "timeout" && after.FailsOpen() && after.Timeout() < before.Timeout():
 		return looser, "When this hook runs out of time, the action that it checks goes ahead. With onFailure = \"block\" it does not."
-	case name == "timeout", client.Lookup(client.KeyHooks + ".*.hooks." + name).Neutral():
+	case name == "timeout", catalog.Lookup(catalog.KeyHooks + ".*.hooks." + name).Neutral():
 		return same, noBearing
 	case name == "matcher" && !matchesAllOf(to, from), name == "if" && from == nil:
 		return looser, "The hook may no longer see some calls."
@@ -128,8 +128,8 @@ func singleHooks(groups *tree.Node) *tree.Node {
 
 // hooksSwitch compares disableAllHooks.
 func (d *document) hooksSwitch(before, after *tree.Node) {
-	const key = client.KeyHooksOff
-	definesHooks := slices.ContainsFunc(d.after.Get(client.KeyHooks).Members(), func(event tree.Field) bool {
+	const key = catalog.KeyHooksOff
+	definesHooks := slices.ContainsFunc(d.after.Get(catalog.KeyHooks).Members(), func(event tree.Field) bool {
 		return len(singleHooks(event.Value).Items) > 0
 	})
 	switch {
@@ -139,7 +139,7 @@ func (d *document) hooksSwitch(before, after *tree.Node) {
 		d.report(looser, key, before, after).Detail = "No hook runs; in managed settings, not even the guard."
 	case len(d.pair.after.Guard.Get("ask").Entries()) > 0:
 		d.report(mixed, key, before, after).Detail = "The guard runs again. It prompts even in dontAsk mode, where the client would refuse."
-	case alone(d.after).Discards(client.KeyHooks) && !definesHooks:
+	case alone(d.after).Discards(catalog.KeyHooks) && !definesHooks:
 		d.report(stricter, key, before, after).Detail = "No hook but the guard can run."
 	default:
 		d.report(unclassified, key, before, after).Detail = "Hooks run again, and can approve calls as well as block them."

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -64,7 +64,7 @@ func (p *pair) boundary() {
 }
 
 // byPresence returns the direction of something's coming, or else of its going.
-func byPresence(comes bool, coming client.Shift) client.Shift {
+func byPresence(comes bool, coming catalog.Shift) catalog.Shift {
 	if comes {
 		return coming
 	}
@@ -73,15 +73,15 @@ func byPresence(comes bool, coming client.Shift) client.Shift {
 
 // egressCovers knows that the proxy takes a host with no port to mean the web's two.
 func egressCovers(wide, narrow *tree.Node) bool {
-	_, widePort := client.SplitHost(wide.Text)
-	_, port := client.SplitHost(narrow.Text)
-	return client.CoversHost(wide, narrow) && (widePort == port || slices.Contains(isolation.WebPorts, port))
+	_, widePort := catalog.SplitHost(wide.Text)
+	_, port := catalog.SplitHost(narrow.Text)
+	return catalog.CoversHost(wide, narrow) && (widePort == port || slices.Contains(isolation.WebPorts, port))
 }
 
-func betweenResources(before, after isolation.Resources) client.Shift {
+func betweenResources(before, after isolation.Resources) catalog.Shift {
 	return overall([]int{
 		before.MilliCPUs - after.MilliCPUs, before.MemoryMiB - after.MemoryMiB, before.Processes - after.Processes,
-	}, client.ShiftOf)
+	}, catalog.ShiftOf)
 }
 
 func (p *pair) targets() {
@@ -113,9 +113,9 @@ func (p *pair) protect() {
 		return list
 	}
 	p.list(listChange{
-		key: "protect.read", before: paths(before, true), after: paths(after, true), gain: stricter, covers: client.CoversPath,
+		key: "protect.read", before: paths(before, true), after: paths(after, true), gain: stricter, covers: catalog.CoversPath,
 	})
 	p.list(listChange{
-		key: "protect.write", before: paths(before, false), after: paths(after, false), gain: stricter, covers: client.CoversPath,
+		key: "protect.write", before: paths(before, false), after: paths(after, false), gain: stricter, covers: catalog.CoversPath,
 	})
 }

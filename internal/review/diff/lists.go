@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -15,8 +15,8 @@ const maxCoverChecks = 250_000
 type listChange struct {
 	key           string
 	before, after *tree.Node
-	gain          client.Shift    // of an entry that is added
-	covers        client.Covering // nil if only an equal entry covers another
+	gain          catalog.Shift    // of an entry that is added
+	covers        catalog.Covering // nil if only an equal entry covers another
 	// These are more entries that the list is joined with, on each side.
 	alsoBefore, alsoAfter *tree.Node
 }
@@ -31,7 +31,7 @@ func (c *changes) list(l listChange) {
 	}
 }
 
-func uncovered(list, other, more *tree.Node, covers client.Covering) []*tree.Node {
+func uncovered(list, other, more *tree.Node, covers catalog.Covering) []*tree.Node {
 	others := tree.NewList(tree.Origin{}, slices.Concat(other.Entries(), more.Entries())...)
 	missing := tree.Missing(list, others)
 	if covers == nil || len(missing)*len(others.Items) > maxCoverChecks {

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // autoLock returns the setting by which one document switches auto mode off. One of the wrong type is left to be unclassified.
 func autoLock(settings *tree.Node) client.Setting {
-	if lock := alone(settings).ModeLock(client.Auto); lock.Value.Is(tree.String) {
+	if lock := alone(settings).ModeLock(catalog.Auto); lock.Value.Is(tree.String) {
 		return lock
 	}
 	return client.Setting{}
@@ -23,20 +24,20 @@ func (d *document) modes() {
 	if before, after := autoLock(d.before), autoLock(d.after); (before.Value == nil) != (after.Value == nil) {
 		d.report(byPresence(after.Value != nil, stricter), cmp.Or(before.Key, after.Key), before.Value, after.Value)
 	}
-	from, before := client.ModeIn(d.before)
-	to, after := client.ModeIn(d.after)
-	if d.scope == floorScope || tree.Equal(before, after) || d.overridden(client.KeyDefaultMode, before, after) {
+	from, before := catalog.ModeIn(d.before)
+	to, after := catalog.ModeIn(d.after)
+	if d.scope == floorScope || tree.Equal(before, after) || d.overridden(catalog.KeyDefaultMode, before, after) {
 		return
 	}
 	written, wanted := from, to
 	// Bypass counts even where it is switched off: the policy then fails its checks, and is no refactoring.
-	if from = d.viewBefore.Grant(from); to != client.Bypass {
+	if from = d.viewBefore.Grant(from); to != catalog.Bypass {
 		to = d.viewAfter.Grant(to)
 	}
-	change := d.report(client.CompareModes(from, to), client.KeyDefaultMode, before, after)
+	change := d.report(catalog.CompareModes(from, to), catalog.KeyDefaultMode, before, after)
 	// A repository's file can choose acceptEdits, unless the managed settings choose.
-	unpinned := d.scope == client.Managed && after == nil && change.Direction == same && written == client.Default
-	pinned := d.scope == client.Managed && before == nil && change.Direction == same && wanted == client.Default
+	unpinned := d.scope == catalog.Managed && after == nil && change.Direction == same && written == catalog.Default
+	pinned := d.scope == catalog.Managed && before == nil && change.Direction == same && wanted == catalog.Default
 	switch {
 	case unpinned || pinned:
 		change.Direction = byPresence(pinned, stricter)
@@ -52,7 +53,7 @@ func (d *document) modes() {
 // While it does, the client ignores broad allow rules and the sandbox's own approval.
 func (p *pair) classifierRemoved() {
 	bearsOnClassifier := func(c change) bool {
-		return c.Direction != same && slices.ContainsFunc([]string{client.KeyTopAutoLock, client.KeyDefaultMode, client.KeyAutoDuringPlan},
+		return c.Direction != same && slices.ContainsFunc([]string{catalog.KeyTopAutoLock, catalog.KeyDefaultMode, catalog.KeyAutoDuringPlan},
 			func(key string) bool { return strings.HasSuffix(c.Key, key) })
 	}
 	if !slices.ContainsFunc(p.changes, bearsOnClassifier) || p.direction().Loosens() {
@@ -60,9 +61,9 @@ func (p *pair) classifierRemoved() {
 	}
 	for _, snippets := range []bool{false, true} {
 		both := p.policies(snippets)
-		removed := func(mode client.Mode) bool { return both.before.Classifies(mode) && !both.after.Classifies(mode) }
-		if approval := ignoredInAuto(both.after); approval != nil && (removed("") || removed(client.Plan)) {
-			p.add(looser, client.KeyPermissions, is(approval.Origin), "lets %s approve commands again", approval).
+		removed := func(mode catalog.Mode) bool { return both.before.Classifies(mode) && !both.after.Classifies(mode) }
+		if approval := ignoredInAuto(both.after); approval != nil && (removed("") || removed(catalog.Plan)) {
+			p.add(looser, catalog.KeyPermissions, is(approval.Origin), "lets %s approve commands again", approval).
 				Detail = "Auto mode sent them to its classifier. Without it they run with no check."
 			return
 		}

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -15,7 +15,7 @@ const noBearing = "This has no bearing on safety."
 
 // neutralValue reports a change to a key that has no bearing on safety, and returns whether it is one.
 func (d *document) neutralValue(key string, before, after *tree.Node) bool {
-	if client.NeutralTopic(key) == "" && !client.IsCommentKey(tree.LastName(key)) {
+	if catalog.NeutralTopic(key) == "" && !catalog.IsCommentKey(tree.LastName(key)) {
 		return false
 	}
 	// The settings show what a floor's value changes, and the snippets what the joined value does.
@@ -33,7 +33,7 @@ var printsText = sync.OnceValue(func() *regexp.Regexp {
 // neutralProgram reports a change to a program's setting that leaves what runs as it was, or leaves only fixed text to
 // be printed, and returns whether it is one.
 func (d *document) neutralProgram(key string, before, after *tree.Node) bool {
-	if !after.Is(tree.Object) || !client.ShowsStatus(key) {
+	if !after.Is(tree.Object) || !catalog.ShowsStatus(key) {
 		return false
 	}
 	// A program that goes may have been a control.
@@ -42,7 +42,7 @@ func (d *document) neutralProgram(key string, before, after *tree.Node) bool {
 	}
 	onlyText, harmless := isText(before) && isText(after), true
 	tree.EachChangedField(before, after, func(name string, _, _ *tree.Node) {
-		harmless = harmless && (client.NeutralTopic(tree.JoinKey(key, name)) != "" || onlyText && (name == "command" || name == "type"))
+		harmless = harmless && (catalog.NeutralTopic(tree.JoinKey(key, name)) != "" || onlyText && (name == "command" || name == "type"))
 	})
 	if harmless {
 		d.replaced(same, d.prefix+key, before, after).neutral(noBearing)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
@@ -34,7 +34,7 @@ func (p *pair) exceptions() {
 		}
 		old := unmatched[i]
 		unmatched = slices.Delete(unmatched, i, i+1)
-		if direction := client.ShiftOf(old.LastDay.Compare(e.LastDay)); direction != same {
+		if direction := catalog.ShiftOf(old.LastDay.Compare(e.LastDay)); direction != same {
 			p.replaced(direction, key+".expires", old.Expires, e.Expires)
 		}
 		p.list(listChange{key: key + ".waive", before: old.Waive, after: e.Waive, gain: looser})
@@ -96,7 +96,7 @@ func (p *pair) noLongerAllowed(old testCase) bool {
 		return false
 	}
 	call, callErr := permission.ParseCall(old.call.Text)
-	mode, modeErr := client.ParseMode(cmp.Or(old.test.Body.Get("mode").Str(), string(client.Default)))
+	mode, modeErr := catalog.ParseMode(cmp.Or(old.test.Body.Get("mode").Str(), string(catalog.Default)))
 	if callErr != nil || modeErr != nil {
 		return false
 	}

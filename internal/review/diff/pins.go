@@ -1,13 +1,13 @@
 package diff
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // pin reports a managed value that does nothing but keep other files from setting the key, and returns whether it is one.
-func (d *document) pin(key string, entry *client.Entry, before, after *tree.Node) bool {
-	if d.scope != client.Managed && d.scope != joinedScope || before != nil && after != nil {
+func (d *document) pin(key string, entry *catalog.Entry, before, after *tree.Node) bool {
+	if d.scope != catalog.Managed && d.scope != joinedScope || before != nil && after != nil {
 		return false
 	}
 	value, direction, why := after, stricter, "A person's or a repository's settings can no longer "
@@ -15,15 +15,15 @@ func (d *document) pin(key string, entry *client.Entry, before, after *tree.Node
 		value, direction, why = before, looser, "A person's or a repository's settings can now "
 	}
 	switch {
-	case client.IsBlank(value) && (entry.RunsProgram() || client.NamesStartupCode(key)):
+	case catalog.IsBlank(value) && (entry.RunsProgram() || catalog.NamesStartupCode(key)):
 		why += "name a program here."
-	case key == client.KeyHooksOff && value.IsFalse() && !d.viewAfter.Discards(client.KeyHooks):
+	case key == catalog.KeyHooksOff && value.IsFalse() && !d.viewAfter.Discards(catalog.KeyHooks):
 		why += "switch off the hooks that are not managed."
 	default:
 		return false
 	}
 	// What a snippet sets pins nothing.
-	if d.scope == client.Managed {
+	if d.scope == catalog.Managed {
 		d.report(direction, key, before, after).Detail = why
 		return true
 	}

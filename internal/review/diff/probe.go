@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
@@ -12,25 +12,25 @@ import (
 type probe struct {
 	calls    func() []permission.Call // the plainest first
 	snippets bool                     // the verdicts take the snippets in
-	mode     client.Mode              // the only mode to try, even if one side turns it off; or empty
+	mode     catalog.Mode             // the only mode to try, even if one side turns it off; or empty
 }
 
 // switchProbe returns the probe for a setting that decides calls by itself, or nil.
 func switchProbe(key string) *probe {
-	of := func(tool, subject string, mode client.Mode) *probe {
+	of := func(tool, subject string, mode catalog.Mode) *probe {
 		return &probe{mode: mode, calls: func() []permission.Call { return []permission.Call{permission.NewCall(tool, subject)} }}
 	}
 	const command, outside = "example-tool run", "/home/dev/elsewhere/example.txt"
 	switch key {
-	case client.KeyBypassLock:
-		return of("Bash", command, client.Bypass)
-	case client.KeyTopAutoLock, client.KeyAutoLock:
-		return of("Bash", command, client.Auto)
-	case client.KeySandboxApproves, client.KeyRefusePrompts:
-		return of("Bash", command, client.Default)
-	case client.KeyBlockReads:
+	case catalog.KeyBypassLock:
+		return of("Bash", command, catalog.Bypass)
+	case catalog.KeyTopAutoLock, catalog.KeyAutoLock:
+		return of("Bash", command, catalog.Auto)
+	case catalog.KeySandboxApproves, catalog.KeyRefusePrompts:
+		return of("Bash", command, catalog.Default)
+	case catalog.KeyBlockReads:
 		return of("Read", outside, "")
-	case client.KeyBlockWrites:
+	case catalog.KeyBlockWrites:
 		return of("Write", outside, "")
 	}
 	return nil

@@ -4,19 +4,20 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // redundant says why a rule of one side makes no difference against the other, or returns "".
-func (d *document) redundant(r rule, side, other ruleSet, direction client.Shift) string {
+func (d *document) redundant(r rule, side, other ruleSet, direction catalog.Shift) string {
 	if r.Kind == permission.Inert {
 		if r.Fault == nil || r.Fault.Problem == permission.UnknownTool {
 			return ""
 		}
 		return "The rule matches nothing: " + r.Fault.Why + "."
 	}
-	beyondProject := r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == client.User
+	beyondProject := r.Anchor == permission.AtHome || r.Anchor == permission.AtRoot || r.Scope == catalog.User
 	candidates := [][]rule{other.pooled[r.List]}
 	switch {
 	case r.List == permission.Ask:
@@ -66,7 +67,7 @@ func askOutranks(allow rule, settings *tree.Node) bool {
 type rulePair struct {
 	narrow, wide     *tree.Node
 	narrowIn, wideIn permission.Verdict
-	scope            client.Scope
+	scope            catalog.Scope
 	autoLock         *tree.Node
 	autoAllow        bool
 }
@@ -84,20 +85,20 @@ func (d *document) mattersBeside(narrow, wide rule) bool {
 }
 
 func (d *document) tryPair(t rulePair, narrow, wide rule) bool {
-	backgrounds := []*tree.Node{tree.NewObject(tree.Origin{}).With(t.autoLock, client.KeyTopAutoLock)}
+	backgrounds := []*tree.Node{tree.NewObject(tree.Origin{}).With(t.autoLock, catalog.KeyTopAutoLock)}
 	if on := tree.NewBool(true, tree.Origin{}); t.autoAllow {
-		backgrounds = append(backgrounds, backgrounds[0].Set(client.KeySandboxEnabled, on).Set(client.KeySandboxApproves, on))
+		backgrounds = append(backgrounds, backgrounds[0].Set(catalog.KeySandboxEnabled, on).Set(catalog.KeySandboxApproves, on))
 	}
 	return slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
-		layers := []client.Layer{narrow.layer(), wide.layer(), {Scope: client.Managed, Settings: background}}
+		layers := []client.Layer{narrow.layer(), wide.layer(), {Scope: catalog.Managed, Settings: background}}
 		policy := func(stack client.Stack) *permission.Policy {
-			return permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, stack, nil))
+			return permission.New(permission.ExamplePlace, client.NewView(catalog.AnySystem, stack, nil))
 		}
-		return policies{policy(layers[1:]), policy(layers), &d.rules}.first(examples(narrow.Rule), client.Modes, mixed) != nil
+		return policies{policy(layers[1:]), policy(layers), &d.rules}.first(examples(narrow.Rule), catalog.Modes, mixed) != nil
 	})
 }
 
 // layer returns a document that holds only the rule.
 func (r rule) layer() client.Layer {
-	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).Set(client.RulesKey(r.List), tree.NewList(r.node.Origin, r.node))}
+	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).Set(catalog.RulesKey(r.List), tree.NewList(r.node.Origin, r.node))}
 }

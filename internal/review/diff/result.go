@@ -1,7 +1,7 @@
 package diff
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -9,7 +9,7 @@ import (
 
 // Comparison is what changes in effect between two policies.
 type Comparison struct {
-	Direction client.Shift
+	Direction catalog.Shift
 	// ByProfile has the changes with an effect, loosest first, of each profile in the order asked for.
 	ByProfile []ProfileChanges
 	Edits     []Edit
@@ -20,13 +20,13 @@ type Comparison struct {
 // ProfileChanges is what changes for one profile.
 type ProfileChanges struct {
 	Name      string
-	Direction client.Shift
+	Direction catalog.Shift
 	Changes   []Change
 }
 
 // Edit is the changes that one place in the policy causes, with every profile that they reach.
 type Edit struct {
-	Direction client.Shift
+	Direction catalog.Shift
 	Cause     Cause
 	Changes   []Change
 	Profiles  []string
@@ -41,7 +41,7 @@ type Cause struct {
 // Change is one difference in effect. Summary continues the key, as in `loses "Bash(sudo *)"`.
 type Change struct {
 	Key, Summary, Detail string
-	Direction            client.Shift
+	Direction            catalog.Shift
 	Cause                Cause
 	Derived              string // why the compiler wrote the value, if it did
 	Witness              *Witness
@@ -60,9 +60,9 @@ type DeadRule struct {
 // Witness is a call whose verdict differs between the two sides of a profile.
 type Witness struct {
 	Call          permission.Call
-	Mode          client.Mode
+	Mode          catalog.Mode
 	Before, After permission.Verdict
 	Profile       string
-	System        client.System // set if the profile differs between systems
+	System        catalog.System // set if the profile differs between systems
 	WithSnippets  bool
 }

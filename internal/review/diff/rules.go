@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -27,8 +27,8 @@ type ruleSet struct {
 	pooled   map[permission.Verdict][]rule // those and, for a snippet, the managed ones
 }
 
-func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope client.Scope) (rules []rule, ok bool) {
-	entries := client.RulesIn(settings, list).Entries()
+func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope catalog.Scope) (rules []rule, ok bool) {
+	entries := catalog.RulesIn(settings, list).Entries()
 	rules = make([]rule, len(entries))
 	for i, node := range entries {
 		rules[i] = rule{Rule: f.rules.Rule(node, list, scope), node: node}
@@ -41,7 +41,7 @@ func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope cli
 			earlier := &rules[j]
 			sameKind := earlier.Kind == permission.Path && earlier.Tool == negation.Tool && !earlier.Negated
 			// A "!" after an anchor is not compared, and is taken to cancel anything.
-			if sameKind && (!client.IsNegation(negation.Text) || client.Cancels(negation.Text, earlier.Text)) {
+			if sameKind && (!catalog.IsNegation(negation.Text) || catalog.Cancels(negation.Text, earlier.Text)) {
 				earlier.exemptions = append(earlier.exemptions, negation)
 			}
 		}
@@ -53,7 +53,7 @@ func (d *document) ruleSet(settings, managed *tree.Node, old bool) (set ruleSet,
 	set = ruleSet{settings, old, map[permission.Verdict][]rule{}, map[permission.Verdict][]rule{}}
 	for _, list := range permission.Lists {
 		own, ownOK := d.rulesOf(settings, list, d.scope)
-		inherited, inheritedOK := d.rulesOf(managed, list, client.Managed)
+		inherited, inheritedOK := d.rulesOf(managed, list, catalog.Managed)
 		if !ownOK || !inheritedOK {
 			return set, false
 		}
@@ -65,39 +65,39 @@ func (d *document) ruleSet(settings, managed *tree.Node, old bool) (set ruleSet,
 // permissionRules compares the deny, ask and allow lists together, since an entry of one can make up for, or shadow, an entry of another.
 func (d *document) permissionRules() {
 	changed := slices.DeleteFunc(slices.Clone(permission.Lists), func(list permission.Verdict) bool {
-		return tree.Equal(client.RulesIn(d.before, list), client.RulesIn(d.after, list))
+		return tree.Equal(catalog.RulesIn(d.before, list), catalog.RulesIn(d.after, list))
 	})
-	if len(changed) == 0 || d.isSnippet() && d.viewBefore.Discards(client.KeyAllow) && d.viewAfter.Discards(client.KeyAllow) {
+	if len(changed) == 0 || d.isSnippet() && d.viewBefore.Discards(catalog.KeyAllow) && d.viewAfter.Discards(catalog.KeyAllow) {
 		return
 	}
 	before, beforeOK := d.ruleSet(d.before, d.managedBefore, true)
 	after, afterOK := d.ruleSet(d.after, d.managedAfter, false)
 	if !beforeOK || !afterOK {
-		d.add(looser, d.prefix+client.KeyPermissions,
-			causeOf(d.before.Get(client.KeyPermissions), d.after.Get(client.KeyPermissions)), "changes").
+		d.add(looser, d.prefix+catalog.KeyPermissions,
+			causeOf(d.before.Get(catalog.KeyPermissions), d.after.Get(catalog.KeyPermissions)), "changes").
 			Detail = "A list that has \"!\" rules is too long to be compared rule by rule."
 		return
 	}
 	for _, list := range changed {
-		key := client.RulesKey(list)
+		key := catalog.RulesKey(list)
 		from, to := d.before.Lookup(key), d.after.Lookup(key)
 		if d.scope == floorScope && list == permission.Allow && (from == nil || to == nil) {
-			d.floorKey(key, client.Lookup(key), from, to)
+			d.floorKey(key, catalog.Lookup(key), from, to)
 			continue
 		}
-		gain := client.Lookup(key).Gain()
+		gain := catalog.Lookup(key).Gain()
 		d.unmatchedRules(list, before, after, gain.Reversed())
 		d.unmatchedRules(list, after, before, gain)
 	}
 }
 
 // unmatchedRules reports, in that direction, each rule of one side's list that does something which the other side's rules do not.
-func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, direction client.Shift) {
+func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, direction catalog.Shift) {
 	counterparts := map[string]rule{}
 	for _, r := range other.own[list] {
 		counterparts[r.node.Identity()] = r // the last has the fewest exemptions
 	}
-	key, budget := d.prefix+client.RulesKey(list), maxCoverChecks
+	key, budget := d.prefix+catalog.RulesKey(list), maxCoverChecks
 	for _, r := range side.own[list] {
 		counterpart, kept := counterparts[r.node.Identity()]
 		if r.Negated || kept && len(extraExemptions(counterpart, r)) == 0 {
@@ -124,7 +124,7 @@ func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, 
 		case r.Kind == permission.Inert && direction == stricter:
 			change.Direction, change.Detail = unclassified, "This release does not know what the rule matches."
 		default:
-			change.probe = &probe{snippets: d.scope != client.Managed, calls: func() (calls []permission.Call) {
+			change.probe = &probe{snippets: d.scope != catalog.Managed, calls: func() (calls []permission.Call) {
 				for _, source := range append(exemptions, r) {
 					calls = append(calls, examples(source.Rule)...)
 				}
@@ -157,7 +157,7 @@ func extraExemptions(a, b rule) (extra []rule) {
 
 // hasRelativeRule reports whether a deny or ask rule follows the working directories.
 func hasRelativeRule(settings *tree.Node) bool {
-	rules := slices.Concat(settings.Lookup(client.KeyDeny).Strings(), settings.Lookup(client.KeyAsk).Strings())
+	rules := slices.Concat(settings.Lookup(catalog.KeyDeny).Strings(), settings.Lookup(catalog.KeyAsk).Strings())
 	return slices.ContainsFunc(rules, func(text string) bool {
 		r := permission.ParseRule(text, permission.Deny)
 		return r.Kind == permission.Path && r.Anchor == permission.AtWorkingDirectory

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -18,32 +19,32 @@ func (d *document) sandboxApproves(p *resolve.Profile) bool {
 
 // notAlsoDenied returns a document's allowed domains, less those that it denies.
 func notAlsoDenied(settings *tree.Node) *tree.Node {
-	allowed, denied := settings.Lookup(client.KeyAllowedDomains), settings.Lookup(client.KeyDeniedDomains)
-	return tree.NewList(tree.Origin{}, uncovered(allowed, denied, nil, client.CoversHost)...)
+	allowed, denied := settings.Lookup(catalog.KeyAllowedDomains), settings.Lookup(catalog.KeyDeniedDomains)
+	return tree.NewList(tree.Origin{}, uncovered(allowed, denied, nil, catalog.CoversHost)...)
 }
 
 // sandboxSystems compares the list of the only systems that have the sandbox, on those that the profile runs on.
 func (d *document) sandboxSystems(before, after *tree.Node) {
 	systems := d.systems
 	if d.scope == floorScope {
-		systems = client.Systems
+		systems = catalog.Systems
 	}
-	if slices.Contains(systems, client.Linux) && before != nil {
-		systems = append(slices.Clip(systems), client.WSL) // it counts once a policy has named it
+	if slices.Contains(systems, catalog.Linux) && before != nil {
+		systems = append(slices.Clip(systems), catalog.WSL) // it counts once a policy has named it
 	}
 	var lost, gained []string
 	for _, system := range systems {
 		has := func(list *tree.Node) bool { return list == nil || list.Find(string(system)) != nil }
 		if has(before) && !has(after) {
 			lost = append(lost, string(system))
-		} else if !has(before) && has(after) && system != client.WSL {
+		} else if !has(before) && has(after) && system != catalog.WSL {
 			gained = append(gained, string(system))
 		}
 	}
 	switchedOn := func(p *resolve.Profile) bool {
 		return d.scope == floorScope || p.View(d.system, resolve.Snippets...).Sandbox().Switch().IsTrue()
 	}
-	switch change := d.report(same, client.KeySandboxPlatforms, before, after); {
+	switch change := d.report(same, catalog.KeySandboxPlatforms, before, after); {
 	case len(lost) > 0 && switchedOn(d.pair.before):
 		change.Direction, change.Detail = looser, "The sandbox is now off on "+strings.Join(lost, " and ")+"."
 		if len(gained) > 0 {
@@ -104,8 +105,8 @@ func (d *document) sandboxSwitch() {
 	}
 	d.changes = slices.DeleteFunc(d.changes, func(change change) bool {
 		key := strings.TrimPrefix(change.Key, d.prefix)
-		configures := strings.HasPrefix(key, client.KeySandbox+".") && key != client.KeySandboxEnabled
-		if key == client.KeySandboxPlatforms {
+		configures := strings.HasPrefix(key, catalog.KeySandbox+".") && key != catalog.KeySandboxEnabled
+		if key == catalog.KeySandboxPlatforms {
 			return false
 		}
 		// What protect adds to a new sandbox is no edit of its own.
@@ -113,11 +114,11 @@ func (d *document) sandboxSwitch() {
 			return true
 		}
 		// What the old side restricted held for people who switched the sandbox on themselves.
-		restricted := d.before.Lookup(key) != nil && client.Lookup(key).Gain() != looser
-		return configures && (before.On() || change.Direction == looser && !restricted && !client.Lookup(key).RunsProgram())
+		restricted := d.before.Lookup(key) != nil && catalog.Lookup(key).Gain() != looser
+		return configures && (before.On() || change.Direction == looser && !restricted && !catalog.Lookup(key).RunsProgram())
 	})
 	if after.Approves() {
-		d.add(looser, d.prefix+client.KeySandboxApproves, is(after.Approval().Origin), "takes effect").
+		d.add(looser, d.prefix+catalog.KeySandboxApproves, is(after.Approval().Origin), "takes effect").
 			Detail = "Sandboxed commands run without a prompt."
 	}
 }

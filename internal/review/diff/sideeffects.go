@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -47,16 +48,16 @@ func (p *pair) alsoLoosens(key string, at cause, summary, why string) {
 
 func (p *pair) admittedServers(before, after *client.View) {
 	from, to := before.AllowedServers(), after.AllowedServers()
-	if lock := after.Locked(client.KeyServersLock); from != nil && to == nil && after.Written(client.KeyAllowedServers) != nil {
-		p.alsoLoosens(client.KeyServersLock, is(lock.Origin), "discards the only allowlist",
+	if lock := after.Locked(catalog.KeyServersLock); from != nil && to == nil && after.Written(catalog.KeyAllowedServers) != nil {
+		p.alsoLoosens(catalog.KeyServersLock, is(lock.Origin), "discards the only allowlist",
 			"A snippet's allowlist is discarded, and with no managed one every server is admitted.")
 	}
-	if !slices.ContainsFunc(to.Entries(), func(entry *tree.Node) bool { return client.ListedName(entry) != nil }) {
+	if !slices.ContainsFunc(to.Entries(), func(entry *tree.Node) bool { return catalog.ListedName(entry) != nil }) {
 		return
 	}
-	for _, pin := range client.ServerPins {
+	for _, pin := range catalog.ServerPins {
 		if lost := pin.In(from); lost != nil && pin.In(to) == nil {
-			p.alsoLoosens(client.KeyAllowedServers, was(lost.Origin), "has no "+pin.Kind+" left",
+			p.alsoLoosens(catalog.KeyAllowedServers, was(lost.Origin), "has no "+pin.Kind+" left",
 				"With no "+pin.Kind+" in the list, each name in it admits any "+pin.Kind+" that a person or a repository gives that name.")
 		}
 	}
@@ -65,7 +66,7 @@ func (p *pair) admittedServers(before, after *client.View) {
 func (p *pair) stoppedHooks(before, after *client.View) {
 	for _, hook := range after.DefinedHooks() {
 		obstacle := after.HookObstacle(hook)
-		if obstacle.Value == nil || obstacle.Key == client.KeyHooksOff && after.HooksOff() != nil {
+		if obstacle.Value == nil || obstacle.Key == catalog.KeyHooksOff && after.HooksOff() != nil {
 			continue // hooksSwitch reports that
 		}
 		ran := slices.ContainsFunc(before.DefinedHooks(), func(old client.ScopedHook) bool {
@@ -73,17 +74,17 @@ func (p *pair) stoppedHooks(before, after *client.View) {
 		})
 		if ran {
 			p.alsoLoosens(obstacle.Key, is(obstacle.Value.Origin), "stops a hook",
-				"The "+hook.Event+" hook "+secret.Show(client.KeyHooks, hook.Node)+" no longer works, and may have been a control.")
+				"The "+hook.Event+" hook "+secret.Show(catalog.KeyHooks, hook.Node)+" no longer works, and may have been a control.")
 		}
 	}
 }
 
 // sandboxUnpinned reports a sandbox that was held off. That counts only where people cannot write allow rules of their own anyway.
 func (p *pair) sandboxUnpinned(before, after *client.View) {
-	pin := before.Managed().Lookup(client.KeySandboxEnabled)
+	pin := before.Managed().Lookup(catalog.KeySandboxEnabled)
 	if pin.IsFalse() && !before.Sandbox().PersonCanApproveAll() && after.Sandbox().PersonCanApproveAll() &&
-		after.Discards(client.KeyAllow) {
-		p.alsoLoosens(client.KeySandboxEnabled, was(pin.Origin), "is no longer held at false",
-			"A person's own settings can now have the sandbox approve every command. Set "+client.KeySandboxApproves+" to false.")
+		after.Discards(catalog.KeyAllow) {
+		p.alsoLoosens(catalog.KeySandboxEnabled, was(pin.Origin), "is no longer held at false",
+			"A person's own settings can now have the sandbox approve every command. Set "+catalog.KeySandboxApproves+" to false.")
 	}
 }

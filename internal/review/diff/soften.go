@@ -3,7 +3,7 @@ package diff
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
@@ -13,7 +13,7 @@ func (d *document) joinedRules(side ruleSet, list permission.Verdict) []*permiss
 	if side.old {
 		profile = d.pair.before
 	}
-	return d.rules.Append(nil, client.RulesIn(profile.Joined(), list), list, client.Managed)
+	return d.rules.Append(nil, catalog.RulesIn(profile.Joined(), list), list, catalog.Managed)
 }
 
 // softening rewrites the change of an ask rule that beats a deny rule on both sides, and reports whether it is one.
@@ -32,7 +32,7 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 			change.Direction = mixed
 		}
 		change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() + "."
-		change.probe = &probe{snippets: d.scope != client.Managed || !managed, calls: func() []permission.Call {
+		change.probe = &probe{snippets: d.scope != catalog.Managed || !managed, calls: func() []permission.Call {
 			return append(examples(ask.Rule), softened.Call)
 		}}
 		return true
@@ -52,7 +52,7 @@ func (d *document) softeningBehindWrapper(change *change, ask rule, side ruleSet
 		}
 		direction := change.Direction.Reversed()
 		for _, snippets := range []bool{false, true} {
-			if d.policies(snippets).first([]permission.Call{call}, []client.Mode{client.Default}, direction) != nil {
+			if d.policies(snippets).first([]permission.Call{call}, []catalog.Mode{catalog.Default}, direction) != nil {
 				change.Direction = mixed
 				change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() +
 					". End it with \" *\" to keep the denial."

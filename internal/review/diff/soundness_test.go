@@ -12,6 +12,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
@@ -162,7 +163,7 @@ func profileIn(policy string) *resolve.Profile {
 }
 
 func policyOf(p *resolve.Profile, snippets bool) *permission.Policy {
-	return permission.New(permission.ExamplePlace, p.View(client.Linux, resolve.SnippetsIf(snippets)...))
+	return permission.New(permission.ExamplePlace, p.View(catalog.Linux, resolve.SnippetsIf(snippets)...))
 }
 
 func TestDiffIsSound(t *testing.T) {
@@ -265,10 +266,10 @@ func loosenedServers(before, after *client.View) string {
 					has := func(list *tree.Node, test func(*tree.Node) bool) bool {
 						return slices.ContainsFunc(list.Entries(), test)
 					}
-					named := func(entry *tree.Node) bool { return client.ListedName(entry).Str() == name }
+					named := func(entry *tree.Node) bool { return catalog.ListedName(entry).Str() == name }
 					pins := func(entry *tree.Node) bool { return entry.Get(field) != nil }
 					allowed := v.AllowedServers()
-					return !has(v.Written(client.KeyDeniedServers), named) &&
+					return !has(v.Written(catalog.KeyDeniedServers), named) &&
 						(allowed == nil || has(allowed, pins) && listed || !has(allowed, pins) && has(allowed, named))
 				}
 				if admits(after) && !admits(before) {
@@ -291,8 +292,8 @@ func checkWitnesses(t *rapid.T, c compiler.Comparison, from, to *resolve.Profile
 		if err != nil {
 			t.Fatal(err)
 		}
-		was := policyOf(from, w.With != nil).Decide(call, client.Mode(w.Mode)).Verdict
-		is := policyOf(to, w.With != nil).Decide(call, client.Mode(w.Mode)).Verdict
+		was := policyOf(from, w.With != nil).Decide(call, catalog.Mode(w.Mode)).Verdict
+		is := policyOf(to, w.With != nil).Decide(call, catalog.Mode(w.Mode)).Verdict
 		if string(was) != w.Before || string(is) != w.After || was == is ||
 			is.Freedom() < was.Freedom() != (change.Direction == compiler.Stricter) {
 			printed, _ := json.Marshal(change)

@@ -1,40 +1,40 @@
 package diff
 
 import (
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // comparedTogether reports whether a key is left to permissionRules or modes, which look at several keys at once.
 func (d *document) comparedTogether(key string, before, after *tree.Node) bool {
 	switch key {
-	case client.KeyAllow, client.KeyAsk, client.KeyDeny:
+	case catalog.KeyAllow, catalog.KeyAsk, catalog.KeyDeny:
 		return tree.Are(tree.List, before, after)
-	case client.KeyAutoLock, client.KeyTopAutoLock:
-		return (before == nil || before.Str() == client.Disable) && (after == nil || after.Str() == client.Disable)
-	case client.KeyDefaultMode:
+	case catalog.KeyAutoLock, catalog.KeyTopAutoLock:
+		return (before == nil || before.Str() == catalog.Disable) && (after == nil || after.Str() == catalog.Disable)
+	case catalog.KeyDefaultMode:
 		return d.scope != floorScope
 	}
 	return false
 }
 
 // special compares the keys whose meaning the catalog's direction does not tell, and reports whether this is one.
-func (d *document) special(key string, entry *client.Entry, before, after *tree.Node) bool {
+func (d *document) special(key string, entry *catalog.Entry, before, after *tree.Node) bool {
 	if d.scope == floorScope && (before == nil || after == nil) {
 		return false
 	}
 	switch {
-	case key == client.KeyHooks && tree.Are(tree.Object, before, after):
+	case key == catalog.KeyHooks && tree.Are(tree.Object, before, after):
 		tree.EachChangedField(before, after, d.hooks)
-	case key == client.KeyHooksOff && tree.Are(tree.Bool, before, after):
+	case key == catalog.KeyHooksOff && tree.Are(tree.Bool, before, after):
 		d.hooksSwitch(before, after)
-	case key == client.KeyRulesLock && after.IsTrue() && d.scope == client.Managed:
+	case key == catalog.KeyRulesLock && after.IsTrue() && d.scope == catalog.Managed:
 		d.report(mixed, key, before, after).Detail = "People's own allow rules are discarded, and so are their own deny and ask rules."
-	case key == client.KeyManagedServers && tree.Are(tree.Object, before, after):
+	case key == catalog.KeyManagedServers && tree.Are(tree.Object, before, after):
 		d.servers(d.prefix+key, before, after, false)
-	case key == client.KeySandboxPlatforms && tree.Are(tree.List, before, after):
+	case key == catalog.KeySandboxPlatforms && tree.Are(tree.List, before, after):
 		d.sandboxSystems(before, after)
-	case key == client.KeyPluginsOnly:
+	case key == catalog.KeyPluginsOnly:
 		d.list(listChange{key: d.prefix + key, before: spelledOut(before, entry), after: spelledOut(after, entry), gain: entry.Gain()})
 	default:
 		return tree.Are(tree.List, before, after) && d.specialList(key, entry, before, after)
@@ -43,8 +43,8 @@ func (d *document) special(key string, entry *client.Entry, before, after *tree.
 }
 
 // specialList is special for lists. In some, what looks like a tightening also loosens something else.
-func (d *document) specialList(key string, entry *client.Entry, before, after *tree.Node) bool {
-	compareAndDoubt := func(direction client.Shift, doubtful func(entry *tree.Node) bool, why string) {
+func (d *document) specialList(key string, entry *catalog.Entry, before, after *tree.Node) bool {
+	compareAndDoubt := func(direction catalog.Shift, doubtful func(entry *tree.Node) bool, why string) {
 		first := len(d.changes)
 		d.listValue(key, entry, before, after)
 		for i := first; i < len(d.changes); i++ {
@@ -55,16 +55,16 @@ func (d *document) specialList(key string, entry *client.Entry, before, after *t
 	}
 	every := func(*tree.Node) bool { return true }
 	switch inForce := d.scope != floorScope; {
-	case key == client.KeyDirectories && inForce && hasRelativeRule(d.pair.after.Joined()):
+	case key == catalog.KeyDirectories && inForce && hasRelativeRule(d.pair.after.Joined()):
 		compareAndDoubt(mixed, every, "Relative deny and ask rules stop holding there, and auto, plan and bypass modes read anywhere.")
-	case key == client.KeyExcludedCommands && inForce && d.sandboxApproves(d.pair.after):
+	case key == catalog.KeyExcludedCommands && inForce && d.sandboxApproves(d.pair.after):
 		compareAndDoubt(mixed, every, "The command is confined now, and so runs without a prompt.")
-	case entry.Is(client.ListsCredentials):
-		compareAndDoubt(unclassified, client.MasksCredential,
+	case entry.Is(catalog.ListsCredentials):
+		compareAndDoubt(unclassified, catalog.MasksCredential,
 			"A masked credential is hidden from commands, and sent to the hosts that its entry names.")
-	case key == client.KeyAllowedDomains:
+	case key == catalog.KeyAllowedDomains:
 		d.listValue(key, entry, notAlsoDenied(d.before), notAlsoDenied(d.after))
-	case entry.Is(client.HasBuiltIns):
+	case entry.Is(catalog.HasBuiltIns):
 		from, to := withBuiltIns(before, after, d.managedBefore.Lookup(key)), withBuiltIns(after, before, d.managedAfter.Lookup(key))
 		first := len(d.changes)
 		d.listValue(key, entry, from, to)
@@ -82,14 +82,14 @@ func (d *document) specialList(key string, entry *client.Entry, before, after *t
 // one about the environment can be what makes the model careful. Only the loss of an allowance is plainly stricter.
 func doubtProse(key string, found changes) {
 	for i := range found {
-		if change := &found[i]; change.Direction == stricter && change.entry.Str() != client.Defaults && key != client.KeyAutoAllow {
+		if change := &found[i]; change.Direction == stricter && change.entry.Str() != catalog.Defaults && key != catalog.KeyAutoAllow {
 			change.Direction, change.Detail = unclassified, "A model reads this prose, and it can loosen as well as tighten."
 		}
 	}
 }
 
 // spelledOut turns true into the list of all a key's choices.
-func spelledOut(value *tree.Node, entry *client.Entry) *tree.Node {
+func spelledOut(value *tree.Node, entry *catalog.Entry) *tree.Node {
 	if !value.IsTrue() {
 		return value
 	}
@@ -104,5 +104,5 @@ func withBuiltIns(list, otherSide, managed *tree.Node) *tree.Node {
 	if list == nil {
 		list = otherSide
 	}
-	return tree.NewStrings(list.Origin, client.Defaults)
+	return tree.NewStrings(list.Origin, catalog.Defaults)
 }

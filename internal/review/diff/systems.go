@@ -3,15 +3,15 @@ package diff
 import (
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // on returns the pair of the two profiles' forms for a system, or for all at once.
-func (f *fleets) on(system client.System, before, after *resolve.Profile) *pair {
-	p := &pair{fleets: f, before: before.On(system), after: after.On(system), system: system, systems: []client.System{system}}
-	if system == client.AnySystem {
+func (f *fleets) on(system catalog.System, before, after *resolve.Profile) *pair {
+	p := &pair{fleets: f, before: before.On(system), after: after.On(system), system: system, systems: []catalog.System{system}}
+	if system == catalog.AnySystem {
 		p.system, p.systems = findSystem(before, after), after.Systems()
 	}
 	return p
@@ -20,8 +20,8 @@ func (f *fleets) on(system client.System, before, after *resolve.Profile) *pair 
 // compareSystems compares a profile on each system that it now has, unless both sides are the same on all of them.
 // A change is given once, and names its systems unless all have it.
 func (f *fleets) compareSystems(before, after *resolve.Profile, more ...func(*pair)) (folded changes) {
-	systems := []client.System{client.AnySystem}
-	if before.System != client.AnySystem || after.System != client.AnySystem {
+	systems := []catalog.System{catalog.AnySystem}
+	if before.System != catalog.AnySystem || after.System != catalog.AnySystem {
 		systems = after.TargetSystems()
 	}
 	index, names := map[changeID]int{}, [][]string{}
@@ -58,10 +58,10 @@ func (f *fleets) compareSystems(before, after *resolve.Profile, more ...func(*pa
 }
 
 // findSystem returns the one of the profile's systems on which to ask about verdicts: one that has the sandbox, if any has.
-func findSystem(before, after *resolve.Profile) client.System {
+func findSystem(before, after *resolve.Profile) catalog.System {
 	systems := after.Systems()
 	for _, side := range []*resolve.Profile{after, before} {
-		listed := side.Joined().Lookup(client.KeySandboxPlatforms)
+		listed := side.Joined().Lookup(catalog.KeySandboxPlatforms)
 		for _, system := range systems {
 			if listed.Find(string(system)) != nil {
 				return system

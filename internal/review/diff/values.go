@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // value compares one key of a document by what the catalog says about it.
-func (d *document) value(key string, entry *client.Entry, before, after *tree.Node) {
+func (d *document) value(key string, entry *catalog.Entry, before, after *tree.Node) {
 	if d.neutralValue(key, before, after) || d.comparedTogether(key, before, after) ||
 		d.pin(key, entry, before, after) || d.special(key, entry, before, after) {
 		return
 	}
-	bareSwitch := entry.Is(client.OnWhenEmpty) && len(before.Members())+len(after.Members()) == 0
+	bareSwitch := entry.Is(catalog.OnWhenEmpty) && len(before.Members())+len(after.Members()) == 0
 	switch {
 	case tree.Are(tree.Object, before, after) && entry.Closed() && !entry.RunsProgram() && !bareSwitch:
 		tree.EachChangedField(before, after, func(name string, before, after *tree.Node) {
@@ -30,9 +30,9 @@ func (d *document) value(key string, entry *client.Entry, before, after *tree.No
 		d.listValue(key, entry, before, after)
 	case entry.Ordered():
 		d.ordered(key, entry, before, after)
-	case entry.Has(client.Present), entry.Has(client.Minimum):
+	case entry.Has(catalog.Present), entry.Has(catalog.Minimum):
 		counted := after
-		if entry.Has(client.Minimum) && !entry.TakesEffect(after) {
+		if entry.Has(catalog.Minimum) && !entry.TakesEffect(after) {
 			counted = nil // the client ignores it
 		}
 		d.report(entry.Compare(d.scope, before, counted), key, before, after)
@@ -41,17 +41,17 @@ func (d *document) value(key string, entry *client.Entry, before, after *tree.No
 	}
 }
 
-func (d *document) report(direction client.Shift, key string, before, after *tree.Node) *change {
+func (d *document) report(direction catalog.Shift, key string, before, after *tree.Node) *change {
 	change := d.replaced(direction, d.prefix+key, before, after)
-	if d.scope == client.Managed {
+	if d.scope == catalog.Managed {
 		change.probe = switchProbe(key)
 	}
 	return change
 }
 
-func (d *document) unknown(key string, entry *client.Entry, before, after *tree.Node) {
+func (d *document) unknown(key string, entry *catalog.Entry, before, after *tree.Node) {
 	change := d.report(unclassified, key, before, after)
-	if name, isEnv := strings.CutPrefix(key, client.EnvKey("")); isEnv && client.SteersClient(name) {
+	if name, isEnv := strings.CutPrefix(key, catalog.EnvKey("")); isEnv && catalog.SteersClient(name) {
 		change.Detail = "This variable steers the client or its shell."
 	} else if entry == nil {
 		change.Detail = "This release does not know the key."
@@ -66,15 +66,15 @@ func (d *document) overridden(key string, before, after *tree.Node) bool {
 
 // program compares a key that runs a program or loads a plugin. Taking one away is not plainly
 // stricter, since the program may have been a control.
-func (d *document) program(key string, entry *client.Entry, before, after *tree.Node) {
-	isEmpty := func(n *tree.Node) bool { return n == nil || n.IsEmpty() || client.IsBlank(n) }
+func (d *document) program(key string, entry *catalog.Entry, before, after *tree.Node) {
+	isEmpty := func(n *tree.Node) bool { return n == nil || n.IsEmpty() || catalog.IsBlank(n) }
 	switch {
 	case isEmpty(before) && isEmpty(after), d.neutralProgram(key, before, after):
 		return
-	case (entry.Is(client.SwitchesPlugins) || entry.Has(client.Grants)) && (after == nil || after.Is(tree.Object)):
+	case (entry.Is(catalog.SwitchesPlugins) || entry.Has(catalog.Grants)) && (after == nil || after.Is(tree.Object)):
 		tree.EachChangedField(before, after, func(name string, before, after *tree.Node) {
 			direction := looser
-			if after == nil && entry.Has(client.Grants) {
+			if after == nil && entry.Has(catalog.Grants) {
 				direction = stricter
 			} else if after == nil && !before.IsFalse() || after.IsFalse() {
 				direction = unclassified
@@ -88,32 +88,32 @@ func (d *document) program(key string, entry *client.Entry, before, after *tree.
 	}
 }
 
-func (d *document) listValue(key string, entry *client.Entry, before, after *tree.Node) {
+func (d *document) listValue(key string, entry *catalog.Entry, before, after *tree.Node) {
 	l := listChange{
 		key: d.prefix + key, before: before, after: after, covers: d.covering(key, entry), gain: entry.Gain(),
 		alsoBefore: d.managedBefore.Lookup(key), alsoAfter: d.managedAfter.Lookup(key),
 	}
 	// A snippet's allowlist only adds to a managed one.
-	limitsByItself := entry.Has(client.Allowlist) && l.alsoBefore == nil && l.alsoAfter == nil
+	limitsByItself := entry.Has(catalog.Allowlist) && l.alsoBefore == nil && l.alsoAfter == nil
 	switch {
-	case limitsByItself, entry.Is(client.Alternatives):
+	case limitsByItself, entry.Is(catalog.Alternatives):
 		d.allowlist(l)
-	case l.gain == unclassified && (entry.Has(client.Sequence) || before == nil || after == nil):
+	case l.gain == unclassified && (entry.Has(catalog.Sequence) || before == nil || after == nil):
 		d.unknown(key, entry, before, after)
 	default:
 		d.list(l)
 	}
 }
 
-func (d *document) covering(key string, entry *client.Entry) client.Covering {
+func (d *document) covering(key string, entry *catalog.Entry) catalog.Covering {
 	// Between two denied paths, one inside the other, an allowed one may lie.
-	if key == client.KeyDenyRead && (d.viewBefore.Sandbox().ReopensPaths() || d.viewAfter.Sandbox().ReopensPaths()) {
+	if key == catalog.KeyDenyRead && (d.viewBefore.Sandbox().ReopensPaths() || d.viewAfter.Sandbox().ReopensPaths()) {
 		return nil
 	}
 	return entry.Covering()
 }
 
-func (d *document) ordered(key string, entry *client.Entry, before, after *tree.Node) {
+func (d *document) ordered(key string, entry *catalog.Entry, before, after *tree.Node) {
 	direction := entry.Compare(d.scope, before, after)
 	if direction == unclassified {
 		d.unknown(key, entry, before, after)

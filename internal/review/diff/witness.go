@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -36,7 +36,7 @@ type policies struct {
 	shared        *permission.Cache
 }
 
-func policyOf(p *resolve.Profile, system client.System, snippets bool) *permission.Policy {
+func policyOf(p *resolve.Profile, system catalog.System, snippets bool) *permission.Policy {
 	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(system, resolve.SnippetsIf(snippets)...))
 }
 
@@ -45,7 +45,7 @@ func (p *pair) policies(snippets bool) policies {
 }
 
 // moves yields the calls whose verdict moves in that direction, mode by mode. For mixed it may move either way.
-func (p policies) moves(calls []permission.Call, modes []client.Mode, direction client.Shift) iter.Seq[*Witness] {
+func (p policies) moves(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) iter.Seq[*Witness] {
 	return func(yield func(*Witness) bool) {
 		requests := make([][2]*permission.Request, len(calls))
 		for _, mode := range modes {
@@ -54,7 +54,7 @@ func (p policies) moves(calls []permission.Call, modes []client.Mode, direction 
 					requests[i] = [2]*permission.Request{p.shared.Request(p.before, call), p.shared.Request(p.after, call)}
 				}
 				before, after := requests[i][0].In(mode).Verdict, requests[i][1].In(mode).Verdict
-				moved := client.ShiftOf(before.Freedom() - after.Freedom())
+				moved := catalog.ShiftOf(before.Freedom() - after.Freedom())
 				known := before != permission.Unknown && after != permission.Unknown
 				if known && moved != same && (moved == direction || direction == mixed) &&
 					!yield(&Witness{Call: call, Mode: mode, Before: before, After: after}) {
@@ -66,7 +66,7 @@ func (p policies) moves(calls []permission.Call, modes []client.Mode, direction 
 }
 
 // first returns the first of the moves, or nil.
-func (p policies) first(calls []permission.Call, modes []client.Mode, direction client.Shift) *Witness {
+func (p policies) first(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) *Witness {
 	for w := range p.moves(calls, modes, direction) {
 		return w
 	}
@@ -74,7 +74,7 @@ func (p policies) first(calls []permission.Call, modes []client.Mode, direction 
 }
 
 // search returns the first move of a tightening, and the loosest of a loosening, or nil.
-func (p policies) search(calls []permission.Call, modes []client.Mode, direction client.Shift) (best *Witness) {
+func (p policies) search(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) (best *Witness) {
 	if direction != looser {
 		return p.first(calls, modes, direction)
 	}
@@ -94,14 +94,14 @@ func (p policies) search(calls []permission.Call, modes []client.Mode, direction
 }
 
 // modesByUse puts the modes that people work in before the others.
-var modesByUse = []client.Mode{client.Default, client.AcceptEdits, client.Auto, client.Plan, client.DontAsk, client.Bypass}
+var modesByUse = []catalog.Mode{catalog.Default, catalog.AcceptEdits, catalog.Auto, catalog.Plan, catalog.DontAsk, catalog.Bypass}
 
 // modes returns the modes to try: those that both policies permit, the one that sessions start in first.
-func (p policies) modes(probe *probe) (modes []client.Mode) {
+func (p policies) modes(probe *probe) (modes []catalog.Mode) {
 	if probe.mode != "" {
-		return []client.Mode{probe.mode}
+		return []catalog.Mode{probe.mode}
 	}
-	for _, mode := range append([]client.Mode{p.after.StartingMode("")}, modesByUse...) {
+	for _, mode := range append([]catalog.Mode{p.after.StartingMode("")}, modesByUse...) {
 		if p.before.Permits(mode) && p.after.Permits(mode) && !slices.Contains(modes, mode) {
 			modes = append(modes, mode)
 		}
@@ -113,7 +113,7 @@ func (p policies) modes(probe *probe) (modes []client.Mode) {
 type changeID struct {
 	cause        Cause
 	key, summary string
-	direction    client.Shift
+	direction    catalog.Shift
 }
 
 func (c *change) id() changeID { return changeID{c.Cause, c.Key, c.Summary, c.Direction} }
@@ -163,7 +163,7 @@ func (f *fleets) findWitnesses(names []string, found []changes) {
 // setWitnesses tries the proven calls first. If it is given any, it passes over a change that has none.
 func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
 	type setting struct {
-		system   client.System
+		system   catalog.System
 		snippets bool
 	}
 	built := map[setting]policies{}
@@ -193,7 +193,7 @@ func (p policies) witness(change *change, known []*Witness) *Witness {
 		proven[i] = old.Call
 	}
 	if len(known) == 1 && slices.Contains(modes, known[0].Mode) {
-		w := p.first(proven, []client.Mode{known[0].Mode}, direction)
+		w := p.first(proven, []catalog.Mode{known[0].Mode}, direction)
 		if w != nil && w.Before == known[0].Before && w.After == known[0].After {
 			return w
 		}

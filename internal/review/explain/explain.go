@@ -4,7 +4,7 @@ package explain
 import (
 	"fmt"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -14,7 +14,7 @@ import (
 type Explanation struct {
 	// Verdict, Mode and Part are those of a call's Decision.
 	Verdict permission.Verdict
-	Mode    client.Mode
+	Mode    catalog.Mode
 	Part    string
 	// Reasons start with the deciding one.
 	Reasons     []Reason
@@ -46,7 +46,7 @@ func (e *Explanation) add(kind string, at *tree.Node, rule *permission.Rule, for
 }
 
 // Call explains what a policy does with a call.
-func Call(policy *permission.Policy, call permission.Call, mode client.Mode) Explanation {
+func Call(policy *permission.Policy, call permission.Call, mode catalog.Mode) Explanation {
 	d := policy.Decide(call, mode)
 	e := Explanation{Verdict: d.Verdict, Mode: d.Mode, Part: secret.Mask(d.Part)}
 	e.add("decides", d.Node, d.Rule, "%s", d)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -13,7 +14,7 @@ import (
 // Key explains where each value at or below a dotted key came from. The error is for a key that does not exist.
 func Key(stack client.Stack, key string) (Explanation, error) {
 	var e Explanation
-	entry := client.Lookup(key)
+	entry := catalog.Lookup(key)
 	var read client.Stack
 	for _, layer := range stack {
 		if entry.ReadIn(layer.Scope) {
@@ -24,7 +25,7 @@ func Key(stack client.Stack, key string) (Explanation, error) {
 	case value != nil:
 		e.value(key, value)
 	case entry == nil:
-		parent, names := client.Root(), strings.Split(key, ".")
+		parent, names := catalog.Root(), strings.Split(key, ".")
 		for len(names) > 1 && parent.Child(names[0]) != nil {
 			parent, names = parent.Child(names[0]), names[1:]
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
@@ -26,14 +26,14 @@ type need struct {
 	programs    []string
 	subcommands []string // if there are none, any use counts
 	kind, what  string
-	unless      []string      // the options and variables that may send the program elsewhere
-	system      client.System // if it holds on only one
+	unless      []string       // the options and variables that may send the program elsewhere
+	system      catalog.System // if it holds on only one
 }
 
 var needs = func() (all []need) {
 	for _, cell := range tsv.BelowHeader(needsTable) {
 		all = append(all, need{
-			strings.Fields(cell[0]), strings.Fields(cell[1]), cell[2], cell[3], strings.Fields(cell[4]), client.System(cell[5]),
+			strings.Fields(cell[0]), strings.Fields(cell[1]), cell[2], cell[3], strings.Fields(cell[4]), catalog.System(cell[5]),
 		})
 	}
 	return all
@@ -43,8 +43,8 @@ var needs = func() (all []need) {
 var onlyPrints = []string{"--help", "-h", "help", "--version", "version"}
 
 // holds reports whether a command has the need. isSet tells whether a variable may be set for it.
-func (n need) holds(words []string, system client.System, isSet func(variable string) bool) bool {
-	if len(words) < 2 || !slices.Contains(n.programs, path.Base(words[0])) || n.system != client.AnySystem && n.system != system {
+func (n need) holds(words []string, system catalog.System, isSet func(variable string) bool) bool {
+	if len(words) < 2 || !slices.Contains(n.programs, path.Base(words[0])) || n.system != catalog.AnySystem && n.system != system {
 		return false
 	}
 	redirected := slices.ContainsFunc(slices.Concat(n.unless, onlyPrints), func(name string) bool {

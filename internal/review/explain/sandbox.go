@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -19,7 +20,7 @@ import (
 type obstacles struct {
 	*permission.Policy
 	variables []string
-	mode      client.Mode
+	mode      catalog.Mode
 	found     []obstacle
 }
 
@@ -86,7 +87,7 @@ func (o *obstacles) command(c permission.Confined) {
 		}
 	}
 	for _, n := range needs {
-		if n.holds(c.Words, cmp.Or(o.System(), client.Linux), o.isSet) {
+		if n.holds(c.Words, cmp.Or(o.System(), catalog.Linux), o.isSet) {
 			o.need(n, path.Base(c.Words[0]), c.Words[1:])
 		}
 	}
@@ -137,7 +138,7 @@ func (o *obstacles) connect(address string) {
 	list := cmp.Or(o.Sandbox().Reach().Listed, o.Sandbox().Switch())
 	switch o.Sandbox().Connection(net.JoinHostPort(host, cmp.Or(target.Port(), defaultPorts[target.Scheme])), o.mode) {
 	case client.Refused:
-		o.note(cmp.Or(o.Written(client.KeyDeniedDomains), list), "the sandbox will break it: %s is a denied host", host)
+		o.note(cmp.Or(o.Written(catalog.KeyDeniedDomains), list), "the sandbox will break it: %s is a denied host", host)
 	case client.Unlisted:
 		o.note(list, "the sandbox will break it: %s is not among the allowed hosts, and nobody can approve another", host)
 	case client.NeedsApproval:

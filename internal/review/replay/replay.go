@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -30,7 +30,7 @@ const (
 type Recording struct {
 	usage.Source
 	Profiles []string
-	Mode     client.Mode
+	Mode     catalog.Mode
 	// each, if set, sees every call that is read, even one that cannot be judged.
 	each func(usage.Call)
 }
@@ -135,13 +135,13 @@ func (t trial) hash(seed maphash.Seed) uint64 {
 type question struct {
 	call  permission.Call
 	place permission.Place
-	mode  client.Mode
+	mode  catalog.Mode
 }
 
 func (t trial) question() (q question, _ problem) {
 	var err error
 	if t.mode != "" {
-		if q.mode, err = client.ParseMode(t.mode); err != nil {
+		if q.mode, err = catalog.ParseMode(t.mode); err != nil {
 			return q, "the record's mode is not one of the client's"
 		}
 	}
@@ -155,7 +155,7 @@ func (t trial) question() (q question, _ problem) {
 	}
 	input := slices.Clone(t.input)
 	for i, f := range input {
-		if strings.HasSuffix(f.Name, "path") && t.system == string(client.Windows) {
+		if strings.HasSuffix(f.Name, "path") && t.system == string(catalog.Windows) {
 			input[i].Value = t.path(f.Value)
 		}
 	}
@@ -179,7 +179,7 @@ func (t trial) path(written string) string {
 	if hasDrive {
 		written = "/" + strings.ToLower(written[:1]) + written[2:]
 	}
-	if hasDrive || t.system == string(client.Windows) {
+	if hasDrive || t.system == string(catalog.Windows) {
 		written = strings.ReplaceAll(written, `\`, "/")
 	}
 	return path.Clean(written)

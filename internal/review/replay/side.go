@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
@@ -45,8 +45,8 @@ func newSide(fleet *resolve.Fleet, r *Recording) *side {
 		}
 		s.names = append(s.names, p.Name)
 		for _, form := range p.Forms() {
-			denies := fleet.Rules.Append(nil, client.RulesIn(form.Managed, permission.Deny), permission.Deny, client.Managed)
-			for _, rule := range fleet.Rules.Append(denies, client.RulesIn(form.Managed, permission.Ask), permission.Ask, client.Managed) {
+			denies := fleet.Rules.Append(nil, catalog.RulesIn(form.Managed, permission.Deny), permission.Deny, catalog.Managed)
+			for _, rule := range fleet.Rules.Append(denies, catalog.RulesIn(form.Managed, permission.Ask), permission.Ask, catalog.Managed) {
 				if name := rule.Parameter(); name != "" && !slices.Contains(r.Also, name) {
 					r.Also = append(slices.Clip(r.Also), name)
 				}
@@ -62,13 +62,13 @@ func (s *side) seat(profile, system string) *seat {
 	defer s.mu.Unlock()
 	key := [2]string{profile, system}
 	if s.seats[key] == nil {
-		s.seats[key] = s.newSeat(profile, client.System(system))
+		s.seats[key] = s.newSeat(profile, catalog.System(system))
 	}
 	return s.seats[key]
 }
 
 // newSeat judges a record that names no system on the profile's first.
-func (s *side) newSeat(name string, system client.System) *seat {
+func (s *side) newSeat(name string, system catalog.System) *seat {
 	if plain := s.fleet.Fold(s.names); name == "" && len(plain) == 1 {
 		name = plain[0]
 	}
@@ -78,7 +78,7 @@ func (s *side) newSeat(name string, system client.System) *seat {
 		return &seat{problem: noProfile}
 	case p == nil:
 		return &seat{problem: problem(fmt.Sprintf("the policy has no concrete profile %.60q", name))}
-	case !slices.Contains(client.Systems, system):
+	case !slices.Contains(catalog.Systems, system):
 		system = p.System
 	}
 	made := &seat{name: p.Name}

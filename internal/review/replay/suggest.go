@@ -8,6 +8,7 @@ import (
 	"unique"
 
 	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -139,7 +140,7 @@ func parse(rule string) *permission.Rule { return permission.ParseRule(rule, per
 // rejections are what people turned down: simple commands by their tool and program, and for other calls the rule that would approve them.
 type rejections map[string]map[string]bool
 
-var noRules = permission.New(permission.ExamplePlace, client.NewView(client.AnySystem, nil, nil))
+var noRules = permission.New(permission.ExamplePlace, client.NewView(catalog.AnySystem, nil, nil))
 
 func (r rejections) add(t trial) {
 	q, fault := t.question()

@@ -1,0 +1,49 @@
+// Package catalog holds the measured facts about the client's settings: the tables in data/, and the code that reads them.
+// It describes one key, variable or document. What a stack of documents does together is for package client to say.
+package catalog
+
+import (
+	"embed"
+	"regexp"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
+)
+
+//go:embed data
+var dataFiles embed.FS
+
+func readData(name string) string {
+	data, err := dataFiles.ReadFile("data/" + name)
+	if err != nil {
+		panic(err) // the file is embedded
+	}
+	return string(data)
+}
+
+func readTable(name string) [][]string { return tsv.BelowHeader(readData(name)) }
+
+func split(cell, separator string) []string {
+	if cell == "" {
+		return nil
+	}
+	return strings.Split(cell, separator)
+}
+
+// Version is the release that every fact here was measured on, and that the targets are tested with.
+const Version = "2.1.358"
+
+var versionPattern = regexp.MustCompile(`^\d+\.\d+\.\d+`)
+
+// IsVersion reports whether the client takes the text as a version. It silently ignores "3.0" and ranges.
+func IsVersion(text string) bool { return versionPattern.MatchString(text) && semver.IsValid("v"+text) }
+
+// CompareVersions orders two client versions.
+func CompareVersions(a, b string) int { return semver.Compare("v"+a, "v"+b) }
+
+// NewerThan reports whether the key is known to have come after that release.
+func (e *Entry) NewerThan(version string) bool {
+	return e.Since != "" && !strings.HasPrefix(e.Since, "<=") && CompareVersions(e.Since, version) > 0
+}

@@ -1,0 +1,76 @@
+package catalog
+
+import (
+	"path"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// Covering reports whether one entry of a list does all that another does.
+type Covering func(wide, narrow *tree.Node) bool
+
+// Covering returns the test for the key's entries, or nil if only an equal entry covers another.
+func (e *Entry) Covering() Covering {
+	switch {
+	case e.Is(ListsHosts):
+		return CoversHost
+	case e.Is(ListsPaths):
+		return CoversPath
+	case e.Is(ListsCredentials):
+		return coversCredential
+	}
+	return nil
+}
+
+// CoversHost is the Covering of host patterns.
+func CoversHost(wide, narrow *tree.Node) bool {
+	return wide.Is(tree.String) && narrow.Is(tree.String) && HostCovers(wide.Text, narrow.Text)
+}
+
+// CoversPath is the Covering of the sandbox's paths. It is sure only of a plain path, with no "..".
+func CoversPath(wide, narrow *tree.Node) bool {
+	outer, inner := wide.Str(), narrow.Str()
+	if outer == "" || inner == "" || pattern.HasWildcard(outer) || strings.Contains(outer+" "+inner, "..") {
+		return false
+	}
+	outer, inner = path.Clean(outer), path.Clean(inner)
+	return outer == "/" || pattern.Within(inner, outer)
+}
+
+// coversCredential knows that denying a file or a variable does all that masking it does.
+func coversCredential(wide, narrow *tree.Node) bool {
+	sameVariable := wide.Get("name") != nil && tree.Equal(wide.Get("name"), narrow.Get("name"))
+	return wide.Get("mode").Str() == "deny" && (sameVariable || CoversPath(wide.Get("path"), narrow.Get("path")))
+}
+
+var neutralTopics = sync.OnceValue(func() map[string]string {
+	topics := map[string]string{}
+	for _, cell := range readTable("neutral-keys.tsv") {
+		for key := range strings.FieldsSeq(cell[1]) {
+			topics[key] = cell[0]
+		}
+	}
+	return topics
+})
+
+// NeutralTopic returns what a dotted key is about if it has no bearing on safety, and otherwise "". No value of
+// such a key, or of one below it, changes a verdict, what the sandbox confines or which programs run.
+func NeutralTopic(key string) string {
+	for ; key != ""; key = key[:max(0, strings.LastIndexByte(key, '.'))] {
+		if topic := neutralTopics()[key]; topic != "" {
+			return topic
+		}
+	}
+	return ""
+}
+
+// Neutral reports whether the key has no bearing on safety. Single variables of env have none; NeutralTopic knows those.
+func (e *Entry) Neutral() bool {
+	return e != nil && NeutralTopic(strings.ReplaceAll(e.Path, "[]", "")) != ""
+}
+
+// ShowsStatus reports whether the key's command only supplies text for the display.
+func ShowsStatus(key string) bool { return key == "statusLine" || key == "subagentStatusLine" }

@@ -1,0 +1,65 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// GuardHoldsSince is the oldest client seen both to honour onFailure and to run managed hooks under --bare.
+const GuardHoldsSince = "2.1.316"
+
+// guardTimeoutSeconds leaves room for a virus scanner's look at the binary, since running out blocks the call.
+const guardTimeoutSeconds = 10
+
+// NewGuardGroup returns the entry of hooks.PreToolUse that runs the guard and fails closed.
+func NewGuardGroup(origin tree.Origin, args []*tree.Node) *tree.Node {
+	text := func(name, value string) tree.Field { return tree.Member(name, tree.NewString(value, origin)) }
+	hook := tree.NewObject(origin, text("type", "command"),
+		text("command", guard.UnixPath), tree.Member("args", tree.NewList(origin, args...)),
+		tree.Member("timeout", tree.NewInt(guardTimeoutSeconds, origin)), text("onFailure", "block"))
+	return tree.NewObject(origin, text("matcher", guard.Matcher), tree.Member("hooks", tree.NewList(origin, hook)))
+}
+
+// IsGuard reports whether the hook runs the installed guard, and lets it block. A program of the same name elsewhere could be anything.
+func (h Hook) IsGuard() bool {
+	command, args := h.Command().Str(), h.Get("args")
+	// Without args the command goes through a shell, which would split the Windows path.
+	installed := command == guard.UnixPath || command == guard.WindowsPath && args != nil
+	always := h.Get("if") == nil && !h.Get("once").IsTrue()
+	awaited := !h.Get("async").IsTrue() && !h.Get("asyncRewake").IsTrue()
+	return h.Get("type").Str() == "command" && installed && always && awaited && len(args.Strings()) == len(args.Entries())
+}
+
+// RunsFor reports whether the hook is sure to run for a tool. A matcher that is a regular expression is not read.
+func (h Hook) RunsFor(tool string) bool {
+	names := strings.FieldsFunc(h.Matcher, func(r rune) bool { return r == '|' || r == ',' })
+	everyTool := h.Matcher == "" || h.Matcher == "*" || h.Matcher == ".*"
+	return everyTool || slices.Contains(names, tool) || tool == "Monitor" && slices.Contains(names, "Bash")
+}
+
+// WithWindowsGuard points the guard's hooks at its Windows path. That path has a space,
+// so it suits only a hook with args, which no shell reads.
+func WithWindowsGuard(settings *tree.Node) *tree.Node {
+	groups := settings.Lookup(KeyPreToolUse)
+	if !groups.Is(tree.List) {
+		return settings
+	}
+	moved := tree.NewList(groups.Origin)
+	for _, group := range groups.Items {
+		if hooks := group.Get("hooks"); hooks.Is(tree.List) {
+			list := tree.NewList(hooks.Origin)
+			for _, hook := range hooks.Items {
+				if command := hook.Get("command"); command.Str() == guard.UnixPath && hook.Get("args") != nil {
+					hook = hook.With(tree.NewString(guard.WindowsPath, command.Origin), "command")
+				}
+				list.Items = append(list.Items, hook)
+			}
+			group = group.With(list, "hooks")
+		}
+		moved.Items = append(moved.Items, group)
+	}
+	return settings.With(moved, KeyHooks, PreToolUse)
+}

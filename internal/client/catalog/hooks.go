@@ -1,0 +1,190 @@
+package catalog
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// PreToolUse is the event of the hooks that stand before a call.
+const PreToolUse = "PreToolUse"
+
+var (
+	// DecidingEvents are those whose hooks can block, approve or rewrite a call.
+	DecidingEvents = []string{PreToolUse, "PermissionRequest"}
+	// ToolEvents are those whose matcher names tools.
+	ToolEvents = []string{PreToolUse, "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"}
+	// HookNeeds gives the keys that each type of hook cannot do without.
+	HookNeeds = map[string][]string{
+		"command": {"command"}, "prompt": {"prompt"}, "agent": {"prompt"}, "http": {"url"}, "mcp_tool": {"tool", "server"},
+	}
+)
+
+// Hook is an entry of a group's hooks list.
+type Hook struct {
+	*tree.Node
+	Event, Matcher string
+}
+
+// HooksIn returns the hooks that a document defines, of every event.
+func HooksIn(settings *tree.Node) (hooks []Hook) {
+	for _, event := range settings.Get(KeyHooks).Members() {
+		for _, group := range event.Value.Entries() {
+			for _, hook := range group.Get("hooks").Entries() {
+				hooks = append(hooks, Hook{hook, event.Name, group.Get("matcher").Str()})
+			}
+		}
+	}
+	return hooks
+}
+
+// Command returns the program or the shell text that the hook runs, or nil.
+func (h Hook) Command() *tree.Node { return h.Get("command") }
+
+// URL returns where an HTTP hook sends its event, or nil.
+func (h Hook) URL() *tree.Node { return h.Get("url") }
+
+// Variables returns the list of those that an HTTP hook puts in its headers, or nil.
+func (h Hook) Variables() *tree.Node { return h.Get("allowedEnvVars") }
+
+// GroupRunsProgram reports whether an entry of an event's list has a hook that runs a program.
+func GroupRunsProgram(group *tree.Node) bool {
+	return slices.ContainsFunc(group.Get("hooks").Entries(), func(hook *tree.Node) bool { return hook.Get("type").Str() == "command" })
+}
+
+// watchingEvents are those whose hooks cannot stop what the agent is about to do.
+var watchingEvents = []string{
+	"PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionDenied", "Notification", "MessageDisplay", "SessionStart",
+	"SessionEnd", "Setup", "Stop", "StopFailure", "Interrupt", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact",
+	"PostModelSwitch", "TeammateIdle", "TaskCompleted", "WorktreeRemove", "InstructionsLoaded", "CwdChanged", "FileChanged",
+}
+
+// FailsOpen reports whether the hook stands before something that goes ahead if the hook times out.
+func (h Hook) FailsOpen() bool {
+	return !slices.Contains(watchingEvents, h.Event) && h.Get("onFailure").Str() != "block"
+}
+
+var defaultTimeouts = map[string]float64{"prompt": 30, "agent": 60}
+
+// Timeout returns the seconds that the hook may take.
+func (h Hook) Timeout() float64 {
+	if written := h.Get("timeout"); written != nil {
+		seconds, _ := strconv.ParseFloat(written.Text, 64)
+		return seconds
+	}
+	return cmp.Or(defaultTimeouts[h.Get("type").Str()], 600)
+}
+
+// EnvProjectDir is the project's root, for a hook.
+const EnvProjectDir = "CLAUDE_PROJECT_DIR"
+
+var (
+	// MatcherValues gives all that a matcher is tried on, for the events where that is a fixed list.
+	MatcherValues = map[string][]string{
+		"SessionStart": {"startup", "resume", "clear", "compact", "fork"},
+		"SessionEnd":   {"clear", "resume", "logout", "prompt_input_exit", "other"},
+		"PreCompact":   {"manual", "auto"},
+		"PostCompact":  {"manual", "auto"},
+		"Setup":        {"init", "maintenance"},
+		"ConfigChange": {"user_settings", "project_settings", "local_settings", "policy_settings", "skills"},
+	}
+	// UnmatchedEvents are those whose hooks run whatever the matcher says.
+	UnmatchedEvents = []string{"UserPromptSubmit", "Stop", "PostToolBatch", "TeammateIdle", "TaskCreated", "TaskCompleted", "CwdChanged"}
+	// EventsWithoutModel are those that run no hook of type prompt or agent.
+	EventsWithoutModel = []string{"SessionStart", "SessionEnd", "Setup"}
+
+	// EnvFileEvents are those whose hooks can export variables to later commands.
+	EnvFileEvents = []string{"SessionStart", "Setup", "CwdChanged", "FileChanged"}
+	// callData matches the names under which guides and other tools say that a hook gets its call.
+	callData = regexp.MustCompile(`^(?i:(CLAUDE_)?(TOOL_(NAME|INPUT|OUTPUT|RESULT|RESPONSE|PARAMS|ARGS|SUCCESS|USE)\w*|` +
+		`FILE_?PATHS?|FILES?|(USER_)?PROMPT|SESSION_ID|HOOK_(EVENT|INPUT)\w*|TRANSCRIPT_PATH)|` +
+		`CLAUDE_(TOOL|FILE|BASH_COMMAND|COMMAND|EVENT|NOTIFICATION|MESSAGE|MODIFIED|CHANGED|EDITED)\w*|ARGUMENTS)$`)
+	projectRoot = regexp.MustCompile(`^CLAUDE_(CODE_)?(PROJECT|WORKING|WORKSPACE|CWD)\w*$`)
+)
+
+// UnsetForHook says what a hook in a settings file should use in place of a variable that sounds like the client's,
+// and that the client does not set for that event. For any other variable it returns "".
+func UnsetForHook(name, event string) string {
+	switch {
+	case name == EnvProjectDir:
+	case name == "CLAUDE_ENV_FILE" && !slices.Contains(EnvFileEvents, event):
+		return "It is set only for " + strings.Join(EnvFileEvents, ", ") + "."
+	case name == "CLAUDE_PLUGIN_ROOT" || name == "CLAUDE_PLUGIN_DATA":
+		return "It is set only for a plugin's own hooks. Give an absolute path, or one below $" + EnvProjectDir + "."
+	case projectRoot.MatchString(name) && LookupVariable(name) == nil:
+		return "Write $" + EnvProjectDir + "."
+	case callData.MatchString(name):
+		return "The event arrives as JSON on standard input. Read it there, as with jq -r .tool_input.command."
+	}
+	return ""
+}
+
+// A hook that the client cannot load may be what guards the permissions beside it. So the client searches
+// what it would otherwise ignore for anything that looks like such a hook, and counts that as a grave fault.
+
+// searchDepth is how far below a top-level key or an event the client searches.
+const searchDepth = 3
+
+func inHooks(key string) bool { return key == KeyHooks || strings.HasPrefix(key, KeyHooks+".") }
+
+// holdsStrayHook reports whether an unknown field looks like a guarding hook.
+func (p place) holdsStrayHook() bool {
+	name, value := p.field.Name, p.field.Value
+	isEvent := p.depth == 2 && inHooks(p.key)
+	switch {
+	case p.unsearched, p.depth == 1 && (name == ServersKey || name == "lspServers"):
+		return false
+	case isGuardingEvent(p.field):
+		return true
+	case isEvent:
+		return name == "hooks" && isGroup(p.holder) || hidesHook(value, searchDepth, value.Kind != tree.List)
+	case inHooks(p.key):
+		return p.depth == 4 && hidesHook(value, searchDepth-1, false) // a group's field; those of a hook are not searched
+	}
+	depth := searchDepth + 1 - p.depth
+	return depth >= -1 && name == "hooks" && isGroup(p.holder) || depth >= 0 && hidesHook(value, depth, !isHookEvent(name))
+}
+
+// mistypedHooksAreGrave reports whether a value of the wrong type, at or below hooks, may be or hold a guarding hook.
+func (p place) mistypedHooksAreGrave() bool {
+	value := p.field.Value
+	switch {
+	case p.depth == 1:
+		return slices.ContainsFunc(value.Items, func(item *tree.Node) bool { return item.Kind == tree.Object })
+	case p.depth == 2 && value.Kind == tree.Null:
+		return false
+	}
+	return p.guarded || p.depth <= 4 && hidesHook(value, searchDepth, false)
+}
+
+// hidesHook searches a value for a guarding event and, if groups count, for a group of hooks under no event.
+func hidesHook(value *tree.Node, depth int, groupsCount bool) bool {
+	if slices.ContainsFunc(value.Fields, isGuardingEvent) || groupsCount && isGroup(value) {
+		return true
+	}
+	inItem := func(item *tree.Node) bool { return hidesHook(item, depth-1, groupsCount) }
+	inField := func(field tree.Field) bool {
+		return hidesHook(field.Value, depth-1, groupsCount && !isHookEvent(field.Name))
+	}
+	return depth > 0 && (slices.ContainsFunc(value.Items, inItem) || slices.ContainsFunc(value.Fields, inField))
+}
+
+func isHookEvent(name string) bool { return slices.Contains(Lookup(KeyHooks).Values, name) }
+
+func isGuardingEvent(field tree.Field) bool {
+	isSet := field.Value.Kind != tree.Null && (field.Value.Kind != tree.List || !field.Value.IsEmpty())
+	return isSet && slices.Contains(Lookup(KeyPreToolUse).rule(ruleGuards, false, situation{}).list, field.Name)
+}
+
+// isGroup reports whether a value looks like an entry of an event's list.
+func isGroup(value *tree.Node) bool {
+	hooks, hasMatcher := value.Get("hooks"), value.Get("matcher") != nil
+	if !hasMatcher && slices.ContainsFunc(value.Members(), func(field tree.Field) bool { return isHookEvent(field.Name) }) {
+		return false
+	}
+	return len(hooks.Entries()) > 0 || hooks.Is(tree.Object) && (hasMatcher || hooks.Get("type").Is(tree.String))
+}

@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Key is one line of data/keys.tsv. An empty field means unknown or unrestricted.
+type Key struct {
+	// Path is dotted; "*" stands for any map key and "[]" for a list's entries.
+	Path string
+	// Type is string, number, boolean, object, array<T> or map<T>, or several joined by "|".
+	Type string
+	// Values are the allowed strings, or a map's allowed keys. "value@scope,scope" is allowed in those scopes only.
+	Values []string
+	// Scopes are the settings sources that the client reads the key from, or "none".
+	Scopes []string
+	// Since is the first client version with the key; "<=V" means present by V, maybe earlier.
+	Since string
+	// Direction is one of the constants below, or the values from loose to strict joined by "<".
+	Direction string
+	// SideDoorOf lists the floor keys that adding this key gets round; "*" is any floor.
+	SideDoorOf []string
+	// Lock is the managed key that stops a person's own files from reopening this one.
+	Lock string
+	// Published reports whether the key is in the Agent SDK's published types.
+	Published bool
+	// Default is what an ordered key is while no file sets it. One that runs from false to true is false unless this says otherwise.
+	Default string
+	Traits  []Trait
+}
+
+// The directions of keys that are not ordered by value. A floor pins a key that has no direction.
+const (
+	Restricts = "restricts" // more entries are stricter
+	Grants    = "grants"    // more entries are looser
+	Allowlist = "allowlist" // more entries are looser, and absent admits everything
+	Sequence  = "sequence"  // the order is the meaning, so the list is replaced whole
+	Present   = "present"   // being set is stricter
+	Minimum   = "version"   // a higher version is stricter
+)
+
+// Trait is a fact that only a few keys share.
+type Trait string
+
+// The traits.
+const (
+	NamesRelease     Trait = "release"       // the value is a version of the client
+	ListsHosts       Trait = "hosts"         // one entry may cover another, as "*.example.com" does
+	ListsPaths       Trait = "paths"         // an entry covers what lies below it
+	ListsCredentials Trait = "credentials"   // each entry denies or masks a file or a variable
+	HasBuiltIns      Trait = "built-ins"     // an auto mode list, where Defaults stands for the client's own entries
+	OnWhenEmpty      Trait = "on-when-empty" // even an empty object switches the feature on
+	SwitchesPlugins  Trait = "plugins"       // each member switches one plugin
+	Alternatives     Trait = "alternatives"  // as a list it admits any one of its entries
+	NeedsOutside     Trait = "outside"       // it ties the client to a provider, a program or a server, and bears on no verdict
+)
+
+// Keys returns every known key, parents before their children. The caller must not change them.
+var Keys = sync.OnceValue(func() []Key {
+	var keys []Key
+	for _, cell := range readTable("keys.tsv") {
+		key := Key{
+			Path: cell[0], Type: cell[1], Values: split(cell[2], "|"), Scopes: split(cell[3], ","), Since: cell[4], Direction: cell[5],
+			SideDoorOf: split(cell[6], ","), Lock: cell[7], Published: cell[8] != "no", Default: cell[9],
+		}
+		for _, trait := range split(cell[10], ",") {
+			key.Traits = append(key.Traits, Trait(trait))
+		}
+		keys = append(keys, key)
+	}
+	return keys
+})
+
+// readKeys reads a table that has only the first three columns.
+func readKeys(table string) (keys []Key) {
+	for _, cell := range readTable(table) {
+		keys = append(keys, Key{Path: cell[0], Type: cell[1], Values: split(cell[2], "|")})
+	}
+	return keys
+}
+
+// IsCommentKey reports whether a key is one of those that people use for remarks, since JSON has
+// no comments: "//", "# why", "_comment", "$comment", "comment_2", "_notes".
+func IsCommentKey(name string) bool {
+	if strings.HasPrefix(name, "//") || strings.HasPrefix(name, "/*") || strings.HasPrefix(name, "#") || strings.HasPrefix(name, "_") {
+		return true
+	}
+	word := strings.ToLower(strings.TrimPrefix(name, "$"))
+	return strings.HasPrefix(word, "comment") || strings.HasSuffix(word, "comment") ||
+		slices.Contains([]string{"note", "notes", "description"}, word)
+}

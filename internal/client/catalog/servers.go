@@ -1,0 +1,121 @@
+package catalog
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// ServerRoot returns the entry whose children are the servers of managed-mcp.json.
+var ServerRoot = sync.OnceValue(func() *Entry { return arrange(readKeys("server-keys.tsv")) })
+
+// ServersKey holds the servers in managed-mcp.json.
+const ServersKey = "mcpServers"
+
+// ServerNeeds returns the key without which the client cannot start a server.
+func ServerNeeds(server *tree.Node) string {
+	if kind := server.Get("type").Str(); kind == "" || kind == "stdio" {
+		return "command"
+	}
+	return "url"
+}
+
+// ListedName returns the name by which an entry of KeyAllowedServers or KeyDeniedServers picks a server, or nil.
+func ListedName(entry *tree.Node) *tree.Node { return entry.Get("serverName") }
+
+var toolSpelling = strings.NewReplacer(".", "_", " ", "_")
+
+// ServerName returns an MCP server's name as the names of its tools spell it.
+func ServerName(name string) string { return toolSpelling.Replace(name) }
+
+// ServerPin is a way in which an allowlist picks servers by what they are. While it has one entry of the
+// kind, its names admit no server of that kind. Without one, a name admits whatever someone calls so.
+type ServerPin struct {
+	Field string
+	Kind  string // "command" or "URL"
+}
+
+// ServerPins lists them.
+var ServerPins = []ServerPin{{"serverCommand", "command"}, {"serverUrl", "URL"}}
+
+// In returns the first entry of an allowlist that picks a server this way, or nil.
+func (p ServerPin) In(allowlist *tree.Node) *tree.Node {
+	for _, entry := range allowlist.Entries() {
+		if entry.Get(p.Field) != nil {
+			return entry
+		}
+	}
+	return nil
+}
+
+// ServerListed reports whether a list such as KeyAllowedServers admits a server. A name counts only
+// while the list has no entry for the server's kind: no command for a local one, and no URL for a remote one.
+func ServerListed(allowlist *tree.Node, name string, server *tree.Node) bool {
+	kind := "serverUrl"
+	if server.Get("command") != nil {
+		kind = "serverCommand"
+	}
+	if !slices.ContainsFunc(allowlist.Entries(), func(entry *tree.Node) bool { return entry.Get(kind) != nil }) {
+		return slices.ContainsFunc(allowlist.Entries(), func(entry *tree.Node) bool { return ListedName(entry).Str() == name })
+	}
+	if server.Get("command") != nil {
+		return commandListed(allowlist, server)
+	}
+	return slices.ContainsFunc(allowlist.Items, func(entry *tree.Node) bool {
+		return entry.Get(kind) != nil && urlMatches(entry.Get(kind).Str(), server.Get("url").Str())
+	})
+}
+
+func commandListed(allowlist, server *tree.Node) bool {
+	command := append([]string{server.Get("command").Str()}, server.Get("args").Strings()...)
+	return slices.ContainsFunc(allowlist.Entries(), func(entry *tree.Node) bool {
+		return slices.Equal(entry.Get("serverCommand").Strings(), command)
+	})
+}
+
+// UnlistedProgram returns the part of a server that runs a program which the list does not spell out, or nil.
+// Anyone can choose a name, so a listed name vouches for nothing.
+func UnlistedProgram(allowlist, server *tree.Node) *tree.Node {
+	if helper := server.Get("headersHelper"); helper != nil {
+		return helper
+	}
+	if command := server.Get("command"); command == nil || !commandListed(allowlist, server) {
+		return command
+	}
+	for _, variable := range server.Get(KeyEnv).Members() {
+		if SteersClient(variable.Name) || SteersPrograms(variable.Name) {
+			return variable.Value
+		}
+	}
+	return nil
+}
+
+// urlMatches keeps a star in the host from reaching into the path. A pattern with no path admits any.
+func urlMatches(listed, address string) bool {
+	parsed, err := url.Parse(address)
+	scheme, rest, whole := strings.Cut(listed, "://")
+	if err != nil || !whole {
+		return pattern.MatchStars(listed, address)
+	}
+	host, path, hasPath := strings.Cut(rest, "/")
+	return pattern.MatchStars(scheme, parsed.Scheme) && pattern.MatchStars(strings.ToLower(host), strings.ToLower(parsed.Host)) &&
+		(!hasPath || pattern.MatchStars("/"+path, parsed.RequestURI()))
+}
+
+// ListByName returns the entry of KeyAllowedServers that picks a server by its name.
+func ListByName(name string) *tree.Node {
+	return tree.NewObject(tree.Origin{}, tree.Member("serverName", tree.NewString(name, tree.Origin{})))
+}
+
+// OwnMarketplaces are the names that the client reserves, and that no settings need declare.
+var OwnMarketplaces = strings.Fields(readData("marketplaces.txt"))
+
+// EnabledPlugins returns the plugins that a document switches on.
+func EnabledPlugins(settings *tree.Node) []tree.Field {
+	plugins := slices.Clone(settings.Get(KeyPlugins).Members())
+	return slices.DeleteFunc(plugins, func(plugin tree.Field) bool { return plugin.Value.IsFalse() })
+}

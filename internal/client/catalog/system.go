@@ -1,0 +1,93 @@
+package catalog
+
+import (
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/guard"
+)
+
+// Scope is a source of settings.
+type Scope string
+
+// The scopes that a file can have.
+const (
+	Managed Scope = "managed"
+	Local   Scope = "local"
+	Project Scope = "project"
+	User    Scope = "user"
+)
+
+// StrongestFirst lists the scopes that a file can have.
+var StrongestFirst = []Scope{Managed, Local, Project, User}
+
+// System is an operating system, as sandbox.enabledPlatforms spells it.
+type System string
+
+// The systems.
+const (
+	Linux   System = "linux"
+	MacOS   System = "macos"
+	Windows System = "windows"
+	// WSL is Linux under Windows. It appears only in sandbox.enabledPlatforms, and not in Systems.
+	WSL System = "wsl"
+	// AnySystem is for a question that names none. Settings that choose between systems then do not count.
+	AnySystem System = ""
+)
+
+// Systems lists the systems. The caller must not change it.
+var Systems = []System{Linux, MacOS, Windows}
+
+// Where an MDM puts the policy: a macOS preference domain, and a key under HKLM.
+const (
+	PreferenceDomain = "com.anthropic.claudecode"
+	RegistryKey      = `SOFTWARE\Policies\ClaudeCode`
+)
+
+// The names in a system's ManagedDirectory.
+const (
+	ManagedFile = "managed-settings.json"
+	ServersFile = "managed-mcp.json"
+	DropInDir   = "managed-settings.d"
+)
+
+// The settings files of a project, below its directory.
+const (
+	ProjectFile = ".claude/settings.json"
+	LocalFile   = ".claude/settings.local.json"
+)
+
+var managedDirectories = map[System]string{
+	Linux: "etc/claude-code", MacOS: "Library/Application Support/ClaudeCode", Windows: "Program Files/ClaudeCode",
+}
+
+// ManagedDirectory returns where the client reads its managed files, below the root.
+func (s System) ManagedDirectory() string { return managedDirectories[s] }
+
+// GuardPath returns where the guard is installed.
+func (s System) GuardPath() string {
+	if s == Windows {
+		return guard.WindowsPath
+	}
+	return guard.UnixPath
+}
+
+// Name returns the system's name as people write it.
+func (s System) Name() string {
+	return map[System]string{Linux: "Linux", MacOS: "macOS", Windows: "Windows"}[s]
+}
+
+// FilesDirectory returns where a profile's other files are installed, below the root.
+func (s System) FilesDirectory() string {
+	if s == Windows {
+		return "Program Files/ccfleet/files"
+	}
+	return "opt/ccfleet/files"
+}
+
+// Absolute spells a slash-separated path below the root as the system does.
+func (s System) Absolute(belowRoot string) string {
+	if s == Windows {
+		return `C:\` + strings.ReplaceAll(belowRoot, "/", `\`)
+	}
+	return "/" + belowRoot
+}

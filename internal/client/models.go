@@ -1,0 +1,79 @@
+package client
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// SwitchedProvider returns the provider that the settings switch the client to, and the value that does, or else nil.
+func (v *View) SwitchedProvider() (catalog.Provider, *tree.Node) {
+	for _, p := range catalog.Providers() {
+		if value := v.SwitchedOn(p.Switch); value != nil {
+			return p, value
+		}
+	}
+	return catalog.Provider{}, nil
+}
+
+// RefusedEndpoint returns a managed base URL that allowedProviders does not admit, and that list. The client then does not start.
+func (v *View) RefusedEndpoint() (endpoint, allowed *tree.Node) {
+	usual := catalog.ProviderNamed(catalog.DefaultProvider)
+	endpoint, allowed = v.managed.Get(catalog.KeyEnv, usual.BaseURL), v.managed.Get(catalog.KeyProviders)
+	if endpoint == nil || allowed == nil || allowed.Find("customEndpoint") != nil || strings.Contains(endpoint.Text, "//"+usual.Hosts[0]) {
+		return nil, nil
+	}
+	return endpoint, allowed
+}
+
+// Endpoint returns the provider that the client calls, the value that chooses it, and the URL that replaces its own. Both may be nil.
+func (v *View) Endpoint() (provider catalog.Provider, chosen, url *tree.Node) {
+	if provider, chosen = v.SwitchedProvider(); chosen == nil {
+		provider = catalog.ProviderNamed(catalog.DefaultProvider)
+	}
+	if url = v.Env().Get(provider.BaseURL); url.Str() == "" {
+		url = nil
+	}
+	return provider, chosen, url
+}
+
+var (
+	modelFamilies = []string{"opus", "sonnet", "haiku", "fable"}
+	// defaultFamilies are those of the default model, which depends on the account and the provider.
+	defaultFamilies = modelFamilies[:2]
+)
+
+// familyOf returns the family in a model's name, or "".
+func familyOf(model string) string {
+	if i := slices.IndexFunc(modelFamilies, func(family string) bool { return strings.Contains(strings.ToLower(model), family) }); i >= 0 {
+		return modelFamilies[i]
+	}
+	return ""
+}
+
+// DefaultEscapes returns a managed list of models that the default model need not be in, or nil.
+// always is set if it is not in it for any account.
+func (v *View) DefaultEscapes() (list *tree.Node, always bool) {
+	list = v.managed.Get(catalog.KeyModels)
+	if len(list.Entries()) == 0 || v.Written(catalog.KeyModelsEnforced) != nil || v.managed.Get("availableModelsMatch").Str() == "exact" ||
+		!slices.ContainsFunc(defaultFamilies, func(family string) bool { return list.Find(family) == nil }) {
+		return nil, false
+	}
+	return list, !slices.ContainsFunc(list.Strings(), func(model string) bool {
+		return familyOf(model) == "" || slices.Contains(defaultFamilies, familyOf(model))
+	})
+}
+
+// UnlistedModel returns the chosen model if the list of models has none of its family, or else nil.
+func (v *View) UnlistedModel() *tree.Node {
+	model, listed := v.Written(catalog.KeyModel), v.Written(catalog.KeyModels).Strings()
+	family := familyOf(model.Str())
+	if family == "" || len(listed) == 0 || slices.ContainsFunc(listed, func(other string) bool {
+		return familyOf(other) == "" || familyOf(other) == family
+	}) {
+		return nil
+	}
+	return model
+}
