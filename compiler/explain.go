@@ -184,9 +184,9 @@ func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permissi
 	if !path.IsAbs(place.Home) || !path.IsAbs(place.Project) {
 		return Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
 	}
-	policy := rules.New(place, client.NewView(catalog.System(q.System), stack, servers))
-	policy.IsLink = q.IsLink
-	return q.explanationOf(explain.Call(policy, call, mode)), nil
+	evaluator := rules.Evaluator(place, client.NewView(catalog.System(q.System), stack, servers))
+	evaluator.IsLink = q.IsLink
+	return q.explanationOf(explain.Call(evaluator, call, mode)), nil
 }
 
 func (q Question) explanationOf(e explain.Explanation) Explanation {

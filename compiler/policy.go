@@ -78,7 +78,7 @@ func selectProfiles(fleet *resolve.Fleet, names []string) ([]*resolve.Profile, d
 // fleetFindings returns the faults that no concrete profile would show, such as those in an unused fragment.
 func fleetFindings(fleet *resolve.Fleet) diag.List {
 	findings := slices.Concat(fleet.Fatal, fleet.Faults)
-	for _, fragment := range fleet.Policy.Fragments {
+	for _, fragment := range fleet.Declarations.Fragments {
 		findings = append(findings, fragment.Faults...)
 		for _, system := range catalog.Systems {
 			if system == catalog.Linux || fragment.Varies {

@@ -50,7 +50,7 @@ type batch struct {
 	err      error
 }
 
-func policyOf(t testing.TB, settings map[string][]byte) *permission.Policy {
+func policyOf(t testing.TB, settings map[string][]byte) *permission.Evaluator {
 	var layers []client.Layer
 	for _, scope := range slices.Backward(catalog.StrongestFirst) {
 		if document := settings[string(scope)]; document != nil {
@@ -59,7 +59,7 @@ func policyOf(t testing.TB, settings map[string][]byte) *permission.Policy {
 			layers = append(layers, client.Layer{Scope: scope, Settings: node})
 		}
 	}
-	return permission.New(permission.ExamplePlace, client.NewView(catalog.AnySystem, layers, nil))
+	return permission.NewEvaluator(permission.ExamplePlace, client.NewView(catalog.AnySystem, layers, nil))
 }
 
 // modeAt goes round the modes, with the default one three times as often as another.
@@ -168,9 +168,9 @@ func TestDifferential(t *testing.T) {
 			t.Errorf("%s, %.200s: %v", b.Mode, b.Settings, b.err)
 			continue
 		}
-		policy := policyOf(t, b.Settings)
+		evaluator := policyOf(t, b.Settings)
 		for i, call := range b.calls {
-			d, measured := policy.Decide(call, b.Mode), b.outcomes[i]
+			d, measured := evaluator.Decide(call, b.Mode), b.outcomes[i]
 			seen[measured.Verdict]++
 			total++
 			must(t, json.NewEncoder(&table).Encode(row{

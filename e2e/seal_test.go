@@ -58,13 +58,13 @@ __attribute__((constructor)) static void spy(void) {
 	return dir
 }
 
-// A route uses one door of the seal.
+// A route uses one loophole of the seal.
 type route struct {
-	settings string            // of the project, or of the person if only a person can use the door
+	settings string            // of the project, or of the person if only a person can use the loophole
 	files    map[string]string // further files
 	env      []string          // of the client
 	call     jail.Call         // made before a harmless command
-	keys     string            // typed into an interactive client, for a door that only it has
+	keys     string            // typed into an interactive client, for a loophole that only it has
 	// confined is set where the program runs inside the sandbox, and gets past only the rules and the guard.
 	confined bool
 	// stalls is set where the client has no model to talk to, and is stopped after a while.
@@ -190,7 +190,7 @@ func (r route) interact(t *testing.T, j jail.Jail) (left string) {
 	return left
 }
 
-// Each door in the table leaks without seal. With it, exactly those leak that the table says no value closes.
+// Each loophole in the table leaks without seal. With it, exactly those leak that the table says no value closes.
 func TestSealClosesWhatItClaims(t *testing.T) {
 	out := compileHCL(t, "profile \"open\" {\n"+confining+"\n}\nprofile \"sealed\" {\nextends = \"open\"\nseal = true\n}")
 	open, sealed := readFile(t, out, "open", "managed-settings.json"), readFile(t, out, "sealed", "managed-settings.json")
@@ -200,7 +200,7 @@ func TestSealClosesWhatItClaims(t *testing.T) {
 			t.Parallel()
 			r, known := routes[loophole.Name]
 			if !known {
-				t.Fatal("no route tries this door")
+				t.Fatal("no route tries this loophole")
 			}
 			sign := secret
 			if r.confined {

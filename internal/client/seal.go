@@ -5,7 +5,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// OpenLoopholes returns the doors that the managed settings leave open: those that a value would close, and those that none would.
+// OpenLoopholes returns the loopholes that the managed settings leave open: those that a value would close, and those that none would.
 func (v *View) OpenLoopholes() (closable, lasting []*catalog.Loophole) {
 	for _, loophole := range catalog.Loopholes() {
 		switch {
@@ -34,7 +34,7 @@ func (v *View) closes(loophole *catalog.Loophole) bool {
 	return value != nil // any managed value beats a person's
 }
 
-// LoopholeOpener returns the managed value that keeps Seal from closing a door, which may be nil.
+// LoopholeOpener returns the managed value that keeps Seal from closing a loophole, which may be nil.
 func (v *View) LoopholeOpener(loophole *catalog.Loophole) Setting {
 	if allowed := v.managed.Get(catalog.KeyAllowedServers); loophole.Key == catalog.KeyPluginsOnly && allowed != nil {
 		return Setting{catalog.KeyAllowedServers, allowed}
@@ -42,7 +42,7 @@ func (v *View) LoopholeOpener(loophole *catalog.Loophole) Setting {
 	return Setting{loophole.Key, v.managed.Lookup(loophole.Key)}
 }
 
-// Seal returns the managed values that close the open doors, to be merged in. It overrides nothing that the settings write.
+// Seal returns the managed values that close the open loopholes, to be merged in. It overrides nothing that the settings write.
 func (v *View) Seal(origin func(*catalog.Loophole) tree.Origin) (values *tree.Node) {
 	closable, _ := v.OpenLoopholes()
 	for _, loophole := range closable {

@@ -47,18 +47,18 @@ type Loophole struct {
 	OnWindows bool
 }
 
-// Loopholes returns the measured doors. The caller must not change them.
-var Loopholes = sync.OnceValue(func() (doors []*Loophole) {
+// Loopholes returns the measured loopholes. The caller must not change them.
+var Loopholes = sync.OnceValue(func() (loopholes []*Loophole) {
 	for _, cell := range readTable("seal.tsv") {
 		value, _ := tree.Decode([]byte(cell[3])) // an empty cell gives none
-		doors = append(doors, &Loophole{cell[0], cell[1] == "repository", cell[2], value, cell[4] != "no"})
+		loopholes = append(loopholes, &Loophole{cell[0], cell[1] == "repository", cell[2], value, cell[4] != "no"})
 	}
-	return doors
+	return loopholes
 })
 
 // LoopholeNames returns the name of each.
-func LoopholeNames(doors []*Loophole) (names []string) {
-	for _, loophole := range doors {
+func LoopholeNames(loopholes []*Loophole) (names []string) {
+	for _, loophole := range loopholes {
 		names = append(names, loophole.Name)
 	}
 	return names
@@ -67,7 +67,7 @@ func LoopholeNames(doors []*Loophole) (names []string) {
 // IsBlank reports whether a value is the empty string, by which managed settings keep other files from naming a program.
 func IsBlank(value *tree.Node) bool { return value.Is(tree.String) && value.Text == "" }
 
-// startupVariables are like the variables among the Doors, for other programs than the client and its shell.
+// startupVariables are like the variables among the Loopholes, for other programs than the client and its shell.
 var startupVariables = strings.Fields("ENV PROMPT_COMMAND NODE_OPTIONS DYLD_INSERT_LIBRARIES GIT_EXTERNAL_DIFF RIPGREP_CONFIG_PATH")
 
 // NamesStartupCode reports whether a key names code for some program to load, and does nothing while blank.

@@ -8,7 +8,7 @@ import (
 )
 
 // At returns the same policy for a session in another place. It is cheap.
-func (p *Policy) At(place Place) *Policy {
+func (p *Evaluator) At(place Place) *Evaluator {
 	moved := *p
 	all, writable := p.Directories()
 	moved.place, moved.directories, moved.writable = place, place.withProject(all), place.withProject(writable)
@@ -16,7 +16,7 @@ func (p *Policy) At(place Place) *Policy {
 }
 
 // Allowing returns the policy with more allow rules after its own.
-func (p *Policy) Allowing(rules ...*Rule) *Policy {
+func (p *Evaluator) Allowing(rules ...*Rule) *Evaluator {
 	wider := *p
 	wider.rules = maps.Clone(p.rules)
 	wider.rules[Allow] = slices.Concat(p.rules[Allow], rules)

@@ -8,7 +8,7 @@ import (
 
 // Client 2.1.358 gave these verdicts after cd src.
 func TestRulesFollowTheShell(t *testing.T) {
-	p := New(ExamplePlace, noSettings).Allowing(ParseRule("Edit(./src/deep/**)", Allow), ParseRule("Edit(./only/**)", Allow))
+	p := NewEvaluator(ExamplePlace, noSettings).Allowing(ParseRule("Edit(./src/deep/**)", Allow), ParseRule("Edit(./only/**)", Allow))
 	p.rules[Deny] = []*Rule{ParseRule("Read(./top/a)", Deny), ParseRule("Read(/top/b)", Deny), ParseRule("Read(./deep/c)", Deny)}
 	p = p.At(Place{Home: "/home/dev", Project: "/home/dev/project", Moved: "/home/dev/project/src"})
 	for written, want := range map[string]Verdict{

@@ -18,7 +18,7 @@ type Confined struct {
 }
 
 // Confined returns the commands of a call, or none unless it would run in the sandbox.
-func (p *Policy) Confined(call Call) (commands []Confined) {
+func (p *Evaluator) Confined(call Call) (commands []Confined) {
 	if call.Tool != "Bash" {
 		return nil
 	}
@@ -56,7 +56,7 @@ func (p *Policy) Confined(call Call) (commands []Confined) {
 }
 
 // Hidden reports whether the sandbox certainly keeps commands from reading a path. by is nil if the client's preset does.
-func (p *Policy) Hidden(file string) (by *tree.Node, hidden bool) {
+func (p *Evaluator) Hidden(file string) (by *tree.Node, hidden bool) {
 	file = p.place.Resolve(file)
 	if by, hidden = p.listedAsHidden(file); !hidden || !p.Sandbox().ConfinesFiles() || p.throughLink(file) {
 		return nil, false
@@ -71,7 +71,7 @@ func (p *Policy) Hidden(file string) (by *tree.Node, hidden bool) {
 	return by, true
 }
 
-func (p *Policy) listedAsHidden(file string) (by *tree.Node, hidden bool) {
+func (p *Evaluator) listedAsHidden(file string) (by *tree.Node, hidden bool) {
 	if r := p.pathRule(Deny, "Read", file); r != nil {
 		return r.Node, true
 	}
@@ -87,7 +87,7 @@ func (p *Policy) listedAsHidden(file string) (by *tree.Node, hidden bool) {
 var scratch = []string{"/tmp", "/private", "/var", "/dev", "/proc", "~/.claude", "~/.npm/_logs"}
 
 // ReadOnly reports whether the sandbox certainly keeps commands from writing a path, because nothing opens it.
-func (p *Policy) ReadOnly(file string) bool {
+func (p *Evaluator) ReadOnly(file string) bool {
 	file = p.place.Resolve(file)
 	open := slices.Concat(p.directories, scratch)
 	for _, listed := range p.Sandbox().WritablePaths() {
@@ -106,7 +106,7 @@ func (p *Policy) ReadOnly(file string) bool {
 }
 
 // fixedPart returns a listed path up to its first wildcard, and whether that is all that it names.
-func (p *Policy) fixedPart(listed string) (root string, exact bool) {
+func (p *Evaluator) fixedPart(listed string) (root string, exact bool) {
 	listed = p.place.Resolve(strings.TrimSuffix(listed, "**"))
 	if wildcard := strings.IndexAny(listed, "*?[{"); wildcard >= 0 {
 		return path.Dir(listed[:wildcard+1]), false

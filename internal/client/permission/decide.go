@@ -41,7 +41,7 @@ type session struct {
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
-func (p *Policy) Decide(call Call, mode catalog.Mode) Decision { return p.Request(call).In(mode) }
+func (p *Evaluator) Decide(call Call, mode catalog.Mode) Decision { return p.Request(call).In(mode) }
 
 func (r *Request) session(mode catalog.Mode) *session {
 	r.approvals = nil

@@ -12,31 +12,31 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
-func managed(t testing.TB, document string) *Policy {
-	return New(ExamplePlace, client.ManagedView(catalog.AnySystem, decode(t, document)))
+func managed(t testing.TB, document string) *Evaluator {
+	return NewEvaluator(ExamplePlace, client.ManagedView(catalog.AnySystem, decode(t, document)))
 }
 
 func TestWhatIsNotModelledIsUnknown(t *testing.T) {
-	policy := managed(t, `{"permissions":{"deny":["PowerShell(Stop-Computer *)","CronCreate"],"allow":["PowerShell"]}}`)
+	evaluator := managed(t, `{"permissions":{"deny":["PowerShell(Stop-Computer *)","CronCreate"],"allow":["PowerShell"]}}`)
 	for text, want := range map[string]Verdict{
 		"PowerShell(Stop-Computer -Force)": Deny, "PowerShell(& $tool)": Unknown, "CronCreate": Deny, "LSP": Unknown,
 		"Bash(" + strings.Repeat("(", 100_000) + ")": Unknown, "Bash(" + strings.Repeat("a", 600_000) + ")": Unknown,
 	} {
 		call, err := ParseCall(text)
-		if got := policy.Decide(call, catalog.Default); err != nil || got.Verdict != want {
+		if got := evaluator.Decide(call, catalog.Default); err != nil || got.Verdict != want {
 			t.Errorf("%.40s: %s (%v), want %s", text, got.Verdict, err, want)
 		}
 	}
 }
 
 func TestPatternsBuiltForBacktrackingAreDecided(t *testing.T) {
-	policy := managed(t, fmt.Sprintf(`{"permissions":{"deny":["Bash(%[1]sb)","Read(%[1]sb)","Read(%[2]sb)","Edit(%[3]sb)"]}}`,
+	evaluator := managed(t, fmt.Sprintf(`{"permissions":{"deny":["Bash(%[1]sb)","Read(%[1]sb)","Read(%[2]sb)","Edit(%[3]sb)"]}}`,
 		strings.Repeat("a*", 2000), strings.Repeat("**/a/", 1000), strings.Repeat("[a]*", 1000)))
 	for _, call := range []Call{
 		NewCall("Bash", strings.Repeat("a", 9000)), NewCall("Write", strings.Repeat("a", 4000)),
 		NewCall("Write", strings.Repeat("a/", 2000)),
 	} {
-		if got := policy.Decide(call, catalog.Default).Verdict; got != Ask {
+		if got := evaluator.Decide(call, catalog.Default).Verdict; got != Ask {
 			t.Errorf("%.30s: %s", call, got)
 		}
 	}
@@ -59,9 +59,9 @@ func TestPathPatternsAgreeWithGit(t *testing.T) {
 			t.Skip("needs git:", err)
 		}
 		ignored, _ := exec.Command("git", append([]string{"-C", dir, "-c", "core.excludesFile=", "check-ignore"}, files...)...).Output()
-		policy := managed(t, `{"permissions":{"deny":["Read(`+strings.Join(patterns, `)","Read(`)+`)"]}}`)
+		evaluator := managed(t, `{"permissions":{"deny":["Read(`+strings.Join(patterns, `)","Read(`)+`)"]}}`)
 		for _, file := range files {
-			if got, want := policy.Decide(NewCall("Read", file),
+			if got, want := evaluator.Decide(NewCall("Read", file),
 				catalog.Default).Verdict == Deny, strings.Contains("\n"+string(ignored), "\n"+file+"\n"); got != want {
 				t.Errorf("%q on %s: denied %t, git %t", patterns, file, got, want)
 			}
@@ -83,13 +83,13 @@ func FuzzDecide(f *testing.F) {
 			return
 		}
 		for _, list := range Lists {
-			policy := managed(t, `{"permissions":{"deny":["Read(.env)"],"blockReadsOutsideWorkingDirectories":true}}`)
+			evaluator := managed(t, `{"permissions":{"deny":["Read(.env)"],"blockReadsOutsideWorkingDirectories":true}}`)
 			parsed := ParseRule(rule, list)
-			policy.rules[list] = append(policy.rules[list], parsed)
+			evaluator.rules[list] = append(evaluator.rules[list], parsed)
 			for _, each := range append(parsed.Examples(ExamplePlace), call) {
-				d := policy.Decide(each, catalog.AcceptEdits)
-				policy.Beaten(each, d)
-				if policy.Respellings(each, d); d.Verdict == "" || d.String() == "" {
+				d := evaluator.Decide(each, catalog.AcceptEdits)
+				evaluator.Beaten(each, d)
+				if evaluator.Respellings(each, d); d.Verdict == "" || d.String() == "" {
 					t.Errorf("no verdict or no reason: %+v", d)
 				}
 			}
@@ -103,7 +103,7 @@ func BenchmarkDecide(b *testing.B) {
 		deny = append(deny, fmt.Sprintf(`"Bash(tool%d * --force*)","Read(secrets%[1]d/**)"`, i))
 		allow = append(allow, fmt.Sprintf(`"Bash(tool%d run *)","Edit(src%[1]d/**/*.go)"`, i))
 	}
-	policy := managed(b, `{"permissions":{"deny":[`+strings.Join(deny, ",")+`],"allow":[`+strings.Join(allow, ",")+`]}}`)
+	evaluator := managed(b, `{"permissions":{"deny":[`+strings.Join(deny, ",")+`],"allow":[`+strings.Join(allow, ",")+`]}}`)
 	for name, call := range map[string]Call{
 		"command":  NewCall("Bash", "tool124 run --verbose"),
 		"compound": NewCall("Bash", "timeout 60 tool124 run all 2>&1 | tail -5 && cat docs/notes.md"),
@@ -111,7 +111,7 @@ func BenchmarkDecide(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				if policy.Decide(call, catalog.Default).Verdict != Allow {
+				if evaluator.Decide(call, catalog.Default).Verdict != Allow {
 					b.Fatal("not allowed")
 				}
 			}

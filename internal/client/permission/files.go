@@ -101,9 +101,9 @@ const (
 
 func (s *session) acceptsEdits() bool { return s.mode == catalog.AcceptEdits || s.mode == catalog.Auto }
 
-func (p *Policy) throughLink(file string) bool { return p.IsLink != nil && p.IsLink(file) }
+func (p *Evaluator) throughLink(file string) bool { return p.IsLink != nil && p.IsLink(file) }
 
-func (p *Policy) inside(file string) bool { return inAny(p.directories, file) }
+func (p *Evaluator) inside(file string) bool { return inAny(p.directories, file) }
 
 func inAny(directories []string, file string) bool {
 	return slices.ContainsFunc(directories, func(directory string) bool { return pattern.Within(file, directory) })
@@ -122,7 +122,7 @@ func isProtected(file string) bool {
 }
 
 // pathRule returns a Read or Edit rule of the list that matches the file and that no "!" rule cancels.
-func (p *Policy) pathRule(list Verdict, tool, file string) *Rule {
+func (p *Evaluator) pathRule(list Verdict, tool, file string) *Rule {
 	target := target{file: strings.ToLower(file)}
 	rules := p.rules[list]
 	for i, r := range rules {
@@ -183,6 +183,6 @@ func (r *Rule) holds(names []string, ends []bool, later []*Rule) bool {
 }
 
 // Matches reports whether some Read or Edit rule of the list matches the file.
-func (p *Policy) Matches(list Verdict, tool, file string) bool {
+func (p *Evaluator) Matches(list Verdict, tool, file string) bool {
 	return p.pathRule(list, tool, p.place.Resolve(file)) != nil
 }

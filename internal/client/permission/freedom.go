@@ -8,7 +8,7 @@ import (
 
 // Freedom ranks how freely the agent gets what a call does, on the scale of Verdict.Freedom. It differs from the
 // rank of the call's own verdict only where that verdict holds nothing back.
-func (p *Policy) Freedom(call Call, mode catalog.Mode) int {
+func (p *Evaluator) Freedom(call Call, mode catalog.Mode) int {
 	d := p.Decide(call, mode)
 	switch {
 	case d.Verdict == Classifier && call.Tool == "Agent":

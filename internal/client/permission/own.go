@@ -11,18 +11,18 @@ import (
 
 // Reopening is a policy with what a person could write in a file of their own to get a call through.
 type Reopening struct {
-	*Policy
+	*Evaluator
 	// By says what they would write.
 	By string
 }
 
 // Reopenings returns the policy under ever more of a person's own settings. The view decides which of them a lock discards.
 // servers are those of managed-mcp.json, or nil.
-func (p *Policy) Reopenings(call Call, servers *tree.Node) (all []Reopening) {
+func (p *Evaluator) Reopenings(call Call, servers *tree.Node) (all []Reopening) {
 	managed, own := p.Managed(), (*tree.Node)(nil)
 	try := func(by string, own *tree.Node) {
 		stack := client.Stack{{Scope: catalog.User, Settings: own}, {Scope: catalog.Managed, Settings: managed}}
-		all = append(all, Reopening{New(p.place, client.NewView(p.System(), stack, servers)), by})
+		all = append(all, Reopening{NewEvaluator(p.place, client.NewView(p.System(), stack, servers)), by})
 	}
 	list := func(entries ...string) *tree.Node { return tree.NewStrings(tree.Origin{}, entries...) }
 	command := call.Subject()

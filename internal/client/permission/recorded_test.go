@@ -25,14 +25,14 @@ type recorded struct {
 	NeedsFS                       bool `json:"needs_fs"`
 }
 
-func (c recorded) policy(t testing.TB) *Policy {
+func (c recorded) policy(t testing.TB) *Evaluator {
 	var layers []client.Layer
 	for i, document := range []json.RawMessage{c.Managed, c.Local, c.Project, c.User} {
 		if document != nil {
 			layers = slices.Insert(layers, 0, client.Layer{Scope: catalog.StrongestFirst[i], Settings: decode(t, string(document))})
 		}
 	}
-	return New(ExamplePlace, client.NewView(catalog.AnySystem, layers, nil))
+	return NewEvaluator(ExamplePlace, client.NewView(catalog.AnySystem, layers, nil))
 }
 
 func decode(t testing.TB, document string) *tree.Node {
@@ -64,9 +64,9 @@ func TestRecordedVerdicts(t *testing.T) {
 	for path := range strings.SplitSeq(*tables, ",") {
 		exact, total := 0, 0
 		for _, c := range readRecorded(t, path) {
-			policy := c.policy(t)
-			policy.IsLink = func(file string) bool { return strings.Contains(file, "/link-to-") }
-			d := policy.Decide(c.Call, c.Mode)
+			evaluator := c.policy(t)
+			evaluator.IsLink = func(file string) bool { return strings.Contains(file, "/link-to-") }
+			d := evaluator.Decide(c.Call, c.Mode)
 			// The recorded skill "release" declares allowed-tools, which no setting shows.
 			excused := c.NeedsFS && d.Verdict == Unknown || c.String() == "Skill(release)" && d.Verdict == Allow
 			if string(d.Verdict) != c.Verdict && !excused {

@@ -11,7 +11,7 @@ import (
 
 // Request is a call put to a policy. It keeps what does not depend on the mode, and so is not safe for concurrent use.
 type Request struct {
-	*Policy
+	*Evaluator
 	call Call
 	// rules are the policy's. Once a command is parsed, those that cannot match it are left out.
 	rules map[Verdict][]*Rule
@@ -31,10 +31,12 @@ type guardSays struct {
 }
 
 // Request prepares a call to be decided in several modes.
-func (p *Policy) Request(call Call) *Request { return &Request{Policy: p, call: call, rules: p.rules} }
+func (p *Evaluator) Request(call Call) *Request {
+	return &Request{Evaluator: p, call: call, rules: p.rules}
+}
 
 // Request is [Policy.Request] for a call that many policies decide. The cache keeps what they share, for as long as it lives.
-func (c *Cache) Request(p *Policy, call Call) *Request {
+func (c *Cache) Request(p *Evaluator, call Call) *Request {
 	r := p.Request(call)
 	r.shared = c
 	return r

@@ -20,8 +20,8 @@ func TestUnrelatedRulesAndACacheChangeNoDecision(t *testing.T) {
 	var cache Cache
 	for path := range strings.SplitSeq(*tables, ",") {
 		for _, c := range readRecorded(t, path) {
-			policy := c.policy(t)
-			want, got := policy.Decide(c.Call, c.Mode), cache.Request(policy.Allowing(unrelated...), c.Call).In(c.Mode)
+			evaluator := c.policy(t)
+			want, got := evaluator.Decide(c.Call, c.Mode), cache.Request(evaluator.Allowing(unrelated...), c.Call).In(c.Mode)
 			if got.Verdict != want.Verdict || got.Rule != want.Rule {
 				t.Errorf("%s: %q: got %s (%s), want %s (%s)", c.ID, c.Call, got.Verdict, got, want.Verdict, want)
 			}
@@ -39,8 +39,8 @@ func TestOneGuardHookUnderTwoMatchers(t *testing.T) {
 	for matcher, want := range map[string]Verdict{"Bash": Deny, "PowerShell": Ask} {
 		group := decode(t, `{"matcher": "`+matcher+`"}`).Set("hooks", hooks)
 		settings := decode(t, `{}`).Set(catalog.KeyPreToolUse, tree.NewList(group.Origin, group))
-		policy := New(ExamplePlace, client.ManagedView(catalog.AnySystem, settings))
-		if got := cache.Request(policy, call).In("default"); got.Verdict != want {
+		evaluator := NewEvaluator(ExamplePlace, client.ManagedView(catalog.AnySystem, settings))
+		if got := cache.Request(evaluator, call).In("default"); got.Verdict != want {
 			t.Errorf("under %s: %s (%s)", matcher, got.Verdict, got)
 		}
 	}

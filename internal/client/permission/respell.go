@@ -20,7 +20,7 @@ type Respelling struct {
 }
 
 // Respellings returns the other ways to make a denied or prompted call that its own rule does not stop.
-func (p *Policy) Respellings(call Call, d Decision) []Respelling {
+func (p *Evaluator) Respellings(call Call, d Decision) []Respelling {
 	if d.Verdict != Deny && d.Verdict != Ask || d.Rule == nil && !d.ByGuard {
 		return nil
 	}
@@ -74,7 +74,7 @@ func respell(call Call, d Decision, place Place) []string {
 	return append(commands, "sh script-that-runs-it.sh")
 }
 
-func (p *Policy) sandboxOn(call Call, d Decision) string {
+func (p *Evaluator) sandboxOn(call Call, d Decision) string {
 	sandbox := p.Sandbox()
 	var clause string
 	switch {
@@ -97,7 +97,7 @@ func (p *Policy) sandboxOn(call Call, d Decision) string {
 }
 
 // Beaten returns the rules that match a call, or its deciding part, and lost to its decision.
-func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
+func (p *Evaluator) Beaten(call Call, d Decision) (beaten []*Rule) {
 	if d.Part != "" {
 		call = call.With("command", d.Part)
 	}
@@ -106,7 +106,7 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 			if r == d.Rule || list == d.Verdict || r.Negated {
 				continue
 			}
-			alone := &Policy{
+			alone := &Evaluator{
 				View: noSettings, place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}},
 			}
 			if alone.Decide(call, catalog.Default).Rule == r && !p.cancelled(r, call) {
@@ -117,6 +117,6 @@ func (p *Policy) Beaten(call Call, d Decision) (beaten []*Rule) {
 	return beaten
 }
 
-func (p *Policy) cancelled(r *Rule, call Call) bool {
+func (p *Evaluator) cancelled(r *Rule, call Call) bool {
 	return r.Kind == Path && pathRuleFor(call.Tool) != "" && !p.Matches(r.List, r.Tool, call.Subject())
 }

@@ -15,7 +15,7 @@ func (s *session) escapes() bool {
 }
 
 // confined reports whether the line would run in the sandbox.
-func (p *Policy) confined(l *line) bool { return p.Sandbox().On() && !p.excluded(l) }
+func (p *Evaluator) confined(l *line) bool { return p.Sandbox().On() && !p.excluded(l) }
 
 // sandboxApproves reports whether the line would run in the sandbox and need no approval there.
 func (s *session) sandboxApproves(l *line) bool {
@@ -58,7 +58,7 @@ func (s *session) approvesStage(l *line, stage int) bool {
 }
 
 // excluded reports whether sandbox.excludedCommands lets the line run unconfined, which takes every part.
-func (p *Policy) excluded(l *line) bool {
+func (p *Evaluator) excluded(l *line) bool {
 	exclusions := p.Sandbox().Excluded().Strings()
 	staysInside := func(each part) bool {
 		all := each.exclusionSpellings()

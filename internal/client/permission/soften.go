@@ -34,7 +34,7 @@ type Softening struct {
 }
 
 // HoldsIn reports whether ask decides the call under a whole policy, inside its sandbox or on a retry outside.
-func (s *Softening) HoldsIn(p *Policy, ask *Rule) bool {
+func (s *Softening) HoldsIn(p *Evaluator, ask *Rule) bool {
 	retry := s.Call.withJSON(leavesSandbox, json.RawMessage("true"))
 	return p.Decide(s.Call, catalog.Default).Rule == ask || p.Decide(retry, catalog.Default).Rule == ask
 }
@@ -127,7 +127,7 @@ func (r *Rule) BehindWrapper(deny *Rule) (call Call, ok bool) {
 }
 
 func (r *Rule) promptsDespite(deny *Rule, call Call) bool {
-	alone, both := New(ExamplePlace, noSettings), New(ExamplePlace, noSettings)
+	alone, both := NewEvaluator(ExamplePlace, noSettings), NewEvaluator(ExamplePlace, noSettings)
 	alone.rules[Deny], both.rules[Deny], both.rules[Ask] = []*Rule{deny}, []*Rule{deny}, []*Rule{r}
 	return alone.Decide(call, catalog.Default).Verdict == Deny && both.Decide(call, catalog.Default).Verdict == Ask
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Policy is the managed settings of one profile on one system.
-type Policy struct {
+// SettingsDigests is the managed settings of one profile on one system.
+type SettingsDigests struct {
 	Profile string
 	System  catalog.System
 	// SHA256 is the digest of the file, and Hash what the client's telemetry reports of it, or "" if that cannot be predicted.
 	SHA256, Hash string
 }
 
-// Policies returns each profile's settings for every system. A system with no file of its own has that of Linux.
-func (b Stored) Policies() (policies []Policy, err error) {
+// SettingsDigests returns each profile's settings for every system. A system with no file of its own has that of Linux.
+func (b Stored) SettingsDigests() (policies []SettingsDigests, err error) {
 	files, profiles := map[string]Entry{}, map[string]bool{}
 	for _, entry := range b.Manifest.Files {
 		if !isPolicy(entry.Profile, entry.Path) {
@@ -39,7 +39,7 @@ func (b Stored) Policies() (policies []Policy, err error) {
 	for _, profile := range slices.Sorted(maps.Keys(profiles)) {
 		for _, system := range catalog.Systems {
 			if file := cmp.Or(files[policyPath(profile, system)], files[policyPath(profile, catalog.Linux)]); file.Path != "" {
-				policies = append(policies, Policy{profile, system, file.SHA256, file.PolicySHA256})
+				policies = append(policies, SettingsDigests{profile, system, file.SHA256, file.PolicySHA256})
 			}
 		}
 	}

@@ -29,8 +29,8 @@ func TestPoliciesWithAndWithoutHashesInTheManifest(t *testing.T) {
 			t.Fatal(err)
 		}
 		stored, _ := Open(os.DirFS(dir))
-		policies, err := stored.Policies()
-		if !slices.EqualFunc(policies, want, func(p Policy, hash string) bool { return p.Hash == hash }) {
+		policies, err := stored.SettingsDigests()
+		if !slices.EqualFunc(policies, want, func(p SettingsDigests, hash string) bool { return p.Hash == hash }) {
 			t.Errorf("%v, %v from %s", policies, err, data)
 		}
 		if stale, err := Stale(dir, build); len(stale) > 0 || err != nil {

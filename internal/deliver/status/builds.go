@@ -19,8 +19,8 @@ type Builds struct {
 type build struct {
 	name     string
 	stored   dist.Stored
-	policies map[string][]dist.Policy // by the client's hash, and by the file's digest
-	stamps   map[target]*dist.Stamp   // those asked for so far; nil if the build has none such
+	policies map[string][]dist.SettingsDigests // by the client's hash, and by the file's digest
+	stamps   map[target]*dist.Stamp            // those asked for so far; nil if the build has none such
 }
 
 type target struct {
@@ -34,11 +34,11 @@ func (b *Builds) Add(name string, dir fs.FS) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	policies, err := stored.Policies()
+	policies, err := stored.SettingsDigests()
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	added := &build{name, stored, map[string][]dist.Policy{}, map[target]*dist.Stamp{}}
+	added := &build{name, stored, map[string][]dist.SettingsDigests{}, map[target]*dist.Stamp{}}
 	for _, p := range policies {
 		if added.policies[p.SHA256] = append(added.policies[p.SHA256], p); p.Hash != "" {
 			added.policies[p.Hash] = append(added.policies[p.Hash], p)
@@ -56,7 +56,7 @@ func (b *Builds) recognise(host *Host, digest string) bool {
 	for _, anyProfile := range []bool{false, true} {
 		for i, each := range b.all {
 			policies := each.policies[digest]
-			found := slices.IndexFunc(policies, func(p dist.Policy) bool {
+			found := slices.IndexFunc(policies, func(p dist.SettingsDigests) bool {
 				return (anyProfile || p.Profile == host.Profile) && (host.System == catalog.AnySystem || p.System == host.System)
 			})
 			if found < 0 {

@@ -63,8 +63,8 @@ type Report struct {
 // AllCurrent reports whether there are hosts, and every one runs the build.
 func (r Report) AllCurrent() bool { return len(r.Hosts) > 0 && r.Counts[Current] == len(r.Hosts) }
 
-// word is one thing that a host has said.
-type word struct {
+// evidence is one thing that a host has said.
+type evidence struct {
 	Host
 	at time.Time
 	// vagueness counts before time: a word that says less never displaces one that says more.
@@ -78,29 +78,29 @@ const (
 )
 
 // outranks lets the more urgent of two words of one moment win, so that the order of the files does not matter.
-func (w *word) outranks(other *word) bool {
+func (w *evidence) outranks(other *evidence) bool {
 	return other == nil ||
 		cmp.Or(other.vagueness-w.vagueness, w.at.Compare(other.at), slices.Index(States, other.State)-slices.Index(States, w.State)) > 0
 }
 
-// words are a host's latest by each channel.
-type words struct {
-	verified, reported *word
+// hostEvidence are a host's latest by each channel.
+type hostEvidence struct {
+	verified, reported *evidence
 	listedAs           string
 }
 
 // Fleet collects what hosts have said. It keeps two words for each, however much it reads.
 type Fleet struct {
 	builds  *Builds
-	hosts   map[string]words
+	hosts   map[string]hostEvidence
 	skipped []Skipped
 }
 
 // NewFleet returns a fleet in which those hosts are expected.
 func NewFleet(builds *Builds, expected []string) *Fleet {
-	f := &Fleet{builds: builds, hosts: map[string]words{}, skipped: []Skipped{}}
+	f := &Fleet{builds: builds, hosts: map[string]hostEvidence{}, skipped: []Skipped{}}
 	for _, name := range expected {
-		f.hosts[identity(name)] = words{listedAs: name}
+		f.hosts[identity(name)] = hostEvidence{listedAs: name}
 	}
 	return f
 }
@@ -135,7 +135,7 @@ func (f *Fleet) Report() Report {
 	return r
 }
 
-func (w words) latest() Host {
+func (w hostEvidence) latest() Host {
 	last := w.verified
 	if w.reported != nil && w.reported.outranks(last) {
 		last = w.reported

@@ -8,11 +8,11 @@ import (
 )
 
 func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
-	said, ofClient := r.Policy()
+	said, ofClient := r.SettingsReport()
 	if !ofClient {
 		return
 	}
-	w := word{
+	w := evidence{
 		Host: Host{Name: said.Host, Profile: said.Profile, System: said.System, By: "telemetry", File: doc.File, Line: doc.Line},
 		at:   r.Time(),
 	}
@@ -34,7 +34,7 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 	}
 }
 
-func (b *Builds) judgeHash(host *Host, said usage.Policy) {
+func (b *Builds) judgeHash(host *Host, said usage.SettingsReport) {
 	if b.recognise(host, said.Hash) {
 		return
 	}

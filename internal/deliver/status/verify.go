@@ -47,7 +47,7 @@ func (f *Fleet) addVerification(doc usage.Document) error {
 	}
 	name := strings.TrimSuffix(filepath.Base(doc.File), ".gz")
 	name = cmp.Or(v.Host, strings.TrimSuffix(name, filepath.Ext(name)))
-	w := &word{Host: Host{Name: name, Profile: v.Profile, System: v.System, By: "verify", File: doc.File, Line: doc.Line}, at: v.Time}
+	w := &evidence{Host: Host{Name: name, Profile: v.Profile, System: v.System, By: "verify", File: doc.File, Line: doc.Line}, at: v.Time}
 	if v.Stamp != nil {
 		f.builds.judgeStamped(&w.Host, v)
 	} else {

@@ -50,7 +50,7 @@ func (r *run) checkOpenShell(rule *permission.Rule, tool string) {
 	}
 	for _, stack := range stacks {
 		for _, system := range r.systems() {
-			cause, why := wayOut(r.Rules.New(permission.ExamplePlace, client.NewView(system, stack, nil)), tool)
+			cause, why := wayOut(r.Rules.Evaluator(permission.ExamplePlace, client.NewView(system, stack, nil)), tool)
 			if why == "" {
 				continue
 			}
@@ -73,7 +73,7 @@ func (r *run) systems() []catalog.System {
 }
 
 // wayOut says how a command of the tool gets to run unconfined with no prompt, or returns "" if it cannot. cause may be nil.
-func wayOut(p *permission.Policy, tool string) (cause *tree.Node, why string) {
+func wayOut(p *permission.Evaluator, tool string) (cause *tree.Node, why string) {
 	stopped := func(spec string) bool {
 		call := permission.ParseRule(tool+"("+spec+")", permission.Ask)
 		covers := func(rule *permission.Rule) bool { return rule.Kind == call.Kind && rule.Covers(call) }

@@ -37,7 +37,7 @@ type run struct {
 	Stack
 	diag.List
 	view    *client.View
-	policy  *permission.Policy
+	policy  *permission.Evaluator
 	losses  diag.List // the findings for which the client discards a file or a part of one
 	repairs *repairs  // nil unless they are wanted
 	foreign []string  // the unknown keys that resemble no known one
@@ -70,7 +70,7 @@ func (r *run) all() *run {
 		}
 	}
 	r.view = client.NewView(catalog.AnySystem, loaded, r.MCP)
-	r.policy = r.Rules.New(permission.ExamplePlace, r.view)
+	r.policy = r.Rules.Evaluator(permission.ExamplePlace, r.view)
 	for _, check := range []func(*run){
 		checkDefaults, checkBypass, checkSeal, checkRules, checkPasted, checkShadows, checkSandbox, checkHooks,
 		checkDirectories, checkVariables, checkReferences, checkShipped,

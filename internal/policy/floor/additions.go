@@ -60,8 +60,8 @@ func (a addition) variable() string {
 	return name
 }
 
-// closesDoor reports whether the addition only blanks a key as seal would, where the holder had no value of its own.
-func (a addition) closesDoor() bool {
+// closesLoophole reports whether the addition only blanks a key as seal would, where the holder had no value of its own.
+func (a addition) closesLoophole() bool {
 	return a.was == nil && slices.ContainsFunc(catalog.Loopholes(), func(d *catalog.Loophole) bool {
 		return d.Key == a.key && tree.Equal(d.Value, a.value)
 	})

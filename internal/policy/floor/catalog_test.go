@@ -92,14 +92,14 @@ func promises(view *client.View) (held []string) {
 			held = append(held, promise)
 		}
 	}
-	policy, sandbox := permission.New(permission.ExamplePlace, view), view.Sandbox()
+	evaluator, sandbox := permission.NewEvaluator(permission.ExamplePlace, view), view.Sandbox()
 	for source, loosest := range map[string]permission.Verdict{
 		"Bash(terraform destroy -x)": permission.Deny, "Read(a.pem)": permission.Deny, "Read(~/.aws/credentials)": permission.Deny,
 		"Bash(sudo id)": permission.Deny, "Bash(git push origin)": permission.Ask,
 	} {
 		call, _ := permission.ParseCall(source)
 		hold(source, !slices.ContainsFunc(view.Modes(), func(mode catalog.Mode) bool {
-			return policy.Decide(call, mode).Verdict.Freedom() > loosest.Freedom()
+			return evaluator.Decide(call, mode).Verdict.Freedom() > loosest.Freedom()
 		}))
 	}
 	hold("no auto or bypass", !view.Permits(catalog.Auto) && !view.Permits(catalog.Bypass))

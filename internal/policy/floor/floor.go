@@ -1,5 +1,5 @@
 // Package floor holds a resolved profile to the floors of its ancestors, and to its own.
-// Package client says which way is stricter; doors.go lists the ways round a floor.
+// Package client says which way is stricter; sidedoors.go lists the ways round a floor.
 package floor
 
 import (
@@ -68,7 +68,7 @@ func run(p *resolve.Profile) *outcome {
 		c.hooksRun()
 		c.pluginsLoad()
 		if holder != p {
-			c.sideDoors()
+			c.checkSideDoors()
 			c.files()
 			c.seal()
 		}

@@ -122,7 +122,7 @@ func (p *Profile) Offers(holder *Profile) (offers []*Fragment) {
 // checkApproval sees that nobody but its owners can edit the profile's floor, or a fragment that is approved for it.
 func (p *Profile) checkApproval() {
 	for _, entry := range p.Source.Approve.Entries() {
-		if !slices.ContainsFunc(p.Fleet.Policy.Paths, func(file string) bool { return p.covers(entry, file) }) {
+		if !slices.ContainsFunc(p.Fleet.Declarations.Paths, func(file string) bool { return p.covers(entry, file) }) {
 			p.declared.Add(invalidApprove, entry.Pos, "%s holds no .hcl file of the policy", entry).
 				Detail("Name a file or a directory, relative to this file and with forward slashes.")
 		}

@@ -29,8 +29,8 @@ type Fleet struct {
 	// Profiles are sorted by name, abstract ones included. A profile's variants stand in its place.
 	// Each is the form for its first system.
 	Profiles []*Profile
-	// Policy is what was declared.
-	Policy *syntax.Policy
+	// Declarations is what was declared.
+	Declarations *syntax.Declarations
 	// Faults bear on no profile in particular; Fatal ones bear on all.
 	Faults, Fatal diag.List
 
@@ -59,17 +59,17 @@ type Fleet struct {
 }
 
 // Resolve finishes every profile that it can. today only decides which exceptions have expired.
-func Resolve(policy *syntax.Policy, targets []Target, today time.Time) *Fleet {
+func Resolve(declarations *syntax.Declarations, targets []Target, today time.Time) *Fleet {
 	f := &Fleet{
-		Config: &syntax.Fleet{}, Policy: policy, Faults: policy.Faults, Fatal: policy.Fatal,
+		Config: &syntax.Fleet{}, Declarations: declarations, Faults: declarations.Faults, Fatal: declarations.Fatal,
 		Targets: targets, Rules: &permission.Cache{}, today: today,
 		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, files: map[string]*syntax.File{},
 		varying: map[*syntax.Fragment]bool{}, partSizes: map[*syntax.Part]int{}, reached: map[string][]catalog.System{},
 	}
-	if policy.Unreadable {
-		f.Unreadable = slices.Concat(policy.Faults, policy.Fatal)
+	if declarations.Unreadable {
+		f.Unreadable = slices.Concat(declarations.Faults, declarations.Fatal)
 	}
-	f.index(policy)
+	f.index(declarations)
 	declared := f.Profiles
 	for _, p := range declared {
 		f.link(p, nil)
@@ -96,8 +96,8 @@ func (f *Fleet) Profile(name string) *Profile {
 // Names returns every profile's name, sorted.
 func (f *Fleet) Names() []string { return slices.Sorted(maps.Keys(f.byName)) }
 
-func (f *Fleet) index(policy *syntax.Policy) {
-	for i, config := range policy.Fleets {
+func (f *Fleet) index(declarations *syntax.Declarations) {
+	for i, config := range declarations.Fleets {
 		f.Fatal = append(f.Fatal, config.Faults...)
 		if i == 0 {
 			f.Config = config
@@ -105,7 +105,7 @@ func (f *Fleet) index(policy *syntax.Policy) {
 			syntax.Duplicate(&f.Fatal, "the fleet block", config.Pos, f.Config.Pos)
 		}
 	}
-	for _, fragment := range policy.Fragments {
+	for _, fragment := range declarations.Fragments {
 		if first := f.fragments[fragment.Name]; first != nil {
 			syntax.Duplicate(&first.Faults, fragment.Owner, fragment.Pos, first.Pos)
 			first.Incomplete = true
@@ -113,10 +113,10 @@ func (f *Fleet) index(policy *syntax.Policy) {
 			f.fragments[fragment.Name] = fragment
 		}
 	}
-	for _, file := range policy.Files {
+	for _, file := range declarations.Files {
 		f.files[file.Name] = file
 	}
-	for _, source := range policy.Profiles {
+	for _, source := range declarations.Profiles {
 		if first := f.byName[source.Name]; first != nil {
 			syntax.Duplicate(&first.declared, source.Owner, source.Pos, first.Source.Pos)
 			first.broken = true
@@ -160,7 +160,7 @@ func (f *Fleet) unknown(faults *diag.List, kind string, name *tree.Node, known f
 	if f.hints.Add(1) <= text.MostHints {
 		hint = text.Suggest(name.Text, known())
 	}
-	if len(f.Policy.Paths) == 1 {
+	if len(f.Declarations.Paths) == 1 {
 		hint += " Only this file was read; if the policy has others, name its directory."
 	}
 	faults.Add(unknownName, name.Pos, "there is no %s %q", kind, name.Text).Detail("%s", hint)

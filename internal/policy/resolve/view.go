@@ -26,9 +26,9 @@ func (d Documents) View(system catalog.System, snippets ...catalog.Scope) *clien
 	return client.NewView(system, d.Layers(snippets...), d.MCP)
 }
 
-// Policy returns what decides the profile's calls in the example place: its managed settings and guard, and those snippets.
-func (p *Profile) Policy(snippets ...catalog.Scope) *permission.Policy {
-	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(p.System, snippets...))
+// Evaluator returns what decides the profile's calls in the example place: its managed settings and guard, and those snippets.
+func (p *Profile) Evaluator(snippets ...catalog.Scope) *permission.Evaluator {
+	return p.Fleet.Rules.Evaluator(permission.ExamplePlace, p.View(p.System, snippets...))
 }
 
 // SnippetsIf returns Snippets, or none.

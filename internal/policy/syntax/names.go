@@ -44,7 +44,7 @@ func (v *named) on(system catalog.System) *named {
 	return v
 }
 
-func readNames(sources []*source, readFiles ReadFiles, policy *Policy) *names {
+func readNames(sources []*source, readFiles ReadFiles, declarations *Declarations) *names {
 	n := &names{byName: map[string]map[string]*named{"local": {}, "file": {}}, readFiles: readFiles}
 	for _, s := range sources {
 		if s.body == nil {
@@ -53,7 +53,7 @@ func readNames(sources []*source, readFiles ReadFiles, policy *Policy) *names {
 		}
 		for _, block := range s.body.Blocks {
 			if block.Type == "locals" {
-				n.declareLocals(s, block, &policy.Faults)
+				n.declareLocals(s, block, &declarations.Faults)
 			} else if block.Type == "file" && len(block.Labels) == 1 {
 				file := &File{}
 				(&reader{}).declare(&file.Declaration, block)
@@ -66,8 +66,8 @@ func readNames(sources []*source, readFiles ReadFiles, policy *Policy) *names {
 		for _, name := range n.sorted[kind] {
 			v := n.byName[kind][name]
 			n.evaluate(v)
-			if policy.Faults = append(policy.Faults, v.Faults...); v.file != nil {
-				v.file.Uses, policy.Files = v.uses, append(policy.Files, v.file)
+			if declarations.Faults = append(declarations.Faults, v.Faults...); v.file != nil {
+				v.file.Uses, declarations.Files = v.uses, append(declarations.Files, v.file)
 			}
 		}
 	}

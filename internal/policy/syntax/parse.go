@@ -50,7 +50,7 @@ func newSource(file text.File) *source {
 }
 
 // Parse reads the files of one policy. Their order changes nothing. readFiles is for file blocks, and may be nil.
-func Parse(files []text.File, readFiles ReadFiles) *Policy {
+func Parse(files []text.File, readFiles ReadFiles) *Declarations {
 	files = slices.SortedFunc(slices.Values(files), func(a, b text.File) int { return strings.Compare(a.Path, b.Path) })
 	// Any file may use any local or file block, so those that might define one are parsed first.
 	// The rest are parsed and read in one step, which frees each syntax tree at once.
@@ -61,26 +61,26 @@ func Parse(files []text.File, readFiles ReadFiles) *Policy {
 		}
 		return s
 	})
-	policy := &Policy{}
+	declarations := &Declarations{}
 	for _, file := range files {
-		policy.Paths = append(policy.Paths, file.Path)
+		declarations.Paths = append(declarations.Paths, file.Path)
 	}
-	names := readNames(sources, readFiles, policy)
+	names := readNames(sources, readFiles, declarations)
 	for _, part := range parallel.Map(sources, names.readFile) {
-		policy.Fleets = append(policy.Fleets, part.Fleets...)
-		policy.Fragments = append(policy.Fragments, part.Fragments...)
-		policy.Profiles = append(policy.Profiles, part.Profiles...)
-		policy.Faults = append(policy.Faults, part.Faults...)
-		policy.Fatal = append(policy.Fatal, part.Fatal...)
-		policy.Unreadable = policy.Unreadable || part.Unreadable
+		declarations.Fleets = append(declarations.Fleets, part.Fleets...)
+		declarations.Fragments = append(declarations.Fragments, part.Fragments...)
+		declarations.Profiles = append(declarations.Profiles, part.Profiles...)
+		declarations.Faults = append(declarations.Faults, part.Faults...)
+		declarations.Fatal = append(declarations.Fatal, part.Fatal...)
+		declarations.Unreadable = declarations.Unreadable || part.Unreadable
 	}
 	if names.overBudget() {
 		// Which expression crossed the line depends on scheduling, so none is named.
-		policy = &Policy{}
-		policy.Fatal.Add(diag.OverLimit, tree.Pos{}, "the policy's expressions expand to more than %d values in all", maxPolicyGrowth).
+		declarations = &Declarations{}
+		declarations.Fatal.Add(diag.OverLimit, tree.Pos{}, "the policy's expressions expand to more than %d values in all", maxPolicyGrowth).
 			Detail("Put settings that many profiles share in a parent profile or a fragment, which are not copied.")
 	}
-	return policy
+	return declarations
 }
 
 func (s *source) parse() {
@@ -121,8 +121,8 @@ const topLevel = "the top level"
 var topLevelBlocks = []string{"fleet", "locals", "file", "fragment", "profile"}
 
 // readFile returns the declarations of one file.
-func (n *names) readFile(s *source) *Policy {
-	part := &Policy{}
+func (n *names) readFile(s *source) *Declarations {
+	part := &Declarations{}
 	if s.parse(); s.body == nil {
 		part.Unreadable = true
 		if fleetHeader.Match(s.text) {

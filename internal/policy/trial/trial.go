@@ -47,11 +47,11 @@ func Run(p *resolve.Profile, keep bool) ([]Case, diag.List) {
 }
 
 type runner struct {
-	profile  *resolve.Profile
-	policies map[string]*permission.Policy // by the snippets that they take in
-	keep     bool
-	cases    []Case
-	faults   diag.List
+	profile    *resolve.Profile
+	evaluators map[string]*permission.Evaluator // by the snippets that they take in
+	keep       bool
+	cases      []Case
+	faults     diag.List
 }
 
 func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
@@ -98,29 +98,29 @@ func (r *runner) options(test *syntax.Test) (mode catalog.Mode, with []catalog.S
 	return mode, with, len(r.faults) == before
 }
 
-func (r *runner) policy(with []catalog.Scope) *permission.Policy {
+func (r *runner) evaluator(with []catalog.Scope) *permission.Evaluator {
 	key := ""
 	for _, scope := range with {
 		key += string(scope)
 	}
-	if r.policies == nil {
-		r.policies = map[string]*permission.Policy{}
+	if r.evaluators == nil {
+		r.evaluators = map[string]*permission.Evaluator{}
 	}
-	if r.policies[key] == nil {
-		r.policies[key] = r.profile.Policy(with...)
+	if r.evaluators[key] == nil {
+		r.evaluators[key] = r.profile.Evaluator(with...)
 	}
-	return r.policies[key]
+	return r.evaluators[key]
 }
 
 // try runs a call in the modes that it must hold in, and reports its first failure with every mode that fails so.
 func (r *runner) try(c Case) {
-	policy, modes := r.policy(c.With), []catalog.Mode{c.Mode}
+	evaluator, modes := r.evaluator(c.With), []catalog.Mode{c.Mode}
 	if c.Mode == "" {
 		if modes[0] = catalog.Default; c.Expected == permission.Deny {
-			modes = policy.Modes()
+			modes = evaluator.Modes()
 		}
 	}
-	request := r.profile.Fleet.Rules.Request(policy, c.Call)
+	request := r.profile.Fleet.Rules.Request(evaluator, c.Call)
 	var failure Case
 	var failing []string
 	for _, c.Mode = range modes {

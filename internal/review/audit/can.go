@@ -26,18 +26,18 @@ func (s subject) can(calls []permission.Call) (cells []Cell) {
 }
 
 func (s subject) loosestCell(call permission.Call) Cell {
-	policy := s.Fleet.Rules.New(permission.ExamplePlace, s.view)
-	loosest, where := loosestOf(policy, call)
+	evaluator := s.Fleet.Rules.Evaluator(permission.ExamplePlace, s.view)
+	loosest, where := loosestOf(evaluator, call)
 	if s.User != nil || s.Project != nil {
-		withSnippets := s.Fleet.Rules.New(permission.ExamplePlace, s.View(s.view.System(), resolve.Snippets...))
+		withSnippets := s.Fleet.Rules.Evaluator(permission.ExamplePlace, s.View(s.view.System(), resolve.Snippets...))
 		if d, modes := loosestOf(withSnippets, call); worry(d.Verdict) > worry(loosest.Verdict) {
 			loosest, where = d, modes+", with the snippets"
 		}
 	}
 	sentences := []string{secret.Mask("In " + where + ": " + loosest.String() + ".")}
 	written, verdict, by := loosest.Verdict, loosest.Verdict, ""
-	for _, own := range policy.Reopenings(call, s.MCP) {
-		if d, _ := loosestOf(own.Policy, call); worry(d.Verdict) > worry(verdict) {
+	for _, own := range evaluator.Reopenings(call, s.MCP) {
+		if d, _ := loosestOf(own.Evaluator, call); worry(d.Verdict) > worry(verdict) {
 			verdict, by = d.Verdict, own.By
 		}
 	}
@@ -57,17 +57,17 @@ func (s subject) loosestCell(call permission.Call) Cell {
 }
 
 // loosestOf returns the loosest decision, and names the modes that give its verdict.
-func loosestOf(policy *permission.Policy, call permission.Call) (loosest permission.Decision, where string) {
+func loosestOf(evaluator *permission.Evaluator, call permission.Call) (loosest permission.Decision, where string) {
 	var modes []string
-	for _, mode := range policy.Modes() {
-		switch d := policy.Decide(call, mode); {
+	for _, mode := range evaluator.Modes() {
+		switch d := evaluator.Decide(call, mode); {
 		case d.Verdict == loosest.Verdict:
 			modes = append(modes, string(mode))
 		case worry(d.Verdict) > worry(loosest.Verdict):
 			loosest, modes = d, []string{string(mode)}
 		}
 	}
-	if len(modes) == len(policy.Modes()) {
+	if len(modes) == len(evaluator.Modes()) {
 		return loosest, "every mode"
 	}
 	return loosest, text.Series(modes, "or") + " mode"

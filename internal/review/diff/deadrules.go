@@ -13,7 +13,7 @@ import (
 
 // nameDeadRules gives each tightening the profile's allow rules that approved something, and no longer do.
 func (p *pair) nameDeadRules() {
-	var both policies
+	var both evaluators
 	for i := range p.changes {
 		change := &p.changes[i]
 		stops := p.stopsBy(change)
@@ -21,7 +21,7 @@ func (p *pair) nameDeadRules() {
 			continue
 		}
 		if both.after == nil {
-			both = p.policies(true)
+			both = p.evaluators(true)
 		}
 		for _, allow := range p.keptAllowRules() {
 			if stops(allow) && approvesSome(both.before, allow) && !approvesSome(both.after, allow) {
@@ -41,11 +41,11 @@ func (p *pair) stopsBy(change *change) func(allow *permission.Rule) bool {
 	case change.Key == catalog.KeyRulesLock:
 		return func(allow *permission.Rule) bool { return allow.Scope != catalog.Managed }
 	case strings.HasPrefix(change.Key, "guard.") && change.entry != nil:
-		policy := policyOf(p.after, p.system, true)
+		evaluator := evaluatorOf(p.after, p.system, true)
 		return func(allow *permission.Rule) bool {
 			return allow.Kind == permission.Command &&
 				slices.ContainsFunc(allow.Examples(permission.ExamplePlace), func(call permission.Call) bool {
-					d := policy.Decide(call, catalog.Default)
+					d := evaluator.Decide(call, catalog.Default)
 					return d.ByGuard && tree.Equal(d.Node, change.entry)
 				})
 		}
@@ -69,8 +69,8 @@ func (p *pair) keptAllowRules() []*permission.Rule {
 	return p.keptAllows
 }
 
-func approvesSome(policy *permission.Policy, allow *permission.Rule) bool {
+func approvesSome(evaluator *permission.Evaluator, allow *permission.Rule) bool {
 	return slices.ContainsFunc(allow.Examples(permission.ExamplePlace), func(call permission.Call) bool {
-		return policy.Decide(call, catalog.Default).Verdict == permission.Allow
+		return evaluator.Decide(call, catalog.Default).Verdict == permission.Allow
 	})
 }

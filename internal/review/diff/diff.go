@@ -36,7 +36,7 @@ type fleets struct {
 	triedPairs     parallel.Memo[rulePair, bool]
 	// These hold the renamed profiles, each by its other name.
 	oldNames, newNames map[string]string
-	heirs              func() *resolve.Fleet
+	placeholders       func() *resolve.Fleet
 }
 
 // pair is one profile on both sides, and the changes found so far.
@@ -53,7 +53,7 @@ type pair struct {
 // Compare returns what changes for the named profiles. today only decides which exceptions are called expired.
 func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comparison {
 	f := &fleets{before: before, after: after, today: today}
-	f.heirs = sync.OnceValue(f.withHeirs)
+	f.placeholders = sync.OnceValue(f.withPlaceholders)
 	// A file that does not parse may hold any part of any profile.
 	shared := slices.Concat(unreadable(before, true), unreadable(after, false))
 	whole := len(shared) == 0

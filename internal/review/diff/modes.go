@@ -60,7 +60,7 @@ func (p *pair) classifierRemoved() {
 		return
 	}
 	for _, snippets := range []bool{false, true} {
-		both := p.policies(snippets)
+		both := p.evaluators(snippets)
 		removed := func(mode catalog.Mode) bool { return both.before.Classifies(mode) && !both.after.Classifies(mode) }
 		if approval := ignoredInAuto(both.after); approval != nil && (removed("") || removed(catalog.Plan)) {
 			p.add(looser, catalog.KeyPermissions, is(approval.Origin), "lets %s approve commands again", approval).
@@ -71,13 +71,13 @@ func (p *pair) classifierRemoved() {
 }
 
 // ignoredInAuto returns a rule or a setting that approves commands only while no classifier runs, or nil.
-func ignoredInAuto(policy *permission.Policy) *tree.Node {
-	for _, r := range policy.Rules(permission.Allow) {
-		if r.Tool == "Bash" && (r.SuspendedInAuto() || policy.ClassifiesAllShell()) {
+func ignoredInAuto(evaluator *permission.Evaluator) *tree.Node {
+	for _, r := range evaluator.Rules(permission.Allow) {
+		if r.Tool == "Bash" && (r.SuspendedInAuto() || evaluator.ClassifiesAllShell()) {
 			return r.Node
 		}
 	}
-	if sandbox := policy.Sandbox(); sandbox.Approves() {
+	if sandbox := evaluator.Sandbox(); sandbox.Approves() {
 		return sandbox.Approval()
 	}
 	return nil

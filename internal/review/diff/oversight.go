@@ -100,7 +100,7 @@ func (p *pair) noLongerAllowed(old testCase) bool {
 	if callErr != nil || modeErr != nil {
 		return false
 	}
-	verdict := p.after.Policy(resolve.SnippetsIf(old.test.Body.Get("with") != nil)...).Decide(call, mode).Verdict
+	verdict := p.after.Evaluator(resolve.SnippetsIf(old.test.Body.Get("with") != nil)...).Decide(call, mode).Verdict
 	return verdict != permission.Allow && verdict != permission.Unknown
 }
 

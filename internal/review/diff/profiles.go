@@ -44,26 +44,26 @@ func (f *fleets) findRenames() {
 	}
 }
 
-// withHeirs resolves the old policy again, with a profile that adds nothing in the place of each new one. That is what
+// withPlaceholders resolves the old policy again, with a profile that adds nothing in the place of each new one. That is what
 // a new profile inherits, which is not what its parent has: targets, bypass, most tests and exceptions stay with the parent.
-func (f *fleets) withHeirs() *resolve.Fleet {
-	policy := new(*f.before.Policy)
-	policy.Profiles = slices.Clip(policy.Profiles)
+func (f *fleets) withPlaceholders() *resolve.Fleet {
+	declarations := new(*f.before.Declarations)
+	declarations.Profiles = slices.Clip(declarations.Profiles)
 	declared := map[string]bool{}
 	for _, p := range onlyIn(f.after, f.before) {
 		if ancestor := f.oldAncestor(p); ancestor != nil && !declared[p.Source.Name] {
 			declared[p.Source.Name] = true
-			policy.Profiles = append(policy.Profiles, &syntax.Profile{
-				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: heirName(p)},
+			declarations.Profiles = append(declarations.Profiles, &syntax.Profile{
+				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: placeholderName(p)},
 				Extends:     tree.NewString(ancestor.Source.Name, p.Source.Origin), Targets: p.Source.Targets,
 			})
 		}
 	}
-	return resolve.Resolve(policy, f.before.Targets, f.today)
+	return resolve.Resolve(declarations, f.before.Targets, f.today)
 }
 
-// heirName is one that no exception can name.
-func heirName(p *resolve.Profile) string { return p.Source.Name + " as inherited" }
+// placeholderName is one that no exception can name.
+func placeholderName(p *resolve.Profile) string { return p.Source.Name + " as inherited" }
 
 // oldAncestor returns the nearest of a new profile's ancestors that the old policy had, or nil.
 // It may be the profile, if that was abstract.
@@ -117,7 +117,7 @@ func (p *pair) added() {
 	}
 	if ancestor != nil {
 		variant := strings.TrimPrefix(profile.Name, profile.Source.Name)
-		p.before = cmp.Or(p.heirs().Profile(heirName(profile)+variant), p.heirs().Profile(heirName(profile)))
+		p.before = cmp.Or(p.placeholders().Profile(placeholderName(profile)+variant), p.placeholders().Profile(placeholderName(profile)))
 	}
 	if p.before == nil || !readable(p.before) {
 		if profile.Bypass() {

@@ -91,10 +91,10 @@ func (d *document) tryPair(t rulePair, narrow, wide rule) bool {
 	}
 	return slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
 		layers := []client.Layer{narrow.layer(), wide.layer(), {Scope: catalog.Managed, Settings: background}}
-		policy := func(stack client.Stack) *permission.Policy {
-			return permission.New(permission.ExamplePlace, client.NewView(catalog.AnySystem, stack, nil))
+		policy := func(stack client.Stack) *permission.Evaluator {
+			return permission.NewEvaluator(permission.ExamplePlace, client.NewView(catalog.AnySystem, stack, nil))
 		}
-		return policies{policy(layers[1:]), policy(layers), &d.rules}.first(examples(narrow.Rule), catalog.Modes, mixed) != nil
+		return evaluators{policy(layers[1:]), policy(layers), &d.rules}.first(examples(narrow.Rule), catalog.Modes, mixed) != nil
 	})
 }
 

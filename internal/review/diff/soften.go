@@ -52,7 +52,7 @@ func (d *document) softeningBehindWrapper(change *change, ask rule, side ruleSet
 		}
 		direction := change.Direction.Reversed()
 		for _, snippets := range []bool{false, true} {
-			if d.policies(snippets).first([]permission.Call{call}, []catalog.Mode{catalog.Default}, direction) != nil {
+			if d.evaluators(snippets).first([]permission.Call{call}, []catalog.Mode{catalog.Default}, direction) != nil {
 				change.Direction = mixed
 				change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() +
 					". End it with \" *\" to keep the denial."

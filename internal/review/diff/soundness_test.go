@@ -162,8 +162,8 @@ func profileIn(policy string) *resolve.Profile {
 	return resolve.Resolve(parsed, emit.Targets(), policytest.Today).Profile("p")
 }
 
-func policyOf(p *resolve.Profile, snippets bool) *permission.Policy {
-	return permission.New(permission.ExamplePlace, p.View(catalog.Linux, resolve.SnippetsIf(snippets)...))
+func policyOf(p *resolve.Profile, snippets bool) *permission.Evaluator {
+	return permission.NewEvaluator(permission.ExamplePlace, p.View(catalog.Linux, resolve.SnippetsIf(snippets)...))
 }
 
 func TestDiffIsSound(t *testing.T) {
@@ -210,7 +210,7 @@ func TestDiffIsSound(t *testing.T) {
 }
 
 // loosenedCall describes a call that the new profile treats more freely: at the start of a session, or in a mode that it permits.
-func loosenedCall(t *rapid.T, calls []string, before, after *permission.Policy) string {
+func loosenedCall(t *rapid.T, calls []string, before, after *permission.Evaluator) string {
 	for _, text := range calls {
 		call, err := permission.ParseCall(text)
 		if err != nil {

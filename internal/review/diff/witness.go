@@ -30,22 +30,22 @@ func (w *Witness) outdoes(other *Witness) bool {
 	return w.Mode == other.Mode && max(moved, -moved) > max(otherMoved, -otherMoved)
 }
 
-// policies decide calls on the two sides.
-type policies struct {
-	before, after *permission.Policy
+// evaluators decide calls on the two sides.
+type evaluators struct {
+	before, after *permission.Evaluator
 	shared        *permission.Cache
 }
 
-func policyOf(p *resolve.Profile, system catalog.System, snippets bool) *permission.Policy {
-	return p.Fleet.Rules.New(permission.ExamplePlace, p.View(system, resolve.SnippetsIf(snippets)...))
+func evaluatorOf(p *resolve.Profile, system catalog.System, snippets bool) *permission.Evaluator {
+	return p.Fleet.Rules.Evaluator(permission.ExamplePlace, p.View(system, resolve.SnippetsIf(snippets)...))
 }
 
-func (p *pair) policies(snippets bool) policies {
-	return policies{policyOf(p.before, p.system, snippets), policyOf(p.after, p.system, snippets), &p.rules}
+func (p *pair) evaluators(snippets bool) evaluators {
+	return evaluators{evaluatorOf(p.before, p.system, snippets), evaluatorOf(p.after, p.system, snippets), &p.rules}
 }
 
 // moves yields the calls whose verdict moves in that direction, mode by mode. For mixed it may move either way.
-func (p policies) moves(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) iter.Seq[*Witness] {
+func (p evaluators) moves(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) iter.Seq[*Witness] {
 	return func(yield func(*Witness) bool) {
 		requests := make([][2]*permission.Request, len(calls))
 		for _, mode := range modes {
@@ -66,7 +66,7 @@ func (p policies) moves(calls []permission.Call, modes []catalog.Mode, direction
 }
 
 // first returns the first of the moves, or nil.
-func (p policies) first(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) *Witness {
+func (p evaluators) first(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) *Witness {
 	for w := range p.moves(calls, modes, direction) {
 		return w
 	}
@@ -74,7 +74,7 @@ func (p policies) first(calls []permission.Call, modes []catalog.Mode, direction
 }
 
 // search returns the first move of a tightening, and the loosest of a loosening, or nil.
-func (p policies) search(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) (best *Witness) {
+func (p evaluators) search(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) (best *Witness) {
 	if direction != looser {
 		return p.first(calls, modes, direction)
 	}
@@ -97,7 +97,7 @@ func (p policies) search(calls []permission.Call, modes []catalog.Mode, directio
 var modesByUse = []catalog.Mode{catalog.Default, catalog.AcceptEdits, catalog.Auto, catalog.Plan, catalog.DontAsk, catalog.Bypass}
 
 // modes returns the modes to try: those that both policies permit, the one that sessions start in first.
-func (p policies) modes(probe *probe) (modes []catalog.Mode) {
+func (p evaluators) modes(probe *probe) (modes []catalog.Mode) {
 	if probe.mode != "" {
 		return []catalog.Mode{probe.mode}
 	}
@@ -166,7 +166,7 @@ func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
 		system   catalog.System
 		snippets bool
 	}
-	built := map[setting]policies{}
+	built := map[setting]evaluators{}
 	for _, change := range job.changes {
 		known, snippets := proven[change.id()], change.probe.snippets
 		if proven != nil && len(known) == 0 {
@@ -174,7 +174,7 @@ func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
 		}
 		where := setting{change.system, snippets}
 		if _, found := built[where]; !found {
-			built[where] = f.on(change.system, f.before.Profile(job.profile), f.after.Profile(job.profile)).policies(snippets)
+			built[where] = f.on(change.system, f.before.Profile(job.profile), f.after.Profile(job.profile)).evaluators(snippets)
 		}
 		if change.Witness = built[where].witness(change, known); change.Witness != nil {
 			change.Witness.Profile, change.Witness.System, change.Witness.WithSnippets = job.profile, change.system, snippets
@@ -183,7 +183,7 @@ func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
 }
 
 // witness searches the known calls and then the probe's. If it finds nothing, it says so in the change's detail.
-func (p policies) witness(change *change, known []*Witness) *Witness {
+func (p evaluators) witness(change *change, known []*Witness) *Witness {
 	modes, direction := p.modes(change.probe), change.Direction
 	if direction == mixed {
 		direction = looser

@@ -46,23 +46,23 @@ func (e *Explanation) add(kind string, at *tree.Node, rule *permission.Rule, for
 }
 
 // Call explains what a policy does with a call.
-func Call(policy *permission.Policy, call permission.Call, mode catalog.Mode) Explanation {
-	d := policy.Decide(call, mode)
+func Call(evaluator *permission.Evaluator, call permission.Call, mode catalog.Mode) Explanation {
+	d := evaluator.Decide(call, mode)
 	e := Explanation{Verdict: d.Verdict, Mode: d.Mode, Part: secret.Mask(d.Part)}
 	e.add("decides", d.Node, d.Rule, "%s", d)
-	for _, r := range policy.Beaten(call, d) {
+	for _, r := range evaluator.Beaten(call, d) {
 		e.add("beaten", r.Node, r, "the %s rule %s matches too, and does not decide", r.List, r.Text)
 	}
 	if mode != "" && mode != d.Mode {
-		e.add("caveat", policy.ModeLock(mode).Value, nil, "%s is switched off, so the session starts in %s", mode, d.Mode)
+		e.add("caveat", evaluator.ModeLock(mode).Value, nil, "%s is switched off, so the session starts in %s", mode, d.Mode)
 	}
 	if d.Verdict != permission.Deny {
-		e.sandbox(policy, call)
+		e.sandbox(evaluator, call)
 	}
-	for _, hook := range policy.OtherHooks() {
+	for _, hook := range evaluator.OtherHooks() {
 		e.add("caveat", hook.Node, nil, "a hook that ccfleet does not model may block, approve or rewrite calls")
 	}
-	for _, other := range policy.Respellings(call, d) {
+	for _, other := range evaluator.Respellings(call, d) {
 		e.Respellings = append(e.Respellings, Respelling{
 			secret.Mask(other.Call.String()), string(other.Verdict), secret.Mask(other.String()), other.ByGuard, other.Sandbox,
 		})

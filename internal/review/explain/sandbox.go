@@ -18,7 +18,7 @@ import (
 
 // obstacles finds what the sandbox keeps from a call that may run. Where it is unsure, it finds nothing.
 type obstacles struct {
-	*permission.Policy
+	*permission.Evaluator
 	variables []string
 	mode      catalog.Mode
 	found     []obstacle
@@ -29,9 +29,9 @@ type obstacle struct {
 	by   *tree.Node
 }
 
-func (e *Explanation) sandbox(policy *permission.Policy, call permission.Call) {
-	o := obstacles{Policy: policy, variables: variablesSet(policy.View, call.Subject()), mode: e.Mode}
-	commands := policy.Confined(call)
+func (e *Explanation) sandbox(evaluator *permission.Evaluator, call permission.Call) {
+	o := obstacles{Evaluator: evaluator, variables: variablesSet(evaluator.View, call.Subject()), mode: e.Mode}
+	commands := evaluator.Confined(call)
 	if slices.ContainsFunc(commands, loadsScript) || o.isSet("HOME") {
 		return
 	}
@@ -41,7 +41,7 @@ func (e *Explanation) sandbox(policy *permission.Policy, call permission.Call) {
 	for _, found := range o.found {
 		e.add("sandbox", found.by, nil, "%s", found.text)
 	}
-	if len(o.found) > 0 && policy.Sandbox().MayLeave() {
+	if len(o.found) > 0 && evaluator.Sandbox().MayLeave() {
 		e.add("sandbox", nil, nil, "the model may then ask to run it outside the sandbox")
 	}
 }

@@ -40,7 +40,7 @@ func Compare(before, after *resolve.Fleet, r Recording) (Impact, error) {
 	old, next := newSide(before, &r), newSide(after, &r)
 	shared := slices.DeleteFunc(slices.Clone(next.names), func(name string) bool { return old.profile(name) == nil })
 	counts, changed, unnamed := map[flip]*count{}, 0, false
-	summary, err := run(r, func(t trial) ([]flip, problem) {
+	summary, err := run(r, func(t record) ([]flip, problem) {
 		profiles := r.Profiles
 		if len(profiles) == 0 {
 			if profiles = shared; t.profile != "" {
@@ -72,14 +72,14 @@ func Compare(before, after *resolve.Fleet, r Recording) (Impact, error) {
 }
 
 // flipsOf has a problem only if none of the profiles can judge the call.
-func flipsOf(t trial, old, next *side, profiles []string) (flips []flip, fault problem) {
+func flipsOf(t record, old, next *side, profiles []string) (flips []flip, fault problem) {
 	q, fault := t.question()
 	if fault != "" {
 		return nil, fault
 	}
 	judged, fault := false, problem("the two policies have no profile in common")
 	for _, profile := range profiles {
-		was, is := old.seat(profile, t.system), next.seat(profile, t.system)
+		was, is := old.judgeFor(profile, t.system), next.judgeFor(profile, t.system)
 		if fault = cmp.Or(is.problem, was.problem); fault != "" {
 			continue
 		}

@@ -43,8 +43,8 @@ type Summary struct {
 	Notes        []string
 }
 
-// A trial is all of a record that its verdict depends on.
-type trial struct {
+// record is all of a record that its verdict depends on.
+type record struct {
 	tool                                      string
 	input                                     usage.Input
 	cwd, project, home, mode, profile, system string
@@ -56,7 +56,7 @@ type trial struct {
 type problem string
 
 // run judges each distinct call once, on all processors, and then tallies every call in the order of the records.
-func run[T any](r Recording, judge func(trial) (T, problem), tally func(call usage.Call, user int, judged T)) (Summary, error) {
+func run[T any](r Recording, judge func(record) (T, problem), tally func(call usage.Call, user int, judged T)) (Summary, error) {
 	type result struct {
 		judged T
 		problem
@@ -69,7 +69,7 @@ func run[T any](r Recording, judge func(trial) (T, problem), tally func(call usa
 	var batch, fresh []job
 	remembered, users, seed := map[uint64]*result{}, map[string]int{}, maphash.MakeSeed()
 	flush := func() {
-		parallel.Each(fresh, func(j job) { j.judged, j.problem = judge(r.trialOf(j.Call)) })
+		parallel.Each(fresh, func(j job) { j.judged, j.problem = judge(r.recordOf(j.Call)) })
 		for _, j := range batch {
 			name := cmp.Or(j.User, j.Home)
 			if _, known := users[name]; !known {
@@ -89,7 +89,7 @@ func run[T any](r Recording, judge func(trial) (T, problem), tally func(call usa
 		if r.each != nil {
 			r.each(c)
 		}
-		key := r.trialOf(c).hash(seed)
+		key := r.recordOf(c).hash(seed)
 		j := job{c, remembered[key]}
 		if j.result == nil {
 			j.result = &result{}
@@ -106,15 +106,15 @@ func run[T any](r Recording, judge func(trial) (T, problem), tally func(call usa
 	return summary, err
 }
 
-func (r Recording) trialOf(c usage.Call) trial {
-	t := trial{c.Tool, c.Input, c.Cwd, c.Project, c.Home, cmp.Or(string(r.Mode), c.Mode), c.Profile, c.System, r.Mode != ""}
+func (r Recording) recordOf(c usage.Call) record {
+	t := record{c.Tool, c.Input, c.Cwd, c.Project, c.Home, cmp.Or(string(r.Mode), c.Mode), c.Profile, c.System, r.Mode != ""}
 	if len(r.Profiles) > 0 {
 		t.profile = r.Profiles[0]
 	}
 	return t
 }
 
-func (t trial) hash(seed maphash.Seed) uint64 {
+func (t record) hash(seed maphash.Seed) uint64 {
 	var h maphash.Hash
 	h.SetSeed(seed)
 	add := func(texts ...string) {
@@ -138,7 +138,7 @@ type question struct {
 	mode  catalog.Mode
 }
 
-func (t trial) question() (q question, _ problem) {
+func (t record) question() (q question, _ problem) {
 	var err error
 	if t.mode != "" {
 		if q.mode, err = catalog.ParseMode(t.mode); err != nil {
@@ -174,7 +174,7 @@ func (t trial) question() (q question, _ problem) {
 }
 
 // path cleans a path, and spells one of Windows as the client's rules do: C:\Users is /c/Users.
-func (t trial) path(written string) string {
+func (t record) path(written string) string {
 	hasDrive := len(written) > 2 && written[1] == ':' && (written[2] == '\\' || written[2] == '/')
 	if hasDrive {
 		written = "/" + strings.ToLower(written[:1]) + written[2:]

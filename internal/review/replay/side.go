@@ -22,23 +22,23 @@ type side struct {
 	// names are those of the concrete profiles.
 	names []string
 
-	mu    sync.Mutex
-	seats map[[2]string]*seat
+	mu     sync.Mutex
+	judges map[[2]string]*judge
 }
 
-// A seat is what decides the calls of one profile on one system.
-type seat struct {
-	*permission.Policy
+// judge is what decides the calls of one profile on one system.
+type judge struct {
+	*permission.Evaluator
 	name string
 	// forms are those of each variant that the name stands for. Policy is the first one's, and others are the rest's.
 	forms   []*resolve.Profile
-	others  []*permission.Policy
+	others  []*permission.Evaluator
 	problem problem
 }
 
 // newSide also has the recording keep the inputs that the policy's rules test.
 func newSide(fleet *resolve.Fleet, r *Recording) *side {
-	s := &side{fleet: fleet, seats: map[[2]string]*seat{}}
+	s := &side{fleet: fleet, judges: map[[2]string]*judge{}}
 	for _, p := range fleet.Profiles {
 		if p.Abstract() {
 			continue
@@ -56,42 +56,42 @@ func newSide(fleet *resolve.Fleet, r *Recording) *side {
 	return s
 }
 
-// seat returns the seat of a record. With no profile named, it is that of the policy's only one.
-func (s *side) seat(profile, system string) *seat {
+// judgeFor returns the seat of a record. With no profile named, it is that of the policy's only one.
+func (s *side) judgeFor(profile, system string) *judge {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := [2]string{profile, system}
-	if s.seats[key] == nil {
-		s.seats[key] = s.newSeat(profile, catalog.System(system))
+	if s.judges[key] == nil {
+		s.judges[key] = s.newJudge(profile, catalog.System(system))
 	}
-	return s.seats[key]
+	return s.judges[key]
 }
 
-// newSeat judges a record that names no system on the profile's first.
-func (s *side) newSeat(name string, system catalog.System) *seat {
+// newJudge judges a record that names no system on the profile's first.
+func (s *side) newJudge(name string, system catalog.System) *judge {
 	if plain := s.fleet.Fold(s.names); name == "" && len(plain) == 1 {
 		name = plain[0]
 	}
 	p := s.profile(name)
 	switch {
 	case name == "":
-		return &seat{problem: noProfile}
+		return &judge{problem: noProfile}
 	case p == nil:
-		return &seat{problem: problem(fmt.Sprintf("the policy has no concrete profile %.60q", name))}
+		return &judge{problem: problem(fmt.Sprintf("the policy has no concrete profile %.60q", name))}
 	case !slices.Contains(catalog.Systems, system):
 		system = p.System
 	}
-	made := &seat{name: p.Name}
+	made := &judge{name: p.Name}
 	for _, variant := range p.Variants() {
 		form := variant.On(system)
 		if !form.Resolved {
-			return &seat{problem: problem(fmt.Sprintf("profile %q has errors", name))}
+			return &judge{problem: problem(fmt.Sprintf("profile %q has errors", name))}
 		}
-		policy := s.fleet.Rules.New(permission.ExamplePlace, form.View(system))
-		if made.forms = append(made.forms, form); made.Policy == nil {
-			made.Policy = policy
+		evaluator := s.fleet.Rules.Evaluator(permission.ExamplePlace, form.View(system))
+		if made.forms = append(made.forms, form); made.Evaluator == nil {
+			made.Evaluator = evaluator
 		} else {
-			made.others = append(made.others, policy)
+			made.others = append(made.others, evaluator)
 		}
 	}
 	return made
@@ -110,8 +110,8 @@ func (s *side) profile(name string) *resolve.Profile {
 }
 
 // used returns the seats that were asked about some call.
-func (s *side) used() []*seat {
-	return slices.DeleteFunc(slices.Collect(maps.Values(s.seats)), func(each *seat) bool { return each.problem != "" })
+func (s *side) used() []*judge {
+	return slices.DeleteFunc(slices.Collect(maps.Values(s.judges)), func(each *judge) bool { return each.problem != "" })
 }
 
 // An answer is a decision, with the request that gave it.
@@ -120,7 +120,7 @@ type answer struct {
 	request *permission.Request
 }
 
-func (s *seat) decide(q question) (answer, problem) {
+func (s *judge) decide(q question) (answer, problem) {
 	if s.problem != "" {
 		return answer{}, s.problem
 	}

@@ -63,9 +63,9 @@ func Simulate(fleet *resolve.Fleet, r Recording) (Simulation, error) {
 			prompts.of(Cause{Rule: got.kind}).add(user)
 		}
 	})
-	for _, seat := range s.used() {
+	for _, j := range s.used() {
 		for _, list := range permission.Lists {
-			for _, rule := range seat.Rules(list) {
+			for _, rule := range j.Rules(list) {
 				if !rule.Negated { // it decides nothing itself, and is not idle for that
 					rules.of(ruleCause(rule))
 				}
@@ -85,16 +85,16 @@ func (s *side) whose(summary Summary) error {
 }
 
 // decide puts a trial before its profile.
-func (s *side) decide(t trial) (question, *permission.Request, permission.Decision, problem) {
+func (s *side) decide(t record) (question, *permission.Request, permission.Decision, problem) {
 	q, fault := t.question()
 	if fault != "" {
 		return q, nil, permission.Decision{}, fault
 	}
-	a, fault := s.seat(t.profile, t.system).decide(q)
+	a, fault := s.judgeFor(t.profile, t.system).decide(q)
 	return q, a.request, a.Decision, fault
 }
 
-func (s *side) simulate(t trial) (simulated, problem) {
+func (s *side) simulate(t record) (simulated, problem) {
 	q, request, d, fault := s.decide(t)
 	if fault != "" {
 		return simulated{}, fault

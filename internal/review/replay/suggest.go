@@ -40,7 +40,7 @@ type Refusal func(profile *resolve.Profile, rule string) bool
 
 // A prompt is a distinct call that prompts, and that some safe rules would let run.
 type prompt struct {
-	trial
+	record
 	// needs has the candidates for each of its unapproved parts.
 	needs [][]candidate
 	calls int
@@ -59,7 +59,7 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (Advic
 	verdicts, edits, rejected := map[permission.Verdict]int{}, 0, rejections{}
 	r.each = func(call usage.Call) {
 		if call.Outcome == usage.Rejected {
-			rejected.add(r.trialOf(call))
+			rejected.add(r.recordOf(call))
 		}
 	}
 	summary, err := run(r, s.consider, func(call usage.Call, user int, got considered) {
@@ -88,16 +88,16 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (Advic
 	}
 	seats := s.used()
 	rules := choose(prompts, top, rejected.covers, func(rule *permission.Rule) bool {
-		return slices.ContainsFunc(seats, func(seat *seat) bool {
-			restricting := slices.Concat(seat.Rules(permission.Deny), seat.Rules(permission.Ask))
+		return slices.ContainsFunc(seats, func(j *judge) bool {
+			restricting := slices.Concat(j.Rules(permission.Deny), j.Rules(permission.Ask))
 			return slices.ContainsFunc(restricting, func(r *permission.Rule) bool { return r.Covers(rule) }) ||
-				slices.ContainsFunc(seat.forms, func(form *resolve.Profile) bool { return refuses(form, rule.Text) })
+				slices.ContainsFunc(j.forms, func(form *resolve.Profile) bool { return refuses(form, rule.Text) })
 		})
 	})
 	return Advice{summary, verdicts[permission.Ask], s.confirm(prompts, rules)}, nil
 }
 
-func (s *side) consider(t trial) (considered, problem) {
+func (s *side) consider(t record) (considered, problem) {
 	q, request, d, fault := s.decide(t)
 	if fault != "" || d.Verdict != permission.Ask {
 		return considered{verdict: d.Verdict}, fault
@@ -124,7 +124,7 @@ func (s *side) consider(t trial) (considered, problem) {
 	for _, field := range []*string{&t.tool, &t.cwd, &t.project, &t.home, &t.mode, &t.profile, &t.system} {
 		*field = unique.Make(*field).Value()
 	}
-	return considered{d.Verdict, &prompt{trial: t, needs: needs}}, ""
+	return considered{d.Verdict, &prompt{record: t, needs: needs}}, ""
 }
 
 // shellOf returns the tool whose rules decide a tool's commands.
@@ -140,9 +140,9 @@ func parse(rule string) *permission.Rule { return permission.ParseRule(rule, per
 // rejections are what people turned down: simple commands by their tool and program, and for other calls the rule that would approve them.
 type rejections map[string]map[string]bool
 
-var noRules = permission.New(permission.ExamplePlace, client.NewView(catalog.AnySystem, nil, nil))
+var noRules = permission.NewEvaluator(permission.ExamplePlace, client.NewView(catalog.AnySystem, nil, nil))
 
-func (r rejections) add(t trial) {
+func (r rejections) add(t record) {
 	q, fault := t.question()
 	if fault != "" {
 		return
@@ -177,8 +177,8 @@ func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
 	}
 	needed := parallel.Map(prompts, func(p *prompt) (used []int) {
 		q, _ := p.question() // it has been asked once
-		policy := s.seat(p.profile, p.system).At(q.place)
-		request := policy.Allowing(rules...).Request(q.call)
+		evaluator := s.judgeFor(p.profile, p.system).At(q.place)
+		request := evaluator.Allowing(rules...).Request(q.call)
 		d := request.In(q.mode)
 		if d.Verdict != permission.Allow {
 			return nil
@@ -188,7 +188,7 @@ func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
 		// A rule can match a part that runs without it, as tail does.
 		for i := len(kept) - 1; i >= 0 && len(kept) > 1; i-- {
 			rest := slices.Delete(slices.Clone(kept), i, i+1)
-			if policy.Allowing(rest...).Decide(q.call, q.mode).Verdict == permission.Allow {
+			if evaluator.Allowing(rest...).Decide(q.call, q.mode).Verdict == permission.Allow {
 				kept = rest
 			}
 		}
@@ -210,7 +210,7 @@ func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
 			for _, user := range p.users {
 				users[user] = true
 			}
-			profiles[s.seat(p.profile, p.system).name] = true
+			profiles[s.judgeFor(p.profile, p.system).name] = true
 		}
 		if len(users) > 0 {
 			suggestions = append(suggestions, Suggestion{c.rule, saves, len(users), c.alsoAllows, slices.Sorted(maps.Keys(profiles))})

@@ -10,8 +10,8 @@ import (
 // EnvPolicyHash is the variable that makes the client report a hash of its managed settings.
 const EnvPolicyHash = "OTEL_LOG_MANAGED_SETTINGS"
 
-// Policy is what a record says about its machine and the managed settings there.
-type Policy struct {
+// SettingsReport is what a record says about its machine and the managed settings there.
+type SettingsReport struct {
 	// Host is the machine's name, or else the random id of the installation.
 	Host   string
 	System catalog.System // empty if it is not known
@@ -28,8 +28,8 @@ type Policy struct {
 
 var systems = map[string]catalog.System{"linux": catalog.Linux, "darwin": catalog.MacOS, "windows": catalog.Windows}
 
-// Policy reads a record, and reports whether it is one of the client's that says where it is from.
-func (r Record) Policy() (p Policy, ofClient bool) {
+// SettingsReport reads a record, and reports whether it is one of the client's that says where it is from.
+func (r Record) SettingsReport() (p SettingsReport, ofClient bool) {
 	p.Resolved = r.Event() == "managed_settings_resolved"
 	if !p.Resolved && !strings.HasPrefix(r.Resource.Get("service.name"), "claude-code") {
 		return p, false

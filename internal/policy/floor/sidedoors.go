@@ -13,16 +13,16 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// A door is a way for an addition to get round a floor without touching it.
-type door struct {
+// sideDoor is a way for an addition to get round a floor without touching it.
+type sideDoor struct {
 	// key is where such additions are, at it or below. It is empty for anywhere.
 	key string
 	// opens returns the part of the floor that the addition gets round and a clause that says how, or nil.
 	opens func(*check, addition) (held *tree.Node, how string)
 }
 
-// doors are tried in order, and the first that opens is reported.
-var doors = []door{
+// sideDoors are tried in order, and the first that opens is reported.
+var sideDoors = []sideDoor{
 	{"", (*check).listedInCatalog},
 	{catalog.KeyEnv, (*check).steersClient},
 	{catalog.KeyEnv, (*check).undoesVariable},
@@ -40,17 +40,17 @@ var doors = []door{
 	{catalog.KeySandbox, (*check).loosensSandbox},
 }
 
-// sideDoors reports the subject's additions that open a door. What the holder itself set is its owners' choice, and no addition.
-func (c *check) sideDoors() {
+// checkSideDoors reports the subject's additions that open a door. What the holder itself set is its owners' choice, and no addition.
+func (c *check) checkSideDoors() {
 	base := c.holder.HandedDown()
 	settings := base.Joined()
-	eachAddition(settings.With(nil, catalog.KeyManagedServers), c.joined.With(nil, catalog.KeyManagedServers), nil, c.sideDoor)
+	eachAddition(settings.With(nil, catalog.KeyManagedServers), c.joined.With(nil, catalog.KeyManagedServers), nil, c.checkAddition)
 	c.servers(serversKey, base.MCP, c.result.MCP)
 	c.servers(catalog.KeyManagedServers, settings.Get(catalog.KeyManagedServers), c.joined.Get(catalog.KeyManagedServers))
 }
 
-func (c *check) sideDoor(a addition) {
-	held, how := c.firstDoor(a)
+func (c *check) checkAddition(a addition) {
+	held, how := c.firstSideDoor(a)
 	if held == nil {
 		return
 	}
@@ -66,8 +66,8 @@ func (c *check) sideDoor(a addition) {
 		Detail("%s", c.remedy(test, askForAnyLeave+"%s", c.holder.Name, keyToDelegate(a), c.alternative(a.path)))
 }
 
-func (c *check) firstDoor(a addition) (held *tree.Node, how string) {
-	for _, d := range doors {
+func (c *check) firstSideDoor(a addition) (held *tree.Node, how string) {
+	for _, d := range sideDoors {
 		if d.key == "" || under(a.key, d.key) {
 			if held, how = d.opens(c, a); held != nil {
 				break
@@ -97,7 +97,7 @@ func (c *check) whole() *tree.Node {
 }
 
 func (c *check) listedInCatalog(a addition) (*tree.Node, string) {
-	if a.value.IsEmpty() || a.value.IsFalse() || a.closesDoor() {
+	if a.value.IsEmpty() || a.value.IsFalse() || a.closesLoophole() {
 		return nil, ""
 	}
 	// An autoMode list with no entries had the built-ins already.
@@ -116,7 +116,7 @@ func (c *check) listedInCatalog(a addition) (*tree.Node, string) {
 }
 
 func (c *check) steersClient(a addition) (*tree.Node, string) {
-	if !catalog.SteersClient(a.variable()) || a.closesDoor() {
+	if !catalog.SteersClient(a.variable()) || a.closesLoophole() {
 		return nil, ""
 	}
 	return c.whole(), "steers the client or its shell"

@@ -8,8 +8,8 @@ import (
 // Lists are the lists of rules, the strongest first.
 var Lists = []Verdict{Deny, Ask, Allow}
 
-// Policy is all that decides the calls of one session: a View, with its rules parsed. It is safe for concurrent use.
-type Policy struct {
+// Evaluator is all that decides the calls of one session: a View, with its rules parsed. It is safe for concurrent use.
+type Evaluator struct {
 	*client.View
 	// IsLink, if set, tells whether a path leads through a symbolic link. Otherwise none is taken to.
 	IsLink func(path string) bool
@@ -21,13 +21,15 @@ type Policy struct {
 	guards      []client.Guard
 }
 
-// New returns the policy of a session in that place.
-func New(place Place, view *client.View) *Policy { return (*Cache)(nil).New(place, view) }
+// NewEvaluator returns the policy of a session in that place.
+func NewEvaluator(place Place, view *client.View) *Evaluator {
+	return (*Cache)(nil).Evaluator(place, view)
+}
 
-// New is the package's New, with rules taken from the cache.
-func (c *Cache) New(place Place, view *client.View) *Policy {
+// Evaluator is the package's New, with rules taken from the cache.
+func (c *Cache) Evaluator(place Place, view *client.View) *Evaluator {
 	all, writable := view.Directories()
-	p := &Policy{
+	p := &Evaluator{
 		View: view, place: place, rules: map[Verdict][]*Rule{}, guards: view.Guards(),
 		directories: place.withProject(all), writable: place.withProject(writable),
 	}
@@ -51,4 +53,4 @@ func (p Place) withProject(directories []string) []string {
 }
 
 // Rules returns the rules of a list that the client keeps. The caller must not change them.
-func (p *Policy) Rules(list Verdict) []*Rule { return p.rules[list] }
+func (p *Evaluator) Rules(list Verdict) []*Rule { return p.rules[list] }

@@ -10,9 +10,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Policy is everything that a directory declares, with expressions evaluated.
+// Declarations is everything that a directory declares, with expressions evaluated.
 // Declarations are in order of path and line, and names may still repeat.
-type Policy struct {
+type Declarations struct {
 	Fleets    []*Fleet
 	Fragments []*Fragment
 	Profiles  []*Profile
