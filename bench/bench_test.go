@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler"
 )
@@ -21,7 +22,7 @@ func BenchmarkCompile(b *testing.B) {
 			policy := sources(fleet(profiles))
 			b.ReportAllocs()
 			for b.Loop() {
-				if result, err := compiler.Compile(policy, compiler.Options{}); err != nil || len(result.Files) != profiles {
+				if result, err := compiler.Load(policy, time.Time{}).Compile(); err != nil || len(result.Files) != profiles {
 					b.Fatal(err, result.Diagnostics)
 				}
 			}
@@ -40,7 +41,7 @@ func shapeSources(name string, size int) []compiler.Source {
 // A shape with an error would end early, and seem fast.
 func TestEveryShapeButUnknownCompiles(t *testing.T) {
 	for name := range shapes {
-		result, err := compiler.Compile(shapeSources(name, 3), compiler.Options{})
+		result, err := compiler.Load(shapeSources(name, 3), time.Time{}).Compile()
 		if built := len(result.Files) > 0; err != nil || built != (name != "unknown") {
 			t.Errorf("%s: %v, %+v", name, err, result.Diagnostics)
 		}
@@ -48,12 +49,12 @@ func TestEveryShapeButUnknownCompiles(t *testing.T) {
 }
 
 func BenchmarkShapes(b *testing.B) {
-	sizes := map[string]int{"company": 1000, "reopened": 300, "tests": 300, "chain": 40, "domains": 5000, "unknown": 5000, "heredoc": 30000}
+	sizes := map[string]int{"company": 1000, "reopened": 300, "tests": 300, "chain": 40, "domains": 5000, "unknown": 5000, "heredoc": 10000}
 	for name, size := range sizes {
 		b.Run(name, func(b *testing.B) {
 			policy := shapeSources(name, size)
 			for b.Loop() {
-				if _, err := compiler.Compile(policy, compiler.Options{}); err != nil {
+				if _, err := compiler.Load(policy, time.Time{}).Compile(); err != nil {
 					b.Fatal(err)
 				}
 			}

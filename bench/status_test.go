@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/status"
@@ -47,8 +48,8 @@ func verification(host int) string {
 // BenchmarkStatus reads one file of telemetry from 50,000 hosts and a result of verify from each, and prints them.
 func BenchmarkStatus(b *testing.B) {
 	build, collected := b.TempDir(), b.TempDir()
-	policy := dist.File{Path: "p/managed-settings.json", Data: []byte(statusSettings), Profile: "p"}
-	_, err := dist.Write(build, dist.Build{Files: []dist.File{policy}})
+	policy := result.File{Path: "p/managed-settings.json", Data: []byte(statusSettings), Profile: "p"}
+	_, err := dist.Write(build, dist.Build{Files: []result.File{policy}})
 	file, createErr := os.Create(filepath.Join(collected, "otlp.jsonl"))
 	out := bufio.NewWriter(file)
 	for host := range statusHosts {
@@ -58,7 +59,7 @@ func BenchmarkStatus(b *testing.B) {
 	if err = errors.Join(err, createErr, out.Flush(), file.Close()); err != nil {
 		b.Fatal(err)
 	}
-	formats := map[string]func(io.Writer, status.Report) error{"json": render.JSON[status.Report], "html": render.StatusHTML}
+	formats := map[string]func(io.Writer, result.Status) error{"json": render.JSON[result.Status], "html": render.StatusHTML}
 	for name, write := range formats {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
@@ -70,7 +71,7 @@ func BenchmarkStatus(b *testing.B) {
 					reader.Documents(file, fleet.Add)
 				}
 				report := fleet.Report()
-				if err = errors.Join(err, write(io.Discard, report)); err != nil || report.Counts[status.Current] != statusHosts {
+				if err = errors.Join(err, write(io.Discard, report)); err != nil || report.Counts[result.Current] != statusHosts {
 					b.Fatal(err, report.Counts, report.Skipped)
 				}
 			}

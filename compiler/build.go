@@ -3,6 +3,7 @@ package compiler
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
@@ -29,7 +30,7 @@ const (
 // built is one profile, checked, tested and rendered.
 type built struct {
 	profile  *resolve.Profile
-	files    []dist.File
+	files    []result.File
 	forms    []checked
 	findings diag.List
 }
@@ -38,7 +39,7 @@ type built struct {
 type checked struct {
 	*resolve.Profile
 	boundary isolation.Isolation
-	cases    []trial.Case
+	cases    []result.TestCase
 	// failures are those of the tests.
 	findings, failures diag.List
 }
@@ -58,21 +59,24 @@ func (p *Policy) build(names []string, want wanted) ([]built, diag.List, error) 
 }
 
 func buildProfile(p *resolve.Profile, release dist.Release, want wanted) built {
-	b := built{profile: p, forms: convert(p.Forms(), func(form *resolve.Profile) checked { return checkForm(form, want) })}
+	b := built{profile: p}
+	for _, form := range p.Forms() {
+		b.forms = append(b.forms, checkForm(form, want))
+	}
 	b.findings = slices.Concat(foldSystems(b.forms), declaredShape(p))
 	if !p.Abstract() && !slices.ContainsFunc(b.forms, func(form checked) bool { return !form.Resolved }) {
-		written := b.forms
+		written, boundary := p.Forms(), b.forms[0].boundary
 		// The profile's own directory has the Linux result. If no target is for Linux, a fault there only leaves that out.
 		if linux := p.On(catalog.Linux); linux != p {
 			if extra := checkForm(linux, findingsOnly); !extra.findings.Has(diag.Error) {
-				written = append([]checked{extra}, written...)
+				written, boundary = slices.Insert(written, 0, linux), extra.boundary
 			}
 		}
 		var refusals diag.List
-		if forms := convert(written, func(c checked) *resolve.Profile { return c.Profile }); want == withFiles {
-			b.files, refusals = emit.Profile(forms, written[0].boundary, release)
+		if want == withFiles {
+			b.files, refusals = emit.Profile(written, boundary, release)
 		} else {
-			refusals = emit.Refusals(forms, written[0].boundary, release)
+			refusals = emit.Refusals(written, boundary, release)
 		}
 		b.findings = append(b.findings, slices.DeleteFunc(refusals, p.Silences)...)
 	}
@@ -159,5 +163,5 @@ func writtenShape(fleet *resolve.Fleet, s syntax.Settings) diag.List {
 	for _, layer := range (resolve.Documents{Managed: s.Managed, User: s.User, Project: s.Project}).Layers(resolve.Snippets...) {
 		findings = append(findings, check.Shape(layer, fleet.Config.ExtraKeys.Strings())...)
 	}
-	return diag.Errors(findings)
+	return findings.Errors()
 }

@@ -1,87 +1,91 @@
 // Package compiler turns HCL profiles into the files that a fleet needs to run Claude Code under policy,
 // and says what that policy does. It writes no files and reads neither clock nor network.
 //
-// [Load] reads a policy once, and the [Policy] then answers any number of questions. [Compile], [Test], [Explain],
-// [Report] and [Diff] load one for a single question. [Lint], [Fix], [Import], [ExplainSettings], [MergeUser] and
-// [Verify] work on the client's own files.
+// [Load] reads a policy once, and the [Policy] then answers any number of questions. [Lint], [Fix], [Import] and
+// [ExplainSettings] work on the client's own files. The answers are the types of package [result].
 package compiler
 
 import (
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Source is an input file.
-type Source struct {
-	// Path is the name that findings show.
-	Path string
-	// Data is the file as it was saved, in UTF-8 or, with a byte-order mark, UTF-16.
-	Data []byte
+// Source is an input file, with two fields. Path is the name that findings show.
+// Data is the file as it was saved, in UTF-8 or, with a byte-order mark, UTF-16.
+type Source = text.File
+
+// Policy is a loaded policy. It never changes, and is safe for concurrent use.
+type Policy struct {
+	sources []Source
+	files   resolve.Directory
+	today   time.Time
+	fleet   *resolve.Fleet
+	release dist.Release
 }
 
-// File is an output file.
-type File struct {
-	// Path is slash-separated, below the output directory.
-	Path string
-	Data []byte
-	// Profile is the one that the file belongs to. It is empty if profiles share the file.
-	Profile    string
-	Executable bool
-	// PolicyHash is what the client's telemetry reports of a system's managed settings, where that can be predicted.
-	PolicyHash string
+// Option adjusts how a policy is loaded.
+type Option func(*Policy)
+
+// WithFiles lets file blocks read from the policy's directory. Without it, a file block is an error. dir is the
+// directory's path as the sources' paths start, such as "profiles". files should follow no link out of it, as [os.Root.FS] does not.
+func WithFiles(dir string, files fs.FS) Option {
+	return func(p *Policy) { p.files = resolve.Directory{FS: files, Path: dir} }
 }
 
-// Options adjust a compilation.
-type Options struct {
-	// Today decides which exceptions have expired, and never changes the output. With the zero time none has.
-	Today time.Time
-	// Profiles limits checks and output to those concrete profiles. Empty means all.
-	Profiles []string
-	// ReadFiles reads the source of a file block: the file at a path, or every file below it, each under its whole path.
-	// The path is the block's source joined to the directory of its Source, and may lead anywhere: the function must refuse
-	// one outside the policy. It is called only while a policy loads. Without it a file block is an error.
-	ReadFiles func(path string) ([]Source, error)
+// Load parses the sources as one policy, and resolves its profiles. It cannot fail: the methods report the policy's faults.
+// today decides which exceptions have expired, and never changes the output. With the zero time none has.
+func Load(sources []Source, today time.Time, options ...Option) *Policy {
+	p := &Policy{sources: sources, today: today}
+	for _, option := range options {
+		option(p)
+	}
+	p.fleet = resolve.Load(sources, p.files, emit.Targets(), today)
+	return p
 }
 
-// Result is the outcome of a compilation.
-type Result struct {
-	// Files are sorted by path. There are none if any finding is an error.
-	Files       []File
-	Diagnostics []Diagnostic
-}
-
-// Compile loads a policy and calls [Policy.Compile].
-func Compile(sources []Source, options Options) (Result, error) {
-	return options.Load(sources).Compile(options.Profiles...)
+// Profiles returns the names of the concrete profiles, sorted. A profile with variants has NAME.FRAGMENT for each.
+func (p *Policy) Profiles() (names []string) {
+	for _, profile := range p.fleet.Profiles {
+		if !profile.Abstract() {
+			names = append(names, profile.Name)
+		}
+	}
+	return names
 }
 
 // Compile checks the named concrete profiles, or all of them, and renders them. Faults in the policy are
 // diagnostics; the error is for a name that no concrete profile has.
-func (p *Policy) Compile(profiles ...string) (Result, error) {
+func (p *Policy) Compile(profiles ...string) (result.Compilation, error) {
 	builds, findings, err := p.build(profiles, withFiles)
 	if err != nil {
-		return Result{}, err
+		return result.Compilation{}, err
 	}
 	if findings.Has(diag.Error) {
-		return Result{Diagnostics: findings}, nil
+		return result.Compilation{Diagnostics: findings}, nil
 	}
-	files := p.programFiles()
+	var files []result.File
+	for _, program := range p.release.Programs {
+		files = append(files, result.File{Path: program.Path(), Data: program.Data, Executable: true})
+	}
 	for _, built := range builds {
-		for _, file := range built.files {
-			files = append(files, File(file))
-		}
+		files = append(files, built.files...)
 	}
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
-	return Result{slices.CompactFunc(files, func(a, b File) bool { return a.Path == b.Path }), findings}, nil
+	slices.SortFunc(files, func(a, b result.File) int { return strings.Compare(a.Path, b.Path) })
+	files = slices.CompactFunc(files, func(a, b result.File) bool { return a.Path == b.Path })
+	return result.Compilation{Files: files, Diagnostics: findings}, nil
 }
 
 // Validate gives the diagnostics of [Policy.Compile], and the names of the concrete profiles that it checked. It is faster.
-func (p *Policy) Validate(profiles ...string) (checked []string, diagnostics []Diagnostic, err error) {
+func (p *Policy) Validate(profiles ...string) (checked []string, diagnostics []result.Diagnostic, err error) {
 	builds, findings, err := p.build(profiles, findingsOnly)
 	for _, built := range builds {
 		if !built.profile.Abstract() {
@@ -89,19 +93,4 @@ func (p *Policy) Validate(profiles ...string) (checked []string, diagnostics []D
 		}
 	}
 	return checked, findings, err
-}
-
-// Format returns a source in canonical layout, or unchanged with the reason why it does not parse.
-func Format(source Source) ([]byte, []Diagnostic) { return syntax.Format(text.File(source)) }
-
-// convert returns f of each item. A nil slice stays nil and an empty one empty, since JSON tells them apart.
-func convert[From, To any](items []From, f func(From) To) []To {
-	if items == nil {
-		return nil
-	}
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = f(item)
-	}
-	return converted
 }

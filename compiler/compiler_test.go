@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
@@ -39,8 +40,8 @@ func TestOneTeamsFaultDoesNotBlockAnother(t *testing.T) {
 		"fleet {\n  root = \n":                     true,
 	} {
 		all := policytest.Sources(policytest.Family("", ""), other)
-		whole, _ := compiler.Compile(all, compiler.Options{})
-		one, err := compiler.Compile(all, compiler.Options{Profiles: []string{"p"}})
+		whole, _ := compiler.Load(all, time.Time{}).Compile()
+		one, err := compiler.Load(all, time.Time{}).Compile("p")
 		if err != nil || whole.Files != nil || (one.Files == nil) != blocks {
 			t.Errorf("%s: error %v, findings %+v", other, err, one.Diagnostics)
 		}

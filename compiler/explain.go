@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
@@ -19,39 +19,54 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Explain loads a policy and calls [Policy.Explain].
-func Explain(sources []Source, profile string, q Question) (Explanation, error) {
-	return Load(sources, time.Time{}).Explain(profile, q)
+// Question asks about one call, or one key.
+type Question struct {
+	// Call is written as in a test: Bash(git push), Read(.env) or Tool({"json": "input"}).
+	Call string
+	// Key is a dotted settings key, given instead of Call.
+	Key string
+	// Mode is a permission mode; if it is empty, the settings choose.
+	Mode string
+	// With names the snippets of a profile that count: "user", "project".
+	With []string
+	// Files are a person's own user, project and local settings, which the client reads beside a profile.
+	Files []SettingsFile
+	// System is "linux", "macos" or "windows". If it is empty, a profile answers for each of its systems, and files for any.
+	System string
+	// Home and Cwd are absolute and slash-separated; the defaults are /home/dev and its project.
+	Home, Cwd string
+	// IsLink, if set, tells whether a path leads through a symbolic link, whose verdict is unknown.
+	IsLink func(path string) bool
 }
 
 // Explain answers a question about a profile, whether or not that passes its checks and tests.
 // It asks each of the profile's variants on each of its systems, and folds the answers that agree.
-func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
+func (p *Policy) Explain(profile string, q Question) (result.Explanation, error) {
 	if err := q.check(); err != nil {
-		return Explanation{}, err
+		return result.Explanation{}, err
 	}
 	asked := p.fleet.Profile(profile)
 	if asked == nil {
 		_, faults, err := selectProfiles(p.fleet, []string{profile})
-		return Explanation{Diagnostics: faults.Merged()}, err
+		return result.Explanation{Diagnostics: faults.Merged()}, err
 	}
 	var with []catalog.Scope
 	for _, name := range q.With {
 		if with = append(with, catalog.Scope(name)); !slices.Contains(resolve.Snippets, catalog.Scope(name)) {
-			return Explanation{}, fmt.Errorf("there is no snippet %q; name user or project", name)
+			return result.Explanation{}, fmt.Errorf("there is no snippet %q; name user or project", name)
 		}
 	}
 	if q.Key != "" && with == nil {
 		with = resolve.Snippets
 	}
 	if i := slices.IndexFunc(q.Files, isManaged); i >= 0 {
-		return Explanation{}, fmt.Errorf("%s is a managed file, and the profile is the managed settings; name only one", q.Files[i].Path)
+		return result.Explanation{}, fmt.Errorf("%s is a managed file, and the profile is the managed settings; name only one", q.Files[i].Path)
 	}
 	own, rejected, err := readParsing(q.Files)
 	if err != nil {
-		return Explanation{}, err
+		return result.Explanation{}, err
 	}
-	var answers []Explanation
+	var answers []result.Explanation
 	for _, variant := range asked.Variants() {
 		systems := variant.TargetSystems()
 		if q.System != "" || len(systems) == 0 {
@@ -60,17 +75,17 @@ func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
 		for _, system := range systems {
 			form, here := variant.On(cmp.Or(system, catalog.Linux)), q
 			if !form.Resolved {
-				return Explanation{Diagnostics: form.Faults().Merged()}, nil
+				return result.Explanation{Diagnostics: form.Faults().Merged()}, nil
 			}
 			here.System = string(system)
-			answer, err := here.asLoaded(weakestFirst(slices.Concat(form.Layers(with...), own)), form.MCP, p.fleet.Rules, rejected)
+			answer, err := here.asLoaded(slices.Concat(form.Layers(with...), own).Sorted(), form.MCP, p.fleet.Rules, rejected)
 			if err != nil {
-				return Explanation{}, err
+				return result.Explanation{}, err
 			}
 			if !variant.Abstract() && !slices.Contains(variant.TargetSystems(), system) {
-				answer.Reasons = append(answer.Reasons, Reason{Kind: "caveat", Text: "no target of the profile is for " + system.Name()})
+				answer.Reasons = append(answer.Reasons, result.Reason{Kind: "caveat", Text: "no target of the profile is for " + system.Name()})
 			}
-			answer.For = []Form{{variant.Name, here.System}}
+			answer.For = []result.Form{{Profile: variant.Name, System: here.System}}
 			answers = append(answers, answer)
 		}
 	}
@@ -78,14 +93,14 @@ func (p *Policy) Explain(profile string, q Question) (Explanation, error) {
 }
 
 // foldAnswers returns the first answer, with those that differ from it as its Others.
-func foldAnswers(answers []Explanation) Explanation {
+func foldAnswers(answers []result.Explanation) result.Explanation {
 	var (
-		folded []Explanation
+		folded []result.Explanation
 		faults diag.List
 	)
 	for _, answer := range answers {
 		faults, answer.Diagnostics = append(faults, answer.Diagnostics...), nil
-		i := slices.IndexFunc(folded, func(e Explanation) bool {
+		i := slices.IndexFunc(folded, func(e result.Explanation) bool {
 			return e.Verdict == answer.Verdict && e.Mode == answer.Mode && e.Part == answer.Part &&
 				slices.Equal(e.Reasons, answer.Reasons) && slices.Equal(e.Respellings, answer.Respellings)
 		})
@@ -107,18 +122,18 @@ func foldAnswers(answers []Explanation) Explanation {
 
 // ExplainSettings answers a question about the files that one client reads together.
 // Like the client, it leaves out a file that a fault voids and a value that is dropped. The diagnostics name each.
-func ExplainSettings(files []SettingsFile, q Question) (Explanation, error) {
+func ExplainSettings(files []SettingsFile, q Question) (result.Explanation, error) {
 	files = slices.Concat(files, q.Files)
 	stack, rejected, err := readParsing(files)
 	if err = cmp.Or(err, q.check()); err != nil {
-		return Explanation{}, err
+		return result.Explanation{}, err
 	}
-	if slices.ContainsFunc(rejected, func(d Diagnostic) bool {
+	if slices.ContainsFunc(rejected, func(d result.Diagnostic) bool {
 		return slices.ContainsFunc(files, func(file SettingsFile) bool { return isManaged(file) && file.Path == d.File })
 	}) {
-		return Explanation{Diagnostics: rejected.Merged()}, nil
+		return result.Explanation{Diagnostics: rejected.Merged()}, nil
 	}
-	return q.asLoaded(weakestFirst(stack), nil, nil, rejected)
+	return q.asLoaded(stack.Sorted(), nil, nil, rejected)
 }
 
 func isManaged(file SettingsFile) bool { return file.Scope == string(catalog.Managed) }
@@ -130,7 +145,7 @@ func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List,
 		if err != nil {
 			return nil, nil, err
 		}
-		faults = slices.DeleteFunc(faults, func(d Diagnostic) bool { return len(stack) > 0 && d.Check != settingsfile.InvalidJSON.Name })
+		faults = slices.DeleteFunc(faults, func(d result.Diagnostic) bool { return len(stack) > 0 && d.Check != settingsfile.InvalidJSON.Name })
 		if rejected = append(rejected, faults...); len(faults) == 0 {
 			parsed = append(parsed, stack...)
 		}
@@ -138,15 +153,8 @@ func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List,
 	return parsed, rejected, nil
 }
 
-func weakestFirst(stack client.Stack) client.Stack {
-	slices.SortStableFunc(stack, func(a, b client.Layer) int {
-		return slices.Index(catalog.StrongestFirst, b.Scope) - slices.Index(catalog.StrongestFirst, a.Scope)
-	})
-	return stack
-}
-
 // asLoaded answers from what the client keeps of a stack, and adds what it does not to the findings in discarded.
-func (q Question) asLoaded(stack client.Stack, servers *tree.Node, rules *permission.Cache, discarded diag.List) (Explanation, error) {
+func (q Question) asLoaded(stack client.Stack, servers *tree.Node, rules *permission.Cache, discarded diag.List) (result.Explanation, error) {
 	answer, err := q.answer(stack.Loaded(), servers, rules)
 	if discarded = append(discarded, check.Losses(stack)...); len(discarded) > 0 {
 		answer.Diagnostics = discarded.Merged()
@@ -164,38 +172,26 @@ func (q Question) check() error {
 	return nil
 }
 
-func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permission.Cache) (Explanation, error) {
+func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permission.Cache) (result.Explanation, error) {
 	if q.Key != "" {
-		found, err := explain.Key(stack, q.Key)
-		return q.explanationOf(found), err
+		return explain.Key(stack, q.Key)
 	}
 	call, err := permission.ParseCall(q.Call)
 	if err != nil {
-		return Explanation{}, err
+		return result.Explanation{}, err
 	}
 	var mode catalog.Mode
 	if q.Mode != "" {
 		if mode, err = catalog.ParseMode(q.Mode); err != nil {
-			return Explanation{}, err
+			return result.Explanation{}, err
 		}
 	}
 	home := path.Clean(cmp.Or(q.Home, permission.ExamplePlace.Home))
 	place := permission.Place{Home: home, Project: path.Clean(cmp.Or(q.Cwd, home+"/project"))}
 	if !path.IsAbs(place.Home) || !path.IsAbs(place.Project) {
-		return Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
+		return result.Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
 	}
 	evaluator := rules.Evaluator(place, client.NewView(catalog.System(q.System), stack, servers))
 	evaluator.IsLink = q.IsLink
-	return q.explanationOf(explain.Call(evaluator, call, mode)), nil
-}
-
-func (q Question) explanationOf(e explain.Explanation) Explanation {
-	return Explanation{
-		Verdict: string(e.Verdict), Mode: string(e.Mode), Part: e.Part, Key: q.Key,
-		Reasons: convert(e.Reasons, func(r explain.Reason) Reason {
-			at := r.Origin
-			return Reason{r.Kind, r.Text, r.Rule, at.File, int(at.Line), int(at.Column), at.Owner, at.Derived}
-		}),
-		Respellings: convert(e.Respellings, func(r explain.Respelling) Respelling { return Respelling(r) }),
-	}
+	return explain.Call(evaluator, call, mode), nil
 }

@@ -1,13 +1,17 @@
 package compiler
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/adopt"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // ImportOptions adjust the move from existing settings to HCL.
@@ -24,7 +28,7 @@ type ImportOptions struct {
 
 // Import returns HCL that compiles to the files' settings, and what is wrong with them. Several files become
 // a shared parent and a child each. The HCL is nil if a file cannot be read. The error is for a bad scope or name.
-func Import(files []SettingsFile, options ImportOptions) ([]byte, []Diagnostic, error) {
+func Import(files []SettingsFile, options ImportOptions) ([]byte, []result.Diagnostic, error) {
 	imported, findings, err := readForImport(files, options)
 	for _, file := range imported {
 		findings = append(findings, importFindings(file, options)...)
@@ -52,12 +56,12 @@ func readForImport(files []SettingsFile, options ImportOptions) (imported []adop
 			continue
 		}
 		next := adopt.File{Path: file.Path, Layer: stack[0], ExtraKeys: check.Foreign(stack[0])}
-		if settingsfile.IsJSON(file.file()) {
-			next.Remarks = settingsfile.Remarks(file.file())
+		if settingsfile.IsJSON(file.Source) {
+			next.Remarks = settingsfile.Remarks(file.Source)
 		}
 		if options.Fix {
 			next.Settings = check.Repair(next.Layer, next.ExtraKeys)
-			faults = slices.DeleteFunc(faults, func(d Diagnostic) bool {
+			faults = slices.DeleteFunc(faults, func(d result.Diagnostic) bool {
 				return d.Fixable || d.Check == diag.DuplicateKey.Name && !adopt.HasRepeats(next.Settings)
 			})
 		}
@@ -77,5 +81,41 @@ func importFindings(file adopt.File, options ImportOptions) diag.List {
 			findings[i].Detail = "This release's client ignores it. It passes through as long as fleet.extra_keys lists it."
 		}
 	}
-	return slices.DeleteFunc(findings, func(d Diagnostic) bool { return d.Severity == diag.Note })
+	return slices.DeleteFunc(findings, func(d result.Diagnostic) bool { return d.Severity == diag.Note })
+}
+
+// ImportedPath is the file that the findings of [Policy.Import] name for the HCL that it returns.
+const ImportedPath = "(imported)"
+
+// Import is the function [Import] for profiles that extend one of this policy's. It leaves out what they inherit, and keeps
+// what a floor refuses. The findings are the errors and warnings of compiling them here. It reads the policy's files again.
+func (p *Policy) Import(parent string, files []SettingsFile, options ImportOptions) ([]byte, []result.Diagnostic, error) {
+	with := func(hcl []byte) *Policy {
+		return Load(append(slices.Clip(p.sources), Source{Path: ImportedPath, Data: hcl}), p.today, WithFiles(p.files.Path, p.files.FS))
+	}
+	fleet := p.fleet
+	switch above := fleet.Profile(parent); {
+	case len(fleet.Unreadable) > 0 || fleet.Fatal.Has(diag.Error):
+		return nil, slices.Concat(fleet.Unreadable, fleet.Fatal).Merged(), nil
+	case above == nil:
+		return nil, nil, fmt.Errorf("there is no profile %q. %s", parent, text.Suggest(parent, fleet.Names()))
+	case above.Name != above.Source.Name:
+		return nil, nil, fmt.Errorf("a variant cannot be extended; name %q", above.Source.Name)
+	}
+	imported, findings, err := readForImport(files, options)
+	if err != nil || len(imported) < len(files) || len(files) == 0 {
+		return nil, findings.Merged(), err
+	}
+	under := options.adopt()
+	under.Extends, under.NoFleet = parent, under.NoFleet || fleet.Config.File != ""
+	for _, profile := range fleet.Profiles {
+		under.Taken = append(under.Taken, profile.Source.Name)
+	}
+	if err := adopt.LeaveOutInherited(imported, under, func(hcl []byte) *resolve.Fleet { return with(hcl).fleet }); err != nil {
+		return nil, nil, err
+	}
+	hcl, names, _ := adopt.Write(imported, under) // the drafts had the same names
+	_, compiled, err := with(hcl).build(names, findingsOnly)
+	findings = slices.DeleteFunc(append(findings, compiled...), func(d result.Diagnostic) bool { return d.Severity == diag.Note })
+	return hcl, findings.Merged(), err
 }

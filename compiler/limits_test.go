@@ -12,6 +12,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/profiles"
 )
 
@@ -57,6 +58,8 @@ func oversizedPolicies() map[string]string {
 		"many large heirs":  announcing(`["`+strings.Repeat("x", 500_000)+`"]`) + lines(2000, `profile "p%[1]d" { extends = "p" }`),
 		"repeated fragment": wide + "fragment \"x\" { managed = { companyAnnouncements = local.l14 } }\n" +
 			"profile \"p\" { include = local.l14 }",
+		"heredoc":           announcing("[<<EOT\n" + lines(deep, "%[1]d") + "EOT\n]"),
+		"open heredoc":      announcing("[<<EOT\n" + lines(deep, "%[1]d")),
 		"keys":              announcing("{\n" + lines(6000, "k%[1]d = 1") + "}"),
 		"negation rules":    `profile "p" { managed = { permissions = { deny = [` + lines(5000, `"Read(!%[1]d)",`) + `] } } }`,
 		"exponent":          announcing(`["${1e100000000}x"]`),
@@ -84,6 +87,25 @@ func TestLargeOrdinaryInputIsAccepted(t *testing.T) {
 		"profile \"p\" {\nmanaged = {\nenv = {\n" + lines(1000, `"K%[1]d": local.v`) + "}\n" +
 		"permissions = { deny = [\n" + lines(10_000, `"Bash(tool%[1]d *)",`) + "] }\n}\n}\n"
 	policytest.WantErrors(t, policytest.Compile(t, policy), "")
+}
+
+func TestALongHeredocIsSentToAFileBlock(t *testing.T) {
+	heredoc := func(n int) string { return "<<EOT\n" + lines(n, "%[1]d") + "EOT\n" }
+	inline := policytest.Compile(t, announcing("["+heredoc(10_000)+"]"))
+	policytest.WantErrors(t, inline, "")
+	policytest.WantErrors(t, policytest.Compile(t, announcing("["+heredoc(6_000)+","+heredoc(6_001)+"]")), "")
+
+	refusal := policytest.Finding(t, policytest.Compile(t, announcing("["+heredoc(10_001)+"]")), "over-limit")
+	if refusal.Line != 2 || !strings.Contains(refusal.Summary, "10000 lines") || !strings.Contains(refusal.Detail, "file.notes.text") {
+		t.Errorf("%+v", refusal)
+	}
+
+	advised := policytest.Files{
+		"0.hcl": announcing("[file.notes.text]") + `file "notes" { source = "notes.md" }`, "notes.md": lines(10_000, "%[1]d"),
+	}
+	if got, want := advised.Compile(t).Files, inline.Files; !reflect.DeepEqual(got, want) {
+		t.Errorf("the file's text gives other output than the heredoc: %d files, want %d", len(got), len(want))
+	}
 }
 
 func BenchmarkRefusal(b *testing.B) {
@@ -132,7 +154,7 @@ func FuzzCompile(f *testing.F) {
 				t.Fatalf("%s: %s", file.Path, file.Data)
 			}
 		}
-		formatted, _ := compiler.Format(policytest.Sources(policy)[0])
+		formatted, _ := syntax.Format(policytest.Sources(policy)[0])
 		if again := policytest.Compile(t, string(formatted)); !reflect.DeepEqual(again.Files, result.Files) {
 			t.Fatalf("formatting changed the output:\n%s\n%+v", formatted, again.Diagnostics)
 		}

@@ -1,15 +1,46 @@
 package compiler
 
 import (
+	"fmt"
 	"path"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
+
+// SettingsFile is one of the client's own settings files.
+type SettingsFile struct {
+	Source
+	// Scope is "managed", "user", "project" or "local".
+	// Of several managed files in a stack, the later ones are drop-ins.
+	Scope string
+}
+
+// readStack parses the files that one client reads together, and returns a layer for each that
+// parses, in the order in which the client merges them. The error is for an unknown scope.
+func readStack(files []SettingsFile) (client.Stack, diag.List, error) {
+	var (
+		stack    client.Stack
+		findings diag.List
+	)
+	for _, file := range files {
+		scope := catalog.Scope(file.Scope)
+		if !slices.Contains(catalog.StrongestFirst, scope) {
+			return nil, nil, fmt.Errorf("%s: the scope %q is not managed, user, project or local", file.Path, file.Scope)
+		}
+		settings, faults := settingsfile.Read(file.Source, scope)
+		if findings = append(findings, faults...); settings != nil {
+			stack = append(stack, client.Layer{Scope: scope, Settings: settings})
+		}
+	}
+	return stack.Sorted(), findings, nil
+}
 
 // LintOptions adjust the checks on existing settings.
 type LintOptions struct {
@@ -21,12 +52,12 @@ type LintOptions struct {
 
 // Lint checks the files that one client reads together, among which may be a managed-mcp.json.
 // Findings with one cause in one file are one finding, and the others are among its Related. The error is for an unknown scope.
-func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
+func Lint(files []SettingsFile, options LintOptions) ([]result.Diagnostic, error) {
 	stack := check.Stack{Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true, ExtraKeys: options.ExtraKeys}
 	var findings, faults diag.List
 	if i := slices.IndexFunc(files, isServerList); i >= 0 {
 		var document *tree.Node
-		document, faults = settingsfile.ReadJSON(files[i].file(), catalog.Managed)
+		document, faults = settingsfile.ReadJSON(files[i].Source, catalog.Managed)
 		stack.MCP = document.Get(catalog.ServersKey)
 	}
 	var err error
@@ -39,7 +70,7 @@ func Lint(files []SettingsFile, options LintOptions) ([]Diagnostic, error) {
 		}
 	}
 	for _, layer := range stack.Layers {
-		unparsed := slices.ContainsFunc(findings, func(d Diagnostic) bool {
+		unparsed := slices.ContainsFunc(findings, func(d result.Diagnostic) bool {
 			return d.Check == settingsfile.InvalidJSON.Name && d.File == layer.Settings.File
 		})
 		faults = append(faults, check.Revived(layer, unparsed, options.ExtraKeys)...)
@@ -55,13 +86,13 @@ func isServerList(file SettingsFile) bool { return path.Base(file.Path) == catal
 func Fix(file SettingsFile, options LintOptions) []byte {
 	stack, faults, _ := readStack([]SettingsFile{file}) // an unknown scope leaves the stack empty
 	// Writing such a file back would replace the bytes that could not be read.
-	undecodable := slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Check == settingsfile.InvalidEncoding.Name })
-	if len(stack) == 0 || undecodable || isServerList(file) || !settingsfile.IsJSON(file.file()) {
+	undecodable := slices.ContainsFunc(faults, func(d result.Diagnostic) bool { return d.Check == settingsfile.InvalidEncoding.Name })
+	if len(stack) == 0 || undecodable || isServerList(file) || !settingsfile.IsJSON(file.Source) {
 		return file.Data
 	}
 	mended := check.Repair(stack[0], options.ExtraKeys)
-	if tree.Equal(mended, stack[0].Settings) && !slices.ContainsFunc(faults, func(d Diagnostic) bool { return d.Fixable }) {
+	if tree.Equal(mended, stack[0].Settings) && !slices.ContainsFunc(faults, func(d result.Diagnostic) bool { return d.Fixable }) {
 		return file.Data
 	}
-	return settingsfile.RewriteJSON(file.file(), mended)
+	return settingsfile.RewriteJSON(file.Source, mended)
 }

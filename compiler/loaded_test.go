@@ -42,7 +42,7 @@ func TestExplainLeavesOutAProfilesVoidSnippet(t *testing.T) {
 	for fields, want := range map[string]string{`type = "command", command = "date"`: "deny", `command = "date"`: "ask"} {
 		text := `profile "t" { project = { statusLine = { ` + fields + ` }, permissions = { deny = ["Bash(make *)"] } } }`
 		question := compiler.Question{Call: "Bash(make all)", Mode: "default", With: []string{"project"}}
-		answer, err := compiler.Explain([]compiler.Source{{Path: "t.hcl", Data: []byte(text)}}, "t", question)
+		answer, err := policytest.Load(text).Explain("t", question)
 		if err != nil || answer.Verdict != want || (len(answer.Diagnostics) == 0) != (want == "deny") {
 			t.Errorf("%s: %+v, %v", fields, answer, err)
 		}

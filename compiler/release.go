@@ -37,9 +37,3 @@ func (p *Policy) WithRelease(release Release) (*Policy, error) {
 	slices.SortFunc(with.release.Programs, func(a, b dist.Program) int { return strings.Compare(a.Path(), b.Path()) })
 	return &with, nil
 }
-
-func (p *Policy) programFiles() []File {
-	return convert(p.release.Programs, func(program dist.Program) File {
-		return File{Path: program.Path(), Data: program.Data, Executable: true}
-	})
-}

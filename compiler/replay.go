@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -28,65 +30,52 @@ type Recording struct {
 }
 
 // Simulate says what the policy's managed settings do with recorded calls. A profile does not have to pass its checks.
-func (p *Policy) Simulate(r Recording) (Simulation, error) {
+func (p *Policy) Simulate(r Recording) (result.Simulation, error) {
 	recording, faults, err := p.recording(r)
 	if err != nil || len(faults) > 0 {
-		return Simulation{Diagnostics: faults}, err
+		return result.Simulation{Diagnostics: faults}, err
 	}
-	s, err := replay.Simulate(p.fleet, recording)
-	verdicts := map[string]int{}
-	for verdict, calls := range s.Verdicts {
-		verdicts[string(verdict)] = calls
-	}
-	return Simulation{
-		Replayed: replayed(s.Summary), Verdicts: verdicts, Rules: convert(s.Rules, ruleUse), Denials: convert(s.Denials, ruleUse),
-		Prompting: convert(s.Prompts, func(u replay.Use) Prompting { return Prompting{u.Rule, u.Calls, u.Users} }),
-	}, err
+	return replay.Simulate(p.fleet, recording)
 }
 
 // Impact says which recorded calls a newer policy decides differently.
-func (p *Policy) Impact(after *Policy, r Recording) (Impact, error) {
+func (p *Policy) Impact(after *Policy, r Recording) (result.Impact, error) {
 	recording, err := r.staged()
 	if err != nil {
-		return Impact{}, err
+		return result.Impact{}, err
 	}
-	i, err := replay.Compare(p.fleet, after.fleet, recording)
-	return Impact{replayed(i.Summary), i.Changed, convert(i.Flips, func(f replay.Flip) Flip {
-		return Flip{
-			Profile: f.Profile, Before: string(f.Before), After: string(f.After), Rule: f.Rule, List: f.List,
-			Cause: Cause{placeOf(f.At), f.Old}, Calls: f.Calls, Users: f.Users, Examples: f.Examples,
-		}
-	})}, err
+	return replay.Compare(p.fleet, after.fleet, recording)
 }
 
 // Suggest finds at most top allow rules that save the most prompts, and that the profiles could add without a new finding.
-func (p *Policy) Suggest(r Recording, top int) (Advice, error) {
+func (p *Policy) Suggest(r Recording, top int) (result.Advice, error) {
 	recording, faults, err := p.recording(r)
 	if err != nil || len(faults) > 0 {
-		return Advice{Diagnostics: faults}, err
+		return result.Advice{Diagnostics: faults}, err
 	}
-	a, err := replay.Suggest(p.fleet, recording, top, refuses)
-	return Advice{
-		Replayed: replayed(a.Summary), Prompts: a.Prompts,
-		Suggestions: convert(a.Suggestions, func(s replay.Suggestion) Suggestion { return Suggestion(s) }),
-	}, err
+	return replay.Suggest(p.fleet, recording, top, refuses)
 }
 
-// refuses tries a rule in the profile's own block, and looks for a finding that it brings.
+// refuses reports whether adding an allow rule to a profile brings a finding about that rule, or a new error or warning elsewhere.
 func refuses(form *resolve.Profile, rule string) bool {
-	const file = "the suggestion"
-	findingsOf := func(p *resolve.Profile) diag.List {
-		c := checkForm(p, findingsOnly)
-		return slices.Concat(c.findings, c.failures)
-	}
 	origin := form.Source.Origin
-	origin.File = file
-	before := findingsOf(form)
-	after := findingsOf(form.Adding(tree.NewObject(origin).Set(catalog.KeyAllow, tree.NewStrings(origin, rule))))
-	return slices.ContainsFunc(after, func(d Diagnostic) bool {
-		isNew := !slices.ContainsFunc(before, func(old Diagnostic) bool { return old.Summary == d.Summary && old.Line == d.Line })
-		return d.File == file || isNew && d.Severity != diag.Note
-	})
+	origin.File = "the suggestion"
+	type fault struct {
+		check, key string
+		result.Place
+	}
+	gained := map[fault]int{}
+	count := func(p *resolve.Profile, step int) {
+		c := checkForm(p, findingsOnly)
+		for _, d := range slices.Concat(c.findings, c.failures) {
+			if d.Severity != diag.Note || d.File == origin.File {
+				gained[fault{d.Check, d.Key, result.Place{File: d.File, Line: d.Line, Column: d.Column}}] += step
+			}
+		}
+	}
+	count(form, -1)
+	count(form.Adding(tree.NewObject(origin).Set(catalog.KeyAllow, tree.NewStrings(origin, rule))), 1)
+	return slices.ContainsFunc(slices.Collect(maps.Values(gained)), func(n int) bool { return n > 0 })
 }
 
 // recording also returns the errors that keep the profiles from being judged.
@@ -103,7 +92,7 @@ func (p *Policy) recording(r Recording) (replay.Recording, diag.List, error) {
 		}
 	}
 	recording, invalid := r.staged()
-	return recording, diag.Errors(faults).Merged(), errors.Join(err, invalid)
+	return recording, faults.Errors().Merged(), errors.Join(err, invalid)
 }
 
 func (r Recording) staged() (staged replay.Recording, err error) {
@@ -112,12 +101,4 @@ func (r Recording) staged() (staged replay.Recording, err error) {
 		staged.Mode, err = catalog.ParseMode(r.Mode)
 	}
 	return staged, err
-}
-
-func replayed(s replay.Summary) Replayed {
-	return Replayed{s.Calls, s.Unjudged.Calls(), s.Users, convert(s.Unjudged, func(l usage.Loss) Unjudged { return Unjudged(l) }), s.Notes}
-}
-
-func ruleUse(u replay.Use) RuleUse {
-	return RuleUse{u.Rule, u.List, placeOf(u.At), u.Calls, u.Users, u.Examples}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
@@ -70,7 +71,7 @@ func TestLintKnowsWhichDefaultsKeepTheClientFromStarting(t *testing.T) {
 		findings, err := compiler.Lint([]compiler.SettingsFile{{Source: compiler.Source{Path: "a.json", Data: data}, Scope: "managed"}},
 			compiler.LintOptions{})
 		must(t, err)
-		warns := slices.ContainsFunc(findings, func(d compiler.Diagnostic) bool { return strings.Contains(d.Detail, "does not start") })
+		warns := slices.ContainsFunc(findings, func(d result.Diagnostic) bool { return strings.Contains(d.Detail, "does not start") })
 		if (failure == nil) != starts || warns == starts {
 			t.Errorf("%s: the client gives %v, and lint %+v", member, failure, findings)
 		}

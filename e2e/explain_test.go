@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
@@ -43,7 +44,7 @@ func TestExplainKnowsWhatTheSandboxBreaks(t *testing.T) {
 			[]compiler.SettingsFile{{Source: compiler.Source{Path: "managed.json", Data: managed}, Scope: "managed"}},
 			compiler.Question{Call: "Bash(" + commands[i] + ")"})
 		must(t, err)
-		warns := slices.ContainsFunc(answer.Reasons, func(r compiler.Reason) bool { return r.Kind == "sandbox" })
+		warns := slices.ContainsFunc(answer.Reasons, func(r result.Reason) bool { return r.Kind == "sandbox" })
 		if outcome.Verdict != jail.Ran || warns == strings.Contains(outcome.Output, "succeeded") {
 			t.Errorf("%s: the client gives %+v, and explain %+v", commands[i], outcome, answer.Reasons)
 		}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
@@ -46,7 +47,7 @@ func TestLintKnowsWhichHooksFire(t *testing.T) {
 		source := compiler.Source{Path: "a.json", Data: []byte(`{"hooks":{"PreToolUse":[` + groups[i] + `]}}`)}
 		findings, err := compiler.Lint([]compiler.SettingsFile{{Source: source, Scope: "user"}}, compiler.LintOptions{})
 		must(t, err)
-		dead = append(dead, slices.ContainsFunc(findings, func(d compiler.Diagnostic) bool { return d.Check == "hook-never-fires" }))
+		dead = append(dead, slices.ContainsFunc(findings, func(d result.Diagnostic) bool { return d.Check == "hook-never-fires" }))
 	}
 	hooks := `"hooks":{"PreToolUse":[` + strings.Join(groups, ",") + `]}`
 	j := jailWith(t, []byte(`{"permissions":{"allow":["Bash","Write","mcp__jira"]},`+hooks+`}`))

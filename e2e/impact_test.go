@@ -19,7 +19,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
@@ -119,7 +119,7 @@ func TestDiffPredictsWhichRecordedCallsChange(t *testing.T) {
 		t.Errorf("the client decided %d of %d calls differently: %v", len(changed), len(calls), changed)
 	}
 	predict := func(source string, want map[string]string, unjudged int, args ...string) {
-		var comparison compiler.Comparison
+		var comparison result.Comparison
 		output := succeed(t, ccfleet(append([]string{"diff", before, after, "--format", "json", "--calls"}, args...)...))
 		must(t, json.Unmarshal([]byte(output), &comparison))
 		predicted := map[string]string{}

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
@@ -36,9 +36,9 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
              "WebFetch(domain:docs.example.com)", "mcp__db"]
   } }
 }`)}
-	var comparison compiler.Comparison
+	var comparison result.Comparison
 	must(t, json.Unmarshal([]byte(succeed(t, ccfleet("diff", dirs[0], dirs[1], "--format", "json"))), &comparison))
-	byMode := map[string][]*compiler.Witness{}
+	byMode := map[string][]*result.Witness{}
 	for _, change := range comparison.Profiles[0].Changes {
 		if w := change.Witness; w != nil {
 			byMode[w.Mode] = append(byMode[w.Mode], w)

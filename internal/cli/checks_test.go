@@ -13,6 +13,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -74,7 +75,7 @@ func readCheckEntries(t *testing.T) []*checkEntry {
 	return entries
 }
 
-func (e checkExample) findings(t *testing.T) []compiler.Diagnostic {
+func (e checkExample) findings(t *testing.T) []result.Diagnostic {
 	t.Helper()
 	if len(e.files) == 0 {
 		t.Fatal("a form has no fenced file")
@@ -90,11 +91,11 @@ func (e checkExample) findings(t *testing.T) []compiler.Diagnostic {
 	for _, file := range e.files {
 		policy = append(policy, file.Source)
 	}
-	result, err := compiler.Compile(policy, compiler.Options{Today: time.Date(2027, 1, 15, 12, 0, 0, 0, time.UTC)})
+	compiled, err := compiler.Load(policy, time.Date(2027, 1, 15, 12, 0, 0, 0, time.UTC)).Compile()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result.Diagnostics
+	return compiled.Diagnostics
 }
 
 // A bad form gets the check's finding. A good form does not, and gets no error or warning.
@@ -117,7 +118,7 @@ func TestDocumentedChecks(t *testing.T) {
 			for _, example := range entry.examples {
 				shown[example.bad] = true
 				findings := example.findings(t)
-				reported := slices.ContainsFunc(findings, func(d compiler.Diagnostic) bool { return d.Check == entry.name })
+				reported := slices.ContainsFunc(findings, func(d result.Diagnostic) bool { return d.Check == entry.name })
 				if example.bad && !reported {
 					t.Errorf("the bad form is not reported: %+v", findings)
 				}

@@ -14,6 +14,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -91,4 +92,29 @@ func printFailure(w io.Writer, cause error) error {
 		Error       string    `json:"error"`
 		Diagnostics diag.List `json:"diagnostics"`
 	}{findings[0].Summary, findings})
+}
+
+// explainUsageErrors has a command that is given the wrong arguments, or lacks a flag, show how it is used.
+func explainUsageErrors(root *cobra.Command) {
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	for _, cmd := range root.Commands() {
+		accepts := cmd.Args
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			var err error
+			switch {
+			case accepts == nil || accepts(cmd, args) == nil:
+				err = cmd.ValidateRequiredFlags()
+			case len(args) > 0 && accepts(cmd, args[:len(args)-1]) == nil:
+				err = fmt.Errorf("unexpected argument %q", args[len(args)-1])
+			default:
+				err = fmt.Errorf("%s cannot run with %s", cmd.Name(), text.Count(len(args), "argument"))
+			}
+			if err != nil {
+				return fmt.Errorf("%w\nUsage: %s %s\nExamples:\n%s", err, root.Name(), cmd.Use, cmd.Example)
+			}
+			return nil
+		}
+	}
 }

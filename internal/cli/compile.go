@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,8 +12,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/source"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -43,7 +47,7 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
   ccfleet compile --check      # in CI: is the committed output current?`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, options, err := policy.read(args)
+			loaded, err := policy.load(args)
 			if err != nil {
 				return err
 			}
@@ -51,21 +55,18 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 			if err != nil {
 				return err
 			}
-			loaded, err := options.Load(sources).WithRelease(carried)
+			released, err := loaded.WithRelease(carried)
 			if err != nil {
 				return err
 			}
-			result, err := loaded.Compile(options.Profiles...)
+			compiled, err := released.Compile(policy.profiles...)
 			if err != nil {
 				return err
 			}
-			findings, success := append(findings, result.Diagnostics...), ""
-			build := dist.Build{Only: policy.profiles, Files: make([]dist.File, len(result.Files))}
-			for i, file := range result.Files {
-				build.Files[i] = dist.File(file)
-			}
+			findings, success := append(findings, compiled.Diagnostics...), ""
+			build := dist.Build{Only: policy.profiles, Files: compiled.Files}
 			if !prune {
-				build.MayRemove = func(profiles []string) error { return refusePart(policyDir(args), profiles) }
+				build.MayRemove = func(profiles []string) error { return refusePart(policyName(args), profiles) }
 			}
 			_, err = os.Stat(filepath.Join(outDir, dist.ProgramsDir))
 			dropsPrograms := err == nil && len(carried.Programs) == 0
@@ -91,13 +92,13 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 					return err
 				}
 				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.",
-					describeProfiles(profilesOf(result.Files)), outDir,
-					text.Count(changes.Written, "file"), len(result.Files)-changes.Written, changes.Removed)
+					describeProfiles(profilesOf(compiled.Files)), outDir,
+					text.Count(changes.Written, "file"), len(compiled.Files)-changes.Written, changes.Removed)
 				if dropsPrograms {
 					success += "\nThe last build carried the guard and ccfleet, and this one does not. To keep them, pass --programs."
 				}
 			}
-			return output.report(cmd, sources, findings, success)
+			return output.report(cmd, loaded.sources, findings, success)
 		},
 	}
 	policy.register(cmd)
@@ -112,8 +113,8 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 // refusePart keeps a build of part of a policy from removing the output of the rest. A single file
 // may always be a part. A directory is one if the files just above it declare a profile that would go.
 func refusePart(input string, going []string) error {
-	if info, err := os.Stat(input); err == nil && info.IsDir() {
-		above := profilesIn(filepath.Join(input, ".."))
+	if sources, isDir := source.Above(input); isDir {
+		above := compiler.Load(sources, time.Time{}).Profiles()
 		if !slices.ContainsFunc(going, func(name string) bool { return slices.Contains(above, name) }) {
 			return nil
 		}
@@ -122,22 +123,8 @@ func refusePart(input string, going []string) error {
 		"with --profile to write just some, or pass --prune to remove that output", text.ShownName(input), render.Names(going))
 }
 
-// profilesIn returns the profiles that a directory's own files declare, as far as they can be read.
-func profilesIn(dir string) []string {
-	entries, _ := os.ReadDir(dir)
-	var sources []compiler.Source
-	for _, entry := range entries {
-		if isHCLName(entry.Name()) {
-			if source, err := readSource(filepath.Join(dir, entry.Name())); err == nil {
-				sources = append(sources, source)
-			}
-		}
-	}
-	return compiler.Load(sources, time.Time{}).Profiles()
-}
-
 // profilesOf returns the profiles that sorted files belong to.
-func profilesOf(files []compiler.File) (names []string) {
+func profilesOf(files []result.File) (names []string) {
 	for _, file := range files {
 		if strings.HasPrefix(file.Path, file.Profile+"/") {
 			names = append(names, file.Profile)
@@ -148,4 +135,21 @@ func profilesOf(files []compiler.File) (names []string) {
 
 func describeProfiles(names []string) string {
 	return fmt.Sprintf("%s (%s)", text.Count(len(names), "profile"), render.Names(names))
+}
+
+// releaseFlags say what a build carries besides its policy.
+type releaseFlags struct{ programs, revision string }
+
+func (f *releaseFlags) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.programs, "programs", "", "ship OS-ARCH/ccfleet-guard and OS-ARCH/ccfleet from this `directory`")
+	cmd.Flags().StringVar(&f.revision, "revision", "", "name the build by this `text` in its stamps, such as a commit")
+}
+
+func (f *releaseFlags) read(cmd *cobra.Command) (release compiler.Release, findings diag.List, err error) {
+	if release.Revision = f.revision; f.programs != "" {
+		release.Programs, findings, err = dist.ReadPrograms(f.programs)
+	} else if cmd.Flags().Changed("programs") { // an unset variable in a script must not drop the programs
+		err = errors.New("--programs is empty; name a directory, or leave the flag out")
+	}
+	return release, findings, err
 }

@@ -3,11 +3,15 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/source"
 )
 
 func diffCommand() *cobra.Command {
@@ -40,26 +44,26 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			if calls.paths == nil && calls.mode != "" {
 				return errors.New("--mode is the mode of recorded calls; name them with --calls")
 			}
-			options, err := policy.options()
+			today, err := policy.today()
 			if err = cmp.Or(err, calls.check(args)); err != nil {
 				return err
 			}
-			var sides [2]side
+			var sides [2]loadedPolicy
 			var faults [2]error
-			parallel.Each([]int{0, 1}, func(i int) { sides[i], faults[i] = loadSide(args[i], options) })
-			if allowEmpty && errors.Is(faults[0], errNoPolicy) {
-				faults[0] = nil
+			parallel.Each([]int{0, 1}, func(i int) { sides[i], faults[i] = loadSide(args[i], today) })
+			if allowEmpty && errors.Is(faults[0], source.ErrNotInRevision) {
+				sides[0].Policy, faults[0] = compiler.Load(nil, today), nil
 			}
 			if err := cmp.Or(faults[:]...); err != nil {
 				return err
 			}
 			before, after := sides[0], sides[1]
-			comparison, err := before.Diff(after.Policy, options.Profiles...)
+			comparison, err := before.Diff(after.Policy, policy.profiles...)
 			if err != nil {
 				return err
 			}
 			if calls.paths != nil {
-				recording, progress := calls.recording(cmd, options.Profiles)
+				recording, progress := calls.recording(cmd, policy.profiles)
 				impact, err := before.Impact(after.Policy, recording)
 				if progress.clear(); err != nil {
 					return err
@@ -96,4 +100,15 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 	calls.register(cmd)
 	cmd.Flags().BoolVar(&noExamples, "no-examples", false, "with --calls, quote none of them")
 	return cmd
+}
+
+func loadSide(name string, today time.Time) (loadedPolicy, error) {
+	dir, err := source.Open(name)
+	if errors.Is(err, source.ErrMissing) {
+		return loadedPolicy{}, fmt.Errorf("%w; name a policy's directory, or a revision as in git:HEAD:%s", err, source.DefaultDir)
+	} else if err != nil {
+		return loadedPolicy{}, err
+	}
+	defer dir.Close()
+	return load(dir, today), nil
 }

@@ -8,10 +8,12 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/pattern"
@@ -53,7 +55,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 				err = render.JSON(cmd.OutOrStdout(), answer)
 			} else {
 				err = errors.Join(terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), answer.Diagnostics),
-					printAnswers(cmd.OutOrStdout(), answer))
+					render.ExplanationText(cmd.OutOrStdout(), answer, terminal(cmd.OutOrStdout(), nil)))
 			}
 			if err == nil && len(answer.Reasons) == 0 {
 				return errFindings
@@ -78,7 +80,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	return cmd
 }
 
-func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compiler.Source, answer compiler.Explanation, err error) {
+func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compiler.Source, answer result.Explanation, err error) {
 	switch args, err = f.takeCall(args); {
 	case err != nil:
 		return nil, answer, err
@@ -99,12 +101,13 @@ func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compile
 	if err = cmp.Or(err, f.place()); err != nil {
 		return nil, answer, err
 	}
+	var loaded loadedPolicy
 	if f.profile == "" {
 		answer, err = compiler.ExplainSettings(nil, f.Question)
-	} else if sources, err = readPolicy(policyDir(args)); err == nil {
-		answer, err = compiler.Options{ReadFiles: filesIn(policyDir(args))}.Load(sources).Explain(f.profile, f.Question)
+	} else if loaded, err = loadPolicy(policyName(args), time.Time{}); err == nil {
+		answer, err = loaded.Explain(f.profile, f.Question)
 	}
-	return append(sources, sourcesOf(f.Files)...), answer, err
+	return append(loaded.sources, sourcesOf(f.Files)...), answer, err
 }
 
 // thisMachine names the files that it reads, since whoever forgot --profile would take the answer for a profile's.

@@ -89,8 +89,16 @@ func terminal(stream io.Writer, sources []compiler.Source) *render.Terminal {
 		Sources: make(map[string][]byte, len(sources)),
 		Colour:  isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 	}
-	for _, source := range sources {
-		t.Sources[source.Path] = source.Data
+	for _, file := range sources {
+		t.Sources[file.Path] = file.Data
 	}
 	return t
+}
+
+// reportJSON prints a command's own object in place of the bare findings.
+func reportJSON[T any](cmd *cobra.Command, result T, fails bool) error {
+	if err := render.JSON(cmd.OutOrStdout(), result); err != nil || !fails {
+		return err
+	}
+	return errFindings
 }

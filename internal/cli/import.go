@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/source"
 )
 
 func importCommand() *cobra.Command {
@@ -66,7 +69,7 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "declare that the whole client runs in a container or VM")
 	cmd.Flags().BoolVar(&options.NoFleet, "no-fleet", false, "leave out the fleet block, to join a policy that has one")
 	cmd.Flags().StringVar(&under.extends, "extends", "", "put the settings under this `profile`, and leave out what they inherit")
-	cmd.Flags().StringVar(&under.dir, "policy", defaultDir, "with --extends: the `directory` of that profile's policy")
+	cmd.Flags().StringVar(&under.dir, "policy", source.DefaultDir, "with --extends: the `directory` of that profile's policy")
 	return cmd
 }
 
@@ -75,7 +78,7 @@ type parentFlags struct{ extends, dir string }
 
 // convert imports the files, under the parent if one is named. The sources are the further ones that findings may point at.
 func (f parentFlags) convert(cmd *cobra.Command, files []compiler.SettingsFile, options compiler.ImportOptions) (
-	hcl []byte, sources []compiler.Source, findings []compiler.Diagnostic, err error,
+	hcl []byte, sources []compiler.Source, findings []result.Diagnostic, err error,
 ) {
 	switch {
 	case f.extends == "" && (cmd.Flags().Changed("extends") || cmd.Flags().Changed("policy")):
@@ -84,9 +87,11 @@ func (f parentFlags) convert(cmd *cobra.Command, files []compiler.SettingsFile, 
 		hcl, findings, err = compiler.Import(files, options)
 		return hcl, nil, findings, err
 	}
-	if sources, err = readPolicy(f.dir); err != nil {
+	dir, err := openPolicy(f.dir)
+	if err != nil {
 		return nil, nil, nil, fmt.Errorf("--policy: %w", err)
 	}
-	hcl, findings, err = compiler.Options{ReadFiles: filesIn(f.dir)}.ImportUnder(sources, f.extends, files, options)
-	return hcl, append(sources, compiler.Source{Path: compiler.ImportedPath, Data: hcl}), findings, err
+	defer dir.Close()
+	hcl, findings, err = load(dir, time.Time{}).Import(f.extends, files, options)
+	return hcl, append(dir.Sources, compiler.Source{Path: compiler.ImportedPath, Data: hcl}), findings, err
 }

@@ -21,7 +21,7 @@ func initCommand() *cobra.Command {
 		Example: "  ccfleet init && ccfleet compile",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir := policyDir(args)
+			dir := policyName(args)
 			var names []string
 			err := fs.WalkDir(profiles.Starters(), ".", func(name string, entry fs.DirEntry, err error) error {
 				if err == nil && !entry.IsDir() {

@@ -9,11 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/render"
+	"github.com/ccfleet/ccfleet/internal/source"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -39,7 +41,7 @@ that the client would read here are checked, and none is changed.`,
   ccfleet lint --fix .claude/settings.json
   ccfleet lint --managed managed-settings.json --user ~/.claude/settings.json`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if i := slices.IndexFunc(args, isHCLName); i >= 0 {
+			if i := slices.IndexFunc(args, source.IsHCL); i >= 0 {
 				return fmt.Errorf("lint checks the client's own files, and %s is HCL; check a policy with ccfleet validate", args[i])
 			}
 			found, err := f.find(cmd, args)
@@ -59,14 +61,14 @@ that the client would read here are checked, and none is changed.`,
 			if err != nil {
 				return err
 			}
-			findings := diag.List(slices.Concat(parallel.Map(stacks, func(files []compiler.SettingsFile) []compiler.Diagnostic {
+			findings := diag.List(slices.Concat(parallel.Map(stacks, func(files []compiler.SettingsFile) []result.Diagnostic {
 				found, _ := compiler.Lint(files, f.LintOptions) // each scope is one of ours
 				return found
 			})...))
 			files := slices.Concat(stacks...)
 			err = f.output.report(cmd, sourcesOf(files), findings, "Checked "+text.Count(len(files), "file")+".")
 			if !f.fix && f.output.format.value == "text" &&
-				slices.ContainsFunc(findings, func(d diag.Diagnostic) bool { return d.Fixable }) {
+				slices.ContainsFunc(findings, func(d result.Diagnostic) bool { return d.Fixable }) {
 				cmd.PrintErrln("Some of these can be mended with lint --fix.")
 			}
 			return err

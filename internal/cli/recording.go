@@ -56,15 +56,11 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 	f.findings.format.register(cmd, "format", "text", "how to print the result", "text", "json")
 }
 
-func (f *replayFlags) load(args []string) (*compiler.Policy, []compiler.Source, error) {
+func (f *replayFlags) load(args []string) (loadedPolicy, error) {
 	if err := f.check(args); err != nil {
-		return nil, nil, err
+		return loadedPolicy{}, err
 	}
-	sources, options, err := f.policy.read(args)
-	if err != nil {
-		return nil, nil, err
-	}
-	return options.Load(sources), sources, nil
+	return f.policy.load(args)
 }
 
 // progress keeps a line on a terminal up to date while calls are read. Anywhere else it prints nothing.

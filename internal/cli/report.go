@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/render"
 )
 
@@ -27,19 +27,19 @@ Exit status 1 means that the policy does not build. The report is still printed,
   ccfleet report --can 'Read(~/.ssh/id_ed25519)' --can 'Bash(terraform apply)'`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, options, err := policy.read(args)
+			loaded, err := policy.load(args)
 			if err != nil {
 				return err
 			}
-			audit, err := compiler.Report(sources, calls, options)
+			audit, err := loaded.Report(calls, policy.profiles...)
 			if err != nil {
 				return err
 			}
-			write := map[string]func(io.Writer, compiler.Audit) error{
-				"markdown": render.AuditMarkdown, "csv": render.AuditCSV, "json": render.JSON[compiler.Audit], "html": render.AuditHTML,
+			write := map[string]func(io.Writer, result.Audit) error{
+				"markdown": render.AuditMarkdown, "csv": render.AuditCSV, "json": render.JSON[result.Audit], "html": render.AuditHTML,
 			}[format.value]
 			err = errors.Join(write(cmd.OutOrStdout(), audit),
-				terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
+				terminal(cmd.ErrOrStderr(), loaded.sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
 			if err == nil && len(audit.Diagnostics) > 0 {
 				return errFindings
 			}

@@ -19,7 +19,7 @@ Exit status 1 means that the policy has an error that keeps it from being judged
   ccfleet simulate --calls /var/log/otel --mode default --format json`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			policy, sources, err := flags.load(args)
+			policy, err := flags.load(args)
 			if err != nil {
 				return err
 			}
@@ -29,7 +29,7 @@ Exit status 1 means that the policy has an error that keeps it from being judged
 			case err != nil:
 				return err
 			case len(simulation.Diagnostics) > 0:
-				return flags.findings.report(cmd, sources, simulation.Diagnostics, "")
+				return flags.findings.report(cmd, policy.sources, simulation.Diagnostics, "")
 			case flags.findings.format.value == "json":
 				return render.JSON(cmd.OutOrStdout(), simulation)
 			}

@@ -81,11 +81,11 @@ func readSettings(found []settingsfile.Found, named []string) ([]compiler.Settin
 		if text.IsStream(file.Path) && slices.ContainsFunc(named, isFile) {
 			read = text.ReadNamed
 		}
-		source, err := read(file.Path)
+		saved, err := read(file.Path)
 		if err != nil {
 			return nil, err
 		}
-		files[i] = compiler.SettingsFile{Source: compiler.Source(source), Scope: string(file.Scope)}
+		files[i] = compiler.SettingsFile{Source: saved, Scope: string(file.Scope)}
 	}
 	return files, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/deliver/status"
 	"github.com/ccfleet/ccfleet/internal/render"
@@ -49,8 +50,8 @@ Exit status: 0 all hosts are current, 1 some are not or none has reported, 2 cou
 				}
 				cmd.PrintErrln(render.Printable(fmt.Sprintf("Skipped %s:%d (%s)%s.", skipped.File, skipped.Line, skipped.Reason, more)))
 			}
-			write := map[string]func(io.Writer, status.Report) error{
-				"text": render.StatusText, "json": render.JSON[status.Report], "csv": render.StatusCSV, "html": render.StatusHTML,
+			write := map[string]func(io.Writer, result.Status) error{
+				"text": render.StatusText, "json": render.JSON[result.Status], "csv": render.StatusCSV, "html": render.StatusHTML,
 			}[f.format.value]
 			if err := write(cmd.OutOrStdout(), report); err != nil || report.AllCurrent() {
 				return err
@@ -65,19 +66,19 @@ Exit status: 0 all hosts are current, 1 some are not or none has reported, 2 cou
 	return cmd
 }
 
-func (f *statusFlags) collect(stdin io.Reader, paths []string) (status.Report, error) {
+func (f *statusFlags) collect(stdin io.Reader, paths []string) (result.Status, error) {
 	var builds status.Builds
 	for _, dir := range slices.Concat([]string{f.dist}, f.previous) {
 		if dir == "" {
-			return status.Report{}, errors.New("--dist or --previous is empty; name a directory, or leave the flag out")
+			return result.Status{}, errors.New("--dist or --previous is empty; name a directory, or leave the flag out")
 		}
 		if err := builds.Add(dir, os.DirFS(dir)); err != nil {
-			return status.Report{}, err
+			return result.Status{}, err
 		}
 	}
 	expected, err := f.expected(paths)
 	if err != nil {
-		return status.Report{}, err
+		return result.Status{}, err
 	}
 	files, err := usage.Files(paths)
 	fleet, reader := status.NewFleet(&builds, expected), usage.Reader{Stdin: stdin}

@@ -30,7 +30,7 @@ Exit status 1 means that the policy has an error that keeps it from being judged
 			if top < 1 {
 				return errors.New("--top is a number of rules, at least 1")
 			}
-			policy, sources, err := flags.load(args)
+			policy, err := flags.load(args)
 			if err != nil {
 				return err
 			}
@@ -40,7 +40,7 @@ Exit status 1 means that the policy has an error that keeps it from being judged
 			case err != nil:
 				return err
 			case len(advice.Diagnostics) > 0:
-				return flags.findings.report(cmd, sources, advice.Diagnostics, "")
+				return flags.findings.report(cmd, policy.sources, advice.Diagnostics, "")
 			case flags.findings.format.value == "json":
 				return render.JSON(cmd.OutOrStdout(), advice)
 			}

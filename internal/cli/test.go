@@ -1,23 +1,30 @@
 package cli
 
 import (
+	"context"
 	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/trial"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 func testCommand() *cobra.Command {
 	var (
-		policy policyFlags
-		output findingFlags
-		trial  clientTrial
+		policy   policyFlags
+		output   findingFlags
+		onClient live.Trial
 	)
 	cmd := &cobra.Command{
 		Use:   "test [DIR]",
@@ -31,27 +38,27 @@ No approved command is executed. That needs Linux and bubblewrap.`,
   ccfleet test --client ./claude     # before you roll out a new client`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, options, err := policy.read(args)
+			loaded, err := policy.load(args)
 			if err != nil {
 				return err
 			}
-			suites, findings, err := compiler.Test(sources, options)
+			suites, findings, err := loaded.Test(policy.profiles...)
 			if err != nil {
 				return err
 			}
 			success := summariseTests(suites)
 			if cmd.Flags().Changed("client") {
-				differences, err := askClient(cmd, trial, suites)
+				differences, err := askClient(cmd, onClient, suites)
 				if err != nil {
 					return err
 				}
 				findings, success = append(findings, differences...), success+" The client agrees."
 			}
 			if output.format.value != "junit" {
-				return output.report(cmd, sources, findings, success)
+				return output.report(cmd, loaded.sources, findings, success)
 			}
-			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d diag.Diagnostic) bool {
-				return d.Check == "test-failed" || d.Check == clientDiffers.Name
+			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d result.Diagnostic) bool {
+				return d.Check == trial.Failed.Name || d.Check == live.ClientDiffers.Name
 			})
 			if err = render.JUnit(cmd.OutOrStdout(), suites, others); err == nil && output.fails(findings) {
 				return errFindings
@@ -61,12 +68,12 @@ No approved command is executed. That needs Linux and bubblewrap.`,
 	}
 	policy.register(cmd)
 	output.register(cmd, "junit")
-	cmd.Flags().StringVar(&trial.Client, "client", "", "also run the tests on the client at this `path`")
-	cmd.Flags().DurationVar(&trial.Timeout, "timeout", 2*time.Minute, "how long one start of the client may take")
+	cmd.Flags().StringVar(&onClient.Client, "client", "", "also run the tests on the client at this `path`")
+	cmd.Flags().DurationVar(&onClient.Timeout, "timeout", 2*time.Minute, "how long one start of the client may take")
 	return cmd
 }
 
-func summariseTests(suites []compiler.ProfileTests) string {
+func summariseTests(suites []result.ProfileTests) string {
 	cases, profiles := 0, map[string]bool{}
 	for _, s := range suites {
 		if cases += len(s.Cases); len(s.Cases) > 0 {
@@ -77,4 +84,24 @@ func summariseTests(suites []compiler.ProfileTests) string {
 		return "No test block applies."
 	}
 	return fmt.Sprintf("Passed: %s in %s.", text.Count(cases, "case"), text.Count(len(profiles), "profile"))
+}
+
+func askClient(cmd *cobra.Command, onClient live.Trial, suites []result.ProfileTests) (findings diag.List, err error) {
+	if onClient.Client, err = exec.LookPath(onClient.Client); err != nil {
+		return nil, fmt.Errorf("--client takes the client's binary: %w", err)
+	}
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
+	defer stop()
+	limited, cancel := context.WithTimeout(ctx, onClient.Timeout)
+	defer cancel()
+	version, err := live.Session{Client: onClient.Client}.Version(limited)
+	if err != nil {
+		return nil, fmt.Errorf("cannot run %s in a jail: %w", onClient.Client, err)
+	}
+	cmd.PrintErrln("Client:", render.Printable(version))
+	if slices.ContainsFunc(suites, func(s result.ProfileTests) bool { return s.System == string(catalog.Windows) }) {
+		cmd.PrintErrln("Settings that are only for Windows are not tried on this client.")
+	}
+	onClient.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }
+	return onClient.Run(ctx, suites)
 }

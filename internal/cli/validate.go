@@ -14,15 +14,15 @@ func validateCommand() *cobra.Command {
   ccfleet validate --as-of 2027-01-31   # which exceptions will have expired by then?`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			sources, options, err := policy.read(args)
+			loaded, err := policy.load(args)
 			if err != nil {
 				return err
 			}
-			names, findings, err := options.Load(sources).Validate(options.Profiles...)
+			names, findings, err := loaded.Validate(policy.profiles...)
 			if err != nil {
 				return err
 			}
-			return output.report(cmd, sources, findings, "Valid: "+describeProfiles(names)+".")
+			return output.report(cmd, loaded.sources, findings, "Valid: "+describeProfiles(names)+".")
 		},
 	}
 	policy.register(cmd)

@@ -2,25 +2,21 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/deliver/verify"
 	"github.com/ccfleet/ccfleet/internal/render"
-	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 type verifyFlags struct {
@@ -28,14 +24,6 @@ type verifyFlags struct {
 	isolated                                         bool
 	clients                                          []string
 	system                                           choice
-}
-
-// compliance is what --format json prints.
-type compliance struct {
-	Error     string    `json:"error,omitempty"`
-	Compliant bool      `json:"compliant"` // the exit status is 0
-	Time      time.Time `json:"time"`
-	compiler.Verification
 }
 
 func verifyCommand() *cobra.Command {
@@ -62,33 +50,34 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
   ccfleet verify --root /mnt/image`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			found, err := flags.verify(cmd)
-			result := compliance{"", err == nil && !output.fails(found.Diagnostics), time.Now().UTC().Truncate(time.Millisecond), found}
-			if err == nil && found.Profile == "" { // there is no stamp to hold the host to, and the one finding says why
+			var found result.Verification
+			options, err := flags.options(cmd)
+			if err == nil {
+				found, err = verify.Run(options)
+			}
+			found.Host, found.Time = flags.hostName(found.Host), time.Now().UTC().Truncate(time.Millisecond)
+			found.Compliant = err == nil && !output.fails(found.Diagnostics)
+			if err == nil && found.Profile == "" { // there is no stamp to compare the host with, and the one finding says why
 				why := found.Diagnostics[0]
-				result.Error = fmt.Sprintf("%s: %s. %s", why.File, why.Summary, why.Detail)
-				if err = errors.New(result.Error); output.format.value == "json" {
-					// status learns from the rest whether there is a policy.
-					return errInResult{cmp.Or(render.JSON(cmd.OutOrStdout(), result), err)}
+				found.Error = fmt.Sprintf("%s: %s. %s", why.File, why.Summary, why.Detail)
+				if err = errors.New(found.Error); output.format.value == "json" {
+					// The rest of the result still tells status whether the host has a policy.
+					return errInResult{cmp.Or(render.JSON(cmd.OutOrStdout(), found), err)}
 				}
 			}
 			switch format := output.format.value; {
 			case format == "jamf" || format == "intune":
-				brief := result.forMDM(output)
-				if err != nil && brief.Findings == "" { // an MDM that is told nothing keeps its last answer
-					brief.Findings = "could not tell: " + err.Error()
-				}
-				if err = cmp.Or(err, brief.print(cmd.OutOrStdout(), format)); err != nil || result.Compliant {
+				if err = cmp.Or(err, render.VerificationForMDM(cmd.OutOrStdout(), format, found, output.strict, err)); err != nil || found.Compliant {
 					return err
 				}
 				return errFindings
 			case err != nil:
 				return err
 			case format == "json":
-				return reportJSON(cmd, result, !result.Compliant)
+				return reportJSON(cmd, found, !found.Compliant)
 			}
 			// No source lines are shown: they could be from any file that a link leads to.
-			return output.report(cmd, nil, found.Diagnostics, result.outcome())
+			return output.report(cmd, nil, found.Diagnostics, render.VerificationSummary(found))
 		},
 	}
 	output.register(cmd, "jamf", "intune")
@@ -105,24 +94,6 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 	return cmd
 }
 
-// reportJSON prints a command's own object in place of the bare findings.
-func reportJSON[T any](cmd *cobra.Command, result T, fails bool) error {
-	if err := render.JSON(cmd.OutOrStdout(), result); err != nil || !fails {
-		return err
-	}
-	return errFindings
-}
-
-func (f *verifyFlags) verify(cmd *cobra.Command) (compiler.Verification, error) {
-	options, err := f.options(cmd)
-	if err != nil {
-		return compiler.Verification{}, err
-	}
-	found, err := compiler.Verify(options)
-	found.Host = f.hostName(found.Host)
-	return found, err
-}
-
 // hostName prefers what the running system calls itself to a file, which a container may have from its image.
 func (f *verifyFlags) hostName(inTree string) string {
 	running, _ := os.Hostname()
@@ -136,7 +107,7 @@ func (f *verifyFlags) isThisMachine() bool {
 	return filepath.Clean(f.root) == string(filepath.Separator)
 }
 
-func (f *verifyFlags) options(cmd *cobra.Command) (options compiler.VerifyOptions, err error) {
+func (f *verifyFlags) options(cmd *cobra.Command) (options verify.Options, err error) {
 	if f.root == "" || f.dist == "" { // an unset variable in a script must not select another tree
 		return options, errors.New("--root or --dist is empty; name a directory, or leave the flag out")
 	}
@@ -146,68 +117,36 @@ func (f *verifyFlags) options(cmd *cobra.Command) (options compiler.VerifyOption
 	if digest, err := hex.DecodeString(f.guardSHA256); err != nil || len(digest) != 0 && len(digest) != sha256.Size {
 		return options, errors.New("--guard-sha256 takes 64 hexadecimal digits")
 	}
-	options = compiler.VerifyOptions{Profile: f.profile, System: f.system.value, GuardSHA256: f.guardSHA256, Isolated: f.isolated}
+	options = verify.Options{Profile: f.profile, System: catalog.System(f.system.value), GuardSHA256: f.guardSHA256, Isolated: f.isolated}
 	if f.profile != "" || cmd.Flags().Changed("dist") {
 		if _, err := os.Stat(f.dist); err != nil {
 			return options, fmt.Errorf("%w; name the build with --dist", err)
 		}
 		options.Build = os.DirFS(f.dist)
 	}
-	var registry *text.File
 	root := filepath.Clean(f.root)
 	if f.isThisMachine() {
 		root = settingsfile.ThisRoot
-		options.System = cmp.Or(options.System, string(settingsfile.ThisSystem()))
-		if registry, err = settingsfile.ThisRegistry(); err != nil {
+		options.System = cmp.Or(options.System, settingsfile.ThisSystem())
+		if options.Registry, err = settingsfile.ThisRegistry(); err != nil {
 			return options, err
 		}
-		if options.System == string(catalog.Linux) && f.registry == "" {
-			registry = queryRegistry(cmd.Context(), wslRegistryTool)
+		if options.System == catalog.Linux && f.registry == "" {
+			options.Registry = verify.RegistryFromWSL(cmd.Context())
 		}
 	}
 	options.Host, options.Root = os.DirFS(root), filepath.ToSlash(root)
 	if f.registry != "" {
-		if registry, err = settingsfile.ReadRegistryExport(f.registry); err != nil {
+		if options.Registry, err = settingsfile.ReadRegistryExport(f.registry); err != nil {
 			return options, err
 		}
 	}
-	options.Registry = (*compiler.Source)(registry)
 	for _, program := range f.clients {
-		version, err := askVersion(cmd.Context(), program)
+		version, err := verify.AskVersion(cmd.Context(), program)
 		if err != nil {
 			return options, fmt.Errorf("--client %s: %w", program, err)
 		}
-		options.Clients = append(options.Clients, compiler.InstalledClient{Path: filepath.ToSlash(program), Version: version})
+		options.Clients = append(options.Clients, result.InstalledClient{Path: filepath.ToSlash(program), Version: version})
 	}
 	return options, nil
-}
-
-func askVersion(ctx context.Context, program string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
-	ask := exec.CommandContext(ctx, program, "--version")
-	ask.WaitDelay = time.Second
-	answer, err := ask.Output()
-	if err != nil {
-		return "", err
-	}
-	words := strings.Fields(string(answer))
-	if i := slices.IndexFunc(words, catalog.IsVersion); i >= 0 {
-		return words[i], nil
-	}
-	return "", errors.New("--version printed no version")
-}
-
-func (c compliance) outcome() string {
-	lines := []string{fmt.Sprintf("%s holds this build of %s (%.12s).", c.Source, c.Profile, c.SHA256)}
-	if c.Stamp != nil && c.Stamp.Revision != "" {
-		lines = append(lines, fmt.Sprintf("It was installed from revision %s.", c.Stamp.Revision))
-	}
-	for _, client := range c.Clients {
-		lines = append(lines, fmt.Sprintf("The client %s is %s.", client.Path, cmp.Or(catalog.Version, "of an unknown version")))
-	}
-	if len(c.Clients) == 0 {
-		lines = append(lines, "No client was found, so no version was checked; --client names one.")
-	}
-	return render.PrintableLines(strings.Join(lines, "\n"))
 }

@@ -85,6 +85,14 @@ type Layer struct {
 // Stack is the documents that one client reads, in the order in which it merges them: the weakest first.
 type Stack []Layer
 
+// Sorted puts the documents in the order in which the client merges them, in place. Those of one scope keep their order.
+func (s Stack) Sorted() Stack {
+	slices.SortStableFunc(s, func(a, b Layer) int {
+		return slices.Index(catalog.StrongestFirst, b.Scope) - slices.Index(catalog.StrongestFirst, a.Scope)
+	})
+	return s
+}
+
 // Joined returns all the documents merged, or nil if there are none.
 func (s Stack) Joined() *tree.Node { return s.join(func(catalog.Scope) bool { return true }) }
 

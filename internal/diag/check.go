@@ -3,19 +3,21 @@ package diag
 import (
 	"maps"
 	"slices"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // Check is a kind of finding. Its name is what `ignore` and `waive` take, and its heading in docs/checks.md.
 type Check struct {
 	Name     string
-	Severity Severity // the highest that it reports
-	Waivable bool     // an exception may lift it
+	Severity result.Severity // the highest that it reports
+	Waivable bool            // an exception may lift it
 }
 
 var registry = map[string]*Check{}
 
 // Define registers a check. Call it from a package-level variable beside the code that reports it.
-func Define(name string, severity Severity) *Check {
+func Define(name string, severity result.Severity) *Check {
 	if registry[name] != nil {
 		panic("check defined twice: " + name)
 	}

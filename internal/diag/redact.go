@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/secret"
 )
 
@@ -27,7 +28,7 @@ func Redact(key, text string) string {
 }
 
 // redact hides the credentials that a finding quotes, whichever check made it.
-func redact(d *Diagnostic) {
+func redact(d *result.Diagnostic) {
 	hide := func(text string) string { return Redact(d.Key, text) }
 	d.Summary, d.Detail, d.Related = hide(d.Summary), hide(d.Detail), slices.Clone(d.Related)
 	for i := range d.Related {

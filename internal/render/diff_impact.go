@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -15,11 +15,11 @@ const impactBytes = 15_000
 
 // flipGroup is a flip with every profile in which the same calls flip so.
 type flipGroup struct {
-	compiler.Flip
+	result.Flip
 	profiles []string
 }
 
-func groupFlips(flips []compiler.Flip) (groups []flipGroup) {
+func groupFlips(flips []result.Flip) (groups []flipGroup) {
 	index := map[string]int{}
 	for _, f := range flips {
 		profile := f.Profile
@@ -63,7 +63,7 @@ func (g flipGroup) withExamples(quote func(string) string) string {
 	return g.sentence(quote) + ", such as:"
 }
 
-func impactHeadline(i *compiler.Impact) string {
+func impactHeadline(i *result.Impact) string {
 	switch judged := i.Calls - i.Unjudged; {
 	case judged == 0:
 		return "No recorded call could be judged."
@@ -74,7 +74,7 @@ func impactHeadline(i *compiler.Impact) string {
 	}
 }
 
-func impactText(i *compiler.Impact, t *Terminal) string {
+func impactText(i *result.Impact, t *Terminal) string {
 	if i == nil {
 		return ""
 	}
@@ -89,7 +89,7 @@ func impactText(i *compiler.Impact, t *Terminal) string {
 	return out.String() + "\n" + strings.Join(caveats(i.Replayed, Printable), "\n") + "\n"
 }
 
-func impactMarkdown(i *compiler.Impact) string {
+func impactMarkdown(i *result.Impact) string {
 	if i == nil {
 		return ""
 	}
@@ -110,11 +110,11 @@ func impactMarkdown(i *compiler.Impact) string {
 }
 
 // impactFindings puts each flip at its rule, if that is in the new policy.
-func impactFindings(i *compiler.Impact) (findings diag.List) {
+func impactFindings(i *result.Impact) (findings diag.List) {
 	if i == nil {
 		return nil
 	}
-	findings = append(findings, diag.Diagnostic{
+	findings = append(findings, result.Diagnostic{
 		Check: "impact", Severity: diag.Note, Summary: impactHeadline(i), Detail: strings.Join(caveats(i.Replayed, Printable), " "),
 	})
 	for _, g := range groupFlips(i.Flips) {
@@ -122,7 +122,7 @@ func impactFindings(i *compiler.Impact) (findings diag.List) {
 		for _, example := range g.Examples {
 			lines = append(lines, Printable(example))
 		}
-		finding := diag.Diagnostic{Check: "impact", Severity: diag.Note, File: g.File, Summary: strings.Join(lines, "\n")}
+		finding := result.Diagnostic{Check: "impact", Severity: diag.Note, File: g.File, Summary: strings.Join(lines, "\n")}
 		if !g.Old {
 			finding.Line, finding.Column = g.Line, g.Column
 		}

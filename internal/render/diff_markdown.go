@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -21,25 +21,25 @@ const (
 	whereTheRestIs = "`ccfleet diff` prints them all."
 )
 
-var verdictLines = map[compiler.Direction]string{
-	compiler.Looser:       "This change loosens the policy",
-	compiler.Mixed:        "This change loosens the policy in places, and tightens it in others",
-	compiler.Unclassified: "This change may loosen the policy",
-	compiler.Stricter:     "This change only tightens the policy",
-	compiler.Same:         "This change has no effect on the policy",
+var verdictLines = map[result.Direction]string{
+	result.Looser:       "This change loosens the policy",
+	result.Mixed:        "This change loosens the policy in places, and tightens it in others",
+	result.Unclassified: "This change may loosen the policy",
+	result.Stricter:     "This change only tightens the policy",
+	result.Same:         "This change has no effect on the policy",
 }
 
-var badges = map[compiler.Direction]string{
-	compiler.Looser: "🔴", compiler.Mixed: "🟠", compiler.Unclassified: "🟡", compiler.Stricter: "🟢", compiler.Same: "⚪",
+var badges = map[result.Direction]string{
+	result.Looser: "🔴", result.Mixed: "🟠", result.Unclassified: "🟡", result.Stricter: "🟢", result.Same: "⚪",
 }
 
 // ComparisonMarkdown prints the edits, loosest first, as far as they fit a GitHub comment, and counts the rest.
-func ComparisonMarkdown(w io.Writer, c compiler.Comparison) error {
+func ComparisonMarkdown(w io.Writer, c result.Comparison) error {
 	var out strings.Builder
 	verdict, tally, warning := verdictLines[c.Direction], tallyProfiles(c), "The new policy has %s, and was compared only in part."
 	if incomparable(c) {
 		verdict, tally, warning = "This change cannot be compared", "It may loosen the policy.", "The new policy has %s."
-	} else if c.Direction == compiler.Same && c.Changed() {
+	} else if c.Direction == result.Same && c.Changed() {
 		verdict = "This change has no bearing on safety"
 	}
 	fmt.Fprintf(&out, "### %s %s\n\n%s\n", badges[c.Direction], verdict, tally)
@@ -84,12 +84,12 @@ func editMarkdown(e section) string {
 }
 
 func countEdits(edits []section) string {
-	counts := map[compiler.Direction]int{}
+	counts := map[result.Direction]int{}
 	for _, edit := range edits {
 		counts[edit.Direction] += len(edit.lines)
 	}
 	var parts []string
-	for _, direction := range directions {
+	for _, direction := range result.Directions {
 		if counts[direction] > 0 {
 			parts = append(parts, text.Count(counts[direction], string(direction)+" edit"))
 		}
@@ -104,6 +104,6 @@ func writeErrors(out *strings.Builder, warning string, errors diag.List) {
 	}
 	fmt.Fprintf(out, "\n**"+warning+"**\n\n", text.Count(len(errors), "error"))
 	for _, d := range errors[:min(len(errors), mostErrors)] {
-		fmt.Fprintf(out, "- At %s: %s\n", quote(compiler.Place{File: d.File, Line: d.Line}.Location()), quote(d.Summary))
+		fmt.Fprintf(out, "- At %s: %s\n", quote(result.Place{File: d.File, Line: d.Line}.Location()), quote(d.Summary))
 	}
 }

@@ -5,18 +5,18 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // section is the edits that are printed under one header: those of one file and direction that reach the same profiles.
 type section struct {
-	compiler.Edit
+	result.Edit
 	lines []int // of each edit
 }
 
-func sectionsOf(edits []compiler.Edit) (sections []section) {
+func sectionsOf(edits []result.Edit) (sections []section) {
 	type header struct {
-		direction      compiler.Direction
+		direction      result.Direction
 		file, profiles string
 		old            bool
 	}

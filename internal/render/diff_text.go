@@ -6,21 +6,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// directions are listed loosest first.
-var directions = []compiler.Direction{compiler.Looser, compiler.Mixed, compiler.Unclassified, compiler.Stricter, compiler.Same}
-
-var directionColours = map[compiler.Direction]string{
-	compiler.Looser: "1;31", compiler.Mixed: "1;31", compiler.Unclassified: "1;33", compiler.Stricter: "1;32", compiler.Same: "2",
+var directionColours = map[result.Direction]string{
+	result.Looser: "1;31", result.Mixed: "1;31", result.Unclassified: "1;33", result.Stricter: "1;32", result.Same: "2",
 }
 
 // ComparisonText prints the edits for a terminal, and leaves nothing out.
-func ComparisonText(w io.Writer, c compiler.Comparison, t *Terminal) error {
+func ComparisonText(w io.Writer, c result.Comparison, t *Terminal) error {
 	var out strings.Builder
 	for _, edit := range sectionsOf(c.Edits) {
 		fmt.Fprintf(&out, "%s %s%s\n",
@@ -42,13 +39,13 @@ func ComparisonText(w io.Writer, c compiler.Comparison, t *Terminal) error {
 }
 
 // ComparisonAnnotations prints a GitHub workflow command for each edit that has an effect.
-func ComparisonAnnotations(w io.Writer, c compiler.Comparison) error {
+func ComparisonAnnotations(w io.Writer, c result.Comparison) error {
 	findings := append(diag.List{}, c.Diagnostics...)
 	for _, edit := range c.Edits {
-		if edit.Direction == compiler.Same {
+		if edit.Direction == result.Same {
 			continue
 		}
-		finding := diag.Diagnostic{Check: string(edit.Direction), Severity: diag.Note, Profiles: edit.Profiles, File: edit.File}
+		finding := result.Diagnostic{Check: string(edit.Direction), Severity: diag.Note, Profiles: edit.Profiles, File: edit.File}
 		if edit.Direction.MayLoosen() {
 			finding.Severity = diag.Warning
 		}
@@ -74,7 +71,7 @@ func ComparisonAnnotations(w io.Writer, c compiler.Comparison) error {
 	return GitHub(w, append(findings, impactFindings(c.Impact)...))
 }
 
-func where(c compiler.Cause) string {
+func where(c result.Cause) string {
 	if c.Old {
 		return c.Location() + " (old)"
 	}
@@ -82,7 +79,7 @@ func where(c compiler.Cause) string {
 }
 
 // reach continues a sentence with the profiles that the edit reaches, their names passed through quote.
-func reach(e compiler.Edit, quote func(string) string) string {
+func reach(e result.Edit, quote func(string) string) string {
 	if len(e.Profiles) == 0 {
 		return ""
 	}
@@ -90,8 +87,8 @@ func reach(e compiler.Edit, quote func(string) string) string {
 }
 
 // remarksOn returns what there is to say about the edit's ith change and is not said about the next too.
-func remarksOn(e compiler.Edit, i int) (remarks []string) {
-	change, next := e.Changes[i], compiler.Change{}
+func remarksOn(e result.Edit, i int) (remarks []string) {
+	change, next := e.Changes[i], result.Change{}
 	if i+1 < len(e.Changes) {
 		next = e.Changes[i+1]
 	}
@@ -105,11 +102,8 @@ func remarksOn(e compiler.Edit, i int) (remarks []string) {
 }
 
 // deadRules names the allow rules that a change leaves with nothing to approve.
-func deadRules(c compiler.Change) (lines []string) {
-	if c.DeadRules == nil {
-		return nil
-	}
-	for _, r := range *c.DeadRules {
+func deadRules(c result.Change) (lines []string) {
+	for _, r := range c.DeadRules {
 		lines = append(lines, fmt.Sprintf("The allow rule %s at %s no longer approves anything in %s.",
 			r.Rule, r.Location(), Names(r.Profiles)))
 	}
@@ -117,18 +111,18 @@ func deadRules(c compiler.Change) (lines []string) {
 }
 
 // incomparable reports whether faults kept all of the two sides from being compared.
-func incomparable(c compiler.Comparison) bool {
-	isFault := func(e compiler.Edit) bool { return e.Changes[0].Key == "policy" }
-	compared := func(p compiler.ProfileChanges) bool { return len(p.Changes) == 0 || p.Changes[0].Key != "policy" }
+func incomparable(c result.Comparison) bool {
+	isFault := func(e result.Edit) bool { return e.Changes[0].Key == "policy" }
+	compared := func(p result.ProfileChanges) bool { return len(p.Changes) == 0 || p.Changes[0].Key != "policy" }
 	return slices.ContainsFunc(c.Edits, isFault) && !slices.ContainsFunc(c.Profiles, compared)
 }
 
-func headline(c compiler.Change) string { return c.Key + " " + c.Summary }
+func headline(c result.Change) string { return c.Key + " " + c.Summary }
 
-func verdicts(w *compiler.Witness) string { return w.Call + ": " + w.Before + " -> " + w.After }
+func verdicts(w *result.Witness) string { return w.Call + ": " + w.Before + " -> " + w.After }
 
 // whereSeen says where the verdicts hold.
-func whereSeen(w *compiler.Witness) string {
+func whereSeen(w *result.Witness) string {
 	setting := w.Profile + ", " + w.Mode + " mode"
 	if w.System == string(catalog.Windows) || w.System == string(catalog.MacOS) {
 		setting += ", on " + catalog.System(w.System).Name()
@@ -140,21 +134,21 @@ func whereSeen(w *compiler.Witness) string {
 }
 
 // tallyProfiles counts the profiles by direction.
-func tallyProfiles(c compiler.Comparison) string {
+func tallyProfiles(c result.Comparison) string {
 	switch {
 	case incomparable(c):
 		return "The two sides cannot be compared."
-	case c.Direction == compiler.Same && c.Changed():
+	case c.Direction == result.Same && c.Changed():
 		return "No change that bears on safety for " + text.Count(len(c.Profiles), "profile") + "."
-	case c.Direction == compiler.Same:
+	case c.Direction == result.Same:
 		return "No change in effect for " + text.Count(len(c.Profiles), "profile") + "."
 	}
-	counts := map[compiler.Direction]int{}
+	counts := map[result.Direction]int{}
 	for _, profile := range c.Profiles {
 		counts[profile.Direction]++
 	}
 	var parts []string
-	for _, direction := range directions {
+	for _, direction := range result.Directions {
 		if counts[direction] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[direction], direction))
 		}

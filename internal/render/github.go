@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -12,7 +13,7 @@ var (
 	// The runner also takes "##[name]" for a command, anywhere in a line that it does not otherwise understand.
 	commandData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", "##[", "## [")
 	commandProperty = strings.NewReplacer(":", "%3A", ",", "%2C")
-	annotations     = map[diag.Severity]string{diag.Error: "error", diag.Warning: "warning", diag.Note: "notice"}
+	annotations     = map[result.Severity]string{diag.Error: "error", diag.Warning: "warning", diag.Note: "notice"}
 )
 
 // GitHub prints each finding as one workflow command, which GitHub Actions shows beside the line.
@@ -40,7 +41,7 @@ func GitHub(w io.Writer, findings diag.List) error {
 }
 
 // message joins a finding's parts, for formats that have one text.
-func message(d diag.Diagnostic) string {
+func message(d result.Diagnostic) string {
 	text := strings.TrimSpace(d.Summary + "\n" + d.Detail)
 	if len(d.Profiles) > 0 {
 		text += "\nProfiles: " + Names(d.Profiles)

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/secret"
 )
@@ -37,7 +37,7 @@ func (s *junitSuite) add(c junitCase) {
 }
 
 // JUnit prints a suite for each profile, and one more if there are faults other than failed cases.
-func JUnit(w io.Writer, suites []compiler.ProfileTests, faults diag.List) error {
+func JUnit(w io.Writer, suites []result.ProfileTests, faults diag.List) error {
 	var document struct {
 		XMLName xml.Name     `xml:"testsuites"`
 		Suites  []junitSuite `xml:"testsuite"`
@@ -68,7 +68,7 @@ func JUnit(w io.Writer, suites []compiler.ProfileTests, faults diag.List) error 
 	return err
 }
 
-func failureOf(c compiler.TestCase) *junitFailure {
+func failureOf(c result.TestCase) *junitFailure {
 	if c.Passed() {
 		return nil
 	}

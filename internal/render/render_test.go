@@ -20,7 +20,7 @@ import (
 	"golang.org/x/net/html"
 	"pgregory.net/rapid"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/render"
 )
@@ -45,33 +45,33 @@ var awkward = rapid.Custom(func(t *rapid.T) string {
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 6).Draw(t, "pieces"), "")
 })
 
-func comparisonOf(text string) compiler.Comparison {
-	cause := compiler.Cause{Place: compiler.Place{File: text, Line: 3, Column: 5}}
-	change := compiler.Change{
-		Key: text, Direction: compiler.Looser, Summary: text, Detail: text, Derived: text, Cause: cause,
-		Witness: &compiler.Witness{Call: text, Mode: "default", Before: "deny", After: "allow", Profile: text},
+func comparisonOf(text string) result.Comparison {
+	cause := result.Cause{Place: result.Place{File: text, Line: 3, Column: 5}}
+	change := result.Change{
+		Key: text, Direction: result.Looser, Summary: text, Detail: text, Derived: text, Cause: cause,
+		Witness: &result.Witness{Call: text, Mode: "default", Before: "deny", After: "allow", Profile: text},
 	}
-	return compiler.Comparison{
-		Direction: compiler.Looser,
-		Profiles:  []compiler.ProfileChanges{{Name: text, Direction: compiler.Looser, Changes: []compiler.Change{change}}},
-		Edits: []compiler.Edit{
-			{Direction: compiler.Looser, Cause: cause, Changes: []compiler.Change{change}, Profiles: []string{text}},
+	return result.Comparison{
+		Direction: result.Looser,
+		Profiles:  []result.ProfileChanges{{Name: text, Direction: result.Looser, Changes: []result.Change{change}}},
+		Edits: []result.Edit{
+			{Direction: result.Looser, Cause: cause, Changes: []result.Change{change}, Profiles: []string{text}},
 		},
 		Diagnostics: diag.List{{Check: "syntax", Severity: diag.Error, Summary: text, File: text}},
 	}
 }
 
-func auditOf(text string) compiler.Audit {
-	place, texts := compiler.Place{File: text, Line: 1}, []string{text}
-	cell := compiler.Cell{Value: text, Level: compiler.Closed, Detail: text, Place: place}
-	return compiler.Audit{
+func auditOf(text string) result.Audit {
+	place, texts := result.Place{File: text, Line: 1}, []string{text}
+	cell := result.Cell{Value: text, Level: result.Closed, Detail: text, Place: place}
+	return result.Audit{
 		Organization: text, Calls: texts,
-		Profiles: []compiler.AuditedProfile{{
-			Name: text, Description: text, Extends: text, Place: place, Targets: texts, Exceptions: texts, Can: []compiler.Cell{cell},
-			Controls: compiler.Controls{Bypass: cell, AutoMode: cell, Sandbox: cell, Egress: cell, Secrets: cell, Guard: cell, Locks: cell},
+		Profiles: []result.AuditedProfile{{
+			Name: text, Description: text, Extends: text, Place: place, Targets: texts, Exceptions: texts, Can: []result.Cell{cell},
+			Controls: result.Controls{Bypass: cell, AutoMode: cell, Sandbox: cell, Egress: cell, Secrets: cell, Guard: cell, Locks: cell},
 		}},
-		Inheritance: []compiler.Branch{{Name: text, Place: place, Children: []compiler.Branch{{Name: text, Place: place}}}},
-		Exceptions: []compiler.Exception{
+		Inheritance: []result.Branch{{Name: text, Place: place, Children: []result.Branch{{Name: text, Place: place}}}},
+		Exceptions: []result.Exception{
 			{Name: text, Owner: text, Reason: text, Expires: text, Effect: text, Profiles: texts, Place: place},
 		},
 		Diagnostics: diag.List{{Summary: text, File: text}},
@@ -178,7 +178,7 @@ func TestTextStartsNoWorkflowCommand(t *testing.T) {
 }
 
 func TestTextSteersNoTerminal(t *testing.T) {
-	write := func(w io.Writer, c compiler.Comparison) error { return render.ComparisonText(w, c, &render.Terminal{}) }
+	write := func(w io.Writer, c result.Comparison) error { return render.ComparisonText(w, c, &render.Terminal{}) }
 	lines := strings.Count(printed(t, write, comparisonOf("plain")), "\n")
 	rapid.Check(t, func(t *rapid.T) {
 		shown := printed(t, write, comparisonOf(awkward.Draw(t, "text")))

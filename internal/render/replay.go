@@ -9,14 +9,14 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 const mostListed = 10
 
 // SimulationText prints the prompts and denials first, then how much each rule was used.
-func SimulationText(w io.Writer, s compiler.Simulation, t *Terminal) error {
+func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 	var out strings.Builder
 	judged := s.Calls - s.Unjudged
 	if judged == 0 {
@@ -27,7 +27,7 @@ func SimulationText(w io.Writer, s compiler.Simulation, t *Terminal) error {
 			callsBy(judged, s.Users), s.Verdicts["allow"], s.Verdicts["ask"], s.Verdicts["deny"], s.Verdicts["classifier"])
 	}
 	width := len(strconv.Itoa(judged))
-	list := func(heading string, uses []compiler.RuleUse) {
+	list := func(heading string, uses []result.RuleUse) {
 		if len(uses) > 0 {
 			fmt.Fprintf(&out, "\n%s\n", t.Paint("1", heading))
 		}
@@ -46,13 +46,13 @@ func SimulationText(w io.Writer, s compiler.Simulation, t *Terminal) error {
 		}
 	}
 	list("Denied", s.Denials)
-	var prompting []compiler.RuleUse
+	var prompting []result.RuleUse
 	for _, p := range s.Prompting[:min(len(s.Prompting), mostListed)] {
-		prompting = append(prompting, compiler.RuleUse{Rule: p.Kind, Calls: p.Calls, Users: p.Users})
+		prompting = append(prompting, result.RuleUse{Rule: p.Kind, Calls: p.Calls, Users: p.Users})
 	}
 	list("Prompting most", prompting)
-	list("Other rules that decided calls", slices.DeleteFunc(slices.Clone(s.Rules), func(r compiler.RuleUse) bool {
-		return r.Calls == 0 || slices.ContainsFunc(s.Denials, func(d compiler.RuleUse) bool { return d.Rule == r.Rule && d.List == r.List })
+	list("Other rules that decided calls", slices.DeleteFunc(slices.Clone(s.Rules), func(r result.RuleUse) bool {
+		return r.Calls == 0 || slices.ContainsFunc(s.Denials, func(d result.RuleUse) bool { return d.Rule == r.Rule && d.List == r.List })
 	}))
 	writeUnused(&out, s.Rules, t)
 	out.WriteString("\n")
@@ -64,7 +64,7 @@ func SimulationText(w io.Writer, s compiler.Simulation, t *Terminal) error {
 }
 
 // writeUnused lists the rules that grant or prompt one by one, and the deny rules together, since those are meant to be idle.
-func writeUnused(out *strings.Builder, rules []compiler.RuleUse, t *Terminal) {
+func writeUnused(out *strings.Builder, rules []result.RuleUse, t *Terminal) {
 	var lines, denies []string
 	for _, r := range rules {
 		if r.Calls == 0 && r.List == "deny" {
@@ -90,7 +90,7 @@ func writeUnused(out *strings.Builder, rules []compiler.RuleUse, t *Terminal) {
 }
 
 // AdviceHCL prints a fragment that a policy can hold as it is. The rules need no escapes, since suggest offers only plain words.
-func AdviceHCL(w io.Writer, a compiler.Advice) error {
+func AdviceHCL(w io.Writer, a result.Advice) error {
 	var out strings.Builder
 	comment := func(indent, words string) {
 		for line := range strings.Lines(wordwrap.WrapString(Printable(words), textWidth)) {
@@ -132,7 +132,7 @@ func AdviceHCL(w io.Writer, a compiler.Advice) error {
 }
 
 // caveats says what was not judged, and what is not counted.
-func caveats(r compiler.Replayed, quote func(string) string) (lines []string) {
+func caveats(r result.Replayed, quote func(string) string) (lines []string) {
 	for _, u := range r.WhyUnjudged[:min(len(r.WhyUnjudged), mostListed)] {
 		line := "Not judged, " + text.Count(u.Calls, "call") + ": " + quote(u.Reason)
 		if u.First != "" {

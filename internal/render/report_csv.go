@@ -8,17 +8,17 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // A spreadsheet that expects semicolons starts a cell after each of them, whatever the quotes say.
 var formulaStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|;)([\s\pZ"]*[=+\-@＝＋－＠])`) })
 
 // AuditCSV prints one row for each profile.
-func AuditCSV(w io.Writer, a compiler.Audit) error {
+func AuditCSV(w io.Writer, a result.Audit) error {
 	rows := [][]string{slices.Concat([]string{"profile", "inherits", "description", "targets", "source"},
 		cellHeadings(snakeCase(controlNames)), cellHeadings(a.Calls), []string{"exceptions"},
-		cellHeadings(snakeCase(compiler.Services{}.Columns())))}
+		cellHeadings(snakeCase(result.Services{}.Columns())))}
 	ancestors, exceptions := map[string][]string{}, map[string][]string{}
 	noteAncestors(ancestors, nil, a.Inheritance)
 	for _, e := range a.Exceptions {
@@ -49,7 +49,7 @@ func cellHeadings(columns []string) (headings []string) {
 	return headings
 }
 
-func cellFields(cells []compiler.Cell) (fields []string) {
+func cellFields(cells []result.Cell) (fields []string) {
 	for _, cell := range cells {
 		fields = append(fields, cell.Value, cell.Detail, cell.Location())
 	}
@@ -66,7 +66,7 @@ func writeCSV(w io.Writer, rows [][]string) error {
 	return csv.NewWriter(w).WriteAll(rows)
 }
 
-func noteAncestors(ancestors map[string][]string, above []string, branches []compiler.Branch) {
+func noteAncestors(ancestors map[string][]string, above []string, branches []result.Branch) {
 	for _, b := range branches {
 		ancestors[b.Name] = above
 		noteAncestors(ancestors, append(slices.Clip(above), b.Name), b.Children)

@@ -10,7 +10,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -24,7 +25,7 @@ var (
 )
 
 // AuditHTML prints the report as one page.
-func AuditHTML(w io.Writer, a compiler.Audit) error { return writePage(w, pageTemplate, a) }
+func AuditHTML(w io.Writer, a result.Audit) error { return writePage(w, pageTemplate, a) }
 
 // writePage prints a page that loads nothing, and whose content policy lets only its own script and style run.
 func writePage[Data any](w io.Writer, source string, data Data) error {
@@ -32,6 +33,7 @@ func writePage[Data any](w io.Writer, source string, data Data) error {
 		"plain":  Printable,
 		"join":   func(names []string) string { return strings.Join(names, ", ") },
 		"names":  Names,
+		"system": func(system string) string { return catalog.System(system).Name() },
 		"count":  text.Count,
 		"style":  func() template.CSS { return template.CSS(pageStyle) },
 		"script": func() template.JS { return template.JS(pageScript) },

@@ -6,14 +6,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // controlNames are the columns of an audit that has no calls.
-var controlNames = compiler.Audit{}.Columns()
+var controlNames = result.Audit{}.Columns()
 
 // AuditMarkdown prints the audit as a page with tables.
-func AuditMarkdown(w io.Writer, a compiler.Audit) error {
+func AuditMarkdown(w io.Writer, a result.Audit) error {
 	var out strings.Builder
 	out.WriteString("# Policy report")
 	if a.Organization != "" {
@@ -41,7 +41,7 @@ func AuditMarkdown(w io.Writer, a compiler.Audit) error {
 	}
 
 	out.WriteString("\n## Services\n\n")
-	writeHeader(&out, append([]string{"Profile"}, compiler.Services{}.Columns()...)...)
+	writeHeader(&out, append([]string{"Profile"}, result.Services{}.Columns()...)...)
 	for _, p := range a.Profiles {
 		row := []string{code(p.Name)}
 		for _, cell := range p.Services.Cells() {
@@ -75,10 +75,10 @@ func AuditMarkdown(w io.Writer, a compiler.Audit) error {
 	return err
 }
 
-func opensDoors(p compiler.AuditedProfile) bool { return p.Services.SideDoors.Level != compiler.Closed }
+func opensDoors(p result.AuditedProfile) bool { return p.Services.SideDoors.Level != result.Closed }
 
-func cellMarkdown(c compiler.Cell) string {
-	if c.Level == compiler.Open {
+func cellMarkdown(c result.Cell) string {
+	if c.Level == result.Open {
 		return "**" + prose(c.Value) + "**"
 	}
 	return prose(c.Value)
@@ -93,7 +93,7 @@ func writeRow(out *strings.Builder, cells ...string) {
 	fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | "))
 }
 
-func writeBranches(out *strings.Builder, margin string, branches []compiler.Branch) {
+func writeBranches(out *strings.Builder, margin string, branches []result.Branch) {
 	for _, b := range branches {
 		fmt.Fprintf(out, "%s- %s\n", margin, strings.TrimSpace(code(b.Name)+" "+b.Role()))
 		writeBranches(out, margin+"  ", b.Children)

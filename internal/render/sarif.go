@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -40,7 +41,7 @@ type (
 	sarifResult struct {
 		RuleID    string          `json:"ruleId"`
 		RuleIndex int             `json:"ruleIndex"`
-		Level     diag.Severity   `json:"level"`
+		Level     result.Severity `json:"level"`
 		Message   sarifText       `json:"message"`
 		Locations []sarifLocation `json:"locations,omitempty"`
 		Related   []sarifLocation `json:"relatedLocations,omitempty"`
@@ -75,24 +76,24 @@ func SARIF(w io.Writer, findings diag.List, version string) error {
 			index = len(rules)
 			rules = append(rules, sarifRule{d.Check, sarifText{"See docs/checks.md#" + d.Check + " in ccfleet's manual."}})
 		}
-		result := sarifResult{RuleID: d.Check, RuleIndex: index, Level: d.Severity, Message: sarifText{sarifLinks.Replace(message(d))}}
+		found := sarifResult{RuleID: d.Check, RuleIndex: index, Level: d.Severity, Message: sarifText{sarifLinks.Replace(message(d))}}
 		if d.File != "" {
-			result.Locations = []sarifLocation{
-				locate(0, diag.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}),
+			found.Locations = []sarifLocation{
+				locate(0, result.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}),
 			}
 		}
 		for i, related := range d.Related {
 			if related.File != "" {
-				result.Related = append(result.Related, locate(i+1, related))
+				found.Related = append(found.Related, locate(i+1, related))
 			}
 		}
-		run.Results = append(run.Results, result)
+		run.Results = append(run.Results, found)
 	}
 	run.Tool.Driver = sarifDriver{"ccfleet", cmp.Or(version, "unknown"), rules}
 	return JSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }
 
-func locate(id int, at diag.Related) sarifLocation {
+func locate(id int, at result.Related) sarifLocation {
 	uri := url.URL{Path: at.File}
 	if filepath.IsAbs(at.File) {
 		uri = url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(at.File, "/")}

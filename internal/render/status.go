@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/ccfleet/ccfleet/internal/deliver/status"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -20,18 +20,18 @@ var statusTemplate string
 const mostHosts = 50
 
 // byUrgency returns the hosts with those that need attention first.
-func byUrgency(r status.Report) []status.Host {
-	return slices.SortedStableFunc(slices.Values(r.Hosts), func(a, b status.Host) int {
-		return slices.Index(status.States, a.State) - slices.Index(status.States, b.State)
+func byUrgency(r result.Status) []result.Host {
+	return slices.SortedStableFunc(slices.Values(r.Hosts), func(a, b result.Host) int {
+		return slices.Index(result.States, a.State) - slices.Index(result.States, b.State)
 	})
 }
 
-func statusSummary(r status.Report) string {
+func statusSummary(r result.Status) string {
 	if len(r.Hosts) == 0 {
 		return "No host has reported."
 	}
 	var parts []string
-	for _, state := range slices.Backward(status.States) {
+	for _, state := range slices.Backward(result.States) {
 		if r.Counts[state] > 0 {
 			parts = append(parts, fmt.Sprint(r.Counts[state], " ", state))
 		}
@@ -40,9 +40,9 @@ func statusSummary(r status.Report) string {
 }
 
 // StatusText lists the hosts that need attention first, and ends with the counts.
-func StatusText(w io.Writer, r status.Report) error {
+func StatusText(w io.Writer, r result.Status) error {
 	var out strings.Builder
-	table, listed := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0), map[status.State]int{}
+	table, listed := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0), map[result.State]int{}
 	for i, h := range byUrgency(r) {
 		if i == 0 {
 			fmt.Fprintln(table, "STATE\tHOST\tPROFILE\tSEEN\tDETAIL")
@@ -63,36 +63,36 @@ func StatusText(w io.Writer, r status.Report) error {
 }
 
 // StatusCSV prints one row for each host.
-func StatusCSV(w io.Writer, r status.Report) error {
+func StatusCSV(w io.Writer, r result.Status) error {
 	rows := [][]string{{"name", "profile", "state", "seen", "system", "revision", "by", "detail"}}
 	for _, h := range r.Hosts {
-		rows = append(rows, []string{h.Name, h.Profile, string(h.State), h.Seen, string(h.System), h.Revision, h.By, h.Detail})
+		rows = append(rows, []string{h.Name, h.Profile, string(h.State), h.Seen, h.System, h.Revision, h.By, h.Detail})
 	}
 	return writeCSV(w, rows)
 }
 
 // StatusHTML prints one page like that of AuditHTML.
-func StatusHTML(w io.Writer, r status.Report) error {
-	counts := map[string]map[status.State]int{}
+func StatusHTML(w io.Writer, r result.Status) error {
+	counts := map[string]map[result.State]int{}
 	for _, h := range r.Hosts {
 		if counts[h.Profile] == nil {
-			counts[h.Profile] = map[status.State]int{}
+			counts[h.Profile] = map[result.State]int{}
 		}
 		counts[h.Profile][h.State]++
 	}
 	return writePage(w, statusTemplate, struct {
 		Summary  string
-		Hosts    []status.Host
-		Skipped  []status.Skipped
-		States   []status.State
-		Levels   map[status.State]string
+		Hosts    []result.Host
+		Skipped  []result.Skipped
+		States   []result.State
+		Levels   map[result.State]string
 		Profiles []string
-		Counts   map[string]map[status.State]int
-	}{statusSummary(r), byUrgency(r), r.Skipped, status.States, stateLevels, slices.Sorted(maps.Keys(counts)), counts})
+		Counts   map[string]map[result.State]int
+	}{statusSummary(r), byUrgency(r), r.Skipped, result.States, stateLevels, slices.Sorted(maps.Keys(counts)), counts})
 }
 
 // stateLevels are the style sheet's classes.
-var stateLevels = map[status.State]string{
-	status.Current: "closed", status.Stale: "partial", status.Silent: "partial",
-	status.Altered: "open", status.Unrecognised: "open", status.Unmanaged: "open",
+var stateLevels = map[result.State]string{
+	result.Current: "closed", result.Stale: "partial", result.Silent: "partial",
+	result.Altered: "open", result.Unrecognised: "open", result.Unmanaged: "open",
 }

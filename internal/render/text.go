@@ -12,6 +12,7 @@ import (
 
 	"github.com/mitchellh/go-wordwrap"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -32,7 +33,7 @@ type Terminal struct {
 
 	lines   map[string][]string
 	shown   map[place][]rune
-	secrets map[place][]diag.Diagnostic
+	secrets map[place][]result.Diagnostic
 }
 
 type place struct {
@@ -40,7 +41,7 @@ type place struct {
 	line int
 }
 
-var colours = map[diag.Severity]string{diag.Error: "1;31", diag.Warning: "1;33", diag.Note: "1;36"}
+var colours = map[result.Severity]string{diag.Error: "1;31", diag.Warning: "1;33", diag.Note: "1;36"}
 
 // Paint wraps text in an ANSI style if colour is on.
 func (t *Terminal) Paint(style, text string) string {
@@ -52,7 +53,7 @@ func (t *Terminal) Paint(style, text string) string {
 
 // Write prints the findings.
 func (t *Terminal) Write(w io.Writer, findings diag.List) error {
-	t.secrets = map[place][]diag.Diagnostic{}
+	t.secrets = map[place][]result.Diagnostic{}
 	for _, d := range findings {
 		if d.Check == diag.LiteralSecret.Name {
 			t.secrets[place{d.File, d.Line}] = append(t.secrets[place{d.File, d.Line}], d)
@@ -62,7 +63,7 @@ func (t *Terminal) Write(w io.Writer, findings diag.List) error {
 	for _, d := range findings {
 		style := colours[d.Severity]
 		fmt.Fprintf(&out, "%s %s [%s]\n", t.Paint(style, string(d.Severity)+":"), t.Paint("1", Printable(d.Summary)), d.Check)
-		t.excerpt(&out, diag.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}, style, "^")
+		t.excerpt(&out, result.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}, style, "^")
 		t.related(&out, d.Related)
 		for line := range strings.Lines(wordwrap.WrapString(d.Detail, textWidth)) {
 			fmt.Fprintf(&out, "  %s\n", Printable(strings.TrimSuffix(line, "\n")))
@@ -77,7 +78,7 @@ func (t *Terminal) Write(w io.Writer, findings diag.List) error {
 }
 
 // related shows the first few of a finding's other places, and gives the lines of the rest.
-func (t *Terminal) related(out *strings.Builder, places []diag.Related) {
+func (t *Terminal) related(out *strings.Builder, places []result.Related) {
 	var lines []string
 	for i, at := range places {
 		if i < mostRelated || at.File != places[i-1].File {
@@ -92,7 +93,7 @@ func (t *Terminal) related(out *strings.Builder, places []diag.Related) {
 	}
 }
 
-func (t *Terminal) excerpt(out *strings.Builder, at diag.Related, style, marker string) {
+func (t *Terminal) excerpt(out *strings.Builder, at result.Related, style, marker string) {
 	if at.Line == 0 {
 		if at.File != "" {
 			fmt.Fprintf(out, "  --> %s\n", Printable(at.File))
@@ -169,12 +170,12 @@ func Names(names []string) string {
 
 // Tally counts the findings by severity, as in "1 error, 2 notes".
 func Tally(findings diag.List) string {
-	counts := map[diag.Severity]int{}
+	counts := map[result.Severity]int{}
 	for _, d := range findings {
 		counts[d.Severity]++
 	}
 	var parts []string
-	for _, severity := range []diag.Severity{diag.Error, diag.Warning, diag.Note} {
+	for _, severity := range []result.Severity{diag.Error, diag.Warning, diag.Note} {
 		if counts[severity] > 0 {
 			parts = append(parts, text.Count(counts[severity], string(severity)))
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -29,12 +30,25 @@ type File struct {
 	Data []byte
 }
 
+// ErrNotRegular is the error for a directory, a pipe or a device where a file belongs. It continues the file's name.
+var ErrNotRegular = errors.New("is not a regular file")
+
+// ReadIn is ReadFile for a file system.
+func ReadIn(files fs.FS, name string) ([]byte, error) {
+	if info, err := fs.Stat(files, name); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, ErrNotRegular
+	}
+	return readAll(files.Open(name))
+}
+
 // ReadFile reads up to MaxRead bytes. It refuses a pipe or a device, which could keep the caller waiting.
 func ReadFile(path string) (File, error) {
 	if info, err := os.Stat(path); err != nil {
 		return File{}, err
 	} else if !info.Mode().IsRegular() {
-		return File{}, fmt.Errorf("%s is not a regular file", path)
+		return File{}, fmt.Errorf("%s %w", path, ErrNotRegular)
 	}
 	return readPath(path)
 }
@@ -70,12 +84,16 @@ func ShownName(name string) string {
 }
 
 func readPath(path string) (File, error) {
-	file, err := os.Open(path)
+	data, err := readAll(os.Open(path))
+	return File{Path: filepath.ToSlash(path), Data: data}, err
+}
+
+func readAll(file fs.File, err error) ([]byte, error) {
 	if err != nil {
-		return File{}, err
+		return nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(file, MaxRead))
-	return File{Path: filepath.ToSlash(path), Data: data}, errors.Join(err, file.Close())
+	return data, errors.Join(err, file.Close())
 }
 
 // Decode returns a file's text as UTF-8 with no byte-order mark and LF line ends.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // Kind is a node's JSON type.
@@ -38,16 +40,36 @@ type Pos struct {
 
 func (p Pos) String() string { return fmt.Sprintf("%s:%d", p.File, p.Line) }
 
+// Place returns the start of the span, for a result.
+func (p Pos) Place() result.Place {
+	return result.Place{File: p.File, Line: int(p.Line), Column: int(p.Column)}
+}
+
 // Origin says who wrote a value and where.
 type Origin struct {
 	Pos
-	Owner   string // such as `profile "base"` or `fragment "go"`; empty in a JSON file
-	Derived string // why the compiler added the value; empty if someone wrote it
+	Owner   string      // such as `profile "base"` or `fragment "go"`; empty in a JSON file
+	Derived *Derivation // nil if someone wrote the value
+}
+
+// Derivation says why the compiler added a value.
+type Derivation struct {
+	Reason string // for people
+	// From is "protect" or "seal" if the value stands for one of those. Entry is the entry of protect, as JSON.
+	From, Entry string
+}
+
+// Why returns the reason, or "" for a value that is not derived.
+func (d *Derivation) Why() string {
+	if d == nil {
+		return ""
+	}
+	return d.Reason
 }
 
 // Because returns the origin of a value that the compiler derives from one at o.
 func (o Origin) Because(reason string) Origin {
-	o.Derived = reason
+	o.Derived = &Derivation{Reason: reason}
 	return o
 }
 

@@ -4,61 +4,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Shift says which way a change moves what the agent can do. Floors, diff and lint all take it from here.
-type Shift string
-
-// The shifts. Only Stricter and Same promise that nothing was loosened.
-const (
-	Looser       Shift = "looser"
-	Mixed        Shift = "mixed"
-	Unclassified Shift = "unclassified"
-	Stricter     Shift = "stricter"
-	Same         Shift = "same"
-)
-
-// Shifts lists them, loosest first.
-var Shifts = []Shift{Looser, Mixed, Unclassified, Stricter, Same}
-
-// ShiftOf returns the shift of a change by which strictness rises that much.
-func ShiftOf(rise int) Shift {
-	switch {
-	case rise > 0:
-		return Stricter
-	case rise < 0:
-		return Looser
-	}
-	return Same
-}
-
-// MayLoosen reports whether the change could let the agent do more.
-func (s Shift) MayLoosen() bool { return s != Stricter && s != Same }
-
-// Loosens reports whether the change is known to.
-func (s Shift) Loosens() bool { return s == Looser || s == Mixed }
-
-// Reversed returns the shift of undoing the change.
-func (s Shift) Reversed() Shift {
-	switch s {
-	case Looser:
-		return Stricter
-	case Stricter:
-		return Looser
-	}
-	return s
-}
-
-// Gain returns the shift of adding an entry to the key's list, or a member to its map.
-func (e *Entry) Gain() Shift {
+// Gain returns the direction of adding an entry to the key's list, or a member to its map.
+func (e *Entry) Gain() result.Direction {
 	switch {
 	case e.Has(Restricts):
-		return Stricter
+		return result.Stricter
 	case e.Has(Grants), e.Has(Allowlist):
-		return Looser
+		return result.Looser
 	}
-	return Unclassified
+	return result.Unclassified
 }
 
 // Ordered reports whether the catalog lists the key's values from loose to strict.
@@ -90,25 +48,25 @@ func (e *Entry) defaultValue() string {
 	return e.Default
 }
 
-// Compare returns the shift from one scalar value of the key to another, in a document of that scope. Either may be
+// Compare returns the direction from one scalar value of the key to another, in a document of that scope. Either may be
 // absent. It is Unclassified where the key has no order, or a value has no place in it.
-func (e *Entry) Compare(scope Scope, before, after *tree.Node) Shift {
+func (e *Entry) Compare(scope Scope, before, after *tree.Node) result.Direction {
 	switch {
 	case e.Ordered():
 		from, knownBefore := e.rank(scope, before)
 		if to, knownAfter := e.rank(scope, after); knownBefore && knownAfter {
-			return ShiftOf(to - from)
+			return result.DirectionOf(to - from)
 		}
 	case !e.Has(Present) && !e.Has(Minimum):
-		return Unclassified
+		return result.Unclassified
 	case before == nil && e.TakesEffect(after):
-		return Stricter
+		return result.Stricter
 	case after == nil && e.TakesEffect(before):
-		return Looser
+		return result.Looser
 	case e.Has(Minimum) && e.TakesEffect(before) && e.TakesEffect(after):
-		return ShiftOf(CompareVersions(after.Text, before.Text))
+		return result.DirectionOf(CompareVersions(after.Text, before.Text))
 	}
-	return Unclassified
+	return result.Unclassified
 }
 
 // rank places a value of an ordered key, in half steps. An absent value is half a step looser than
@@ -158,21 +116,21 @@ func (e *Entry) CanOnlyTighten(value *tree.Node) bool {
 // modesByFreedom runs from the mode that approves least to the one that approves most.
 var modesByFreedom = []Mode{DontAsk, Default, AcceptEdits, Auto, Bypass}
 
-// CompareModes returns the shift from starting sessions in one mode to starting them in another. Plan asks before every
+// CompareModes returns the direction from starting sessions in one mode to starting them in another. Plan asks before every
 // edit, yet reads anywhere and sends commands to the classifier: it is stricter than Auto, and mixed beside the modes below.
-func CompareModes(from, to Mode) Shift {
+func CompareModes(from, to Mode) result.Direction {
 	i, j, auto := slices.Index(modesByFreedom, from), slices.Index(modesByFreedom, to), slices.Index(modesByFreedom, Auto)
 	switch {
 	case from == to:
-		return Same
+		return result.Same
 	case i >= 0 && j >= 0:
-		return ShiftOf(i - j)
+		return result.DirectionOf(i - j)
 	case from == Plan && j >= auto:
-		return Looser
+		return result.Looser
 	case to == Plan && i >= auto:
-		return Stricter
+		return result.Stricter
 	case from == Plan && j >= 0, to == Plan && i >= 0:
-		return Mixed
+		return result.Mixed
 	}
-	return Unclassified
+	return result.Unclassified
 }

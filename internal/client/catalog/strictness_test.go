@@ -1,28 +1,32 @@
 package catalog
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
+)
 
 func TestCompare(t *testing.T) {
 	for _, c := range []struct {
 		key, before, after string
-		want               Shift
+		want               result.Direction
 	}{
-		{KeySandboxEnabled, "false", "true", Stricter},
-		{KeySandboxEnabled, "", "true", Stricter},
-		{KeySandboxEnabled, "", "false", Same},
-		{KeySandboxEnabled, "true", `"true"`, Unclassified},
-		{KeySandboxEscape, "", "true", Same},
+		{KeySandboxEnabled, "false", "true", result.Stricter},
+		{KeySandboxEnabled, "", "true", result.Stricter},
+		{KeySandboxEnabled, "", "false", result.Same},
+		{KeySandboxEnabled, "true", `"true"`, result.Unclassified},
+		{KeySandboxEscape, "", "true", result.Same},
 		// Writing the default out stops a person from changing it.
-		{KeySandboxApproves, "", "false", Stricter},
-		{"crossSessionInbound", `"hold"`, `"accept"`, Looser},
-		{"crossSessionInbound", "", `"hold"`, Unclassified},
-		{KeyBypassLock, "", `"disable"`, Stricter},
-		{KeyBypassLock, "", `"off"`, Unclassified},
-		{"forceLoginMethod", `"console"`, `"claudeai"`, Unclassified},
-		{KeyMinimumVersion, `"2.1.99"`, `"2.1.100"`, Stricter},
-		{KeyMinimumVersion, `"2.1.99"`, `"3.0"`, Unclassified},
-		{"model", `"a"`, `"b"`, Unclassified},
-		{"no.such.key", "", "true", Unclassified},
+		{KeySandboxApproves, "", "false", result.Stricter},
+		{"crossSessionInbound", `"hold"`, `"accept"`, result.Looser},
+		{"crossSessionInbound", "", `"hold"`, result.Unclassified},
+		{KeyBypassLock, "", `"disable"`, result.Stricter},
+		{KeyBypassLock, "", `"off"`, result.Unclassified},
+		{"forceLoginMethod", `"console"`, `"claudeai"`, result.Unclassified},
+		{KeyMinimumVersion, `"2.1.99"`, `"2.1.100"`, result.Stricter},
+		{KeyMinimumVersion, `"2.1.99"`, `"3.0"`, result.Unclassified},
+		{"model", `"a"`, `"b"`, result.Unclassified},
+		{"no.such.key", "", "true", result.Unclassified},
 	} {
 		entry, before, after := Lookup(c.key), decode(t, c.before), decode(t, c.after)
 		if got, back := entry.Compare(Managed, before, after), entry.Compare(Managed, after, before); got != c.want ||
@@ -50,9 +54,9 @@ func TestCanOnlyTighten(t *testing.T) {
 }
 
 func TestCompareModes(t *testing.T) {
-	for modes, want := range map[[2]Mode]Shift{
-		{Default, Auto}: Looser, {Default, DontAsk}: Stricter, {Plan, Auto}: Looser, {Plan, Default}: Mixed, {Plan, Plan}: Same,
-		{Default, "other"}: Unclassified,
+	for modes, want := range map[[2]Mode]result.Direction{
+		{Default, Auto}: result.Looser, {Default, DontAsk}: result.Stricter, {Plan, Auto}: result.Looser, {Plan, Default}: result.Mixed, {Plan, Plan}: result.Same,
+		{Default, "other"}: result.Unclassified,
 	} {
 		if got, back := CompareModes(modes[0], modes[1]), CompareModes(modes[1], modes[0]); got != want || back != want.Reversed() {
 			t.Errorf("%s is %s and back %s, want %s", modes, got, back, want)

@@ -4,28 +4,22 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
-// A Loss counts the calls that could not be used for one reason.
-type Loss struct {
-	Reason string
-	Calls  int
-	// First is where the first of them is, as FILE:LINE, if that is known.
-	First string
-}
-
 // Losses are in the order in which each reason first came up.
-type Losses []Loss
+type Losses []result.Unjudged
 
 // Add counts one more call.
 func (l *Losses) Add(reason, file string, line int) {
 	const mostReasons, others = 100, "other reasons"
-	i := slices.IndexFunc(*l, func(loss Loss) bool { return loss.Reason == reason || loss.Reason == others })
+	i := slices.IndexFunc(*l, func(loss result.Unjudged) bool { return loss.Reason == reason || loss.Reason == others })
 	if i < 0 && len(*l) == mostReasons {
 		reason = others
 	}
 	if i < 0 {
-		i, *l = len(*l), append(*l, Loss{Reason: reason})
+		i, *l = len(*l), append(*l, result.Unjudged{Reason: reason})
 		if file != "" {
 			(*l)[i].First = fmt.Sprintf("%s:%d", filepath.ToSlash(file), line)
 		}

@@ -19,15 +19,6 @@ const ManifestName = "manifest.json"
 
 const formatVersion = 1
 
-// File is one output file.
-type File struct {
-	Path       string // slash-separated, below the output directory
-	Data       []byte
-	Profile    string // empty if profiles share the file
-	Executable bool
-	PolicyHash string // catalog.PolicyHash of a system's managed settings
-}
-
 // Manifest lists the files of a build.
 type Manifest struct {
 	FormatVersion int     `json:"format_version"`

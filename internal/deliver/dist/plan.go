@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -23,7 +24,7 @@ var StaleOutput = diag.Define("stale-output", diag.Error)
 
 // Build is what the output directory should hold.
 type Build struct {
-	Files []File
+	Files []result.File
 	// Only, if not empty, names the profiles that were built, each with its variants. The others' files stay as they are.
 	Only []string
 	// MayRemove, if set, is asked about the profiles that would lose all their files. Its error stops Write before any change.
@@ -32,7 +33,7 @@ type Build struct {
 
 // plan is the difference between a directory and a build.
 type plan struct {
-	write   []File
+	write   []result.File
 	remove  []Entry
 	foreign []string // files in the way that the manifest does not list
 	interim Manifest // true at every moment while the plan is carried out
@@ -54,7 +55,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 		taken bool
 		err   error
 	}
-	states := parallel.Map(build.Files, func(file File) state {
+	states := parallel.Map(build.Files, func(file result.File) state {
 		same, err := holds(root, file)
 		return state{Entry{file.Path, Digest(file.Data), file.Profile, file.PolicyHash}, same, same || isTaken(root, file.Path), err}
 	})
@@ -96,7 +97,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 			p.interim.Pending, p.final.Pending = append(p.interim.Pending, entry), append(p.final.Pending, entry)
 		}
 	}
-	p.current, err = holds(root, File{Path: ManifestName, Data: p.final.encode()})
+	p.current, err = holds(root, result.File{Path: ManifestName, Data: p.final.encode()})
 	return p, err
 }
 
@@ -135,7 +136,7 @@ func (p *plan) strandedProfile(build Build) string {
 		isStamp := func(system catalog.System) bool {
 			return entry.Path == path.Join(SystemDir(entry.Profile, system), StampName)
 		}
-		isBuilt := func(file File) bool { return file.Path == entry.Path }
+		isBuilt := func(file result.File) bool { return file.Path == entry.Path }
 		if slices.ContainsFunc(catalog.Systems, isStamp) && !slices.ContainsFunc(build.Files, isBuilt) {
 			return entry.Profile
 		}
@@ -154,7 +155,7 @@ func isFile(root *os.Root, path string) bool {
 }
 
 // holds reports whether the directory has exactly that file. A symbolic link is never it.
-func holds(root *os.Root, file File) (bool, error) {
+func holds(root *os.Root, file result.File) (bool, error) {
 	info, err := root.Lstat(file.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -199,7 +200,7 @@ func Stale(dir string, build Build) ([]string, error) {
 	for i := range p.final.Files {
 		p.final.Files[i].PolicySHA256 = ""
 	}
-	if same, err := holds(root, File{Path: ManifestName, Data: p.final.encode()}); same || err != nil {
+	if same, err := holds(root, result.File{Path: ManifestName, Data: p.final.encode()}); same || err != nil {
 		return nil, err
 	}
 	return []string{ManifestName}, nil

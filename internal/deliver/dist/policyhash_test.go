@@ -6,12 +6,14 @@ import (
 	"regexp"
 	"slices"
 	"testing"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 func TestPoliciesWithAndWithoutHashesInTheManifest(t *testing.T) {
 	dir := t.TempDir()
 	a, b := Digest([]byte(`{"model":"a"}`)), Digest([]byte(`{"model":"b"}`))
-	build := Build{Files: []File{
+	build := Build{Files: []result.File{
 		{Path: "p/managed-settings.json", Data: []byte(`{"model": "a"}`), Profile: "p", PolicyHash: a},
 		{Path: "p/windows/managed-settings.json", Data: []byte(`{"model": "b"}`), Profile: "p", PolicyHash: b},
 	}}

@@ -1,13 +1,20 @@
 package dist
 
 import (
+	"bytes"
+	"debug/buildinfo"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // ProgramsDir holds the programs in the output directory. No profile can have its name.
@@ -92,4 +99,51 @@ func ProgramPath(system catalog.System, name string) string {
 		return path.Join(HomeDir(system), name+".exe")
 	}
 	return path.Join(HomeDir(system), "bin", name)
+}
+
+var wrongProgram = diag.Define("wrong-program", diag.Warning)
+
+// ReadPrograms reads the directory that compile --programs names, and warns of a program that was built for another machine.
+// It passes over other files there, such as a licence or checksums.
+func ReadPrograms(dir string) (programs []text.File, findings diag.List, err error) {
+	if _, err := os.ReadDir(dir); err != nil {
+		return nil, nil, fmt.Errorf("--programs: %w", err)
+	}
+	names, _ := fs.Glob(os.DirFS(dir), "*/ccfleet*") // the pattern is valid
+	for _, name := range names {
+		if program := strings.TrimSuffix(path.Base(name), ".exe"); program != Guard && program != CLI {
+			continue
+		}
+		file := filepath.Join(dir, name)
+		if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() {
+			return nil, nil, fmt.Errorf("--programs: %s is not a regular file", file)
+		}
+		data, err := os.ReadFile(file)
+		if err != nil {
+			return nil, nil, fmt.Errorf("--programs: %w", err)
+		}
+		programs = append(programs, text.File{Path: name, Data: data})
+		if built := builtAs(data); built != "" && built != strings.TrimSuffix(name, ".exe") {
+			findings.Add(wrongProgram, tree.Pos{File: filepath.ToSlash(file)}, "this program was built as %s", built).
+				Detail("A guard that cannot run blocks every shell command. Make the programs' directory again.")
+		}
+	}
+	if len(programs) == 0 {
+		err = fmt.Errorf("%s holds no programs; they belong in a directory for each kind of machine, as linux-amd64/%s",
+			dir, Guard)
+	}
+	return programs, findings, err
+}
+
+// builtAs returns OS-ARCH/NAME by Go's record in a program, or "" if it has none.
+func builtAs(program []byte) string {
+	info, err := buildinfo.Read(bytes.NewReader(program))
+	if err != nil {
+		return ""
+	}
+	settings := map[string]string{}
+	for _, setting := range info.Settings {
+		settings[setting.Key] = setting.Value
+	}
+	return settings["GOOS"] + "-" + settings["GOARCH"] + "/" + path.Base(info.Path)
 }

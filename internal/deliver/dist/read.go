@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -70,7 +71,7 @@ func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 		}
 		dir = profile
 	}
-	var files []File
+	var files []result.File
 	for _, entry := range b.Manifest.Files {
 		name, inside := strings.CutPrefix(entry.Path, dir+"/")
 		if !inside || name != catalog.ManagedFile && name != catalog.ServersFile && !strings.HasPrefix(name, "files/") {
@@ -81,7 +82,7 @@ func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 			return Stamp{}, err
 		}
 		info, err := fs.Stat(b.dir, entry.Path)
-		files = append(files, File{Path: entry.Path, Data: data, Executable: err == nil && info.Mode()&0o100 != 0})
+		files = append(files, result.File{Path: entry.Path, Data: data, Executable: err == nil && info.Mode()&0o100 != 0})
 	}
 	return NewStamp(files, profile, system, Release{}), nil
 }
@@ -96,7 +97,7 @@ func (b Stored) Read(name string) ([]byte, error) {
 }
 
 // Content returns the bytes of a file that a stamp lists, from the profile's directory or the programs'.
-func (b Stored) Content(s Stamp, file Installed) ([]byte, error) {
+func (b Stored) Content(s Stamp, file result.InstalledFile) ([]byte, error) {
 	for _, entry := range b.Manifest.Files {
 		dir, _, _ := strings.Cut(entry.Path, "/")
 		isProgram := entry.Path == path.Join(ProgramsDir, Platform(s.System, file.Arch), path.Base(file.Path))

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -29,20 +30,11 @@ type Stamp struct {
 	// NeedsIsolation is set if the policy was checked on the promise of a boundary around the client.
 	NeedsIsolation bool `json:"needs_isolation,omitempty"`
 	// Digests are in the order of installation: programs, shipped files, managed-mcp.json and the settings.
-	Digests []Installed `json:"digests"`
+	Digests []result.InstalledFile `json:"digests"`
 	// Settings and Servers are the texts of those last two, so that a host can tell what has changed in them,
 	// and can recognise them in a configuration profile or the registry.
 	Settings string `json:"settings"`
 	Servers  string `json:"servers,omitempty"`
-}
-
-// Installed is a file on a machine.
-type Installed struct {
-	Path       string `json:"path"` // slash-separated, below the root
-	SHA256     string `json:"sha256"`
-	Executable bool   `json:"executable,omitempty"`
-	// Arch is set for a program, which has an entry for each processor.
-	Arch string `json:"arch,omitempty"`
 }
 
 // StampPath returns where the stamp is installed, below the root.
@@ -64,12 +56,16 @@ func SystemDir(profile string, system catalog.System) string {
 
 // NewStamp describes what a profile's files and the release's programs install on a system.
 // It has no settings if the profile has none for that system.
-func NewStamp(files []File, profile string, system catalog.System, release Release) Stamp {
+func NewStamp(files []result.File, profile string, system catalog.System, release Release) Stamp {
 	s := Stamp{FormatVersion: formatVersion, Profile: profile, System: system, Revision: release.Revision}
 	for _, program := range slices.Concat(release.For(system, Guard), release.For(system, CLI)) {
-		s.Digests = append(s.Digests, Installed{ProgramPath(system, program.Name), program.SHA256, true, program.Arch})
+		s.Digests = append(s.Digests, result.InstalledFile{
+			Path: ProgramPath(system, program.Name), SHA256: program.SHA256, Executable: true, Arch: program.Arch,
+		})
 	}
-	find := func(name string) int { return slices.IndexFunc(files, func(f File) bool { return f.Path == name }) }
+	find := func(name string) int {
+		return slices.IndexFunc(files, func(f result.File) bool { return f.Path == name })
+	}
 	dir, managed := SystemDir(profile, system), system.ManagedDirectory()
 	if system == catalog.MacOS && find(path.Join(dir, catalog.ManagedFile)) < 0 {
 		dir = profile // a Mac has a directory of its own only if it needs one
@@ -80,16 +76,16 @@ func NewStamp(files []File, profile string, system catalog.System, release Relea
 			if rest, inManaged := strings.CutPrefix(place, catalog.Linux.ManagedDirectory()); inManaged {
 				place = managed + rest
 			}
-			s.Digests = append(s.Digests, Installed{Path: place, SHA256: Digest(file.Data), Executable: file.Executable})
+			s.Digests = append(s.Digests, result.InstalledFile{Path: place, SHA256: Digest(file.Data), Executable: file.Executable})
 		}
 	}
-	slices.SortFunc(s.Digests[programs:], func(a, b Installed) int { return strings.Compare(a.Path, b.Path) })
+	slices.SortFunc(s.Digests[programs:], func(a, b result.InstalledFile) int { return strings.Compare(a.Path, b.Path) })
 	add := func(name string) string {
 		i := find(path.Join(dir, name))
 		if i < 0 {
 			return ""
 		}
-		s.Digests = append(s.Digests, Installed{Path: path.Join(managed, name), SHA256: Digest(files[i].Data)})
+		s.Digests = append(s.Digests, result.InstalledFile{Path: path.Join(managed, name), SHA256: Digest(files[i].Data)})
 		return string(files[i].Data)
 	}
 	s.Servers = add(catalog.ServersFile)
@@ -105,18 +101,18 @@ func (s Stamp) ID() string {
 }
 
 // Find returns the entries for one path: none, one, or one for each processor.
-func (s Stamp) Find(path string) []Installed {
-	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool { return file.Path != path })
+func (s Stamp) Find(path string) []result.InstalledFile {
+	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool { return file.Path != path })
 }
 
 // Programs returns the entries for the guard and ccfleet.
-func (s Stamp) Programs() []Installed {
-	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool { return file.Arch == "" })
+func (s Stamp) Programs() []result.InstalledFile {
+	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool { return file.Arch == "" })
 }
 
 // Shipped returns the profile's own files, which are neither programs nor policy.
-func (s Stamp) Shipped() []Installed {
-	return slices.DeleteFunc(slices.Clone(s.Digests), func(file Installed) bool {
+func (s Stamp) Shipped() []result.InstalledFile {
+	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool {
 		return file.Arch != "" || file.Path == s.SettingsPath() || file.Path == s.ServersPath()
 	})
 }
@@ -160,9 +156,9 @@ func ParseStamp(data []byte) (Stamp, error) {
 		}
 	}
 	for _, policy := range []struct{ path, text string }{{s.SettingsPath(), s.Settings}, {s.ServersPath(), s.Servers}} {
-		var want []Installed
+		var want []result.InstalledFile
 		if policy.text != "" {
-			want = []Installed{{Path: policy.path, SHA256: Digest([]byte(policy.text))}}
+			want = []result.InstalledFile{{Path: policy.path, SHA256: Digest([]byte(policy.text))}}
 		}
 		if !slices.Equal(s.Find(policy.path), want) {
 			return Stamp{}, fmt.Errorf("its copy of %s does not have its own digest", path.Base(policy.path))

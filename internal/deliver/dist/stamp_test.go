@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
@@ -15,7 +16,7 @@ func testStamp(t testing.TB, system catalog.System) Stamp {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return NewStamp([]File{
+	return NewStamp([]result.File{
 		{Path: "p/managed-settings.json", Data: []byte(`{"model": "<é>"}`)},
 		{Path: "p/managed-mcp.json", Data: []byte(`{}`)},
 		{Path: "p/files/opt/ccfleet/files/a/a.sh", Executable: true},
@@ -58,7 +59,7 @@ func TestAStampMustAgreeWithItself(t *testing.T) {
 
 // A stamp is read from a host, so one that is accepted must lead nowhere else, and must survive being written again.
 func FuzzParseStamp(f *testing.F) {
-	files := []File{
+	files := []result.File{
 		{Path: "p/managed-settings.json", Data: []byte("{}"), Profile: "p"},
 		{Path: "p/files/opt/ccfleet/files/a/a", Profile: "p"},
 	}

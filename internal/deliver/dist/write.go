@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 )
 
@@ -80,7 +81,7 @@ func clearStaging(root *os.Root) error {
 
 // move is a file and its name in the staging directory.
 type move struct {
-	File
+	result.File
 	staged string
 }
 
@@ -88,7 +89,7 @@ func (p *plan) carryOut(root *os.Root) error {
 	if err := root.Mkdir(stagingDir, 0o755); err != nil {
 		return err
 	}
-	moves := []move{{File: File{Path: ManifestName, Data: p.interim.encode()}}, {File: File{Path: ManifestName, Data: p.final.encode()}}}
+	moves := []move{{File: result.File{Path: ManifestName, Data: p.interim.encode()}}, {File: result.File{Path: ManifestName, Data: p.final.encode()}}}
 	for _, file := range p.write {
 		moves = append(moves, move{File: file})
 	}
@@ -116,14 +117,6 @@ func (p *plan) carryOut(root *os.Root) error {
 		removeEmptyParents(root, entry.Path)
 	}
 	return place(moves[1])
-}
-
-// Mode returns the file's permissions.
-func (file File) Mode() fs.FileMode {
-	if file.Executable {
-		return 0o755
-	}
-	return 0o644
 }
 
 func removeEmptyParents(root *os.Root, name string) {

@@ -8,12 +8,14 @@ import (
 	"sync"
 	"testing"
 	"testing/fstest"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 func build(version string, profiles ...string) Build {
 	var b Build
 	for _, name := range profiles {
-		b.Files = append(b.Files, File{Path: name + "/settings.json", Data: []byte(version), Profile: name})
+		b.Files = append(b.Files, result.File{Path: name + "/settings.json", Data: []byte(version), Profile: name})
 	}
 	return b
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -21,15 +22,15 @@ var ansibleSources embed.FS
 const roleFiles = "ansible/roles/ccfleet/files/"
 
 // ansibleShared is the playbook and the role. They know no profile, so that compiling one profile cannot disturb another.
-var ansibleShared = sync.OnceValue(func() []dist.File {
-	var files []dist.File
+var ansibleShared = sync.OnceValue(func() []result.File {
+	var files []result.File
 	_ = fs.WalkDir(ansibleSources, "ansible", func(path string, _ fs.DirEntry, _ error) error { // embedded files always read
 		if data, err := ansibleSources.ReadFile(path); err == nil {
-			files = append(files, dist.File{Path: path, Data: data})
+			files = append(files, result.File{Path: path, Data: data})
 		}
 		return nil
 	})
-	return append(files, dist.File{Path: roleFiles + "_apparmor.sh", Data: []byte(dist.AppArmorScript)})
+	return append(files, result.File{Path: roleFiles + "_apparmor.sh", Data: []byte(dist.AppArmorScript)})
 })
 
 // roleBuild tells the role what one profile installs on one system. Ansible runs text as a template,
@@ -69,8 +70,8 @@ func ansible(o *output) {
 }
 
 func (o *output) writeForRole(name string, data []byte) {
-	file := dist.File{Path: roleFiles + o.profile.Name + "/" + name, Data: data, Profile: o.profile.Name}
-	if !slices.ContainsFunc(o.files, func(old dist.File) bool { return old.Path == file.Path }) {
+	file := result.File{Path: roleFiles + o.profile.Name + "/" + name, Data: data, Profile: o.profile.Name}
+	if !slices.ContainsFunc(o.files, func(old result.File) bool { return old.Path == file.Path }) {
 		o.files = append(o.files, file)
 	}
 }
@@ -89,10 +90,10 @@ func (o *output) roleBuild(system catalog.System) roleBuild {
 	}
 	// The role keeps one copy of what the systems share.
 	add := func(entry, place, sha256 string, executable bool) {
-		i := slices.IndexFunc(o.files, func(f dist.File) bool {
+		i := slices.IndexFunc(o.files, func(f result.File) bool {
 			return path.Base(f.Path) == path.Base(place) && strings.HasPrefix(f.Path, own) && dist.Digest(f.Data) == sha256
 		})
-		mode := dist.File{Executable: executable}.Mode()
+		mode := result.File{Executable: executable}.Mode()
 		build.Files = append(build.Files, roleFile{entry, carry(o.files[i].Path[len(own):], o.files[i].Data), fmt.Sprintf("%04o", mode)})
 		for dir := path.Dir(place); dir != "opt" && dir != system.ManagedDirectory(); dir = path.Dir(dir) {
 			build.Directories = append(build.Directories, dir)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"text/template"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
@@ -76,15 +77,15 @@ func (o *output) boundary() (boundary, bool) {
 }
 
 // contents returns the policy and all that goes with it, by their paths in a target's directory.
-func (b boundary) contents() (files []dist.File) {
+func (b boundary) contents() (files []result.File) {
 	for _, file := range b.Policy {
-		files = append(files, dist.File{Path: file.Name, Data: file.Data})
+		files = append(files, result.File{Path: file.Name, Data: file.Data})
 	}
 	for _, file := range b.Shipped {
-		files = append(files, dist.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
+		files = append(files, result.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
 	}
 	if b.CA != nil {
-		files = append(files, dist.File{Path: "ca.crt", Data: b.CA})
+		files = append(files, result.File{Path: "ca.crt", Data: b.CA})
 	}
 	return files
 }
@@ -103,7 +104,7 @@ func (b boundary) ShippedRoots() (roots []string) {
 }
 
 // writeBelow adds files, with their modes, to a directory of the profile's.
-func (o *output) writeBelow(dir string, files ...dist.File) {
+func (o *output) writeBelow(dir string, files ...result.File) {
 	for _, file := range files {
 		o.write(dir+"/"+file.Path, file.Data)
 		o.files[len(o.files)-1].Executable = file.Executable
@@ -148,7 +149,7 @@ func renderBoundary[Data any](name string, data Data) []byte {
 }
 
 func (o *output) writeLauncher(dir string, script []byte) {
-	o.writeBelow(dir, dist.File{Path: "run", Data: script, Executable: true})
+	o.writeBelow(dir, result.File{Path: "run", Data: script, Executable: true})
 }
 
 func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

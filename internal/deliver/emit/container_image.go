@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -66,7 +67,7 @@ func (o *output) writeImages(dir string) *deployment {
 		d.Env[name] = ownHosts
 	}
 	d.ProxyConfig = renderBoundary("squid.conf", d)
-	files := append([]dist.File{
+	files := append([]result.File{
 		{Path: "Containerfile", Data: renderBoundary("Containerfile", d)},
 		{Path: "entrypoint", Data: renderBoundary("entrypoint", d)}, {Path: "squid.conf", Data: d.ProxyConfig},
 	}, d.contents()...)

@@ -5,6 +5,7 @@ package emit
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
@@ -26,13 +27,13 @@ type output struct {
 	isolation isolation.Isolation
 	release   dist.Release
 	target    resolve.NamedTarget // the one being written
-	files     []dist.File
+	files     []result.File
 	diag.List
 }
 
 // Profile returns the files of one concrete profile, with paths relative to the output directory. forms are those to write, and
 // boundary is that of the first. Files that profiles share are returned by each of them, with the same bytes.
-func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]dist.File, diag.List) {
+func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]result.File, diag.List) {
 	p := forms[0]
 	o := &output{isolation: boundary, release: release}
 	for _, o.profile = range forms {
@@ -92,8 +93,8 @@ func managedMCP(p *resolve.Profile) []byte {
 
 // write adds a file under the profile's directory. It replaces one that is there, since a target may respell the settings.
 func (o *output) write(path string, data []byte) {
-	file := dist.File{Path: o.profile.Name + "/" + path, Data: data, Profile: o.profile.Name}
-	o.files = append(slices.DeleteFunc(o.files, func(old dist.File) bool { return old.Path == file.Path }), file)
+	file := result.File{Path: o.profile.Name + "/" + path, Data: data, Profile: o.profile.Name}
+	o.files = append(slices.DeleteFunc(o.files, func(old result.File) bool { return old.Path == file.Path }), file)
 }
 
 // refuse reports a setting that cannot work in the current target.

@@ -12,6 +12,7 @@ import (
 	"text/template"
 	"unicode/utf16"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
@@ -33,7 +34,7 @@ type installer struct {
 	Settings, MCP []byte // MCP is nil if the profile has no such file
 	Registry      []byte
 	// Programs and Files are installed before the policy, and the stamp after it.
-	Programs, Files []dist.Installed
+	Programs, Files []result.InstalledFile
 	Stamp           string // its digest, or empty if the build has none
 }
 
@@ -60,13 +61,13 @@ func (o *output) installer() installer {
 
 // HasGuard reports whether the build carries the guard.
 func (i installer) HasGuard() bool {
-	return slices.ContainsFunc(i.Programs, func(p dist.Installed) bool { return strings.HasPrefix(path.Base(p.Path), dist.Guard) })
+	return slices.ContainsFunc(i.Programs, func(p result.InstalledFile) bool { return strings.HasPrefix(path.Base(p.Path), dist.Guard) })
 }
 
 // Listing returns the programs and files as JSON in ASCII.
 func (i installer) Listing() string {
-	data, _ := json.MarshalIndent(map[string][]dist.Installed{ // strings and booleans always encode
-		"programs": append([]dist.Installed{}, i.Programs...), "files": append([]dist.Installed{}, i.Files...),
+	data, _ := json.MarshalIndent(map[string][]result.InstalledFile{ // strings and booleans always encode
+		"programs": append([]result.InstalledFile{}, i.Programs...), "files": append([]result.InstalledFile{}, i.Files...),
 	}, "", "  ")
 	return string(asciiJSON(data))
 }

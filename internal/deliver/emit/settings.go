@@ -3,8 +3,8 @@ package emit
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -46,6 +46,6 @@ func (o *output) writeDocuments(dir string) {
 
 // recordHash notes what the client will report of the managed settings that were written at that path.
 func (o *output) recordHash(path string, settings *tree.Node) {
-	i := slices.IndexFunc(o.files, func(file dist.File) bool { return file.Path == o.profile.Name+"/"+path })
+	i := slices.IndexFunc(o.files, func(file result.File) bool { return file.Path == o.profile.Name+"/"+path })
 	o.files[i].PolicyHash = catalog.PolicyHash(settings)
 }

@@ -3,6 +3,7 @@ package emit
 import (
 	"path"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
@@ -25,6 +26,6 @@ func (o *output) writeStamps() {
 	}
 	for _, system := range o.profile.TargetSystems() {
 		name := path.Join(dist.SystemDir(o.profile.Name, system), dist.StampName)
-		o.files = append(o.files, dist.File{Path: name, Data: o.stamp(system).Encode(), Profile: o.profile.Name})
+		o.files = append(o.files, result.File{Path: name, Data: o.stamp(system).Encode(), Profile: o.profile.Name})
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/blakesmith/ar"
 
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // inOrder returns a .deb with its files in the order of installation. nfpm sorts them by name, which puts the policy
@@ -55,7 +55,7 @@ func (p *Package) reorder(archive []byte) ([]byte, error) {
 		if err = cmp.Or(err, readErr); err != nil {
 			return nil, err
 		}
-		rank := slices.IndexFunc(p.files, func(file dist.File) bool { return "./"+file.Path == header.Name })
+		rank := slices.IndexFunc(p.files, func(file result.File) bool { return "./"+file.Path == header.Name })
 		members = append(members, member{header, body, rank})
 	}
 	slices.SortStableFunc(members, func(a, b member) int { return a.rank - b.rank })

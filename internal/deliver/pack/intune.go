@@ -4,25 +4,26 @@ import (
 	"bytes"
 	"path"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 // writeIntune lays out the folder as install.ps1 expects it. The policy is in that script.
 func (p *Package) writeIntune(out string) (written, next string, err error) {
-	var folder []dist.File
+	var folder []result.File
 	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
 		script, err := p.build.Read(path.Join(dist.SystemDir(p.Profile, p.stamp.System), name))
 		if err != nil {
 			return "", "", err
 		}
-		folder = append(folder, dist.File{Path: name, Data: script})
+		folder = append(folder, result.File{Path: name, Data: script})
 	}
 	generated := []string{"README.md"}
 	if p.has(dist.ProgramPath(p.stamp.System, dist.CLI)) {
 		generated = append(generated, "compliance.ps1", "compliance.json")
 	}
 	for _, name := range generated {
-		folder = append(folder, dist.File{Path: name, Data: bytes.ReplaceAll(p.render(name), []byte("\n"), []byte("\r\n"))})
+		folder = append(folder, result.File{Path: name, Data: bytes.ReplaceAll(p.render(name), []byte("\n"), []byte("\r\n"))})
 	}
 	for _, file := range p.files {
 		if p.isPolicy(file) || path.Dir(file.Path) == dist.HomeDir(p.stamp.System) {

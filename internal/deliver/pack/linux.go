@@ -14,6 +14,7 @@ import (
 	"github.com/goreleaser/nfpm/v2/files"
 	"github.com/goreleaser/nfpm/v2/rpm"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
@@ -26,9 +27,9 @@ func (p *Package) writeLinux(out string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	var staged []dist.File
+	var staged []result.File
 	stage := func(data []byte) string { // nfpm reads only from files
-		staged = append(staged, dist.File{Path: strconv.Itoa(len(staged)), Data: data})
+		staged = append(staged, result.File{Path: strconv.Itoa(len(staged)), Data: data})
 		return filepath.Join(scratch, staged[len(staged)-1].Path)
 	}
 	info := nfpm.WithDefaults(p.describe(stage))

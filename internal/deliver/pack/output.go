@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 // listName lists what a folder was written with, so that the next run may replace it.
@@ -30,7 +30,7 @@ func writeFile(out, name string, data []byte) (string, error) {
 }
 
 // writeTree sets every mode, since a packager copies them and the umask could keep the policy from its readers.
-func writeTree(dir string, files []dist.File) error {
+func writeTree(dir string, files []result.File) error {
 	for _, file := range files {
 		name := filepath.Join(dir, file.Path)
 		err := cmp.Or(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, file.Data, 0o600), os.Chmod(name, file.Mode()))
@@ -45,7 +45,7 @@ func writeTree(dir string, files []dist.File) error {
 }
 
 // writeFolder makes out hold just those files. It refuses a folder with anything that an earlier run did not write.
-func writeFolder(out string, files []dist.File) error {
+func writeFolder(out string, files []result.File) error {
 	list, _ := os.ReadFile(filepath.Join(out, listName))
 	earlier := append(strings.Split(string(list), "\n"), listName)
 	var top []string
@@ -70,5 +70,5 @@ func writeFolder(out string, files []dist.File) error {
 	for _, file := range files {
 		list = append(list, file.Path+"\n"...)
 	}
-	return writeTree(out, append([]dist.File{{Path: listName, Data: list}}, files...))
+	return writeTree(out, append([]result.File{{Path: listName, Data: list}}, files...))
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -33,7 +34,7 @@ type Package struct {
 	build dist.Stored
 	stamp dist.Stamp
 	// files have their paths below the root, and are in the order of installation.
-	files []dist.File
+	files []result.File
 }
 
 // New gathers the files of a package, each held to its digest.
@@ -58,7 +59,7 @@ func New(build dist.Stored, options Options) (*Package, error) {
 			if err != nil {
 				return nil, err
 			}
-			p.files = append(p.files, dist.File{Path: file.Path, Data: data, Executable: file.Executable})
+			p.files = append(p.files, result.File{Path: file.Path, Data: data, Executable: file.Executable})
 		}
 	}
 	if guard := dist.ProgramPath(system, dist.Guard); p.stamp.NeedsGuard && !p.has(guard) {
@@ -66,9 +67,9 @@ func New(build dist.Stored, options Options) (*Package, error) {
 			"compile with --programs", p.Profile, dist.Platform(system, p.Arch))
 	}
 	if p.stamp.NeedsIsolation {
-		p.files = slices.Insert(p.files, 0, dist.File{Path: dist.IsolatedMark, Data: []byte(dist.IsolatedText)})
+		p.files = slices.Insert(p.files, 0, result.File{Path: dist.IsolatedMark, Data: []byte(dist.IsolatedText)})
 	}
-	p.files = append(p.files, dist.File{Path: dist.StampPath(system), Data: p.stamp.Encode()})
+	p.files = append(p.files, result.File{Path: dist.StampPath(system), Data: p.stamp.Encode()})
 	return p, nil
 }
 
@@ -122,10 +123,10 @@ func (p *Package) chooseVersion() error {
 }
 
 func (p *Package) has(name string) bool {
-	return slices.ContainsFunc(p.files, func(file dist.File) bool { return file.Path == name })
+	return slices.ContainsFunc(p.files, func(file result.File) bool { return file.Path == name })
 }
 
-func (p *Package) isPolicy(file dist.File) bool {
+func (p *Package) isPolicy(file result.File) bool {
 	return file.Path == p.stamp.SettingsPath() || file.Path == p.stamp.ServersPath()
 }
 

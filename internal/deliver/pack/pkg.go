@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
@@ -16,18 +17,18 @@ const pkgIdentifier = "ccfleet.policy"
 
 // writePkg runs Apple's pkgbuild if it is at hand, and otherwise leaves its input with a script that runs it.
 func (p *Package) writePkg(out string) (written, next string, err error) {
-	p.files = append(p.files, dist.File{Path: path.Join(dist.HomeDir(p.stamp.System), "uninstall"), Executable: true})
+	p.files = append(p.files, result.File{Path: path.Join(dist.HomeDir(p.stamp.System), "uninstall"), Executable: true})
 	p.files[len(p.files)-1].Data = p.render("uninstall")
-	folder := []dist.File{
+	folder := []result.File{
 		{Path: "build-pkg", Data: p.render("build-pkg"), Executable: true},
 		{Path: "scripts/preinstall", Data: p.render("preinstall"), Executable: true},
 	}
 	// Installer promises no order, so preinstall has its own copy of what the policy runs.
 	cli, stamp := dist.ProgramPath(p.stamp.System, dist.CLI), dist.StampPath(p.stamp.System)
 	for i, file := range p.files {
-		folder = append(folder, dist.File{Path: "payload/" + file.Path, Data: file.Data, Executable: file.Executable})
+		folder = append(folder, result.File{Path: "payload/" + file.Path, Data: file.Data, Executable: file.Executable})
 		if !p.isPolicy(file) && !slices.Contains([]string{cli, stamp}, file.Path) && i < len(p.files)-1 {
-			folder = append(folder, dist.File{Path: "scripts/first/" + file.Path, Data: file.Data, Executable: file.Executable})
+			folder = append(folder, result.File{Path: "scripts/first/" + file.Path, Data: file.Data, Executable: file.Executable})
 		}
 	}
 	if _, err := exec.LookPath("pkgbuild"); err != nil {

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
@@ -52,18 +53,18 @@ func (b *Builds) Add(name string, dir fs.FS) error {
 
 // recognise sets a host's state and profile by a digest of its settings, and reports whether some build has them for its system.
 // Of several profiles with the same settings it takes the one that the host names, in whichever build.
-func (b *Builds) recognise(host *Host, digest string) bool {
+func (b *Builds) recognise(host *result.Host, digest string) bool {
 	for _, anyProfile := range []bool{false, true} {
 		for i, each := range b.all {
 			policies := each.policies[digest]
 			found := slices.IndexFunc(policies, func(p dist.SettingsDigests) bool {
-				return (anyProfile || p.Profile == host.Profile) && (host.System == catalog.AnySystem || p.System == host.System)
+				return (anyProfile || p.Profile == host.Profile) && (host.System == "" || string(p.System) == host.System)
 			})
 			if found < 0 {
 				continue
 			}
-			if host.State, host.Detail = Current, ""; i > 0 {
-				host.State, host.Detail = Stale, "it runs the build in "+each.name
+			if host.State, host.Detail = result.Current, ""; i > 0 {
+				host.State, host.Detail = result.Stale, "it runs the build in "+each.name
 			} else if anyProfile && policies[0].Profile != policies[len(policies)-1].Profile {
 				host.Detail = "other profiles have the same settings"
 			}
@@ -86,7 +87,7 @@ func (b *Builds) elsewhere(digest string) string {
 
 // installs reports whether the build installs just those files, and whether it has the target at all.
 // A build that was compiled without programs says nothing about them.
-func (b *build) installs(t target, files []dist.Installed) (same, known bool) {
+func (b *build) installs(t target, files []result.InstalledFile) (same, known bool) {
 	stamp, asked := b.stamps[t]
 	if !asked {
 		if read, err := b.stored.Stamp(t.profile, t.system); err == nil {
@@ -97,9 +98,9 @@ func (b *build) installs(t target, files []dist.Installed) (same, known bool) {
 	if stamp == nil {
 		return false, false
 	}
-	isProgram := func(file dist.Installed) bool { return file.Arch != "" }
+	isProgram := func(file result.InstalledFile) bool { return file.Arch != "" }
 	if !slices.ContainsFunc(stamp.Digests, isProgram) {
 		files = slices.DeleteFunc(slices.Clone(files), isProgram)
 	}
-	return slices.EqualFunc(stamp.Digests, files, func(a, b dist.Installed) bool { return a.Path == b.Path && a.SHA256 == b.SHA256 }), true
+	return slices.EqualFunc(stamp.Digests, files, func(a, b result.InstalledFile) bool { return a.Path == b.Path && a.SHA256 == b.SHA256 }), true
 }

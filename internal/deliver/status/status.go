@@ -8,64 +8,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 )
 
-// State is where a host stands.
-type State string
-
-// The states.
-const (
-	Current      State = "current"      // it runs this build
-	Stale        State = "stale"        // it runs an earlier one
-	Altered      State = "altered"      // it differs from its own stamp
-	Unrecognised State = "unrecognised" // it reports a policy that no given build has
-	Unmanaged    State = "unmanaged"    // it reports no policy
-	Silent       State = "silent"       // it is expected, and has reported nothing
-)
-
-// States lists the states, the most urgent first.
-var States = []State{Altered, Unmanaged, Unrecognised, Stale, Silent, Current}
-
-// Host is one machine, by its latest word.
-type Host struct {
-	Name    string `json:"name"`
-	Profile string `json:"profile"`
-	State   State  `json:"state"`
-	// Seen is when it said so, in RFC 3339 and UTC, or empty.
-	Seen     string         `json:"seen"`
-	System   catalog.System `json:"system"`
-	Revision string         `json:"revision"`
-	// By is "verify" or "telemetry", and File and Line are where that word is.
-	By     string `json:"by"`
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Detail string `json:"detail"`
-}
-
-// Skipped is what could not be used of one file: the first such document, and how many there are.
-type Skipped struct {
-	File   string `json:"file"`
-	Line   int    `json:"line"`
-	Reason string `json:"reason"`
-	Count  int    `json:"count"`
-}
-
-// Report is the state of a fleet. `status --format json` prints it.
-type Report struct {
-	// Hosts are sorted by name.
-	Hosts   []Host        `json:"hosts"`
-	Counts  map[State]int `json:"counts"`
-	Skipped []Skipped     `json:"skipped"`
-}
-
-// AllCurrent reports whether there are hosts, and every one runs the build.
-func (r Report) AllCurrent() bool { return len(r.Hosts) > 0 && r.Counts[Current] == len(r.Hosts) }
-
 // evidence is one thing that a host has said.
 type evidence struct {
-	Host
+	result.Host
 	at time.Time
 	// vagueness counts before time: a word that says less never displaces one that says more.
 	vagueness int
@@ -80,7 +29,7 @@ const (
 // outranks lets the more urgent of two words of one moment win, so that the order of the files does not matter.
 func (w *evidence) outranks(other *evidence) bool {
 	return other == nil ||
-		cmp.Or(other.vagueness-w.vagueness, w.at.Compare(other.at), slices.Index(States, other.State)-slices.Index(States, w.State)) > 0
+		cmp.Or(other.vagueness-w.vagueness, w.at.Compare(other.at), slices.Index(result.States, other.State)-slices.Index(result.States, w.State)) > 0
 }
 
 // hostEvidence are a host's latest by each channel.
@@ -93,12 +42,12 @@ type hostEvidence struct {
 type Fleet struct {
 	builds  *Builds
 	hosts   map[string]hostEvidence
-	skipped []Skipped
+	skipped []result.Skipped
 }
 
 // NewFleet returns a fleet in which those hosts are expected.
 func NewFleet(builds *Builds, expected []string) *Fleet {
-	f := &Fleet{builds: builds, hosts: map[string]hostEvidence{}, skipped: []Skipped{}}
+	f := &Fleet{builds: builds, hosts: map[string]hostEvidence{}, skipped: []result.Skipped{}}
 	for _, name := range expected {
 		f.hosts[identity(name)] = hostEvidence{listedAs: name}
 	}
@@ -117,14 +66,14 @@ func (f *Fleet) Add(doc usage.Document) {
 	if last := len(f.skipped) - 1; err != nil && last >= 0 && f.skipped[last].File == doc.File {
 		f.skipped[last].Count++
 	} else if err != nil {
-		f.skipped = append(f.skipped, Skipped{doc.File, doc.Line, err.Error(), 1})
+		f.skipped = append(f.skipped, result.Skipped{File: doc.File, Line: doc.Line, Reason: err.Error(), Count: 1})
 	}
 }
 
 // Report returns every host's state.
-func (f *Fleet) Report() Report {
-	r := Report{Hosts: make([]Host, 0, len(f.hosts)), Counts: map[State]int{}, Skipped: f.skipped}
-	for _, state := range States {
+func (f *Fleet) Report() result.Status {
+	r := result.Status{Hosts: make([]result.Host, 0, len(f.hosts)), Counts: map[result.State]int{}, Skipped: f.skipped}
+	for _, state := range result.States {
 		r.Counts[state] = 0
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.hosts)) {
@@ -135,13 +84,13 @@ func (f *Fleet) Report() Report {
 	return r
 }
 
-func (w hostEvidence) latest() Host {
+func (w hostEvidence) latest() result.Host {
 	last := w.verified
 	if w.reported != nil && w.reported.outranks(last) {
 		last = w.reported
 	}
 	if last == nil {
-		return Host{Name: w.listedAs, State: Silent, Detail: "it has reported nothing"}
+		return result.Host{Name: w.listedAs, State: result.Silent, Detail: "it has reported nothing"}
 	}
 	host := last.Host
 	host.Name = cmp.Or(w.listedAs, host.Name)
@@ -149,7 +98,7 @@ func (w hostEvidence) latest() Host {
 		host.Seen = last.at.UTC().Format(time.RFC3339)
 	}
 	// Telemetry sees the settings alone, and so cannot clear a host whose guard or files were wrong.
-	if v := w.verified; v != nil && v != last && v.State != Current && host.State == Current {
+	if v := w.verified; v != nil && v != last && v.State != result.Current && host.State == result.Current {
 		host.Detail = strings.TrimPrefix(host.Detail+"; its last verify found it "+string(v.State)+": "+v.Detail, "; ")
 	}
 	return host

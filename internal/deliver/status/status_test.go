@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
@@ -24,7 +25,7 @@ func twoBuilds(t testing.TB) *Builds {
 		var build dist.Build
 		for dir, model := range models {
 			profile, _, _ := strings.Cut(dir, "/")
-			build.Files = append(build.Files, dist.File{Path: dir + "/managed-settings.json", Data: settings(model), Profile: profile})
+			build.Files = append(build.Files, result.File{Path: dir + "/managed-settings.json", Data: settings(model), Profile: profile})
 		}
 		dir := t.TempDir()
 		if _, err := dist.Write(dir, build); err != nil {
@@ -113,10 +114,10 @@ func FuzzStatus(f *testing.F) {
 		fleet := NewFleet(builds, []string{"expected"})
 		(&usage.Reader{Stdin: strings.NewReader(said)}).Documents("-", fleet.Add)
 		report, counted := fleet.Report(), 0
-		for _, state := range States {
+		for _, state := range result.States {
 			counted += report.Counts[state]
 		}
-		if counted != len(report.Hosts) || slices.ContainsFunc(report.Hosts, func(h Host) bool { return h.Name == "" }) {
+		if counted != len(report.Hosts) || slices.ContainsFunc(report.Hosts, func(h result.Host) bool { return h.Name == "" }) {
 			t.Errorf("each host has a name and one state: %+v", report)
 		}
 	})

@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 )
@@ -13,16 +14,16 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 		return
 	}
 	w := evidence{
-		Host: Host{Name: said.Host, Profile: said.Profile, System: said.System, By: "telemetry", File: doc.File, Line: doc.Line},
+		Host: result.Host{Name: said.Host, Profile: said.Profile, System: string(said.System), By: "telemetry", File: doc.File, Line: doc.Line},
 		at:   r.Time(),
 	}
-	switch w.State = Unrecognised; {
+	switch w.State = result.Unrecognised; {
 	case !said.Resolved:
 		w.vagueness, w.Detail = isThere, "it sends events, but none about its policy; its session began earlier, or its client is too old"
 	case said.Refused:
 		w.Detail = "its client refused to start with the policy that it found"
 	case said.Unmanaged:
-		w.State, w.Profile, w.Detail = Unmanaged, "", "its client found no managed settings"
+		w.State, w.Profile, w.Detail = result.Unmanaged, "", "its client found no managed settings"
 	case said.Hash == "":
 		w.vagueness, w.Detail = hasSomePolicy, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
 	default:
@@ -34,13 +35,13 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 	}
 }
 
-func (b *Builds) judgeHash(host *Host, said usage.SettingsReport) {
+func (b *Builds) judgeHash(host *result.Host, said usage.SettingsReport) {
 	if b.recognise(host, said.Hash) {
 		return
 	}
 	if said.InWSL { // which can inherit the policy of Windows
 		asWindows := *host
-		if asWindows.System = catalog.Windows; b.recognise(&asWindows, said.Hash) {
+		if asWindows.System = string(catalog.Windows); b.recognise(&asWindows, said.Hash) {
 			host.State, host.Profile, host.Detail = asWindows.State, asWindows.Profile, asWindows.Detail
 			return
 		}

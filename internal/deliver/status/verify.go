@@ -8,29 +8,20 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// verification is what `verify --format json` prints. An earlier release gave no host, time, stamp or "managed".
+// verification is a stored result of verify. The pointers tell a missing field from false: the first release wrote no "managed",
+// and a document with no "compliant" is no result at all.
 type verification struct {
-	Host, Profile, SHA256, Source, Error string
-	System                               catalog.System
-	Time                                 time.Time
-	Compliant, Managed                   *bool
-	MatchesStamp                         bool `json:"matches_stamp"`
-	Stamp                                *dist.Stamp
-	Diagnostics                          []finding
-}
-
-type finding struct {
-	Check, Summary, File string
-	Severity             diag.Severity
+	result.Verification
+	Compliant *bool `json:"compliant"`
+	Managed   *bool `json:"managed"`
 }
 
 func (f *Fleet) addVerification(doc usage.Document) error {
@@ -47,13 +38,13 @@ func (f *Fleet) addVerification(doc usage.Document) error {
 	}
 	name := strings.TrimSuffix(filepath.Base(doc.File), ".gz")
 	name = cmp.Or(v.Host, strings.TrimSuffix(name, filepath.Ext(name)))
-	w := &evidence{Host: Host{Name: name, Profile: v.Profile, System: v.System, By: "verify", File: doc.File, Line: doc.Line}, at: v.Time}
+	w := &evidence{Host: result.Host{Name: name, Profile: v.Profile, System: v.System, By: "verify", File: doc.File, Line: doc.Line}, at: v.Time}
 	if v.Stamp != nil {
 		f.builds.judgeStamped(&w.Host, v)
 	} else {
 		f.builds.judgeUnstamped(&w.Host, v)
 	}
-	if fault := v.fault(func(string) bool { return true }); w.State == Current && fault != "" {
+	if fault := v.fault(func(string) bool { return true }); w.State == result.Current && fault != "" {
 		w.Detail = "verify fails all the same: " + fault
 	}
 	if all := f.hosts[identity(name)]; w.outranks(all.verified) {
@@ -78,16 +69,16 @@ func isDrift(check string) bool {
 	return !slices.Contains([]string{"client-version", "stale-build", "stamp-missing"}, check)
 }
 
-func (b *Builds) judgeStamped(host *Host, v verification) {
-	host.Profile, host.Revision, host.State = v.Stamp.Profile, v.Stamp.Revision, Stale
-	given := target{v.Stamp.Profile, v.Stamp.System}
+func (b *Builds) judgeStamped(host *result.Host, v verification) {
+	host.Profile, host.Revision, host.State = v.Stamp.Profile, v.Stamp.Revision, result.Stale
+	given := target{v.Stamp.Profile, catalog.System(v.Stamp.System)}
 	switch same, known := b.all[0].installs(given, v.Stamp.Digests); {
 	case !v.MatchesStamp:
-		host.State, host.Detail = Altered, cmp.Or(v.fault(isDrift), "it differs from its stamp")
+		host.State, host.Detail = result.Altered, cmp.Or(v.fault(isDrift), "it differs from its stamp")
 	case v.Profile != "" && v.Profile != v.Stamp.Profile:
 		host.Detail = "it should run the profile " + v.Profile
 	case same:
-		host.State = Current
+		host.State = result.Current
 	case !known:
 		host.Detail = "this build has no such profile for its system"
 	default:
@@ -101,18 +92,18 @@ func (b *Builds) judgeStamped(host *Host, v verification) {
 }
 
 // judgeUnstamped knows the host's policy only if that is the one which verify held it to.
-func (b *Builds) judgeUnstamped(host *Host, v verification) {
-	missing := v.Source == "" && slices.ContainsFunc(v.Diagnostics, func(d finding) bool {
+func (b *Builds) judgeUnstamped(host *result.Host, v verification) {
+	missing := v.Source == "" && slices.ContainsFunc(v.Diagnostics, func(d result.Diagnostic) bool {
 		return d.Check == "policy-missing" && strings.HasSuffix(d.File, catalog.ManagedFile)
 	})
 	switch drift := v.fault(isDrift); {
 	case v.Managed != nil && !*v.Managed, v.Managed == nil && missing:
-		host.State, host.Detail = Unmanaged, "it has no managed settings"
+		host.State, host.Detail = result.Unmanaged, "it has no managed settings"
 	case v.Source == "":
-		host.State, host.Detail = Unrecognised, cmp.Or(drift, "it has a policy, and no stamp to say which")
+		host.State, host.Detail = result.Unrecognised, cmp.Or(drift, "it has a policy, and no stamp to say which")
 	case drift != "":
-		host.State, host.Detail = Altered, drift
+		host.State, host.Detail = result.Altered, drift
 	case !b.recognise(host, v.SHA256):
-		host.State, host.Detail = Unrecognised, "verify compared it with a build that was not given"
+		host.State, host.Detail = result.Unrecognised, "verify compared it with a build that was not given"
 	}
 }

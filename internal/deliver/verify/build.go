@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
@@ -87,7 +88,7 @@ func (h *host) reportStamp(err error) diag.Draft {
 func (h *host) compareStamps(own *build, intact bool) {
 	given := own.Stamp
 	if len(h.build.Programs()) == 0 { // a build without programs has no word on the host's
-		given.Digests = slices.DeleteFunc(slices.Clone(given.Digests), func(file dist.Installed) bool { return file.Arch != "" })
+		given.Digests = slices.DeleteFunc(slices.Clone(given.Digests), func(file result.InstalledFile) bool { return file.Arch != "" })
 	}
 	if given.ID() == h.build.ID() {
 		return

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -36,7 +37,7 @@ func (h *host) checkPrograms() {
 	cli := h.build.Find(dist.ProgramPath(h.System, dist.CLI))
 	digest, _ := h.digest(h.guard)
 	for _, guard := range guards {
-		if guard.SHA256 == digest && !slices.ContainsFunc(cli, func(file dist.Installed) bool { return file.Arch == guard.Arch }) {
+		if guard.SHA256 == digest && !slices.ContainsFunc(cli, func(file result.InstalledFile) bool { return file.Arch == guard.Arch }) {
 			return
 		}
 	}
@@ -45,7 +46,7 @@ func (h *host) checkPrograms() {
 	}
 }
 
-func (h *host) checkGuard(built []dist.Installed) {
+func (h *host) checkGuard(built []result.InstalledFile) {
 	const consequence = "The policy blocks every shell command while its hook cannot run. Install ccfleet-guard there, with mode 755."
 	closed := h.checkAccess(h.guard, othersRun)
 	switch digest, err := h.digest(h.guard); {
@@ -67,8 +68,8 @@ func (h *host) checkGuard(built []dist.Installed) {
 	}
 }
 
-func hasDigest(files []dist.Installed, digest string) bool {
-	return slices.ContainsFunc(files, func(file dist.Installed) bool { return file.SHA256 == digest })
+func hasDigest(files []result.InstalledFile, digest string) bool {
+	return slices.ContainsFunc(files, func(file result.InstalledFile) bool { return file.SHA256 == digest })
 }
 
 // digest returns the SHA-256 of a file.
@@ -107,13 +108,7 @@ func (h *host) checkSandbox() {
 	}
 }
 
-// Client is an installed copy of the client.
-type Client struct {
-	Path    string
-	Version string // empty if it could not be told
-}
-
-func (h *host) checkClients() []Client {
+func (h *host) checkClients() []result.InstalledClient {
 	clients := h.Clients
 	if len(clients) == 0 {
 		clients = h.findClients()
@@ -136,16 +131,16 @@ func (h *host) checkClients() []Client {
 }
 
 // findClients looks where the installers put the client. It runs none: the caller may be root, and the program anyone's.
-func (h *host) findClients() []Client {
+func (h *host) findClients() []result.InstalledClient {
 	places := []string{"usr/bin/claude", "usr/local/bin/claude", "opt/homebrew/bin/claude"}
 	for _, home := range h.homeDirs() {
 		places = append(places, home+"/.local/bin/claude", home+"/.local/bin/claude.exe",
 			home+"/AppData/Roaming/npm/node_modules/"+npmPackage+"/package.json")
 	}
-	clients := []Client{}
+	clients := []result.InstalledClient{}
 	for _, place := range places {
 		if found, _, err := h.resolve(place); err == nil {
-			clients = append(clients, Client{h.at(place).File, h.versionOf(found.name)})
+			clients = append(clients, result.InstalledClient{Path: h.at(place).File, Version: h.versionOf(found.name)})
 		}
 	}
 	return clients

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -17,7 +17,7 @@ var (
 )
 
 // checkFile holds one path to the stamp's entries for it.
-func (h *host) checkFile(entries []dist.Installed) {
+func (h *host) checkFile(entries []result.InstalledFile) {
 	name, need, use := entries[0].Path, othersRead, "reading"
 	if entries[0].Executable {
 		need, use = othersRead|othersRun, "running"
@@ -42,7 +42,7 @@ func (h *host) checkShipped() {
 		h.checkFile(shipped[i : i+1])
 	}
 	isShipped := func(name string) bool {
-		return slices.ContainsFunc(shipped, func(file dist.Installed) bool {
+		return slices.ContainsFunc(shipped, func(file result.InstalledFile) bool {
 			return file.Path == name || h.System != catalog.Linux && strings.EqualFold(file.Path, name)
 		})
 	}

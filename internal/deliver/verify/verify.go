@@ -10,30 +10,34 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Options say which host is held to which build. compiler.VerifyOptions describes each.
+// Options say which host is held to which build.
 type Options struct {
-	Build, Host                fs.FS
-	Profile, Root, GuardSHA256 string
-	System                     catalog.System
-	Registry                   *text.File
-	Clients                    []Client
-	Isolated                   bool
-}
-
-// Result is what was found on a host. compiler.Verification describes each field.
-type Result struct {
-	System                        catalog.System
-	Host, Profile, SHA256, Source string
-	Stamp                         *dist.Stamp
-	MatchesStamp, Managed         bool
-	Clients                       []Client
-	Diagnostics                   diag.List
+	// Build is an output directory. Only its manifest and the profile's own directory are read.
+	// If it is nil, the host is held to its own stamp.
+	Build fs.FS
+	// Profile is the one that the host should run. If it is empty, the host's stamp names it.
+	Profile string
+	// Host is the host's files from the root down. Symbolic links are followed inside it.
+	Host fs.FS
+	// Root is where Host is mounted, for the paths in findings.
+	Root string
+	// If System is empty, the directories in Host decide.
+	System catalog.System
+	// Registry is the policy under HKLM: a file whose Path ends in .reg, or the Settings value itself.
+	Registry *text.File
+	// Clients stand in for those that would be found in Host.
+	Clients []result.InstalledClient
+	// GuardSHA256, if set, is the digest that the guard must have.
+	GuardSHA256 string
+	// Isolated says that the whole host is a boundary, so that it may have a policy that relies on one.
+	Isolated bool
 }
 
 // layout is where a system keeps things, as paths in a file system.
@@ -61,57 +65,58 @@ type host struct {
 }
 
 // Run returns how the host differs from the build, or from its own stamp. The error is for a build or a root that cannot be used.
-func Run(options Options) (Result, error) {
+func Run(options Options) (result.Verification, error) {
 	h, err := newHost(options)
 	if err != nil {
-		return Result{}, err
+		return result.Verification{}, err
 	}
-	result := Result{Host: h.name(), System: h.System, Managed: h.isManaged(), Clients: []Client{}}
+	found := result.Verification{Host: h.name(), System: string(h.System), Managed: h.isManaged(), Clients: []result.InstalledClient{}}
 	own, stampErr := h.readStamp()
 	if own != nil {
 		self := &host{Options: h.Options, layout: h.layout, rootOwner: h.rootOwner, build: own}
 		self.GuardSHA256 = ""
 		self.checkInstalled()
 		h.checkReadable(dist.StampPath(h.System), othersRead)
-		result.Stamp, result.MatchesStamp, result.Profile = &own.Stamp, !self.Has(diag.Error), own.Profile
+		found.Stamp = &result.Stamp{ID: own.ID(), Profile: own.Profile, System: string(own.System), Revision: own.Revision, Digests: own.Digests}
+		found.MatchesStamp, found.Profile = !self.Has(diag.Error), own.Profile
 	}
-	result.Profile = cmp.Or(h.Profile, result.Profile)
+	found.Profile = cmp.Or(h.Profile, found.Profile)
 
 	switch {
-	case result.Profile == "":
+	case found.Profile == "":
 		h.reportStamp(stampErr)
-		result.Diagnostics = h.Merged()
-		return result, nil
+		found.Diagnostics = h.Merged()
+		return found, nil
 	case h.Build == nil && h.Profile != "":
-		return Result{}, errors.New("a profile was given, and no build")
+		return result.Verification{}, errors.New("a profile was given, and no build")
 	case h.Build == nil:
 		h.build = own
 	default:
 		stored, err := dist.Open(h.Build)
 		if err != nil {
-			return Result{}, err
+			return result.Verification{}, err
 		}
-		stamp, err := stored.Stamp(result.Profile, h.System)
+		stamp, err := stored.Stamp(found.Profile, h.System)
 		if err == nil {
 			h.build, err = newBuild(stamp)
 		}
 		if err != nil {
-			return Result{}, err
+			return result.Verification{}, err
 		}
-		h.build.isLegacy = !stored.HasStamp(result.Profile, h.System) &&
+		h.build.isLegacy = !stored.HasStamp(found.Profile, h.System) &&
 			!slices.ContainsFunc(stored.Manifest.Files, func(entry dist.Entry) bool { return entry.PolicySHA256 != "" })
 		if own != nil {
-			h.compareStamps(own, result.MatchesStamp)
-		} else if stored.HasStamp(result.Profile, h.System) {
+			h.compareStamps(own, found.MatchesStamp)
+		} else if stored.HasStamp(found.Profile, h.System) {
 			h.reportStamp(stampErr).Severity(diag.Warning)
 		}
 	}
-	result.SHA256, result.Source = dist.Digest(h.build.settings.Data), h.checkInstalled()
+	found.SHA256, found.Source = dist.Digest(h.build.settings.Data), h.checkInstalled()
 	h.checkBypass()
 	h.checkSandbox()
-	result.Clients = h.checkClients()
-	result.Diagnostics = h.Merged()
-	return result, nil
+	found.Clients = h.checkClients()
+	found.Diagnostics = h.Merged()
+	return found, nil
 }
 
 func newHost(options Options) (*host, error) {

@@ -11,10 +11,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 )
 
-func imported(t testing.TB, options compiler.ImportOptions, files ...compiler.SettingsFile) (string, []compiler.Diagnostic) {
+func imported(t testing.TB, options compiler.ImportOptions, files ...compiler.SettingsFile) (string, []result.Diagnostic) {
 	t.Helper()
 	hcl, findings, err := compiler.Import(files, options)
 	if err != nil {
@@ -66,14 +68,14 @@ func TestImportThenCompileGivesTheSameSettings(t *testing.T) {
 			files = append(files, compiler.SettingsFile{Source: compiler.Source{Path: name + ".json", Data: data}, Scope: "user"})
 		}
 		hcl, _ := imported(t, compiler.ImportOptions{}, files...)
-		result := policytest.Compile(t, hcl)
-		if formatted, _ := compiler.Format(policytest.Sources(hcl)[0]); string(formatted) != hcl || result.Files == nil {
-			r.Fatalf("not formatted, or does not compile: %+v\n%s", result.Diagnostics, hcl)
+		compiled := policytest.Compile(t, hcl)
+		if formatted, _ := syntax.Format(policytest.Sources(hcl)[0]); string(formatted) != hcl || compiled.Files == nil {
+			r.Fatalf("not formatted, or does not compile: %+v\n%s", compiled.Diagnostics, hcl)
 		}
 		for _, file := range files {
 			var want, got any
 			if json.Unmarshal(file.Data, &want) != nil ||
-				json.Unmarshal(policytest.FileOf(t, result, file.Path[:1]+"/user-settings.json"), &got) != nil {
+				json.Unmarshal(policytest.FileOf(t, compiled, file.Path[:1]+"/user-settings.json"), &got) != nil {
 				r.Fatal("not JSON")
 			}
 			// A shared parent's rules come first.

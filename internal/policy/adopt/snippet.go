@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
@@ -71,7 +72,7 @@ func (m *merger) readOwn(file text.File) *tree.Node {
 
 // addShape reports, with that severity, the values that make the client ignore a whole user file.
 // In a snippet, where those are errors, it also warns of the rest.
-func (m *merger) addShape(settings *tree.Node, voiding diag.Severity) {
+func (m *merger) addShape(settings *tree.Node, voiding result.Severity) {
 	for _, fault := range check.Shape(client.Layer{Scope: catalog.User, Settings: settings}, nil) {
 		switch {
 		case check.IsBadValue(fault):

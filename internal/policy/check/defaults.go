@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -37,7 +38,7 @@ func checkDefaults(r *run) {
 		for _, kind := range autoModeLists {
 			list, key := layer.Settings.Lookup(kind.key), kind.key
 			// Bringing back built-in allows, or the built-in idea of what is trusted, could loosen.
-			restricts := catalog.Lookup(key).Gain() == catalog.Stricter
+			restricts := catalog.Lookup(key).Gain() == result.Stricter
 			for _, entry := range list.Entries() {
 				if nearlyDefaults(entry.Text) {
 					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).

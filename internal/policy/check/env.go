@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -23,7 +24,7 @@ func checkVariables(r *run) {
 		env, hints := layer.Settings.Get(catalog.KeyEnv), 0
 		for _, field := range env.Members() {
 			switch known, value := catalog.LookupVariable(field.Name), field.Value; {
-			case value.Derived != "" || value.Kind == tree.Null || value.Kind > tree.String || catalog.IsCommentKey(field.Name):
+			case value.Derived != nil || value.Kind == tree.Null || value.Kind > tree.String || catalog.IsCommentKey(field.Name):
 			case known == nil:
 				if hints++; hints <= mostVariableHints {
 					r.unknownVariable(field, env)
@@ -42,7 +43,7 @@ func checkVariables(r *run) {
 		r.Add(ignoredVariable, r.view.Env().Get(name).Pos, "%s does nothing while telemetry is off", name).Key(catalog.EnvKey(name)).
 			Severity(diag.Note).Detail(`Set %s to "1", unless another file or the shell does.`, catalog.EnvTelemetry)
 	}
-	if on := r.view.IdleTelemetry(); on != nil && !slices.ContainsFunc(r.List, func(d diag.Diagnostic) bool {
+	if on := r.view.IdleTelemetry(); on != nil && !slices.ContainsFunc(r.List, func(d result.Diagnostic) bool {
 		return d.Key == catalog.EnvKey(catalog.EnvTelemetry) || d.Check == unknownVariable.Name
 	}) {
 		r.Add(ignoredVariable, on.Pos, "telemetry is on, and has no exporter").Key(catalog.EnvKey(catalog.EnvTelemetry)).Severity(diag.Note).

@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -289,13 +291,13 @@ func TestARepairThatRevivesGrantsSaysSo(t *testing.T) {
 	}
 }
 
-func compile(t *testing.T, policy string) []compiler.Diagnostic {
+func compile(t *testing.T, policy string) []result.Diagnostic {
 	t.Helper()
-	result, err := compiler.Compile([]compiler.Source{{Path: "a.hcl", Data: []byte(policy)}}, compiler.Options{})
+	compiled, err := compiler.Load([]compiler.Source{{Path: "a.hcl", Data: []byte(policy)}}, time.Time{}).Compile()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result.Diagnostics
+	return compiled.Diagnostics
 }
 
 func TestAPastedPathInProtectIsOneFinding(t *testing.T) {
@@ -303,7 +305,7 @@ func TestAPastedPathInProtectIsOneFinding(t *testing.T) {
 		managed = { sandbox = { enabled = true, failIfUnavailable = true, allowUnsandboxedCommands = false } }
 		protect { read = ["~/.ssh\u200b"] }
 	}`)
-	if got := slices.DeleteFunc(findings, func(d compiler.Diagnostic) bool { return d.Check != "look-alike-character" }); len(got) != 1 ||
+	if got := slices.DeleteFunc(findings, func(d result.Diagnostic) bool { return d.Check != "look-alike-character" }); len(got) != 1 ||
 		got[0].Line != 3 {
 		t.Errorf("%+v", got)
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -21,7 +22,7 @@ var repeating = []*diag.Check{
 
 // reported reports whether a value of an existing file has a finding of that check already.
 func (r *run) reported(check *diag.Check, value *tree.Node) bool {
-	return r.Existing && slices.ContainsFunc(r.List, func(d diag.Diagnostic) bool {
+	return r.Existing && slices.ContainsFunc(r.List, func(d result.Diagnostic) bool {
 		return d.Check == check.Name && d.File == value.File && d.Line == int(value.Line) && d.Column == int(value.Column)
 	})
 }
@@ -30,7 +31,7 @@ func (r *run) reported(check *diag.Check, value *tree.Node) bool {
 func Grouped(findings diag.List) diag.List {
 	type cause struct {
 		check, file, list, why string
-		severity               diag.Severity
+		severity               result.Severity
 		fixable                bool
 	}
 	type group struct {
@@ -52,7 +53,7 @@ func Grouped(findings diag.List) diag.List {
 				remedy = ""
 			}
 			g.repeats++
-			grouped[g.index].Related = append(grouped[g.index].Related, diag.Related{
+			grouped[g.index].Related = append(grouped[g.index].Related, result.Related{
 				Label: cmp.Or(remedy, "also here"), File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn,
 			})
 			continue

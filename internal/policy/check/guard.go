@@ -25,7 +25,7 @@ func checkGuard(r *run) {
 }
 
 func (r *run) guardHook(hook *tree.Node) {
-	if args := hook.Get("args"); hook.Derived == "" {
+	if args := hook.Get("args"); hook.Derived == nil {
 		if _, err := guard.ParseArgs(args.Strings()); err != nil {
 			r.Add(InvalidGuard, args.Pos, "the guard refuses its arguments").Key(catalog.KeyPreToolUse).
 				Detail("It blocks every command: %v.", err)

@@ -21,7 +21,7 @@ func checkHooks(r *run) {
 	for _, layer := range r.Layers {
 		for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
 			for _, group := range event.Value.Entries() {
-				if group.Kind == tree.Object && group.Derived == "" && !catalog.IsCommentKey(event.Name) {
+				if group.Kind == tree.Object && group.Derived == nil && !catalog.IsCommentKey(event.Name) {
 					hookCheck{&shape{r, layer, catalog.Root()}, event.Name, tree.JoinKey(catalog.KeyHooks, event.Name)}.group(group)
 				}
 			}

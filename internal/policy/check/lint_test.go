@@ -12,7 +12,10 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/policy/adopt"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 )
 
 // sample reads a file whose name ends in its scope.
@@ -25,7 +28,7 @@ func sample(t testing.TB, path string) compiler.SettingsFile {
 	return policytest.Settings(filepath.Ext(strings.TrimSuffix(path, ".json"))[1:], string(data))
 }
 
-func lint(t testing.TB, files ...compiler.SettingsFile) []compiler.Diagnostic {
+func lint(t testing.TB, files ...compiler.SettingsFile) []result.Diagnostic {
 	t.Helper()
 	findings, err := compiler.Lint(files, compiler.LintOptions{})
 	if err != nil {
@@ -42,7 +45,7 @@ func TestEveryMistakeIsNamed(t *testing.T) {
 	for _, row := range strings.Split(strings.TrimSpace(string(index)), "\n")[1:] {
 		fields := strings.Split(row, "\t")
 		findings := lint(t, sample(t, "testdata/mistakes/"+fields[0]))
-		if !slices.ContainsFunc(findings, func(d compiler.Diagnostic) bool {
+		if !slices.ContainsFunc(findings, func(d result.Diagnostic) bool {
 			return d.Check == fields[1] && d.Line > 0 && d.Detail != ""
 		}) {
 			t.Errorf("%s: no %s in %+v", fields[0], fields[1], findings)
@@ -189,7 +192,7 @@ func TestFixMendsWhatItPromises(t *testing.T) {
 	promised := 0
 	for _, path := range paths {
 		file := sample(t, path)
-		isFixable := func(d compiler.Diagnostic) bool { return d.Fixable }
+		isFixable := func(d result.Diagnostic) bool { return d.Fixable }
 		if slices.ContainsFunc(lint(t, file), isFixable) {
 			promised++
 		}
@@ -229,11 +232,11 @@ func FuzzSettings(f *testing.F) {
 		file.Path = []string{"a.json", "a.plist", "a.reg"}[kind%3]
 		unreadable := strings.Contains(policytest.FaultsOf(lint(t, file)), "invalid-json")
 		hcl, _, err := compiler.Import([]compiler.SettingsFile{file}, compiler.ImportOptions{Fix: kind > 127})
-		if _, faults := compiler.Format(compiler.Source{Path: "a.hcl", Data: hcl}); err != nil ||
+		if _, faults := syntax.Format(compiler.Source{Path: "a.hcl", Data: hcl}); err != nil ||
 			slices.Contains(policytest.ChecksOf(faults, "error"), "invalid-hcl") {
 			t.Errorf("%v %+v in\n%s", err, faults, hcl)
 		}
-		compiler.MergeUser(file.Source, file.Source, false)
+		adopt.MergeSnippet(file.Source, file.Source, false)
 		if file.Data = compiler.Fix(file, compiler.LintOptions{}); !unreadable &&
 			strings.Contains(policytest.FaultsOf(lint(t, file)), "invalid-json") {
 			t.Errorf("--fix broke it: %q", file.Data)

@@ -81,7 +81,7 @@ func (r *run) pastedRule(rule *permission.Rule) bool {
 func (r *run) pasted(value *tree.Node, key string, found *text.LookAlikes) diag.Draft {
 	finding := r.Add(lookAlike, value.Pos, "the text holds %s", text.Series(found.Names, "and")).Key(key)
 	remedy := "Type it again"
-	if value.Derived == "" {
+	if value.Derived == nil {
 		remedy = "Write " + text.Series(found.Plain, "or")
 	}
 	if !found.Sure {

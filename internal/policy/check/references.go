@@ -70,7 +70,7 @@ func (r *run) serversOfRules() {
 	for _, list := range permission.Lists {
 		for _, rule := range r.policy.Rules(list) {
 			rest, isMCP := strings.CutPrefix(rule.Tool, "mcp__")
-			if !isMCP || rule.Fault != nil || rule.Node.Derived != "" {
+			if !isMCP || rule.Fault != nil || rule.Node.Derived != nil {
 				continue
 			}
 			server, _, _ := strings.Cut(rest, "__")

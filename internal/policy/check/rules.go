@@ -53,10 +53,10 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 		r.Add(controlCharacter, entry.Pos, "the rule %s holds a control character", entry).Key(key).
 			Detail(`It will not match what it seems to. In a string, \t and \n are a tab and a line end: write a backslash as \\.`)
 	case r.pastedRule(rule):
-	case entry.Derived == "" && otherNotation(rule) != "":
+	case entry.Derived == nil && otherNotation(rule) != "":
 		r.Add(deadRule, entry.Pos, "the %s rule %s does not match what it seems to", rule.List, entry).Key(key).
 			Detail("%s", otherNotation(rule))
-	case rule.Fault != nil && entry.Derived == "":
+	case rule.Fault != nil && entry.Derived == nil:
 		r.faultyRule(rule)
 	case rule.Kind == permission.Command:
 		narrow = r.narrowCommand(rule)
@@ -140,7 +140,7 @@ func (r *run) narrowCommand(rule *permission.Rule) bool {
 
 func (r *run) ruleInList(rule *permission.Rule, list *tree.Node) {
 	switch {
-	case rule.Fault != nil || rule.Node.Derived != "": // reported already, or not the author's
+	case rule.Fault != nil || rule.Node.Derived != nil: // reported already, or not the author's
 	case rule.Kind == permission.Path:
 		r.pathRule(rule, list)
 	case rule.List == permission.Allow:

@@ -43,7 +43,7 @@ func checkSandbox(r *run) {
 	for _, layer := range r.Layers {
 		for _, list := range layer.Settings.Lookup(catalog.KeyFilesystem).Members() {
 			for _, entry := range list.Value.Entries() {
-				if entry.Kind == tree.String && entry.Derived == "" {
+				if entry.Kind == tree.String && entry.Derived == nil {
 					r.sandboxPath(entry, tree.JoinKey(catalog.KeyFilesystem, list.Name), layer.Scope)
 				}
 			}

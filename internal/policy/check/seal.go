@@ -45,7 +45,7 @@ func (r *run) confiningControl() *tree.Node {
 		return on
 	}
 	denies := r.policy.Rules(permission.Deny)
-	protects := func(rule *permission.Rule) bool { return rule.Node.Derived != "" }
+	protects := func(rule *permission.Rule) bool { return rule.Node.Derived != nil }
 	if i := slices.IndexFunc(denies, protects); i >= 0 {
 		return denies[i].Node
 	}

@@ -26,7 +26,7 @@ func checkShadows(r *run) {
 	for i, list := range permission.Lists {
 		rules := r.policy.Rules(list)
 		for _, rule := range rules {
-			if i == 0 || budget < 0 || rule.Fault != nil || rule.Node.Derived != "" {
+			if i == 0 || budget < 0 || rule.Fault != nil || rule.Node.Derived != nil {
 				continue
 			}
 			if list == permission.Ask && (pipes || rule.Literal() != "") && r.softens(rule, &budget) {

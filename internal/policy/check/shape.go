@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -47,7 +48,7 @@ func isVoid(layer client.Layer) bool {
 }
 
 // IsBadValue reports whether a finding of Shape is about a value that the client refuses, and not about a key or its scope.
-func IsBadValue(d diag.Diagnostic) bool {
+func IsBadValue(d result.Diagnostic) bool {
 	return d.Severity == diag.Error && d.Check != UnknownKey.Name && d.Check != wrongScope.Name
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -39,7 +40,7 @@ func TestAFaultOfShapeHasOneFindingThatSaysWhatItCosts(t *testing.T) {
 		{"managed", `{"permissions":{"deny":null}}`, "converted-value", "as no value"},
 	} {
 		findings := lint(t, policytest.Settings(c.scope, c.text))
-		findings = slices.DeleteFunc(findings, func(d compiler.Diagnostic) bool { return d.Severity == "note" })
+		findings = slices.DeleteFunc(findings, func(d result.Diagnostic) bool { return d.Severity == "note" })
 		if len(findings) != 1 || findings[0].Check != c.check || !strings.Contains(findings[0].Summary+findings[0].Detail, c.says) {
 			t.Errorf("%s %s: want one %s that says %q, got %+v", c.scope, c.text, c.check, c.says, findings)
 		}
@@ -123,7 +124,7 @@ func TestEachTypoInANestedValueIsNamed(t *testing.T) {
 		"gti": `"git"`, "urll": `"url"`, "acmee": `"acme"`, "OTEL_METRIC_EXPORTER": "OTEL_METRICS_EXPORTER",
 		"grcp": "grpc", "jirra": "mcp__jira__",
 	} {
-		isNamed := func(d compiler.Diagnostic) bool {
+		isNamed := func(d result.Diagnostic) bool {
 			return strings.Contains(d.Summary, typo) && strings.Contains(d.Detail, meant)
 		}
 		if !slices.ContainsFunc(findings, isNamed) {

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -33,7 +34,7 @@ func runWithVoidFilesApart(stack Stack) (findings diag.List) {
 	}
 	findings = loadedAnd(client.Layer{})
 	for _, layer := range void {
-		isElsewhere := func(d diag.Diagnostic) bool { return d.File != layer.Settings.File }
+		isElsewhere := func(d result.Diagnostic) bool { return d.File != layer.Settings.File }
 		findings = append(findings, slices.DeleteFunc(loadedAnd(layer), isElsewhere)...)
 	}
 	return findings
@@ -76,7 +77,7 @@ func (r *run) loosened(before, dropIn *tree.Node, entry *catalog.Entry) {
 		}
 		r.loosened(was, field.Value, child)
 		liftsLock := was.Str() == catalog.Disable && field.Value.IsFalse() // the client takes that false for no value
-		if liftsLock || child.Compare(catalog.Managed, was, field.Value) == catalog.Looser {
+		if liftsLock || child.Compare(catalog.Managed, was, field.Value) == result.Looser {
 			r.Add(dropInLoosens, field.Value.Pos, "this drop-in weakens %s from %s to %s", child.Path, was, field.Value).
 				Key(child.Path).See(was.Pos, "overridden").
 				Detail("The client applies managed files in the byte order of their names, and the later value wins. Remove the key here.")

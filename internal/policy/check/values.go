@@ -41,11 +41,11 @@ func checkSecrets(r *run) {
 
 // secretsBelow searches a value. program is the command that its entries are the arguments of, if there is one.
 func (r *run) secretsBelow(node *tree.Node, key, program string) {
-	if node.Kind == tree.String && node.Derived == "" {
+	if node.Kind == tree.String && node.Derived == nil {
 		r.secretIn(node, key)
 	}
 	for i, item := range node.Items {
-		if item.Derived == "" && secret.IsArgument(program, node, i) {
+		if item.Derived == nil && secret.IsArgument(program, node, i) {
 			r.reportSecret(item, key)
 		} else {
 			r.secretsBelow(item, key, "")

@@ -19,7 +19,7 @@ func checkVersions(r *run) {
 func (r *run) newerThan(minimum, node *tree.Node, entry *catalog.Entry) {
 	for _, item := range node.Items {
 		// The guard has a check of its own.
-		if item.Kind == tree.Object && (item.Derived == "" || !strings.HasPrefix(entry.Path, catalog.KeyHooks)) {
+		if item.Kind == tree.Object && (item.Derived == nil || !strings.HasPrefix(entry.Path, catalog.KeyHooks)) {
 			r.newerThan(minimum, item, entry)
 		}
 	}

@@ -6,10 +6,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
@@ -134,17 +136,17 @@ func saysNothing(value *tree.Node) bool {
 }
 
 // viewOf returns the view of a built profile's managed settings and user snippet.
-func viewOf(t rapid.TB, result compiler.Result, profile string, system catalog.System) *client.View {
+func viewOf(t rapid.TB, compiled result.Compilation, profile string, system catalog.System) *client.View {
 	var stack client.Stack
-	if slices.Contains(policytest.Paths(result), profile+"/"+string(system)+"/managed-settings.json") {
+	if slices.Contains(policytest.Paths(compiled), profile+"/"+string(system)+"/managed-settings.json") {
 		profile += "/" + string(system)
 	}
 	for _, layer := range []struct {
 		name  string
 		scope catalog.Scope
 	}{{"/user-settings.json", catalog.User}, {"/managed-settings.json", catalog.Managed}} {
-		if i := slices.IndexFunc(result.Files, func(f compiler.File) bool { return f.Path == profile+layer.name }); i >= 0 {
-			settings, err := tree.Decode(result.Files[i].Data)
+		if i := slices.IndexFunc(compiled.Files, func(f result.File) bool { return f.Path == profile+layer.name }); i >= 0 {
+			settings, err := tree.Decode(compiled.Files[i].Data)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -160,14 +162,14 @@ var rootPromises sync.Map
 func holdsOrIsRefused(t *testing.T, fail rapid.TB, root, child string, fragments ...string) (built bool) {
 	sources := policytest.Sources(append(fragments,
 		policytest.Block("profile", "root", root), policytest.Block("profile", "p", `extends = "root"`, child))...)
-	result, err := compiler.Compile(sources, compiler.Options{Profiles: []string{"p"}})
+	compiled, err := compiler.Load(sources, time.Time{}).Compile("p")
 	if err != nil {
 		fail.Fatal(err)
-	} else if result.Files == nil {
+	} else if compiled.Files == nil {
 		return false
 	}
 	for _, system := range []catalog.System{catalog.Linux, catalog.MacOS} {
-		kept := promises(viewOf(fail, result, result.Files[0].Profile, system))
+		kept := promises(viewOf(fail, compiled, compiled.Files[0].Profile, system))
 		made, known := rootPromises.Load(root + string(system))
 		if !known {
 			made = promises(viewOf(fail, policytest.Compile(t, policytest.Block("profile", "root", root)), "root", system))

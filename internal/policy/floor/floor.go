@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -85,7 +86,7 @@ func newCheck(holder, subject *resolve.Profile, result resolve.Documents, found 
 
 // reported reports whether some floor already refuses the value, or an entry of it.
 func (c *check) reported(value *tree.Node) bool {
-	return slices.ContainsFunc(value.Items, c.reported) || slices.ContainsFunc(c.findings, func(d diag.Diagnostic) bool {
+	return slices.ContainsFunc(value.Items, c.reported) || slices.ContainsFunc(c.findings, func(d result.Diagnostic) bool {
 		return d.Check == floorViolation.Name && d.File == value.File && d.Line == int(value.Line) && d.Column == int(value.Column)
 	})
 }

@@ -5,12 +5,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
-func violates(result compiler.Result) bool {
-	return slices.Contains(policytest.ChecksOf(result.Diagnostics, "error"), "floor-violation")
+func violates(compiled result.Compilation) bool {
+	return slices.Contains(policytest.ChecksOf(compiled.Diagnostics, "error"), "floor-violation")
 }
 
 // Each floor has children that weaken it, and children that must pass.
@@ -114,9 +114,9 @@ func TestFloors(t *testing.T) {
 }
 
 func TestViolationShowsBothPlaces(t *testing.T) {
-	result := policytest.Compile(t, policytest.Family(policytest.SudoFloor, policytest.DropSudo))
-	i := slices.IndexFunc(result.Diagnostics, func(d compiler.Diagnostic) bool { return d.Check == "floor-violation" })
-	if d := result.Diagnostics[i]; d.Line != 7 || d.Column != 34 || d.Related[0].Line != 3 || d.Related[0].Column != 35 {
+	compiled := policytest.Compile(t, policytest.Family(policytest.SudoFloor, policytest.DropSudo))
+	i := slices.IndexFunc(compiled.Diagnostics, func(d result.Diagnostic) bool { return d.Check == "floor-violation" })
+	if d := compiled.Diagnostics[i]; d.Line != 7 || d.Column != 34 || d.Related[0].Line != 3 || d.Related[0].Column != 35 {
 		t.Errorf("%+v", d)
 	}
 }
@@ -131,7 +131,7 @@ func TestFloorUsesOnlyItsOwnFilesLocals(t *testing.T) {
 func TestReopenableFloorNamesItsLock(t *testing.T) {
 	for child, want := range map[string]bool{``: true, `managed = { allowManagedMcpServersOnly = true }`: false} {
 		noted := slices.ContainsFunc(policytest.Compile(t, policytest.Family(`floor = { allowedMcpServers = [] }`, child)).Diagnostics,
-			func(d compiler.Diagnostic) bool {
+			func(d result.Diagnostic) bool {
 				return d.Check == "floor-can-be-reopened" && strings.Contains(d.Detail, "allowManagedMcpServersOnly")
 			})
 		if noted != want {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -28,7 +29,7 @@ func (c *check) keys(floor, managed, joined *tree.Node, parent *catalog.Entry, a
 func (c *check) key(k floorKey) {
 	untouched := k.want == k.managed && k.managed == k.joined
 	// Where a list of restrictions may also be a boolean, true stands for every entry and false for none.
-	restrictsEnough := k.Gain() == catalog.Stricter && (k.managed.IsTrue() || k.want.IsFalse())
+	restrictsEnough := k.Gain() == result.Stricter && (k.managed.IsTrue() || k.want.IsFalse())
 	// Nothing is looser than the loosest value, so it may go.
 	droppedLoosest := k.managed == nil && k.IsLoosest(k.want)
 	// An empty object that has gone has no member to report, so it is reported itself.
@@ -43,11 +44,11 @@ func (c *check) key(k floorKey) {
 		}
 	case restrictsEnough, droppedLoosest:
 		return
-	case k.Gain() == catalog.Stricter && tree.Are(tree.List, k.want, k.managed):
+	case k.Gain() == result.Stricter && tree.Are(tree.List, k.want, k.managed):
 		c.entriesStay(k.want, k.managed, k.key)
 	case k.managed == nil:
 		c.violation(c.droppedAt(k.key, nil), k.want, k.key, "%s is dropped", k.key)
-	case k.Gain() == catalog.Looser && k.want.Kind == tree.List:
+	case k.Gain() == result.Looser && k.want.Kind == tree.List:
 		c.ceiling(k)
 	default:
 		c.pinned(k)
@@ -87,11 +88,11 @@ func (c *check) ceiling(k floorKey) {
 
 // pinned checks any other value: it may become stricter if the key has an order, and otherwise may not change.
 func (c *check) pinned(k floorKey) {
-	shift := k.Compare(catalog.Managed, k.want, k.managed)
+	direction := k.Compare(catalog.Managed, k.want, k.managed)
 	switch {
-	case shift == catalog.Looser:
+	case direction == result.Looser:
 		c.violation(k.managed.Pos, k.want, k.key, "%s is loosened from %s to %s", k.key, k.want, k.managed)
-	case !shift.MayLoosen():
+	case !direction.MayLoosen():
 		return
 	case tree.Are(tree.List, k.want, k.managed) && !k.IsSequence(tree.LastName(k.key)):
 		c.entriesStay(k.want, k.managed, k.key)

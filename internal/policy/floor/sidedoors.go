@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
@@ -200,7 +201,7 @@ func (c *check) loosensSandbox(a addition) (*tree.Node, string) {
 
 func (c *check) suitsSandbox(a addition) bool {
 	switch entry := a.entry; {
-	case entry.Gain() == catalog.Stricter:
+	case entry.Gain() == result.Stricter:
 		return !catalog.MasksCredential(a.value)
 	case c.floor.Lookup(a.key) != nil:
 		return true // the floor has the key, so its own check applies
@@ -208,7 +209,7 @@ func (c *check) suitsSandbox(a addition) bool {
 		return true // a floor that lists no hosts leaves them to its descendants
 	case a.value.IsEmpty():
 		setsNothing := a.value.Kind == tree.Object && entry.Closed() && !entry.Is(catalog.OnWhenEmpty)
-		return setsNothing || entry.Gain() == catalog.Looser
+		return setsNothing || entry.Gain() == result.Looser
 	default:
 		return entry.IsStrictest(a.value)
 	}

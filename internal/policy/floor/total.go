@@ -1,6 +1,7 @@
 package floor
 
 import (
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -37,7 +38,7 @@ func TotalOf(holder *resolve.Profile) (t Total) {
 // stack lays a floor over its ancestors'. Of two ceilings on one list, the lower one holds.
 func stack(entry *catalog.Entry, outer, inner *tree.Node) *tree.Node {
 	switch {
-	case inner.Is(tree.List) && entry.Gain() == catalog.Looser:
+	case inner.Is(tree.List) && entry.Gain() == result.Looser:
 		return inner
 	case !inner.Is(tree.Object) || !outer.Is(tree.Object):
 		return entry.Merge(outer, inner)

@@ -39,7 +39,7 @@ func (r *reader) readAuthorities() {
 	if r.List = append(r.List, file.Faults...); file.Incomplete {
 		return
 	}
-	installed := file.On[catalog.Linux]
+	installed := r.profile.Fleet.Installed(file, catalog.Linux)
 	if installed == nil {
 		r.Add(invalidIsolation, name.Pos, "file %s has no source for Linux", name).
 			Detail("A boundary runs on Linux. Give the file one.").See(file.Pos, "the file")

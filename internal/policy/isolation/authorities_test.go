@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -31,13 +32,13 @@ func trusting(attributes, contents string) *compiler.Policy {
 	}.Load()
 }
 
-func compile(t *testing.T, policy *compiler.Policy) compiler.Result {
+func compile(t *testing.T, policy *compiler.Policy) result.Compilation {
 	t.Helper()
-	result, err := policy.Compile()
+	compiled, err := policy.Compile()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result
+	return compiled
 }
 
 func TestACertificateIsReadAsPeopleSaveIt(t *testing.T) {
@@ -46,9 +47,9 @@ func TestACertificateIsReadAsPeopleSaveIt(t *testing.T) {
 		clean, string(der), "subject=Corp\n" + clean, "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"), strings.TrimSpace(clean),
 		"\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
 	} {
-		result := compile(t, trusting(`ca = "corp"`, saved))
+		compiled := compile(t, trusting(`ca = "corp"`, saved))
 		for _, target := range []string{"container", "sandbox-runtime"} {
-			if got := policytest.FileOf(t, result, "ci/"+target+"/ca.crt"); string(got) != clean {
+			if got := policytest.FileOf(t, compiled, "ci/"+target+"/ca.crt"); string(got) != clean {
 				t.Errorf("%q became %q", saved, got)
 			}
 		}
@@ -66,9 +67,9 @@ func TestFaultsOfCA(t *testing.T) {
 		{ca, clean + strings.ReplaceAll(clean, "CERTIFICATE", "PRIVATE KEY")}: "holds a private key",
 		{ca + "\nenv = [\"NODE_EXTRA_CA_CERTS\"]", clean}:                     "is set inside the boundary",
 	} {
-		result := compile(t, trusting(given[0], given[1]))
-		if policytest.WantErrors(t, result, "invalid-isolation"); !strings.Contains(result.Diagnostics[0].Summary, want) {
-			t.Errorf("%s: %v, want %q", given, result.Diagnostics, want)
+		compiled := compile(t, trusting(given[0], given[1]))
+		if policytest.WantErrors(t, compiled, "invalid-isolation"); !strings.Contains(compiled.Diagnostics[0].Summary, want) {
+			t.Errorf("%s: %v, want %q", given, compiled.Diagnostics, want)
 		}
 	}
 }

@@ -47,8 +47,8 @@ func (r *reader) checkEgress(limit *tree.Node) {
 	for _, entry := range r.Egress.Items {
 		if limit != nil && !catalog.HostCovered(allowed, entry.Text) {
 			remedy := "Remove it"
-			if entry.Derived != "" {
-				remedy = "It comes with " + entry.Derived + ". Choose another"
+			if entry.Derived != nil {
+				remedy = "It comes with " + entry.Derived.Reason + ". Choose another"
 			}
 			r.Add(egressNotAllowed, entry.Pos, "%s is outside the fleet's allowed_egress", entry).
 				Detail("%s, or ask the owners of the fleet block to allow it.", remedy).See(limit.Pos, "the limit")

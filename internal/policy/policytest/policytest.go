@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // Today is the day on which tests judge exceptions.
@@ -29,18 +30,21 @@ func Sources(texts ...string) []compiler.Source {
 	return all
 }
 
+// Load loads the texts as one policy.
+func Load(texts ...string) *compiler.Policy { return compiler.Load(Sources(texts...), Today) }
+
 // Compile compiles the texts as one policy.
-func Compile(t testing.TB, texts ...string) compiler.Result {
+func Compile(t testing.TB, texts ...string) result.Compilation {
 	t.Helper()
-	result, err := compiler.Compile(Sources(texts...), compiler.Options{Today: Today})
+	compiled, err := Load(texts...).Compile()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result
+	return compiled
 }
 
 // ChecksOf returns the names of the checks that reported with that severity, each once.
-func ChecksOf(findings []compiler.Diagnostic, severity string) []string {
+func ChecksOf(findings []result.Diagnostic, severity string) []string {
 	var names []string
 	for _, d := range findings {
 		if string(d.Severity) == severity && !slices.Contains(names, d.Check) {
@@ -52,30 +56,30 @@ func ChecksOf(findings []compiler.Diagnostic, severity string) []string {
 }
 
 // WantErrors requires exactly those checks, separated by spaces, to have reported errors.
-func WantErrors(t testing.TB, result compiler.Result, want string) {
+func WantErrors(t testing.TB, compiled result.Compilation, want string) {
 	t.Helper()
-	if got := strings.Join(ChecksOf(result.Diagnostics, "error"), " "); got != want {
-		t.Fatalf("errors %q, want %q:\n%+v", got, want, result.Diagnostics)
+	if got := strings.Join(ChecksOf(compiled.Diagnostics, "error"), " "); got != want {
+		t.Fatalf("errors %q, want %q:\n%+v", got, want, compiled.Diagnostics)
 	}
 }
 
 // FileOf returns an output file's contents.
-func FileOf(t testing.TB, result compiler.Result, path string) []byte {
+func FileOf(t testing.TB, compiled result.Compilation, path string) []byte {
 	t.Helper()
-	for _, file := range result.Files {
+	for _, file := range compiled.Files {
 		if file.Path == path {
 			return file.Data
 		}
 	}
-	t.Fatalf("no file %s; findings: %+v", path, result.Diagnostics)
+	t.Fatalf("no file %s; findings: %+v", path, compiled.Diagnostics)
 	return nil
 }
 
 // WantValue compares a dotted key of a JSON output file with JSON text; "null" means absent.
-func WantValue(t testing.TB, result compiler.Result, path, key, want string) {
+func WantValue(t testing.TB, compiled result.Compilation, path, key, want string) {
 	t.Helper()
 	var got, wanted any
-	if err := json.Unmarshal(FileOf(t, result, path), &got); err != nil {
+	if err := json.Unmarshal(FileOf(t, compiled, path), &got); err != nil {
 		t.Fatal(err)
 	}
 	if err := json.Unmarshal([]byte(want), &wanted); err != nil {
@@ -106,7 +110,7 @@ func ExceptionFor(body string) string {
 }
 
 // FaultsOf names the checks that reported errors, and then those that warned.
-func FaultsOf(findings []compiler.Diagnostic) string {
+func FaultsOf(findings []result.Diagnostic) string {
 	return strings.Join(slices.Concat(ChecksOf(findings, "error"), ChecksOf(findings, "warning")), " ")
 }
 

@@ -68,8 +68,8 @@ func TestExpiry(t *testing.T) {
 		"2027-06-02T00:00:00Z":      "exception-expired",
 	} {
 		now, _ := time.Parse(time.RFC3339, moment)
-		result, _ := compiler.Compile(policytest.Sources(policytest.Family(policytest.SudoFloor+
-			policytest.ExceptionFor(policytest.DropSudo), "")), compiler.Options{Today: now})
+		result, _ := compiler.Load(policytest.Sources(policytest.Family(policytest.SudoFloor+
+			policytest.ExceptionFor(policytest.DropSudo), "")), now).Compile()
 		if got := strings.Join(append(policytest.ChecksOf(result.Diagnostics, "error"),
 			policytest.ChecksOf(result.Diagnostics, "warning")...), " "); got != want {
 			t.Errorf("%s: %q, want %q", moment, got, want)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -14,13 +15,15 @@ import (
 // Shipped is a file block that a profile ships, with what it installs on the form's system.
 type Shipped struct {
 	File *syntax.File
-	*syntax.Installed
+	*Installed
 	// At is where a profile first lists or uses it.
 	At tree.Pos
 }
 
-// Shipment is one file for a machine.
-type Shipment = syntax.Shipment
+// Installed returns what a file block installs on a system, or nil.
+func (f *Fleet) Installed(file *syntax.File, system catalog.System) *Installed {
+	return f.installed[file][system]
+}
 
 // File returns the file block of that name, or nil.
 func (f *Fleet) File(name string) *syntax.File { return f.files[name] }
@@ -64,7 +67,7 @@ func (p *Profile) shipUsed(shipped []Shipped, uses []syntax.Use, faults *diag.Li
 		if use.Ships {
 			shipped = p.ship(shipped, use.File, use.At, faults)
 		} else if use.File != nil && use.File.On[p.System] == nil && !use.File.Incomplete {
-			faults.Add(syntax.InvalidFile, use.At, "file %q has no source for this system", use.File.Name).
+			faults.Add(invalidFile, use.At, "file %q has no source for this system", use.File.Name).
 				Detail("Give the file one, or move this into an on block for the systems that have it.").See(use.Defined, "the file")
 		}
 	}
@@ -73,7 +76,7 @@ func (p *Profile) shipUsed(shipped []Shipped, uses []syntax.Use, faults *diag.Li
 
 // ship adds a file to a list, unless it is there, or is for other systems.
 func (p *Profile) ship(shipped []Shipped, file *syntax.File, at tree.Pos, faults *diag.List) []Shipped {
-	installed := file.On[p.System]
+	installed := p.Fleet.Installed(file, p.System)
 	if installed == nil || slices.ContainsFunc(shipped, func(s Shipped) bool { return s.File == file }) {
 		return shipped
 	}
@@ -90,7 +93,7 @@ func (p *Profile) ship(shipped []Shipped, file *syntax.File, at tree.Pos, faults
 				}
 			}
 			if taken[name] = s.File; other != nil && s.File == file {
-				faults.Add(syntax.InvalidFile, at, "file %q would replace %s of file %q", file.Name, path.Base(each.Path), other.Name).
+				faults.Add(invalidFile, at, "file %q would replace %s of file %q", file.Name, path.Base(each.Path), other.Name).
 					Detail("A place holds one file, in upper or lower case, and a descendant cannot replace it. Choose another name.").
 					See(other.Pos, "the other")
 				return shipped[:len(shipped)-1]

@@ -39,6 +39,7 @@ type Fleet struct {
 	// Rules holds the parsed rules that profiles share.
 	Rules *permission.Cache
 
+	installer
 	byName    map[string]*Profile
 	fragments map[string]*syntax.Fragment
 	files     map[string]*syntax.File
@@ -52,17 +53,30 @@ type Fleet struct {
 	wholes         parallel.Memo[fragmentOn, *Fragment]
 	protections    parallel.Memo[protection, *tree.Node]
 	protectedPaths parallel.Memo[*tree.Node, []ProtectedPath]
+	guardBlocks    parallel.Memo[*tree.Node, *tree.Node]
 	guardGroups    parallel.Memo[*tree.Node, guardGroup]
 
 	// Unreadable holds the faults of files that did not parse, where a missing name may be defined.
 	Unreadable diag.List
 }
 
-// Resolve finishes every profile that it can. today only decides which exceptions have expired.
-func Resolve(declarations *syntax.Declarations, targets []Target, today time.Time) *Fleet {
+// Load parses a policy, and finishes every profile that it can. today only decides which exceptions have expired.
+func Load(sources []text.File, files Directory, targets []Target, today time.Time) *Fleet {
+	in := installer{files, map[*syntax.File]map[catalog.System]*Installed{}}
+	return newFleet(syntax.Parse(sources, in.locate), in, targets, today)
+}
+
+// With resolves the policy again, with more profiles.
+func (f *Fleet) With(profiles []*syntax.Profile) *Fleet {
+	declarations := *f.Declarations
+	declarations.Profiles = slices.Concat(declarations.Profiles, profiles)
+	return newFleet(&declarations, f.installer, f.Targets, f.today)
+}
+
+func newFleet(declarations *syntax.Declarations, in installer, targets []Target, today time.Time) *Fleet {
 	f := &Fleet{
 		Config: &syntax.Fleet{}, Declarations: declarations, Faults: declarations.Faults, Fatal: declarations.Fatal,
-		Targets: targets, Rules: &permission.Cache{}, today: today,
+		Targets: targets, Rules: &permission.Cache{}, today: today, installer: in,
 		byName: map[string]*Profile{}, fragments: map[string]*syntax.Fragment{}, files: map[string]*syntax.File{},
 		varying: map[*syntax.Fragment]bool{}, partSizes: map[*syntax.Part]int{}, reached: map[string][]catalog.System{},
 	}

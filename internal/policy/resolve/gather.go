@@ -42,7 +42,7 @@ func (w *walk) part(p *syntax.Part, in *syntax.Fragment) {
 	for _, name := range p.Include.Entries() {
 		w.include(name)
 	}
-	own := Documents{Managed: p.Managed, User: p.User, Project: p.Project, MCP: p.MCP, Protect: p.Protect, Guard: p.Guard}
+	own := Documents{Managed: p.Managed, User: p.User, Project: p.Project, MCP: p.MCP, Protect: p.Protect, Guard: w.fleet.spelledOut(p.Guard)}
 	w.steps = append(w.steps, step{add: own})
 	for _, on := range p.On {
 		w.part(on, in)
@@ -111,7 +111,7 @@ func (p *Profile) holdParts() {
 			continue
 		}
 		floors[part.in] = join(catalog.Root(), floors[part.in], part.Floor)
-		held.Protect, held.Guard = join(plain, held.Protect, part.Protect), join(plain, held.Guard, part.Guard)
+		held.Protect, held.Guard = join(plain, held.Protect, part.Protect), join(plain, held.Guard, p.Fleet.spelledOut(part.Guard))
 		held.Tests = append(held.Tests, part.Tests...)
 	}
 	for _, in := range append(slices.Clip(p.fragments), nil) {
@@ -124,7 +124,7 @@ func (p *Profile) holdParts() {
 	onlyHelp := func(g *tree.Node) bool { return g.Get("help") != nil && len(g.Fields) == 1 }
 	if (onlyHelp(p.Source.Guard) || onlyHelp(held.Guard)) &&
 		!slices.ContainsFunc(p.Parent.Lineage(), func(ancestor *Profile) bool { return ancestor.Source.Guard != nil }) {
-		held.Guard = syntax.WithDefaultGuardRules(held.Guard)
+		held.Guard = blockingDefaults(held.Guard)
 		blocked := tree.NewObject(held.Guard.Origin, tree.Member("block", held.Guard.Get("block")))
 		p.steps = slices.Insert(p.steps, 1, step{add: Documents{Guard: blocked}})
 	}

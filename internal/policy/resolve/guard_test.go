@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
@@ -31,14 +31,14 @@ func lifting(drop string) string {
 }
 
 // guardArgs returns the arguments of the child's last PreToolUse hook, or nil if it has no hook.
-func guardArgs(t testing.TB, result compiler.Result) []string {
+func guardArgs(t testing.TB, compiled result.Compilation) []string {
 	t.Helper()
 	var settings struct {
 		Hooks struct {
 			PreToolUse []struct{ Hooks []struct{ Args []string } }
 		}
 	}
-	if err := json.Unmarshal(policytest.FileOf(t, result, "child/managed-settings.json"), &settings); err != nil {
+	if err := json.Unmarshal(policytest.FileOf(t, compiled, "child/managed-settings.json"), &settings); err != nil {
 		t.Fatal(err)
 	}
 	if groups := settings.Hooks.PreToolUse; len(groups) > 0 {
@@ -110,12 +110,12 @@ func TestGuardArguments(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := policytest.Compile(t, guardedPair(c.root, c.child))
-			got := guardArgs(t, result)
+			compiled := policytest.Compile(t, guardedPair(c.root, c.child))
+			got := guardArgs(t, compiled)
 			if _, err := guard.ParseArgs(got); err != nil || !slices.Equal(got, c.want) || (got == nil) != (c.want == nil) {
 				t.Errorf("got %q (%v), want %q", got, err, c.want)
 			}
-			if warnings := strings.Join(policytest.ChecksOf(result.Diagnostics, "warning"), " "); warnings != c.warnings {
+			if warnings := strings.Join(policytest.ChecksOf(compiled.Diagnostics, "warning"), " "); warnings != c.warnings {
 				t.Errorf("warnings %q, want %q", warnings, c.warnings)
 			}
 		})
@@ -180,12 +180,12 @@ func TestNoGuardCanBeWeakened(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		child, drop := guardOf(rapid.SampledFrom(bodies).Draw(r, "guard")), rapid.SampledFrom(drops).Draw(r, "drop")
 		child += rapid.SampledFrom([]string{"", fmt.Sprintf("drop = { guard = %s }", drop), lifting(drop)}).Draw(r, "route")
-		result := policytest.Compile(t, guardedPair(guardOf("block = [\"sudo\"]\nask = [\"shred\"]\n"+massDelete), child))
-		if result.Files == nil {
+		compiled := policytest.Compile(t, guardedPair(guardOf("block = [\"sudo\"]\nask = [\"shred\"]\n"+massDelete), child))
+		if compiled.Files == nil {
 			return
 		}
 		built++
-		config, err := guard.ParseArgs(guardArgs(t, result))
+		config, err := guard.ParseArgs(guardArgs(t, compiled))
 		for command, least := range map[string]guard.Action{
 			"sudo id": guard.Block, "kubectl delete pods -A": guard.Block, "shred x": guard.Ask,
 		} {

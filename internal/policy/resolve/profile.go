@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -99,7 +100,7 @@ func (p *Profile) Faults() diag.List {
 }
 
 // Silences reports whether an ignore block or an exception lifts that finding for this profile.
-func (p *Profile) Silences(d diag.Diagnostic) bool {
+func (p *Profile) Silences(d result.Diagnostic) bool {
 	if diag.Lookup(d.Check).Waivable && slices.ContainsFunc(p.Exceptions, func(e Exception) bool { return e.Waive.Find(d.Check) != nil }) {
 		return true
 	}

@@ -39,7 +39,11 @@ func ProtectedPaths(protect *tree.Node) []ProtectedPath {
 }
 
 // Protecting returns the origin of the values that are derived from an entry of a protect block.
-func Protecting(entry *tree.Node) tree.Origin { return entry.Because("protect " + entry.String()) }
+func Protecting(entry *tree.Node) tree.Origin {
+	origin := entry.Because("protect " + entry.String())
+	origin.Derived.From, origin.Derived.Entry = "protect", entry.String()
+	return origin
+}
 
 // spell returns the path as a permission rule and as the sandbox must write it.
 func (p ProtectedPath) spell() (rule, sandbox string) {

@@ -17,7 +17,11 @@ func (d Documents) Sealed(systems []catalog.System) Documents {
 	if slices.Contains(systems, catalog.Windows) {
 		system = catalog.Windows // blanking a Unix variable could cost it its shell
 	}
-	values := d.View(system).Seal(func(loophole *catalog.Loophole) tree.Origin { return d.Seal.Because("seal closes " + loophole.Name) })
+	values := d.View(system).Seal(func(loophole *catalog.Loophole) tree.Origin {
+		origin := d.Seal.Because("seal closes " + loophole.Name)
+		origin.Derived.From = "seal"
+		return origin
+	})
 	d.Managed = catalog.Root().Merge(d.Managed, values)
 	return d
 }

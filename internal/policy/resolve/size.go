@@ -25,7 +25,8 @@ func (p *Profile) measure() {
 	}
 	for _, part := range p.parts {
 		if _, known := sizes[part.Part]; !known {
-			sizes[part.Part] = settingsSize(part.Settings) + size(part.Floor) + size(part.MCP) + 4*size(part.Protect) + size(part.Guard)
+			sizes[part.Part] = settingsSize(part.Settings) + size(part.Floor) + size(part.MCP) + 4*size(part.Protect) +
+				size(p.Fleet.spelledOut(part.Guard))
 		}
 		p.size += sizes[part.Part]
 	}

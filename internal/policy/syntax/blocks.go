@@ -54,6 +54,25 @@ var (
 		{name: "managed", types: objectType, inFloor: true},
 		{name: "waive", types: stringsType, inFloor: true},
 	}
+	isolationAttributes = []attribute{
+		{name: "egress", types: stringsType},
+		{name: "bypass", types: boolType},
+		{name: "external", types: stringType},
+		{name: "provider", types: stringType},
+		{name: "region", types: stringType},
+		{name: "foundry_resource", types: stringType},
+		{name: "proxy", types: stringType},
+		{name: "direct", types: stringsType},
+		{name: "ca", types: stringType},
+		{name: "env", types: stringsType},
+		{name: "image", types: stringType},
+		{name: "client_version", types: stringType},
+		{name: "packages", types: stringsType},
+		{name: "mounts", types: stringsType},
+		{name: "resources", types: objectType},
+		{name: "runtime", types: stringType},
+		{name: "runtime_class", types: stringType},
+	}
 	ignoreAttributes = []attribute{{name: "reason", types: stringType, required: true}}
 	testAttributes   = []attribute{
 		{name: "deny", types: stringsType},
@@ -140,7 +159,7 @@ func (r *reader) profileReading(block *hclsyntax.Block) *Profile {
 func (r *reader) profileBlock(p *Profile, block *hclsyntax.Block) {
 	switch kind := block.Type; {
 	case kind == "isolation" && r.labels(block, 0):
-		p.Isolation = r.isolation(block)
+		p.Isolation = r.object(block, isolationAttributes)
 	case kind == "exception" && r.labels(block, 1):
 		p.Exceptions = append(p.Exceptions, r.exception(block))
 	case kind == "ignore" && r.labels(block, 1):

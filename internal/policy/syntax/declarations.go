@@ -38,6 +38,12 @@ type Declaration struct {
 	Varies bool
 }
 
+// Fault reports a value that could not be read, and marks the declaration as incomplete.
+func (d *Declaration) Fault(check *diag.Check, at tree.Pos, summary string, args ...any) diag.Draft {
+	d.Incomplete = true
+	return d.Faults.Add(check, at, summary, args...)
+}
+
 // Fleet is the fleet block. Absent attributes are nil.
 type Fleet struct {
 	Declaration

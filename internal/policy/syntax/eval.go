@@ -36,8 +36,8 @@ func (r *reader) evaluate(expression hclsyntax.Expression, of attribute) *tree.N
 	}
 	for _, use := range e.found {
 		use.Attribute, use.InFloor = of.name, of.inFloor
-		if use.File != nil && use.File.On[r.system] != nil {
-			use.Ships = value.Mentions(r.system.Absolute(use.File.On[r.system].Path))
+		if use.File != nil && use.File.values[r.system].Path != "" {
+			use.Ships = value.Mentions(use.File.values[r.system].Path)
 		}
 		if r.uses != nil {
 			*r.uses = append(*r.uses, use)

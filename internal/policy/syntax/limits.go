@@ -14,11 +14,10 @@ import (
 // Limits on input, all far above real use. docs/limits.md lists them.
 const (
 	maxTokens           = 400_000
+	maxHeredocLines     = 10_000 // the parser takes quadratic time over them
 	maxObjectKeys       = 5_000
 	maxExpressionGrowth = 200_000   // values made by one attribute, beyond those written out
 	maxPolicyGrowth     = 2_000_000 // the same for the whole policy
-	maxShippedSize      = 4 << 20   // in one file block
-	maxShippedFiles     = 1_000
 
 	// Below this size a file cannot exhaust the parser's stack or patience, so it is not scanned twice.
 	smallFile = 8 << 10
@@ -38,7 +37,19 @@ func withinLimits(path string, source []byte, faults *diag.List) bool {
 	}
 	tokens, _ := hclsyntax.LexConfig(source, path, hcl.InitialPos) // the parser reports lexical errors
 	nesting := nesting{levels: []level{{braces: true}}}
+	var heredocs []hclsyntax.Token // the headers of those that are open, the outermost first
 	for _, token := range tokens {
+		if token.Type == hclsyntax.TokenOHeredoc {
+			heredocs = append(heredocs, token)
+		} else if token.Type == hclsyntax.TokenCHeredoc && len(heredocs) > 0 {
+			heredocs = heredocs[:len(heredocs)-1]
+		}
+		if len(heredocs) > 0 && token.Range.Start.Line-heredocs[0].Range.Start.Line > maxHeredocLines {
+			faults.Add(diag.OverLimit, position(heredocs[0].Range), "the heredoc has more than %d lines", maxHeredocLines).
+				Detail(`Save the text as a file, name that in a block such as file "notes" { source = "notes.md" }, ` +
+					`and write file.notes.text here. If the text is meant to be shorter, look for a missing closing marker.`)
+			return false
+		}
 		if token.Type == hclsyntax.TokenNumberLit {
 			if _, ok := tree.ParseNumber(token.Bytes); !ok {
 				diag.RefuseNumber(faults, position(token.Range))

@@ -14,11 +14,11 @@ import (
 
 // names holds every local and file of the policy. After readNames it is safe for concurrent use.
 type names struct {
-	byName    map[string]map[string]*named // under "local" and "file"
-	sorted    map[string][]string          // their names
-	readFiles ReadFiles
-	chain     int          // names being evaluated, each for the one before
-	growth    atomic.Int64 // values made so far by all expressions
+	byName map[string]map[string]*named // under "local" and "file"
+	sorted map[string][]string          // their names
+	locate Locate
+	chain  int          // names being evaluated, each for the one before
+	growth atomic.Int64 // values made so far by all expressions
 	// partial is set if a file that may define names did not parse.
 	partial diag.List
 }
@@ -44,8 +44,8 @@ func (v *named) on(system catalog.System) *named {
 	return v
 }
 
-func readNames(sources []*source, readFiles ReadFiles, declarations *Declarations) *names {
-	n := &names{byName: map[string]map[string]*named{"local": {}, "file": {}}, readFiles: readFiles}
+func readNames(sources []*source, locate Locate, declarations *Declarations) *names {
+	n := &names{byName: map[string]map[string]*named{"local": {}, "file": {}}, locate: locate}
 	for _, s := range sources {
 		if s.body == nil {
 			n.partial = append(n.partial, s.faults...)

@@ -49,8 +49,8 @@ func newSource(file text.File) *source {
 	return s
 }
 
-// Parse reads the files of one policy. Their order changes nothing. readFiles is for file blocks, and may be nil.
-func Parse(files []text.File, readFiles ReadFiles) *Declarations {
+// Parse reads the files of one policy. Their order changes nothing. locate is called for each file block.
+func Parse(files []text.File, locate Locate) *Declarations {
 	files = slices.SortedFunc(slices.Values(files), func(a, b text.File) int { return strings.Compare(a.Path, b.Path) })
 	// Any file may use any local or file block, so those that might define one are parsed first.
 	// The rest are parsed and read in one step, which frees each syntax tree at once.
@@ -65,7 +65,7 @@ func Parse(files []text.File, readFiles ReadFiles) *Declarations {
 	for _, file := range files {
 		declarations.Paths = append(declarations.Paths, file.Path)
 	}
-	names := readNames(sources, readFiles, declarations)
+	names := readNames(sources, locate, declarations)
 	for _, part := range parallel.Map(sources, names.readFile) {
 		declarations.Fleets = append(declarations.Fleets, part.Fleets...)
 		declarations.Fragments = append(declarations.Fragments, part.Fragments...)
@@ -85,9 +85,6 @@ func Parse(files []text.File, readFiles ReadFiles) *Declarations {
 
 func (s *source) parse() {
 	if s.body != nil || s.faults != nil || !withinLimits(s.path, s.text, &s.faults) {
-		return
-	}
-	if s.body = parseAroundLists(s.text, s.path); s.body != nil {
 		return
 	}
 	file, problems := hclsyntax.ParseConfig(s.text, s.path, hcl.InitialPos)

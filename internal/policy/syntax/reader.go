@@ -66,8 +66,7 @@ func (r *reader) origin(block *hclsyntax.Block) tree.Origin {
 
 // fault reports something that could not be read.
 func (r *reader) fault(check *diag.Check, at tree.Pos, summary string, args ...any) diag.Draft {
-	r.into.Incomplete = true
-	return r.into.Faults.Add(check, at, summary, args...)
+	return r.into.Fault(check, at, summary, args...)
 }
 
 // labels reports whether the block has that many labels, 0 or 1.

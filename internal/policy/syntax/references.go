@@ -73,20 +73,20 @@ func (e *evaluator) use(use Use, at tree.Pos) {
 // fileValue returns the path or the text of a file. On a system where it has no source both are empty, and package resolve says so.
 func (e *evaluator) fileValue(f *File, member string, at tree.Pos) *tree.Node {
 	e.into.Varies = true
-	installed, origin := f.On[e.system], tree.Origin{Pos: at}
+	value, origin := f.values[e.system], tree.Origin{Pos: at}
 	switch {
 	case member != "path" && member != "text":
 		e.fault(invalidExpression, at, "a file has only a path and a text").Detail("Write file.%s.path or file.%[1]s.text.", f.Name)
 		return nil
 	case f.Incomplete:
 		return nil
-	case installed == nil:
+	case value.Path == "":
 		return tree.NewString("", origin)
 	case member == "path":
-		return tree.NewString(e.system.Absolute(installed.Path), origin)
+		return tree.NewString(value.Path, origin)
 	}
-	content := text.Decode(installed.Files[0].Data)
-	if installed.Files[0].Path != installed.Path || !utf8.Valid(content) {
+	content := text.Decode(value.Content)
+	if value.Content == nil || !utf8.Valid(content) {
 		e.fault(invalidExpression, at, "file %q has no text", f.Name).Detail("Its source is a directory, or is neither UTF-8 nor UTF-16.")
 		return nil
 	}

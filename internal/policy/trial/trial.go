@@ -2,9 +2,11 @@
 package trial
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -16,28 +18,28 @@ import (
 
 var (
 	invalidTest = diag.Define("invalid-test", diag.Error)
-	testFailed  = diag.Define("test-failed", diag.Error)
+	// Failed is a case whose verdict is not the expected one.
+	Failed = diag.Define("test-failed", diag.Error)
 )
 
 // Expectations are the lists that a test block may have.
 var Expectations = []permission.Verdict{permission.Deny, permission.Ask, permission.Allow, permission.Classifier}
 
-// Case is one call of a test, in one mode.
-type Case struct {
-	Test     string
-	Entry    *tree.Node
-	Call     permission.Call
-	Mode     catalog.Mode
-	With     []catalog.Scope
-	Expected permission.Verdict
-	Got      permission.Decision
+// testCase is one call of a test block, with what it expects.
+type testCase struct {
+	test     string
+	entry    *tree.Node
+	call     permission.Call
+	mode     catalog.Mode // empty unless the test names one
+	with     *tree.Node   // the list of snippets, or nil
+	expected permission.Verdict
 }
 
 // Run returns the cases that apply to a profile, and the faults of its tests. Deny cases are inherited, and
 // an abstract profile's run only in its descendants. Its other cases, which nothing inherits, run on its own settings.
 // The cases are listed only if keep is set.
-func Run(p *resolve.Profile, keep bool) ([]Case, diag.List) {
-	r := runner{profile: p, keep: keep}
+func Run(p *resolve.Profile, keep bool) ([]result.TestCase, diag.List) {
+	r := runner{profile: p, keep: keep, evaluators: map[string]*permission.Evaluator{}}
 	for _, holder := range p.Lineage() {
 		for _, test := range holder.Source.Tests {
 			r.test(test, holder)
@@ -50,12 +52,12 @@ type runner struct {
 	profile    *resolve.Profile
 	evaluators map[string]*permission.Evaluator // by the snippets that they take in
 	keep       bool
-	cases      []Case
+	cases      []result.TestCase
 	faults     diag.List
 }
 
 func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
-	mode, with, valid := r.options(test)
+	mode, valid := r.options(test)
 	waived := slices.ContainsFunc(r.profile.Exceptions, func(e resolve.Exception) bool {
 		return e.Holder == holder && e.Waive.Find(test.Name) != nil
 	})
@@ -71,7 +73,7 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 			if err != nil {
 				r.faults.Add(invalidTest, entry.Pos, "%.80s is not a call", entry).Detail("A test lists calls, not rules: %v", err)
 			} else if applies && valid && !waived && r.profile.Resolved {
-				r.try(Case{Test: test.Name, Entry: entry, Call: call, Mode: mode, With: with, Expected: expected})
+				r.try(testCase{test.Name, entry, call, mode, test.Body.Get("with"), expected})
 			}
 		}
 	}
@@ -81,7 +83,7 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 	}
 }
 
-func (r *runner) options(test *syntax.Test) (mode catalog.Mode, with []catalog.Scope, valid bool) {
+func (r *runner) options(test *syntax.Test) (mode catalog.Mode, valid bool) {
 	before := len(r.faults)
 	if name := test.Body.Get("mode"); name != nil {
 		var err error
@@ -90,61 +92,64 @@ func (r *runner) options(test *syntax.Test) (mode catalog.Mode, with []catalog.S
 		}
 	}
 	for _, name := range test.Body.Get("with").Entries() {
-		if with = append(with, catalog.Scope(name.Text)); !slices.Contains(resolve.Snippets, catalog.Scope(name.Text)) {
+		if !slices.Contains(resolve.Snippets, catalog.Scope(name.Text)) {
 			r.faults.Add(invalidTest, name.Pos, "there is no snippet %s", name).
 				Detail("%s", text.Suggest(name.Text, []string{"user", "project"}))
 		}
 	}
-	return mode, with, len(r.faults) == before
+	return mode, len(r.faults) == before
 }
 
-func (r *runner) evaluator(with []catalog.Scope) *permission.Evaluator {
-	key := ""
-	for _, scope := range with {
-		key += string(scope)
-	}
-	if r.evaluators == nil {
-		r.evaluators = map[string]*permission.Evaluator{}
-	}
+func (r *runner) evaluator(with []string) *permission.Evaluator {
+	key := strings.Join(with, " ")
 	if r.evaluators[key] == nil {
-		r.evaluators[key] = r.profile.Evaluator(with...)
+		var scopes []catalog.Scope
+		for _, name := range with {
+			scopes = append(scopes, catalog.Scope(name))
+		}
+		r.evaluators[key] = r.profile.Evaluator(scopes...)
 	}
 	return r.evaluators[key]
 }
 
-// try runs a call in the modes that it must hold in, and reports its first failure with every mode that fails so.
-func (r *runner) try(c Case) {
-	evaluator, modes := r.evaluator(c.With), []catalog.Mode{c.Mode}
-	if c.Mode == "" {
-		if modes[0] = catalog.Default; c.Expected == permission.Deny {
-			modes = evaluator.Modes()
+// try runs a call in each mode that it must hold in. It reports the first failure, and names every mode with the same verdict.
+func (r *runner) try(c testCase) {
+	with := c.with.Strings()
+	evaluator, modes := r.evaluator(with), []catalog.Mode{cmp.Or(c.mode, catalog.Default)}
+	if c.mode == "" && c.expected == permission.Deny {
+		modes = evaluator.Modes()
+	}
+	request := r.profile.Fleet.Rules.Request(evaluator, c.call)
+	var (
+		failure permission.Decision
+		failing []string
+		note    string
+	)
+	for _, mode := range modes {
+		got := request.In(mode)
+		if r.keep {
+			r.cases = append(r.cases, result.TestCase{
+				Test: c.test, Call: c.entry.Text, Mode: string(mode), With: with,
+				Expected: string(c.expected), Verdict: string(got.Verdict), Reason: got.String(),
+				File: c.entry.File, Line: int(c.entry.Line), Column: int(c.entry.Column), EndColumn: int(c.entry.EndColumn),
+			})
+		}
+		if got.Verdict != c.expected && failing == nil {
+			if failure = got; got.Mode != mode {
+				note = " The profile switches " + string(mode) + " off."
+			}
+		}
+		if got.Verdict == failure.Verdict {
+			failing = append(failing, string(got.Mode))
 		}
 	}
-	request := r.profile.Fleet.Rules.Request(evaluator, c.Call)
-	var failure Case
-	var failing []string
-	for _, c.Mode = range modes {
-		if c.Got = request.In(c.Mode); r.keep {
-			r.cases = append(r.cases, c)
-		}
-		if c.Got.Verdict != c.Expected && failure.Entry == nil {
-			failure = c
-		}
-		if failure.Entry != nil && c.Got.Verdict == failure.Got.Verdict {
-			failing = append(failing, string(c.Got.Mode))
-		}
-	}
-	if failure.Entry == nil {
+	if failing == nil {
 		return
 	}
-	got, note := failure.Got, ""
-	if got.Mode != failure.Mode {
-		note = " The profile switches " + string(failure.Mode) + " off."
-	}
-	finding := r.faults.Add(testFailed, c.Entry.Pos, "test %q expects %s for %s, and the verdict is %s",
-		c.Test, c.Expected, c.Entry.Text, got.Verdict).
-		Detail("In %s mode: %s.%s", strings.Join(failing, ", "), got, note)
-	if got.Node != nil && got.Node.File != "" {
-		finding.See(got.Node.Pos, "this decides")
+	finding := r.faults.Add(Failed, c.entry.Pos, "test %q expects %s for %s, and the verdict is %s",
+		c.test, c.expected, c.entry.Text, failure.Verdict).
+		Detail("In %s mode: %s.%s", strings.Join(failing, ", "), failure, note)
+	if failure.Node != nil && failure.Node.File != "" {
+		finding.See(failure.Node.Pos, "this decides")
 	}
 }

@@ -95,7 +95,7 @@ func TestFloorLaw(t *testing.T) {
 		built++
 		for _, call := range calls {
 			for _, mode := range catalog.Modes {
-				answer, err := compiler.Explain(policytest.Sources(policy), parent,
+				answer, err := policytest.Load(policy).Explain(parent,
 					compiler.Question{Call: call, Mode: string(mode), With: []string{"user", "project"}})
 				if err != nil || answer.Verdict != "deny" {
 					r.Fatalf("%s in %s: %+v %v\n%s", call, mode, answer, err, policy)

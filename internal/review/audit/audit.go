@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -16,17 +17,29 @@ import (
 
 const day = 24 * time.Hour
 
-// Of returns the audit of those profiles, with their verdicts on the calls.
-func Of(profiles []*resolve.Profile, calls []permission.Call, today time.Time) Audit {
+// Of audits those profiles, and gives their verdicts on the calls. It passes over any that is abstract or does not resolve.
+func Of(fleet *resolve.Fleet, profiles []*resolve.Profile, calls []permission.Call, today time.Time) result.Audit {
 	written := slices.DeleteFunc(slices.Clone(profiles), func(p *resolve.Profile) bool {
 		return p.Abstract() || slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool { return !form.Resolved })
 	})
-	rows := foldVariants(parallel.Map(written, func(p *resolve.Profile) Row { return rowOf(p, calls) }))
-	return Audit{rows, inheritance(profiles), exceptions(rows, today)}
+	rows := foldVariants(parallel.Map(written, func(p *resolve.Profile) row { return rowOf(p, calls) }))
+	audit := result.Audit{
+		Organization: fleet.Config.Organization.Str(), Calls: []string{}, Inheritance: inheritance(profiles), Exceptions: exceptions(rows, today),
+	}
+	for _, call := range calls {
+		audit.Calls = append(audit.Calls, call.String())
+	}
+	for _, row := range rows {
+		audit.Profiles = append(audit.Profiles, row.AuditedProfile)
+	}
+	if !today.IsZero() {
+		audit.AsOf = today.UTC().Format(time.DateOnly)
+	}
+	return audit
 }
 
 // inheritance returns the trees that hold those profiles and their ancestors.
-func inheritance(profiles []*resolve.Profile) []Branch {
+func inheritance(profiles []*resolve.Profile) []result.Branch {
 	children, seen := map[*resolve.Profile][]*resolve.Profile{}, map[*resolve.Profile]bool{}
 	for _, p := range profiles {
 		declared := func(form *resolve.Profile) *resolve.Profile {
@@ -39,40 +52,45 @@ func inheritance(profiles []*resolve.Profile) []Branch {
 			seen[p], children[declared(p.Parent)] = true, append(children[declared(p.Parent)], p)
 		}
 	}
-	var below func(parent *resolve.Profile) []Branch
-	below = func(parent *resolve.Profile) []Branch {
-		branches := []Branch{}
+	var below func(parent *resolve.Profile) []result.Branch
+	below = func(parent *resolve.Profile) []result.Branch {
+		branches := []result.Branch{}
 		for _, p := range children[parent] {
-			branches = append(branches, Branch{p, below(p)})
+			branches = append(branches, result.Branch{
+				Name: p.Name, Abstract: p.Source.Abstract.IsTrue(), Floor: p.HasFloor(), Place: p.Source.Place(), Children: below(p),
+			})
 		}
-		slices.SortFunc(branches, func(a, b Branch) int { return strings.Compare(a.Profile.Name, b.Profile.Name) })
+		slices.SortFunc(branches, func(a, b result.Branch) int { return strings.Compare(a.Name, b.Name) })
 		return branches
 	}
 	return below(nil)
 }
 
 // exceptions returns those that reach any of the profiles, the first to expire first.
-func exceptions(rows []Row, today time.Time) []Exception {
-	all, index := []Exception{}, map[tree.Pos]int{}
+func exceptions(rows []row, today time.Time) []result.Exception {
+	all, index := []result.Exception{}, map[tree.Pos]int{}
 	for _, row := range rows {
-		for _, e := range row.Profile.Exceptions {
+		for _, e := range row.profile.Exceptions {
 			i, listed := index[e.Pos]
 			if !listed {
 				i, index[e.Pos] = len(all), len(all)
 				all = append(all, exception(e, today))
 			}
-			all[i].Reached = append(all[i].Reached, row.Name)
+			all[i].Profiles = append(all[i].Profiles, row.Name)
 		}
 	}
-	slices.SortStableFunc(all, func(a, b Exception) int {
-		return cmp.Or(cmp.Compare(a.Expires.Str(), b.Expires.Str()), cmp.Compare(a.Name, b.Name))
+	slices.SortStableFunc(all, func(a, b result.Exception) int {
+		return cmp.Or(cmp.Compare(a.Expires, b.Expires), cmp.Compare(a.Name, b.Name))
 	})
 	return all
 }
 
-func exception(e resolve.Exception, today time.Time) Exception {
+func exception(e resolve.Exception, today time.Time) result.Exception {
 	effects := slices.Concat(leaves("drops", "", e.Drop), leaves("sets", "", e.Managed), leaves("waives", "", e.Waive))
-	described := Exception{Exception: e, Effect: strings.Join(effects, "; ")}
+	described := result.Exception{
+		Name: e.Name, Holder: e.Holder.Name, Owner: e.Responsible.Str(), Reason: e.Reason.Str(), Expires: e.Expires.Str(),
+		Effect: strings.Join(effects, "; "), Place: e.Place(),
+	}
 	if !today.IsZero() && !e.LastDay.IsZero() {
 		// A Duration ends at 292 years, and a date may not.
 		described.DaysLeft = new(int((e.LastDay.Unix() - today.UTC().Truncate(day).Unix()) / int64(day/time.Second)))

@@ -8,13 +8,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
-func reportOf(t *testing.T, policy string, calls ...string) compiler.Audit {
+func reportOf(t *testing.T, policy string, calls ...string) result.Audit {
 	t.Helper()
-	audit, err := compiler.Report(policytest.Sources(policy), calls, compiler.Options{Today: policytest.Today})
+	audit, err := policytest.Load(policy).Report(calls)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -144,11 +144,11 @@ func TestExceptionsAreListedByExpiry(t *testing.T) {
 // Neither policy builds, but a report is printed all the same, and must not claim what the client would not do.
 func TestAMistypedLockIsReportedAsTheClientReadsIt(t *testing.T) {
 	policy := `profile "p" { managed = { disableAutoMode = true, permissions = { disableBypassPermissionsMode = false } } }`
-	audit, err := compiler.Report(policytest.Sources(policy), nil, compiler.Options{})
+	audit, err := policytest.Load(policy).Report(nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := audit.Profiles[0].Controls; got.AutoMode.Level != compiler.Closed || got.Bypass.Level != compiler.Open {
+	if got := audit.Profiles[0].Controls; got.AutoMode.Level != result.Closed || got.Bypass.Level != result.Open {
 		t.Errorf("%+v", got)
 	}
 }

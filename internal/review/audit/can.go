@@ -3,6 +3,7 @@ package audit
 import (
 	"fmt"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
@@ -17,15 +18,8 @@ func worry(v permission.Verdict) int {
 	return 2 * v.Freedom()
 }
 
-// can returns, for each call, the loosest verdict of any mode that the profile permits, whatever a person's own files add.
-func (s subject) can(calls []permission.Call) (cells []Cell) {
-	for _, call := range calls {
-		cells = append(cells, s.loosestCell(call))
-	}
-	return cells
-}
-
-func (s subject) loosestCell(call permission.Call) Cell {
+// can returns the call's loosest verdict in any mode that the profile permits, whatever a person's own files add.
+func (s subject) can(call permission.Call) result.Cell {
 	evaluator := s.Fleet.Rules.Evaluator(permission.ExamplePlace, s.view)
 	loosest, where := loosestOf(evaluator, call)
 	if s.User != nil || s.Project != nil {
@@ -44,14 +38,14 @@ func (s subject) loosestCell(call permission.Call) Cell {
 	if by != "" {
 		sentences = append(sentences, fmt.Sprintf("That is %s, and a person's own settings can make it %s with %s.", written, verdict, by))
 	}
-	level := Partial
+	level := result.Partial
 	switch {
 	case verdict == permission.Allow:
-		level = Open
+		level = result.Open
 	case verdict == permission.Deny && len(s.unsealed) > 0:
 		sentences = append(sentences, unsealedCaveat)
 	case verdict == permission.Deny:
-		level = Closed
+		level = result.Closed
 	}
 	return s.cell(level, string(verdict), loosest.Node, sentences...)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
@@ -42,12 +43,12 @@ func subjectOf(p *resolve.Profile) subject {
 }
 
 // cell points at the value that decides it, or at the profile if none does.
-func (s subject) cell(level Level, value string, decider *tree.Node, sentences ...string) Cell {
+func (s subject) cell(level result.Level, value string, decider *tree.Node, sentences ...string) result.Cell {
 	at := s.Source.Pos
 	if decider != nil {
 		at = decider.Pos
 	}
-	return Cell{Value: value, Level: level, Detail: strings.Join(sentences, " "), At: at}
+	return result.Cell{Value: value, Level: level, Detail: strings.Join(sentences, " "), Place: at.Place()}
 }
 
 // listed returns a sentence that lists the entries, or none if there are none.
@@ -61,28 +62,28 @@ func listed(label string, entries []string) []string {
 	return []string{label + ": " + strings.Join(entries, ", ") + "."}
 }
 
-func (s subject) bypass() Cell {
+func (s subject) bypass() result.Cell {
 	asked, external := s.boundary.Bypass, s.boundary.External
 	switch lock := s.view.ModeLock(catalog.Bypass).Value; {
 	case lock != nil:
-		return s.cell(Closed, "off", lock, "bypassPermissions is switched off.")
+		return s.cell(result.Closed, "off", lock, "bypassPermissions is switched off.")
 	case !s.boundary.Isolated:
-		return s.cell(Open, "on, not isolated", asked, "Nothing stands in for the permission checks.")
+		return s.cell(result.Open, "on, not isolated", asked, "Nothing stands in for the permission checks.")
 	case external != nil:
-		return s.cell(Partial, "on, isolation asserted", external, "Isolation is asserted, not enforced:", external.Text)
+		return s.cell(result.Partial, "on, isolation asserted", external, "Isolation is asserted, not enforced:", external.Text)
 	}
-	return s.cell(Partial, "on, isolated", asked, listed("Only inside", s.Source.Targets.Strings())...)
+	return s.cell(result.Partial, "on, isolated", asked, listed("Only inside", s.Source.Targets.Strings())...)
 }
 
-func (s subject) autoMode() Cell {
+func (s subject) autoMode() result.Cell {
 	if lock := s.view.ModeLock(catalog.Auto).Value; lock != nil {
-		return s.cell(Closed, "off", lock, "No classifier approves calls.")
+		return s.cell(result.Closed, "off", lock, "No classifier approves calls.")
 	}
 	const caveat = "A model approves the calls that no rule decides. Its rules are prose, and no guarantee."
 	if mode, written := s.view.DefaultMode(); mode == catalog.Auto {
-		return s.cell(Partial, "default", written, "Sessions start in auto mode.", caveat)
+		return s.cell(result.Partial, "default", written, "Sessions start in auto mode.", caveat)
 	}
-	return s.cell(Partial, "available", nil, "A person can switch to auto mode.", caveat)
+	return s.cell(result.Partial, "available", nil, "A person can switch to auto mode.", caveat)
 }
 
 // gaps returns the ways round the sandbox that a report shows.
@@ -90,15 +91,15 @@ func (s subject) gaps() []client.Gap {
 	return slices.DeleteFunc(s.view.Sandbox().Gaps(), func(gap client.Gap) bool { return gap.Label == "" })
 }
 
-func (s subject) sandbox() Cell {
+func (s subject) sandbox() result.Cell {
 	switch sandbox, gaps := s.view.Sandbox(), s.gaps(); {
 	case !sandbox.On() && s.boundary.Enforced():
-		return s.cell(Closed, "whole client", s.Source.Targets, "The client's own sandbox is off, and a boundary is around all of it.")
+		return s.cell(result.Closed, "whole client", s.Source.Targets, "The client's own sandbox is off, and a boundary is around all of it.")
 	case !sandbox.On() && sandbox.Switch().IsTrue():
-		return s.cell(Open, "off on "+s.view.System().Name(), cmp.Or(sandbox.Platforms(), sandbox.Switch()),
+		return s.cell(result.Open, "off on "+s.view.System().Name(), cmp.Or(sandbox.Platforms(), sandbox.Switch()),
 			"Shell commands run unconfined there.")
 	case !sandbox.On():
-		return s.cell(Open, "off", sandbox.Switch(), "Shell commands run unconfined.")
+		return s.cell(result.Open, "off", sandbox.Switch(), "Shell commands run unconfined.")
 	case len(gaps) > 0:
 		var consequences []string
 		for _, gap := range gaps {
@@ -107,30 +108,30 @@ func (s subject) sandbox() Cell {
 			}
 			consequences = append(consequences, gap.Report)
 		}
-		return s.cell(Partial, "on, "+gaps[0].Label, cmp.Or(gaps[0].Value, sandbox.Switch()), consequences...)
+		return s.cell(result.Partial, "on, "+gaps[0].Label, cmp.Or(gaps[0].Value, sandbox.Switch()), consequences...)
 	case len(s.unsealed) > 0:
-		return s.cell(Partial, "on, unsealed", sandbox.Switch(), unsealedCaveat)
+		return s.cell(result.Partial, "on, unsealed", sandbox.Switch(), unsealedCaveat)
 	default:
-		return s.cell(Closed, "on", sandbox.Switch(), "It confines shell commands, and not file tools, hooks or MCP servers.",
+		return s.cell(result.Closed, "on", sandbox.Switch(), "It confines shell commands, and not file tools, hooks or MCP servers.",
 			"A person's own settings can add paths to write and sockets to reach.")
 	}
 }
 
-func (s subject) egress() Cell {
+func (s subject) egress() result.Cell {
 	if hosts := s.boundary.Egress; s.boundary.Enforced() {
 		sentences := append(listed("Hosts", hosts.Strings()), "The whole client reaches no other.")
-		return s.cell(Closed, text.Count(len(hosts.Entries()), "host"), hosts, sentences...)
+		return s.cell(result.Closed, text.Count(len(hosts.Entries()), "host"), hosts, sentences...)
 	}
 	if external := s.boundary.External; external != nil {
-		return s.cell(Partial, "asserted", external, "Isolation is asserted, not enforced:", external.Text)
+		return s.cell(result.Partial, "asserted", external, "Isolation is asserted, not enforced:", external.Text)
 	}
 	sandbox := s.view.Sandbox()
 	if !sandbox.On() {
-		return s.cell(Open, "any host", nil, "Nothing limits where commands connect.")
+		return s.cell(result.Open, "any host", nil, "Nothing limits where commands connect.")
 	}
 	reach := sandbox.Reach()
 	if reach.Everything != nil {
-		return s.cell(Open, "any host", reach.Everything, "The sandbox admits every host.")
+		return s.cell(result.Open, "any host", reach.Everything, "The sandbox admits every host.")
 	}
 	value := "shell: " + text.Count(len(reach.Hosts), "host")
 	sentences := append(listed("Hosts", reach.Hosts), "This applies to sandboxed commands, and not to WebFetch, hooks or MCP servers.")
@@ -140,11 +141,11 @@ func (s subject) egress() Cell {
 	if !reach.Locked {
 		value, sentences = value+", unlocked", append(sentences, "A person can add others.")
 	}
-	return s.cell(Partial, value, cmp.Or(reach.Listed, sandbox.Switch()), sentences...)
+	return s.cell(result.Partial, value, cmp.Or(reach.Listed, sandbox.Switch()), sentences...)
 }
 
 // secrets counts what the agent may not read, whether protect or the settings themselves name it.
-func (s subject) secrets() Cell {
+func (s subject) secrets() result.Cell {
 	var paths, variables []string
 	var first *tree.Node
 	add := func(list *[]string, name string, entry *tree.Node) {
@@ -159,7 +160,7 @@ func (s subject) secrets() Cell {
 	}
 	var cancelled []string
 	for _, entry := range s.view.Written(catalog.KeyDeny).Entries() {
-		if entry.Derived != "" || !strings.HasPrefix(entry.Str(), "Read(") {
+		if entry.Derived != nil || !strings.HasPrefix(entry.Str(), "Read(") {
 			continue
 		}
 		switch r := permission.ParseRule(entry.Text, permission.Deny); {
@@ -182,7 +183,7 @@ func (s subject) secrets() Cell {
 		}
 	}
 	if first == nil {
-		return s.cell(Open, "none", nil, "No file and no variable is kept from the agent.")
+		return s.cell(result.Open, "none", nil, "No file and no variable is kept from the agent.")
 	}
 	value := text.Count(len(paths), "path")
 	if len(variables) > 0 {
@@ -191,43 +192,43 @@ func (s subject) secrets() Cell {
 	sentences := slices.Concat(listed("Paths", paths), listed("Exempt", cancelled), listed("Variables", variables))
 	switch {
 	case !sandbox.On() || !sandbox.ConfinesFiles():
-		return s.cell(Partial, value+", rules only", first, append(sentences, "A script that opens a file itself gets past a rule.")...)
+		return s.cell(result.Partial, value+", rules only", first, append(sentences, "A script that opens a file itself gets past a rule.")...)
 	case len(s.gaps()) > 0 || !s.view.Discards(catalog.KeyAllowRead):
-		return s.cell(Partial, value, first,
+		return s.cell(result.Partial, value, first,
 			append(sentences, "The sandbox enforces this too, but it has a gap, or lets people reopen paths.")...)
 	case len(s.unsealed) > 0:
-		return s.cell(Partial, value+", unsealed", first, append(sentences, "The sandbox enforces this too.", unsealedCaveat)...)
+		return s.cell(result.Partial, value+", unsealed", first, append(sentences, "The sandbox enforces this too.", unsealedCaveat)...)
 	case len(s.lasting) > 0:
-		return s.cell(Partial, value, first, append(sentences,
+		return s.cell(result.Partial, value, first, append(sentences,
 			"The sandbox enforces this too. A program that starts in a way that seal cannot stop can still read them.")...)
 	}
-	return s.cell(Closed, value, first, append(sentences, "The sandbox enforces this too.")...)
+	return s.cell(result.Closed, value, first, append(sentences, "The sandbox enforces this too.")...)
 }
 
-func (s subject) guard() Cell {
+func (s subject) guard() result.Cell {
 	hooks := s.view.Guards()
 	if len(hooks) == 0 {
-		return s.cell(Open, "off", s.view.Written(catalog.KeyHooksOff), "No hook judges shell commands.")
+		return s.cell(result.Open, "off", s.view.Written(catalog.KeyHooksOff), "No hook judges shell commands.")
 	}
 	var blocks, asks []string
 	for _, hook := range hooks {
 		blocks, asks = append(blocks, hook.Block...), append(asks, hook.Ask...)
 	}
-	level, value := Closed, fmt.Sprintf("blocks %d", len(blocks))
+	level, value := result.Closed, fmt.Sprintf("blocks %d", len(blocks))
 	if len(asks) > 0 {
 		value += fmt.Sprintf(", asks %d", len(asks))
 	}
 	sentences := append(listed("Blocks", blocks), listed("Asks", asks)...)
 	if !s.view.Discards(catalog.KeyHooks) {
-		level, value = Partial, value+", unlocked"
+		level, value = result.Partial, value+", unlocked"
 		sentences = append(sentences, "A person's own hook can rewrite a call after the guard has seen it.")
 	} else if len(s.unsealed) > 0 {
-		level, value, sentences = Partial, value+", unsealed", append(sentences, unsealedCaveat)
+		level, value, sentences = result.Partial, value+", unsealed", append(sentences, unsealedCaveat)
 	}
 	return s.cell(level, value, hooks[0].Node, sentences...)
 }
 
-func (s subject) locks() Cell {
+func (s subject) locks() result.Cell {
 	var names, on, off []string
 	var first *tree.Node
 	for _, lock := range catalog.Locks() {
@@ -240,26 +241,26 @@ func (s subject) locks() Cell {
 	sentences := append(listed("Set", on), listed("People's own settings still count for", off)...)
 	switch {
 	case len(on) == 0:
-		return s.cell(Open, "none", nil, sentences...)
+		return s.cell(result.Open, "none", nil, sentences...)
 	case len(off) == 0:
-		return s.cell(Closed, "all", first, append(sentences, "No key locks a person's additional working directories.")...)
+		return s.cell(result.Closed, "all", first, append(sentences, "No key locks a person's additional working directories.")...)
 	}
-	return s.cell(Partial, strings.Join(names, ", "), first, sentences...)
+	return s.cell(result.Partial, strings.Join(names, ", "), first, sentences...)
 }
 
 const unsealedCaveat = "A cloned repository's settings can run a program past this: see Seal."
 
 // seal says by which ways people's own files can run a program that the other controls never see.
-func (s subject) seal() Cell {
+func (s subject) seal() result.Cell {
 	lasting := listed("No value can close", catalog.LoopholeNames(s.lasting))
 	switch open := listed("People's own files can run programs by", catalog.LoopholeNames(s.unsealed)); {
 	case s.boundary.Enforced():
-		return s.cell(Closed, "isolated", s.Source.Targets, "Whatever a repository's settings run stays inside the boundary.")
+		return s.cell(result.Closed, "isolated", s.Source.Targets, "Whatever a repository's settings run stays inside the boundary.")
 	case len(open) == 0:
-		return s.cell(Partial, "sealed", s.Seal, lasting...)
+		return s.cell(result.Partial, "sealed", s.Seal, lasting...)
 	case s.Seal.IsTrue():
-		return s.cell(Partial, "sealed, "+text.Count(len(s.unsealed), "way")+" left open", s.Seal, append(open, lasting...)...)
+		return s.cell(result.Partial, "sealed, "+text.Count(len(s.unsealed), "way")+" left open", s.Seal, append(open, lasting...)...)
 	default:
-		return s.cell(Open, "unsealed", s.Seal, append(open, lasting...)...)
+		return s.cell(result.Open, "unsealed", s.Seal, append(open, lasting...)...)
 	}
 }

@@ -4,52 +4,59 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-func (r *Row) cells() []*Cell {
-	cells := []*Cell{
-		&r.Bypass, &r.AutoMode, &r.Sandbox, &r.Egress, &r.Secrets, &r.Guard, &r.Locks, &r.Seal,
-		&r.Servers, &r.Plugins, &r.Provider, &r.Telemetry, &r.SideDoors,
-	}
-	for i := range r.Can {
-		cells = append(cells, &r.Can[i])
-	}
-	return cells
+// row is one line of an audit, with the profile that it is about.
+type row struct {
+	result.AuditedProfile
+	profile *resolve.Profile
 }
 
 // rowOf audits a profile on each of its systems. Where they differ, a cell has the weakest, and its detail names the others.
-func rowOf(p *resolve.Profile, calls []permission.Call) Row {
-	forms := p.Forms()
-	rows, cells := make([]Row, len(forms)), make([][]*Cell, len(forms))
-	for i, form := range forms {
-		s := subjectOf(form)
-		rows[i] = Row{
-			p.Name, p, s.bypass(), s.autoMode(), s.sandbox(), s.egress(), s.secrets(), s.guard(), s.locks(), s.seal(),
-			s.servers(), s.plugins(), s.provider(), s.telemetry(), s.sideDoors(), s.can(calls),
-		}
-		cells[i] = rows[i].cells()
+func rowOf(p *resolve.Profile, calls []permission.Call) row {
+	var subjects []subject
+	for _, form := range p.Forms() {
+		subjects = append(subjects, subjectOf(form))
 	}
-	for column, cell := range cells[0] {
-		var bySystem []Cell
-		for i := range forms {
-			bySystem = append(bySystem, *cells[i][column])
-		}
-		*cell = weakest(forms, bySystem)
+	cell := func(control func(subject) result.Cell) result.Cell { return weakest(subjects, control) }
+	audited := result.AuditedProfile{
+		Name: p.Name, Description: p.Source.Description.Str(), Extends: p.Source.Extends.Str(), Place: p.Source.Place(),
+		Targets: append([]string{}, p.Source.Targets.Strings()...), Exceptions: []string{},
+		Controls: result.Controls{
+			Bypass: cell(subject.bypass), AutoMode: cell(subject.autoMode), Sandbox: cell(subject.sandbox), Egress: cell(subject.egress),
+			Secrets: cell(subject.secrets), Guard: cell(subject.guard), Locks: cell(subject.locks), Seal: cell(subject.seal),
+		},
+		Services: result.Services{
+			Servers: cell(subject.servers), Plugins: cell(subject.plugins), Provider: cell(subject.provider),
+			Telemetry: cell(subject.telemetry), SideDoors: cell(subject.sideDoors),
+		},
 	}
-	return rows[0]
+	for _, call := range calls {
+		audited.Can = append(audited.Can, cell(func(s subject) result.Cell { return s.can(call) }))
+	}
+	for _, e := range p.Exceptions {
+		audited.Exceptions = append(audited.Exceptions, e.Name)
+	}
+	return row{audited, p}
 }
 
-func weakest(forms []*resolve.Profile, cells []Cell) Cell {
-	rank := func(c Cell) int {
-		return 100*slices.Index([]Level{Closed, Partial, Open}, c.Level) + worry(permission.Verdict(c.Value))
+// weakest returns a control's cell on the system where it holds least.
+func weakest(systems []subject, control func(subject) result.Cell) result.Cell {
+	cells := make([]result.Cell, len(systems))
+	for i, s := range systems {
+		cells[i] = control(s)
 	}
-	worst := slices.MaxFunc(cells, func(a, b Cell) int { return rank(a) - rank(b) })
+	rank := func(c result.Cell) int {
+		return 100*slices.Index([]result.Level{result.Closed, result.Partial, result.Open}, c.Level) + worry(permission.Verdict(c.Value))
+	}
+	worst := slices.MaxFunc(cells, func(a, b result.Cell) int { return rank(a) - rank(b) })
 	var alike, others, details []string
 	for i, cell := range cells {
-		name := forms[i].System.Name()
+		name := systems[i].System.Name()
 		switch {
 		case cell.Value != worst.Value || cell.Level != worst.Level:
 			others = append(others, "On "+name+": "+cell.Value+".")
@@ -67,26 +74,25 @@ func weakest(forms []*resolve.Profile, cells []Cell) Cell {
 }
 
 // foldVariants gives one row, under the plain name, to a profile whose variants all agree.
-func foldVariants(rows []Row) (folded []Row) {
-	byProfile := map[string][]Row{}
-	for _, row := range rows {
-		byProfile[row.Profile.Source.Name] = append(byProfile[row.Profile.Source.Name], row)
+func foldVariants(rows []row) (folded []row) {
+	byProfile := map[string][]row{}
+	for _, r := range rows {
+		byProfile[r.profile.Source.Name] = append(byProfile[r.profile.Source.Name], r)
 	}
-	for _, row := range rows {
-		plain := row.Profile.Source.Name
+	for _, r := range rows {
+		plain := r.profile.Source.Name
 		variants := byProfile[plain]
-		agree := len(variants) > 1 && len(variants) == len(row.Profile.Fleet.Profile(plain).Variants()) &&
-			!slices.ContainsFunc(variants, func(other Row) bool {
-				return !slices.EqualFunc(row.cells(), other.cells(), func(a, b *Cell) bool { return *a == *b }) ||
-					!slices.EqualFunc(row.Profile.Exceptions, other.Profile.Exceptions,
-						func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
-			})
-		if !agree {
-			folded = append(folded, row)
-		} else if row.Name == variants[0].Name {
-			row.Name = plain
-			folded = append(folded, row)
+		if len(variants) == 1 || len(variants) != len(r.profile.Fleet.Profile(plain).Variants()) || slices.ContainsFunc(variants, r.differs) {
+			folded = append(folded, r)
+		} else if r.Name == variants[0].Name {
+			r.Name = plain
+			folded = append(folded, r)
 		}
 	}
 	return folded
+}
+
+func (r row) differs(other row) bool {
+	return r.Controls != other.Controls || r.Services != other.Services || !slices.Equal(r.Can, other.Can) ||
+		!slices.EqualFunc(r.profile.Exceptions, other.profile.Exceptions, func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
 }

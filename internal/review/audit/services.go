@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
 	"github.com/ccfleet/ccfleet/internal/secret"
@@ -23,7 +24,7 @@ func named(names []string, noun string) string {
 	return strings.Join(names, ", ")
 }
 
-func (s subject) servers() Cell {
+func (s subject) servers() result.Cell {
 	var names, described []string
 	var first *tree.Node
 	for _, server := range s.view.Servers() {
@@ -34,14 +35,14 @@ func (s subject) servers() Cell {
 	value, sentences := named(names, "server"), listed("Servers", described)
 	switch allowed := s.view.AllowedServers(); {
 	case s.view.ShutsOutOwnServers():
-		return s.cell(Closed, value, cmp.Or(first, s.MCP), append(sentences, "People's own settings can add no other.")...)
+		return s.cell(result.Closed, value, cmp.Or(first, s.MCP), append(sentences, "People's own settings can add no other.")...)
 	case allowed != nil && s.view.Discards(catalog.KeyAllowedServers):
-		return s.cell(Partial, value+", and an allowlist", allowed, append(sentences, "People can add those that the allowlist admits.")...)
+		return s.cell(result.Partial, value+", and an allowlist", allowed, append(sentences, "People can add those that the allowlist admits.")...)
 	}
-	return s.cell(Open, value+", unlocked", first, append(sentences, "People can add any other.")...)
+	return s.cell(result.Open, value+", unlocked", first, append(sentences, "People can add any other.")...)
 }
 
-func (s subject) plugins() Cell {
+func (s subject) plugins() result.Cell {
 	var names []string
 	var first *tree.Node
 	for _, plugin := range catalog.EnabledPlugins(s.Managed) {
@@ -50,16 +51,16 @@ func (s subject) plugins() Cell {
 	value, sentences := named(names, "plugin"), listed("Plugins", names)
 	switch limit := s.view.MarketplaceLimit(); {
 	case limit == nil:
-		return s.cell(Open, value+", unlocked", first, append(sentences, "People can add plugins from any marketplace.")...)
+		return s.cell(result.Open, value+", unlocked", first, append(sentences, "People can add plugins from any marketplace.")...)
 	case limit.IsEmpty():
-		return s.cell(Closed, value, cmp.Or(first, limit), append(sentences, "People can add no marketplace.")...)
+		return s.cell(result.Closed, value, cmp.Or(first, limit), append(sentences, "People can add no marketplace.")...)
 	default:
-		return s.cell(Partial, value, cmp.Or(first, limit),
+		return s.cell(result.Partial, value, cmp.Or(first, limit),
 			append(sentences, "People can add others from "+text.Count(len(limit.Items), "listed marketplace")+".")...)
 	}
 }
 
-func (s subject) provider() Cell {
+func (s subject) provider() result.Cell {
 	provider, chosen, url := s.view.Endpoint()
 	if named := s.Isolation.Get("provider"); named != nil && chosen == nil {
 		provider, chosen = catalog.ProviderNamed(named.Text), named
@@ -69,24 +70,24 @@ func (s subject) provider() Cell {
 		value, sentences = value+", by a gateway", []string{"Prompts and code go to " + secret.Mask(url.Text) + "."}
 	}
 	if s.boundary.Enforced() {
-		return s.cell(Closed, value, cmp.Or(url, chosen), append(sentences, "The boundary admits only its listed hosts.")...)
+		return s.cell(result.Closed, value, cmp.Or(url, chosen), append(sentences, "The boundary admits only its listed hosts.")...)
 	}
-	return s.cell(Partial, value, cmp.Or(url, chosen),
+	return s.cell(result.Partial, value, cmp.Or(url, chosen),
 		append(sentences, "A person can still set any provider variable that the profile leaves unset.")...)
 }
 
-func (s subject) telemetry() Cell {
+func (s subject) telemetry() result.Cell {
 	t := s.view.Telemetry()
 	if len(t.Signals) == 0 {
-		return s.cell(Open, "off", t.Switch, "The profile exports nothing to a collector of your own.")
+		return s.cell(result.Open, "off", t.Switch, "The profile exports nothing to a collector of your own.")
 	}
 	sentences := slices.Concat(listed("Sent to", t.Endpoints), listed("Events include", t.Contents),
 		[]string{"The client reports this about itself. It blocks nothing."})
-	return s.cell(Partial, strings.Join(t.Signals, ", "), t.Switch, secret.Mask(strings.Join(sentences, " ")))
+	return s.cell(result.Partial, strings.Join(t.Signals, ", "), t.Switch, secret.Mask(strings.Join(sentences, " ")))
 }
 
 // sideDoors says what the profile has opened in its ancestors' floors. Exceptions have a table of their own.
-func (s subject) sideDoors() Cell {
+func (s subject) sideDoors() result.Cell {
 	var by []string
 	keys := map[string][]string{}
 	var first *tree.Node
@@ -100,11 +101,11 @@ func (s subject) sideDoors() Cell {
 		}
 	}
 	if first == nil {
-		return s.cell(Closed, "none", nil, "It opens no side door of a floor.")
+		return s.cell(result.Closed, "none", nil, "It opens no side door of a floor.")
 	}
 	var sentences []string
 	for _, name := range by {
 		sentences = append(sentences, listed("By "+name, keys[name])...)
 	}
-	return s.cell(Partial, named(by, "fragment"), first, sentences...)
+	return s.cell(result.Partial, named(by, "fragment"), first, sentences...)
 }

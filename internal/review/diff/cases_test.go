@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -34,8 +34,8 @@ func textOf(t *testing.T, patterns ...string) (text string) {
 }
 
 func TestLooseningsBesideTheStarters(t *testing.T) {
-	for name, want := range map[string]compiler.Direction{
-		"webfetch": compiler.Looser, "mcp-allowlist": compiler.Mixed, "autoallow": compiler.Mixed, "prose": compiler.Unclassified,
+	for name, want := range map[string]result.Direction{
+		"webfetch": result.Looser, "mcp-allowlist": result.Mixed, "autoallow": result.Mixed, "prose": result.Unclassified,
 	} {
 		path := "testdata/diff-" + name
 		c := diffOf(t, textOf(t, releasedStarters, path+".old.hcl"), textOf(t, releasedStarters, path+".new.hcl"))

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -25,7 +26,9 @@ func (p *pair) nameDeadRules() {
 		}
 		for _, allow := range p.keptAllowRules() {
 			if stops(allow) && approvesSome(both.before, allow) && !approvesSome(both.after, allow) {
-				change.DeadRules = append(change.DeadRules, DeadRule{secret.Mask(allow.Text), allow.Node.Pos, []string{p.after.Name}})
+				change.DeadRules = append(change.DeadRules, result.DeadRule{
+					Rule: secret.Mask(allow.Text), Place: allow.Node.Place(), Profiles: []string{p.after.Name},
+				})
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -20,11 +21,11 @@ import (
 )
 
 const (
-	looser       = catalog.Looser
-	mixed        = catalog.Mixed
-	unclassified = catalog.Unclassified
-	stricter     = catalog.Stricter
-	same         = catalog.Same
+	looser       = result.Looser
+	mixed        = result.Mixed
+	unclassified = result.Unclassified
+	stricter     = result.Stricter
+	same         = result.Same
 )
 
 // fleets are the two policies, and the work that their profiles share.
@@ -45,13 +46,14 @@ type pair struct {
 	before, after *resolve.Profile
 	changes
 	// system is the one to ask about verdicts on, of those that the pair stands for.
-	system     catalog.System
-	systems    []catalog.System
-	keptAllows []*permission.Rule
+	system          catalog.System
+	systems         []catalog.System
+	keptAllows      []*permission.Rule
+	reportedEffects []sideEffect
 }
 
 // Compare returns what changes for the named profiles. today only decides which exceptions are called expired.
-func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comparison {
+func Compare(before, after *resolve.Fleet, names []string, today time.Time) result.Comparison {
 	f := &fleets{before: before, after: after, today: today}
 	f.placeholders = sync.OnceValue(f.withPlaceholders)
 	// A file that does not parse may hold any part of any profile.
@@ -69,20 +71,20 @@ func Compare(before, after *resolve.Fleet, names []string, today time.Time) Comp
 	})
 	f.findWitnesses(names, found)
 	parallel.Each(found, changes.redact)
-	result := Comparison{ByProfile: []ProfileChanges{}, Edits: group(names, found), Faults: blockingFaults(after, names)}
+	c := result.Comparison{Profiles: []result.ProfileChanges{}, Edits: group(names, found), Diagnostics: blockingFaults(after, names)}
 	if len(names) == 0 {
 		shared.redact()
-		result.Edits = group([]string{""}, []changes{shared})
+		c.Edits = group([]string{""}, []changes{shared})
 	}
-	for i := range result.Edits {
-		result.Edits[i].Profiles = after.Fold(result.Edits[i].Profiles)
+	for i := range c.Edits {
+		c.Edits[i].Profiles = after.Fold(c.Edits[i].Profiles)
 	}
-	result.Direction = overall(result.Edits, func(e Edit) catalog.Shift { return e.Direction })
+	c.Direction = overall(c.Edits, func(e result.Edit) result.Direction { return e.Direction })
 	for i, name := range names {
-		result.ByProfile = append(result.ByProfile,
-			ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
+		c.Profiles = append(c.Profiles,
+			result.ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
 	}
-	return result
+	return c
 }
 
 func (p *pair) compare() {
@@ -112,7 +114,7 @@ func readable(p *resolve.Profile) bool {
 }
 
 // faultOf returns the error that keeps a profile from being read.
-func faultOf(p *resolve.Profile) diag.Diagnostic {
+func faultOf(p *resolve.Profile) result.Diagnostic {
 	var faults diag.List
 	for _, form := range p.Forms() {
 		faults = append(faults, form.Faults()...)
@@ -120,16 +122,16 @@ func faultOf(p *resolve.Profile) diag.Diagnostic {
 	return firstError(faults, p.Fleet.Fatal)
 }
 
-func firstError(lists ...diag.List) diag.Diagnostic {
+func firstError(lists ...diag.List) result.Diagnostic {
 	for _, d := range slices.Concat(lists...) {
 		if d.Severity == diag.Error {
 			return d
 		}
 	}
-	return diag.Diagnostic{}
+	return result.Diagnostic{}
 }
 
-func (c *changes) unresolved(fault diag.Diagnostic, old bool) {
+func (c *changes) unresolved(fault result.Diagnostic, old bool) {
 	at := cause{tree.Origin{Pos: tree.Pos{File: fault.File, Line: int32(fault.Line), Column: int32(fault.Column)}}, old}
 	c.add(unclassified, "policy", at, "cannot be compared").Detail = fault.Summary
 }
@@ -154,5 +156,5 @@ func blockingFaults(fleet *resolve.Fleet, names []string) diag.List {
 			}
 		}
 	}
-	return diag.Errors(faults).Merged()
+	return faults.Errors().Merged()
 }

@@ -9,14 +9,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
 type fataler interface{ Fatal(...any) }
 
-func diffOf(t fataler, before, after string) compiler.Comparison {
-	comparison, err := compiler.Diff(policytest.Sources(before), policytest.Sources(after), compiler.Options{Today: policytest.Today})
+func diffOf(t fataler, before, after string) result.Comparison {
+	comparison, err := policytest.Load(before).Diff(policytest.Load(after))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +24,7 @@ func diffOf(t fataler, before, after string) compiler.Comparison {
 }
 
 // headlines lists a comparison's effective changes as "direction key".
-func headlines(c compiler.Comparison) (lines []string) {
+func headlines(c result.Comparison) (lines []string) {
 	for _, profile := range c.Profiles {
 		for _, change := range profile.Changes {
 			lines = append(lines, string(change.Direction)+" "+change.Key)
@@ -220,7 +220,7 @@ profile "a" {
   extends = "shared"
   include = ["go"]
 }`)
-	if c.Direction != compiler.Same || len(c.Edits) > 0 || len(c.Profiles) != 2 {
+	if c.Direction != result.Same || len(c.Edits) > 0 || len(c.Profiles) != 2 {
 		t.Errorf("%+v", c)
 	}
 }
@@ -273,14 +273,14 @@ func TestADropIsBlamedOnItsOwnLine(t *testing.T) {
 
 func TestDiffOfFaultyPolicies(t *testing.T) {
 	const sound, failing = `profile "p" {}`, `profile "p" { managed = { autoMode = { hard_deny = ["Never"] } } }`
-	if c := diffOf(t, failing, sound); c.Direction != compiler.Mixed || len(c.Diagnostics) > 0 {
+	if c := diffOf(t, failing, sound); c.Direction != result.Mixed || len(c.Diagnostics) > 0 {
 		t.Errorf("an old side that fails a check: %+v", c)
 	}
 	for _, broken := range []string{`profile "p" {`, `profile "p" { extends = "gone" }`, `profile "p" { managed = local.gone }`} {
 		if c := diffOf(t, broken, sound); !c.Direction.MayLoosen() || len(c.Diagnostics) > 0 {
 			t.Errorf("from %s: %+v", broken, c)
 		}
-		if c := diffOf(t, sound, broken); c.Direction != compiler.Unclassified || len(c.Diagnostics) == 0 {
+		if c := diffOf(t, sound, broken); c.Direction != result.Unclassified || len(c.Diagnostics) == 0 {
 			t.Errorf("to %s: %+v", broken, c)
 		}
 	}

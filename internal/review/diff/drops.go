@@ -7,8 +7,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// dropID is a dropped key and its entry, which is "" where the whole key goes. An entry of protect is also listed
-// under "protect" by the Derived of the values that it stands for.
+// dropID is a dropped key and its entry, which is "" where the whole key goes. An entry of any of protect's lists
+// is also indexed under the key "protect".
 type dropID struct{ key, entry string }
 
 // blameDrops moves each change that a drop causes to the drop's line. An entry that is dropped
@@ -22,8 +22,8 @@ func (p *pair) blameDrops() {
 		change := &p.changes[i]
 		old := !change.Cause.Old
 		ids := []dropID{{change.Key, change.entry.String()}}
-		if change.byProtect() {
-			ids = append(ids, dropID{"protect", change.Derived})
+		if change.standsFor("protect") {
+			ids = append(ids, dropID{"protect", change.derived.Entry})
 		}
 		for key := change.Key; key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
 			ids = append(ids, dropID{key, ""})
@@ -48,7 +48,7 @@ func dropped(p *resolve.Profile) map[dropID]*tree.Node {
 			for _, list := range inherited.Members() {
 				for _, entry := range list.Value.Entries() {
 					if key == "protect" || key == "protect."+list.Name {
-						index[dropID{"protect", resolve.Protecting(entry).Derived}] = spec
+						index[dropID{"protect", entry.String()}] = spec
 					}
 				}
 			}
@@ -56,7 +56,7 @@ func dropped(p *resolve.Profile) map[dropID]*tree.Node {
 		for _, entry := range spec.Entries() {
 			index[dropID{key, entry.String()}] = entry
 			if strings.HasPrefix(key, "protect.") {
-				index[dropID{"protect", resolve.Protecting(entry).Derived}] = entry
+				index[dropID{"protect", entry.String()}] = entry
 			}
 		}
 		for _, field := range spec.Members() {
@@ -75,6 +75,3 @@ func dropped(p *resolve.Profile) map[dropID]*tree.Node {
 	}
 	return index
 }
-
-// byProtect reports whether the change is to a value that a protect block stands for.
-func (c *change) byProtect() bool { return strings.HasPrefix(c.Derived, "protect ") }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 func TestNeutralChangesAreShownAndPass(t *testing.T) {
@@ -120,7 +120,7 @@ profile "b" {
 		var got []string
 		for _, change := range allChanges(diffOf(t, fmt.Sprintf(frame, ""), fmt.Sprintf(frame, tightening))) {
 			if change.DeadRules != nil {
-				for _, dead := range *change.DeadRules {
+				for _, dead := range change.DeadRules {
 					got = append(got, fmt.Sprint(dead.Rule, " ", dead.Line, " ", dead.Profiles))
 				}
 			}
@@ -133,7 +133,7 @@ profile "b" {
 
 func TestASideThatDoesNotParseIsOneEntry(t *testing.T) {
 	const sound = "fleet { root = \"p\" }\nprofile \"p\" {}\nprofile \"q\" { extends = \"p\" }"
-	for _, c := range []compiler.Comparison{diffOf(t, sound, sound+"{"), diffOf(t, sound+"{", sound)} {
+	for _, c := range []result.Comparison{diffOf(t, sound, sound+"{"), diffOf(t, sound+"{", sound)} {
 		if changes := allChanges(c); len(changes) != 1 || !strings.Contains(changes[0].Summary, "cannot be compared") {
 			t.Errorf("%+v", changes)
 		}

@@ -3,6 +3,7 @@ package diff
 import (
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -19,7 +20,7 @@ type floorPair struct{ before, after *resolve.Profile }
 func (p *pair) floors() {
 	type id struct{ key, summary string }
 	// What the settings already show is not said again about the floor.
-	loosened, touched, places := map[id]bool{}, map[string]bool{}, map[Cause]bool{}
+	loosened, touched, places := map[id]bool{}, map[string]bool{}, map[result.Cause]bool{}
 	for _, change := range p.changes {
 		if change.Direction != same {
 			touched[change.Key] = true

@@ -4,27 +4,27 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // group gathers each profile's changes by the place that causes them.
-func group(names []string, found []changes) []Edit {
+func group(names []string, found []changes) []result.Edit {
 	type editID struct {
-		direction catalog.Shift
-		cause     Cause
+		direction result.Direction
+		cause     result.Cause
 	}
 	type listedID struct {
 		edit         int
 		key, summary string
 	}
-	edits, editIndex, changeIndex := []Edit{}, map[editID]int{}, map[listedID]int{}
+	edits, editIndex, changeIndex := []result.Edit{}, map[editID]int{}, map[listedID]int{}
 	for i, name := range names {
 		for _, change := range found[i] {
 			at, seen := editIndex[editID{change.Direction, change.Cause}]
 			if !seen {
 				at = len(edits)
 				editIndex[editID{change.Direction, change.Cause}] = at
-				edits = append(edits, Edit{Direction: change.Direction, Cause: change.Cause, Profiles: []string{}})
+				edits = append(edits, result.Edit{Direction: change.Direction, Cause: change.Cause, Profiles: []string{}})
 			}
 			edit := &edits[at]
 			if last := len(edit.Profiles) - 1; name != "" && (last < 0 || edit.Profiles[last] != name) {
@@ -41,33 +41,34 @@ func group(names []string, found []changes) []Edit {
 		}
 	}
 	// That an edit changes nothing for some profiles is no news where it does for others.
-	effective := map[Cause]bool{}
+	effective := map[result.Cause]bool{}
 	for _, edit := range edits {
 		effective[edit.Cause] = effective[edit.Cause] || edit.Direction != same
 	}
-	edits = slices.DeleteFunc(edits, func(edit Edit) bool {
+	edits = slices.DeleteFunc(edits, func(edit result.Edit) bool {
 		return edit.Direction == same && effective[edit.Cause] &&
-			!slices.ContainsFunc(edit.Changes, func(c Change) bool { return c.Neutral })
+			!slices.ContainsFunc(edit.Changes, func(c result.Change) bool { return c.Neutral })
 	})
-	slices.SortStableFunc(edits, func(a, b Edit) int {
+	slices.SortStableFunc(edits, func(a, b result.Edit) int {
 		return cmp.Or(rank(a.Direction)-rank(b.Direction), len(b.Profiles)-len(a.Profiles),
-			cmp.Compare(a.Cause.At.File, b.Cause.At.File), cmp.Compare(a.Cause.At.Line, b.Cause.At.Line),
-			cmp.Compare(a.Cause.At.Column, b.Cause.At.Column))
+			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Column, b.Column))
 	})
 	return edits
 }
 
 // merge joins what one change does to two profiles: the better witness, and the dead rules of both.
-func merge(a, b Change) Change {
+func merge(a, b result.Change) result.Change {
 	dead := a.DeadRules
 	for _, rule := range b.DeadRules {
-		if i := slices.IndexFunc(dead, func(other DeadRule) bool { return other.At == rule.At && other.Rule == rule.Rule }); i >= 0 {
+		isSame := func(other result.DeadRule) bool { return other.Place == rule.Place && other.Rule == rule.Rule }
+		if i := slices.IndexFunc(dead, isSame); i >= 0 {
 			dead[i].Profiles = append(dead[i].Profiles, rule.Profiles...)
 		} else {
 			dead = append(dead, rule)
 		}
 	}
-	if b.Witness.outdoes(a.Witness) {
+	if outdoes(b.Witness, a.Witness) {
 		a = b
 	}
 	a.DeadRules = dead

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -78,7 +79,7 @@ func (d *document) editedHook(key string, before, after catalog.Hook) {
 }
 
 // hookEdit judges the change of one field of a hook.
-func hookEdit(name string, before, after catalog.Hook) (_ catalog.Shift, why string) {
+func hookEdit(name string, before, after catalog.Hook) (_ result.Direction, why string) {
 	switch from, to := before.Get(name), after.Get(name); {
 	case name == "onFailure":
 		return catalog.Lookup(catalog.KeyOnFailure).Compare(catalog.User, from, to), ""
@@ -105,7 +106,7 @@ func matchesAllOf(wide, narrow *tree.Node) bool {
 func singleHooks(groups *tree.Node) *tree.Node {
 	all := tree.NewList(tree.Origin{})
 	for _, group := range groups.Entries() {
-		if group.Derived != "" {
+		if group.Derived != nil {
 			continue
 		}
 		matcher := group.Get("matcher")

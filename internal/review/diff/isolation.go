@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -64,7 +65,7 @@ func (p *pair) boundary() {
 }
 
 // byPresence returns the direction of something's coming, or else of its going.
-func byPresence(comes bool, coming catalog.Shift) catalog.Shift {
+func byPresence(comes bool, coming result.Direction) result.Direction {
 	if comes {
 		return coming
 	}
@@ -78,10 +79,10 @@ func egressCovers(wide, narrow *tree.Node) bool {
 	return catalog.CoversHost(wide, narrow) && (widePort == port || slices.Contains(isolation.WebPorts, port))
 }
 
-func betweenResources(before, after isolation.Resources) catalog.Shift {
+func betweenResources(before, after isolation.Resources) result.Direction {
 	return overall([]int{
 		before.MilliCPUs - after.MilliCPUs, before.MemoryMiB - after.MemoryMiB, before.Processes - after.Processes,
-	}, catalog.ShiftOf)
+	}, result.DirectionOf)
 }
 
 func (p *pair) targets() {

@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -15,7 +16,7 @@ const maxCoverChecks = 250_000
 type listChange struct {
 	key           string
 	before, after *tree.Node
-	gain          catalog.Shift    // of an entry that is added
+	gain          result.Direction // of an entry that is added
 	covers        catalog.Covering // nil if only an equal entry covers another
 	// These are more entries that the list is joined with, on each side.
 	alsoBefore, alsoAfter *tree.Node

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 const managedFrame = "profile \"p\" {\n managed = { %s }\n}"
@@ -89,7 +89,7 @@ func TestAnAskRuleBehindADeniedWrapperIsCounted(t *testing.T) {
 	})
 }
 
-func allChanges(c compiler.Comparison) (all []compiler.Change) {
+func allChanges(c result.Comparison) (all []result.Change) {
 	for _, edit := range c.Edits {
 		all = append(all, edit.Changes...)
 	}
@@ -123,7 +123,7 @@ profile "p" { extends = "base" }`
 
 func TestBuiltInsThatComeBackPointAtTheOldList(t *testing.T) {
 	changes := allChanges(diffOf(t, fmt.Sprintf(managedFrame, `autoMode = { allow = ["x"] }`), fmt.Sprintf(managedFrame, ``)))
-	if len(changes) != 2 || changes[0].Direction != compiler.Looser || !changes[0].Old {
+	if len(changes) != 2 || changes[0].Direction != result.Looser || !changes[0].Old {
 		t.Errorf("%+v", changes)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -34,7 +35,7 @@ func (p *pair) exceptions() {
 		}
 		old := unmatched[i]
 		unmatched = slices.Delete(unmatched, i, i+1)
-		if direction := catalog.ShiftOf(old.LastDay.Compare(e.LastDay)); direction != same {
+		if direction := result.DirectionOf(old.LastDay.Compare(e.LastDay)); direction != same {
 			p.replaced(direction, key+".expires", old.Expires, e.Expires)
 		}
 		p.list(listChange{key: key + ".waive", before: old.Waive, after: e.Waive, gain: looser})

@@ -47,19 +47,18 @@ func (f *fleets) findRenames() {
 // withPlaceholders resolves the old policy again, with a profile that adds nothing in the place of each new one. That is what
 // a new profile inherits, which is not what its parent has: targets, bypass, most tests and exceptions stay with the parent.
 func (f *fleets) withPlaceholders() *resolve.Fleet {
-	declarations := new(*f.before.Declarations)
-	declarations.Profiles = slices.Clip(declarations.Profiles)
+	var placeholders []*syntax.Profile
 	declared := map[string]bool{}
 	for _, p := range onlyIn(f.after, f.before) {
 		if ancestor := f.oldAncestor(p); ancestor != nil && !declared[p.Source.Name] {
 			declared[p.Source.Name] = true
-			declarations.Profiles = append(declarations.Profiles, &syntax.Profile{
+			placeholders = append(placeholders, &syntax.Profile{
 				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: placeholderName(p)},
 				Extends:     tree.NewString(ancestor.Source.Name, p.Source.Origin), Targets: p.Source.Targets,
 			})
 		}
 	}
-	return resolve.Resolve(declarations, f.before.Targets, f.today)
+	return f.before.With(placeholders)
 }
 
 // placeholderName is one that no exception can name.

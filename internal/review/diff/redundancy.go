@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
@@ -10,7 +11,7 @@ import (
 )
 
 // redundant says why a rule of one side makes no difference against the other, or returns "".
-func (d *document) redundant(r rule, side, other ruleSet, direction catalog.Shift) string {
+func (d *document) redundant(r rule, side, other ruleSet, direction result.Direction) string {
 	if r.Kind == permission.Inert {
 		if r.Fault == nil || r.Fault.Problem == permission.UnknownTool {
 			return ""

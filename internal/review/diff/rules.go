@@ -3,6 +3,7 @@ package diff
 import (
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -92,7 +93,7 @@ func (d *document) permissionRules() {
 }
 
 // unmatchedRules reports, in that direction, each rule of one side's list that does something which the other side's rules do not.
-func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, direction catalog.Shift) {
+func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, direction result.Direction) {
 	counterparts := map[string]rule{}
 	for _, r := range other.own[list] {
 		counterparts[r.node.Identity()] = r // the last has the fewest exemptions

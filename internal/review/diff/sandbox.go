@@ -110,7 +110,7 @@ func (d *document) sandboxSwitch() {
 			return false
 		}
 		// What protect adds to a new sandbox is no edit of its own.
-		if configures && change.Direction == stricter && change.byProtect() {
+		if configures && change.Direction == stricter && change.standsFor("protect") {
 			return true
 		}
 		// What the old side restricted held for people who switched the sandbox on themselves.

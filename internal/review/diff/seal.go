@@ -2,7 +2,6 @@ package diff
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -22,7 +21,7 @@ func (p *pair) seal() {
 		direction, why = stricter, "It closes ways for a person's or a repository's settings to run programs outside the sandbox."
 	}
 	p.changes = slices.DeleteFunc(p.changes, func(c change) bool {
-		return strings.HasPrefix(c.Derived, sealKey+" ") && (c.Direction == direction || c.Direction == same)
+		return c.standsFor(sealKey) && (c.Direction == direction || c.Direction == same)
 	})
 	p.replaced(direction, sealKey, before, after).Detail = why
 }

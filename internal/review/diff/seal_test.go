@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 const sealFrame = `profile "base" {
@@ -52,8 +52,8 @@ func TestWaysToLoseASeal(t *testing.T) {
 		{`seal = true`, `managed = { disableSkillShellExecution = false }`, "disableSkillShellExecution", 7},
 	} {
 		c := diffOf(t, fmt.Sprintf(sealFrame, "seal = true", ""), fmt.Sprintf(sealFrame, way.base, way.child))
-		changes := slices.DeleteFunc(allChanges(c), func(c compiler.Change) bool { return c.Key == "exception.e" })
-		if c.Direction != compiler.Looser || len(changes) != 1 || changes[0].Key != way.key || changes[0].Line != way.line {
+		changes := slices.DeleteFunc(allChanges(c), func(c result.Change) bool { return c.Key == "exception.e" })
+		if c.Direction != result.Looser || len(changes) != 1 || changes[0].Key != way.key || changes[0].Line != way.line {
 			t.Errorf("%+v: %+v", way, changes)
 		}
 	}
@@ -61,7 +61,7 @@ func TestWaysToLoseASeal(t *testing.T) {
 
 func TestASealThatStopsASnippetsHookIsMixed(t *testing.T) {
 	const hook = `user = { hooks = { PreToolUse = [{ hooks = [{ type = "command", command = "/opt/a" }] }] } }`
-	if c := diffOf(t, fmt.Sprintf(sealFrame, "", hook), fmt.Sprintf(sealFrame, "seal = true", hook)); c.Direction != compiler.Mixed {
+	if c := diffOf(t, fmt.Sprintf(sealFrame, "", hook), fmt.Sprintf(sealFrame, "seal = true", hook)); c.Direction != result.Mixed {
 		t.Error(headlines(c))
 	}
 }

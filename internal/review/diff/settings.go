@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -70,13 +71,13 @@ func (p *pair) settings() {
 		p.changes = append(p.changes, snippet.compare()...)
 	}
 	// A change that is harmless in its own document can uncover or override a value of another.
-	reported := map[string][]catalog.Shift{}
+	reported := map[string][]result.Direction{}
 	for _, change := range p.changes {
 		key := strings.TrimPrefix(strings.TrimPrefix(change.Key, "user."), "project.")
 		reported[key] = append(reported[key], change.Direction)
 	}
 	for _, change := range (&document{pair: p, scope: joinedScope, before: before.Joined(), after: after.Joined()}).compare() {
-		said := slices.ContainsFunc(reported[change.Key], func(d catalog.Shift) bool { return d.Loosens() || d == change.Direction })
+		said := slices.ContainsFunc(reported[change.Key], func(d result.Direction) bool { return d.Loosens() || d == change.Direction })
 		if change.Direction.MayLoosen() && !said {
 			change.Detail = "This is the value once the snippets are joined with the managed settings."
 			p.changes = append(p.changes, change)

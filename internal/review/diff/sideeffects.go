@@ -28,13 +28,20 @@ func (p *pair) sideEffects() {
 	}
 }
 
+// sideEffect identifies a loosening, so that the passes with and without snippets report it once.
+type sideEffect struct {
+	key string
+	// subject tells several effects of one key apart: the kind of server entry that is gone, or the hook that stops.
+	subject string
+}
+
 // alsoLoosens marks the tightening of a key as mixed, or else reports the loosening by itself.
-func (p *pair) alsoLoosens(key string, at cause, summary, why string) {
-	ofKey := func(c change) bool { return c.Key == key || strings.HasSuffix(c.Key, "."+key) }
-	if slices.ContainsFunc(p.changes, func(c change) bool { return ofKey(c) && c.Detail == why }) {
+func (p *pair) alsoLoosens(effect sideEffect, at cause, summary, why string) {
+	if slices.Contains(p.reportedEffects, effect) {
 		return
 	}
-	tightens := func(c change) bool { return ofKey(c) && c.Direction == stricter }
+	p.reportedEffects = append(p.reportedEffects, effect)
+	tightens := func(c change) bool { return c.Direction == stricter && strings.HasSuffix("."+c.Key, "."+effect.key) }
 	i := slices.IndexFunc(p.changes, func(c change) bool { return tightens(c) && c.Cause == at.place() })
 	if i < 0 {
 		i = slices.IndexFunc(p.changes, tightens)
@@ -42,14 +49,14 @@ func (p *pair) alsoLoosens(key string, at cause, summary, why string) {
 	if i >= 0 {
 		p.changes[i].Direction, p.changes[i].Detail = mixed, why
 	} else {
-		p.add(looser, key, at, "%s", summary).Detail = why
+		p.add(looser, effect.key, at, "%s", summary).Detail = why
 	}
 }
 
 func (p *pair) admittedServers(before, after *client.View) {
 	from, to := before.AllowedServers(), after.AllowedServers()
 	if lock := after.Locked(catalog.KeyServersLock); from != nil && to == nil && after.Written(catalog.KeyAllowedServers) != nil {
-		p.alsoLoosens(catalog.KeyServersLock, is(lock.Origin), "discards the only allowlist",
+		p.alsoLoosens(sideEffect{key: catalog.KeyServersLock}, is(lock.Origin), "discards the only allowlist",
 			"A snippet's allowlist is discarded, and with no managed one every server is admitted.")
 	}
 	if !slices.ContainsFunc(to.Entries(), func(entry *tree.Node) bool { return catalog.ListedName(entry) != nil }) {
@@ -57,7 +64,7 @@ func (p *pair) admittedServers(before, after *client.View) {
 	}
 	for _, pin := range catalog.ServerPins {
 		if lost := pin.In(from); lost != nil && pin.In(to) == nil {
-			p.alsoLoosens(catalog.KeyAllowedServers, was(lost.Origin), "has no "+pin.Kind+" left",
+			p.alsoLoosens(sideEffect{catalog.KeyAllowedServers, pin.Field}, was(lost.Origin), "has no "+pin.Kind+" left",
 				"With no "+pin.Kind+" in the list, each name in it admits any "+pin.Kind+" that a person or a repository gives that name.")
 		}
 	}
@@ -73,7 +80,7 @@ func (p *pair) stoppedHooks(before, after *client.View) {
 			return old.Event == hook.Event && isSameHook(old.Node, hook.Node) && before.HookObstacle(old).Value == nil
 		})
 		if ran {
-			p.alsoLoosens(obstacle.Key, is(obstacle.Value.Origin), "stops a hook",
+			p.alsoLoosens(sideEffect{obstacle.Key, hook.Event + hook.Identity()}, is(obstacle.Value.Origin), "stops a hook",
 				"The "+hook.Event+" hook "+secret.Show(catalog.KeyHooks, hook.Node)+" no longer works, and may have been a control.")
 		}
 	}
@@ -84,7 +91,7 @@ func (p *pair) sandboxUnpinned(before, after *client.View) {
 	pin := before.Managed().Lookup(catalog.KeySandboxEnabled)
 	if pin.IsFalse() && !before.Sandbox().PersonCanApproveAll() && after.Sandbox().PersonCanApproveAll() &&
 		after.Discards(catalog.KeyAllow) {
-		p.alsoLoosens(catalog.KeySandboxEnabled, was(pin.Origin), "is no longer held at false",
+		p.alsoLoosens(sideEffect{key: catalog.KeySandboxEnabled}, was(pin.Origin), "is no longer held at false",
 			"A person's own settings can now have the sandbox approve every command. Set "+catalog.KeySandboxApproves+" to false.")
 	}
 }

@@ -10,15 +10,13 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
-	"github.com/ccfleet/ccfleet/internal/policy/syntax"
-	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -158,8 +156,7 @@ func chain(statements []string, bypass bool) string {
 }
 
 func profileIn(policy string) *resolve.Profile {
-	parsed := syntax.Parse([]text.File{{Path: "0.hcl", Data: []byte(policy)}}, nil)
-	return resolve.Resolve(parsed, emit.Targets(), policytest.Today).Profile("p")
+	return resolve.Load(policytest.Sources(policy), resolve.Directory{}, emit.Targets(), policytest.Today).Profile("p")
 }
 
 func policyOf(p *resolve.Profile, snippets bool) *permission.Evaluator {
@@ -167,7 +164,7 @@ func policyOf(p *resolve.Profile, snippets bool) *permission.Evaluator {
 }
 
 func TestDiffIsSound(t *testing.T) {
-	seen := map[compiler.Direction]int{}
+	seen := map[result.Direction]int{}
 	for _, s := range subjects {
 		rapid.Check(t, func(t *rapid.T) {
 			before, bypass := rapid.SliceOfN(statement(s), 0, 6).Draw(t, "before"), rapid.Bool().Draw(t, "bypass")
@@ -184,13 +181,13 @@ func TestDiffIsSound(t *testing.T) {
 			seen[c.Direction]++
 			from, to := profileIn(texts[0]), profileIn(texts[1])
 			checkWitnesses(t, c, from, to)
-			if c.Direction == compiler.Looser || c.Direction == compiler.Mixed {
+			if c.Direction == result.Looser || c.Direction == result.Mixed {
 				return
 			}
 			for _, snippets := range []bool{false, true} {
 				was, is := policyOf(from, snippets), policyOf(to, snippets)
 				stopped, started := changedHooks(was.View, is.View)
-				if c.Direction == compiler.Unclassified {
+				if c.Direction == result.Unclassified {
 					stopped, started = "", "" // that is as much as can be said of a program
 				}
 				loosened := cmp.Or(loosenedCall(t, s.calls, was, is), loosenedReach(was.View, is.View),
@@ -203,8 +200,8 @@ func TestDiffIsSound(t *testing.T) {
 		})
 	}
 	// A diff that called everything looser would be sound too.
-	if harmless := seen[compiler.Stricter] + seen[compiler.Same]; !t.Failed() &&
-		(seen[compiler.Same] == 0 || harmless < seen[compiler.Looser]) {
+	if harmless := seen[result.Stricter] + seen[result.Same]; !t.Failed() &&
+		(seen[result.Same] == 0 || harmless < seen[result.Looser]) {
 		t.Errorf("directions: %v", seen)
 	}
 }
@@ -282,7 +279,7 @@ func loosenedServers(before, after *client.View) string {
 }
 
 // checkWitnesses decides each witness again from its JSON form.
-func checkWitnesses(t *rapid.T, c compiler.Comparison, from, to *resolve.Profile) {
+func checkWitnesses(t *rapid.T, c result.Comparison, from, to *resolve.Profile) {
 	for _, change := range c.Profiles[0].Changes {
 		w := change.Witness
 		if w == nil {
@@ -295,7 +292,7 @@ func checkWitnesses(t *rapid.T, c compiler.Comparison, from, to *resolve.Profile
 		was := policyOf(from, w.With != nil).Decide(call, catalog.Mode(w.Mode)).Verdict
 		is := policyOf(to, w.With != nil).Decide(call, catalog.Mode(w.Mode)).Verdict
 		if string(was) != w.Before || string(is) != w.After || was == is ||
-			is.Freedom() < was.Freedom() != (change.Direction == compiler.Stricter) {
+			is.Freedom() < was.Freedom() != (change.Direction == result.Stricter) {
 			printed, _ := json.Marshal(change)
 			t.Fatalf("%s -> %s, against %s", was, is, printed)
 		}

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -44,7 +45,7 @@ func (d *document) special(key string, entry *catalog.Entry, before, after *tree
 
 // specialList is special for lists. In some, what looks like a tightening also loosens something else.
 func (d *document) specialList(key string, entry *catalog.Entry, before, after *tree.Node) bool {
-	compareAndDoubt := func(direction catalog.Shift, doubtful func(entry *tree.Node) bool, why string) {
+	compareAndDoubt := func(direction result.Direction, doubtful func(entry *tree.Node) bool, why string) {
 		first := len(d.changes)
 		d.listValue(key, entry, before, after)
 		for i := first; i < len(d.changes); i++ {

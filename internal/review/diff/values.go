@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -41,7 +42,7 @@ func (d *document) value(key string, entry *catalog.Entry, before, after *tree.N
 	}
 }
 
-func (d *document) report(direction catalog.Shift, key string, before, after *tree.Node) *change {
+func (d *document) report(direction result.Direction, key string, before, after *tree.Node) *change {
 	change := d.replaced(direction, d.prefix+key, before, after)
 	if d.scope == catalog.Managed {
 		change.probe = switchProbe(key)

@@ -2,11 +2,13 @@ package diff
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -17,17 +19,24 @@ import (
 // searchBudget for all changes. The others only confirm what those found, unless it does not hold for them.
 const mostSearches, searchBudget = 16, 2000
 
-// outdoes reports whether w shows more than other does: a looser verdict for a loosening, or else a longer move. Either may be nil.
-func (w *Witness) outdoes(other *Witness) bool {
+// outdoes reports whether w is the better witness: it has the looser verdict for a loosening, or else the larger change. Either may be nil.
+func outdoes(w, other *result.Witness) bool {
 	if w == nil || other == nil {
 		return w != nil
 	}
-	moved, otherMoved := w.After.Freedom()-w.Before.Freedom(), other.After.Freedom()-other.Before.Freedom()
+	freedom := func(verdict string) int { return permission.Verdict(verdict).Freedom() }
+	moved, otherMoved := freedom(w.After)-freedom(w.Before), freedom(other.After)-freedom(other.Before)
 	if moved > 0 && w.After != other.After {
-		return w.After.Freedom() > other.After.Freedom()
+		return freedom(w.After) > freedom(other.After)
 	}
-	// Every prompt is a denial in dontAsk, so moves in two modes say nothing of each other.
+	// Every prompt is a denial in dontAsk, so changes in two modes cannot be compared.
 	return w.Mode == other.Mode && max(moved, -moved) > max(otherMoved, -otherMoved)
+}
+
+// move is a call whose verdict differs between the two sides. The witness has only its mode and verdicts until it is chosen.
+type move struct {
+	result.Witness
+	call permission.Call
 }
 
 // evaluators decide calls on the two sides.
@@ -45,8 +54,8 @@ func (p *pair) evaluators(snippets bool) evaluators {
 }
 
 // moves yields the calls whose verdict moves in that direction, mode by mode. For mixed it may move either way.
-func (p evaluators) moves(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) iter.Seq[*Witness] {
-	return func(yield func(*Witness) bool) {
+func (p evaluators) moves(calls []permission.Call, modes []catalog.Mode, direction result.Direction) iter.Seq[*move] {
+	return func(yield func(*move) bool) {
 		requests := make([][2]*permission.Request, len(calls))
 		for _, mode := range modes {
 			for i, call := range calls {
@@ -54,10 +63,10 @@ func (p evaluators) moves(calls []permission.Call, modes []catalog.Mode, directi
 					requests[i] = [2]*permission.Request{p.shared.Request(p.before, call), p.shared.Request(p.after, call)}
 				}
 				before, after := requests[i][0].In(mode).Verdict, requests[i][1].In(mode).Verdict
-				moved := catalog.ShiftOf(before.Freedom() - after.Freedom())
+				moved := result.DirectionOf(before.Freedom() - after.Freedom())
 				known := before != permission.Unknown && after != permission.Unknown
 				if known && moved != same && (moved == direction || direction == mixed) &&
-					!yield(&Witness{Call: call, Mode: mode, Before: before, After: after}) {
+					!yield(&move{result.Witness{Mode: string(mode), Before: string(before), After: string(after)}, call}) {
 					return
 				}
 			}
@@ -66,7 +75,7 @@ func (p evaluators) moves(calls []permission.Call, modes []catalog.Mode, directi
 }
 
 // first returns the first of the moves, or nil.
-func (p evaluators) first(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) *Witness {
+func (p evaluators) first(calls []permission.Call, modes []catalog.Mode, direction result.Direction) *move {
 	for w := range p.moves(calls, modes, direction) {
 		return w
 	}
@@ -74,17 +83,17 @@ func (p evaluators) first(calls []permission.Call, modes []catalog.Mode, directi
 }
 
 // search returns the first move of a tightening, and the loosest of a loosening, or nil.
-func (p evaluators) search(calls []permission.Call, modes []catalog.Mode, direction catalog.Shift) (best *Witness) {
+func (p evaluators) search(calls []permission.Call, modes []catalog.Mode, direction result.Direction) (best *move) {
 	if direction != looser {
 		return p.first(calls, modes, direction)
 	}
-	var oddity *Witness // a move that frees nothing
+	var oddity *move // a move that frees nothing
 	for w := range p.moves(calls, modes, direction) {
 		switch {
-		case best != nil && best.After == permission.Allow && best.Mode != w.Mode:
+		case best != nil && best.After == string(permission.Allow) && best.Mode != w.Mode:
 			return best
-		case !w.outdoes(best):
-		case p.after.Freedom(w.Call, w.Mode) > p.before.Freedom(w.Call, w.Mode):
+		case best != nil && !outdoes(&w.Witness, &best.Witness):
+		case p.after.Freedom(w.call, catalog.Mode(w.Mode)) > p.before.Freedom(w.call, catalog.Mode(w.Mode)):
 			best = w
 		default:
 			oddity = cmp.Or(oddity, w)
@@ -111,9 +120,9 @@ func (p evaluators) modes(probe *probe) (modes []catalog.Mode) {
 
 // changeID is one change, whichever profiles it reaches.
 type changeID struct {
-	cause        Cause
+	cause        result.Cause
 	key, summary string
-	direction    catalog.Shift
+	direction    result.Direction
 }
 
 func (c *change) id() changeID { return changeID{c.Cause, c.Key, c.Summary, c.Direction} }
@@ -148,12 +157,12 @@ func (f *fleets) findWitnesses(names []string, found []changes) {
 		}
 	}
 	parallel.Each(searching, func(job witnessJob) { f.setWitnesses(job, nil) })
-	proven := map[changeID][]*Witness{}
+	proven := map[changeID][]*move{}
 	for _, job := range searching {
 		for _, change := range job.changes {
 			id, w := change.id(), change.Witness
-			if w != nil && !slices.ContainsFunc(proven[id], func(known *Witness) bool { return known.Call.String() == w.Call.String() }) {
-				proven[id] = append(proven[id], w)
+			if w != nil && !slices.ContainsFunc(proven[id], func(known *move) bool { return known.Call == w.Call }) {
+				proven[id] = append(proven[id], &move{*w, change.call})
 			}
 		}
 	}
@@ -161,7 +170,7 @@ func (f *fleets) findWitnesses(names []string, found []changes) {
 }
 
 // setWitnesses tries the proven calls first. If it is given any, it passes over a change that has none.
-func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
+func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*move) {
 	type setting struct {
 		system   catalog.System
 		snippets bool
@@ -176,24 +185,29 @@ func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*Witness) {
 		if _, found := built[where]; !found {
 			built[where] = f.on(change.system, f.before.Profile(job.profile), f.after.Profile(job.profile)).evaluators(snippets)
 		}
-		if change.Witness = built[where].witness(change, known); change.Witness != nil {
-			change.Witness.Profile, change.Witness.System, change.Witness.WithSnippets = job.profile, change.system, snippets
+		if w := built[where].witness(change, known); w != nil {
+			w.Tool, w.Call, w.Profile, w.System = w.call.Tool, w.call.String(), job.profile, string(change.system)
+			w.Input, _ = json.Marshal(w.call.Complete(permission.ExamplePlace).Input) // each value is JSON already
+			if snippets {
+				w.With = []string{string(catalog.User), string(catalog.Project)}
+			}
+			change.Witness, change.call = &w.Witness, w.call
 		}
 	}
 }
 
 // witness searches the known calls and then the probe's. If it finds nothing, it says so in the change's detail.
-func (p evaluators) witness(change *change, known []*Witness) *Witness {
+func (p evaluators) witness(change *change, known []*move) *move {
 	modes, direction := p.modes(change.probe), change.Direction
 	if direction == mixed {
 		direction = looser
 	}
 	proven := make([]permission.Call, len(known))
 	for i, old := range known {
-		proven[i] = old.Call
+		proven[i] = old.call
 	}
-	if len(known) == 1 && slices.Contains(modes, known[0].Mode) {
-		w := p.first(proven, []catalog.Mode{known[0].Mode}, direction)
+	if len(known) == 1 && slices.Contains(modes, catalog.Mode(known[0].Mode)) {
+		w := p.first(proven, []catalog.Mode{catalog.Mode(known[0].Mode)}, direction)
 		if w != nil && w.Before == known[0].Before && w.After == known[0].After {
 			return w
 		}

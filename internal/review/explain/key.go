@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/secret"
@@ -12,8 +13,8 @@ import (
 )
 
 // Key explains where each value at or below a dotted key came from. The error is for a key that does not exist.
-func Key(stack client.Stack, key string) (Explanation, error) {
-	var e Explanation
+func Key(stack client.Stack, key string) (result.Explanation, error) {
+	e := answer{result.Explanation{Key: key}}
 	entry := catalog.Lookup(key)
 	var read client.Stack
 	for _, layer := range stack {
@@ -29,7 +30,7 @@ func Key(stack client.Stack, key string) (Explanation, error) {
 		for len(names) > 1 && parent.Child(names[0]) != nil {
 			parent, names = parent.Child(names[0]), names[1:]
 		}
-		return e, fmt.Errorf("there is no key %q. %s", key, text.Suggest(names[0], parent.ChildNames()))
+		return e.Explanation, fmt.Errorf("there is no key %q. %s", key, text.Suggest(names[0], parent.ChildNames()))
 	default:
 		e.add("value", nil, nil, "%s is not set, so the client's default holds", key)
 	}
@@ -38,7 +39,7 @@ func Key(stack client.Stack, key string) (Explanation, error) {
 			e.add("overridden", value, nil, "the client does not read %s from %s settings", key, layer.Scope)
 		}
 	}
-	return e, nil
+	return e.Explanation, nil
 }
 
 // find is Lookup for keys that may hold dots themselves.
@@ -54,7 +55,7 @@ func find(object *tree.Node, key string) *tree.Node {
 	return nil
 }
 
-func (e *Explanation) value(key string, value *tree.Node) {
+func (e *answer) value(key string, value *tree.Node) {
 	say := func(kind string, node *tree.Node, verb string) {
 		e.add(kind, node, nil, "%s %s %s", key, verb, secret.Show(key, node))
 	}

@@ -29,8 +29,8 @@ type obstacle struct {
 	by   *tree.Node
 }
 
-func (e *Explanation) sandbox(evaluator *permission.Evaluator, call permission.Call) {
-	o := obstacles{Evaluator: evaluator, variables: variablesSet(evaluator.View, call.Subject()), mode: e.Mode}
+func (e *answer) sandbox(evaluator *permission.Evaluator, call permission.Call) {
+	o := obstacles{Evaluator: evaluator, variables: variablesSet(evaluator.View, call.Subject()), mode: catalog.Mode(e.Mode)}
 	commands := evaluator.Confined(call)
 	if slices.ContainsFunc(commands, loadsScript) || o.isSet("HOME") {
 		return

@@ -6,37 +6,24 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/secret"
 )
 
-// An Impact is what a change of policy does to a recording.
-type Impact struct {
-	Summary
-	// Changed counts the calls with a flip. One that names no profile can flip in several.
-	Changed int
-	// Flips are ordered by their calls, the most first.
-	Flips []Flip
-}
-
-// A Flip is the calls of one profile whose verdict changes in one way, for one cause.
-type Flip struct {
-	flip
-	Calls, Users int
-	Examples     []string
-}
-
+// flip is one change of verdict in one profile, for one cause. Calls are counted by it.
 type flip struct {
 	Profile       string
 	Before, After permission.Verdict
-	Cause
+	cause
 	// Old is set if the cause is in the old policy, as a removed rule is.
 	Old bool
 }
 
 // Compare judges each call under both policies. A call that names no profile is judged under each that both have.
-func Compare(before, after *resolve.Fleet, r Recording) (Impact, error) {
+func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	old, next := newSide(before, &r), newSide(after, &r)
 	shared := slices.DeleteFunc(slices.Clone(next.names), func(name string) bool { return old.profile(name) == nil })
 	counts, changed, unnamed := map[flip]*count{}, 0, false
@@ -60,13 +47,14 @@ func Compare(before, after *resolve.Fleet, r Recording) (Impact, error) {
 	if unnamed && len(r.Profiles) == 0 && len(after.Fold(shared)) > 1 {
 		summary.Notes = append(summary.Notes, "Calls that name no profile are judged under every profile; --profile says whose they are.")
 	}
-	impact := Impact{summary, changed, []Flip{}}
+	impact := result.Impact{Replayed: summary, Changed: changed, Flips: []result.Flip{}}
 	for _, f := range slices.SortedFunc(maps.Keys(counts), func(a, b flip) int {
-		return cmp.Or(counts[b].calls-counts[a].calls, a.compare(b.Cause), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
+		return cmp.Or(counts[b].calls-counts[a].calls, a.compare(b.cause), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	}) {
-		c := counts[f]
-		f.Cause = f.masked()
-		impact.Flips = append(impact.Flips, Flip{f, c.calls, len(c.users), c.examples})
+		impact.Flips = append(impact.Flips, result.Flip{
+			Profile: f.Profile, Before: string(f.Before), After: string(f.After), Rule: secret.Mask(f.Rule), List: f.List,
+			Cause: result.Cause{Place: f.Place, Old: f.Old}, Calls: counts[f].calls, Users: len(counts[f].users), Examples: counts[f].examples,
+		})
 	}
 	return impact, err
 }
@@ -116,22 +104,22 @@ func (a answer) ruleNotIn(other answer) *permission.Rule {
 
 // blame finds what of the change made the verdicts differ. The stricter answer is asked first: whatever
 // allows the call on the other side would not have been reached.
-func blame(before, after answer) (_ Cause, old bool) {
+func blame(before, after answer) (_ cause, old bool) {
 	strict, loose, strictIsOld := after, before, false
 	if before.Verdict.Freedom() < after.Verdict.Freedom() {
 		strict, loose, strictIsOld = before, after, true
 	}
 	switch {
 	case strict.ruleNotIn(loose) != nil, strict.ByGuard:
-		return causeOf(strict.Decision), strictIsOld
+		return decidedBy(strict.Decision), strictIsOld
 	case loose.ruleNotIn(strict) != nil:
 		return ruleCause(loose.ruleNotIn(strict)), !strictIsOld
 	case before.Mode != after.Mode:
-		return Cause{Rule: fmt.Sprintf("the mode, %s in place of %s", after.Mode, before.Mode), List: settingList}, false
+		return cause{Rule: fmt.Sprintf("the mode, %s in place of %s", after.Mode, before.Mode), List: settingList}, false
 	case strict.Node != nil:
-		return causeOf(strict.Decision), strictIsOld
+		return decidedBy(strict.Decision), strictIsOld
 	case loose.Node != nil && loose.Rule == nil:
-		return causeOf(loose.Decision), !strictIsOld
+		return decidedBy(loose.Decision), !strictIsOld
 	}
-	return Cause{Rule: "a change that is not to a rule for this call", List: settingList}, false
+	return cause{Rule: "a change that is not to a rule for this call", List: settingList}, false
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
@@ -35,14 +36,6 @@ type Recording struct {
 	each func(usage.Call)
 }
 
-// A Summary says how much of a recording was judged.
-type Summary struct {
-	// Calls counts the unjudged ones too.
-	Calls, Users int
-	Unjudged     usage.Losses
-	Notes        []string
-}
-
 // record is all of a record that its verdict depends on.
 type record struct {
 	tool                                      string
@@ -56,18 +49,18 @@ type record struct {
 type problem string
 
 // run judges each distinct call once, on all processors, and then tallies every call in the order of the records.
-func run[T any](r Recording, judge func(record) (T, problem), tally func(call usage.Call, user int, judged T)) (Summary, error) {
-	type result struct {
+func run[T any](r Recording, judge func(record) (T, problem), tally func(call usage.Call, user int, judged T)) (result.Replayed, error) {
+	type outcome struct {
 		judged T
 		problem
 	}
 	type job struct {
 		usage.Call
-		*result
+		*outcome
 	}
-	var summary Summary
+	var unjudged usage.Losses
 	var batch, fresh []job
-	remembered, users, seed := map[uint64]*result{}, map[string]int{}, maphash.MakeSeed()
+	remembered, users, seed := map[uint64]*outcome{}, map[string]int{}, maphash.MakeSeed()
 	flush := func() {
 		parallel.Each(fresh, func(j job) { j.judged, j.problem = judge(r.recordOf(j.Call)) })
 		for _, j := range batch {
@@ -76,7 +69,7 @@ func run[T any](r Recording, judge func(record) (T, problem), tally func(call us
 				users[name] = len(users)
 			}
 			if j.problem != "" {
-				summary.Unjudged.Add(string(j.problem), "", 0)
+				unjudged.Add(string(j.problem), "", 0)
 			} else {
 				tally(j.Call, users[name], j.judged)
 			}
@@ -91,19 +84,21 @@ func run[T any](r Recording, judge func(record) (T, problem), tally func(call us
 		}
 		key := r.recordOf(c).hash(seed)
 		j := job{c, remembered[key]}
-		if j.result == nil {
-			j.result = &result{}
-			remembered[key], fresh = j.result, append(fresh, j)
+		if j.outcome == nil {
+			j.outcome = &outcome{}
+			remembered[key], fresh = j.outcome, append(fresh, j)
 		}
 		if batch = append(batch, j); len(batch) == batchSize {
 			flush()
 		}
 	})
 	flush()
-	summary.Calls, summary.Users = reading.Calls+reading.Lost.Calls(), len(users)
-	summary.Unjudged, summary.Notes = append(summary.Unjudged, reading.Lost...), append(reading.Notes, ownRulesNote)
-	slices.SortStableFunc(summary.Unjudged, func(a, b usage.Loss) int { return b.Calls - a.Calls })
-	return summary, err
+	unjudged = append(unjudged, reading.Lost...)
+	slices.SortStableFunc(unjudged, func(a, b result.Unjudged) int { return b.Calls - a.Calls })
+	return result.Replayed{
+		Calls: reading.Calls + reading.Lost.Calls(), Unjudged: unjudged.Calls(), Users: len(users),
+		WhyUnjudged: unjudged, Notes: append(reading.Notes, ownRulesNote),
+	}, err
 }
 
 func (r Recording) recordOf(c usage.Call) record {

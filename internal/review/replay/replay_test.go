@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
@@ -63,7 +64,7 @@ func TestSimulateCountsEachRuleThatDecides(t *testing.T) {
 		"deny Bash(sudo *)":    "1 by 1", "deny Bash(helm *)": "0 by 0", "deny Agent(description:*secret*)": "1 by 1",
 		"ask Bash(git push *)": "1 by 1", "guard recursive-delete": "1 by 1",
 	}, rules) + cmp.Diff(map[string]int{"allow": 4, "ask": 2, "deny": 4, "classifier": 1}, got.Verdicts) +
-		cmp.Diff([]compiler.Prompting{
+		cmp.Diff([]result.Prompting{
 			{Kind: "Bash(cargo build)", Calls: 1, Users: 1}, {Kind: "Bash(git push)", Calls: 1, Users: 1},
 		}, got.Prompting)
 	if diff != "" || got.Calls != 16 || got.Unjudged != 5 || len(got.WhyUnjudged) != 5 || len(got.Denials) != 4 {

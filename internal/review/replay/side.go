@@ -7,11 +7,10 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
-	"github.com/ccfleet/ccfleet/internal/secret"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 const noProfile = "the record names no profile, and the policy has several; say whose calls they are with --profile"
@@ -22,8 +21,10 @@ type side struct {
 	// names are those of the concrete profiles.
 	names []string
 
-	mu     sync.Mutex
-	judges map[[2]string]*judge
+	mu sync.Mutex
+	// unnamed is set once a record names no profile where the policy has several.
+	unnamed bool
+	judges  map[[2]string]*judge
 }
 
 // judge is what decides the calls of one profile on one system.
@@ -75,6 +76,7 @@ func (s *side) newJudge(name string, system catalog.System) *judge {
 	p := s.profile(name)
 	switch {
 	case name == "":
+		s.unnamed = true
 		return &judge{problem: noProfile}
 	case p == nil:
 		return &judge{problem: problem(fmt.Sprintf("the policy has no concrete profile %.60q", name))}
@@ -144,28 +146,23 @@ const (
 	settingList = "setting"
 )
 
-// A Cause is what decided a call: a rule, a rule of the guard, or else a setting, whose Rule is then a clause.
-type Cause struct {
+// cause is what decided a call: a rule, a rule of the guard, or else a setting, whose Rule is then a clause.
+type cause struct {
 	Rule, List string
-	At         tree.Pos
+	result.Place
 }
 
-func ruleCause(r *permission.Rule) Cause { return Cause{r.Text, string(r.List), r.Node.Pos} }
+func ruleCause(r *permission.Rule) cause { return cause{r.Text, string(r.List), r.Node.Place()} }
 
-// causeOf quotes nothing of the call, so that calls group by it and it can be shown without examples.
-func causeOf(d permission.Decision) Cause {
+// decidedBy quotes nothing of the call, so that calls group by it and it can be shown without examples.
+func decidedBy(d permission.Decision) cause {
 	switch {
 	case d.Rule != nil:
 		return ruleCause(d.Rule)
 	case d.ByGuard:
-		return Cause{d.Node.Text, guardList, d.Node.Pos}
+		return cause{d.Node.Text, guardList, d.Node.Place()}
 	case d.Node != nil:
-		return Cause{d.Why, settingList, d.Node.Pos}
+		return cause{d.Why, settingList, d.Node.Place()}
 	}
-	return Cause{Rule: "what the client does by itself in " + string(d.Mode) + " mode", List: settingList}
-}
-
-func (c Cause) masked() Cause {
-	c.Rule = secret.Mask(c.Rule)
-	return c
+	return cause{Rule: "what the client does by itself in " + string(d.Mode) + " mode", List: settingList}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -15,41 +16,24 @@ import (
 
 const mostPrompting = 20
 
-// A Simulation is what a policy does with a recording.
-type Simulation struct {
-	Summary
-	Verdicts map[permission.Verdict]int
-	// Rules are every rule of the profiles that judged a call, the most used first. Denials are what denied calls.
-	Rules, Denials []Use
-	// Prompts are the kinds of call that prompt most. Their Rule is the kind, such as "Bash(go test)".
-	Prompts []Use
-}
-
-// A Use is the calls that one cause decided.
-type Use struct {
-	Cause
-	Calls, Users int
-	Examples     []string
-}
-
 type simulated struct {
 	verdict permission.Verdict
 	rules   []*permission.Rule
 	// cause is set for a denial, and for whatever the guard decided.
-	cause *Cause
+	cause *cause
 	kind  string
 }
 
 // Simulate judges each call under its profile's managed settings.
-func Simulate(fleet *resolve.Fleet, r Recording) (Simulation, error) {
+func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 	s := newSide(fleet, &r)
-	verdicts := map[permission.Verdict]int{}
+	verdicts := map[string]int{}
 	for _, verdict := range permission.ByFreedom {
-		verdicts[verdict] = 0
+		verdicts[string(verdict)] = 0
 	}
 	rules, denials, prompts := tally{}, tally{}, tally{}
 	summary, err := run(r, s.simulate, func(call usage.Call, user int, got simulated) {
-		verdicts[got.verdict]++
+		verdicts[string(got.verdict)]++
 		for _, rule := range got.rules {
 			rules.of(ruleCause(rule)).add(user)
 		}
@@ -60,7 +44,7 @@ func Simulate(fleet *resolve.Fleet, r Recording) (Simulation, error) {
 		case permission.Deny:
 			denials.of(*got.cause).addExample(call, user)
 		case permission.Ask:
-			prompts.of(Cause{Rule: got.kind}).add(user)
+			prompts.of(cause{Rule: got.kind}).add(user)
 		}
 	})
 	for _, j := range s.used() {
@@ -72,13 +56,18 @@ func Simulate(fleet *resolve.Fleet, r Recording) (Simulation, error) {
 			}
 		}
 	}
-	return Simulation{summary, verdicts, rules.uses(len(rules)), denials.uses(len(denials)), prompts.uses(mostPrompting)},
-		cmp.Or(err, s.whose(summary))
+	prompting := []result.Prompting{}
+	for _, use := range prompts.uses(mostPrompting) {
+		prompting = append(prompting, result.Prompting{Kind: use.Rule, Calls: use.Calls, Users: use.Users})
+	}
+	return result.Simulation{
+		Replayed: summary, Verdicts: verdicts, Rules: rules.uses(len(rules)), Denials: denials.uses(len(denials)), Prompting: prompting,
+	}, cmp.Or(err, s.needsProfile())
 }
 
-// whose fails if no call was judged for want of a profile.
-func (s *side) whose(summary Summary) error {
-	if len(s.used()) == 0 && slices.ContainsFunc(summary.Unjudged, func(l usage.Loss) bool { return l.Reason == noProfile }) {
+// needsProfile returns an error if no call was judged because the records name no profile.
+func (s *side) needsProfile() error {
+	if len(s.used()) == 0 && s.unnamed {
 		return errors.New("the records name no profile, and the policy has several; say whose calls they are with --profile")
 	}
 	return nil
@@ -101,7 +90,7 @@ func (s *side) simulate(t record) (simulated, problem) {
 	}
 	got := simulated{verdict: d.Verdict, rules: request.Deciders(d)}
 	if d.Verdict == permission.Deny || d.ByGuard {
-		got.cause = new(causeOf(d))
+		got.cause = new(decidedBy(d))
 	}
 	if d.Verdict == permission.Ask {
 		got.kind = kindOf(q, request, d)
@@ -134,9 +123,9 @@ func kindOf(q question, request *permission.Request, d permission.Decision) stri
 	return q.call.Tool + "(" + secret.Mask(strings.Join(words[:1+subcommands(words)], " ")) + ")"
 }
 
-type tally map[Cause]*count
+type tally map[cause]*count
 
-func (t tally) of(cause Cause) *count {
+func (t tally) of(cause cause) *count {
 	if t[cause] == nil {
 		t[cause] = &count{}
 	}
@@ -144,16 +133,19 @@ func (t tally) of(cause Cause) *count {
 }
 
 // uses returns the most used causes.
-func (t tally) uses(most int) []Use {
-	causes := slices.SortedFunc(maps.Keys(t), func(a, b Cause) int { return cmp.Or(t[b].calls-t[a].calls, a.compare(b)) })
-	uses := []Use{}
+func (t tally) uses(most int) []result.RuleUse {
+	causes := slices.SortedFunc(maps.Keys(t), func(a, b cause) int { return cmp.Or(t[b].calls-t[a].calls, a.compare(b)) })
+	uses := []result.RuleUse{}
 	for _, cause := range causes[:min(most, len(causes))] {
-		uses = append(uses, Use{cause.masked(), t[cause].calls, len(t[cause].users), t[cause].examples})
+		uses = append(uses, result.RuleUse{
+			Rule: secret.Mask(cause.Rule), List: cause.List, Place: cause.Place,
+			Calls: t[cause].calls, Users: len(t[cause].users), Examples: t[cause].examples,
+		})
 	}
 	return uses
 }
 
-func (c Cause) compare(other Cause) int {
-	return cmp.Or(cmp.Compare(c.At.File, other.At.File), cmp.Compare(c.At.Line, other.At.Line), cmp.Compare(c.At.Column, other.At.Column),
+func (c cause) compare(other cause) int {
+	return cmp.Or(cmp.Compare(c.File, other.File), cmp.Compare(c.Line, other.Line), cmp.Compare(c.Column, other.Column),
 		cmp.Compare(c.Rule, other.Rule), cmp.Compare(c.List, other.List))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unique"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
@@ -18,22 +19,6 @@ import (
 
 // mostNeeds is the most new rules that one prompt is worth.
 const mostNeeds = 4
-
-// Advice is the allow rules that would save the most prompts.
-type Advice struct {
-	Summary
-	Prompts     int
-	Suggestions []Suggestion
-}
-
-// A Suggestion is one allow rule.
-type Suggestion struct {
-	Rule string
-	// Saves counts the prompts that go when it is added to the rules before it. Users are those whose prompts it helps to save.
-	Saves, Users int
-	AlsoAllows   string
-	Profiles     []string
-}
 
 // A Refusal reports whether a profile would break a floor, a check or a test with one more allow rule.
 type Refusal func(profile *resolve.Profile, rule string) bool
@@ -53,7 +38,7 @@ type considered struct {
 }
 
 // Suggest finds at most top rules.
-func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (Advice, error) {
+func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (result.Advice, error) {
 	s := newSide(fleet, &r)
 	var prompts []*prompt
 	verdicts, edits, rejected := map[permission.Verdict]int{}, 0, rejections{}
@@ -75,8 +60,8 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (Advic
 			}
 		}
 	})
-	if err = cmp.Or(err, s.whose(summary)); err != nil {
-		return Advice{}, err
+	if err = cmp.Or(err, s.needsProfile()); err != nil {
+		return result.Advice{}, err
 	}
 	if edits > 0 {
 		summary.Notes = append(summary.Notes,
@@ -94,7 +79,7 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (Advic
 				slices.ContainsFunc(j.forms, func(form *resolve.Profile) bool { return refuses(form, rule.Text) })
 		})
 	})
-	return Advice{summary, verdicts[permission.Ask], s.confirm(prompts, rules)}, nil
+	return result.Advice{Replayed: summary, Prompts: verdicts[permission.Ask], Suggestions: s.confirm(prompts, rules)}, nil
 }
 
 func (s *side) consider(t record) (considered, problem) {
@@ -170,7 +155,7 @@ func (r rejections) covers(rule *permission.Rule) bool {
 }
 
 // confirm simulates the prompts again with the rules, and credits each that goes to the last rule that it needed.
-func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
+func (s *side) confirm(prompts []*prompt, chosen []candidate) []result.Suggestion {
 	rules := make([]*permission.Rule, len(chosen))
 	for i, c := range chosen {
 		rules[i] = parse(c.rule)
@@ -197,7 +182,7 @@ func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
 		}
 		return used
 	})
-	suggestions := []Suggestion{}
+	suggestions := []result.Suggestion{}
 	for i, c := range chosen {
 		saves, users, profiles := 0, map[int]bool{}, map[string]bool{}
 		for j, p := range prompts {
@@ -213,7 +198,9 @@ func (s *side) confirm(prompts []*prompt, chosen []candidate) []Suggestion {
 			profiles[s.judgeFor(p.profile, p.system).name] = true
 		}
 		if len(users) > 0 {
-			suggestions = append(suggestions, Suggestion{c.rule, saves, len(users), c.alsoAllows, slices.Sorted(maps.Keys(profiles))})
+			suggestions = append(suggestions, result.Suggestion{
+				Rule: c.rule, Saves: saves, Users: len(users), AlsoAllows: c.alsoAllows, Profiles: slices.Sorted(maps.Keys(profiles)),
+			})
 		}
 	}
 	return suggestions

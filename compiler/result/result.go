@@ -1,17 +1,21 @@
-package compiler
+// Package result holds what ccfleet's commands and the methods of a compiler.Policy return. The stages fill these types in,
+// and `--format json` prints them, so their JSON names do not change between releases.
+package result
 
-import (
-	"strconv"
+import "strconv"
 
-	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/tree"
+// Severity ranks a finding.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"   // the client rejects or ignores it, or an invariant or floor breaks
+	Warning Severity = "warning" // it loads, but does less than its author meant
+	Note    Severity = "note"    // advice on hardening
 )
 
-// Severity ranks a finding. It is "error", "warning" or "note".
-type Severity = diag.Severity
-
 // Diagnostic is one finding, as `--format json` prints it.
-type Diagnostic = struct {
+type Diagnostic struct {
 	// Check is the heading of its entry in docs/checks.md.
 	Check    string   `json:"check"`
 	Severity Severity `json:"severity"`
@@ -28,21 +32,18 @@ type Diagnostic = struct {
 	Column    int       `json:"column"`
 	EndColumn int       `json:"end_column,omitempty"`
 	Related   []Related `json:"related,omitempty"`
-	// Fixable is set if Fix repairs it.
+	// Fixable is set if `lint --fix` repairs it.
 	Fixable bool `json:"fixable,omitempty"`
 }
 
 // Related is another place that a finding involves.
-type Related = struct {
+type Related struct {
 	Label     string `json:"label"`
 	File      string `json:"file"`
 	Line      int    `json:"line"`
 	Column    int    `json:"column"`
 	EndColumn int    `json:"end_column,omitempty"`
 }
-
-// Diagnostics is a []Diagnostic. Its method Has(Severity) reports whether any finding has that severity.
-type Diagnostics = diag.List
 
 // Place is a line of a policy.
 type Place struct {
@@ -51,7 +52,5 @@ type Place struct {
 	Column int    `json:"column,omitempty"`
 }
 
-// Location spells the place as FILE:LINE. It is no String method, which every struct that embeds a place would take on.
+// Location returns FILE:LINE. It is not called String, because every struct that embeds a Place would then print as one.
 func (p Place) Location() string { return p.File + ":" + strconv.Itoa(p.Line) }
-
-func placeOf(at tree.Pos) Place { return Place{at.File, int(at.Line), int(at.Column)} }

@@ -1,24 +1,4 @@
-package compiler
-
-// Question asks about one call, or one key.
-type Question struct {
-	// Call is written as in a test: Bash(git push), Read(.env) or Tool({"json": "input"}).
-	Call string
-	// Key is a dotted settings key, given instead of Call.
-	Key string
-	// Mode is a permission mode; if it is empty, the settings choose.
-	Mode string
-	// With names the snippets of a profile that count: "user", "project".
-	With []string
-	// Files are a person's own user, project and local settings, which the client reads beside a profile.
-	Files []SettingsFile
-	// System is "linux", "macos" or "windows". If it is empty, a profile answers for each of its systems, and files for any.
-	System string
-	// Home and Cwd are absolute and slash-separated; the defaults are /home/dev and its project.
-	Home, Cwd string
-	// IsLink, if set, tells whether a path leads through a symbolic link, whose verdict is unknown.
-	IsLink func(path string) bool
-}
+package result
 
 // Explanation is the answer about a call or a key. `explain --format json` prints it.
 // It has no reasons if a fault, among its Diagnostics, left nothing to ask.
@@ -35,7 +15,7 @@ type Explanation struct {
 	For    []Form        `json:"for,omitempty"`
 	Others []Explanation `json:"others,omitempty"`
 	// Diagnostics are the faults that kept a file or profile from being read.
-	Diagnostics Diagnostics `json:"diagnostics,omitempty"`
+	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
 }
 
 // Form is a profile, or one of its variants, on one system.

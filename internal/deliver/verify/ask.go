@@ -1,19 +1,41 @@
-package cli
+package verify
 
 import (
 	"context"
+	"errors"
 	"os/exec"
 	"regexp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
+// AskVersion runs a client with --version. The caller must trust the program.
+func AskVersion(ctx context.Context, program string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	ask := exec.CommandContext(ctx, program, "--version")
+	ask.WaitDelay = time.Second
+	answer, err := ask.Output()
+	if err != nil {
+		return "", err
+	}
+	words := strings.Fields(string(answer))
+	if i := slices.IndexFunc(words, catalog.IsVersion); i >= 0 {
+		return words[i], nil
+	}
+	return "", errors.New("--version printed no version")
+}
+
 // wslRegistryTool is how the client reads the registry from WSL. Only an administrator of Windows can replace it.
 const wslRegistryTool = "/mnt/c/Windows/System32/reg.exe"
 
-// queryRegistry returns the policy under HKLM, which is empty if there is none, or nil if the tool cannot say.
+// RegistryFromWSL returns the policy under HKLM, which is empty if there is none, or nil if the tool cannot say.
+func RegistryFromWSL(ctx context.Context) *text.File { return queryRegistry(ctx, wslRegistryTool) }
+
 func queryRegistry(ctx context.Context, tool string) *text.File {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()

@@ -1,6 +1,6 @@
-package compiler
+package result
 
-// Replayed says how much of a [Recording] was judged.
+// Replayed says how much of a recording of calls was judged.
 type Replayed struct {
 	// Calls counts the unjudged ones too: those that could not be read, or whose verdict is unknown.
 	Calls    int `json:"calls"`
@@ -33,7 +33,7 @@ type Simulation struct {
 	// Prompting are the kinds of call that prompt most.
 	Prompting []Prompting `json:"prompting"`
 	// Diagnostics are the errors that kept the policy from being judged.
-	Diagnostics Diagnostics `json:"diagnostics"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
 }
 
 // RuleUse counts the calls that one rule decided.
@@ -85,7 +85,7 @@ type Advice struct {
 	Prompts     int          `json:"prompts"`
 	Suggestions []Suggestion `json:"suggestions"`
 	// Diagnostics are the errors that kept the policy from being judged.
-	Diagnostics Diagnostics `json:"diagnostics"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
 }
 
 // Suggestion is one allow rule.

@@ -1,4 +1,4 @@
-package compiler
+package result
 
 import (
 	"fmt"
@@ -22,7 +22,7 @@ type Audit struct {
 	// Exceptions are sorted by expiry.
 	Exceptions []Exception `json:"exceptions"`
 	// Diagnostics are the errors that keep the policy from building.
-	Diagnostics Diagnostics `json:"diagnostics"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
 }
 
 // AuditedProfile is one row of an audit.

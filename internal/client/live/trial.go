@@ -1,52 +1,46 @@
-package cli
+package live
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"os/exec"
-	"os/signal"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/spf13/cobra"
-
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/client/live"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
-	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var (
-	clientDiffers = diag.Define("client-differs", diag.Error)
+	// ClientDiffers is a case on which the client disagrees with the test or with the evaluator.
+	ClientDiffers = diag.Define("client-differs", diag.Error)
 	clientRejects = diag.Define("client-rejects", diag.Error)
 )
 
-// clientTrial puts suites before a client.
-type clientTrial struct {
+// Trial runs the cases of test blocks on a real client.
+type Trial struct {
 	Client  string
 	Timeout time.Duration // for each start of the client
-	// Progress is told of each start that has finished.
+	// Progress is called each time a start of the client has finished.
 	Progress func(done, total int, what string)
 }
 
 // job is one start of the client: for some cases, or for its doctor if there are none.
 type job struct {
-	live.Session
-	suite    *compiler.ProfileTests
-	cases    []*compiler.TestCase
+	Session
+	suite    *result.ProfileTests
+	cases    []*result.TestCase
 	findings diag.List
 }
 
-// run fills in each case's Client. It returns the disagreements, and whatever the client's doctor rejects.
-func (t clientTrial) run(ctx context.Context, suites []compiler.ProfileTests) (diag.List, error) {
+// Run fills in each case's Client. It returns the disagreements, and whatever the client's doctor rejects.
+func (t Trial) Run(ctx context.Context, suites []result.ProfileTests) (diag.List, error) {
 	var jobs []*job
 	for i := range suites {
 		if suites[i].System != string(catalog.Windows) {
@@ -79,13 +73,13 @@ func (t clientTrial) run(ctx context.Context, suites []compiler.ProfileTests) (d
 	return findings, context.Cause(ctx)
 }
 
-func (t clientTrial) jobs(s *compiler.ProfileTests) []*job {
-	jobs := []*job{{Session: live.Session{Client: t.Client, Settings: s.Settings}, suite: s}}
+func (t Trial) jobs(s *result.ProfileTests) []*job {
+	jobs := []*job{{Session: Session{Client: t.Client, Settings: s.Settings}, suite: s}}
 	open := map[string]*job{}
 	for i := range s.Cases {
 		c := &s.Cases[i]
 		key := c.Mode + strings.Join(c.With, " ")
-		if open[key] == nil || len(open[key].cases) == live.MostCalls {
+		if open[key] == nil || len(open[key].cases) == MostCalls {
 			settings := map[string][]byte{}
 			for scope, document := range s.Settings {
 				if scope == string(catalog.Managed) || slices.Contains(c.With, scope) {
@@ -93,7 +87,7 @@ func (t clientTrial) jobs(s *compiler.ProfileTests) []*job {
 				}
 			}
 			open[key] = &job{
-				Session: live.Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: catalog.Mode(c.Mode)}, suite: s,
+				Session: Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: catalog.Mode(c.Mode)}, suite: s,
 			}
 			jobs = append(jobs, open[key])
 		}
@@ -125,30 +119,10 @@ func (j *job) run(ctx context.Context) error {
 		c := j.cases[i]
 		if c.Client = string(outcome.Verdict); c.Client != c.Expected || c.Client != c.Verdict {
 			at := tree.Pos{File: c.File, Line: int32(c.Line), Column: int32(c.Column), EndColumn: int32(c.EndColumn)}
-			j.findings.Add(clientDiffers, at, "%s: the test expects %s, the evaluator says %s, and the client %s",
+			j.findings.Add(ClientDiffers, at, "%s: the test expects %s, the evaluator says %s, and the client %s",
 				c.Call, c.Expected, c.Verdict, c.Client).
 				Detail("In %s mode. The evaluator: %s. The client told the model: %.300q", c.Mode, c.Reason, outcome.Output)
 		}
 	}
 	return err
-}
-
-func askClient(cmd *cobra.Command, trial clientTrial, suites []compiler.ProfileTests) (findings diag.List, err error) {
-	if trial.Client, err = exec.LookPath(trial.Client); err != nil {
-		return nil, fmt.Errorf("--client takes the client's binary: %w", err)
-	}
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt)
-	defer stop()
-	limited, cancel := context.WithTimeout(ctx, trial.Timeout)
-	defer cancel()
-	version, err := live.Session{Client: trial.Client}.Version(limited)
-	if err != nil {
-		return nil, fmt.Errorf("cannot run %s in a jail: %w", trial.Client, err)
-	}
-	cmd.PrintErrln("Client:", render.Printable(version))
-	if slices.ContainsFunc(suites, func(s compiler.ProfileTests) bool { return s.System == string(catalog.Windows) }) {
-		cmd.PrintErrln("Settings that are only for Windows are not tried on this client.")
-	}
-	trial.Progress = func(done, total int, what string) { cmd.PrintErrf("[%d/%d] %s\n", done, total, what) }
-	return trial.run(ctx, suites)
 }

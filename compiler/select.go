@@ -4,54 +4,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
-	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
-	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var noProfiles = diag.Define("no-profiles", diag.Error)
-
-// Policy is a loaded policy. It never changes, and is safe for concurrent use.
-type Policy struct {
-	fleet   *resolve.Fleet
-	today   time.Time
-	release dist.Release
-}
-
-// Load parses the sources as one policy, and resolves its profiles. It cannot fail: the methods report the policy's faults.
-// today decides which exceptions have expired, and never changes the output. With the zero time none has.
-func Load(sources []Source, today time.Time) *Policy { return Options{Today: today}.Load(sources) }
-
-// Load is the function of that name for a policy that may ship files.
-func (o Options) Load(sources []Source) *Policy {
-	var readFiles syntax.ReadFiles
-	if o.ReadFiles != nil {
-		readFiles = func(path string) ([]text.File, error) {
-			found, err := o.ReadFiles(path)
-			return convert(found, Source.file), err
-		}
-	}
-	return &Policy{fleet: resolve.Resolve(syntax.Parse(convert(sources, Source.file), readFiles), emit.Targets(), o.Today), today: o.Today}
-}
-
-func (s Source) file() text.File { return text.File(s) }
-
-// Profiles returns the names of the concrete profiles, sorted. A profile with variants has NAME.FRAGMENT for each.
-func (p *Policy) Profiles() (names []string) {
-	for _, profile := range p.fleet.Profiles {
-		if !profile.Abstract() {
-			names = append(names, profile.Name)
-		}
-	}
-	return names
-}
 
 // selectProfiles returns the profiles to work on, and the findings that are not theirs but still count.
 func selectProfiles(fleet *resolve.Fleet, names []string) ([]*resolve.Profile, diag.List, error) {

@@ -1,26 +1,9 @@
-package compiler
+package result
 
 import (
 	"encoding/json"
 	"slices"
-
-	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
-
-// Direction says which way a change moves what the agent can do.
-type Direction string
-
-// The directions. Only Stricter and Same promise that nothing was loosened.
-const (
-	Looser       Direction = "looser"
-	Mixed        Direction = "mixed"
-	Unclassified Direction = "unclassified"
-	Stricter     Direction = "stricter"
-	Same         Direction = "same"
-)
-
-// MayLoosen reports whether a change in that direction could let the agent do more.
-func (d Direction) MayLoosen() bool { return catalog.Shift(d).MayLoosen() }
 
 // Comparison is what changes in effect between two policies. `diff --format json` prints it.
 type Comparison struct {
@@ -30,8 +13,8 @@ type Comparison struct {
 	// Edits are the changes grouped by their cause, loosest first.
 	Edits []Edit `json:"edits"`
 	// Diagnostics are the errors that kept some of the new side from being compared.
-	Diagnostics Diagnostics `json:"diagnostics"`
-	// Impact is for the caller to fill in, from [Policy.Impact].
+	Diagnostics []Diagnostic `json:"diagnostics"`
+	// Impact is what the change does to recorded calls. Only `diff --calls` sets it.
 	Impact *Impact `json:"impact,omitempty"`
 }
 
@@ -70,12 +53,9 @@ type Change struct {
 	Witness *Witness `json:"witness,omitempty"`
 	// Neutral marks a change that is real and has no bearing on safety, such as a new theme. Its direction is Same.
 	Neutral bool `json:"neutral,omitempty"`
-	// DeadRules are the allow rules that a tightening leaves with nothing to approve, or nil.
-	DeadRules *DeadRules `json:"dead_rules,omitempty"`
+	// DeadRules are the allow rules that a tightening leaves with nothing to approve.
+	DeadRules []DeadRule `json:"dead_rules,omitempty"`
 }
-
-// DeadRules lists them. A Change holds it by a pointer, and so stays comparable.
-type DeadRules []DeadRule
 
 // DeadRule is an allow rule that no longer approves anything in those profiles, and where it is written.
 type DeadRule struct {

@@ -1,6 +1,7 @@
-package cli
+package verify
 
 import (
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -17,7 +18,9 @@ func TestTheRegistryIsReadFromWSL(t *testing.T) {
 		`exit 126`: "unknown",
 	} {
 		dir, got := t.TempDir(), "unknown"
-		install(t, []byte("#!/bin/sh\n"+script), dir, "reg.exe")
+		if err := os.WriteFile(filepath.Join(dir, "reg.exe"), []byte("#!/bin/sh\n"+script), 0o755); err != nil {
+			t.Fatal(err)
+		}
 		if policy := queryRegistry(t.Context(), filepath.Join(dir, "reg.exe")); policy != nil {
 			got = strings.TrimSpace(string(policy.Data))
 		}

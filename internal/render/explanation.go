@@ -1,4 +1,4 @@
-package cli
+package render
 
 import (
 	"errors"
@@ -7,35 +7,34 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 var verdictStyles = map[string]string{"deny": "1;31", "ask": "1;33", "allow": "1;32", "classifier": "1;36", "unknown": "1;35"}
 
-// printAnswers says whose each answer is, if there are several.
-func printAnswers(w io.Writer, first compiler.Explanation) (err error) {
+// ExplanationText prints an answer. If variants or systems differ, it prints each of their answers under a heading.
+func ExplanationText(w io.Writer, first result.Explanation, t *Terminal) (err error) {
 	if len(first.Others) == 0 {
-		return printExplanation(w, first)
+		return printExplanation(w, first, t)
 	}
-	answers := append([]compiler.Explanation{first}, first.Others...)
-	var all []compiler.Form
+	answers := append([]result.Explanation{first}, first.Others...)
+	var all []result.Form
 	for _, answer := range answers {
 		all = append(all, answer.For...)
 	}
 	for i, answer := range answers {
-		heading := strings.Repeat("\n", min(i, 1)) + terminal(w, nil).Paint("1", describeForms(answer.For, all)+":")
+		heading := strings.Repeat("\n", min(i, 1)) + t.Paint("1", describeForms(answer.For, all)+":")
 		_, printErr := fmt.Fprintln(w, heading)
-		err = errors.Join(err, printErr, printExplanation(w, answer))
+		err = errors.Join(err, printErr, printExplanation(w, answer, t))
 	}
 	return err
 }
 
 // describeForms names variants and systems only as far as it takes to tell some forms from the rest.
-func describeForms(some, all []compiler.Form) string {
-	systemsOf := func(forms []compiler.Form) (profiles []string, systems map[string][]string) {
+func describeForms(some, all []result.Form) string {
+	systemsOf := func(forms []result.Form) (profiles []string, systems map[string][]string) {
 		systems = map[string][]string{}
 		for _, form := range forms {
 			profiles = append(profiles, form.Profile)
@@ -60,11 +59,11 @@ func describeForms(some, all []compiler.Form) string {
 	return strings.Join(names, ", ")
 }
 
-func printExplanation(w io.Writer, e compiler.Explanation) error {
+func printExplanation(w io.Writer, e result.Explanation, t *Terminal) error {
 	var out strings.Builder
-	t, indent := terminal(w, nil), ""
+	indent := ""
 	line := func(format string, args ...any) {
-		out.WriteString(render.Printable(fmt.Sprintf(format, args...)) + "\n")
+		out.WriteString(Printable(fmt.Sprintf(format, args...)) + "\n")
 	}
 	if e.Verdict != "" {
 		indent = "  "

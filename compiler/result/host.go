@@ -1,0 +1,65 @@
+package result
+
+import "time"
+
+// Verification is what was found on a host. `verify --format json` prints it.
+type Verification struct {
+	// Error says why there is no verdict, when the host has no stamp and no profile was given.
+	Error string `json:"error,omitempty"`
+	// Compliant is set if the exit status is 0.
+	Compliant bool      `json:"compliant"`
+	Time      time.Time `json:"time"`
+	// Host is the machine's name.
+	Host string `json:"host"`
+	// Profile is the one that the host was held to. It is empty if none was given and the host has no stamp.
+	Profile string `json:"profile"`
+	System  string `json:"system"`
+	// SHA256 identifies the build: it is the manifest's digest of the policy.
+	SHA256 string `json:"sha256"`
+	// Source is the strongest place that holds the build's policy, or empty.
+	Source string `json:"source"`
+	// Managed is whether the machine has any policy at all.
+	Managed bool `json:"managed"`
+	// Stamp is the host's own, or nil if it has none that can be used.
+	Stamp *Stamp `json:"stamp"`
+	// MatchesStamp is whether the policy, files and programs are as that stamp says, whichever build the host was held to.
+	MatchesStamp bool              `json:"matches_stamp"`
+	Clients      []InstalledClient `json:"clients"`
+	Diagnostics  []Diagnostic      `json:"diagnostics"`
+}
+
+// Stamp names the build that a host was given.
+type Stamp struct {
+	// ID is the same wherever the same files were installed for the same profile and system, whatever the revision.
+	ID       string          `json:"id"`
+	Profile  string          `json:"profile"`
+	System   string          `json:"system"`
+	Revision string          `json:"revision"`
+	Digests  []InstalledFile `json:"digests"`
+}
+
+// InstalledFile is a file that a build installs.
+type InstalledFile struct {
+	Path       string `json:"path"` // slash-separated, below the root
+	SHA256     string `json:"sha256"`
+	Executable bool   `json:"executable,omitempty"`
+	Arch       string `json:"arch,omitempty"` // set for a program, which has an entry for each processor
+}
+
+// InstalledClient is a copy of the client.
+type InstalledClient struct {
+	Path    string `json:"path"`
+	Version string `json:"version"` // empty if it could not be told
+}
+
+// UserMerge is what merging a snippet did to a person's settings. `merge-user --format json` prints it.
+type UserMerge struct {
+	File string `json:"file"`
+	// Changed is set if the file was changed, or in a dry run would be.
+	Changed bool `json:"changed"`
+	// Backup is where the old file was kept, or empty.
+	Backup      string       `json:"backup"`
+	Diagnostics []Diagnostic `json:"diagnostics"`
+	// Before and After are the file's contents.
+	Before, After []byte `json:"-"`
+}
