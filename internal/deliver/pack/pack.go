@@ -130,11 +130,15 @@ func (p *Package) isPolicy(file result.File) bool {
 	return file.Path == p.stamp.SettingsPath() || file.Path == p.stamp.ServersPath()
 }
 
+// sharedDirs returns the directories of the system that the package's own lie in.
+func (p *Package) sharedDirs() []string {
+	return []string{path.Dir(dist.HomeDir(p.stamp.System)), path.Dir(p.stamp.System.ManagedDirectory())}
+}
+
 // ownDirs returns the directories that go when the package does, each before those inside it.
 func (p *Package) ownDirs() (dirs []string) {
-	shared := []string{path.Dir(dist.HomeDir(p.stamp.System)), path.Dir(p.stamp.System.ManagedDirectory())}
 	for _, file := range p.files {
-		for dir := path.Dir(file.Path); !slices.Contains(shared, dir); dir = path.Dir(dir) {
+		for dir := path.Dir(file.Path); !slices.Contains(p.sharedDirs(), dir); dir = path.Dir(dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -148,7 +152,10 @@ func (p *Package) Write(out string) (written, next string, err error) {
 		return p.writePkg(out)
 	case "intune":
 		return p.writeIntune(out)
+	case "rpm":
+		written, err = p.linux().writeRPM(out)
+	default:
+		written, err = p.linux().writeDeb(out)
 	}
-	written, err = p.writeLinux(out)
 	return written, "", err
 }
