@@ -66,7 +66,8 @@ func buildProfile(p *resolve.Profile, release dist.Release, want wanted) built {
 	b.findings = slices.Concat(foldSystems(b.forms), declaredShape(p))
 	if !p.Abstract() && !slices.ContainsFunc(b.forms, func(form checked) bool { return !form.Resolved }) {
 		written, boundary := p.Forms(), b.forms[0].boundary
-		// The profile's own directory has the Linux result. If no target is for Linux, a fault there only leaves that out.
+		// The profile's own directory holds the Linux files.
+		// With no Linux target, skip those files if they have errors; do not fail the build.
 		if linux := p.On(catalog.Linux); linux != p {
 			if extra := checkForm(linux, findingsOnly); !extra.findings.Has(diag.Error) {
 				written, boundary = slices.Insert(written, 0, linux), extra.boundary
@@ -112,7 +113,7 @@ func shippedBy(p *resolve.Profile) (all []check.Shipped) {
 	return all
 }
 
-// foldSystems gives each finding once, and names its systems unless all have it.
+// foldSystems lists each finding once, and names its systems unless it is on all of them.
 func foldSystems(forms []checked) (folded diag.List) {
 	if len(forms) == 1 {
 		return slices.Concat(forms[0].findings, forms[0].failures)
@@ -139,7 +140,7 @@ func foldSystems(forms []checked) (folded diag.List) {
 	return folded
 }
 
-// declaredShape checks what a profile's block writes as it is written, since a descendant may override or drop it.
+// declaredShape checks the keys and types in a profile's own block before merging, since a descendant may override or drop a faulty value.
 func declaredShape(p *resolve.Profile) (findings diag.List) {
 	for _, form := range p.EveryForm() {
 		findings = append(findings, partShape(p.Fleet, form.Block())...)

@@ -153,7 +153,7 @@ func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List,
 	return parsed, rejected, nil
 }
 
-// asLoaded answers from what the client keeps of a stack, and adds what it does not to the findings in discarded.
+// asLoaded answers from what the client keeps of a stack. The answer's diagnostics are discarded, plus what the client drops.
 func (q Question) asLoaded(stack client.Stack, servers *tree.Node, rules *permission.Cache, discarded diag.List) (result.Explanation, error) {
 	answer, err := q.answer(stack.Loaded(), servers, rules)
 	if discarded = append(discarded, check.Losses(stack)...); len(discarded) > 0 {

@@ -70,7 +70,7 @@ func readForImport(files []SettingsFile, options ImportOptions) (imported []adop
 	return imported, findings, nil
 }
 
-// importFindings are those of lint, less the advice, and with a key that passes through only a warning.
+// importFindings returns lint's findings without the notes. An unknown key that import passes through is only a warning.
 func importFindings(file adopt.File, options ImportOptions) diag.List {
 	findings := check.Run(check.Stack{
 		Layers: client.Stack{file.Layer}, Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true,

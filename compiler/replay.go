@@ -78,7 +78,7 @@ func refuses(form *resolve.Profile, rule string) bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(gained)), func(n int) bool { return n > 0 })
 }
 
-// recording also returns the errors that keep the profiles from being judged.
+// recording converts a Recording for package replay, and returns the errors that keep the profiles from being judged.
 func (p *Policy) recording(r Recording) (replay.Recording, diag.List, error) {
 	if len(r.Profiles) > 1 {
 		return replay.Recording{}, nil, fmt.Errorf("the calls cannot be those of both %s", text.Series(r.Profiles[:2], "and"))

@@ -7,8 +7,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
-//go:generate go run ./internal/sdkdiff
-
 // ClientVersion is the client release that the keys were recorded from.
 const ClientVersion = catalog.Version
 

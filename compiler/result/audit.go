@@ -140,7 +140,7 @@ func (e Exception) Status() string {
 	return text.Count(*e.DaysLeft, "day") + " left"
 }
 
-// Role says what a profile is besides a name.
+// Role says whether a profile is abstract and whether it has a floor.
 func (b Branch) Role() string {
 	var roles []string
 	if b.Abstract {

@@ -2,7 +2,7 @@ package result
 
 import "io/fs"
 
-// Compilation is the outcome of a compilation.
+// Compilation is the files and findings of a build.
 type Compilation struct {
 	// Files are sorted by path. There are none if any finding is an error.
 	Files       []File
@@ -27,4 +27,34 @@ func (file File) Mode() fs.FileMode {
 		return 0o755
 	}
 	return 0o644
+}
+
+// ProfileTests are the cases that ran on one profile, each call once for every mode that it must hold in.
+type ProfileTests struct {
+	Profile string
+	// System is "linux", "macos" or "windows" if the profile's systems differ, each of which then has its own.
+	System string
+	File   string
+	Line   int
+	// Settings are the profile's JSON documents, by scope.
+	Settings map[string][]byte
+	Servers  []byte // those of its managed-mcp.json, as a JSON object; nil if it has none
+	Cases    []TestCase
+}
+
+// TestCase is one call of a test, in one mode.
+type TestCase struct {
+	Test, Call, Mode string
+	With             []string // the snippets that it sees
+	Expected         string
+	Verdict, Reason  string // the evaluator's
+	Client           string // the real client's verdict, if one was asked
+
+	File                    string
+	Line, Column, EndColumn int
+}
+
+// Passed reports whether every verdict is the expected one.
+func (c TestCase) Passed() bool {
+	return c.Verdict == c.Expected && (c.Client == "" || c.Client == c.Expected)
 }

@@ -11,7 +11,7 @@ type Explanation struct {
 	// Reasons start with the deciding one.
 	Reasons     []Reason     `json:"reasons"`
 	Respellings []Respelling `json:"respellings,omitempty"`
-	// For lists the forms of a profile that give this answer. Others are the answers of the rest, and have no Others themselves.
+	// For lists the variants and systems that give this answer. Others are the answers of the rest, and have no Others themselves.
 	For    []Form        `json:"for,omitempty"`
 	Others []Explanation `json:"others,omitempty"`
 	// Diagnostics are the faults that kept a file or profile from being read.

@@ -11,7 +11,7 @@ type Verification struct {
 	Time      time.Time `json:"time"`
 	// Host is the machine's name.
 	Host string `json:"host"`
-	// Profile is the one that the host was held to. It is empty if none was given and the host has no stamp.
+	// Profile is the one that the host was compared with. It is empty if none was given and the host has no stamp.
 	Profile string `json:"profile"`
 	System  string `json:"system"`
 	// SHA256 identifies the build: it is the manifest's digest of the policy.
@@ -22,7 +22,7 @@ type Verification struct {
 	Managed bool `json:"managed"`
 	// Stamp is the host's own, or nil if it has none that can be used.
 	Stamp *Stamp `json:"stamp"`
-	// MatchesStamp is whether the policy, files and programs are as that stamp says, whichever build the host was held to.
+	// MatchesStamp is whether the policy, files and programs are as that stamp says, whichever build the host was compared with.
 	MatchesStamp bool              `json:"matches_stamp"`
 	Clients      []InstalledClient `json:"clients"`
 	Diagnostics  []Diagnostic      `json:"diagnostics"`

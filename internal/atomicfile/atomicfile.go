@@ -141,3 +141,12 @@ func stage(path string, data []byte, mode fs.FileMode, old fs.FileInfo, commit f
 	}
 	return nil
 }
+
+// keepOwner gives a new file the old one's owner. That matters only when root rewrites someone's file, and only root may do it.
+func keepOwner(file *os.File, old fs.FileInfo) error {
+	if old == nil || os.Geteuid() != 0 {
+		return nil
+	}
+	user, group, _ := OwnerOf(old)
+	return file.Chown(user, group)
+}

@@ -2,10 +2,7 @@
 
 package atomicfile
 
-import (
-	"io/fs"
-	"os"
-)
+import "io/fs"
 
-// keepOwner has nothing to do where a new file inherits its directory's access list.
-func keepOwner(*os.File, fs.FileInfo) error { return nil }
+// OwnerOf knows no owner on systems whose files have access lists instead.
+func OwnerOf(fs.FileInfo) (user, group int, known bool) { return 0, 0, false }

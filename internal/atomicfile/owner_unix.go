@@ -4,15 +4,13 @@ package atomicfile
 
 import (
 	"io/fs"
-	"os"
 	"syscall"
 )
 
-// keepOwner matters when root rewrites someone's file; nobody else may give a file away.
-func keepOwner(file *os.File, old fs.FileInfo) error {
-	if old == nil || os.Geteuid() != 0 {
-		return nil
+// OwnerOf returns the numbers of a file's user and group, if its file system has them.
+func OwnerOf(info fs.FileInfo) (user, group int, known bool) {
+	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+		return int(stat.Uid), int(stat.Gid), true
 	}
-	owner := old.Sys().(*syscall.Stat_t)
-	return file.Chown(int(owner.Uid), int(owner.Gid))
+	return 0, 0, false
 }

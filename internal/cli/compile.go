@@ -110,8 +110,8 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 	return cmd
 }
 
-// refusePart keeps a build of part of a policy from removing the output of the rest. A single file
-// may always be a part. A directory is one if the files just above it declare a profile that would go.
+// refusePart keeps a build of part of a policy from removing the output of the rest.
+// A single file always counts as a part. A directory does if the files just above it declare a profile whose output would be removed.
 func refusePart(input string, going []string) error {
 	if sources, isDir := source.Above(input); isDir {
 		above := compiler.Load(sources, time.Time{}).Profiles()

@@ -87,10 +87,7 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			}
 			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() ||
 				failOn.value == "any" && comparison.Changed()
-			if err == nil && (failed || len(comparison.Diagnostics) > 0) {
-				return errFindings
-			}
-			return err
+			return failIf(failed || len(comparison.Diagnostics) > 0, err)
 		},
 	}
 	policy.register(cmd)

@@ -57,10 +57,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 				err = errors.Join(terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), answer.Diagnostics),
 					render.ExplanationText(cmd.OutOrStdout(), answer, terminal(cmd.OutOrStdout(), nil)))
 			}
-			if err == nil && len(answer.Reasons) == 0 {
-				return errFindings
-			}
-			return err
+			return failIf(len(answer.Reasons) == 0, err)
 		},
 	}
 	f.stack.register(cmd)
@@ -110,7 +107,8 @@ func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compile
 	return append(loaded.sources, sourcesOf(f.Files)...), answer, err
 }
 
-// thisMachine names the files that it reads, since whoever forgot --profile would take the answer for a profile's.
+// thisMachine reads this machine's settings files, and prints their names:
+// whoever forgot --profile must not take the answer for a profile's.
 func (f *explainFlags) thisMachine(cmd *cobra.Command) ([]compiler.SettingsFile, error) {
 	found, err := settingsfile.OnThisMachineIn(f.Home, f.Cwd)
 	if err != nil {
@@ -127,7 +125,7 @@ func (f *explainFlags) thisMachine(cmd *cobra.Command) ([]compiler.SettingsFile,
 	return readSettings(found, nil)
 }
 
-// takeCall returns the arguments that are left.
+// takeCall sets the call from --tool or from the last argument, and returns the other arguments.
 func (f *explainFlags) takeCall(args []string) ([]string, error) {
 	switch {
 	case f.tool != "":
@@ -161,7 +159,7 @@ func (f *explainFlags) place() (err error) {
 	return nil
 }
 
-// leadsThroughLink looks only below the roots, which may themselves be reached through a link.
+// leadsThroughLink reports whether a path has a symbolic link below one of the roots. The roots themselves may be links.
 func leadsThroughLink(file string, roots ...string) bool {
 	for _, root := range roots {
 		if root = path.Clean(root); file == root || !pattern.Within(file, root) {

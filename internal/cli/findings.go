@@ -76,10 +76,7 @@ func (f *findingFlags) report(cmd *cobra.Command, sources []compiler.Source, fin
 			_, err = fmt.Fprintln(cmd.OutOrStdout(), success)
 		}
 	}
-	if err == nil && f.fails(findings) {
-		return errFindings
-	}
-	return err
+	return failIf(f.fails(findings), err)
 }
 
 // terminal returns a renderer for the stream, in colour only if it is a terminal.
@@ -95,10 +92,10 @@ func terminal(stream io.Writer, sources []compiler.Source) *render.Terminal {
 	return t
 }
 
-// reportJSON prints a command's own object in place of the bare findings.
-func reportJSON[T any](cmd *cobra.Command, result T, fails bool) error {
-	if err := render.JSON(cmd.OutOrStdout(), result); err != nil || !fails {
-		return err
+// failIf returns err, or else errFindings if the command has found something that fails it.
+func failIf(found bool, err error) error {
+	if err == nil && found {
+		return errFindings
 	}
-	return errFindings
+	return err
 }

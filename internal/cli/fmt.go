@@ -55,10 +55,7 @@ func fmtCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := new(findingFlags).report(cmd, dir.Sources, findings, ""); err != nil || !changed || !check {
-				return err
-			}
-			return errFindings
+			return failIf(changed && check, new(findingFlags).report(cmd, dir.Sources, findings, ""))
 		},
 	}
 	cmd.Flags().BoolVar(&check, "check", false, "change nothing, and fail if any file would change")

@@ -42,7 +42,7 @@ The old file is kept as a backup beside it. A file that does not parse is left a
 				return fmt.Errorf("%s: %w", options.Into, err)
 			}
 			if output.format.value == "json" {
-				return reportJSON(cmd, merge, output.fails(merge.Diagnostics))
+				return failIf(output.fails(merge.Diagnostics), render.JSON(cmd.OutOrStdout(), merge))
 			}
 			sources := []text.File{snippet, {Path: filepath.ToSlash(merge.File), Data: merge.Before}}
 			return output.report(cmd, sources, merge.Diagnostics, render.UserMergeSummary(merge, options.DryRun))

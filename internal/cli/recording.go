@@ -28,7 +28,7 @@ func (f *callFlags) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.mode, "mode", "", "judge the calls in this `mode`, whatever the records say")
 }
 
-// check takes the arguments that name policies.
+// check refuses standard input as both the calls and one of the policies.
 func (f *callFlags) check(policies []string) error {
 	if slices.Contains(f.paths, text.StandardInput) && slices.Contains(policies, text.StandardInput) {
 		return errors.New("standard input is named twice, and can be read only once")
@@ -41,7 +41,7 @@ func (f *callFlags) recording(cmd *cobra.Command, profiles []string) (compiler.R
 	return compiler.Recording{Paths: f.paths, Stdin: cmd.InOrStdin(), Profiles: profiles, Mode: f.mode, Progress: progress.show}, progress
 }
 
-// replayFlags are those of a command that puts recorded calls before one policy.
+// replayFlags are the flags that simulate and suggest share.
 type replayFlags struct {
 	callFlags
 	policy   policyFlags

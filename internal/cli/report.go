@@ -40,10 +40,7 @@ Exit status 1 means that the policy does not build. The report is still printed,
 			}[format.value]
 			err = errors.Join(write(cmd.OutOrStdout(), audit),
 				terminal(cmd.ErrOrStderr(), loaded.sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
-			if err == nil && len(audit.Diagnostics) > 0 {
-				return errFindings
-			}
-			return err
+			return failIf(len(audit.Diagnostics) > 0, err)
 		},
 	}
 	policy.register(cmd)

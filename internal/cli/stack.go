@@ -72,7 +72,7 @@ func (f *scopeFlag) finder(cmd *cobra.Command) settingsfile.Finder {
 	}
 }
 
-// readSettings takes a stream only if it is among the names given: nothing may ever write to a pipe that a search came upon.
+// readSettings reads the files. It reads a pipe only if the person named it, since one that a search found may never be written to.
 func readSettings(found []settingsfile.Found, named []string) ([]compiler.SettingsFile, error) {
 	files := make([]compiler.SettingsFile, len(found))
 	for i, file := range found {

@@ -53,10 +53,7 @@ Exit status: 0 all hosts are current, 1 some are not or none has reported, 2 cou
 			write := map[string]func(io.Writer, result.Status) error{
 				"text": render.StatusText, "json": render.JSON[result.Status], "csv": render.StatusCSV, "html": render.StatusHTML,
 			}[f.format.value]
-			if err := write(cmd.OutOrStdout(), report); err != nil || report.AllCurrent() {
-				return err
-			}
-			return errFindings
+			return failIf(!report.AllCurrent(), write(cmd.OutOrStdout(), report))
 		},
 	}
 	f.format.register(cmd, "format", "text", "how to print the states", "text", "json", "csv", "html")

@@ -60,10 +60,7 @@ No approved command is executed. That needs Linux and bubblewrap.`,
 			others := slices.DeleteFunc(diag.List(findings).Merged(), func(d result.Diagnostic) bool {
 				return d.Check == trial.Failed.Name || d.Check == live.ClientDiffers.Name
 			})
-			if err = render.JUnit(cmd.OutOrStdout(), suites, others); err == nil && output.fails(findings) {
-				return errFindings
-			}
-			return err
+			return failIf(output.fails(findings), render.JUnit(cmd.OutOrStdout(), suites, others))
 		},
 	}
 	policy.register(cmd)

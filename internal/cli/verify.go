@@ -67,14 +67,12 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 			}
 			switch format := output.format.value; {
 			case format == "jamf" || format == "intune":
-				if err = cmp.Or(err, render.VerificationForMDM(cmd.OutOrStdout(), format, found, output.strict, err)); err != nil || found.Compliant {
-					return err
-				}
-				return errFindings
+				printErr := render.VerificationForMDM(cmd.OutOrStdout(), format, found, output.strict, err)
+				return failIf(!found.Compliant, cmp.Or(err, printErr))
 			case err != nil:
 				return err
 			case format == "json":
-				return reportJSON(cmd, found, !found.Compliant)
+				return failIf(!found.Compliant, render.JSON(cmd.OutOrStdout(), found))
 			}
 			// No source lines are shown: they could be from any file that a link leads to.
 			return output.report(cmd, nil, found.Diagnostics, render.VerificationSummary(found))
@@ -94,7 +92,7 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 	return cmd
 }
 
-// hostName prefers what the running system calls itself to a file, which a container may have from its image.
+// hostName returns --host, or else the running system's name or the one in the tree. A container may have the latter from its image.
 func (f *verifyFlags) hostName(inTree string) string {
 	running, _ := os.Hostname()
 	if f.isThisMachine() {

@@ -3,8 +3,10 @@ package client
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -38,7 +40,7 @@ func (v *View) OtherHooks() (others []catalog.Hook) {
 	return others
 }
 
-// HookBlock returns the setting that keeps one hook from doing its work. Its value is nil if there is none.
+// HookBlock returns the list of servers, URLs or variables that keeps a hook from working. Its value is nil if there is none.
 func (v *View) HookBlock(h catalog.Hook) Setting {
 	const variablesKey = "httpHookAllowedEnvVars"
 	urls, variables := v.Written(catalog.KeyHookURLs), v.Written(variablesKey)
@@ -70,7 +72,7 @@ func (v *View) DefinedHooks() (hooks []ScopedHook) {
 	return hooks
 }
 
-// HookObstacle returns the setting that keeps a hook from doing its work. Its value is nil if there is none.
+// HookObstacle is HookBlock, and also considers the switches and locks that stop every hook of a scope.
 func (v *View) HookObstacle(h ScopedHook) Setting {
 	switch pluginsOnly := v.managed.Get(catalog.KeyPluginsOnly); {
 	case v.HooksOff() != nil:
@@ -97,4 +99,49 @@ func (v *View) ShellSetup() (scripts []string) {
 		}
 	}
 	return scripts
+}
+
+// NeedsGuard reports whether some hook names the guard at its place on that system, directly or through a shell.
+func (v *View) NeedsGuard(system catalog.System) bool {
+	return slices.ContainsFunc(catalog.HooksIn(v.joined), func(h catalog.Hook) bool { return strings.Contains(h.Command().Str(), system.GuardPath()) })
+}
+
+// Guard is the guard as one hook configures it.
+type Guard struct {
+	catalog.Hook
+	guard.Config
+	Err error // set if the guard refuses its arguments, and so blocks every call
+}
+
+// Guards returns the guards that run, the strongest scope's first.
+func (v *View) Guards() (guards []Guard) {
+	for _, scope := range catalog.StrongestFirst {
+		for _, hook := range catalog.HooksIn(v.of(scope)) {
+			if hook.Event == catalog.PreToolUse && hook.IsGuard() && v.runsHooksOf(scope) {
+				config, err := guard.ParseArgs(hook.Get("args").Strings())
+				guards = append(guards, Guard{hook, config, err})
+			}
+		}
+	}
+	return guards
+}
+
+// JudgeByGuards returns the strictest of the guards' actions on a call.
+// Unless that is Pass, rule is the name of the first rule that caused it, with the position where that rule was switched on.
+func JudgeByGuards(guards []Guard, call guard.Call) (action guard.Action, rule *tree.Node) {
+	for _, g := range guards {
+		if !g.RunsFor(call.Tool) {
+			continue
+		}
+		verdict := guard.Verdict{Action: guard.Block, Findings: []guard.Finding{{Rule: guard.Unreadable}}}
+		if g.Err == nil {
+			verdict = g.Judge(call)
+		}
+		if verdict.Action > action {
+			name := verdict.Findings[0].Rule
+			at := cmp.Or(g.Get("args").Find(guard.Arg(g.Action(name), name)), g.Node)
+			action, rule = verdict.Action, tree.NewString(name, at.Origin)
+		}
+	}
+	return action, rule
 }

@@ -53,8 +53,8 @@ func familyOf(model string) string {
 	return ""
 }
 
-// DefaultEscapes returns a managed list of models that the default model need not be in, or nil.
-// always is set if it is not in it for any account.
+// DefaultEscapes returns the managed list of models if the default model may be outside it, and otherwise nil.
+// always is set if the default is outside it for every account.
 func (v *View) DefaultEscapes() (list *tree.Node, always bool) {
 	list = v.managed.Get(catalog.KeyModels)
 	if len(list.Entries()) == 0 || v.Written(catalog.KeyModelsEnforced) != nil || v.managed.Get("availableModelsMatch").Str() == "exact" ||

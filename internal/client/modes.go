@@ -40,7 +40,7 @@ func (v *View) Grant(requested catalog.Mode) catalog.Mode {
 	return requested
 }
 
-// StartingMode is Grant, but lets the settings choose for a session that asks for no mode.
+// StartingMode returns the mode that a session starts in. If none is requested, the settings choose.
 func (v *View) StartingMode(requested catalog.Mode) catalog.Mode {
 	if requested != "" {
 		return v.Grant(requested)
@@ -56,7 +56,7 @@ func (v *View) StartingMode(requested catalog.Mode) catalog.Mode {
 	return catalog.Default
 }
 
-// Classifies reports whether auto mode's model stands in for a person, as it does in plan mode too.
+// Classifies reports whether auto mode's classifier decides in place of a person. It does in plan mode too.
 func (v *View) Classifies(requested catalog.Mode) bool {
 	mode := v.StartingMode(requested)
 	return mode == catalog.Auto || mode == catalog.Plan && v.Permits(catalog.Auto) && v.anyScope(catalog.KeyAutoDuringPlan, "false") == nil

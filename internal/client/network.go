@@ -82,10 +82,10 @@ func (s Sandbox) BlocksSockets() bool {
 		len(s.view.Written("sandbox.network.allowUnixSockets").Entries()) == 0
 }
 
-// Connection is what becomes of a sandboxed command's request to a host.
+// Connection is what happens to a sandboxed command's request to a host.
 type Connection int
 
-// The fates of a connection.
+// The outcomes of a request.
 const (
 	MayConnect    Connection = iota // it is admitted, or the settings do not tell
 	NeedsApproval                   // the host is in no list, and the client asks about it
@@ -93,7 +93,7 @@ const (
 	Refused                         // a deny entry names the host
 )
 
-// Connection returns the fate of a request to "HOST:PORT" in a mode.
+// Connection returns the outcome of a request to "HOST:PORT" in a mode.
 func (s Sandbox) Connection(host string, mode catalog.Mode) Connection {
 	network := s.view.Written("sandbox.network")
 	switch {

@@ -43,7 +43,7 @@ func (v *View) ownMarketplaces(origin tree.Origin) (sources []*tree.Node) {
 	return slices.DeleteFunc(sources, func(source *tree.Node) bool { return source == nil })
 }
 
-// PluginBlock returns the setting that shuts a plugin's marketplace out. An entry with a pattern is taken to admit it, and to block it.
+// PluginBlock returns the setting that shuts out a plugin's marketplace. A pattern in either list is assumed to match.
 func (v *View) PluginBlock(plugin string) Setting {
 	source := v.marketplaceOf(plugin, tree.Origin{})
 	if source == nil {
@@ -66,8 +66,8 @@ func (v *View) Marketplaces() []tree.Field {
 	return slices.Concat(v.Written(catalog.KeyMarketplaces).Members(), v.Written("additionalMarketplaces").Members())
 }
 
-// MarketplaceBlock returns the managed list that keeps a declared marketplace out, where that is plain: the list of
-// those allowed is empty, or it and the marketplace are all GitHub repositories. Otherwise it is nil.
+// MarketplaceBlock returns the managed list that is certain to shut out a declared marketplace, or nil.
+// It is certain only if the allowed list is empty, or if the entries and the marketplace are all GitHub repositories.
 func (v *View) MarketplaceBlock(marketplace *tree.Node) *tree.Node {
 	repository := marketplace.Get("source", "repo").Str()
 	names := func(entry *tree.Node) bool {

@@ -50,7 +50,7 @@ func (v *View) Seal(origin func(*catalog.Loophole) tree.Origin) (values *tree.No
 		value.Origin = origin(loophole)
 		switch opener := v.LoopholeOpener(loophole); {
 		case opener.Key == catalog.KeyAllowedServers:
-			// A list of servers means that people may add those, so it is locked and not overruled.
+			// An allowlist means that people may add those servers, so seal locks the list instead of shutting all servers out.
 			if v.managed.Get(catalog.KeyServersLock) == nil {
 				values = values.Set(catalog.KeyServersLock, tree.NewBool(true, value.Origin))
 			}

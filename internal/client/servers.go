@@ -7,7 +7,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// ServerBlock returns the value that keeps a server from starting, where its ServerName is enough to tell. Otherwise it is nil.
+// ServerBlock returns the value that keeps a server from starting, if the server's name alone decides that. Otherwise it returns nil.
 func (v *View) ServerBlock(server string) *tree.Node {
 	for _, entry := range v.Written(catalog.KeyDeniedServers).Entries() {
 		if catalog.ServerName(catalog.ListedName(entry).Str()) == server {

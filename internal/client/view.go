@@ -59,7 +59,7 @@ func (v *View) of(scope catalog.Scope) *tree.Node {
 	return v.user
 }
 
-// anyScope returns a key's value if some scope that may set it spells it so, whatever the others say.
+// anyScope returns a key's value if any scope that may set the key gives it that spelling, whatever the other scopes say.
 func (v *View) anyScope(key, spelling string) *tree.Node {
 	for _, scope := range catalog.StrongestFirst {
 		if value := v.of(scope).Lookup(key); value != nil && value.Text == spelling && catalog.Lookup(key).ReadIn(scope) {
@@ -115,8 +115,8 @@ func (s Stack) join(wanted func(catalog.Scope) bool) (joined *tree.Node) {
 	return joined
 }
 
-// Loaded returns what the client keeps of the documents: none that a fault voids, and of the rest no value that it drops.
-// A View of files that people wrote says what is in force only if it is made from this.
+// Loaded returns the documents as the client keeps them, without the files that it rejects and the values that it drops.
+// Files that people wrote must pass through it before NewView.
 func (s Stack) Loaded() (loaded Stack) {
 	for _, layer := range s {
 		if layer.Settings, _ = catalog.Read(layer.Scope, layer.Settings); layer.Settings != nil {
@@ -154,7 +154,7 @@ func (v *View) Discards(key string) bool {
 	return slices.ContainsFunc(catalog.Locks(), func(lock catalog.Lock) bool { return slices.Contains(lock.Discards, key) && v.Locked(lock.Key) != nil })
 }
 
-// CanReopen reports whether a person's own file can get round a key for want of its lock.
+// CanReopen reports whether a key has a lock that is not set, so that a person's own file can get round the key.
 func (v *View) CanReopen(key catalog.Key) bool { return key.Lock != "" && v.Locked(key.Lock) == nil }
 
 // RuleSource returns the settings of one scope, or nil if their deny, ask and allow rules do not count.
@@ -187,7 +187,7 @@ func (v *View) VersionBlock(version string) Setting {
 	return Setting{}
 }
 
-// Ignores returns the value for which the client passes over the managed files of a place, or nil. The place may be nil.
+// Ignores returns the value that makes the client skip the managed files of a place, or nil. The place may be nil.
 func (v *View) Ignores(place *catalog.Place) *tree.Node {
 	if place == nil || place.Kind != catalog.CommandKind {
 		return nil

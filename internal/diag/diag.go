@@ -108,3 +108,10 @@ func (l List) Merged() List {
 	})
 	return merged
 }
+
+// Reports reports whether the list has a finding of that check at that position.
+func (l List) Reports(check *Check, at tree.Pos) bool {
+	return slices.ContainsFunc(l, func(d result.Diagnostic) bool {
+		return d.Check == check.Name && d.File == at.File && d.Line == int(at.Line) && d.Column == int(at.Column)
+	})
+}

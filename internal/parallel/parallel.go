@@ -2,6 +2,7 @@
 package parallel
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -10,41 +11,41 @@ import (
 // Map returns f of each input, in the inputs' order.
 func Map[In, Out any](inputs []In, f func(In) Out) []Out {
 	outputs := make([]Out, len(inputs))
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(inputs)) {
-		workers.Go(func() {
-			for i := next.Add(1) - 1; i < int64(len(inputs)); i = next.Add(1) - 1 {
-				outputs[i] = f(inputs[i])
-			}
-		})
-	}
-	workers.Wait()
+	forEachIndex(len(inputs), func(i int) { outputs[i] = f(inputs[i]) })
 	return outputs
 }
 
 // Each calls f on every input and waits for all of them.
-func Each[In any](inputs []In, f func(In)) {
-	Map(inputs, func(input In) struct{} {
-		f(input)
-		return struct{}{}
-	})
-}
+func Each[In any](inputs []In, f func(In)) { forEachIndex(len(inputs), func(i int) { f(inputs[i]) }) }
 
 // Try is Map for work that can fail. The error is that of the first input that did.
 func Try[In, Out any](inputs []In, f func(In) (Out, error)) ([]Out, error) {
-	type result struct {
-		output Out
-		err    error
+	outputs, errs := make([]Out, len(inputs)), make([]error, len(inputs))
+	forEachIndex(len(inputs), func(i int) { outputs[i], errs[i] = f(inputs[i]) })
+	return outputs, cmp.Or(errs...)
+}
+
+func forEachIndex(count int, f func(int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), count) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
+				f(int(i))
+			}
+		})
 	}
-	outputs := make([]Out, len(inputs))
-	for i, r := range Map(inputs, func(input In) result {
-		output, err := f(input)
-		return result{output, err}
-	}) {
-		if outputs[i] = r.output; r.err != nil {
-			return nil, r.err
-		}
+	workers.Wait()
+}
+
+// Memo keeps the results of work that goroutines share. Two may do the same work at once, and then both get the first result.
+type Memo[Key comparable, Value any] struct{ known sync.Map }
+
+// Get returns the key's value, computing it if need be.
+func (m *Memo[Key, Value]) Get(key Key, compute func() Value) Value {
+	value, found := m.known.Load(key)
+	if !found {
+		value, _ = m.known.LoadOrStore(key, compute())
 	}
-	return outputs, nil
+	return value.(Value)
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
+//go:generate go run ./sdkdiff
+
 //go:embed data
 var dataFiles embed.FS
 

@@ -8,8 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// convert records a value of another type than its key's that the client takes nonetheless. It returns
-// what the client reads, which is nil for no value.
+// convert records a value of the wrong type that the client accepts anyway. It returns what the client reads, or nil for no value.
 func (r *reader) convert(p place) (meant *tree.Node, converts bool) {
 	value := p.field.Value
 	if _, fits := Match(p.types, value.Kind); fits && value.Str() != "false" {
@@ -37,7 +36,7 @@ func (r *reader) convert(p place) (meant *tree.Node, converts bool) {
 
 func (p place) isBlock(s situation) bool { return p.entry.rule(ruleBlock, false, s) != nil }
 
-// readLock returns what a managed lock makes of a quoted boolean, or of false where only "disable" is listed.
+// readLock returns what the client reads for a managed lock that is a quoted boolean, or that is false where only "disable" is valid.
 func (p place) readLock(lock *rule) (meant *tree.Node, converts bool) {
 	value := p.field.Value
 	if lock.argument == `"`+Disable+`"` {

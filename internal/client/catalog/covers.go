@@ -30,7 +30,7 @@ func CoversHost(wide, narrow *tree.Node) bool {
 	return wide.Is(tree.String) && narrow.Is(tree.String) && HostCovers(wide.Text, narrow.Text)
 }
 
-// CoversPath is the Covering of the sandbox's paths. It is sure only of a plain path, with no "..".
+// CoversPath is the Covering of the sandbox's paths. It is false if the wide path has a wildcard, or either has "..".
 func CoversPath(wide, narrow *tree.Node) bool {
 	outer, inner := wide.Str(), narrow.Str()
 	if outer == "" || inner == "" || pattern.HasWildcard(outer) || strings.Contains(outer+" "+inner, "..") {
@@ -40,7 +40,7 @@ func CoversPath(wide, narrow *tree.Node) bool {
 	return outer == "/" || pattern.Within(inner, outer)
 }
 
-// coversCredential knows that denying a file or a variable does all that masking it does.
+// coversCredential is the Covering of credentials. Denying a file or a variable covers masking it.
 func coversCredential(wide, narrow *tree.Node) bool {
 	sameVariable := wide.Get("name") != nil && tree.Equal(wide.Get("name"), narrow.Get("name"))
 	return wide.Get("mode").Str() == "deny" && (sameVariable || CoversPath(wide.Get("path"), narrow.Get("path")))
@@ -67,7 +67,7 @@ func NeutralTopic(key string) string {
 	return ""
 }
 
-// Neutral reports whether the key has no bearing on safety. Single variables of env have none; NeutralTopic knows those.
+// Neutral reports whether the key has no bearing on safety. For a variable in env, which has no entry, use NeutralTopic.
 func (e *Entry) Neutral() bool {
 	return e != nil && NeutralTopic(strings.ReplaceAll(e.Path, "[]", "")) != ""
 }

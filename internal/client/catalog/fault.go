@@ -96,7 +96,7 @@ func (l Loss) String() string {
 	return said
 }
 
-// loss returns what the client does if it stops a fault at this place.
+// loss returns what the client drops for a fault at or below this place. stops is false if the fault costs something higher up.
 func (p place) loss(s situation) (loss Loss, stops bool) {
 	loss = Loss{Extent: LosesKey, Key: p.key, Withheld: p.withheld(s)}
 	if p.isEntry && p.field.Name == "" {
@@ -128,7 +128,7 @@ func (r *rule) value(origin tree.Origin) *tree.Node {
 	return value
 }
 
-// closedLocks returns what the client makes of a block that is no object.
+// closedLocks returns the strictest values of the locks in a block, which the client uses if the block is not an object.
 func (e *Entry) closedLocks(s situation, origin tree.Origin) (closed *tree.Node) {
 	block := e.rule(ruleBlock, false, s)
 	for _, name := range e.ChildNames() {

@@ -10,7 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// PreToolUse is the event of the hooks that stand before a call.
+// PreToolUse is the event of the hooks that run before a call.
 const PreToolUse = "PreToolUse"
 
 var (
@@ -63,7 +63,7 @@ var watchingEvents = []string{
 	"PostModelSwitch", "TeammateIdle", "TaskCompleted", "WorktreeRemove", "InstructionsLoaded", "CwdChanged", "FileChanged",
 }
 
-// FailsOpen reports whether the hook stands before something that goes ahead if the hook times out.
+// FailsOpen reports whether the hook checks an action that goes ahead if the hook times out.
 func (h Hook) FailsOpen() bool {
 	return !slices.Contains(watchingEvents, h.Event) && h.Get("onFailure").Str() != "block"
 }
@@ -106,8 +106,8 @@ var (
 	projectRoot = regexp.MustCompile(`^CLAUDE_(CODE_)?(PROJECT|WORKING|WORKSPACE|CWD)\w*$`)
 )
 
-// UnsetForHook says what a hook in a settings file should use in place of a variable that sounds like the client's,
-// and that the client does not set for that event. For any other variable it returns "".
+// UnsetForHook returns advice for a variable that sounds like the client's, but that the client does not set for a hook of that event.
+// For any other variable it returns "".
 func UnsetForHook(name, event string) string {
 	switch {
 	case name == EnvProjectDir:
@@ -123,10 +123,8 @@ func UnsetForHook(name, event string) string {
 	return ""
 }
 
-// A hook that the client cannot load may be what guards the permissions beside it. So the client searches
-// what it would otherwise ignore for anything that looks like such a hook, and counts that as a grave fault.
-
-// searchDepth is how far below a top-level key or an event the client searches.
+// searchDepth is how far the client searches below a top-level key or an event for a misplaced hook.
+// Such a hook may have been a control, so the client treats it as a grave fault: one that costs more than the value itself.
 const searchDepth = 3
 
 func inHooks(key string) bool { return key == KeyHooks || strings.HasPrefix(key, KeyHooks+".") }

@@ -21,7 +21,7 @@ func (r *reader) broken(p place, rule *rule, kind FaultKind, problem, remedy str
 	return r.refuse(p, kind, problem, remedy)
 }
 
-// limits holds a scalar or a list to its key's values and rules. It records one fault at most.
+// limits checks a scalar or a list against its key's values and rules. It records at most one fault.
 func (r *reader) limits(p place) {
 	value := p.field.Value
 	if value.Kind == tree.String && (len(p.entry.Values) > 0 || len(p.entry.Traits) > 0) && !r.choice(p) {
@@ -115,7 +115,7 @@ func isNoRegexp(pattern string) bool {
 	}, fault.Code)
 }
 
-// fields holds an object to the rules on which fields go together.
+// fields checks an object against the rules on which fields go together.
 func (r *reader) fields(p place, s situation) {
 	object := p.field.Value
 	has := func(name string) bool {
@@ -167,7 +167,7 @@ func (r *reader) lacks(p place, rule *rule, names []string) {
 	r.broken(p, rule, Incomplete, `has no "`+strings.Join(names, `" or "`)+`"`, remedy).Names = names
 }
 
-// names holds an object to a rule on its own name, or on the names that it gives.
+// names checks an object against a rule on its own name, or on the values of its fields.
 func (r *reader) names(p place, rule *rule) {
 	switch object := p.field.Value; rule.name {
 	case ruleNameMatches:

@@ -33,7 +33,8 @@ func (e *Entry) DiscardsRestrictions() bool {
 	})
 }
 
-// Loophole is a way for people's own files to run a program that neither the sandbox nor a hook sees. It is a line of data/seal.tsv.
+// Loophole is a way for people's own settings to run a program that neither the sandbox nor a hook sees.
+// seal closes those that it can. Each is a line of data/seal.tsv.
 type Loophole struct {
 	Name string
 	// FromRepository is set if a cloned repository can use it. A person can use them all.

@@ -43,7 +43,7 @@ func ParseMode(name string) (Mode, error) {
 	return "", fmt.Errorf("there is no mode %q. %s", name, text.Suggest(name, names))
 }
 
-// ModeIn is DefaultMode for one document. The mode is empty if there is none, and may be no real one.
+// ModeIn returns a document's default mode and the value that sets it. The mode is empty if there is none, and may be invalid.
 func ModeIn(settings *tree.Node) (Mode, *tree.Node) {
 	value := settings.Lookup(KeyDefaultMode)
 	switch {

@@ -2,8 +2,7 @@ package catalog
 
 import "github.com/ccfleet/ccfleet/internal/tree"
 
-// The keys that code has to name: to write one, to point a finding at one, or to compare one as it is written.
-// What a key does is for a View to say.
+// The keys that code names, to write one, to point a finding at one or to compare one. To learn what a key does, ask a client.View.
 const (
 	KeyPermissions     = "permissions"
 	KeyAllow           = "permissions.allow"
@@ -98,7 +97,8 @@ func RulesIn[List ~string](settings *tree.Node, list List) *tree.Node {
 // EnvKey returns the key that sets a variable.
 func EnvKey(variable string) string { return KeyEnv + "." + variable }
 
-// ComparedKeys are the keys, rules, hooks and variables aside, whose strings the client compares with commands, paths, hosts or names.
+// ComparedKeys are the keys whose strings the client compares exactly with commands, paths, hosts or names.
+// Rules, hooks and variables are checked elsewhere, and are not listed.
 var ComparedKeys = []string{
 	KeyDirectories, KeySandbox, KeyAllowedServers, KeyDeniedServers, "enabledMcpjsonServers", "disabledMcpjsonServers",
 	KeyMarketplacesOnly, KeyMarketplacesDenied, KeyModel, KeyModels, "deniedModels", "allowedHttpHookUrls",

@@ -89,7 +89,7 @@ func separated(out []byte, index int) []byte {
 	return out
 }
 
-// sortsOtherwise reports whether JavaScript may put a field elsewhere than the order of bytes does.
+// sortsOtherwise reports whether JavaScript may sort a field differently from byte order.
 func sortsOtherwise(field tree.Field) bool {
 	return arrayIndex(field.Name) != math.MaxUint32 || utf8.RuneCountInString(field.Name) < len(field.Name)
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Read holds a document to the catalog as the client does. It returns what the client keeps, which is nil if a fault
-// voids the file, and every fault. Unknown keys, and keys that the scope cannot set, stay; the text of rules is not judged.
+// Read checks a document as the client does. It returns every fault, and what the client keeps: nil if it rejects the whole file.
+// Unknown keys, and keys that the scope cannot set, are kept. The text of permission rules is not checked.
 func Read(scope Scope, settings *tree.Node) (kept *tree.Node, faults []Fault) {
 	if settings == nil {
 		return nil, nil
@@ -36,7 +36,7 @@ func ReadServers(servers *tree.Node) []Fault {
 	return r.faults
 }
 
-// place is a value, with where it stands.
+// place is a value with its position in the document.
 type place struct {
 	entry  *Entry
 	types  []Type
@@ -76,7 +76,7 @@ func (r *reader) note(p place, kind FaultKind, problem, remedy string) *Fault {
 	return &r.faults[len(r.faults)-1]
 }
 
-// refuse records a fault whose cost is settled by the nearest place above that the client can drop.
+// refuse records a fault whose cost is still pending. The nearest enclosing value that the client can drop settles it.
 func (r *reader) refuse(p place, kind FaultKind, problem, remedy string) *Fault {
 	fault := r.note(p, kind, problem, remedy)
 	fault.pending, fault.grave = true, p.guarded
@@ -218,7 +218,7 @@ func (r *reader) object(p place, form Type) *tree.Node {
 	return kept
 }
 
-// embedded records the faults of a value that is itself a managed document. One that would void a person's file is left to the key's rules.
+// embedded records the faults of a value that is itself a managed document. The enclosing key's rules decide what a fatal one costs.
 func (r *reader) embedded(p place) {
 	inner := reader{scope: Managed, strict: true}
 	inner.value(place{entry: Root(), types: Root().Types, field: tree.Field{Value: p.field.Value}})
@@ -230,7 +230,7 @@ func (r *reader) embedded(p place) {
 	}
 }
 
-// enter applies what the catalog says of a known key as such, and reports whether the client looks at its value.
+// enter applies the rules about a key itself, and reports whether the client goes on to read its value.
 func (r *reader) enter(p *place) bool {
 	if !p.unread && !p.entry.ReadIn(r.scope) {
 		r.note(*p, WrongScope, fmt.Sprintf("is ignored in %s settings", r.scope), "").Names = p.entry.Scopes

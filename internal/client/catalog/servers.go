@@ -32,8 +32,8 @@ var toolSpelling = strings.NewReplacer(".", "_", " ", "_")
 // ServerName returns an MCP server's name as the names of its tools spell it.
 func ServerName(name string) string { return toolSpelling.Replace(name) }
 
-// ServerPin is a way in which an allowlist picks servers by what they are. While it has one entry of the
-// kind, its names admit no server of that kind. Without one, a name admits whatever someone calls so.
+// ServerPin is an allowlist field that picks servers by command or by URL.
+// Once the list has such an entry, names no longer admit servers of that kind. Until then, a name admits any server called so.
 type ServerPin struct {
 	Field string
 	Kind  string // "command" or "URL"
@@ -77,8 +77,8 @@ func commandListed(allowlist, server *tree.Node) bool {
 	})
 }
 
-// UnlistedProgram returns the part of a server that runs a program which the list does not spell out, or nil.
-// Anyone can choose a name, so a listed name vouches for nothing.
+// UnlistedProgram returns the part of a server that runs a program which the allowlist does not list by its exact command, or nil.
+// A listed name does not count, since anyone can choose a name.
 func UnlistedProgram(allowlist, server *tree.Node) *tree.Node {
 	if helper := server.Get("headersHelper"); helper != nil {
 		return helper

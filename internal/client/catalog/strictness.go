@@ -69,8 +69,8 @@ func (e *Entry) Compare(scope Scope, before, after *tree.Node) result.Direction 
 	return result.Unclassified
 }
 
-// rank places a value of an ordered key, in half steps. An absent value is half a step looser than
-// its default where a person may loosen it, and between the extremes if the default is unknown.
+// rank gives a value of an ordered key its place in the order, counting in twos.
+// An absent value ranks one below its default if a person may loosen it, and in the middle if the default is unknown.
 func (e *Entry) rank(scope Scope, value *tree.Node) (rank int, known bool) {
 	order := e.order()
 	if value != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -134,8 +135,8 @@ func (v *Variable) IgnoredIn(scope Scope, value string) bool {
 // NamedAsClients reports whether a name has the prefix that only the client's variables have.
 func NamedAsClients(name string) bool { return strings.HasPrefix(name, "CLAUDE_CODE_") }
 
-// MeantVariable returns the client's variable that an unknown name is a slip for, or "". sure is unset if
-// the name may well be another program's.
+// MeantVariable returns the client's variable that an unknown name is probably a typo for, or "".
+// sure is false if the name may well belong to another program.
 func MeantVariable(name string) (meant string, sure bool) {
 	bare := ownPrefix.ReplaceAllString(name, "")
 	// MAX_RETRIES and API_KEY could be anyone's, and VERTEX_REGION_CLAUDE_9 is no slip for VERTEX_REGION_CLAUDE_5.
@@ -162,4 +163,31 @@ func MeantVariable(name string) (meant string, sure bool) {
 		return EnvBaseURL, false
 	}
 	return "", false
+}
+
+// steeringEnv holds names, and prefixes that end in "*".
+var steeringEnv = sync.OnceValue(func() []string { return strings.Fields(readData("steering-env.txt")) })
+
+// SteersClient reports whether an environment variable changes what the client or its shell runs or trusts.
+// Case is ignored, as it is on Windows and for the proxy variables.
+func SteersClient(name string) bool {
+	name = strings.ToUpper(name)
+	return slices.ContainsFunc(steeringEnv(), func(listed string) bool { return pattern.MatchStars(listed, name) })
+}
+
+var programEnv = sync.OnceValue(func() []string { return strings.Fields(readData("program-env.txt")) })
+
+// SteersPrograms reports whether a variable chooses the code that an interpreter or a launcher runs, and so a hook or a server.
+func SteersPrograms(name string) bool {
+	return slices.ContainsFunc(programEnv(), func(listed string) bool { return pattern.MatchStars(listed, strings.ToUpper(name)) })
+}
+
+var signals = strings.NewReplacer("OTLP_LOGS_", "OTLP_", "OTLP_METRICS_", "OTLP_", "OTLP_TRACES_", "OTLP_")
+
+// VariableOverrides reports whether setting one variable undoes another: the same name in another case,
+// as on Windows; a telemetry setting for one signal; or the switch that turns all telemetry off.
+func VariableOverrides(name, other string) bool {
+	upper := strings.ToUpper(name)
+	return name != other && (signals.Replace(upper) == strings.ToUpper(other) || upper == strings.ToUpper(other) ||
+		upper == "OTEL_SDK_DISABLED" && strings.HasPrefix(other, "OTEL_"))
 }

@@ -23,8 +23,7 @@ const formatVersion = 1
 type Manifest struct {
 	FormatVersion int     `json:"format_version"`
 	Files         []Entry `json:"files"`
-	// Pending are files that an interrupted run was replacing or removing. The manifest
-	// does not vouch for them, but the next run may still remove them.
+	// Pending are files that an interrupted run was replacing or removing. Their content is unknown, but the next run may remove them.
 	Pending []Entry `json:"pending,omitempty"`
 }
 

@@ -101,7 +101,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	return p, err
 }
 
-// refusal says why carrying out the plan would cost someone a file, or is nil.
+// refusal returns an error if carrying out the plan would lose someone a file.
 func (p *plan) refusal(build Build) error {
 	if len(p.foreign) > 0 {
 		more := ""
@@ -127,7 +127,7 @@ func (p *plan) refusal(build Build) error {
 	return build.MayRemove(slices.Sorted(maps.Keys(gone)))
 }
 
-// strandedProfile returns a profile that a partial build would leave with a stamp for programs that it replaces, or "".
+// strandedProfile returns a profile whose stamp would list the old programs after a partial build replaces them, or "".
 func (p *plan) strandedProfile(build Build) string {
 	if !p.replacesProgram {
 		return ""
@@ -196,7 +196,7 @@ func Stale(dir string, build Build) ([]string, error) {
 	if p.current || len(stale) > 0 {
 		return stale, nil
 	}
-	// A manifest from before the policies' hashes is still true.
+	// An earlier release's manifest has no policy hashes, and is still current without them.
 	for i := range p.final.Files {
 		p.final.Files[i].PolicySHA256 = ""
 	}

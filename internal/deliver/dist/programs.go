@@ -3,6 +3,7 @@ package dist
 import (
 	"bytes"
 	"debug/buildinfo"
+	_ "embed" // for the script
 	"fmt"
 	"io/fs"
 	"os"
@@ -147,3 +148,8 @@ func builtAs(program []byte) string {
 	}
 	return settings["GOOS"] + "-" + settings["GOARCH"] + "/" + path.Base(info.Path)
 }
+
+// AppArmorScript defines the shell function by which the Ansible role and the .deb let bubblewrap run.
+//
+//go:embed apparmor.sh
+var AppArmorScript string

@@ -1,19 +1,22 @@
 package dist
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Stored is a build in an output directory. Whatever is read from it is held to its manifest.
+// Stored is a build in an output directory. Every file that is read from it is checked against its manifest.
 type Stored struct {
 	dir      fs.FS
 	Manifest Manifest
@@ -108,7 +111,7 @@ func (b Stored) Content(s Stamp, file result.InstalledFile) ([]byte, error) {
 	return nil, fmt.Errorf("the build does not hold the %s that the stamp of %s lists; compile again", path.Base(file.Path), s.Profile)
 }
 
-// read accepts a text whose line ends a checkout has converted.
+// read returns a file if it has the manifest's digest, as it is or after undoing a checkout's change of line ends.
 func (b Stored) read(entry Entry) ([]byte, error) {
 	data, err := fs.ReadFile(b.dir, entry.Path)
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
@@ -124,4 +127,47 @@ func (b Stored) read(entry Entry) ([]byte, error) {
 		return data, nil
 	}
 	return nil, fmt.Errorf("the build's %s does not match its manifest; compile again", entry.Path)
+}
+
+// SettingsDigests identifies the managed settings of one profile on one system.
+type SettingsDigests struct {
+	Profile string
+	System  catalog.System
+	// SHA256 is the digest of the file, and Hash what the client's telemetry reports of it, or "" if that cannot be predicted.
+	SHA256, Hash string
+}
+
+// SettingsDigests returns each profile's settings for every system. A system with no file of its own has that of Linux.
+func (b Stored) SettingsDigests() (policies []SettingsDigests, err error) {
+	files, profiles := map[string]Entry{}, map[string]bool{}
+	for _, entry := range b.Manifest.Files {
+		if !isPolicy(entry.Profile, entry.Path) {
+			continue
+		}
+		if entry.PolicySHA256 == "" { // an earlier release may have written the manifest
+			data, err := b.read(entry)
+			if err != nil {
+				return nil, err
+			}
+			settings, _ := settingsfile.ReadJSON(text.File{Path: entry.Path, Data: data}, catalog.Managed)
+			entry.PolicySHA256 = catalog.PolicyHash(settings)
+		}
+		files[entry.Path], profiles[entry.Profile] = entry, true
+	}
+	for _, profile := range slices.Sorted(maps.Keys(profiles)) {
+		for _, system := range catalog.Systems {
+			if file := cmp.Or(files[policyPath(profile, system)], files[policyPath(profile, catalog.Linux)]); file.Path != "" {
+				policies = append(policies, SettingsDigests{profile, system, file.SHA256, file.PolicySHA256})
+			}
+		}
+	}
+	return policies, nil
+}
+
+func policyPath(profile string, system catalog.System) string {
+	return path.Join(SystemDir(profile, system), catalog.ManagedFile)
+}
+
+func isPolicy(profile, file string) bool {
+	return slices.ContainsFunc(catalog.Systems, func(system catalog.System) bool { return file == policyPath(profile, system) })
 }

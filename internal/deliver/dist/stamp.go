@@ -18,7 +18,7 @@ import (
 // StampName is the stamp's name: beside a system's settings in the output directory, and in HomeDir on a machine.
 const StampName = "build.json"
 
-// Stamp says what one profile installs on one system. It is installed last, and a host is then held to it.
+// Stamp says what one profile installs on one system. It is installed last, and verify compares the host with it.
 type Stamp struct {
 	FormatVersion int            `json:"format_version"`
 	Profile       string         `json:"profile"`
@@ -27,7 +27,7 @@ type Stamp struct {
 	// NeedsGuard and NeedsSandbox are set if the policy runs the guard, and if it needs bubblewrap and socat.
 	NeedsGuard   bool `json:"needs_guard,omitempty"`
 	NeedsSandbox bool `json:"needs_sandbox,omitempty"`
-	// NeedsIsolation is set if the policy was checked on the promise of a boundary around the client.
+	// NeedsIsolation is set if the policy is only safe inside a boundary.
 	NeedsIsolation bool `json:"needs_isolation,omitempty"`
 	// Digests are in the order of installation: programs, shipped files, managed-mcp.json and the settings.
 	Digests []result.InstalledFile `json:"digests"`
@@ -40,7 +40,7 @@ type Stamp struct {
 // StampPath returns where the stamp is installed, below the root.
 func StampPath(system catalog.System) string { return path.Join(HomeDir(system), StampName) }
 
-// IsolatedMark is the file by which an installer records the administrator's word that a machine is isolated.
+// IsolatedMark is the file by which an installer records that the administrator declared the machine isolated.
 const IsolatedMark = "opt/ccfleet/isolated"
 
 // IsolatedText is that file's content.
@@ -137,7 +137,7 @@ func (s Stamp) Encode() []byte {
 	return out.Bytes()
 }
 
-// ParseStamp reads a stamp's file, and requires it to agree with itself.
+// ParseStamp reads a stamp's file, and checks that its copies of the settings match its digests.
 func ParseStamp(data []byte) (Stamp, error) {
 	var s Stamp
 	err := json.Unmarshal(text.Decode(data), &s)

@@ -21,7 +21,7 @@ var ansibleSources embed.FS
 
 const roleFiles = "ansible/roles/ccfleet/files/"
 
-// ansibleShared is the playbook and the role. They know no profile, so that compiling one profile cannot disturb another.
+// ansibleShared is the playbook and the role. They mention no profile, so compiling one profile cannot disturb another.
 var ansibleShared = sync.OnceValue(func() []result.File {
 	var files []result.File
 	_ = fs.WalkDir(ansibleSources, "ansible", func(path string, _ fs.DirEntry, _ error) error { // embedded files always read
@@ -33,8 +33,8 @@ var ansibleShared = sync.OnceValue(func() []result.File {
 	return append(files, result.File{Path: roleFiles + "_apparmor.sh", Data: []byte(dist.AppArmorScript)})
 })
 
-// roleBuild tells the role what one profile installs on one system. Ansible runs text as a template,
-// so it holds none from the policy but the names of files, which can have no brace.
+// roleBuild tells the role what one profile installs on one system.
+// Ansible treats text as a template, so the only text here from the policy is file names, which cannot hold a brace.
 type roleBuild struct {
 	// SHA256 has the files in the profile's directory of the role.
 	SHA256         map[string]string `json:"sha256"`
@@ -76,7 +76,7 @@ func (o *output) writeForRole(name string, data []byte) {
 	}
 }
 
-// roleBuild also copies that system's files into the role.
+// roleBuild describes one system's installation, and copies its files into the role.
 func (o *output) roleBuild(system catalog.System) roleBuild {
 	stamp, own := o.stamp(system), o.profile.Name+"/"
 	build := roleBuild{

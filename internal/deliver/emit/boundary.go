@@ -1,12 +1,8 @@
 package emit
 
 import (
-	"bytes"
-	"embed"
 	"slices"
 	"strings"
-	"sync"
-	"text/template"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -14,15 +10,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
-
-//go:embed container sandboxruntime
-var boundaryFiles embed.FS
-
-// A template takes users' text bare only where package isolation holds it to a form that is safe there.
-var boundaryTemplates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"shellWord": shellWord, "shellPath": shellPath}).
-		ParseFS(boundaryFiles, "*/*.tmpl"))
-})
 
 // clientSettings are the files in a project that configure the next client to run there.
 var clientSettings = []string{catalog.ProjectFile, catalog.LocalFile}
@@ -52,7 +39,7 @@ type policyFile struct {
 	Data []byte
 }
 
-// boundary returns false if the profile gives an isolating target nothing to enforce.
+// boundary returns the data for an isolating target's templates. It returns false if the profile has no egress list.
 func (o *output) boundary() (boundary, bool) {
 	p := o.profile
 	if o.isolation.Egress == nil {
@@ -138,26 +125,4 @@ func (o *output) refuseEnvScrub() {
 			Detail("It runs each command in a sandbox that cannot be nested, so every shell command would fail. " +
 				"Drop it for this profile, and list secrets in protect's env.")
 	}
-}
-
-func renderBoundary[Data any](name string, data Data) []byte {
-	var text bytes.Buffer
-	if err := boundaryTemplates().ExecuteTemplate(&text, name+".tmpl", data); err != nil {
-		panic(err) // the templates and the shape of their data are fixed
-	}
-	return text.Bytes()
-}
-
-func (o *output) writeLauncher(dir string, script []byte) {
-	o.writeBelow(dir, result.File{Path: "run", Data: script, Executable: true})
-}
-
-func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
-// shellPath quotes a path for a launcher, which has the home directory in $home.
-func shellPath(path string) string {
-	if inHome, ok := strings.CutPrefix(path, "~"); ok {
-		return `"$home"` + shellWord(inHome)
-	}
-	return shellWord(path)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
 
@@ -15,11 +17,12 @@ func container(o *output) {
 	}
 	o.write("container/compose.yaml", d.compose())
 	o.write("container/compose.devcontainer.yaml", d.composeForDevContainer())
-	o.write("container/devcontainer.json", renderBoundary("devcontainer.json", d))
-	o.writeLauncher("container", renderBoundary("run", struct {
+	o.write("container/devcontainer.json", render("devcontainer.json", d))
+	script := render("run", struct {
 		*deployment
 		Shields []string
-	}{d, shields(o.profile)}))
+	}{d, shields(o.profile)})
+	o.writeBelow("container", result.File{Path: "run", Data: script, Executable: true})
 }
 
 // shields returns the arguments of each call of the run script's protect function, hidden paths first.
@@ -45,13 +48,13 @@ func searchFor(pattern string) string {
 	anchor, relative, _ := strings.Cut(pattern, "/")
 	base := map[string]string{"": "''", "~": `"$home"`, ".": `"$workspace"`}[anchor]
 	prefix, rest, deep := strings.Cut("/"+relative, "/**/")
-	search := base + " " + shellWord(cmp.Or(strings.TrimPrefix(prefix, "/"), "."))
+	search := base + " " + dist.ShellWord(cmp.Or(strings.TrimPrefix(prefix, "/"), "."))
 	switch {
 	case !deep:
 		return search
 	case !strings.Contains(rest, "/"):
-		return search + " -name " + shellWord(rest)
+		return search + " -name " + dist.ShellWord(rest)
 	}
 	// In -path a star also matches slashes, which can only protect more.
-	return search + " -path " + shellWord("*/"+strings.ReplaceAll(rest, "**/", "*"))
+	return search + " -path " + dist.ShellWord("*/"+strings.ReplaceAll(rest, "**/", "*"))
 }

@@ -66,10 +66,10 @@ func (o *output) writeImages(dir string) *deployment {
 	for _, name := range []string{"NO_PROXY", "no_proxy"} {
 		d.Env[name] = ownHosts
 	}
-	d.ProxyConfig = renderBoundary("squid.conf", d)
+	d.ProxyConfig = render("squid.conf", d)
 	files := append([]result.File{
-		{Path: "Containerfile", Data: renderBoundary("Containerfile", d)},
-		{Path: "entrypoint", Data: renderBoundary("entrypoint", d)}, {Path: "squid.conf", Data: d.ProxyConfig},
+		{Path: "Containerfile", Data: render("Containerfile", d)},
+		{Path: "entrypoint", Data: render("entrypoint", d)}, {Path: "squid.conf", Data: d.ProxyConfig},
 	}, d.contents()...)
 	o.writeBelow(dir, files...)
 	var digests []byte

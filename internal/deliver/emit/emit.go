@@ -3,6 +3,7 @@
 package emit
 
 import (
+	"embed"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -31,8 +32,9 @@ type output struct {
 	diag.List
 }
 
-// Profile returns the files of one concrete profile, with paths relative to the output directory. forms are those to write, and
-// boundary is that of the first. Files that profiles share are returned by each of them, with the same bytes.
+// Profile returns the files of one concrete profile, with paths relative to the output directory.
+// forms are the profile on each system to write, and boundary is the first one's isolation.
+// Files that profiles share are returned for each of them, with the same bytes.
 func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]result.File, diag.List) {
 	p := forms[0]
 	o := &output{isolation: boundary, release: release}
@@ -45,7 +47,7 @@ func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dis
 	return o.files, o.List
 }
 
-// Refusals returns the findings of Profile alone. It makes the files only where a finding can depend on them.
+// Refusals returns the findings that Profile would. It is faster, since it renders the files only if a finding can depend on them.
 func Refusals(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) diag.List {
 	p := forms[0]
 	if len(release.Programs) > 0 || p.HasTarget(func(t resolve.Target) bool {
@@ -59,7 +61,7 @@ func Refusals(forms []*resolve.Profile, boundary isolation.Isolation, release di
 	return o.List
 }
 
-// eachTarget checks the profile for each of its targets, and then visits that.
+// eachTarget checks the profile against each of its targets, and then calls visit with that target.
 func (o *output) eachTarget(p *resolve.Profile, visit func(target)) {
 	for _, o.target = range p.Targets {
 		entry := o.target.Entry
@@ -76,7 +78,7 @@ func (o *output) eachTarget(p *resolve.Profile, visit func(target)) {
 	}
 }
 
-// system returns the target's system. Where it has several, the first speaks for all.
+// system returns the target's system, or its first if it has several.
 func (o *output) system() catalog.System { return o.target.Systems[0] }
 
 // view returns what the client there makes of the managed settings and those snippets.
@@ -100,4 +102,47 @@ func (o *output) write(path string, data []byte) {
 // refuse reports a setting that cannot work in the current target.
 func (o *output) refuse(at tree.Pos, summary string, args ...any) diag.Draft {
 	return o.Add(targetRefuses, at, summary, args...).See(o.target.Entry.Pos, "the target")
+}
+
+//go:embed container sandboxruntime macos windows
+var templateFiles embed.FS
+
+var templates = dist.Templates(templateFiles, "*/*.tmpl")
+
+func render[Data any](name string, data Data) []byte { return templates(name+".tmpl", data) }
+
+// target is a row of the table: what the earlier stages need to know, and the function that writes the files.
+type target struct {
+	resolve.Target
+	// check, if set, holds the refusals that do not depend on the files.
+	check, write func(*output)
+}
+
+var linux = []catalog.System{catalog.Linux}
+
+var targets = []target{
+	{resolve.Target{Name: "container", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime")}, nil, container},
+	{resolve.Target{Name: "kubernetes", Systems: linux, Isolates: true, Image: true, Attributes: imageAnd("runtime_class")},
+		nil, kubernetes},
+	{resolve.Target{Name: "sandbox-runtime", Systems: linux, Isolates: true, Attributes: everyBoundary}, nil, sandboxRuntime},
+	{resolve.Target{Name: "ansible", Systems: []catalog.System{catalog.Linux, catalog.MacOS}, ForExternal: true}, nil, ansible},
+	{resolve.Target{Name: "macos", Systems: []catalog.System{catalog.MacOS}}, checkMacOS, macOS},
+	{resolve.Target{Name: "windows", Systems: []catalog.System{catalog.Windows}}, checkWindows, windows},
+}
+
+// everyBoundary are the isolation attributes that all three isolating targets read, and no other target does.
+var everyBoundary = []string{"proxy", "ca"}
+
+// imageAnd returns the isolation attributes of every image, and one more.
+func imageAnd(attribute string) []string {
+	return append([]string{"image", "client_version", "packages", "resources", attribute}, everyBoundary...)
+}
+
+// Targets returns the table, for package resolve.
+func Targets() []resolve.Target {
+	all := make([]resolve.Target, len(targets))
+	for i, t := range targets {
+		all[i] = t.Target
+	}
+	return all
 }

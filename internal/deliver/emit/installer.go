@@ -2,27 +2,17 @@ package emit
 
 import (
 	"bytes"
-	"embed"
 	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"sync"
-	"text/template"
 	"unicode/utf16"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
-
-//go:embed macos windows
-var installScripts embed.FS
-
-var installTemplates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(template.FuncMap{"sha256": dist.Digest}).ParseFS(installScripts, "*/*.tmpl"))
-})
 
 var noPrograms = diag.Define("no-programs", diag.Warning)
 
@@ -38,7 +28,7 @@ type installer struct {
 	Stamp           string // its digest, or empty if the build has none
 }
 
-// installer describes the target's system, whose settings have been written.
+// installer returns the data for the target's install scripts. The settings must have been written already.
 func (o *output) installer() installer {
 	stamp := o.stamp(o.system())
 	i := installer{
@@ -70,14 +60,6 @@ func (i installer) Listing() string {
 		"programs": append([]result.InstalledFile{}, i.Programs...), "files": append([]result.InstalledFile{}, i.Files...),
 	}, "", "  ")
 	return string(asciiJSON(data))
-}
-
-func (i installer) render(script string) []byte {
-	var out bytes.Buffer
-	if err := installTemplates().ExecuteTemplate(&out, script+".tmpl", i); err != nil {
-		panic(err) // the templates are ours, and the tests render each
-	}
-	return out.Bytes()
 }
 
 // asciiJSON respells JSON in ASCII, which survives every code page between here and the client.

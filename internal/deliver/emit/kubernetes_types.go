@@ -1,6 +1,6 @@
 package emit
 
-// These are the parts of the Kubernetes API that the target writes. The end-to-end tests hold the output to the real types.
+// These are the parts of the Kubernetes API that the target writes. The end-to-end tests check the output against the real types.
 type (
 	kubeObject[Spec any] struct {
 		APIVersion string            `json:"apiVersion"`

@@ -10,6 +10,7 @@ import (
 	"github.com/google/uuid"
 	"howett.net/plist"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -64,9 +65,8 @@ func macOS(o *output) {
 	o.write("macos/"+p.Name+".mobileconfig", encodePlist(profile))
 	o.write("macos/"+catalog.PreferenceDomain+".plist", encodePlist(plistNode{p.Managed}))
 	install := o.installer()
-	o.write("macos/README.md", install.render("macos.md"))
-	o.write("macos/install.sh", install.render("install.sh"))
-	o.files[len(o.files)-1].Executable = true
+	o.write("macos/README.md", render("macos.md", install))
+	o.writeBelow("macos", result.File{Path: "install.sh", Data: render("install.sh", install), Executable: true})
 }
 
 // checkPlist refuses the values that an XML property list would lose or change.

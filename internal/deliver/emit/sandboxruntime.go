@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -32,12 +33,13 @@ func sandboxRuntime(o *output) {
 	}
 	o.writeBelow("sandbox-runtime", b.contents()...)
 	o.write("sandbox-runtime/srt-settings.json", o.srtSettings().JSON())
-	o.writeLauncher("sandbox-runtime", renderBoundary("launch", struct {
+	script := render("launch", struct {
 		boundary
 		KeptEnv, Settings []string
 		ProviderEnv       map[string]string
 		OwnHosts          string
-	}{b, kept, clientSettings, o.isolation.ProviderEnv, ownHosts}))
+	}{b, kept, clientSettings, o.isolation.ProviderEnv, ownHosts})
+	o.writeBelow("sandbox-runtime", result.File{Path: "run", Data: script, Executable: true})
 }
 
 func (o *output) srtSettings() *tree.Node {

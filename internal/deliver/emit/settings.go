@@ -1,16 +1,18 @@
 package emit
 
 import (
+	"path"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// writeSettings writes the documents and the shipped files of one form. Linux has the profile's directory. Another system has one
-// of its own below that, unless it is a Mac that has no target of its own and gets just what Linux, the first form, does.
+// writeSettings writes the documents and shipped files for one system. Linux uses the profile's directory, and others a subdirectory.
+// macOS gets none if the profile has no macos target and the Mac's files would equal those of Linux, which is first.
 func (o *output) writeSettings(first *resolve.Profile) {
 	p := o.profile
 	switch {
@@ -39,8 +41,7 @@ func (o *output) writeDocuments(dir string) {
 		o.write(dir+catalog.ServersFile, managedMCP(p))
 	}
 	for _, file := range p.Shipments() {
-		o.write(dir+"files/"+file.Path, file.Data)
-		o.files[len(o.files)-1].Executable = file.Executable
+		o.writeBelow(dir+"files", result.File{Path: file.Path, Data: file.Data, Executable: file.Executable})
 	}
 }
 
@@ -48,4 +49,26 @@ func (o *output) writeDocuments(dir string) {
 func (o *output) recordHash(path string, settings *tree.Node) {
 	i := slices.IndexFunc(o.files, func(file result.File) bool { return file.Path == o.profile.Name+"/"+path })
 	o.files[i].PolicyHash = catalog.PolicyHash(settings)
+}
+
+// stamp describes what the profile installs on a system. Its settings and files must have been written already.
+// A target installs the stamp only if o.release.Stamped().
+func (o *output) stamp(system catalog.System) dist.Stamp {
+	stamp := dist.NewStamp(o.files, o.profile.Name, system, o.release)
+	stamp.NeedsIsolation = o.profile.Bypass() || o.isolation.Isolated
+	view := o.profile.On(system).View(system)
+	stamp.NeedsGuard = view.NeedsGuard(catalog.Linux) || view.NeedsGuard(system)
+	stamp.NeedsSandbox = system == catalog.Linux && view.Sandbox().On()
+	return stamp
+}
+
+// writeStamps puts a stamp beside the settings of each system.
+func (o *output) writeStamps() {
+	if !o.release.Stamped() {
+		return
+	}
+	for _, system := range o.profile.TargetSystems() {
+		name := path.Join(dist.SystemDir(o.profile.Name, system), dist.StampName)
+		o.files = append(o.files, result.File{Path: name, Data: o.stamp(system).Encode(), Profile: o.profile.Name})
+	}
 }

@@ -31,7 +31,7 @@ func checkWindows(o *output) {
 	o.checkPowerShellTwins()
 }
 
-// nearsScriptLimit reports whether only the scripts themselves can tell if they are too long. Each holds the policy at most twice.
+// nearsScriptLimit reports whether the policy is so large that its scripts, which hold it at most twice, must be rendered and measured.
 func nearsScriptLimit(p *resolve.Profile) bool {
 	const perFile = 4 << 10
 	size := len(asciiJSON(p.Managed.JSON())) + perFile*len(p.Shipments())
@@ -52,9 +52,9 @@ func windows(o *output) {
 	install := o.installer()
 	install.Registry = asciiJSON([]byte(settings.String()))
 	o.write("windows/"+p.Name+".reg", registryFile(install.Registry))
-	o.write("windows/README.md", install.render("windows.md"))
+	o.write("windows/README.md", render("windows.md", install))
 	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
-		script := bytes.ReplaceAll(install.render(name), []byte("\n"), []byte("\r\n"))
+		script := bytes.ReplaceAll(render(name, install), []byte("\n"), []byte("\r\n"))
 		if len(script) > intuneScriptLimit {
 			o.refuse(p.Source.Pos, "%s of profile %q has %d bytes, and Intune takes %d", name, p.Name, len(script), intuneScriptLimit).
 				Detail("The script holds the whole policy. Shorten it, or split the profile.")

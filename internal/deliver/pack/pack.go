@@ -37,7 +37,7 @@ type Package struct {
 	files []result.File
 }
 
-// New gathers the files of a package, each held to its digest.
+// New gathers the files of a package, and checks each against its digest.
 func New(build dist.Stored, options Options) (*Package, error) {
 	p, system := &Package{Options: options, build: build}, systems[options.Format]
 	var err error
@@ -111,7 +111,7 @@ func (p *Package) chooseArch() error {
 	return nil
 }
 
-// chooseVersion makes a later build an upgrade, even one of an earlier commit.
+// chooseVersion makes the default version from the build's time, so that a later build is an upgrade even if its commit is older.
 func (p *Package) chooseVersion() error {
 	if p.Version == "" {
 		p.Version = p.Time.UTC().Format("20060102.150405") + "+" + dist.Digest(p.stamp.Encode())[:8]

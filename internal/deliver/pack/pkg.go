@@ -23,7 +23,7 @@ func (p *Package) writePkg(out string) (written, next string, err error) {
 		{Path: "build-pkg", Data: p.render("build-pkg"), Executable: true},
 		{Path: "scripts/preinstall", Data: p.render("preinstall"), Executable: true},
 	}
-	// Installer promises no order, so preinstall has its own copy of what the policy runs.
+	// Installer may place files in any order, so preinstall first installs its own copy of the programs that the policy runs.
 	cli, stamp := dist.ProgramPath(p.stamp.System, dist.CLI), dist.StampPath(p.stamp.System)
 	for i, file := range p.files {
 		folder = append(folder, result.File{Path: "payload/" + file.Path, Data: file.Data, Executable: file.Executable})

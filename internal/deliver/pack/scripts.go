@@ -1,17 +1,16 @@
 package pack
 
 import (
-	"bytes"
-	_ "embed" // for the templates
+	"embed" // for the templates
 	"slices"
-	"strings"
-	"text/template"
 
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 //go:embed scripts.tmpl
-var scripts string
+var scriptFiles embed.FS
+
+var scripts = dist.Templates(scriptFiles, "*.tmpl")
 
 // script is what the templates may use.
 type script struct {
@@ -31,11 +30,5 @@ func (p *Package) render(name string) []byte {
 	for _, file := range slices.Backward(p.files) {
 		s.Files = append(s.Files, file.Path)
 	}
-	quote := func(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-	var out bytes.Buffer
-	templates := template.Must(template.New("").Funcs(template.FuncMap{"shellWord": quote}).Parse(scripts))
-	if err := templates.ExecuteTemplate(&out, name, s); err != nil {
-		panic(err) // the templates are ours, and the tests render each
-	}
-	return out.Bytes()
+	return scripts(name, s)
 }

@@ -51,8 +51,8 @@ func (b *Builds) Add(name string, dir fs.FS) error {
 	return nil
 }
 
-// recognise sets a host's state and profile by a digest of its settings, and reports whether some build has them for its system.
-// Of several profiles with the same settings it takes the one that the host names, in whichever build.
+// recognise sets a host's state and profile from a digest of its settings, and reports whether some build has that digest.
+// If several profiles have the same settings, it prefers the one that the host names.
 func (b *Builds) recognise(host *result.Host, digest string) bool {
 	for _, anyProfile := range []bool{false, true} {
 		for i, each := range b.all {
@@ -75,7 +75,7 @@ func (b *Builds) recognise(host *result.Host, digest string) bool {
 	return false
 }
 
-// elsewhere says whose settings have a digest that recognise did not find, or returns "".
+// elsewhere names the profile and system that have a digest which recognise did not find for the host's system, or returns "".
 func (b *Builds) elsewhere(digest string) string {
 	for _, each := range b.all {
 		for _, p := range each.policies[digest] {
@@ -85,8 +85,8 @@ func (b *Builds) elsewhere(digest string) string {
 	return ""
 }
 
-// installs reports whether the build installs just those files, and whether it has the target at all.
-// A build that was compiled without programs says nothing about them.
+// installs reports whether the build installs exactly those files for a target, and whether it has that target at all.
+// Programs are ignored if the build was compiled without any.
 func (b *build) installs(t target, files []result.InstalledFile) (same, known bool) {
 	stamp, asked := b.stamps[t]
 	if !asked {

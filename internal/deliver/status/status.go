@@ -12,33 +12,37 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 )
 
-// evidence is one thing that a host has said.
+// evidence is one verify result or telemetry event, and the state that it shows.
 type evidence struct {
 	result.Host
 	at time.Time
-	// vagueness counts before time: a word that says less never displaces one that says more.
+	// vagueness is 0 for evidence that identifies the policy. Vague evidence never replaces clearer evidence, however new it is.
 	vagueness int
 }
 
-// The degrees of vagueness above none.
+// Vague evidence shows only that the host has some policy or, vaguer still, that it has a client.
 const (
 	hasSomePolicy = iota + 1
-	isThere
+	hasClient
 )
 
-// outranks lets the more urgent of two words of one moment win, so that the order of the files does not matter.
-func (w *evidence) outranks(other *evidence) bool {
-	return other == nil ||
-		cmp.Or(other.vagueness-w.vagueness, w.at.Compare(other.at), slices.Index(result.States, other.State)-slices.Index(result.States, w.State)) > 0
+// supersedes reports whether e replaces other: it is clearer, or else newer, or else more urgent.
+// So the order of the files does not matter.
+func (e *evidence) supersedes(other *evidence) bool {
+	if other == nil {
+		return true
+	}
+	urgency := slices.Index(result.States, other.State) - slices.Index(result.States, e.State)
+	return cmp.Or(other.vagueness-e.vagueness, e.at.Compare(other.at), urgency) > 0
 }
 
-// hostEvidence are a host's latest by each channel.
+// hostEvidence is a host's latest verify result and telemetry event, and its name as --hosts spells it.
 type hostEvidence struct {
 	verified, reported *evidence
 	listedAs           string
 }
 
-// Fleet collects what hosts have said. It keeps two words for each, however much it reads.
+// Fleet collects what hosts report. It keeps only each host's latest verify result and telemetry event.
 type Fleet struct {
 	builds  *Builds
 	hosts   map[string]hostEvidence
@@ -54,7 +58,7 @@ func NewFleet(builds *Builds, expected []string) *Fleet {
 	return f
 }
 
-// identity ignores case, as host names do.
+// identity returns the key for a host's name, which ignores case and a final dot.
 func identity(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
 
 // Add takes in one document: an export of telemetry, or a result of verify. Anything else is noted as skipped.
@@ -86,7 +90,7 @@ func (f *Fleet) Report() result.Status {
 
 func (w hostEvidence) latest() result.Host {
 	last := w.verified
-	if w.reported != nil && w.reported.outranks(last) {
+	if w.reported != nil && w.reported.supersedes(last) {
 		last = w.reported
 	}
 	if last == nil {

@@ -19,7 +19,7 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 	}
 	switch w.State = result.Unrecognised; {
 	case !said.Resolved:
-		w.vagueness, w.Detail = isThere, "it sends events, but none about its policy; its session began earlier, or its client is too old"
+		w.vagueness, w.Detail = hasClient, "it sends events, but none about its policy; its session began earlier, or its client is too old"
 	case said.Refused:
 		w.Detail = "its client refused to start with the policy that it found"
 	case said.Unmanaged:
@@ -29,7 +29,7 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 	default:
 		f.builds.judgeHash(&w.Host, said)
 	}
-	if all := f.hosts[identity(w.Name)]; w.outranks(all.reported) {
+	if all := f.hosts[identity(w.Name)]; w.supersedes(all.reported) {
 		all.reported = new(w)
 		f.hosts[identity(w.Name)] = all
 	}

@@ -47,7 +47,7 @@ func (f *Fleet) addVerification(doc usage.Document) error {
 	if fault := v.fault(func(string) bool { return true }); w.State == result.Current && fault != "" {
 		w.Detail = "verify fails all the same: " + fault
 	}
-	if all := f.hosts[identity(name)]; w.outranks(all.verified) {
+	if all := f.hosts[identity(name)]; w.supersedes(all.verified) {
 		all.verified = w
 		f.hosts[identity(name)] = all
 	}
@@ -91,7 +91,7 @@ func (b *Builds) judgeStamped(host *result.Host, v verification) {
 	}
 }
 
-// judgeUnstamped knows the host's policy only if that is the one which verify held it to.
+// judgeUnstamped handles a host with no stamp. Its policy is known only if it matches the build that verify was given.
 func (b *Builds) judgeUnstamped(host *result.Host, v verification) {
 	missing := v.Source == "" && slices.ContainsFunc(v.Diagnostics, func(d result.Diagnostic) bool {
 		return d.Check == "policy-missing" && strings.HasSuffix(d.File, catalog.ManagedFile)

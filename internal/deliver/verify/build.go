@@ -34,7 +34,7 @@ type build struct {
 	dist.Stamp
 	settings, mcp document
 	view          *client.View
-	// isLegacy is set for a build of a release whose verify accepted a bypass policy anywhere. Stored builds must still pass.
+	// isLegacy is set for a build from before manifests had policy hashes. That release's verify accepted a bypass policy on any host.
 	isLegacy bool
 }
 
@@ -59,7 +59,7 @@ func parseBuilt(name, content string) (document, error) {
 	return built, nil
 }
 
-// readStamp returns the build that the host says it runs. Its error wraps fs.ErrNotExist if there is no stamp.
+// readStamp returns the build that the host's stamp describes. Its error wraps fs.ErrNotExist if there is no stamp.
 func (h *host) readStamp() (*build, error) {
 	data, err := h.read(dist.StampPath(h.System))
 	if err != nil {
@@ -84,10 +84,10 @@ func (h *host) reportStamp(err error) diag.Draft {
 	return h.Add(stampMissing, at, "the stamp cannot be used: %v", err).Detail("Deploy the build again.")
 }
 
-// compareStamps says why a host whose stamp is of another build differs: it is merely behind, or has been changed as well.
+// compareStamps reports a host whose stamp is of another build, and says whether it is only behind or was also edited.
 func (h *host) compareStamps(own *build, intact bool) {
 	given := own.Stamp
-	if len(h.build.Programs()) == 0 { // a build without programs has no word on the host's
+	if len(h.build.Programs()) == 0 { // a build without programs says nothing about the host's
 		given.Digests = slices.DeleteFunc(slices.Clone(given.Digests), func(file result.InstalledFile) bool { return file.Arch != "" })
 	}
 	if given.ID() == h.build.ID() {

@@ -10,7 +10,7 @@ import (
 
 const mostChanges = 20
 
-// describe lists what differs, a line each, under a sentence for that case; or says that nothing does.
+// describe returns the sentence different with a line for each difference, or the sentence same if there is none.
 func describe(before, after *tree.Node, different, same string) string {
 	lines := changes(before, after)
 	if len(lines) == 0 {
@@ -57,7 +57,7 @@ func describeChange(key string, before, after *tree.Node) (lines []string) {
 	return []string{fmt.Sprintf("%s changes from %s to %s", key, shown(key, before), shown(key, after))}
 }
 
-// shown spells a value. Those of variables and headers may be credentials, and findings go to an MDM's logs.
+// shown spells a value for a finding. It hides variables and headers: they may be credentials, and findings go to an MDM's logs.
 func shown(key string, value *tree.Node) string {
 	if slices.ContainsFunc(strings.Split(key, "."), holdsCredentials) {
 		return "a hidden value"

@@ -7,6 +7,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -124,9 +125,9 @@ func (h *host) homeDirs() (homes []string) {
 	return homes
 }
 
-// checkAccess reports what on the way to name, and name itself if it exists, someone other than root can change.
-// It returns the first of them that keeps other accounts from having the rights in need, if one does.
-// It goes by modes and not by trying, since the caller is usually root and the client is not.
+// checkAccess reports each part of a path that someone other than root can change.
+// It returns the first part whose mode denies other accounts the rights in need, if there is one.
+// It reads modes instead of trying the access, since the caller is usually root and the client is not.
 func (h *host) checkAccess(name string, need fs.FileMode) (closed entry) {
 	if !h.hasModes {
 		return entry{}
@@ -139,7 +140,7 @@ func (h *host) checkAccess(name string, need fs.FileMode) (closed entry) {
 		const remedy = "Whoever can write there can switch the policy off. " +
 			"Give it to root, with mode 644 for settings and 755 for the guard and for directories."
 		// The owner of a scratch tree stands in for root: they could replace all of it anyway.
-		if owner, known := ownerOf(step); known && owner != 0 && owner != h.rootOwner {
+		if owner, _, known := atomicfile.OwnerOf(step); known && owner != 0 && owner != h.rootOwner {
 			h.Add(loosePermissions, h.at(step.name), "the owner is user %d, and not root", owner).Detail(remedy)
 		}
 		if step.Mode()&notOwnerWrite != 0 {

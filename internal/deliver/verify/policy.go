@@ -25,7 +25,7 @@ var (
 	strayDropIn   = diag.Define("stray-drop-in", diag.Error)
 )
 
-// checkPolicy holds every managed source to the build, and returns the strongest that holds it.
+// checkPolicy compares every managed source with the build, and returns the strongest source that has the build's settings.
 func (h *host) checkPolicy() (source string) {
 	name := path.Join(h.policyDir, catalog.ManagedFile)
 	file, present := h.load(name)
@@ -124,7 +124,7 @@ func (h *host) parse(file text.File) document {
 	return document{file, value}
 }
 
-// compareFile wants the build's very text, in any encoding and with any line ends that the client takes.
+// compareFile requires the build's exact text, in any encoding and with any line ends that the client accepts.
 func (h *host) compareFile(file, built document) {
 	if file.value != nil && !bytes.Equal(text.Decode(file.Data), built.Data) {
 		h.altered(file, built)
@@ -137,7 +137,7 @@ func (h *host) altered(found, built document) {
 			"Its values are the same, but something has rewritten it."))
 }
 
-// leftBelow reports a file of other settings under a device policy that is the build's.
+// leftBelow reports a settings file that differs from the build, on a host whose device policy matches the build.
 func (h *host) leftBelow(file, device document) {
 	finding := h.Add(policyAltered, tree.Pos{File: file.Path}, "a file of other settings lies below the device policy")
 	if device.view().JoinsSources() {

@@ -16,7 +16,7 @@ var (
 	strayFile   = diag.Define("stray-file", diag.Error)
 )
 
-// checkFile holds one path to the stamp's entries for it.
+// checkFile compares one installed file with the stamp's entries for its path.
 func (h *host) checkFile(entries []result.InstalledFile) {
 	name, need, use := entries[0].Path, othersRead, "reading"
 	if entries[0].Executable {

@@ -67,7 +67,7 @@ func (h *host) inheritedPolicy() document {
 
 // isManaged reports whether the machine has any policy, whoever wrote it.
 func (h *host) isManaged() bool {
-	quiet := *h // faults are reported when the host is held to a build
+	quiet := *h // checkPolicy reports the faults
 	return quiet.devicePolicy().value != nil || client.ManagedView(h.System, h.joinedFiles(h.policyDir)).HoldsPolicy()
 }
 
@@ -104,7 +104,7 @@ func (h *host) checkAccountPolicies() {
 	}
 }
 
-// peek reads a file that is not root's to keep, so that its faults are no findings.
+// peek reads a settings file without reporting its faults.
 func (h *host) peek(name string) document {
 	data, err := h.read(name)
 	found := document{File: text.File{Path: h.at(name).File, Data: data}}

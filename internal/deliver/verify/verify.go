@@ -11,16 +11,17 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// Options say which host is held to which build.
+// Options say which host to compare with which build.
 type Options struct {
 	// Build is an output directory. Only its manifest and the profile's own directory are read.
-	// If it is nil, the host is held to its own stamp.
+	// If it is nil, the host is compared with its own stamp.
 	Build fs.FS
 	// Profile is the one that the host should run. If it is empty, the host's stamp names it.
 	Profile string
@@ -55,12 +56,12 @@ func layoutOf(system catalog.System) layout {
 	return l
 }
 
-// host is one verification under way.
+// host is the machine that is being verified, with the findings so far.
 type host struct {
 	Options
 	layout
 	build     *build
-	rootOwner uint32
+	rootOwner int
 	diag.List
 }
 
@@ -125,7 +126,7 @@ func newHost(options Options) (*host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the root %s is not a directory that can be read: %w", h.Root, cause(err))
 	}
-	h.rootOwner, _ = ownerOf(root)
+	h.rootOwner, _, _ = atomicfile.OwnerOf(root)
 	if h.System == "" {
 		h.System = h.guessSystem()
 	}
@@ -139,7 +140,7 @@ func newHost(options Options) (*host, error) {
 	return h, nil
 }
 
-// checkInstalled holds the host to everything that the build installs, and returns the strongest source of its policy.
+// checkInstalled checks everything that the build installs, and returns the strongest source of its policy.
 func (h *host) checkInstalled() (source string) {
 	source = h.checkPolicy()
 	h.checkMCP()

@@ -10,9 +10,9 @@ import (
 	"syscall"
 )
 
-// actAsOwner matters when root merges into someone's home, where that person could have put a link to
-// any file. At the first directory on the path that is not root's, the process moves there and becomes
-// its owner for good. It returns the path from the working directory.
+// actAsOwner protects root when it merges into someone's home, where that person could have put a link to any file.
+// At the first directory on the path that root does not own, the process moves there and becomes its owner for good.
+// It returns the path from the new working directory.
 func actAsOwner(path string) (string, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil || os.Geteuid() != 0 {

@@ -70,8 +70,8 @@ func (m *merger) readOwn(file text.File) *tree.Node {
 	return settings
 }
 
-// addShape reports, with that severity, the values that make the client ignore a whole user file.
-// In a snippet, where those are errors, it also warns of the rest.
+// addShape reports the values that make the client ignore a whole user file, with that severity.
+// If the severity is Error, as for a snippet, it also reports the other faults as warnings.
 func (m *merger) addShape(settings *tree.Node, voiding result.Severity) {
 	for _, fault := range check.Shape(client.Layer{Scope: catalog.User, Settings: settings}, nil) {
 		switch {

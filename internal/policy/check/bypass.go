@@ -10,7 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// BypassNeedsIsolation is the second invariant. Package resolve reports the part that concerns isolation blocks.
+// BypassNeedsIsolation is reported for bypass without isolation. Package isolation reports it for an isolation block.
 var BypassNeedsIsolation = diag.Define("bypass-needs-isolation", diag.Error)
 
 var (
@@ -21,7 +21,8 @@ var (
 
 func checkBypass(r *run) {
 	for _, layer := range r.Layers {
-		if mode, written := catalog.ModeIn(layer.Settings); mode == catalog.Bypass && !r.MayBypass && !r.reported(wrongScope, written) {
+		if mode, written := catalog.ModeIn(layer.Settings); mode == catalog.Bypass && !r.MayBypass &&
+			(!r.Existing || !r.Reports(wrongScope, written.Pos)) {
 			isolate := "give the profile isolation { bypass = true } and a target that isolates"
 			if r.Existing {
 				isolate = "pass --isolated if the whole client runs in a container or VM"
@@ -34,18 +35,18 @@ func checkBypass(r *run) {
 				Detail("Nothing that is checked here would hold. Remove it.")
 		}
 	}
-	for _, rule := range r.policy.Rules(permission.Allow) {
+	for _, rule := range r.evaluator.Rules(permission.Allow) {
 		if tool := rule.OpensShell(); tool != "" && !r.Isolated {
 			r.checkOpenShell(rule, tool)
 		}
 	}
 }
 
-// checkOpenShell reports a rule that allows every command, unless a sandbox holds them all on each system.
+// checkOpenShell reports a rule that allows every command, unless a sandbox confines them all on every system.
 func (r *run) checkOpenShell(rule *permission.Rule, tool string) {
 	stacks := []client.Stack{r.Layers}
 	if rule.Scope == catalog.Managed {
-		// Nobody has to keep a file of their own, so a sandbox that is only set there confines nothing.
+		// People can delete their own files, so the managed settings must confine commands by themselves too.
 		stacks = append(stacks, client.Stack{{Scope: catalog.Managed, Settings: r.view.Managed()}})
 	}
 	for _, stack := range stacks {
@@ -72,7 +73,7 @@ func (r *run) systems() []catalog.System {
 	return r.Systems
 }
 
-// wayOut says how a command of the tool gets to run unconfined with no prompt, or returns "" if it cannot. cause may be nil.
+// wayOut says how a command can run outside the sandbox with no prompt, and which value lets it, if any. why is "" if it cannot.
 func wayOut(p *permission.Evaluator, tool string) (cause *tree.Node, why string) {
 	stopped := func(spec string) bool {
 		call := permission.ParseRule(tool+"("+spec+")", permission.Ask)
@@ -98,6 +99,6 @@ func wayOut(p *permission.Evaluator, tool string) (cause *tree.Node, why string)
 }
 
 func (r *run) sandboxFailsClosed() bool {
-	_, why := wayOut(r.policy, "Bash")
+	_, why := wayOut(r.evaluator, "Bash")
 	return why == ""
 }

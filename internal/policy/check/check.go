@@ -22,7 +22,7 @@ type Stack struct {
 	Shipped []Shipped
 	// Isolated is set if the whole client runs inside a boundary; MayBypass, if it may then skip permissions.
 	Isolated, MayBypass bool
-	// Existing is set for files that people wrote: they get advice that a profile does not need, and may hold comment keys.
+	// Existing is set for settings files that people wrote, and not for a profile. They get more advice, and may hold comment keys.
 	Existing bool
 	// Unparsed are the paths of those layers that the client rejects for their syntax, though ccfleet could read them.
 	Unparsed []string
@@ -36,11 +36,11 @@ type Stack struct {
 type run struct {
 	Stack
 	diag.List
-	view    *client.View
-	policy  *permission.Evaluator
-	losses  diag.List // the findings for which the client discards a file or a part of one
-	repairs *repairs  // nil unless they are wanted
-	foreign []string  // the unknown keys that resemble no known one
+	view      *client.View
+	evaluator *permission.Evaluator
+	losses    diag.List // the findings for which the client discards a file or a part of one
+	repairs   *repairs  // nil unless they are wanted
+	foreign   []string  // the unknown keys that resemble no known one
 }
 
 // Run returns every finding for a stack.
@@ -64,13 +64,13 @@ func (r *run) all() *run {
 	}
 	loaded := slices.Clone(r.Layers)
 	for i, layer := range r.Layers {
-		// A void file stays as it is written, so that its other faults are found at the same time.
+		// A file that the client rejects whole is kept as written, so that its other faults are found in the same run.
 		if kept := r.shape(layer); kept != nil && r.Existing {
 			loaded[i].Settings = kept
 		}
 	}
 	r.view = client.NewView(catalog.AnySystem, loaded, r.MCP)
-	r.policy = r.Rules.Evaluator(permission.ExamplePlace, r.view)
+	r.evaluator = r.Rules.Evaluator(permission.ExamplePlace, r.view)
 	for _, check := range []func(*run){
 		checkDefaults, checkBypass, checkSeal, checkRules, checkPasted, checkShadows, checkSandbox, checkHooks,
 		checkDirectories, checkVariables, checkReferences, checkShipped,

@@ -49,7 +49,7 @@ func checkDefaults(r *run) {
 					}
 				}
 			}
-			// A profile can ignore or waive these checks one by one, so there a near miss gets both.
+			// A profile can ignore or waive each of the two checks, so there a misspelt marker gets both findings.
 			misspelt := r.Existing && slices.ContainsFunc(list.Strings(), nearlyDefaults)
 			if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil && !misspelt &&
 				!r.keptByManaged(layer, key) {
@@ -65,12 +65,12 @@ func checkDefaults(r *run) {
 	}
 }
 
-// keptByManaged reports whether another managed file holds the marker for a drop-in.
+// keptByManaged reports whether the layer is a managed file, and the managed files together have "$defaults" in the list.
 func (r *run) keptByManaged(layer client.Layer, key string) bool {
 	return layer.Scope == catalog.Managed && r.view.Managed().Lookup(key).Find(catalog.Defaults) != nil
 }
 
-// nearlyDefaults also takes in the empty string, which is what a shell leaves of "$defaults".
+// nearlyDefaults reports whether an entry was probably meant as "$defaults". That includes "", which a shell expands it to.
 func nearlyDefaults(entry string) bool {
 	bare := strings.Trim(entry, "${}()%@<>\\\"' \t\n\u00a0\u200b")
 	oneShortWord := len(bare) < 12 && !strings.Contains(bare, " ")

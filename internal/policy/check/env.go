@@ -1,6 +1,7 @@
 package check
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ var (
 	ignoredVariable = diag.Define("ignored-variable", diag.Warning)
 )
 
-// checkVariables holds env to the variables that the client reads.
+// checkVariables checks the names and values in env against the variables that the client reads.
 func checkVariables(r *run) {
 	for _, layer := range r.Layers {
 		env, hints := layer.Settings.Get(catalog.KeyEnv), 0
@@ -118,5 +119,21 @@ func (r *run) variableValue(variable *catalog.Variable, value *tree.Node) {
 			effect = "With an unknown value the client exports no telemetry."
 		}
 		add(cannotBe).Detail("%s Write one of: %s.", effect, strings.Join(variable.Values, ", "))
+	}
+}
+
+var envNotExpanded = diag.Define("env-not-expanded", diag.Warning)
+
+var variableReference = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|(^|[:;=/\s])\$[A-Z_]{2,}\b|%[A-Z_]{3,}%`)
+
+func checkEnv(r *run) {
+	for _, layer := range r.Layers {
+		for _, variable := range layer.Settings.Get(catalog.KeyEnv).Members() {
+			if value := variable.Value; variableReference.MatchString(value.Str()) && !catalog.IsCommentKey(variable.Name) {
+				r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", variable.Name).Key(catalog.EnvKey(variable.Name)).
+					Detail("Programs get the text as written, variable names and all. " +
+						"Write the whole value, or set it in the shell's profile.")
+			}
+		}
 	}
 }

@@ -9,22 +9,14 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// repeating are the checks whose findings come in runs, from one habit. The first sentence of their detail is the cause.
+// repeating are the checks that one habit can trigger many times in a file. The first sentence of their detail names the cause.
 var repeating = []*diag.Check{
 	invalidRule, deadRule, narrowRule, broadAllow, shadowedRule, singleSlash, missesHome,
 	sandboxOnlyDeny, sandboxPath, invalidDomain, excludedCommand, serverByName, envNotExpanded,
 	hookNeverFires, hookCannotStart, hookFailsOpen, hookBashOnly, hookTimeout, hookUnsetVariable, hookUnquotedPath, matcherIgnored,
 	deadDirectory, ignoredVariable, pluginCannotLoad, unknownServer,
-}
-
-// reported reports whether a value of an existing file has a finding of that check already.
-func (r *run) reported(check *diag.Check, value *tree.Node) bool {
-	return r.Existing && slices.ContainsFunc(r.List, func(d result.Diagnostic) bool {
-		return d.Check == check.Name && d.File == value.File && d.Line == int(value.Line) && d.Column == int(value.Column)
-	})
 }
 
 // Grouped folds the findings that have one cause in one file into the first of them, as its related places.

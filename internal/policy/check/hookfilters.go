@@ -23,9 +23,9 @@ var (
 var (
 	// plainNames is a matcher that the client compares exactly. Any other is a regular expression.
 	plainNames = regexp.MustCompile(`^[\w|, -]+$`)
-	// seesInput finds the tool in a matcher that tries to test the call's input too.
+	// seesInput matches a matcher that tries to test the call's input too, and captures the tool's name.
 	seesInput = regexp.MustCompile(`(?:^\^?|\|)(Bash|PowerShell|Read|Edit|Write|WebFetch|Agent|Task|Skill)(\([^()]*\)|[:.][^|()]*)`)
-	// notAName is what no tool's name has, as in an expression or a file's glob.
+	// notAName matches a matcher that looks like an expression or a file glob, and so cannot be a tool's name.
 	notAName = regexp.MustCompile(`^[^|\[]*([="/]|\\\.)[^|]*$`)
 )
 
@@ -127,7 +127,7 @@ func (c hookCheck) condition(condition *tree.Node, matcher string) {
 	add := func(format string, args ...any) {
 		c.Add(hookNeverFires, condition.Pos, "the condition %s is never met", condition).Key(c.key).Detail(format, args...)
 	}
-	// Unlike a permission rule, it takes a path under each file tool's own name, and then holds for that tool alone.
+	// Unlike a permission rule, a condition may give a path with any file tool's name, and then applies to that tool alone.
 	written := permission.ParseRule(condition.Text, permission.Deny)
 	rule := permission.ParseRule(written.UnderItsTool(), permission.Deny)
 	switch found, fault := text.FindLookAlikes(condition.Text, true), rule.Fault; {

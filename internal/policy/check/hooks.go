@@ -22,7 +22,7 @@ func checkHooks(r *run) {
 		for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
 			for _, group := range event.Value.Entries() {
 				if group.Kind == tree.Object && group.Derived == nil && !catalog.IsCommentKey(event.Name) {
-					hookCheck{&shape{r, layer, catalog.Root()}, event.Name, tree.JoinKey(catalog.KeyHooks, event.Name)}.group(group)
+					hookCheck{&shapeCheck{r, layer, catalog.Root()}, event.Name, tree.JoinKey(catalog.KeyHooks, event.Name)}.group(group)
 				}
 			}
 		}
@@ -35,20 +35,24 @@ func checkHooks(r *run) {
 }
 
 type hookCheck struct {
-	*shape
+	*shapeCheck
 	event, key string
 }
 
 func (c hookCheck) incomplete(at *tree.Node, what, missing string) {
 	c.Add(incompleteHook, at.Pos, "%s has no %q", what, missing).Key(c.key).
-		Detail(`%s Write {"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}.`, c.hookConsequence())
+		Detail(`%s Write {"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}.`, c.consequence())
 }
 
-func (c hookCheck) hookConsequence() string {
-	if c.event == catalog.PreToolUse {
-		return c.consequence(c.key)
+// consequence says what the client does about a hook that it cannot load.
+func (c hookCheck) consequence() string {
+	switch {
+	case c.event != catalog.PreToolUse:
+		return "The client skips the entry."
+	case c.Scope == catalog.Managed:
+		return catalog.Loss{Extent: catalog.LosesKey, Key: catalog.KeyHooks}.String()
 	}
-	return "The client skips the entry."
+	return catalog.Loss{Extent: catalog.LosesFile}.String()
 }
 
 func (c hookCheck) group(group *tree.Node) {
@@ -80,7 +84,7 @@ func (c hookCheck) hook(hook *tree.Node) {
 	switch {
 	case timeout.Is(tree.Number) && (timeout.Text == "0" || timeout.Text[0] == '-'):
 		c.Add(invalidValue, timeout.Pos, "a hook's timeout must be above 0").Key(c.key).
-			Detail("%s Write a number of seconds.", c.hookConsequence())
+			Detail("%s Write a number of seconds.", c.consequence())
 	case kind == "command" && hook.Get("command").Is(tree.String):
 		c.pastedValue(hook.Get("command"), c.key, true)
 		if !c.files(hook) {
@@ -119,7 +123,7 @@ var (
 	exitsOne        = regexp.MustCompile(`\bexit 1\b`)
 )
 
-// failsOpen reports whether a hook stands before a call, and lets it through when it breaks.
+// failsOpen reports whether a hook runs before a call, and lets the call through if the hook itself fails.
 func (c hookCheck) failsOpen(hook *tree.Node) bool {
 	standsBeforeCall := c.event == catalog.PreToolUse && !hook.Get("async").IsTrue()
 	return standsBeforeCall && hook.Get("onFailure") == nil && !blocksOnFailure.MatchString(hook.Get("command").Str())

@@ -27,7 +27,7 @@ func checkPasted(r *run) {
 	}
 }
 
-// pastedBelow offers a repair for the strings that lie in a restricting list.
+// pastedBelow checks every string below a node. It offers a repair only inside a list that restricts.
 func (r *run) pastedBelow(node *tree.Node, key string, entry *catalog.Entry, restricts bool) {
 	restricts = restricts || entry.OnlyRestricts()
 	if found := text.FindLookAlikes(node.Str(), key == catalog.KeyExcludedCommands); found != nil {
@@ -49,8 +49,8 @@ func (r *run) pastedBelow(node *tree.Node, key string, entry *catalog.Entry, res
 	}
 }
 
-// pastedValue reports whether a command, or a variable's value, surely holds such a character.
-// Either may hold a credential, so the finding does not repeat the text.
+// pastedValue reports a look-alike character in a command or a variable's value, and returns whether it did.
+// Either may hold a credential, so the finding does not quote the text.
 func (r *run) pastedValue(value *tree.Node, key string, command bool) bool {
 	found := text.FindLookAlikes(value.Str(), command)
 	if found == nil || !found.Sure {
@@ -60,7 +60,7 @@ func (r *run) pastedValue(value *tree.Node, key string, command bool) bool {
 	return true
 }
 
-// pastedRule reports whether a rule holds such a character.
+// pastedRule reports a look-alike character in a rule, and returns whether it did.
 func (r *run) pastedRule(rule *permission.Rule) bool {
 	written := rule.Text
 	if rule.Kind == permission.Path {
@@ -77,7 +77,7 @@ func (r *run) pastedRule(rule *permission.Rule) bool {
 	return true
 }
 
-// pasted words the finding without the value's text, so that the values derived from one entry share it.
+// pasted adds the finding. It does not quote a derived value, so that all values derived from one entry give one finding.
 func (r *run) pasted(value *tree.Node, key string, found *text.LookAlikes) diag.Draft {
 	finding := r.Add(lookAlike, value.Pos, "the text holds %s", text.Series(found.Names, "and")).Key(key)
 	remedy := "Type it again"

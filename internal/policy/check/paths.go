@@ -95,8 +95,8 @@ func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 func (r *run) deniesProject(rule *permission.Rule) bool {
 	everything := rule.List == permission.Deny && rule.Tool == "Read" && strings.Trim(rule.Spec, "~./*") == ""
 	reaches := rule.Anchor != permission.AtSettings || rule.Scope != catalog.User
-	if !everything || !reaches || !r.policy.Matches(permission.Deny, "Read", "src/a") ||
-		slices.ContainsFunc(r.policy.Rules(permission.Deny), func(other *permission.Rule) bool { return other.Negated }) {
+	if !everything || !reaches || !r.evaluator.Matches(permission.Deny, "Read", "src/a") ||
+		slices.ContainsFunc(r.evaluator.Rules(permission.Deny), func(other *permission.Rule) bool { return other.Negated }) {
 		return false
 	}
 	place := "the project"
@@ -107,7 +107,7 @@ func (r *run) deniesProject(rule *permission.Rule) bool {
 		Detail("No allow rule makes an exception, and a Read deny stops Edit and Write too. Name the files to hide; "+
 			"or, to keep reads inside the project, set %s to true.", catalog.KeyBlockReads)
 	// With nothing allowed, a client that touches no files may be what is wanted.
-	if !slices.ContainsFunc(r.policy.Rules(permission.Allow), func(allow *permission.Rule) bool {
+	if !slices.ContainsFunc(r.evaluator.Rules(permission.Allow), func(allow *permission.Rule) bool {
 		return allow.Tool == "Read" || allow.Tool == "Edit" || allow.Tool == "Write"
 	}) {
 		finding.Severity(diag.Note)
@@ -117,7 +117,7 @@ func (r *run) deniesProject(rule *permission.Rule) bool {
 
 // negation reports a "!" rule that cancels nothing.
 func (r *run) negation(rule *permission.Rule) {
-	kept := r.policy.Rules(rule.List)
+	kept := r.evaluator.Rules(rule.List)
 	index := slices.IndexFunc(kept, func(other *permission.Rule) bool { return other.Node == rule.Node })
 	if index < 0 {
 		return // a lock discards it
@@ -128,7 +128,7 @@ func (r *run) negation(rule *permission.Rule) {
 	}
 	why := `It cancels only relative rules that come before it, in the same list. Move it after the rule that it excepts.`
 	if slices.ContainsFunc(kept[:index], canCancel) {
-		if pattern.HasWildcard(rule.Spec) || !r.policy.Matches(rule.List, rule.Tool, strings.Trim(rule.Spec, "!/")) {
+		if pattern.HasWildcard(rule.Spec) || !r.evaluator.Matches(rule.List, rule.Tool, strings.Trim(rule.Spec, "!/")) {
 			return
 		}
 		why = `Another rule still matches. It cannot undo a later rule, another scope's, one with // or ~/, or a match on a parent: ` +

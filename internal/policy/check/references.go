@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -30,7 +31,7 @@ func checkReferences(r *run) {
 	r.models()
 }
 
-// slipFor returns the first of the names that one is a slip for, or "".
+// slipFor returns the first of the names that is one typo away from name, or "".
 func slipFor(name string, names []string) string {
 	if i := slices.IndexFunc(names, func(other string) bool { return text.OneSlip(name, other) }); i >= 0 {
 		return names[i]
@@ -68,7 +69,7 @@ func (r *run) plugin(plugin tree.Field, scope catalog.Scope) {
 func (r *run) serversOfRules() {
 	names := r.view.ServerNames()
 	for _, list := range permission.Lists {
-		for _, rule := range r.policy.Rules(list) {
+		for _, rule := range r.evaluator.Rules(list) {
 			rest, isMCP := strings.CutPrefix(rule.Tool, "mcp__")
 			if !isMCP || rule.Fault != nil || rule.Node.Derived != nil {
 				continue
@@ -108,5 +109,24 @@ func (r *run) models() {
 		r.Add(modelOutsideList, model.Pos, "the model %s is not in %s", model, catalog.KeyModels).Key(catalog.KeyModel).
 			See(r.view.Written(catalog.KeyModels).Pos, "this list").
 			Detail("Sessions start with the default model. List it, or choose another.")
+	}
+}
+
+var (
+	incompleteServer = diag.Define("incomplete-mcp-server", diag.Error)
+	serverByName     = diag.Define("mcp-server-by-name", diag.Note)
+)
+
+func checkMCP(r *run) {
+	for _, key := range []string{catalog.KeyAllowedServers, catalog.KeyDeniedServers} {
+		for _, entry := range r.view.Written(key).Entries() {
+			if name := catalog.ListedName(entry); name != nil && len(entry.Fields) == 1 {
+				r.Add(serverByName, name.Pos, "a server's name is no control").Key(key).
+					Detail("People choose their servers' names. Use serverUrl or serverCommand.")
+			}
+		}
+	}
+	if r.MCP != nil {
+		(&shapeCheck{r, client.Layer{Scope: catalog.Managed}, catalog.ServerRoot()}).report(catalog.ReadServers(r.MCP))
 	}
 }

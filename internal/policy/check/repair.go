@@ -39,7 +39,7 @@ func Repair(layer client.Layer, extraKeys []string) *tree.Node {
 	return layer.Settings
 }
 
-// apply leaves out the values that belong under another parent, and adds them to moved.
+// apply returns the node with the repairs made. A value that belongs under another parent is removed, and added to moved.
 func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.Node) *tree.Node {
 	if others := p.values[node]; others != nil {
 		return others[0]
@@ -70,7 +70,7 @@ func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.N
 	return &mended
 }
 
-// joinRepeats gives a restricting list the entries that it lost to a repeat of its key.
+// joinRepeats merges a restricting list with the earlier lists under the same key, which JSON would discard.
 func joinRepeats(node *tree.Node, entry *catalog.Entry) *tree.Node {
 	joined := *node
 	joined.Fields = slices.Clone(node.Fields)
@@ -83,7 +83,7 @@ func joinRepeats(node *tree.Node, entry *catalog.Entry) *tree.Node {
 	return &joined
 }
 
-// replace offers to put others in a value's place. With a nil among them it offers nothing.
+// replace marks a finding as fixable by putting others in the value's place. It does nothing if one of them is nil.
 func (r *run) replace(finding diag.Draft, value *tree.Node, others ...*tree.Node) {
 	if !r.Existing || slices.Contains(others, nil) {
 		return
@@ -93,8 +93,8 @@ func (r *run) replace(finding diag.Draft, value *tree.Node, others ...*tree.Node
 	}
 }
 
-// move offers to put a field's value under the key that was meant, if there it can only tighten.
-func (s *shape) move(finding diag.Draft, field tree.Field, meant string) {
+// move marks a finding as fixable by moving the field to the key that was meant, if it can only tighten there.
+func (s *shapeCheck) move(finding diag.Draft, field tree.Field, meant string) {
 	entry, present := catalog.Lookup(meant), s.Settings.Lookup(meant)
 	isRead := entry != nil && entry.Path == meant && entry.ReadIn(s.Scope)
 	if !s.Existing || s.Settings == nil || !isRead || !entry.CanOnlyTighten(field.Value) ||
@@ -128,4 +128,38 @@ func strictForm(value *tree.Node, entry *catalog.Entry) *tree.Node {
 		return tree.NewList(value.Origin, value)
 	}
 	return nil
+}
+
+// Revived reports the grants in a file that the client ignores now, and would read once it is repaired.
+// unparsed is set if the file has a JSON syntax error that the repair removes.
+func Revived(layer client.Layer, unparsed bool, extraKeys []string) (findings diag.List) {
+	if !unparsed && !isVoid(layer) {
+		return nil
+	}
+	if layer.Settings = Repair(layer, extraKeys); isVoid(layer) {
+		return nil
+	}
+	var grants []string
+	var first *tree.Node
+	add := func(value *tree.Node, count int, what string) {
+		if count == 0 {
+			return
+		}
+		if grants = append(grants, what); first == nil {
+			first = value
+		}
+	}
+	allow, directories := layer.Settings.Lookup(catalog.KeyAllow), layer.Settings.Lookup(catalog.KeyDirectories)
+	hooks := len(catalog.HooksIn(layer.Settings))
+	add(allow, len(allow.Entries()), text.Count(len(allow.Entries()), "allow rule"))
+	add(directories, len(directories.Entries()), "the additional directories")
+	add(layer.Settings.Get(catalog.KeyHooks), hooks, text.Count(hooks, "hook"))
+	if mode, written := catalog.ModeIn(layer.Settings); written != nil && mode != catalog.Default {
+		add(written, 1, "the default mode "+written.String())
+	}
+	if first != nil {
+		findings.Add(diag.RevivesGrants, first.Pos, "mending this file brings %s to life", text.Series(grants, "and")).
+			Detail("The client uses nothing in it until it is mended. Check that you still want what it grants.")
+	}
+	return findings
 }

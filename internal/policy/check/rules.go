@@ -39,7 +39,7 @@ func checkRules(r *run) {
 	}
 }
 
-// ruleAlone reports what a rule shows by itself, and so wherever it is inherited.
+// ruleAlone reports the faults that depend only on the rule. A clean rule is checked once, however many profiles inherit it.
 func (r *run) ruleAlone(rule *permission.Rule) {
 	if rule.Checked.Load() {
 		return
@@ -62,7 +62,7 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 		narrow = r.narrowCommand(rule)
 	}
 	r.secretIn(entry, key)
-	// What another rule makes up for in this stack may be open in the next.
+	// Another rule may cover a narrow rule's gap in this stack and not in the next, so such a rule is checked again.
 	rule.Checked.Store(len(r.List) == before && rule.Fault == nil && !narrow)
 }
 
@@ -96,7 +96,7 @@ func (r *run) respell(finding diag.Draft, rule *permission.Rule, instead []strin
 	}
 	// A deny of Write beside an allow of Edit is meant to stop new files alone, which no rule can.
 	meant := permission.ParseRule(instead[0], rule.List)
-	if rule.UnderItsTool() != rule.Text && slices.ContainsFunc(r.policy.Rules(permission.Allow), meant.Covers) {
+	if rule.UnderItsTool() != rule.Text && slices.ContainsFunc(r.evaluator.Rules(permission.Allow), meant.Covers) {
 		return
 	}
 	r.replace(finding, rule.Node, tree.NewStrings(rule.Node.Origin, instead...).Items...)
@@ -104,7 +104,7 @@ func (r *run) respell(finding diag.Draft, rule *permission.Rule, instead []strin
 
 // decidedAs reports whether some rule treats a command as this one would have, or more strictly.
 func (r *run) decidedAs(rule *permission.Rule, command string) bool {
-	other := r.policy.Decide(permission.NewCall(rule.Tool, command), catalog.Default).Rule
+	other := r.evaluator.Decide(permission.NewCall(rule.Tool, command), catalog.Default).Rule
 	return other != nil && slices.Index(permission.Lists[:], other.List) <= slices.Index(permission.Lists[:], rule.List)
 }
 
@@ -180,4 +180,46 @@ func (r *run) broadRule(rule *permission.Rule) {
 			Key(keyOf(rule)).Severity(diag.Note).
 			Detail("With no path it covers every file. Give one, as in Read(~/docs/**) or Edit(src/**).")
 	}
+}
+
+const oneAtATime = "A rule holds one pattern, with no lists or alternatives. Write a rule for each."
+
+// notations are the ways of writing a pattern that other tools know, and that the client takes letter by letter.
+// A command is tested without its quoted parts.
+var notations = []struct {
+	kind    permission.Kind
+	pattern *regexp.Regexp
+	detail  string
+}{
+	{permission.Command, regexp.MustCompile(`^[^(]*\)[\s,|]*[A-Z]\w+\(|\*\s*,\s*\w|(^| )\([\w-]+(\|[\w-]+)+\)`), oneAtATime},
+	{permission.Path, regexp.MustCompile(`^[^(]*\)[\s,|]*[A-Z]\w+\(|^[^{]*(, [.*~/]|\*,)|\|`), oneAtATime},
+	{permission.Command, regexp.MustCompile(`^\^|\\s[+*]|\w\.\*--?\w`), "A pattern is no regular expression. Write * for any text."},
+	{permission.Path, regexp.MustCompile(`^\^|^\.\*.*\\\.|\\\.\w+\$$`), "A pattern is no regular expression. Write it as in .gitignore."},
+	{permission.Path, regexp.MustCompile(`^(".*"|'.*'|\s.*)$`), "Quotes and blanks round a path are part of its name. Remove them."},
+}
+
+// otherNotation explains why a rule is written in a notation that the client lacks, or returns "".
+func otherNotation(rule *permission.Rule) string {
+	if strings.HasPrefix(rule.Tool, "mcp__") && strings.Contains(rule.Tool, ":") {
+		return "No tool's name has a colon. Write mcp__SERVER for a whole server, or mcp__SERVER__TOOL."
+	}
+	spec := rule.Spec
+	if !strings.ContainsAny(spec, `),|^\"'`) && !strings.Contains(spec, ".*") && !strings.HasPrefix(spec, " ") {
+		return "" // as for nearly every rule
+	}
+	if rule.Kind == permission.Command {
+		if inQuotes.FindString(spec) == spec && strings.Contains(spec, " ") && !strings.ContainsAny(spec, `/\`) {
+			return "Quotes round a command are part of the pattern. Remove them."
+		}
+		// A bar is a pipe, unless the same program stands on both sides of it.
+		if spec = inQuotes.ReplaceAllString(spec, "x"); rule.Program() != "" && strings.Contains(spec, "*|"+rule.Program()) {
+			return oneAtATime
+		}
+	}
+	for _, notation := range notations {
+		if notation.kind == rule.Kind && notation.pattern.MatchString(spec) {
+			return notation.detail
+		}
+	}
+	return ""
 }

@@ -55,7 +55,7 @@ func checkSandbox(r *run) {
 func (r *run) escapeHatchClosed() bool {
 	stopsRetry := func(rule *permission.Rule) bool { return rule.Kind == permission.Parameter && rule.Covers(leavingRule) }
 	return !r.view.Sandbox().MayLeave() ||
-		slices.ContainsFunc(r.policy.Rules(permission.Deny), stopsRetry) || slices.ContainsFunc(r.policy.Rules(permission.Ask), stopsRetry)
+		slices.ContainsFunc(r.evaluator.Rules(permission.Deny), stopsRetry) || slices.ContainsFunc(r.evaluator.Rules(permission.Ask), stopsRetry)
 }
 
 var leavingRule = permission.ParseRule("Bash(dangerouslyDisableSandbox:true)", permission.Ask)
@@ -106,9 +106,9 @@ func (r *run) excludedCommands() {
 			finding := r.Add(excludedCommand, entry.Pos, "excluding %s lets any code run outside the sandbox", entry).Key(key).
 				Detail("%s Exclude one script by its path, which commands cannot write, "+
 					"or grant the sandbox what the command needs.", escape.How)
-			// It is a fault where it undoes what the settings promise with nobody asked, and otherwise a common trade.
+			// This is a warning if it silently undoes the sandbox's deny lists. Otherwise it is a common trade-off, and a note.
 			denied := len(r.view.Written(catalog.KeyDenyRead).Entries()) + len(r.view.Written(catalog.KeyDenyWrite).Entries())
-			confirmed := slices.ContainsFunc(r.policy.Rules(permission.Ask), func(ask *permission.Rule) bool { return ask.Covers(rule) })
+			confirmed := slices.ContainsFunc(r.evaluator.Rules(permission.Ask), func(ask *permission.Rule) bool { return ask.Covers(rule) })
 			if !escape.ByDesign || denied == 0 || confirmed {
 				finding.Severity(diag.Note)
 			}
@@ -195,7 +195,7 @@ func (r *run) sandboxOnlyDeny(entry *tree.Node, key, tool, written string) {
 	examples := rule.Examples(permission.ExamplePlace)
 	// The path may be a file or a directory, so either example will do.
 	if len(examples) == 0 || slices.ContainsFunc(examples, func(call permission.Call) bool {
-		return r.policy.Decide(call, catalog.Default).Verdict == permission.Deny
+		return r.evaluator.Decide(call, catalog.Default).Verdict == permission.Deny
 	}) {
 		return
 	}

@@ -19,12 +19,12 @@ const mostComparisons = 2_000_000
 
 // checkShadows reports the rules that a stronger list always beats.
 func checkShadows(r *run) {
-	stronger, budget := newRuleIndex(len(r.policy.Rules(permission.Deny))+len(r.policy.Rules(permission.Ask))), mostComparisons
-	pipes := slices.ContainsFunc(r.policy.Rules(permission.Deny), func(rule *permission.Rule) bool {
+	stronger, budget := newRuleIndex(len(r.evaluator.Rules(permission.Deny))+len(r.evaluator.Rules(permission.Ask))), mostComparisons
+	pipes := slices.ContainsFunc(r.evaluator.Rules(permission.Deny), func(rule *permission.Rule) bool {
 		return strings.Contains(rule.Spec, "|")
 	})
 	for i, list := range permission.Lists {
-		rules := r.policy.Rules(list)
+		rules := r.evaluator.Rules(list)
 		for _, rule := range rules {
 			if i == 0 || budget < 0 || rule.Fault != nil || rule.Node.Derived != nil {
 				continue
@@ -45,13 +45,13 @@ func checkShadows(r *run) {
 	}
 }
 
-// softens reports an ask rule that beats a deny rule, against all expectation.
+// softens reports an ask rule that wins over a deny rule, which authors do not expect.
 func (r *run) softens(ask *permission.Rule, budget *int) bool {
-	denies := r.policy.Rules(permission.Deny)
+	denies := r.evaluator.Rules(permission.Deny)
 	*budget -= len(denies)
 	for _, deny := range denies {
 		softening := ask.Softens(deny)
-		if softening == nil || !softening.HoldsIn(r.policy, ask) {
+		if softening == nil || !softening.HoldsIn(r.evaluator, ask) {
 			continue
 		}
 		finding := r.Add(askSoftensDeny, ask.Node.Pos, "the ask rule %s turns a denial into a prompt", ask.Node).

@@ -21,12 +21,12 @@ var (
 	convertedValue = diag.Define("converted-value", diag.Note)
 )
 
-// Shape holds a document to the catalog: keys, types, values and scopes. It needs no other document, so it also
-// suits one that is never merged. An object in a policy may lack a field, which another block can supply.
+// Shape checks one document's keys, types, values and scopes against the catalog.
+// It accepts an object in a policy that lacks a required field, since another block may supply it.
 func Shape(layer client.Layer, extraKeys []string) diag.List {
 	r := &run{Stack: Stack{ExtraKeys: extraKeys}}
 	_, faults := catalog.Read(layer.Scope, layer.Settings)
-	(&shape{r, layer, catalog.Root()}).report(slices.DeleteFunc(faults, func(f catalog.Fault) bool {
+	(&shapeCheck{r, layer, catalog.Root()}).report(slices.DeleteFunc(faults, func(f catalog.Fault) bool {
 		return f.Kind == catalog.Incomplete && f.Field.Value.Owner != ""
 	}))
 	return r.List
@@ -55,18 +55,18 @@ func IsBadValue(d result.Diagnostic) bool {
 // shape reports a document's faults, and returns what the client keeps of it.
 func (r *run) shape(layer client.Layer) *tree.Node {
 	kept, faults := catalog.Read(layer.Scope, layer.Settings)
-	(&shape{r, layer, catalog.Root()}).report(faults)
+	(&shapeCheck{r, layer, catalog.Root()}).report(faults)
 	return kept
 }
 
-// shape puts the faults of one document into words.
-type shape struct {
+// shapeCheck turns the catalog's faults for one document into findings.
+type shapeCheck struct {
 	*run
 	client.Layer
 	root *catalog.Entry
 }
 
-func (s *shape) report(faults []catalog.Fault) {
+func (s *shapeCheck) report(faults []catalog.Fault) {
 	misspelt := map[*tree.Node]bool{} // the values of the unknown keys that a missing field accounts for
 	for _, fault := range faults {
 		before := len(s.List)
@@ -98,20 +98,20 @@ func (s *shape) report(faults []catalog.Fault) {
 	}
 }
 
-func (s *shape) add(check *diag.Check, fault catalog.Fault) diag.Draft {
+func (s *shapeCheck) add(check *diag.Check, fault catalog.Fault) diag.Draft {
 	return s.Add(check, fault.Field.Value.Pos, "%s %s", fault.Key, fault.Problem).Key(fault.Key).Detail("%s %s", fault.Loss, fault.Remedy)
 }
 
-func (s *shape) badValue(fault catalog.Fault) {
+func (s *shapeCheck) badValue(fault catalog.Fault) {
 	value, finding := fault.Field.Value, s.add(invalidValue, fault)
 	if meant := strings.TrimLeft(value.Text, ">=^~v "); fault.Entry.Is(catalog.NamesRelease) && catalog.IsVersion(meant) {
 		s.replace(finding.Detail("%s Write %q.", fault.Loss, meant), value, tree.NewString(meant, value.Origin))
 	}
 }
 
-// converted reports a value that the client honours. It warns where that may not be what was meant,
-// or where an older client drops a control.
-func (s *shape) converted(fault catalog.Fault) {
+// converted reports a value of the wrong type that the client converts and uses.
+// It is a warning if that may not be what was meant, or if an older client would drop a control.
+func (s *shapeCheck) converted(fault catalog.Fault) {
 	value, finding := fault.Field.Value, s.add(convertedValue, fault)
 	isVariable := strings.HasPrefix(fault.Key, catalog.EnvKey(""))
 	isPlainText := isVariable && (value.Kind == tree.Number || value.Kind == tree.Bool)
@@ -129,7 +129,7 @@ func (s *shape) converted(fault catalog.Fault) {
 }
 
 // incompleteObject reports a missing field. If it is there under a wrong name, that is the one finding.
-func (s *shape) incompleteObject(fault catalog.Fault, misspelt map[*tree.Node]bool) {
+func (s *shapeCheck) incompleteObject(fault catalog.Fault, misspelt map[*tree.Node]bool) {
 	check, object := missingField, fault.Field.Value
 	switch top, _, _ := strings.Cut(fault.Key, "."); top {
 	case catalog.KeyHooks:
@@ -160,12 +160,4 @@ func whereRead(scopes []string) string {
 		return "The client keeps it in ~/.claude.json and reads it from no settings file. Remove it."
 	}
 	return fmt.Sprintf("Move it to %s settings.", strings.Join(files, " or "))
-}
-
-// consequence says what the client does about a PreToolUse hook that it cannot load.
-func (s *shape) consequence(string) string {
-	if s.Scope == catalog.Managed {
-		return catalog.Loss{Extent: catalog.LosesKey, Key: catalog.KeyHooks}.String()
-	}
-	return catalog.Loss{Extent: catalog.LosesFile}.String()
 }

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
@@ -16,8 +17,8 @@ var (
 	contradiction   = diag.Define("contradictory-settings", diag.Warning)
 )
 
-// runWithVoidFilesApart checks the files that the client loads, and then each void one among them,
-// so that a void file neither causes nor hides a finding in another.
+// runWithVoidFilesApart checks the files that the client loads. Then it checks each file that the client rejects whole (a
+// void file) together with them, so that a void file neither causes nor hides a finding in another.
 func runWithVoidFilesApart(stack Stack) (findings diag.List) {
 	var void client.Stack
 	for _, layer := range stack.Layers {
@@ -100,5 +101,33 @@ func (r *run) contradictions() {
 		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").
 			Key(catalog.KeyMaximumVersion).See(least.Pos, "the minimum").
 			Detail("No client starts. Raise it to %s or more.", least)
+	}
+}
+
+var keyTooNew = diag.Define("key-newer-than-minimum", diag.Warning)
+
+func checkVersions(r *run) {
+	if minimum, _ := r.view.VersionRange(); minimum != nil {
+		r.newerThan(minimum, r.view.Joined(), catalog.Root())
+	}
+}
+
+func (r *run) newerThan(minimum, node *tree.Node, entry *catalog.Entry) {
+	for _, item := range node.Items {
+		// The guard has a check of its own.
+		if item.Kind == tree.Object && (item.Derived == nil || !strings.HasPrefix(entry.Path, catalog.KeyHooks)) {
+			r.newerThan(minimum, item, entry)
+		}
+	}
+	for _, field := range node.Fields {
+		switch child := entry.Child(field.Name); {
+		case child == nil: // reported as unknown
+		case child.NewerThan(minimum.Text):
+			r.Add(keyTooNew, field.At, "%s needs client %s, and the minimum is %s", child.Path, child.Since, minimum.Text).
+				Key(child.Path).See(minimum.Pos, "the minimum").
+				Detail("An older client silently ignores it. Raise requiredMinimumVersion to %q.", child.Since)
+		case child.Closed():
+			r.newerThan(minimum, field.Value, child)
+		}
 	}
 }

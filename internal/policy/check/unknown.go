@@ -15,7 +15,7 @@ import (
 var UnknownKey = diag.Define("unknown-key", diag.Error)
 
 // unknown reports a key with its right place, or else the nearest name.
-func (s *shape) unknown(fault catalog.Fault) {
+func (s *shapeCheck) unknown(fault catalog.Fault) {
 	field, key, parent := fault.Field, fault.Key, fault.Entry
 	switch isHarmless := fault.Loss.Extent == catalog.LosesNothing || catalog.IsCommentKey(field.Name) && fault.Loss.Key == key; {
 	case isHarmless && slices.Contains(s.ExtraKeys, key):
@@ -59,9 +59,9 @@ func (s *shape) unknown(fault catalog.Fault) {
 	s.move(finding, field, meant)
 }
 
-// placesOf returns the keys of the same name that a field may have been meant for. The name alone is no evidence:
-// the value must fit, the place must be above, below or beside the field's own, and one plain word needs a list or an object.
-func (s *shape) placesOf(field tree.Field, parent *catalog.Entry) (places []string) {
+// placesOf returns the keys of the same name that a misplaced field may have been meant for.
+// The value must fit the key, the key must be in the same top-level object, and a one-word name counts only for a list or an object.
+func (s *shapeCheck) placesOf(field tree.Field, parent *catalog.Entry) (places []string) {
 	if s.root != catalog.Root() || !isDistinctive(field.Name) && len(field.Value.Items)+len(field.Value.Fields) == 0 {
 		return nil
 	}
@@ -97,7 +97,7 @@ func isPlainPath(path string) bool { return !strings.ContainsAny(path, "[*") }
 
 func isList(t catalog.Type) bool { return t.Kind == tree.List }
 
-// isOnlySlipOf reports whether a name is one slip of the hand from the one that was meant, and from no other.
+// isOnlySlipOf reports whether a name is one typo away from meant, and from no other name.
 func isOnlySlipOf(name, meant string, names []string) bool {
 	return meant != "" && text.OneSlip(name, meant) &&
 		!slices.ContainsFunc(names, func(other string) bool { return other != meant && text.OneSlip(name, other) })

@@ -8,18 +8,18 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// addition is a scalar, a list entry or an empty value that a descendant has and the floor's holder has not.
+// addition is a scalar, a list entry or an empty value that a profile adds to the settings of the ancestor with the floor.
 type addition struct {
 	path  []string
 	key   string
 	value *tree.Node
 	was   *tree.Node // the holder's value for the key, if any
-	// entries are the catalog's for each level of the key, as far as it knows them; entry is that of the key itself, or nil.
+	// entries describe each level of the key, as far as the catalog knows them. entry describes the key itself, and may be nil.
 	entries []*catalog.Entry
 	entry   *catalog.Entry
 }
 
-// eachAddition visits what result adds to base. path is that of the two.
+// eachAddition calls visit for each value that result has and base lacks. Both trees lie at path in the settings.
 func eachAddition(base, result *tree.Node, path []string, visit func(addition)) {
 	for _, change := range tree.Diff(base, result, path...) {
 		if change.After == nil {
@@ -60,7 +60,7 @@ func (a addition) variable() string {
 	return name
 }
 
-// closesLoophole reports whether the addition only blanks a key as seal would, where the holder had no value of its own.
+// closesLoophole reports whether the addition only sets a key to the value that seal would give it, and replaces nothing.
 func (a addition) closesLoophole() bool {
 	return a.was == nil && slices.ContainsFunc(catalog.Loopholes(), func(d *catalog.Loophole) bool {
 		return d.Key == a.key && tree.Equal(d.Value, a.value)

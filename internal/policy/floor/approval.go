@@ -10,15 +10,15 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Opening is a side door that a profile has opened with the leave of a floor's owners.
-type Opening struct {
+// Allowance is an addition that a floor would refuse, but that an approved fragment or delegate allows.
+type Allowance struct {
 	Key   string
 	Value *tree.Node
-	// Fragment is the approved fragment that opens it. It is empty if the key is delegated.
+	// Fragment is the approved fragment that supplies the value. It is empty if the key is delegated.
 	Fragment string
 }
 
-// supplies is a test of whether a fragment has the very value that a floor would refuse.
+// supplies tests whether a fragment contains the value that a floor would refuse.
 type supplies func(*resolve.Fragment) bool
 
 // valueAt returns the test for a value, or for a list's entry, at a path in the settings.
@@ -38,30 +38,30 @@ func (c *check) approved(key string, value *tree.Node, test supplies) bool {
 	}
 	// A fragment also supplies what it includes. The credit goes to the one that the value is written in.
 	author := max(0, slices.IndexFunc(suppliers, func(f *resolve.Fragment) bool { return f.Owner == value.Owner }))
-	c.opened = append(c.opened, Opening{key, value, suppliers[author].Name})
+	c.allowances = append(c.allowances, Allowance{key, value, suppliers[author].Name})
 	return true
 }
 
-// allowed reports whether the owners have opened a side door for the value, in either way.
+// allowed reports whether an approved fragment supplies the value or the key is delegated, and records which.
 func (c *check) allowed(key string, value *tree.Node, test supplies) bool {
 	if c.approved(key, value, test) {
 		return true
 	}
 	delegated := c.delegated(key)
 	if delegated {
-		c.opened = append(c.opened, Opening{Key: key, Value: value})
+		c.allowances = append(c.allowances, Allowance{Key: key, Value: value})
 	}
 	return delegated
 }
 
 // delegated reports whether the holder lets descendants set the key.
 func (c *check) delegated(key string) bool {
-	return slices.ContainsFunc(c.holder.Owners(), func(owner *resolve.Profile) bool {
-		return slices.ContainsFunc(owner.Source.Delegate.Strings(), func(opened string) bool { return under(key, opened) })
+	return slices.ContainsFunc(c.holder.Approvers(), func(owner *resolve.Profile) bool {
+		return slices.ContainsFunc(owner.Source.Delegate.Strings(), func(parent string) bool { return under(key, parent) })
 	})
 }
 
-// remedy names a fragment that supplies a refused value, or else gives the caller's advice.
+// remedy returns advice for a refused value: the fragment that supplies it if there is one, and otherwise the given text.
 func (c *check) remedy(test supplies, otherwise string, args ...any) string {
 	if c.holder != c.subject {
 		offers := c.subject.Offers(c.holder)
@@ -87,11 +87,11 @@ func (c *check) alternative(path []string) string {
 }
 
 const (
-	askForFragment = "Remove this, or ask the owners of %q for an approved fragment or an exception."
-	askForAnyLeave = "Remove this, or ask the owners of %q for an approved fragment, an exception, or delegate = [%q]."
+	askForFragment    = "Remove this, or ask the owners of %q for an approved fragment or an exception."
+	askForAnyApproval = "Remove this, or ask the owners of %q for an approved fragment, an exception, or delegate = [%q]."
 )
 
-// files checks the files that the subject adds. Some the client runs by itself, and a floor may name another by its path.
+// files refuses a shipped file that the client runs by itself, or whose path the inherited or approved settings name.
 func (c *check) files() {
 	const key = "files"
 	inherited := c.holder.HandedDownFiles()
@@ -110,14 +110,14 @@ func (c *check) files() {
 			}
 			if !c.allowed(key, tree.NewString(shipped.File.Name, tree.Origin{Pos: shipped.At}), test) {
 				c.violation(shipped.At, c.whole(), key, "file %q %s", shipped.File.Name, how).
-					Detail("%s", c.remedy(test, askForAnyLeave, c.holder.Name, key))
+					Detail("%s", c.remedy(test, askForAnyApproval, c.holder.Name, key))
 			}
 			break
 		}
 	}
 }
 
-// liftsGuard reports whether the addition would take the floor's guard away, which no approval can do.
+// liftsGuard reports whether the addition would switch off the floor's guard. No approved fragment may do that.
 func (c *check) liftsGuard(a addition) bool {
 	return a.key == catalog.KeyHooksOff && c.holder.Source.Guard != nil
 }

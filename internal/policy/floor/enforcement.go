@@ -11,10 +11,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// A protect block, or a floor's sandbox lists, are enforced by a sandbox that may itself be in no floor.
-// Descendants may adjust such a sandbox, and may not switch it off or open a way out of it.
-
-// checkEnforcement holds a profile to each sandbox that enforces a floor of its ancestors.
+// checkEnforcement keeps the sandbox on where an ancestor's protect block or sandbox lists rely on it.
+// The sandbox itself may be in no floor:
+// a descendant may then adjust it, but may not switch it off or open a way out of it.
 func checkEnforcement(p *resolve.Profile, found *outcome) {
 	if p.OnlyIsolated() {
 		return // the boundary takes the sandbox's place
@@ -47,7 +46,7 @@ func (c *check) sandboxStays(relying *tree.Node) {
 		}
 		c.violation(at, relying, key, "%s %s", key, how).
 			Detail("Only the sandbox keeps a script from what the floor protects. "+
-				askForAnyLeave, c.holder.Name, key)
+				askForAnyApproval, c.holder.Name, key)
 	}
 	held := c.holder.HandedDown()
 	var was, now *client.View

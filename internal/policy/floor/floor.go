@@ -1,5 +1,5 @@
-// Package floor holds a resolved profile to the floors of its ancestors, and to its own.
-// Package client says which way is stricter; sidedoors.go lists the ways round a floor.
+// Package floor checks that a profile keeps its own floor and those of its ancestors.
+// A floor is broken by loosening one of its values, or through a side door: an addition that gets round it (sidedoors.go).
 package floor
 
 import (
@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -21,7 +20,7 @@ var (
 	floorReopened  = diag.Define("floor-can-be-reopened", diag.Note)
 )
 
-// check holds one profile, the subject, to the floor of one holder.
+// check compares one profile, the subject, with one floor. The holder is the profile that wrote the floor.
 type check struct {
 	holder, subject *resolve.Profile
 	floor           *tree.Node
@@ -33,18 +32,18 @@ type check struct {
 
 // outcome is what the checks of one profile find.
 type outcome struct {
-	// refused has the finding for each value that opens a side door, so that several floors give one.
-	refused  map[*tree.Node]diag.Draft
-	findings diag.List
-	opened   []Opening
+	// refused has the finding for each refused addition, so that one that breaks several floors is reported once.
+	refused    map[*tree.Node]diag.Draft
+	findings   diag.List
+	allowances []Allowance
 }
 
-// Check returns the ways in which a profile breaks a floor, and notes on what a person's own settings can reopen.
-// An abstract profile is held to its floors only through its descendants.
+// Check returns the ways in which a profile breaks a floor, and notes on what a person's own settings can undo.
+// An abstract profile is checked only through its descendants.
 func Check(p *resolve.Profile) diag.List { return run(p).findings }
 
-// Opened returns the side doors that a profile has opened with leave, once for each floor.
-func Opened(p *resolve.Profile) []Opening { return run(p).opened }
+// Allowances returns the profile's additions that an approved fragment or delegate allows, once for each floor.
+func Allowances(p *resolve.Profile) []Allowance { return run(p).allowances }
 
 func run(p *resolve.Profile) *outcome {
 	found := &outcome{refused: map[*tree.Node]diag.Draft{}}
@@ -86,9 +85,7 @@ func newCheck(holder, subject *resolve.Profile, result resolve.Documents, found 
 
 // reported reports whether some floor already refuses the value, or an entry of it.
 func (c *check) reported(value *tree.Node) bool {
-	return slices.ContainsFunc(value.Items, c.reported) || slices.ContainsFunc(c.findings, func(d result.Diagnostic) bool {
-		return d.Check == floorViolation.Name && d.File == value.File && d.Line == int(value.Line) && d.Column == int(value.Column)
-	})
+	return slices.ContainsFunc(value.Items, c.reported) || c.findings.Reports(floorViolation, value.Pos)
 }
 
 // violation reports a fault at the descendant's line and points at the floor's.

@@ -5,12 +5,14 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// floorKey is one key of a floor, with the subject's values for it. A snippet enforces nothing, so what the floor requires
-// must be in the managed settings. A snippet can add, though, so what the floor excludes must not be in the joined ones.
+// floorKey is one key of a floor (want), with the subject's value in its managed settings and in those joined with its snippets.
+// A snippet enforces nothing but can add, so what the floor requires must be in managed, and what it excludes must not be in joined.
 type floorKey struct {
 	*catalog.Entry
 	path                  []string
@@ -28,11 +30,11 @@ func (c *check) keys(floor, managed, joined *tree.Node, parent *catalog.Entry, a
 
 func (c *check) key(k floorKey) {
 	untouched := k.want == k.managed && k.managed == k.joined
-	// Where a list of restrictions may also be a boolean, true stands for every entry and false for none.
+	// Some lists of restrictions may also be a boolean: true stands for every entry, and false for none.
 	restrictsEnough := k.Gain() == result.Stricter && (k.managed.IsTrue() || k.want.IsFalse())
 	// Nothing is looser than the loosest value, so it may go.
 	droppedLoosest := k.managed == nil && k.IsLoosest(k.want)
-	// An empty object that has gone has no member to report, so it is reported itself.
+	// A dropped object is reported member by member, unless it was empty.
 	hasMembers := k.want.Kind == tree.Object && (len(k.want.Fields) > 0 || k.managed != nil)
 	switch {
 	case untouched:
@@ -102,4 +104,64 @@ func (c *check) pinned(k floorKey) {
 	case !tree.Equal(k.want, k.managed):
 		c.violation(k.managed.Pos, k.want, k.key, "%s is pinned but changes", k.key)
 	}
+}
+
+// guard checks that the subject keeps the holder's guard rules. It may move a rule from ask to block.
+func (c *check) guard() {
+	want, got := c.holder.Source.Guard, c.result.Guard
+	if want == nil {
+		return
+	}
+	c.entriesStay(want.Get("block"), got.Get("block"), "guard.block")
+	if asked := want.Get("ask"); asked != nil {
+		c.entriesStay(asked, tree.NewList(asked.Origin, resolve.GuardNames(got)...), "guard.ask")
+	}
+	// The holder relies on every definition that it inherits, too.
+	for _, rule := range c.holder.HandedDown().Guard.Get("rule").Members() {
+		key, now := "guard.rule."+rule.Name, got.Get("rule", rule.Name)
+		turnedOn := want.Get("block").Find(rule.Name) != nil || want.Get("ask").Find(rule.Name) != nil
+		if !turnedOn || tree.Equal(rule.Value, now) {
+			continue
+		}
+		at := c.droppedAt(key, nil)
+		for _, descendant := range c.subject.Lineage()[len(c.holder.Lineage()):] {
+			if again := descendant.Source.Guard.Get("rule", rule.Name); again != nil {
+				at = again.Pos
+			}
+		}
+		c.violation(at, rule.Value, key, "%s is changed or dropped", key)
+	}
+}
+
+// hooksRun reports a setting that leaves a hook of the floor in place, and stops it from working.
+func (c *check) hooksRun() {
+	for _, hook := range catalog.HooksIn(c.floor) {
+		// A snippet can block a hook, and cannot be relied on to admit it.
+		for _, snippets := range [][]catalog.Scope{nil, resolve.Snippets} {
+			if c.blocked(c.result.View(catalog.AnySystem, snippets...).HookBlock(hook), hook.Node, "a "+hook.Event+" hook") {
+				break
+			}
+		}
+	}
+}
+
+// pluginsLoad reports a setting that stops a plugin of the floor from loading.
+func (c *check) pluginsLoad() {
+	for _, plugin := range catalog.EnabledPlugins(c.floor) {
+		c.blocked(c.result.View(catalog.AnySystem).PluginBlock(plugin.Name), plugin.Value, "the plugin "+plugin.Name)
+	}
+}
+
+// blocked reports the setting that stops a hook or plugin of the floor, and returns whether it did. The floor's own settings are exempt.
+func (c *check) blocked(block client.Setting, held *tree.Node, what string) bool {
+	own := c.floor.Lookup(block.Key)
+	if block.Value == nil || tree.Equal(own, block.Value) || slices.Contains(own.Entries(), block.Value) {
+		return false
+	}
+	at := block.Value.Pos
+	if lost := tree.Missing(own, block.Value); len(lost) > 0 && block.Value.Kind == tree.List {
+		at = c.droppedAt(block.Key, lost[0])
+	}
+	c.violation(at, held, block.Key, "%s stops %s from working", block.Key, what)
+	return true
 }

@@ -31,8 +31,8 @@ func withinNegationLimit(p *resolve.Profile, findings *diag.List) bool {
 	return true
 }
 
-// negations reports "!" rules that cancel a path rule of the floor. The holder's own
-// managed settings are held to this too, or its floor would promise what it does not give.
+// negations reports "!" rules that cancel a path rule of the floor.
+// The holder's own settings are checked too, or its floor would promise a rule that has no effect.
 func (c *check) negations() {
 	for _, key := range []string{catalog.KeyDeny, catalog.KeyAsk} {
 		if c.holder != c.subject && c.delegated(key) {
@@ -57,13 +57,15 @@ func (c *check) negations() {
 	}
 }
 
-// approvedExemption reports whether an approved fragment takes one named file back from a wildcard rule. More could amount to removing it.
+// approvedExemption reports whether an approved fragment exempts one named file from a wildcard rule.
+// A wider exemption could cancel the whole rule, so none is allowed.
 func (c *check) approvedExemption(key string, negation *tree.Node, rule string) bool {
 	return pattern.HasWildcard(strings.ReplaceAll(rule, "**", "")) && !pattern.HasWildcard(strings.Replace(negation.Text, "!", "", 1)) &&
 		c.approved(key, negation, valueAt(strings.Split(key, "."), negation))
 }
 
-// protectionStays passes over a "!" rule that the holder inherited, since its protect block was written after that.
+// protectionStays reports a "!" rule that cancels a protected path.
+// One that the holder inherited is harmless: the protection comes after it.
 func (c *check) protectionStays(negation *tree.Node) {
 	if slices.Contains(c.holder.Inherited().Managed.Lookup(catalog.KeyDeny).Entries(), negation) {
 		return

@@ -11,7 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// reopensPath is the door of a sandbox allow entry that meets a denied or protected path.
+// reopensPath refuses a sandbox allow entry that overlaps a path that the floor denies or protects.
 func (c *check) reopensPath(a addition) (*tree.Node, string) {
 	held := c.holder.Reopened.Get(a.value, func() *tree.Node { return c.reopenedBy(a) })
 	if held == nil {

@@ -6,7 +6,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// noteReopenings names the lock for each part of a floor that a person's own files can undo.
+// noteReopenings notes each part of a floor that a person's own settings can undo, and names the key that would lock it.
 func (c *check) noteReopenings(view *client.View, floor *tree.Node, parent *catalog.Entry, prefix string) {
 	for _, field := range floor.Members() {
 		entry, key := parent.Child(field.Name), prefix+field.Name

@@ -7,7 +7,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// seal holds the subject to the holder's seal: every door that it closes stays closed.
+// seal checks that the subject keeps the holder's seal, and reopens none of the loopholes that it closes.
 func (c *check) seal() {
 	seal := c.holder.Source.Seal
 	switch {
@@ -38,7 +38,7 @@ func (c *check) seal() {
 	}
 }
 
-// widensSeal is the door of an entry in a list of the marketplaces from which people's own files may load plugins.
+// widensSeal refuses, under seal, another marketplace from which people's own settings could load plugins.
 func (c *check) widensSeal(a addition) (*tree.Node, string) {
 	if seal := c.holder.Source.Seal; seal.IsTrue() && !a.value.IsEmpty() {
 		return seal, "lets people's own files load more programs"
@@ -46,7 +46,7 @@ func (c *check) widensSeal(a addition) (*tree.Node, string) {
 	return nil, ""
 }
 
-// widensSealedServers is the same for MCP servers. Beside a managed-mcp.json the list admits none of theirs.
+// widensSealedServers does the same for allowed MCP servers. With a managed-mcp.json, people's own servers never load.
 func (c *check) widensSealedServers(a addition) (*tree.Node, string) {
 	if c.result.MCP != nil {
 		return nil, ""

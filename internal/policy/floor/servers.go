@@ -53,7 +53,7 @@ func (c *check) servers(list string, base, result *tree.Node) {
 	})
 }
 
-// approvesProjectServers is the door of an approval given in advance to the servers in any repository's .mcp.json.
+// approvesProjectServers refuses a setting that approves the servers in any repository's .mcp.json in advance.
 func (c *check) approvesProjectServers(a addition) (*tree.Node, string) {
 	if a.value.IsEmpty() || a.value.IsFalse() || c.subject.View(catalog.AnySystem).ShutsOutOwnServers() {
 		return nil, ""

@@ -16,13 +16,13 @@ import (
 
 // sideDoor is a way for an addition to get round a floor without touching it.
 type sideDoor struct {
-	// key is where such additions are, at it or below. It is empty for anywhere.
+	// key limits the test to additions at or below that key. If it is empty, every addition is tested.
 	key string
 	// opens returns the part of the floor that the addition gets round and a clause that says how, or nil.
 	opens func(*check, addition) (held *tree.Node, how string)
 }
 
-// sideDoors are tried in order, and the first that opens is reported.
+// sideDoors are tried in order, and only the first that applies is reported.
 var sideDoors = []sideDoor{
 	{"", (*check).listedInCatalog},
 	{catalog.KeyEnv, (*check).steersClient},
@@ -41,7 +41,7 @@ var sideDoors = []sideDoor{
 	{catalog.KeySandbox, (*check).loosensSandbox},
 }
 
-// checkSideDoors reports the subject's additions that open a door. What the holder itself set is its owners' choice, and no addition.
+// checkSideDoors reports each addition of the subject that gets round the floor. What the holder itself set is not an addition.
 func (c *check) checkSideDoors() {
 	base := c.holder.HandedDown()
 	settings := base.Joined()
@@ -64,7 +64,7 @@ func (c *check) checkAddition(a addition) {
 		return
 	}
 	c.refused[a.value] = c.violation(a.value.Pos, held, a.key, "%s %s", a.key, how).
-		Detail("%s", c.remedy(test, askForAnyLeave+"%s", c.holder.Name, keyToDelegate(a), c.alternative(a.path)))
+		Detail("%s", c.remedy(test, askForAnyApproval+"%s", c.holder.Name, keyToDelegate(a), c.alternative(a.path)))
 }
 
 func (c *check) firstSideDoor(a addition) (held *tree.Node, how string) {
@@ -88,7 +88,7 @@ func keyToDelegate(a addition) string {
 	return a.key
 }
 
-// whole stands for the floor where a door gets round all of it.
+// whole returns the node that a finding points at when an addition gets round the whole floor.
 func (c *check) whole() *tree.Node {
 	s := c.holder.Source
 	if floors := c.holder.Floors; len(floors) > 0 {
@@ -123,7 +123,7 @@ func (c *check) steersClient(a addition) (*tree.Node, string) {
 	return c.whole(), "steers the client or its shell"
 }
 
-// undoesVariable is the door of a variable that overrides one of the floor's, or changes what a hook of the floor does.
+// undoesVariable refuses a variable that overrides one in the floor, or changes what a hook in the floor does.
 func (c *check) undoesVariable(a addition) (*tree.Node, string) {
 	for _, pinned := range c.floor.Get(catalog.KeyEnv).Members() {
 		if catalog.VariableOverrides(a.variable(), pinned.Name) {
@@ -138,7 +138,7 @@ func (c *check) undoesVariable(a addition) (*tree.Node, string) {
 	return nil, ""
 }
 
-// skipsAsk is the door of the sandbox's approval, which beats a rule that asks about every command.
+// skipsAsk refuses the sandbox's automatic approval where the floor asks about every command, since that approval wins.
 func (c *check) skipsAsk(a addition) (*tree.Node, string) {
 	for _, ask := range c.subject.Fleet.Rules.Append(nil, c.floor.Lookup(catalog.KeyAsk), permission.Ask, catalog.Managed) {
 		if a.value.IsTrue() && ask.Kind == permission.WholeTool && ask.OpensShell() != "" {
@@ -174,7 +174,7 @@ func (c *check) opensHost(a addition) (*tree.Node, string) {
 	return domains, "opens a host outside allowedDomains with " + a.value.String()
 }
 
-// softensDeny is the door of an ask rule that beats a deny rule of the floor by spelling a command out.
+// softensDeny refuses an ask rule for an exact command, which the client prefers to the floor's wider deny rule.
 func (c *check) softensDeny(a addition) (*tree.Node, string) {
 	rules := c.subject.Fleet.Rules
 	ask := rules.Rule(a.value, permission.Ask, catalog.Managed)
@@ -191,7 +191,7 @@ func (c *check) softensDeny(a addition) (*tree.Node, string) {
 	return nil, ""
 }
 
-// loosensSandbox is the door of whatever is added to a floor's sandbox, unless it is known to be harmless.
+// loosensSandbox refuses every addition to the floor's sandbox that is not known to be harmless.
 func (c *check) loosensSandbox(a addition) (*tree.Node, string) {
 	if sandbox := client.ManagedView(catalog.AnySystem, c.floor).Sandbox(); sandbox.On() && !c.suitsSandbox(a) {
 		return sandbox.Switch(), "does not tighten the sandbox"

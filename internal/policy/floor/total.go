@@ -7,14 +7,14 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Total is all that a profile and its ancestors hold their descendants to. An absent part is nil.
+// Total is the sum of the floors that a profile and its ancestors set for their descendants. An absent part is nil.
 type Total struct {
 	// Settings are the floors, with the deny rules that protect stands for.
 	Settings                                       *tree.Node
 	ProtectedEnv, Guard, Forbid, Delegate, Approve *tree.Node
 }
 
-// TotalOf sums the floors that end at a profile, which may be nil.
+// TotalOf sums the floors of a profile and its ancestors. The profile may be nil.
 func TotalOf(holder *resolve.Profile) (t Total) {
 	var plain *catalog.Entry
 	var protection []*tree.Node
@@ -35,7 +35,7 @@ func TotalOf(holder *resolve.Profile) (t Total) {
 	return t
 }
 
-// stack lays a floor over its ancestors'. Of two ceilings on one list, the lower one holds.
+// stack merges a floor into its ancestors' floors. Where both limit a list of grants, the inner list replaces the outer.
 func stack(entry *catalog.Entry, outer, inner *tree.Node) *tree.Node {
 	switch {
 	case inner.Is(tree.List) && entry.Gain() == result.Looser:

@@ -61,7 +61,7 @@ func (r *reader) readAuthorities() {
 	}
 }
 
-// certificates returns those in a file as DER, or says what is wrong with it.
+// certificates returns a file's certificates as DER, or says what is wrong with the file.
 func certificates(data []byte) (found [][]byte, fault string) {
 	if isCertificate(data) {
 		return [][]byte{data}, ""
@@ -83,7 +83,7 @@ func certificates(data []byte) (found [][]byte, fault string) {
 	return found, ""
 }
 
-// isCertificate looks only at the outline, since package x509 refuses some old authorities that other programs accept.
+// isCertificate checks only the outer structure, since package x509 refuses some old authorities that other programs accept.
 func isCertificate(der []byte) bool {
 	var outline struct {
 		Contents, Algorithm asn1.RawValue

@@ -10,7 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// readBypass decides whether the profile is isolated, and holds a request for bypass to that.
+// readBypass decides whether the profile is isolated, and refuses bypass = true if it is not.
 func (r *reader) readBypass() {
 	r.Bypass, r.External = r.block.Get("bypass"), r.block.Get("external")
 	gaps := r.gaps()

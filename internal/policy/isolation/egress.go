@@ -61,7 +61,7 @@ func (r *reader) checkEgress(limit *tree.Node) {
 	}
 }
 
-// checkFetch is silent where a rule takes WebFetch away.
+// checkFetch notes that WebFetch will fail if egress lacks the host that vets each URL, unless the tool is denied anyway.
 func (r *reader) checkFetch() {
 	host := r.view.FetchCheckHost()
 	removesFetch := func(rule *permission.Rule) bool {

@@ -54,7 +54,8 @@ func (r *reader) readEnv() {
 	}
 }
 
-// checkProtectedEnv is for a profile whose commands get no variable from outside but PassedEnv.
+// checkProtectedEnv warns of protected variables that commands can still read, or that the client needs.
+// It is for a profile that always runs inside a boundary, which lets in only PassedEnv.
 func (r *reader) checkProtectedEnv(protected *tree.Node) {
 	settings, sandboxed := r.profile.View(catalog.AnySystem, resolve.Snippets...).Env(), r.view.Sandbox().On()
 	for _, name := range protected.Entries() {

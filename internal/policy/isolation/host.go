@@ -1,8 +1,10 @@
 package isolation
 
 import (
+	_ "embed"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -104,4 +106,22 @@ func IsLocalHost(host string) bool {
 	name, _ := catalog.SplitHost(host)
 	address, _ := Address(name)
 	return address.IsLoopback() || address.IsLinkLocalUnicast() || strings.HasSuffix("."+name, ".localhost")
+}
+
+//go:embed sharedhosts.txt
+var sharedList string
+
+var sharedHosts = strings.Fields(sharedList)
+
+// isSharedHost reports whether a host pattern covers a well-known host where anyone can have an account, and so receive data.
+// The list is not complete, so false does not mean that the host is safe.
+func isSharedHost(host string) bool {
+	name, _ := catalog.SplitHost(host)
+	if domain, wildcard := strings.CutPrefix(name, "*."); wildcard {
+		// The list's private section names the domains that hand out subdomains to all comers.
+		if suffix, _ := publicsuffix.PublicSuffix(name); suffix == domain || suffix == name {
+			return true
+		}
+	}
+	return slices.ContainsFunc(sharedHosts, func(shared string) bool { return catalog.HostCovers(name, shared) })
 }

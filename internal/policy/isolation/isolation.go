@@ -19,7 +19,7 @@ var (
 
 // Isolation is a profile's boundary, with defaults filled in. Without a block only Resources is set.
 type Isolation struct {
-	// Isolated is set if the policy is only ever used inside a boundary, be it an asserted one.
+	// Isolated is set if the policy is only ever used inside a boundary, whether built by ccfleet or asserted with external.
 	Isolated bool
 	// Bypass and External are the attributes as written, or nil.
 	Bypass, External *tree.Node
@@ -34,7 +34,7 @@ type Isolation struct {
 	Mounts []Mount
 	// PassedEnv names the variables that cross the boundary, sorted: the provider's credentials and those in env, less the protected ones.
 	PassedEnv []string
-	// FileEnv are those of PassedEnv that name a file, which has to cross with them.
+	// FileEnv are the variables in PassedEnv that name a file. The file has to be passed in too.
 	FileEnv []string
 	// ProviderEnv points the client at the provider that the block names.
 	ProviderEnv map[string]string
@@ -59,8 +59,8 @@ type reader struct {
 	named, used catalog.Provider
 }
 
-// Read returns a profile's isolation and its faults. violations are those of its floors. Beside an error there,
-// in an exception or in the block, a missing model endpoint is likely to be a consequence, and is not reported.
+// Read returns a profile's isolation and its faults. violations are the profile's floor violations:
+// after any error, a missing model endpoint is probably a consequence, and is not reported.
 func Read(p *resolve.Profile, violations diag.List) (Isolation, diag.List) {
 	if p.Isolation == nil {
 		return Isolation{Resources: defaultResources}, nil
@@ -84,7 +84,7 @@ func Read(p *resolve.Profile, violations diag.List) (Isolation, diag.List) {
 	return r.Isolation, r.List
 }
 
-// Of is Read for a caller that leaves the faults to others.
+// Of returns a profile's isolation without its faults.
 func Of(p *resolve.Profile) Isolation {
 	isolation, _ := Read(p, nil)
 	return isolation

@@ -19,11 +19,11 @@ var unsafeMount = diag.Define("unsafe-mount", diag.Error)
 const AgentHome = "/home/agent"
 
 var (
-	// A mount may be none of these, nor hold one.
+	// A mount may not be or contain one of these.
 	homeDirectories = []string{
 		"~", "/root", "/home/*", "/Users/*", "/var/home/*", "/var/root", "/mnt/c/Users/*", "/System/Volumes/Data/Users/*",
 	}
-	// A mount may be none of these, nor hold or lie in one. A socket takes requests through a read-only mount.
+	// A mount may not be, contain or lie inside one of these. A socket takes requests even through a read-only mount.
 	engines = []string{
 		"/run", "/var/run", "/private/var/run", "/var/lib/docker", "/var/lib/containers", "/var/lib/containerd", "/var/lib/kubelet",
 		"/var/lib/lxd", "/var/lib/incus", "/var/snap", "/mnt/wsl", "~/.docker/run",
@@ -86,7 +86,7 @@ func isOrHolds(literal string, patterns ...string) bool {
 	})
 }
 
-// overlaps is isOrHolds, and also true of a path below one that a pattern matches.
+// overlaps reports whether the path is, is above, or is below one that a pattern matches.
 func overlaps(literal string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(glob string) bool { return isOrHolds(literal, glob+"/**") })
 }

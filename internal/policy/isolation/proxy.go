@@ -3,14 +3,16 @@ package isolation
 import (
 	"cmp"
 	"net"
+	"net/netip"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Proxy is a company's proxy, to which the boundary's own forwards what it admits.
+// Proxy is a company's proxy. The boundary's own proxy forwards the traffic that it allows there.
 type Proxy struct {
 	// Address is host:port, in canonical spelling.
 	Address *tree.Node
@@ -27,7 +29,7 @@ func (p *Proxy) Carries(host string) bool {
 	return p != nil && !slices.ContainsFunc(p.Direct, func(domain string) bool { return strings.HasSuffix("."+name, "."+domain) })
 }
 
-// Misses reports whether some of that traffic does not. Both can hold of a wildcard.
+// Misses reports whether some of the traffic to an egress host skips the proxy. For a wildcard, Carries may be true as well.
 func (p *Proxy) Misses(host string) bool {
 	return p == nil || slices.ContainsFunc(p.Direct, func(domain string) bool { return exempts(domain, host) })
 }
@@ -73,4 +75,27 @@ func proxyAddress(written string) (address, fault string) {
 	}
 	name, port := catalog.SplitHost(host)
 	return net.JoinHostPort(name, cmp.Or(port, "80")), hostFault(host)
+}
+
+// Unproxied returns the first egress host that this value of NO_PROXY would let programs reach without the proxy, or nil.
+// Programs read that variable differently, so an entry counts if any common program would match it.
+func (i Isolation) Unproxied(noProxy string) *tree.Node {
+	entries := strings.FieldsFunc(noProxy, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	for _, host := range i.Egress.Entries() {
+		if !IsLocalHost(host.Text) && slices.ContainsFunc(entries, func(entry string) bool { return exempts(entry, host.Text) }) {
+			return host
+		}
+	}
+	return nil
+}
+
+func exempts(entry, host string) bool {
+	name, port := catalog.SplitHost(host)
+	if network, err := netip.ParsePrefix(entry); err == nil {
+		address, _ := Address(name)
+		return network.Contains(address)
+	}
+	domain, only := catalog.SplitHost(strings.TrimLeft(entry, "*."))
+	samePort := only == "" || only == port || port == "" && slices.Contains(WebPorts, only)
+	return entry == "*" || samePort && (strings.HasSuffix("."+name, "."+domain) || catalog.HostCovers(name, domain))
 }

@@ -24,7 +24,7 @@ type Fragment struct {
 	// Settings are its documents, as the client joins them.
 	Settings, MCP *tree.Node
 	Files         []*syntax.File
-	// uses has the fragments that it includes, too.
+	// uses lists the locals, files and fragments that it depends on.
 	uses []syntax.Use
 }
 
@@ -68,9 +68,9 @@ func (f *Fleet) sum(fragment *syntax.Fragment, system catalog.System) *Fragment 
 	return whole
 }
 
-// Owners returns the profiles whose approve and delegate count for this one's floor.
-// One with no floor attribute of its own goes by its ancestors' word too.
-func (p *Profile) Owners() []*Profile {
+// Approvers returns the profiles whose approve and delegate lists apply to this profile's floor.
+// A profile without a floor attribute also uses its ancestors' lists.
+func (p *Profile) Approvers() []*Profile {
 	if p.ownFloor {
 		return []*Profile{p}
 	}
@@ -88,13 +88,14 @@ func (p *Profile) covers(approved *tree.Node, file string) bool {
 
 // approves reports whether the file is one that the floor's owners approve.
 func (p *Profile) approves(file string) bool {
-	return slices.ContainsFunc(p.Owners(), func(owner *Profile) bool { return owner.listsForApproval(file) })
+	return slices.ContainsFunc(p.Approvers(), func(owner *Profile) bool { return owner.listsForApproval(file) })
 }
 
-// Approved returns the fragments below the holder that have its approval. A variant that the holder itself has needs none.
+// Approved returns the fragments that the holder approves, of those included between it and this profile.
+// A variant that the holder itself lists counts as approved.
 func (p *Profile) Approved(holder *Profile) []*Fragment { return p.fragmentsBelow(holder, true) }
 
-// Unapproved returns the other fragments that are included below the holder.
+// Unapproved returns the other fragments that are included between the holder and this profile.
 func (p *Profile) Unapproved(holder *Profile) []*Fragment { return p.fragmentsBelow(holder, false) }
 
 func (p *Profile) fragmentsBelow(holder *Profile, approved bool) (found []*Fragment) {
@@ -119,7 +120,7 @@ func (p *Profile) Offers(holder *Profile) (offers []*Fragment) {
 	return offers
 }
 
-// checkApproval sees that nobody but its owners can edit the profile's floor, or a fragment that is approved for it.
+// checkApproval reports a floor or an approved fragment that depends on a file that other people could edit.
 func (p *Profile) checkApproval() {
 	for _, entry := range p.Source.Approve.Entries() {
 		if !slices.ContainsFunc(p.Fleet.Declarations.Paths, func(file string) bool { return p.covers(entry, file) }) {
@@ -154,7 +155,7 @@ func (p *Profile) checkApproval() {
 }
 
 func (p *Profile) trusts(file string) bool {
-	return p.approves(file) || slices.ContainsFunc(p.Owners(), func(owner *Profile) bool { return owner.Source.File == file })
+	return p.approves(file) || slices.ContainsFunc(p.Approvers(), func(owner *Profile) bool { return owner.Source.File == file })
 }
 
 func (p *Profile) checkFloorUses(uses []syntax.Use, writtenIn string) {

@@ -1,7 +1,11 @@
 package resolve
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -23,4 +27,43 @@ func (p *Profile) derive() {
 		origin := p.Source.Because("only a profile with isolation { bypass = true } may bypass permissions")
 		p.Managed = p.Managed.Set(catalog.KeyBypassLock, tree.NewString(catalog.Disable, origin))
 	}
+}
+
+// Sealed adds the managed values that seal = true stands for on those systems. Without seal it changes nothing.
+func (d Documents) Sealed(systems []catalog.System) Documents {
+	// A value of the wrong type is left for the checks to report.
+	if !d.Seal.IsTrue() || !tree.Are(tree.Object, d.Managed.Get(catalog.KeyEnv), nil) {
+		return d
+	}
+	system := systems[0]
+	if slices.Contains(systems, catalog.Windows) {
+		system = catalog.Windows // blanking a Unix variable could cost it its shell
+	}
+	values := d.View(system).Seal(func(loophole *catalog.Loophole) tree.Origin {
+		origin := d.Seal.Because("seal closes " + loophole.Name)
+		origin.Derived.From = "seal"
+		return origin
+	})
+	d.Managed = catalog.Root().Merge(d.Managed, values)
+	return d
+}
+
+// deriveStamp names the profile in the client's telemetry, after the attributes that the authors wrote.
+func (p *Profile) deriveStamp() {
+	stamp, env := p.Fleet.Config.StampTelemetry, p.Managed.Get(catalog.KeyEnv)
+	written := env.Get(usage.AttributesVariable)
+	// A value of the wrong type is left for the checks to report.
+	if !stamp.IsTrue() || !tree.Are(tree.Object, env, nil) || !tree.Are(tree.String, written, nil) {
+		return
+	}
+	pairs := slices.DeleteFunc(strings.Split(written.Str(), ","), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return strings.TrimSpace(pair) == "" || strings.TrimSpace(name) == usage.ProfileAttribute
+	})
+	origin := stamp.Because("stamp_telemetry names the profile")
+	if len(pairs) > 0 {
+		origin = written.Origin // a fault in it is the author's
+	}
+	value := strings.Join(append(pairs, usage.ProfileAttribute+"="+p.Name), ",")
+	p.Managed = p.Managed.With(tree.NewString(value, origin), catalog.KeyEnv, usage.AttributesVariable)
 }

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -30,7 +32,7 @@ func (d Documents) Joined() *tree.Node {
 	return root.Merge(root.Merge(d.User, d.Project), d.Managed)
 }
 
-// Agrees reports whether the client would get the same from both.
+// Agrees reports whether both give the client the same settings and servers.
 func (d Documents) Agrees(other Documents) bool {
 	return tree.Equal(d.Managed, other.Managed) && tree.Equal(d.MCP, other.MCP) &&
 		tree.Equal(d.User, other.User) && tree.Equal(d.Project, other.Project)
@@ -103,4 +105,35 @@ func dropValue(value *tree.Node, spec tree.Field, path []string, faults *diag.Li
 		return (*catalog.Entry)(nil).Merge(nil, tree.NewList(value.Origin, tree.Missing(value, how)...))
 	}
 	return value
+}
+
+// Snippets are the scopes that a profile writes snippets for.
+var Snippets = []catalog.Scope{catalog.User, catalog.Project}
+
+// Layers returns the managed settings and those of the snippets that are present, as the client stacks them.
+func (d Documents) Layers(snippets ...catalog.Scope) client.Stack {
+	all := client.Stack{
+		{Scope: catalog.User, Settings: d.User}, {Scope: catalog.Project, Settings: d.Project}, {Scope: catalog.Managed, Settings: d.Managed},
+	}
+	return slices.DeleteFunc(all, func(layer client.Layer) bool {
+		return layer.Settings == nil || layer.Scope != catalog.Managed && !slices.Contains(snippets, layer.Scope)
+	})
+}
+
+// View returns what the client makes of the managed settings and those snippets on a system.
+func (d Documents) View(system catalog.System, snippets ...catalog.Scope) *client.View {
+	return client.NewView(system, d.Layers(snippets...), d.MCP)
+}
+
+// Evaluator returns the evaluator for the profile's managed settings, its guard and those snippets, in permission.ExamplePlace.
+func (p *Profile) Evaluator(snippets ...catalog.Scope) *permission.Evaluator {
+	return p.Fleet.Rules.Evaluator(permission.ExamplePlace, p.View(p.System, snippets...))
+}
+
+// SnippetsIf returns Snippets if they are wanted, and otherwise nil.
+func SnippetsIf(wanted bool) []catalog.Scope {
+	if wanted {
+		return Snippets
+	}
+	return nil
 }

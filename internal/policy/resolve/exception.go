@@ -43,7 +43,7 @@ func (p *Profile) applicableExceptions() []Exception {
 	return applicable
 }
 
-// Without returns the profile's Written documents as they would be without the exceptions that those ancestors hold.
+// Without returns the Written documents as they would be without the exceptions declared in those ancestors.
 func (p *Profile) Without(holders ...*Profile) Documents {
 	if !slices.ContainsFunc(p.Exceptions, func(e Exception) bool { return slices.Contains(holders, e.Holder) }) {
 		return p.Written
@@ -51,14 +51,14 @@ func (p *Profile) Without(holders ...*Profile) Documents {
 	return p.relaxed(holders, &diag.List{})
 }
 
-// relaxed returns the profile's settings under its exceptions, leaving out those that without hold.
+// relaxed applies the profile's exceptions to its settings, except for the exceptions declared in the profiles in without.
 func (p *Profile) relaxed(without []*Profile, faults *diag.List) Documents {
 	d := p.HandedDown()
 	for _, e := range p.Exceptions {
 		if slices.Contains(without, e.Holder) {
 			continue
 		}
-		// Two exceptions may lift the same entry, so a drop must match only one of the two states.
+		// Two exceptions may drop the same entry, so a drop is at fault only if it matches neither the current nor the original settings.
 		var now, originally diag.List
 		next := d.drop(e.Drop, &now)
 		if len(now) > 0 {
@@ -90,8 +90,8 @@ func (f *Fleet) expiry(e *syntax.Exception, faults *diag.List) {
 	}
 }
 
-// checkExceptions validates the exceptions that holder declares. A wrong profile name
-// relaxes nothing, so it does not hold up the holder's other descendants.
+// checkExceptions validates the exceptions that holder declares.
+// A wrong profile name relaxes nothing, so it does not stop the holder's other descendants from building.
 func (f *Fleet) checkExceptions(holder *Profile) {
 	for _, e := range holder.Source.Exceptions {
 		f.expiry(e, &f.Faults)

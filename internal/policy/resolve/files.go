@@ -37,7 +37,7 @@ func (p *Profile) Shipments() (all []Shipment) {
 	return all
 }
 
-// HandedDownFiles returns what the profile's descendants ship because it does.
+// HandedDownFiles returns the shipped files that the profile's descendants inherit.
 func (p *Profile) HandedDownFiles() []Shipped {
 	if p == nil {
 		return nil

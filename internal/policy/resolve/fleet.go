@@ -31,7 +31,7 @@ type Fleet struct {
 	Profiles []*Profile
 	// Declarations is what was declared.
 	Declarations *syntax.Declarations
-	// Faults bear on no profile in particular; Fatal ones bear on all.
+	// Faults belong to no profile in particular. Fatal ones stop every profile from building.
 	Faults, Fatal diag.List
 
 	// Targets are all that a profile can name.
@@ -66,7 +66,7 @@ func Load(sources []text.File, files Directory, targets []Target, today time.Tim
 	return newFleet(syntax.Parse(sources, in.locate), in, targets, today)
 }
 
-// With resolves the policy again, with more profiles.
+// With returns the fleet resolved again with more profiles.
 func (f *Fleet) With(profiles []*syntax.Profile) *Fleet {
 	declarations := *f.Declarations
 	declarations.Profiles = slices.Concat(declarations.Profiles, profiles)

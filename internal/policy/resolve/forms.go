@@ -10,12 +10,12 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// A profile block has a Profile for each of its variants, and each of those has a form for each system.
-// Where nothing in it depends on the system, one form stands for all.
+// A profile block gives one Profile for each variant, and each of those has a form for each operating system.
+// If nothing in the profile depends on the system, it has a single form.
 
 var systemUnused = diag.Define("system-unused", diag.Note)
 
-// On returns the profile's form for a system, whether or not a target names that.
+// On returns the profile's form for a system, even if it has no target for that system.
 func (p *Profile) On(system catalog.System) *Profile {
 	form := p.form(system)
 	form.finish()
@@ -38,7 +38,7 @@ func (p *Profile) Forms() []*Profile {
 	return slices.Compact(forms)
 }
 
-// EveryForm returns the profile's forms for all systems, for a look at what their blocks say. They need not be resolved.
+// EveryForm returns the profile's forms for all systems. They may not be resolved, so use them only to read Source.
 func (p *Profile) EveryForm() []*Profile {
 	return slices.Compact([]*Profile{p.form(catalog.Linux), p.form(catalog.MacOS), p.form(catalog.Windows)})
 }
@@ -159,7 +159,7 @@ func (p *Profile) Named(list *tree.Node) *tree.Node {
 	return list.Find(p.Source.Name)
 }
 
-// Fold returns sorted names of profiles, with the plain name in the place of all its variants.
+// Fold shortens a sorted list of profile names: if all of a profile's variants are there, its plain name replaces them.
 func (f *Fleet) Fold(names []string) []string {
 	folded := make([]string, len(names))
 	for i, name := range names {

@@ -30,7 +30,7 @@ type walk struct {
 	system catalog.System
 	steps  []step
 	parts  []part
-	// fragments are those that were applied, and open those that are being.
+	// fragments have been applied. open are those being applied now, outermost first.
 	fragments, open []*syntax.Fragment
 	faults          diag.List
 	broken          bool
@@ -49,7 +49,7 @@ func (w *walk) part(p *syntax.Part, in *syntax.Fragment) {
 	}
 }
 
-// include applies a fragment. One that several others include applies once, so that it cannot undo what the first adds to it.
+// include applies a fragment. If several fragments include the same one, it applies once, so that it cannot undo the first one's changes.
 func (w *walk) include(name *tree.Node) {
 	f := w.fleet
 	fragment := f.fragments[name.Text]
@@ -78,7 +78,7 @@ func (w *walk) include(name *tree.Node) {
 	w.broken = true
 }
 
-// gather finds what one form of a linked profile consists of, and the faults that its own blocks show.
+// gather collects the steps, fragments and files of one form of a linked profile, and checks its own blocks.
 func (p *Profile) gather() {
 	w := walk{fleet: p.Fleet, system: p.System}
 	w.part(&p.Source.Part, nil)
@@ -95,7 +95,7 @@ func (p *Profile) gather() {
 	p.checkDeclaration()
 }
 
-// holdParts makes the floors and tests of the profile's fragments and on blocks its own.
+// holdParts adds the floors, protect and guard blocks and tests of the profile's fragments and on blocks to its Source.
 func (p *Profile) holdParts() {
 	held, plain := *p.Source, (*catalog.Entry)(nil)
 	held.Floor, held.Protect, held.Guard, held.Tests = nil, nil, nil, nil
@@ -120,7 +120,7 @@ func (p *Profile) holdParts() {
 		}
 	}
 	p.ownFloor = floors[nil] != nil
-	// A guard block with only help is as good as empty, unless it inherits rules to add that to.
+	// A guard block with only help blocks the default rules, as an empty one does, unless it inherits rules.
 	onlyHelp := func(g *tree.Node) bool { return g.Get("help") != nil && len(g.Fields) == 1 }
 	if (onlyHelp(p.Source.Guard) || onlyHelp(held.Guard)) &&
 		!slices.ContainsFunc(p.Parent.Lineage(), func(ancestor *Profile) bool { return ancestor.Source.Guard != nil }) {

@@ -59,7 +59,7 @@ func (p *Profile) checkGuard() {
 	}
 }
 
-// guardGroup is the hook that a guard block stands for, or nil, and its faults. Profiles that inherit the block share it.
+// guardGroup is the hook derived from a guard block, or nil, with its faults. Profiles that inherit the block share it.
 type guardGroup struct {
 	hook   *tree.Node
 	faults diag.List
@@ -81,7 +81,7 @@ func (p *Profile) deriveGuard() {
 	}
 }
 
-// newGuardGroup gives each argument the origin of its rule.
+// newGuardGroup builds the hook for a guard block. Each argument's origin is the rule that it came from.
 func newGuardGroup(block *tree.Node) (g guardGroup) {
 	const reason = "the guard block runs this hook"
 	origin := block.Because(reason)
@@ -120,7 +120,7 @@ func newGuardGroup(block *tree.Node) (g guardGroup) {
 	return g
 }
 
-// definition returns the argument that defines a rule. A drop may have taken a part that it needs.
+// definition returns the argument that defines a rule, and reports a rule whose program or reason was dropped.
 func (g *guardGroup) definition(name string, body *tree.Node, reason string) *tree.Node {
 	for _, needed := range []string{"program", "reason"} {
 		if body.Get(needed) == nil {
@@ -131,7 +131,7 @@ func (g *guardGroup) definition(name string, body *tree.Node, reason string) *tr
 	return tree.NewString(GuardRule(name, body).Arg(), body.Because(reason))
 }
 
-// noteOverriddenAsks warns of a profile that hopes to soften an inherited block.
+// noteOverriddenAsks warns of a rule in ask that an ancestor blocks, since block wins.
 func (p *Profile) noteOverriddenAsks() {
 	for _, name := range p.Source.Guard.Get("ask").Entries() {
 		if blocked := p.Guard.Get("block").Find(name.Text); blocked != nil && p.Source.Guard.Get("block").Find(name.Text) == nil {
@@ -140,4 +140,50 @@ func (p *Profile) noteOverriddenAsks() {
 				Detail("Block beats ask. An exception beside that block can lift it: drop = { guard = { block = [%s] } }.", name)
 		}
 	}
+}
+
+// spelledOut returns a guard block, which may be nil, with every active rule listed by name, so that floors and drops can refer to it.
+// An empty block blocks the default rules, and a rule that is defined but not listed is blocked.
+func (f *Fleet) spelledOut(g *tree.Node) *tree.Node {
+	if g == nil {
+		return nil
+	}
+	return f.guardBlocks.Get(g, func() *tree.Node {
+		if len(g.Fields) == 0 {
+			return blockingDefaults(g)
+		}
+		defined := tree.NewList(g.Origin)
+		for _, rule := range g.Get("rule").Members() {
+			defined.Items = append(defined.Items, tree.NewString(rule.Name, rule.Value.Origin))
+		}
+		unlisted := tree.Missing(defined, tree.NewList(g.Origin, GuardNames(g)...))
+		return withDefaultRules(withDefaultRules(withBlocked(g, unlisted...), "block"), "ask")
+	})
+}
+
+// blockingDefaults returns a guard block that names no rule, with the default ones blocked.
+func blockingDefaults(g *tree.Node) *tree.Node {
+	return withDefaultRules(withBlocked(g, tree.NewString(catalog.Defaults, g.Origin)), "block")
+}
+
+func withBlocked(g *tree.Node, names ...*tree.Node) *tree.Node {
+	if len(names) == 0 {
+		return g
+	}
+	return g.With(tree.NewList(g.Origin, slices.Concat(g.Get("block").Entries(), names)...), "block")
+}
+
+// withDefaultRules replaces "$defaults" in a list by the default rules that neither list names.
+func withDefaultRules(g *tree.Node, list string) *tree.Node {
+	marker := g.Get(list).Find(catalog.Defaults)
+	if marker == nil {
+		return g
+	}
+	names := slices.DeleteFunc(slices.Clone(g.Get(list).Items), func(name *tree.Node) bool { return name.Text == catalog.Defaults })
+	for _, name := range guard.Default().Block {
+		if g.Get("block").Find(name) == nil && g.Get("ask").Find(name) == nil {
+			names = append(names, tree.NewString(name, marker.Origin))
+		}
+	}
+	return g.With(tree.NewList(g.Get(list).Origin, names...), list)
 }

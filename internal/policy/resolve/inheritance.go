@@ -14,7 +14,7 @@ var (
 
 const maxInheritanceDepth = 100
 
-// link joins p to its parent. below holds the profiles that wait for p.
+// link sets p's parent, linking that first. below holds the descendants that are being linked, to find cycles.
 func (f *Fleet) link(p *Profile, below []*Profile) {
 	if p.linked {
 		return

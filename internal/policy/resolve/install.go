@@ -69,7 +69,7 @@ type installer struct {
 	installed map[*syntax.File]map[catalog.System]*Installed
 }
 
-// locate is the syntax.Locate of a policy.
+// locate reads a file block's sources, and returns its path and content on each system. It is a syntax.Locate.
 func (in installer) locate(block *syntax.File) map[catalog.System]syntax.FileValue {
 	values, read := map[catalog.System]syntax.FileValue{}, map[string][]text.File{}
 	in.installed[block] = map[catalog.System]*Installed{}

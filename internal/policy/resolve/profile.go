@@ -26,14 +26,14 @@ type Profile struct {
 	// Floors are the floor attributes that Source.Floor joins: one for each fragment, and the profile's own.
 	Floors []*tree.Node
 
-	// Reopened keeps, for each sandbox path that descendants allow, the entry of this profile's floor that it reopens, or nil.
+	// Reopened caches, for a sandbox path that a descendant allows, the entry of this profile's floor that it overlaps, or nil.
 	Reopened parallel.Memo[*tree.Node, *tree.Node]
 
 	// Resolved is false if a fault kept the profile from being merged; the fields below are then empty.
 	Resolved bool
 	// Documents are final: exceptions applied and derived values added. Managed is never nil.
 	Documents
-	// Written are the documents with exceptions applied and nothing derived: what the authors answer for.
+	// Written are the documents with exceptions applied and nothing derived, so every value in them has an author.
 	Written Documents
 	// Exceptions are those that apply to this profile, the root's first. ExceptionFaults is what is wrong with them.
 	Exceptions      []Exception
@@ -61,13 +61,13 @@ type Profile struct {
 	handedDown         Documents
 }
 
-// Abstract reports whether nothing is written for the profile, as for one that has variants.
+// Abstract reports whether nothing is built for the profile itself. That is also true of a profile that has variants.
 func (p *Profile) Abstract() bool { return p.Source.Abstract.IsTrue() || p.variants != nil }
 
 // Bypass reports whether the profile asks for bypassPermissions.
 func (p *Profile) Bypass() bool { return p.Isolation.Get("bypass").IsTrue() }
 
-// HasFloor reports whether the profile holds its descendants to anything.
+// HasFloor reports whether the profile limits its descendants in any way.
 func (p *Profile) HasFloor() bool {
 	s := p.Source
 	return s.Floor != nil || s.Protect != nil || s.Guard != nil || s.Forbid != nil || s.Seal.IsTrue()
@@ -144,27 +144,12 @@ func (p *Profile) finish() {
 	})
 }
 
-// checkDeclaration finds the faults that a profile's own block shows.
-func (p *Profile) checkDeclaration() {
-	s := p.Source
-	if s.Abstract.IsTrue() {
-		for name, value := range map[string]*tree.Node{"targets": s.Targets, "isolation.bypass": s.Isolation.Get("bypass")} {
-			if value != nil && !value.IsFalse() {
-				p.declared.Add(noEffect, value.Pos, "%s does nothing in an abstract profile", name).
-					Detail("It is not inherited, and nothing is written for this profile. Set it in each descendant that needs it.")
-			}
-		}
-	}
-	for _, ignore := range s.Ignores {
-		switch check := diag.Lookup(ignore.Check); {
-		case check == nil:
-			unknownCheck(&p.declared, ignore.Pos, ignore.Check, diag.Names())
-		case check.Severity == diag.Error:
-			p.declared.Add(noEffect, ignore.Pos, "ignore cannot silence the error %s", check.Name).Detail("%s", howToLift(check))
-		}
-	}
-	p.checkFloorKeys(p.Fleet.Config.ExtraKeys)
-	p.checkApproval()
-	checkProtect(s.Protect, &p.declared)
-	p.checkGuard()
+// Adding returns a copy of a resolved profile with more managed settings, as if its block had them. The fleet is not changed.
+func (p *Profile) Adding(managed *tree.Node) *Profile {
+	wider := p.linkedCopy()
+	wider.System, wider.Floors, wider.forms, wider.ownFloor = p.System, p.Floors, p.forms, p.ownFloor
+	wider.steps, wider.parts, wider.fragments, wider.files = p.steps, p.parts, p.fragments, p.files
+	wider.merging.Do(func() { wider.handedDown = p.HandedDown().merge(Documents{Managed: managed}) })
+	wider.finish()
+	return wider
 }

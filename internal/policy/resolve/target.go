@@ -7,7 +7,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Target is what the stages before emit need to know about one. Package emit has the table.
+// Target describes a build target to the stages before emit. Package emit has the list.
 type Target struct {
 	Name    string
 	Systems []catalog.System

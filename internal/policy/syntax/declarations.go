@@ -10,8 +10,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Declarations is everything that a directory declares, with expressions evaluated.
-// Declarations are in order of path and line, and names may still repeat.
+// Declarations is everything that a policy's files declare, with expressions evaluated.
+// The lists are in order of path and line, and names may still repeat.
 type Declarations struct {
 	Fleets    []*Fleet
 	Fragments []*Fragment
@@ -19,7 +19,7 @@ type Declarations struct {
 	Files     []*File // by name, without repeats
 	// Paths are those of the sources.
 	Paths []string
-	// Faults lie outside any declaration above, so they bear on no profile in particular.
+	// Faults lie outside any declaration above, so they belong to no profile in particular.
 	Faults diag.List
 	// Fatal faults leave the rules for every profile in doubt, such as a fleet block that does not parse.
 	Fatal diag.List

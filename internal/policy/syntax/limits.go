@@ -56,7 +56,7 @@ func withinLimits(path string, source []byte, faults *diag.List) bool {
 				return false
 			}
 		}
-		// This only protects the parser; the evaluator holds values to tree.MaxNesting itself.
+		// This only protects the parser. The evaluator enforces tree.MaxNesting itself.
 		if nesting.follow(token); nesting.depth > 4*tree.MaxNesting {
 			diag.RefuseNesting(faults, position(token.Range))
 			return false

@@ -25,7 +25,7 @@ type source struct {
 	text   []byte
 	body   *hclsyntax.Body // nil if the file does not parse
 	faults diag.List
-	// strays are the faults of what stands outside every declaration. It may have been meant for any in the file.
+	// strays are the faults of text outside every declaration. It may have been meant for any block of the file, so they all report it.
 	strays diag.List
 	hints  int // the unknown names met so far
 }

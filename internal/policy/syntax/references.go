@@ -12,8 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Use is a local or a file that an attribute depends on, directly or through others.
-// Of the locals that one file defines, one stands for all.
+// Use is a local or a file that an attribute depends on, directly or through others. Only one local is listed for each defining file.
 type Use struct {
 	// Name is spelt as in an expression, such as "local.hosts".
 	Name        string
@@ -25,8 +24,8 @@ type Use struct {
 	Ships bool
 }
 
-// lookUp returns what the name stands for, once it is evaluated, or nil after a fault.
-// Its faults become the user's too, so that compiling one profile reports them.
+// lookUp evaluates a local or a file and returns it, or nil after a fault.
+// Its faults are copied to the block that uses it, so that compiling only that profile reports them.
 func (e *evaluator) lookUp(kind, name string, at tree.Pos) *named {
 	v := e.names.byName[kind][name]
 	switch {
@@ -70,7 +69,7 @@ func (e *evaluator) use(use Use, at tree.Pos) {
 	}
 }
 
-// fileValue returns the path or the text of a file. On a system where it has no source both are empty, and package resolve says so.
+// fileValue returns a file's path or text. Both are empty on a system where it has no source, which package resolve reports.
 func (e *evaluator) fileValue(f *File, member string, at tree.Pos) *tree.Node {
 	e.into.Varies = true
 	value, origin := f.values[e.system], tree.Origin{Pos: at}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"bytes"
 	"fmt"
 	"regexp"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -129,8 +132,8 @@ func (w *writer) lines(node *tree.Node, spaced bool) {
 	w.WriteString("]")
 }
 
-// oneLine spells a scalar, a short list of scalars, or an object that is short and flat.
-// As a field's value, an object is that only with a single key.
+// oneLine spells a scalar, a short list of scalars or a short flat object on one line, and reports whether it fits.
+// An object that is a field's value fits only if it has one key.
 func (w *writer) oneLine(node *tree.Node, isField bool) (string, bool) {
 	switch {
 	case node.Kind == tree.String:
@@ -197,4 +200,18 @@ func quote(text string) string {
 		}
 	}
 	return `"` + out.String() + `"`
+}
+
+// Format returns the file in canonical layout. A file that does not parse, or that differs
+// only in its encoding or line ends, comes back as it is.
+func Format(file text.File) ([]byte, diag.List) {
+	s := newSource(file)
+	if s.parse(); s.body == nil {
+		return file.Data, s.faults
+	}
+	formatted := hclwrite.Format(s.text)
+	if bytes.Equal(formatted, s.text) {
+		return file.Data, nil
+	}
+	return formatted, nil
 }

@@ -35,9 +35,8 @@ type testCase struct {
 	expected permission.Verdict
 }
 
-// Run returns the cases that apply to a profile, and the faults of its tests. Deny cases are inherited, and
-// an abstract profile's run only in its descendants. Its other cases, which nothing inherits, run on its own settings.
-// The cases are listed only if keep is set.
+// Run runs the tests that apply to a profile, and returns their faults and, if keep is set, their cases.
+// Deny cases are inherited, and run in every concrete descendant. Other cases run only in the profile that wrote them.
 func Run(p *resolve.Profile, keep bool) ([]result.TestCase, diag.List) {
 	r := runner{profile: p, keep: keep, evaluators: map[string]*permission.Evaluator{}}
 	for _, holder := range p.Lineage() {

@@ -24,7 +24,7 @@ type subject struct {
 	*resolve.Profile
 	view     *client.View
 	boundary isolation.Isolation
-	// unsealed are the open doors that a seal would close, and lasting those that none can. A boundary holds whatever comes through.
+	// unsealed are the open loopholes that seal would close, and lasting those that it cannot. Both are empty inside a boundary.
 	unsealed, lasting []*catalog.Loophole
 }
 

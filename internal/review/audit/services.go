@@ -86,12 +86,12 @@ func (s subject) telemetry() result.Cell {
 	return s.cell(result.Partial, strings.Join(t.Signals, ", "), t.Switch, secret.Mask(strings.Join(sentences, " ")))
 }
 
-// sideDoors says what the profile has opened in its ancestors' floors. Exceptions have a table of their own.
+// sideDoors lists the additions allowed by an approved fragment or by delegate. Exceptions have a table of their own.
 func (s subject) sideDoors() result.Cell {
 	var by []string
 	keys := map[string][]string{}
 	var first *tree.Node
-	for _, opening := range floor.Opened(s.Profile) {
+	for _, opening := range floor.Allowances(s.Profile) {
 		name := cmp.Or(opening.Fragment, "delegate")
 		if !slices.Contains(by, name) {
 			by = append(by, name)

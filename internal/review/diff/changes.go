@@ -11,7 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// change is a difference in effect, and how to look for its witness if it can have one.
+// change is one difference in effect. Its probe, if set, says how to find a witness: a call whose verdict shows the change.
 type change struct {
 	result.Change
 	probe   *probe
@@ -25,7 +25,7 @@ type change struct {
 // changes collects what a comparison finds.
 type changes []change
 
-// cause is where a change comes from, on one side or the other.
+// cause is the source line behind a change. old is set if that line is in the old policy.
 type cause struct {
 	tree.Origin
 	old bool
@@ -34,7 +34,7 @@ type cause struct {
 func was(origin tree.Origin) cause { return cause{origin, true} }
 func is(origin tree.Origin) cause  { return cause{origin, false} }
 
-// causeOf blames the new value, unless there is none or the old one was an override that has gone.
+// causeOf points at the new value. It points at the old one if there is no new value, or if the old one was an override that is gone.
 func causeOf(before, after *tree.Node) cause {
 	if after == nil || before != nil && tree.Equal(before.Overrode, after) && after.Overrode == nil {
 		return was(before.Origin)
@@ -69,7 +69,7 @@ func verbOf(old bool) string {
 	return "gains"
 }
 
-// reword is for an entry that both sides have after all, and that means something else on each.
+// reword redescribes a change whose entry is in both policies, but means something different in each.
 func (c *change) reword(at cause, summary string) {
 	c.Cause, c.Summary = at.place(), summary
 	c.Derived, c.derived, c.entry, c.rule = "", nil, nil, nil
@@ -94,7 +94,7 @@ func (c changes) direction() result.Direction {
 	return overall(c, func(c change) result.Direction { return c.Direction })
 }
 
-// overall sums directions up. A tightening never hides an unclassified change.
+// overall returns the direction of several changes together. A tightening never hides an unclassified change.
 func overall[T any](items []T, direction func(T) result.Direction) result.Direction {
 	has := func(d result.Direction) bool {
 		return slices.ContainsFunc(items, func(item T) bool { return direction(item) == d })
@@ -133,10 +133,60 @@ func (c changes) redact() {
 		for _, text := range []*string{&change.Key, &change.Summary, &change.Detail, &change.Derived} {
 			*text = secret.Mask(*text)
 		}
-		// With its credential hidden, a call would no longer have the verdicts.
+		// Masking would change the call, and so perhaps its verdicts. A witness that holds a credential is dropped.
 		holdsOne := func(text string) bool { return secret.Mask(text) != text }
 		if w := change.Witness; w != nil && (holdsOne(w.Call) || holdsOne(change.call.Subject())) {
 			change.Witness = nil
 		}
+	}
+}
+
+// maxCoverChecks bounds the pairs of entries tried for one list of one profile. Past it, an
+// entry that came or went counts as a change even if another covers it.
+const maxCoverChecks = 250_000
+
+// listChange is a list whose order means nothing, on both sides.
+type listChange struct {
+	key           string
+	before, after *tree.Node
+	gain          result.Direction // of an entry that is added
+	covers        catalog.Covering // nil if only an equal entry covers another
+	// These are entries of other documents that the client joins to the list, in each policy.
+	alsoBefore, alsoAfter *tree.Node
+}
+
+// list reports the entries that came and went, but not those that the other side covers.
+func (c *changes) list(l listChange) {
+	for _, entry := range uncovered(l.before, l.after, l.alsoAfter, l.covers) {
+		c.entry(l.gain.Reversed(), l.key, entry, true)
+	}
+	for _, entry := range uncovered(l.after, l.before, l.alsoBefore, l.covers) {
+		c.entry(l.gain, l.key, entry, false)
+	}
+}
+
+func uncovered(list, other, more *tree.Node, covers catalog.Covering) []*tree.Node {
+	others := tree.NewList(tree.Origin{}, slices.Concat(other.Entries(), more.Entries())...)
+	missing := tree.Missing(list, others)
+	if covers == nil || len(missing)*len(others.Items) > maxCoverChecks {
+		return missing
+	}
+	return slices.DeleteFunc(missing, func(entry *tree.Node) bool {
+		return slices.ContainsFunc(others.Items, func(wide *tree.Node) bool { return covers(wide, entry) })
+	})
+}
+
+// allowlist compares a list that admits everything while it is absent.
+func (c *changes) allowlist(l listChange) {
+	switch {
+	case tree.Equal(l.before, l.after):
+		return
+	case l.before == nil:
+		c.replaced(stricter, l.key, nil, l.after).Detail = "Without the list, everything was admitted."
+	case l.after == nil:
+		c.replaced(looser, l.key, l.before, nil).Detail = "Without the list, everything is admitted."
+	default:
+		l.gain = looser
+		c.list(l)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// nameDeadRules gives each tightening the profile's allow rules that approved something, and no longer do.
+// nameDeadRules adds to each tightening the allow rules that approved something before it, and approve nothing now.
 func (p *pair) nameDeadRules() {
 	var both evaluators
 	for i := range p.changes {

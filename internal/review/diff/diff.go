@@ -35,7 +35,7 @@ type fleets struct {
 	comparedFloors parallel.Memo[floorPair, changes]
 	rules          permission.Cache
 	triedPairs     parallel.Memo[rulePair, bool]
-	// These hold the renamed profiles, each by its other name.
+	// These map a renamed profile's new name to its old one, and its old name to its new one.
 	oldNames, newNames map[string]string
 	placeholders       func() *resolve.Fleet
 }
@@ -45,7 +45,7 @@ type pair struct {
 	*fleets
 	before, after *resolve.Profile
 	changes
-	// system is the one to ask about verdicts on, of those that the pair stands for.
+	// system is the one on which calls are decided. systems are all that the pair stands for.
 	system          catalog.System
 	systems         []catalog.System
 	keptAllows      []*permission.Rule

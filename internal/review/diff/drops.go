@@ -7,12 +7,11 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// dropID is a dropped key and its entry, which is "" where the whole key goes. An entry of any of protect's lists
-// is also indexed under the key "protect".
+// dropID is a dropped key and its entry. The entry is "" if the whole key is dropped.
+// An entry of any protect list is also indexed under the key "protect".
 type dropID struct{ key, entry string }
 
-// blameDrops moves each change that a drop causes to the drop's line. An entry that is dropped
-// is still written where it always was, and so is one that is dropped no longer.
+// blameDrops points each change that a drop causes at the drop's line, since the dropped entry's own line did not change.
 func (p *pair) blameDrops() {
 	drops := map[bool]map[dropID]*tree.Node{true: dropped(p.before), false: dropped(p.after)}
 	if len(drops[true])+len(drops[false]) == 0 {

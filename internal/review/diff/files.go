@@ -24,7 +24,7 @@ func shippedBy(p *resolve.Profile) (files []shippedFile) {
 	return files
 }
 
-// name is the same on every system, so that their changes fold.
+// name returns a name for the file that is the same on every system, so that its change is reported once.
 func (f shippedFile) name() string {
 	if f.Place != nil {
 		if _, below, found := strings.Cut(f.Path, "/.claude/"); found {

@@ -22,9 +22,9 @@ func (f *fleets) config() (found changes) {
 	default:
 		found.replaced(looser, "fleet.root", before.Root, after.Root).Detail = "Profiles no longer have to descend from the old root."
 	}
-	// A name that is a profile's is reported for that profile alone.
+	// bypassListing reports the names of built profiles, each for that profile alone.
 	found.allowlist(listChange{
-		key: "fleet.bypass_profiles", before: f.unclaimed(mayBypass(f.before)), after: f.unclaimed(mayBypass(f.after)),
+		key: "fleet.bypass_profiles", before: f.withoutBuiltProfiles(mayBypass(f.before)), after: f.withoutBuiltProfiles(mayBypass(f.after)),
 	})
 	found.allowlist(listChange{
 		key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: catalog.CoversHost,
@@ -53,22 +53,22 @@ func mayBypass(fleet *resolve.Fleet) *tree.Node {
 	return fleet.Config.BypassProfiles
 }
 
-// unclaimed leaves out the names of concrete profiles, unless the list is on one side only.
-func (f *fleets) unclaimed(names *tree.Node) *tree.Node {
+// withoutBuiltProfiles removes the names of built profiles from a list, unless only one policy has the list.
+func (f *fleets) withoutBuiltProfiles(names *tree.Node) *tree.Node {
 	if mayBypass(f.before) == nil || mayBypass(f.after) == nil {
 		return names
 	}
 	rest := tree.NewList(names.Origin)
 	for _, name := range names.Items {
-		if !written(f.before, name.Text) && !written(f.after, name.Text) {
+		if !isBuilt(f.before, name.Text) && !isBuilt(f.after, name.Text) {
 			rest.Items = append(rest.Items, name)
 		}
 	}
 	return rest
 }
 
-// written reports whether the name is that of a concrete profile, or stands for its variants.
-func written(fleet *resolve.Fleet, name string) bool {
+// isBuilt reports whether the name is that of a profile that is built, itself or as its variants.
+func isBuilt(fleet *resolve.Fleet, name string) bool {
 	p := fleet.Profile(name)
 	return p != nil && !p.Source.Abstract.IsTrue()
 }

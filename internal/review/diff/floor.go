@@ -15,8 +15,8 @@ const floorPrefix = "floor."
 // floorPair names the floors that end at a profile of each side. Either may be nil.
 type floorPair struct{ before, after *resolve.Profile }
 
-// floors compares what the profile is held to. A floor may move between ancestors freely, but not
-// from an ancestor to the profile itself or out of the fleet's root, where other people own it.
+// floors compares the floors that apply to the profile. Moving a floor between ancestors is no change.
+// Moving it down to the profile itself, or out of the fleet's root, loosens, since other people can then edit it.
 func (p *pair) floors() {
 	type id struct{ key, summary string }
 	// What the settings already show is not said again about the floor.
@@ -90,7 +90,7 @@ func (p *pair) compareFloors(floors floorPair) changes {
 
 func keyCovers(wide, narrow *tree.Node) bool { return strings.HasPrefix(narrow.Text, wide.Text+".") }
 
-// floorKey reports a key that enters or leaves a floor. Whatever its value, a floor without it holds less.
+// floorKey reports a key that enters or leaves a floor. Whatever its value, the floor is weaker without it.
 func (d *document) floorKey(key string, entry *catalog.Entry, before, after *tree.Node) {
 	value, direction := after, stricter
 	if after == nil {

@@ -40,7 +40,7 @@ func group(names []string, found []changes) []result.Edit {
 			}
 		}
 	}
-	// That an edit changes nothing for some profiles is no news where it does for others.
+	// If an edit has an effect on some profiles, do not also list those on which it has none.
 	effective := map[result.Cause]bool{}
 	for _, edit := range edits {
 		effective[edit.Cause] = effective[edit.Cause] || edit.Direction != same
@@ -68,7 +68,7 @@ func merge(a, b result.Change) result.Change {
 			dead = append(dead, rule)
 		}
 	}
-	if outdoes(b.Witness, a.Witness) {
+	if isBetterWitness(b.Witness, a.Witness) {
 		a = b
 	}
 	a.DeadRules = dead

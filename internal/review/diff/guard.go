@@ -29,7 +29,7 @@ func rulesOf(block *tree.Node) (rules []guardRule) {
 	return rules
 }
 
-// covers reports whether r matches every command that other does. Names and reasons count for nothing.
+// covers reports whether r matches every command that other does. Names and reasons are ignored.
 func (r guardRule) covers(other guardRule) bool {
 	if r.body == nil || other.body == nil {
 		return r.body == other.body && r.name.Text == other.name.Text

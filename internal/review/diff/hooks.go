@@ -13,8 +13,8 @@ import (
 
 var toolNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\w+([|,]\w+)*$`) })
 
-// hooks compares the hooks of one event, however they are grouped. A hook that goes may have
-// been a control; one that comes is a program that nothing here can judge.
+// hooks compares the hooks of one event, however they are grouped.
+// A removed hook may have been a control, so that is looser. An added one is a program, so that is unclassified.
 func (d *document) hooks(event string, before, after *tree.Node) {
 	key := d.prefix + tree.JoinKey(catalog.KeyHooks, event)
 	if !tree.Are(tree.List, before, after) {
@@ -23,7 +23,7 @@ func (d *document) hooks(event string, before, after *tree.Node) {
 	}
 	before, after = singleHooks(before), singleHooks(after)
 	lost, gained := tree.Missing(before, after), tree.Missing(after, before)
-	// The closest likeness first.
+	// Pair each removed hook with an added one: first by what it runs, and then by its type and matcher.
 	for _, alike := range []func(a, b *tree.Node) bool{isSameHook, standsInSamePlace} {
 		lost = slices.DeleteFunc(lost, func(old *tree.Node) bool {
 			i := slices.IndexFunc(gained, func(hook *tree.Node) bool { return alike(old, hook) })
@@ -95,7 +95,7 @@ func hookEdit(name string, before, after catalog.Hook) (_ result.Direction, why 
 	return unclassified, "A hook runs outside the rules and the sandbox, and nothing here can judge it."
 }
 
-// matchesAllOf reports whether one matcher of singleHooks plainly matches all that another does.
+// matchesAllOf reports whether the wide matcher lists every tool that the narrow one does. Both come from singleHooks.
 func matchesAllOf(wide, narrow *tree.Node) bool {
 	names := strings.Split(wide.Str(), "|")
 	return wide == nil || toolNames().MatchString(wide.Str()) &&

@@ -15,7 +15,7 @@ import (
 func (p *pair) boundary() {
 	from, to := isolation.Of(p.before), isolation.Of(p.after)
 	p.allowlist(listChange{key: "isolation.egress", before: from.Egress, after: to.Egress, covers: egressCovers})
-	// An authority can stand in for any host, whatever the name of the file that holds it.
+	// Any authority can vouch for any host, so the certificates are compared, and not the names of their files.
 	p.list(listChange{key: "isolation.ca", before: from.CA.Fingerprints, after: to.CA.Fingerprints, gain: looser})
 	tree.EachChangedField(p.before.Isolation, p.after.Isolation, func(name string, before, after *tree.Node) {
 		key := "isolation." + name
@@ -64,7 +64,7 @@ func (p *pair) boundary() {
 	})
 }
 
-// byPresence returns the direction of something's coming, or else of its going.
+// byPresence returns coming if something was added, and the reverse if it was removed.
 func byPresence(comes bool, coming result.Direction) result.Direction {
 	if comes {
 		return coming
@@ -72,7 +72,7 @@ func byPresence(comes bool, coming result.Direction) result.Direction {
 	return coming.Reversed()
 }
 
-// egressCovers knows that the proxy takes a host with no port to mean the web's two.
+// egressCovers reports whether one egress entry covers another. A host with no port means ports 80 and 443.
 func egressCovers(wide, narrow *tree.Node) bool {
 	_, widePort := catalog.SplitHost(wide.Text)
 	_, port := catalog.SplitHost(narrow.Text)
@@ -95,7 +95,7 @@ func (p *pair) targets() {
 	}
 }
 
-// protect compares what the settings do not show of it: the variables, and the paths that an isolating target enforces itself.
+// protect compares the parts of protect that the settings do not show: variables, and paths that a target enforces itself.
 func (p *pair) protect() {
 	before, after := p.before.Protect, p.after.Protect
 	p.list(listChange{key: "protect.env", before: before.Get("env"), after: after.Get("env"), gain: stricter})

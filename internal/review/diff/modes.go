@@ -49,8 +49,8 @@ func (d *document) modes() {
 	}
 }
 
-// classifierRemoved reports an approval that comes back when auto mode's model no longer stands in for a person.
-// While it does, the client ignores broad allow rules and the sandbox's own approval.
+// classifierRemoved reports approvals that come back when auto mode's classifier stops running.
+// While it runs, the client ignores broad allow rules and the sandbox's own approval.
 func (p *pair) classifierRemoved() {
 	bearsOnClassifier := func(c change) bool {
 		return c.Direction != same && slices.ContainsFunc([]string{catalog.KeyTopAutoLock, catalog.KeyDefaultMode, catalog.KeyAutoDuringPlan},

@@ -67,7 +67,7 @@ func testCases(p *resolve.Profile) (cases []testCase) {
 	return cases
 }
 
-// implies reports whether a policy that passes c is at least as strict about the call as old demands.
+// implies reports whether every policy that passes c is at least as strict about the call as old demands.
 func (c testCase) implies(old testCase) bool {
 	mode, oldMode := c.test.Body.Get("mode").Str(), old.test.Body.Get("mode").Str()
 	// With no mode, a deny case runs in every mode and any other in the default one.
@@ -91,7 +91,7 @@ func (p *pair) tests() {
 	}
 }
 
-// noLongerAllowed reports whether a case that expected a call to be allowed had to go, since the call no longer is.
+// noLongerAllowed reports whether a removed case expected allow, and the new policy no longer allows its call.
 func (p *pair) noLongerAllowed(old testCase) bool {
 	if old.expects != permission.Allow {
 		return false

@@ -43,7 +43,7 @@ func examples(r *permission.Rule) []permission.Call {
 	for _, example := range slices.Clone(calls) {
 		switch subject := example.Subject(); {
 		case r.Kind == permission.Command && r.Tool == "Bash":
-			// A comment costs a read-only command its exemption, and leaves it to the rules.
+			// With a comment the command no longer counts as read-only, so the rules decide it.
 			shell(subject + " # comment")
 			shell("xargs " + subject)
 		case r.Kind != permission.Path || strings.ContainsAny(subject, " '\"\\$`;&|<>()#\n"): // no plain command names it
@@ -57,7 +57,7 @@ func examples(r *permission.Rule) []permission.Call {
 	return calls
 }
 
-// pastRules returns commands in spellings that the guard sees through and permission rules do not.
+// pastRules respells commands in ways that the guard recognises and permission rules do not.
 func pastRules(calls []permission.Call) (respelt []permission.Call) {
 	for _, call := range calls {
 		program, rest, _ := strings.Cut(call.Subject(), " ")

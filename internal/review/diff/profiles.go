@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// concrete returns the fleet's profile of that name if something is written for it.
+// concrete returns the profile of that name if it is built, and otherwise nil.
 func concrete(fleet *resolve.Fleet, name string) *resolve.Profile {
 	if p := fleet.Profile(name); p != nil && !p.Abstract() {
 		return p
@@ -44,8 +46,8 @@ func (f *fleets) findRenames() {
 	}
 }
 
-// withPlaceholders resolves the old policy again, with a profile that adds nothing in the place of each new one. That is what
-// a new profile inherits, which is not what its parent has: targets, bypass, most tests and exceptions stay with the parent.
+// withPlaceholders resolves the old policy again, with an empty placeholder profile for each added one.
+// An added profile is compared with its placeholder, since it does not inherit its parent's targets, bypass, tests or exceptions.
 func (f *fleets) withPlaceholders() *resolve.Fleet {
 	var placeholders []*syntax.Profile
 	declared := map[string]bool{}
@@ -61,7 +63,7 @@ func (f *fleets) withPlaceholders() *resolve.Fleet {
 	return f.before.With(placeholders)
 }
 
-// placeholderName is one that no exception can name.
+// placeholderName returns the name of a profile's placeholder. Its spaces keep any exception from matching it.
 func placeholderName(p *resolve.Profile) string { return p.Source.Name + " as inherited" }
 
 // oldAncestor returns the nearest of a new profile's ancestors that the old policy had, or nil.
@@ -137,4 +139,67 @@ func (p *pair) added() {
 	} else {
 		added().neutral("It is compared with what it inherits from " + ancestor.Name + ".")
 	}
+}
+
+// on pairs the two profiles' forms for a system. With AnySystem, the pair stands for all their systems.
+func (f *fleets) on(system catalog.System, before, after *resolve.Profile) *pair {
+	p := &pair{fleets: f, before: before.On(system), after: after.On(system), system: system, systems: []catalog.System{system}}
+	if system == catalog.AnySystem {
+		p.system, p.systems = findSystem(before, after), after.Systems()
+	}
+	return p
+}
+
+// compareSystems compares a profile on each of its systems, or once if neither side depends on the system.
+// Each change is listed once, and names its systems unless it is on all of them.
+func (f *fleets) compareSystems(before, after *resolve.Profile, more ...func(*pair)) (folded changes) {
+	systems := []catalog.System{catalog.AnySystem}
+	if before.System != catalog.AnySystem || after.System != catalog.AnySystem {
+		systems = after.TargetSystems()
+	}
+	index, names := map[changeID]int{}, [][]string{}
+	for _, system := range systems {
+		p := f.on(system, before, after)
+		if !p.before.Resolved { // it had no target for this system
+			p.unresolved(firstError(p.before.Faults()), true)
+			return p.changes
+		}
+		p.compare()
+		for _, step := range more {
+			step(p)
+		}
+		if len(systems) == 1 {
+			for i := range p.changes {
+				p.changes[i].system = system
+			}
+			return p.changes
+		}
+		for _, change := range p.changes {
+			if _, seen := index[change.id()]; !seen {
+				change.system = system
+				index[change.id()], folded, names = len(folded), append(folded, change), append(names, nil)
+			}
+			names[index[change.id()]] = slices.Compact(append(names[index[change.id()]], system.Name()))
+		}
+	}
+	for i := range folded {
+		if len(names[i]) < len(systems) {
+			folded[i].Summary += " (on " + text.Series(names[i], "and") + ")"
+		}
+	}
+	return folded
+}
+
+// findSystem returns the one of the profile's systems on which to ask about verdicts: one that has the sandbox, if any has.
+func findSystem(before, after *resolve.Profile) catalog.System {
+	systems := after.Systems()
+	for _, side := range []*resolve.Profile{after, before} {
+		listed := side.Joined().Lookup(catalog.KeySandboxPlatforms)
+		for _, system := range systems {
+			if listed.Find(string(system)) != nil {
+				return system
+			}
+		}
+	}
+	return systems[0]
 }

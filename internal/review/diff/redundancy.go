@@ -10,7 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// redundant says why a rule of one side makes no difference against the other, or returns "".
+// redundant says why adding or removing a rule makes no difference, or returns "" if it does.
 func (d *document) redundant(r rule, side, other ruleSet, direction result.Direction) string {
 	if r.Kind == permission.Inert {
 		if r.Fault == nil || r.Fault.Problem == permission.UnknownTool {
@@ -40,7 +40,7 @@ func (d *document) redundant(r rule, side, other ruleSet, direction result.Direc
 				continue
 			}
 			wide := rules[i] // copied only now, since the loop is hot
-			// A rule that was widened is plainly looser, whatever the narrow one did besides.
+			// If the rule was replaced by a wider one, the wider one's change is the one to report.
 			kept := slices.ContainsFunc(side.pooled[wide.List], func(kept rule) bool { return kept.Text == wide.Text })
 			switch widened := direction == stricter && !kept; {
 			case !widened && d.mattersBeside(r, wide):
@@ -64,7 +64,7 @@ func askOutranks(allow rule, settings *tree.Node) bool {
 	return allow.Kind == permission.Command || allow.Kind == permission.WholeTool && !isFileTool
 }
 
-// rulePair is a rule beside one that covers it, and the settings that bear on how the client treats the two.
+// rulePair is the cache key of mattersBeside: a rule, a rule that covers it, and the settings that affect the two.
 type rulePair struct {
 	narrow, wide     *tree.Node
 	narrowIn, wideIn permission.Verdict
@@ -73,9 +73,8 @@ type rulePair struct {
 	autoAllow        bool
 }
 
-// mattersBeside reports whether a rule changes some verdict beside one that matches all its calls, as an
-// exact command does beside a wildcard that auto mode ignores. The two are tried with no other rule
-// to hide the difference, so the answer holds for every profile that inherits them.
+// mattersBeside reports whether a rule still changes some verdict beside a wider one, as an exact command does beside a
+// wildcard that auto mode ignores. The two are tried alone, so the answer holds for every profile that has both.
 func (d *document) mattersBeside(narrow, wide rule) bool {
 	t := rulePair{narrow: narrow.node, wide: wide.node, narrowIn: narrow.List, wideIn: wide.List, scope: narrow.Scope}
 	t.autoAllow = d.sandboxApproves(d.pair.before) || d.sandboxApproves(d.pair.after)
@@ -92,14 +91,78 @@ func (d *document) tryPair(t rulePair, narrow, wide rule) bool {
 	}
 	return slices.ContainsFunc(backgrounds, func(background *tree.Node) bool {
 		layers := []client.Layer{narrow.layer(), wide.layer(), {Scope: catalog.Managed, Settings: background}}
-		policy := func(stack client.Stack) *permission.Evaluator {
+		evaluator := func(stack client.Stack) *permission.Evaluator {
 			return permission.NewEvaluator(permission.ExamplePlace, client.NewView(catalog.AnySystem, stack, nil))
 		}
-		return evaluators{policy(layers[1:]), policy(layers), &d.rules}.first(examples(narrow.Rule), catalog.Modes, mixed) != nil
+		return evaluators{evaluator(layers[1:]), evaluator(layers), &d.rules}.first(examples(narrow.Rule), catalog.Modes, mixed) != nil
 	})
 }
 
 // layer returns a document that holds only the rule.
 func (r rule) layer() client.Layer {
 	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).Set(catalog.RulesKey(r.List), tree.NewList(r.node.Origin, r.node))}
+}
+
+// joinedRules returns a list of one side's profile with its snippets, since an ask rule of any file can beat a deny rule of any other.
+func (d *document) joinedRules(side ruleSet, list permission.Verdict) []*permission.Rule {
+	profile := d.pair.after
+	if side.old {
+		profile = d.pair.before
+	}
+	return d.rules.Append(nil, catalog.RulesIn(profile.Joined(), list), list, catalog.Managed)
+}
+
+// softening corrects the change for an ask rule that wins over a deny rule of both policies, and returns whether it is one.
+func (d *document) softening(change *change, ask rule, side, other ruleSet) bool {
+	if ask.List != permission.Ask || ask.Kind != permission.Command || d.scope == floorScope {
+		return false
+	}
+	for _, deny := range d.joinedRules(side, permission.Deny) {
+		softened := ask.Softens(deny)
+		alsoSoftened := func(old *permission.Rule) bool { return ask.Softens(old) != nil }
+		if softened == nil || !slices.ContainsFunc(d.joinedRules(other, permission.Deny), alsoSoftened) {
+			continue
+		}
+		managed := slices.ContainsFunc(side.pooled[permission.Deny], func(r rule) bool { return r.node == deny.Node })
+		if change.Direction = change.Direction.Reversed(); !managed || !deny.Covers(ask.Rule) {
+			change.Direction = mixed
+		}
+		change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() + "."
+		change.probe = &probe{snippets: d.scope != catalog.Managed || !managed, calls: func() []permission.Call {
+			return append(examples(ask.Rule), softened.Call)
+		}}
+		return true
+	}
+	return d.softeningBehindWrapper(change, ask, side)
+}
+
+// softeningBehindWrapper does the same where the deny rule is for a wrapper, as in "sudo COMMAND".
+func (d *document) softeningBehindWrapper(change *change, ask rule, side ruleSet) bool {
+	if ask.Literal() == "" {
+		return false
+	}
+	for _, deny := range d.joinedRules(side, permission.Deny) {
+		call, softened := ask.BehindWrapper(deny)
+		if !softened {
+			continue
+		}
+		direction := change.Direction.Reversed()
+		for _, snippets := range []bool{false, true} {
+			if d.evaluators(snippets).first([]permission.Call{call}, []catalog.Mode{catalog.Default}, direction) != nil {
+				change.Direction = mixed
+				change.Detail = "The client finds this rule before the deny rule " + deny.Node.String() +
+					". End it with \" *\" to keep the denial."
+				change.probe = &probe{snippets: snippets, calls: func() []permission.Call { return append(examples(ask.Rule), call) }}
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// holdsOffAsk reports whether only this deny rule keeps an ask rule for the same exact command from winning.
+func (d *document) holdsOffAsk(deny rule, side, other ruleSet) bool {
+	return deny.Literal() != "" &&
+		slices.ContainsFunc(slices.Concat(d.joinedRules(side, permission.Ask), d.joinedRules(other, permission.Ask)), deny.SameLiteral) &&
+		!slices.ContainsFunc(other.pooled[permission.Deny], func(r rule) bool { return r.SameLiteral(deny.Rule) })
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// maxOrderedRules bounds the lists in which "!" rules are followed. A longer one that has any, and changes, is looser.
+// maxOrderedRules bounds the lists whose "!" rules are analysed. Any change to a longer list with such a rule counts as looser.
 const maxOrderedRules = 2000
 
 // rule is an entry of a list of permission rules.
@@ -92,7 +92,7 @@ func (d *document) permissionRules() {
 	}
 }
 
-// unmatchedRules reports, in that direction, each rule of one side's list that does something which the other side's rules do not.
+// unmatchedRules reports each rule of side that has an effect which the rules of other lack. direction is that of such a change.
 func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, direction result.Direction) {
 	counterparts := map[string]rule{}
 	for _, r := range other.own[list] {

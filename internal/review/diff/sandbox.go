@@ -88,16 +88,16 @@ func (d *document) sandboxed() bool {
 		d.pair.after.View(d.system, resolve.Snippets...).Sandbox().On()
 }
 
-// onlyToolsCovered reports whether wide covers an Edit rule for the tools and not for the sandbox, which takes
-// the paths of Edit rules too. On Linux it passes over those with a wildcard.
+// onlyToolsCovered reports whether wide covers an Edit rule for the tools but not for the sandbox.
+// The sandbox uses the paths of Edit rules too, and on Linux skips those with a wildcard.
 func (d *document) onlyToolsCovered(narrow, wide rule) bool {
 	hasWildcard := func(r rule) bool { return pattern.HasWildcard(strings.TrimSuffix(r.Spec, "/**")) }
 	return narrow.Kind == permission.Path && narrow.Tool == "Edit" && narrow.List != permission.Ask && wide.List == narrow.List &&
 		!hasWildcard(narrow) && hasWildcard(wide) && d.scope != floorScope && d.sandboxed()
 }
 
-// sandboxSwitch reads the sandbox's other keys in the light of its being switched on or off. With no
-// sandbox a command reached everything, so no list of hosts or paths that comes with one is a grant.
+// sandboxSwitch adjusts the changes to the sandbox's other keys when it is switched on or off.
+// Without a sandbox commands reach everything, so the hosts and paths that a new sandbox allows are not grants.
 func (d *document) sandboxSwitch() {
 	before, after := d.viewBefore.Sandbox(), d.viewAfter.Sandbox()
 	if before.On() == after.On() {
@@ -113,7 +113,7 @@ func (d *document) sandboxSwitch() {
 		if configures && change.Direction == stricter && change.standsFor("protect") {
 			return true
 		}
-		// What the old side restricted held for people who switched the sandbox on themselves.
+		// An old restriction did have an effect, for people who switched the sandbox on themselves.
 		restricted := d.before.Lookup(key) != nil && catalog.Lookup(key).Gain() != looser
 		return configures && (before.On() || change.Direction == looser && !restricted && !catalog.Lookup(key).RunsProgram())
 	})

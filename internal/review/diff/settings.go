@@ -12,7 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Two documents that no file holds: a profile's floors, and its settings as the client joins them.
+// These scopes name two documents that no file holds: a profile's floors, and its settings as the client joins them.
 const (
 	floorScope  catalog.Scope = "floor"
 	joinedScope catalog.Scope = "joined"
@@ -25,9 +25,9 @@ type document struct {
 	scope         catalog.Scope
 	prefix        string // of the keys reported
 	before, after *tree.Node
-	// These are set for a snippet, which the client joins with them.
+	// For a snippet, these are the managed settings that the client joins it with.
 	managedBefore, managedAfter *tree.Node
-	// These are of the document together with those.
+	// These show the document together with those managed settings.
 	viewBefore, viewAfter *client.View
 }
 
@@ -43,7 +43,7 @@ func (d *document) view(own, managed *tree.Node) *client.View {
 	return client.NewView(d.system, client.Stack{{Scope: d.scope, Settings: own}, {Scope: catalog.Managed, Settings: managed}}, nil)
 }
 
-// viewSystem names no system for floors, which are compared once for all the profiles below them.
+// viewSystem returns the system for the document's views: any for floors, which are compared once for all their profiles.
 func (d *document) viewSystem() catalog.System {
 	if d.scope == floorScope {
 		return catalog.AnySystem

@@ -11,7 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// sideEffects reports what a tightening of one key loosens elsewhere. It asks the views, with the snippets and without.
+// sideEffects reports what tightening one key loosens elsewhere, first without the snippets and then with them.
 func (p *pair) sideEffects() {
 	if len(p.changes) == 0 {
 		return
@@ -86,7 +86,8 @@ func (p *pair) stoppedHooks(before, after *client.View) {
 	}
 }
 
-// sandboxUnpinned reports a sandbox that was held off. That counts only where people cannot write allow rules of their own anyway.
+// sandboxUnpinned reports that people can now switch the sandbox on, and so have it approve every command.
+// That matters only where their own allow rules are discarded.
 func (p *pair) sandboxUnpinned(before, after *client.View) {
 	pin := before.Managed().Lookup(catalog.KeySandboxEnabled)
 	if pin.IsFalse() && !before.Sandbox().PersonCanApproveAll() && after.Sandbox().PersonCanApproveAll() &&
@@ -94,4 +95,33 @@ func (p *pair) sandboxUnpinned(before, after *client.View) {
 		p.alsoLoosens(sideEffect{key: catalog.KeySandboxEnabled}, was(pin.Origin), "is no longer held at false",
 			"A person's own settings can now have the sandbox approve every command. Set "+catalog.KeySandboxApproves+" to false.")
 	}
+}
+
+const sealKey = "seal"
+
+// seal reports an added or removed seal as one change, in place of the values derived from it.
+// A derived value with another direction, such as one that stops a snippet's hook, is still listed.
+func (p *pair) seal() {
+	before, after := p.before.Seal, p.after.Seal
+	if before.IsTrue() == after.IsTrue() {
+		return
+	}
+	direction, why := looser, "A person's or a repository's settings can again run programs outside the sandbox."
+	if after.IsTrue() {
+		direction, why = stricter, "It closes ways for a person's or a repository's settings to run programs outside the sandbox."
+	}
+	p.changes = slices.DeleteFunc(p.changes, func(c change) bool {
+		return c.standsFor(sealKey) && (c.Direction == direction || c.Direction == same)
+	})
+	p.replaced(direction, sealKey, before, after).Detail = why
+}
+
+// floorSeal returns the seal that binds a profile's descendants, or nil. The profile may be nil.
+func floorSeal(p *resolve.Profile) (seal *tree.Node) {
+	for ; p != nil; p = p.Parent {
+		if p.Source.Seal.IsTrue() {
+			seal = p.Source.Seal
+		}
+	}
+	return seal
 }

@@ -19,7 +19,7 @@ func (d *document) comparedTogether(key string, before, after *tree.Node) bool {
 	return false
 }
 
-// special compares the keys whose meaning the catalog's direction does not tell, and reports whether this is one.
+// special compares a key whose effect the catalog's direction does not describe, and returns whether the key is one.
 func (d *document) special(key string, entry *catalog.Entry, before, after *tree.Node) bool {
 	if d.scope == floorScope && (before == nil || after == nil) {
 		return false
@@ -43,7 +43,7 @@ func (d *document) special(key string, entry *catalog.Entry, before, after *tree
 	return true
 }
 
-// specialList is special for lists. In some, what looks like a tightening also loosens something else.
+// specialList does the same for lists. In some of them, what looks like a tightening also loosens something else.
 func (d *document) specialList(key string, entry *catalog.Entry, before, after *tree.Node) bool {
 	compareAndDoubt := func(direction result.Direction, doubtful func(entry *tree.Node) bool, why string) {
 		first := len(d.changes)
@@ -79,8 +79,8 @@ func (d *document) specialList(key string, entry *catalog.Entry, before, after *
 	return true
 }
 
-// doubtProse knows that a model reads auto mode's lists: a sentence among the denials can take another back, and
-// one about the environment can be what makes the model careful. Only the loss of an allowance is plainly stricter.
+// doubtProse marks changes to auto mode's lists as unclassified. A model reads them, so any added or removed sentence could loosen.
+// Only removing an allow entry, or restoring the built-in entries, is plainly stricter.
 func doubtProse(key string, found changes) {
 	for i := range found {
 		if change := &found[i]; change.Direction == stricter && change.entry.Str() != catalog.Defaults && key != catalog.KeyAutoAllow {
@@ -106,4 +106,28 @@ func withBuiltIns(list, otherSide, managed *tree.Node) *tree.Node {
 		list = otherSide
 	}
 	return tree.NewStrings(list.Origin, catalog.Defaults)
+}
+
+// servers compares MCP servers by name. An exclusive set shuts all other servers out while it is present.
+func (c *changes) servers(key string, before, after *tree.Node, exclusive bool) {
+	switch {
+	case !exclusive || (before == nil) == (after == nil): // only the servers can differ
+	case after == nil:
+		c.add(looser, key, was(before.Origin), "is no longer set").Detail = "Without managed-mcp.json, people can add servers of their own."
+		return
+	default:
+		c.add(stricter, key, is(after.Origin), "is set").Detail = "managed-mcp.json shuts out every server that it does not list."
+	}
+	tree.EachChangedField(before, after, func(name string, before, after *tree.Node) {
+		direction := unclassified
+		if before == nil {
+			direction = looser
+		} else if after == nil {
+			direction = stricter
+		}
+		change := c.replaced(direction, tree.JoinKey(key, name), before, after)
+		if direction == unclassified && tree.Equal(before.With(nil, "timeout"), after.With(nil, "timeout")) {
+			change.neutral("Only its time limit changes.")
+		}
+	})
 }

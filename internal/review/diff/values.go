@@ -2,7 +2,9 @@ package diff
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -127,4 +129,71 @@ func (d *document) ordered(key string, entry *catalog.Entry, before, after *tree
 	case isDefault:
 		change.Detail = "That is the client's default, but a person's own settings can change it unless the policy sets it."
 	}
+}
+
+// pin reports a managed value whose only effect is to keep other files from setting the key, and returns whether it is one.
+func (d *document) pin(key string, entry *catalog.Entry, before, after *tree.Node) bool {
+	if d.scope != catalog.Managed && d.scope != joinedScope || before != nil && after != nil {
+		return false
+	}
+	value, direction, why := after, stricter, "A person's or a repository's settings can no longer "
+	if after == nil {
+		value, direction, why = before, looser, "A person's or a repository's settings can now "
+	}
+	switch {
+	case catalog.IsBlank(value) && (entry.RunsProgram() || catalog.NamesStartupCode(key)):
+		why += "name a program here."
+	case key == catalog.KeyHooksOff && value.IsFalse() && !d.viewAfter.Discards(catalog.KeyHooks):
+		why += "switch off the hooks that are not managed."
+	default:
+		return false
+	}
+	// What a snippet sets pins nothing.
+	if d.scope == catalog.Managed {
+		d.report(direction, key, before, after).Detail = why
+		return true
+	}
+	return !tree.Equal(d.pair.before.Managed.Lookup(key), d.pair.after.Managed.Lookup(key))
+}
+
+// neutral marks a change that is real, and has no bearing on safety.
+func (c *change) neutral(why string) { c.Direction, c.Neutral, c.Detail = same, true, why }
+
+const noBearing = "This has no bearing on safety."
+
+// neutralValue reports a change to a key that has no bearing on safety, and returns whether it is one.
+func (d *document) neutralValue(key string, before, after *tree.Node) bool {
+	if catalog.NeutralTopic(key) == "" && !catalog.IsCommentKey(tree.LastName(key)) {
+		return false
+	}
+	// The settings show what a floor's value changes, and the snippets what the joined value does.
+	if d.scope != floorScope && d.scope != joinedScope {
+		d.replaced(same, d.prefix+key, before, after).neutral(noBearing)
+	}
+	return true
+}
+
+// printsText matches a command that prints fixed words, with nothing for a shell to expand.
+var printsText = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^echo( +([\pL\pN.,:/_-]+|'[^'"\\\n]*'|"[^"'$` + "`" + `\\!\n]*"))+$`)
+})
+
+// neutralProgram reports a harmless change to a status program's setting, and returns whether it is one.
+// It is harmless if the same command runs, or if the command only prints fixed text.
+func (d *document) neutralProgram(key string, before, after *tree.Node) bool {
+	if !after.Is(tree.Object) || !catalog.ShowsStatus(key) {
+		return false
+	}
+	// A program that goes may have been a control.
+	isText := func(value *tree.Node) bool {
+		return value == nil || printsText().MatchString(value.Get("command").Str())
+	}
+	onlyText, harmless := isText(before) && isText(after), true
+	tree.EachChangedField(before, after, func(name string, _, _ *tree.Node) {
+		harmless = harmless && (catalog.NeutralTopic(tree.JoinKey(key, name)) != "" || onlyText && (name == "command" || name == "type"))
+	})
+	if harmless {
+		d.replaced(same, d.prefix+key, before, after).neutral(noBearing)
+	}
+	return harmless
 }

@@ -15,12 +15,12 @@ import (
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
 
-// A change's witness is sought afresh in mostSearches of the profiles that it reaches, or in fewer if that would come to more than
-// searchBudget for all changes. The others only confirm what those found, unless it does not hold for them.
+// A witness is searched for in at most mostSearches of the profiles that a change reaches, and at most searchBudget times in all.
+// The other profiles first try the witnesses that were found there.
 const mostSearches, searchBudget = 16, 2000
 
-// outdoes reports whether w is the better witness: it has the looser verdict for a loosening, or else the larger change. Either may be nil.
-func outdoes(w, other *result.Witness) bool {
+// isBetterWitness reports whether w shows more than other: a looser verdict for a loosening, or else a larger change. Either may be nil.
+func isBetterWitness(w, other *result.Witness) bool {
 	if w == nil || other == nil {
 		return w != nil
 	}
@@ -33,7 +33,7 @@ func outdoes(w, other *result.Witness) bool {
 	return w.Mode == other.Mode && max(moved, -moved) > max(otherMoved, -otherMoved)
 }
 
-// move is a call whose verdict differs between the two sides. The witness has only its mode and verdicts until it is chosen.
+// move is a call whose verdict differs between the two policies. Its Witness has only the mode and verdicts until it is chosen.
 type move struct {
 	result.Witness
 	call permission.Call
@@ -82,7 +82,7 @@ func (p evaluators) first(calls []permission.Call, modes []catalog.Mode, directi
 	return nil
 }
 
-// search returns the first move of a tightening, and the loosest of a loosening, or nil.
+// search returns the first move for a tightening, and the one with the loosest verdict for a loosening. It may return nil.
 func (p evaluators) search(calls []permission.Call, modes []catalog.Mode, direction result.Direction) (best *move) {
 	if direction != looser {
 		return p.first(calls, modes, direction)
@@ -92,7 +92,7 @@ func (p evaluators) search(calls []permission.Call, modes []catalog.Mode, direct
 		switch {
 		case best != nil && best.After == string(permission.Allow) && best.Mode != w.Mode:
 			return best
-		case best != nil && !outdoes(&w.Witness, &best.Witness):
+		case best != nil && !isBetterWitness(&w.Witness, &best.Witness):
 		case p.after.Freedom(w.call, catalog.Mode(w.Mode)) > p.before.Freedom(w.call, catalog.Mode(w.Mode)):
 			best = w
 		default:
@@ -169,7 +169,8 @@ func (f *fleets) findWitnesses(names []string, found []changes) {
 	parallel.Each(confirming, func(job witnessJob) { f.setWitnesses(job, proven) })
 }
 
-// setWitnesses tries the proven calls first. If it is given any, it passes over a change that has none.
+// setWitnesses finds the witnesses for one profile, trying the proven calls first.
+// If proven is not nil, changes that have none there are skipped.
 func (f *fleets) setWitnesses(job witnessJob, proven map[changeID][]*move) {
 	type setting struct {
 		system   catalog.System

@@ -3,11 +3,14 @@ package explain
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/secret"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -50,4 +53,65 @@ func Call(evaluator *permission.Evaluator, call permission.Call, mode catalog.Mo
 		})
 	}
 	return e.Explanation
+}
+
+// Key explains where each value at or below a dotted key came from. The error is for a key that does not exist.
+func Key(stack client.Stack, key string) (result.Explanation, error) {
+	e := answer{result.Explanation{Key: key}}
+	entry := catalog.Lookup(key)
+	var read client.Stack
+	for _, layer := range stack {
+		if entry.ReadIn(layer.Scope) {
+			read = append(read, layer)
+		}
+	}
+	switch value := find(read.Joined(), key); {
+	case value != nil:
+		e.value(key, value)
+	case entry == nil:
+		parent, names := catalog.Root(), strings.Split(key, ".")
+		for len(names) > 1 && parent.Child(names[0]) != nil {
+			parent, names = parent.Child(names[0]), names[1:]
+		}
+		return e.Explanation, fmt.Errorf("there is no key %q. %s", key, text.Suggest(names[0], parent.ChildNames()))
+	default:
+		e.add("value", nil, nil, "%s is not set, so the client's default holds", key)
+	}
+	for _, layer := range stack {
+		if value := find(layer.Settings, key); value != nil && !entry.ReadIn(layer.Scope) {
+			e.add("overridden", value, nil, "the client does not read %s from %s settings", key, layer.Scope)
+		}
+	}
+	return e.Explanation, nil
+}
+
+// find is Lookup for keys that may hold dots themselves.
+func find(object *tree.Node, key string) *tree.Node {
+	for _, field := range object.Members() {
+		if field.Name == key {
+			return field.Value
+		}
+		if rest, below := strings.CutPrefix(key, field.Name+"."); below && find(field.Value, rest) != nil {
+			return find(field.Value, rest)
+		}
+	}
+	return nil
+}
+
+func (e *answer) value(key string, value *tree.Node) {
+	say := func(kind string, node *tree.Node, verb string) {
+		e.add(kind, node, nil, "%s %s %s", key, verb, secret.Show(key, node))
+	}
+	for _, field := range value.SortedMembers() {
+		e.value(key+"."+field.Name, field.Value)
+	}
+	for _, entry := range value.Items {
+		say("value", entry, "has")
+	}
+	if len(value.Items)+len(value.Fields) == 0 {
+		say("value", value, "=")
+	}
+	for earlier := value.Overrode; earlier != nil; earlier = earlier.Overrode {
+		say("overridden", earlier, "was")
+	}
 }

@@ -42,7 +42,7 @@ var needs = func() (all []need) {
 // onlyPrints are the arguments with which a program needs nothing.
 var onlyPrints = []string{"--help", "-h", "help", "--version", "version"}
 
-// holds reports whether a command has the need. isSet tells whether a variable may be set for it.
+// holds reports whether the need applies to a command. isSet tells whether a variable may be set for that command.
 func (n need) holds(words []string, system catalog.System, isSet func(variable string) bool) bool {
 	if len(words) < 2 || !slices.Contains(n.programs, path.Base(words[0])) || n.system != catalog.AnySystem && n.system != system {
 		return false
@@ -55,7 +55,7 @@ func (n need) holds(words []string, system catalog.System, isSet func(variable s
 	return !redirected && (len(n.subcommands) == 0 || n.hasSubcommand(words[1:]))
 }
 
-// hasSubcommand looks as far as the first word that can be neither an option nor an option's value.
+// hasSubcommand reports whether the arguments start with one of the subcommands, skipping options and their possible values.
 func (n need) hasSubcommand(arguments []string) bool {
 	mayBeValue := false
 	for _, word := range arguments {

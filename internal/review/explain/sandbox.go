@@ -125,7 +125,7 @@ func (o *obstacles) need(n need, program string, arguments []string) {
 
 var defaultPorts = map[string]string{"http": "80", "https": "443"}
 
-// connect passes over addresses and local names, which commands may try without the sandbox's proxy.
+// connect notes a URL that the sandbox blocks. It skips IP addresses and local names, which may not go through the sandbox's proxy.
 func (o *obstacles) connect(address string) {
 	target, err := url.Parse(address)
 	if err != nil || defaultPorts[target.Scheme] == "" {

@@ -7,21 +7,21 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 )
 
-// A bundle is the rules that a prompt needs, by number, in order. Its unused places are zero.
+// A bundle is the set of new rules that one prompt needs, as sorted option numbers. Its unused places are zero.
 type bundle [mostNeeds]int32
 
-// An option is a candidate that is in the running.
+// An option is a candidate rule with its count. A barred one is never picked.
 type option struct {
 	candidate
 	number int32
 	barred bool
 	calls  int
-	// only spells out the one command that it would be for, if there is just one.
+	// only is the exact rule for the option's command, if the option would be used for just one command.
 	only candidate
 }
 
 // choose picks rules greedily, by the prompts that each saves. Rules that save a compound command only together are picked together.
-// refused is slow, and is asked only about a rule that would otherwise be picked.
+// refused is slow, so it is called only for a rule that would otherwise be picked.
 func choose(prompts []*prompt, top int, rejected, refused func(*permission.Rule) bool) (chosen []candidate) {
 	options := map[string]*option{}
 	numbered := []*option{nil}
@@ -56,7 +56,7 @@ func choose(prompts []*prompt, top int, rejected, refused func(*permission.Rule)
 	return chosen
 }
 
-// narrowest gives up a wildcard that repeated use has shown no need for.
+// narrowest returns the exact rule instead of the wildcard if repeated calls all had the same command.
 func (o *option) narrowest() candidate {
 	if o.only.spelt && o.calls > 1 {
 		return o.only
@@ -99,7 +99,7 @@ func (b bundle) numbers() []int32 {
 	return slices.DeleteFunc(b[:], func(n int32) bool { return n == 0 })
 }
 
-// without returns what the prompts still need.
+// without returns the weights of the bundles that remain once the picked rules are taken out.
 func without(weights map[bundle]int, picked []int32) map[bundle]int {
 	left := map[bundle]int{}
 	for b, weight := range weights {
@@ -110,7 +110,7 @@ func without(weights map[bundle]int, picked []int32) map[bundle]int {
 	return left
 }
 
-// bestBundle returns the bundle of at most room rules that saves the most prompts for each of them.
+// bestBundle returns the bundle of at most room rules that saves the most prompts per rule.
 func bestBundle(weights map[bundle]int, room int) (best []int32) {
 	bestSaves := 0
 	for b := range weights {

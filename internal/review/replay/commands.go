@@ -17,7 +17,7 @@ import (
 //go:embed commands.tsv
 var commandsTable string
 
-// known holds the remarks of commands.tsv, by the kind of row and then by entry.
+// known holds the remarks in commands.tsv, by the kind of row and then by entry.
 var known = func() map[string]map[string]string {
 	kinds := map[string]map[string]string{}
 	for _, cell := range tsv.Rows(commandsTable, 3) {
@@ -34,7 +34,7 @@ var known = func() map[string]map[string]string {
 // longestEntry is the most words in an entry of the table.
 const longestEntry = 4
 
-// lookup returns how many of the words the longest entry of a kind takes, and its remark.
+// lookup finds the longest entry of a kind that the words start with, and returns its number of words and its remark.
 func lookup(kind string, words []string) (length int, remark string) {
 	for n := min(len(words), longestEntry); n > 0; n-- {
 		// A project's own copy of a tool, as in node_modules/.bin/jest, is that tool.
@@ -79,7 +79,7 @@ func subcommands(words []string) int {
 // A candidate is a rule that could be suggested.
 type candidate struct {
 	rule, alsoAllows string
-	// spelt is set if the rule spells one command out.
+	// spelt is set if the rule is for one exact command.
 	spelt bool
 }
 
@@ -109,7 +109,7 @@ func safePrefix(words []string) (length int, remark string) {
 	if n, _ := lookup("place", words); n > 0 && n+1 < len(words) && isPlain(strings.TrimPrefix(words[n], "/")) {
 		skipped, inner = n, append([]string{path.Base(words[0])}, words[n+1:]...)
 	}
-	// To a runner, a name with a slash could be anybody's package.
+	// After a runner such as npx, a name with a slash could be anybody's package.
 	if skipped == 0 || len(inner) == 0 || !isName(inner[0]) {
 		return 0, ""
 	}
@@ -121,7 +121,7 @@ func safePrefix(words []string) (length int, remark string) {
 
 var builtIn = guard.Default()
 
-// canSpell reports whether a command is fit to be a rule as it stands. Its first words may be a prefix that is known to be.
+// canSpell reports whether a command is safe to suggest as an exact rule. safe is the length of its known safe prefix, or 0.
 func canSpell(tool string, words []string, safe int) bool {
 	const mostWords = 8
 	personal := func(word string) bool {
@@ -138,7 +138,7 @@ func canSpell(tool string, words []string, safe int) bool {
 	if _, never := known["never"][program]; never && task == 0 || program == "" || slices.ContainsFunc(words[task:], isRisky) {
 		return false
 	}
-	// Short options that force, delete or bring code have no word to know them by.
+	// A short option may force, delete or run code, and has no word that isRisky could test.
 	if slices.ContainsFunc(words, func(w string) bool { return len(w) < 5 && w[0] == '-' && strings.ContainsAny(w, "cdDefy") }) {
 		return false
 	}

@@ -24,7 +24,7 @@ type flip struct {
 
 // Compare judges each call under both policies. A call that names no profile is judged under each that both have.
 func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
-	old, next := newSide(before, &r), newSide(after, &r)
+	old, next := newJudges(before, &r), newJudges(after, &r)
 	shared := slices.DeleteFunc(slices.Clone(next.names), func(name string) bool { return old.profile(name) == nil })
 	counts, changed, unnamed := map[flip]*count{}, 0, false
 	summary, err := run(r, func(t record) ([]flip, problem) {
@@ -59,8 +59,8 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	return impact, err
 }
 
-// flipsOf has a problem only if none of the profiles can judge the call.
-func flipsOf(t record, old, next *side, profiles []string) (flips []flip, fault problem) {
+// flipsOf returns the verdict changes for a call, and a reason if no profile could judge it.
+func flipsOf(t record, old, next *judges, profiles []string) (flips []flip, fault problem) {
 	q, fault := t.question()
 	if fault != "" {
 		return nil, fault
@@ -92,7 +92,7 @@ func flipsOf(t record, old, next *side, profiles []string) (flips []flip, fault 
 	return flips, fault
 }
 
-// ruleNotIn returns a rule behind the answer that the other's policy lacks.
+// ruleNotIn returns a rule that decided this answer and that the other policy lacks, or nil.
 func (a answer) ruleNotIn(other answer) *permission.Rule {
 	for _, rule := range a.request.Deciders(a.Decision) {
 		if !slices.ContainsFunc(other.request.Rules(rule.List), func(r *permission.Rule) bool { return r.Text == rule.Text }) {
@@ -102,8 +102,8 @@ func (a answer) ruleNotIn(other answer) *permission.Rule {
 	return nil
 }
 
-// blame finds what of the change made the verdicts differ. The stricter answer is asked first: whatever
-// allows the call on the other side would not have been reached.
+// blame finds the part of the change that made the verdicts differ, and whether it is in the old policy.
+// It looks at the stricter answer first, since a deny or ask rule wins over whatever allowed the call.
 func blame(before, after answer) (_ cause, old bool) {
 	strict, loose, strictIsOld := after, before, false
 	if before.Verdict.Freedom() < after.Verdict.Freedom() {

@@ -1,4 +1,4 @@
-// Package replay puts recorded calls before a policy: what it does with them, what a change does, and which rules would help.
+// Package replay decides recorded calls under a policy, to show what the policy does, what a change does, and which rules would help.
 package replay
 
 import (
@@ -19,7 +19,7 @@ import (
 
 const (
 	batchSize = 2048
-	// mostRemembered bounds the memory that spares a repeated call a second decision.
+	// mostRemembered bounds the cache of decided calls.
 	mostRemembered = 1 << 19
 	mostExamples   = 3
 	longestExample = 160
@@ -36,12 +36,12 @@ type Recording struct {
 	each func(usage.Call)
 }
 
-// record is all of a record that its verdict depends on.
+// record is the part of a recorded call that its verdict depends on.
 type record struct {
 	tool                                      string
 	input                                     usage.Input
 	cwd, project, home, mode, profile, system string
-	// modeGiven is set if the mode is the recording's, and not the record's.
+	// modeGiven is set if the mode comes from Recording.Mode, and not from the call.
 	modeGiven bool
 }
 
@@ -126,7 +126,7 @@ func (t record) hash(seed maphash.Seed) uint64 {
 	return h.Sum64()
 }
 
-// A question is a trial in the evaluator's terms.
+// question is a recorded call, converted to the evaluator's input.
 type question struct {
 	call  permission.Call
 	place permission.Place
@@ -180,7 +180,7 @@ func (t record) path(written string) string {
 	return path.Clean(written)
 }
 
-// A count is of calls, the people who made them, and a few of the calls as they may be shown.
+// A count holds a number of calls, the people who made them, and a few redacted examples.
 type count struct {
 	calls    int
 	users    map[int]struct{}

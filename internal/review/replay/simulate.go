@@ -26,7 +26,7 @@ type simulated struct {
 
 // Simulate judges each call under its profile's managed settings.
 func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
-	s := newSide(fleet, &r)
+	s := newJudges(fleet, &r)
 	verdicts := map[string]int{}
 	for _, verdict := range permission.ByFreedom {
 		verdicts[string(verdict)] = 0
@@ -66,15 +66,15 @@ func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 }
 
 // needsProfile returns an error if no call was judged because the records name no profile.
-func (s *side) needsProfile() error {
+func (s *judges) needsProfile() error {
 	if len(s.used()) == 0 && s.unnamed {
 		return errors.New("the records name no profile, and the policy has several; say whose calls they are with --profile")
 	}
 	return nil
 }
 
-// decide puts a trial before its profile.
-func (s *side) decide(t record) (question, *permission.Request, permission.Decision, problem) {
+// decide decides a record under its own profile.
+func (s *judges) decide(t record) (question, *permission.Request, permission.Decision, problem) {
 	q, fault := t.question()
 	if fault != "" {
 		return q, nil, permission.Decision{}, fault
@@ -83,7 +83,7 @@ func (s *side) decide(t record) (question, *permission.Request, permission.Decis
 	return q, a.request, a.Decision, fault
 }
 
-func (s *side) simulate(t record) (simulated, problem) {
+func (s *judges) simulate(t record) (simulated, problem) {
 	q, request, d, fault := s.decide(t)
 	if fault != "" {
 		return simulated{}, fault
@@ -98,7 +98,7 @@ func (s *side) simulate(t record) (simulated, problem) {
 	return got, ""
 }
 
-// kindOf names a prompt by its tool, and by its host or the program and subcommands of the part that holds it up.
+// kindOf names a prompt by its tool, and by its host or by the program and subcommands that cause the prompt.
 func kindOf(q question, request *permission.Request, d permission.Decision) string {
 	if q.call.Tool == "WebFetch" {
 		return "WebFetch(" + q.call.Host() + ")"

@@ -17,7 +17,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// mostNeeds is the most new rules that one prompt is worth.
+// mostNeeds is the most new rules that are suggested to save one prompt.
 const mostNeeds = 4
 
 // A Refusal reports whether a profile would break a floor, a check or a test with one more allow rule.
@@ -39,7 +39,7 @@ type considered struct {
 
 // Suggest finds at most top rules.
 func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (result.Advice, error) {
-	s := newSide(fleet, &r)
+	s := newJudges(fleet, &r)
 	var prompts []*prompt
 	verdicts, edits, rejected := map[permission.Verdict]int{}, 0, rejections{}
 	r.each = func(call usage.Call) {
@@ -71,9 +71,9 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 		summary.Notes = append(summary.Notes,
 			"Auto mode's classifier decides "+text.Count(n, "call")+" without a prompt; --mode default finds rules for those too.")
 	}
-	seats := s.used()
+	used := s.used()
 	rules := choose(prompts, top, rejected.covers, func(rule *permission.Rule) bool {
-		return slices.ContainsFunc(seats, func(j *judge) bool {
+		return slices.ContainsFunc(used, func(j *judge) bool {
 			restricting := slices.Concat(j.Rules(permission.Deny), j.Rules(permission.Ask))
 			return slices.ContainsFunc(restricting, func(r *permission.Rule) bool { return r.Covers(rule) }) ||
 				slices.ContainsFunc(j.forms, func(form *resolve.Profile) bool { return refuses(form, rule.Text) })
@@ -82,7 +82,7 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 	return result.Advice{Replayed: summary, Prompts: verdicts[permission.Ask], Suggestions: s.confirm(prompts, rules)}, nil
 }
 
-func (s *side) consider(t record) (considered, problem) {
+func (s *judges) consider(t record) (considered, problem) {
 	q, request, d, fault := s.decide(t)
 	if fault != "" || d.Verdict != permission.Ask {
 		return considered{verdict: d.Verdict}, fault
@@ -105,7 +105,7 @@ func (s *side) consider(t record) (considered, problem) {
 	if request.Allowing(widest...).Decide(q.call, q.mode).Verdict != permission.Allow {
 		return considered{verdict: d.Verdict}, ""
 	}
-	// Prompts are kept to the end, and most say the same of where they were made.
+	// Prompts stay in memory and mostly repeat these strings, so they share one copy.
 	for _, field := range []*string{&t.tool, &t.cwd, &t.project, &t.home, &t.mode, &t.profile, &t.system} {
 		*field = unique.Make(*field).Value()
 	}
@@ -122,7 +122,8 @@ func shellOf(tool string) string {
 
 func parse(rule string) *permission.Rule { return permission.ParseRule(rule, permission.Allow) }
 
-// rejections are what people turned down: simple commands by their tool and program, and for other calls the rule that would approve them.
+// rejections are the calls that people refused.
+// Simple commands are indexed by tool and program, and other calls by the rule that would allow them.
 type rejections map[string]map[string]bool
 
 var noRules = permission.NewEvaluator(permission.ExamplePlace, client.NewView(catalog.AnySystem, nil, nil))
@@ -154,8 +155,8 @@ func (r rejections) covers(rule *permission.Rule) bool {
 	return r[rule.Text] != nil
 }
 
-// confirm simulates the prompts again with the rules, and credits each that goes to the last rule that it needed.
-func (s *side) confirm(prompts []*prompt, chosen []candidate) []result.Suggestion {
+// confirm decides the prompts again with the chosen rules. Each saved prompt is credited to the last rule that it needs.
+func (s *judges) confirm(prompts []*prompt, chosen []candidate) []result.Suggestion {
 	rules := make([]*permission.Rule, len(chosen))
 	for i, c := range chosen {
 		rules[i] = parse(c.rule)

@@ -12,10 +12,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/schema"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 const sdk = "@anthropic-ai/claude-agent-sdk"
@@ -30,8 +31,8 @@ func main() {
 	if len(published) == 0 {
 		log.Fatalf("%s declares no Settings interface", release)
 	}
-	changes := compare(schema.Keys(), published)
-	fmt.Printf("%s against keys.tsv (client %s): %d differences\n", release, schema.ClientVersion, len(changes))
+	changes := compare(catalog.Keys(), published)
+	fmt.Printf("%s against keys.tsv (client %s): %d differences\n", release, catalog.Version, len(changes))
 	for _, change := range changes {
 		fmt.Println(change)
 	}
@@ -53,7 +54,7 @@ func fetch(release string) (string, error) {
 
 // compare returns a line for each added or removed key. Keys below one that the table
 // leaves open, by listing no children for it, are no news.
-func compare(keys []schema.Key, published map[string]bool) []string {
+func compare(keys []catalog.Key, published map[string]bool) []string {
 	var changes []string
 	known, closed := map[string]bool{}, map[string]bool{"": true}
 	for _, key := range keys {
@@ -72,3 +73,40 @@ func compare(keys []schema.Key, published map[string]bool) []string {
 }
 
 func parent(path string) string { return path[:max(0, strings.LastIndex(path, "."))] }
+
+var (
+	comment = regexp.MustCompile(`(?s)/\*.*?\*/`)
+	// The declarations are generated, with one member to a line.
+	member = regexp.MustCompile(`^\s*(?:(\[\w+: string\])|'?([\w$-]+)'?)\??:\s*(.*)`)
+)
+
+// settingsKeys returns the dotted keys of the Settings interface in a .d.ts file.
+// A map's keys are "*", and lists are transparent.
+func settingsKeys(declarations string) map[string]bool {
+	keys := map[string]bool{}
+	_, body, _ := strings.Cut(comment.ReplaceAllString(declarations, ""), "interface Settings {")
+	prefixes, current := []string{""}, ""
+	for line := range strings.Lines(body) {
+		if match := member.FindStringSubmatch(line); match != nil {
+			current = prefixes[len(prefixes)-1] + match[2]
+			if match[1] != "" {
+				current += "*"
+			}
+			// An index signature of unknown only says that the object tolerates other keys.
+			if match[1] == "" || !strings.HasPrefix(match[3], "unknown") {
+				keys[current] = true
+			}
+		}
+		for _, r := range line {
+			switch {
+			case r == '{':
+				prefixes = append(prefixes, current+".")
+			case r == '}' && len(prefixes) == 1:
+				return keys
+			case r == '}':
+				current, prefixes = strings.TrimSuffix(prefixes[len(prefixes)-1], "."), prefixes[:len(prefixes)-1]
+			}
+		}
+	}
+	return keys
+}

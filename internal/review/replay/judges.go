@@ -15,8 +15,8 @@ import (
 
 const noProfile = "the record names no profile, and the policy has several; say whose calls they are with --profile"
 
-// A side is one policy, ready to judge the calls of any of its profiles.
-type side struct {
+// judges makes and keeps a judge for each profile and system of one policy.
+type judges struct {
 	fleet *resolve.Fleet
 	// names are those of the concrete profiles.
 	names []string
@@ -24,22 +24,22 @@ type side struct {
 	mu sync.Mutex
 	// unnamed is set once a record names no profile where the policy has several.
 	unnamed bool
-	judges  map[[2]string]*judge
+	made    map[[2]string]*judge
 }
 
 // judge is what decides the calls of one profile on one system.
 type judge struct {
 	*permission.Evaluator
 	name string
-	// forms are those of each variant that the name stands for. Policy is the first one's, and others are the rest's.
+	// forms has one form for each variant that the name stands for. Evaluator decides for the first, and others for the rest.
 	forms   []*resolve.Profile
 	others  []*permission.Evaluator
 	problem problem
 }
 
-// newSide also has the recording keep the inputs that the policy's rules test.
-func newSide(fleet *resolve.Fleet, r *Recording) *side {
-	s := &side{fleet: fleet, judges: map[[2]string]*judge{}}
+// newJudges also tells the recording to keep the input fields that the policy's rules test.
+func newJudges(fleet *resolve.Fleet, r *Recording) *judges {
+	s := &judges{fleet: fleet, made: map[[2]string]*judge{}}
 	for _, p := range fleet.Profiles {
 		if p.Abstract() {
 			continue
@@ -57,19 +57,19 @@ func newSide(fleet *resolve.Fleet, r *Recording) *side {
 	return s
 }
 
-// judgeFor returns the seat of a record. With no profile named, it is that of the policy's only one.
-func (s *side) judgeFor(profile, system string) *judge {
+// judgeFor returns the judge for a record's profile and system. If no profile is named, it uses the policy's only one.
+func (s *judges) judgeFor(profile, system string) *judge {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := [2]string{profile, system}
-	if s.judges[key] == nil {
-		s.judges[key] = s.newJudge(profile, catalog.System(system))
+	if s.made[key] == nil {
+		s.made[key] = s.newJudge(profile, catalog.System(system))
 	}
-	return s.judges[key]
+	return s.made[key]
 }
 
-// newJudge judges a record that names no system on the profile's first.
-func (s *side) newJudge(name string, system catalog.System) *judge {
+// newJudge uses the profile's first system if the record names none.
+func (s *judges) newJudge(name string, system catalog.System) *judge {
 	if plain := s.fleet.Fold(s.names); name == "" && len(plain) == 1 {
 		name = plain[0]
 	}
@@ -99,8 +99,8 @@ func (s *side) newJudge(name string, system catalog.System) *judge {
 	return made
 }
 
-// profile finds a concrete profile or variant. A variant's calls fall to the plain profile on a side that has no variants.
-func (s *side) profile(name string) *resolve.Profile {
+// profile finds a built profile or variant, or returns nil. If the policy lacks a variant, its plain profile stands in.
+func (s *judges) profile(name string) *resolve.Profile {
 	p := s.fleet.Profile(name)
 	if plain, _, _ := strings.Cut(name, "."); p == nil && slices.Contains(s.names, plain) {
 		p = s.fleet.Profile(plain)
@@ -111,9 +111,9 @@ func (s *side) profile(name string) *resolve.Profile {
 	return p
 }
 
-// used returns the seats that were asked about some call.
-func (s *side) used() []*judge {
-	return slices.DeleteFunc(slices.Collect(maps.Values(s.judges)), func(each *judge) bool { return each.problem != "" })
+// used returns the judges that were asked about some call.
+func (s *judges) used() []*judge {
+	return slices.DeleteFunc(slices.Collect(maps.Values(s.made)), func(each *judge) bool { return each.problem != "" })
 }
 
 // An answer is a decision, with the request that gave it.
@@ -122,31 +122,31 @@ type answer struct {
 	request *permission.Request
 }
 
-func (s *judge) decide(q question) (answer, problem) {
-	if s.problem != "" {
-		return answer{}, s.problem
+func (j *judge) decide(q question) (answer, problem) {
+	if j.problem != "" {
+		return answer{}, j.problem
 	}
-	request := s.At(q.place).Request(q.call)
+	request := j.At(q.place).Request(q.call)
 	a := answer{request.In(q.mode), request}
 	if a.Verdict == permission.Unknown {
 		tool, _, _ := strings.Cut(q.call.Tool, "__")
 		return a, problem("ccfleet's model of the client cannot decide this use of " + tool)
 	}
-	for _, other := range s.others {
+	for _, other := range j.others {
 		if other.At(q.place).Decide(q.call, q.mode).Verdict != a.Verdict {
-			return a, problem(fmt.Sprintf("the variants of %q decide the call differently; name one with --profile", s.name))
+			return a, problem(fmt.Sprintf("the variants of %q decide the call differently; name one with --profile", j.name))
 		}
 	}
 	return a, ""
 }
 
-// The lists that a Cause may be in, besides those of rules.
+// A cause is in one of these lists, or in a list of permission rules.
 const (
 	guardList   = "guard"
 	settingList = "setting"
 )
 
-// cause is what decided a call: a rule, a rule of the guard, or else a setting, whose Rule is then a clause.
+// cause is what decided a call: a permission rule, a guard rule or a setting. For a setting, Rule describes it.
 type cause struct {
 	Rule, List string
 	result.Place
@@ -154,7 +154,7 @@ type cause struct {
 
 func ruleCause(r *permission.Rule) cause { return cause{r.Text, string(r.List), r.Node.Place()} }
 
-// decidedBy quotes nothing of the call, so that calls group by it and it can be shown without examples.
+// decidedBy returns a decision's cause. It quotes nothing of the call, so calls group by it and it is safe to show.
 func decidedBy(d permission.Decision) cause {
 	switch {
 	case d.Rule != nil:

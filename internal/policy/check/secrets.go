@@ -1,29 +1,11 @@
 package check
 
 import (
-	"regexp"
-
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-var envNotExpanded = diag.Define("env-not-expanded", diag.Warning)
-
-var variableReference = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|(^|[:;=/\s])\$[A-Z_]{2,}\b|%[A-Z_]{3,}%`)
-
-func checkEnv(r *run) {
-	for _, layer := range r.Layers {
-		for _, variable := range layer.Settings.Get(catalog.KeyEnv).Members() {
-			if value := variable.Value; variableReference.MatchString(value.Str()) && !catalog.IsCommentKey(variable.Name) {
-				r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", variable.Name).Key(catalog.EnvKey(variable.Name)).
-					Detail("Programs get the text as written, variable names and all. " +
-						"Write the whole value, or set it in the shell's profile.")
-			}
-		}
-	}
-}
 
 func checkSecrets(r *run) {
 	for _, layer := range r.Layers {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/ccfleet/ccfleet/schema"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 func TestCompare(t *testing.T) {
@@ -26,11 +26,11 @@ export declare interface Settings {
 interface After {
     late?: string;
 }`
-	var keys []schema.Key
+	var keys []catalog.Key
 	for _, path := range []string{"model", "rules", "rules[].host", "open", "retired"} {
-		keys = append(keys, schema.Key{Path: path, Published: true})
+		keys = append(keys, catalog.Key{Path: path, Published: true})
 	}
-	got := compare(append(keys, schema.Key{Path: "neverPublished"}), settingsKeys(declarations))
+	got := compare(append(keys, catalog.Key{Path: "neverPublished"}), settingsKeys(declarations))
 	if want := []string{"- retired", "+ fresh", "+ rules.port"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -36,4 +37,29 @@ func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 				Detail("It opens a side door of this profile's own floor. Move it beside the floor that is in the way.")
 		}
 	}
+}
+
+// checkDeclaration finds the faults that a profile's own block shows.
+func (p *Profile) checkDeclaration() {
+	s := p.Source
+	if s.Abstract.IsTrue() {
+		for name, value := range map[string]*tree.Node{"targets": s.Targets, "isolation.bypass": s.Isolation.Get("bypass")} {
+			if value != nil && !value.IsFalse() {
+				p.declared.Add(noEffect, value.Pos, "%s does nothing in an abstract profile", name).
+					Detail("It is not inherited, and nothing is written for this profile. Set it in each descendant that needs it.")
+			}
+		}
+	}
+	for _, ignore := range s.Ignores {
+		switch check := diag.Lookup(ignore.Check); {
+		case check == nil:
+			unknownCheck(&p.declared, ignore.Pos, ignore.Check, diag.Names())
+		case check.Severity == diag.Error:
+			p.declared.Add(noEffect, ignore.Pos, "ignore cannot silence the error %s", check.Name).Detail("%s", howToLift(check))
+		}
+	}
+	p.checkFloorKeys(p.Fleet.Config.ExtraKeys)
+	p.checkApproval()
+	checkProtect(s.Protect, &p.declared)
+	p.checkGuard()
 }

@@ -1,0 +1,36 @@
+package dist
+
+import (
+	"bytes"
+	"io/fs"
+	"strings"
+	"sync"
+	"text/template"
+)
+
+// Templates returns a function that renders the embedded templates that match a pattern. They are parsed at the first call.
+// A template must pass users' text through shellWord or shellPath, unless that text has a form that is safe unquoted.
+func Templates(files fs.FS, pattern string) func(name string, data any) []byte {
+	parsed := sync.OnceValue(func() *template.Template {
+		functions := template.FuncMap{"shellWord": ShellWord, "shellPath": shellPath, "sha256": Digest}
+		return template.Must(template.New("").Funcs(functions).ParseFS(files, pattern))
+	})
+	return func(name string, data any) []byte {
+		var out bytes.Buffer
+		if err := parsed().ExecuteTemplate(&out, name, data); err != nil {
+			panic(err) // the templates are ours, and the tests render each
+		}
+		return out.Bytes()
+	}
+}
+
+// ShellWord quotes text as one word of a POSIX shell.
+func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// shellPath quotes a path for a launcher, which has the home directory in $home.
+func shellPath(path string) string {
+	if inHome, ok := strings.CutPrefix(path, "~"); ok {
+		return `"$home"` + ShellWord(inHome)
+	}
+	return ShellWord(path)
+}
