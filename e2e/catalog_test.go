@@ -3,11 +3,14 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -39,7 +42,7 @@ type reading struct {
 func readAll(t *testing.T, files []mutation) []reading {
 	t.Helper()
 	readings := make([]reading, len(files))
-	must(t, jail.Jail{Client: clientBinary(t)}.Attend(t.Context(), func(root *os.Root, ask jail.Control) error {
+	must(t, attend(t.Context(), jail.Jail{Client: clientBinary(t)}, func(root *os.Root, ask control) error {
 		if _, err := ask("get_settings"); err != nil { // it has started, so no file can keep it from starting
 			return err
 		}
@@ -294,4 +297,44 @@ func TestAVoidFileLosesItsDeny(t *testing.T) {
 			t.Errorf("%s: the client gives %s and explain %s, want %s", scope, got.Verdict, answer.Verdict, files[scope].verdict)
 		}
 	}
+}
+
+// control sends a running client one request of its control protocol, such as get_settings, and returns the response.
+type control func(subtype string) (json.RawMessage, error)
+
+// attend starts the client with no prompt, and keeps it running while use changes its files and asks it questions.
+func attend(ctx context.Context, j jail.Jail, use func(root *os.Root, ask control) error) error {
+	return j.Start(ctx, &jail.API{}, jail.ConversationArgs(), func(cmd *exec.Cmd, root *os.Root) error {
+		in, inErr := cmd.StdinPipe()
+		out, outErr := cmd.StdoutPipe()
+		if err := errors.Join(inErr, outErr); err != nil {
+			return err
+		}
+		if err := cmd.Start(); err != nil {
+			return err
+		}
+		events := json.NewDecoder(out)
+		err := use(root, func(subtype string) (json.RawMessage, error) {
+			_, err := fmt.Fprintf(in, `{"type":"control_request","request_id":"1","request":{"subtype":%q}}`+"\n", subtype)
+			for err == nil {
+				var event struct {
+					Type     string
+					Response struct {
+						Error    string
+						Response json.RawMessage
+					}
+				}
+				switch err = events.Decode(&event); {
+				case event.Response.Error != "":
+					err = errors.New(event.Response.Error)
+				case event.Type == "control_response":
+					return event.Response.Response, nil
+				}
+			}
+			return nil, fmt.Errorf("asking the client for %s: %w", subtype, err)
+		})
+		_ = in.Close()
+		_ = cmd.Wait() // the files that use leaves behind may give any status
+		return err
+	})
 }

@@ -162,7 +162,7 @@ func (r route) leak(t *testing.T, managed []byte, spies string, fromRepository b
 func (r route) interact(t *testing.T, j jail.Jail) (left string) {
 	j.Files[jail.ClientState] = []byte(`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["not-a-key"]},` +
 		jail.TrustedProject[1:])
-	must(t, j.Drive(deadline(t), func(cmd *exec.Cmd, root *os.Root) error {
+	must(t, j.Start(deadline(t), &jail.API{Servers: j.Servers, Others: j.Others}, nil, func(cmd *exec.Cmd, root *os.Root) error {
 		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
 		if err != nil {
 			return err

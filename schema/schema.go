@@ -10,38 +10,17 @@ import (
 // ClientVersion is the client release that the keys were recorded from.
 const ClientVersion = catalog.Version
 
-// Key describes one settings key. An empty field means unknown or unrestricted.
-type Key struct {
-	// Path is dotted; "*" stands for any map key and "[]" for a list's entries.
-	Path string
-	// Type is string, number, boolean, object, array<T> or map<T>, or several joined by "|".
-	Type string
-	// Values are the allowed strings, or a map's allowed keys.
-	// "value@scope,scope" is allowed in those scopes only.
-	Values []string
-	// Scopes are the settings sources that the client reads the key from, or "none".
-	Scopes []string
-	// Since is the first client version with the key; "<=V" means present by V, maybe earlier.
-	Since string
-	// Direction is restricts, grants, allowlist, sequence, version, present,
-	// or the values from loose to strict joined by "<".
-	Direction string
-	// SideDoorOf lists the floor keys that adding this key gets round; "*" is any floor.
-	SideDoorOf []string
-	// Lock is the managed key that stops a person's own files from reopening this one.
-	Lock string
-	// Published reports whether the key is in the Agent SDK's published types.
-	Published bool
-}
+// Key describes one settings key: its dotted Path, its Type, the Values and Scopes that it allows, the client release that it
+// exists Since, and the Direction in which it gets stricter. An empty field means unknown or unrestricted.
+type Key = catalog.Key
 
-// Keys returns every known key, parents before their children.
+// Keys returns a copy of every known key, parents before their children.
 func Keys() []Key {
-	var keys []Key
-	for _, k := range catalog.Keys() {
-		keys = append(keys, Key{
-			Path: k.Path, Type: k.Type, Values: slices.Clone(k.Values), Scopes: slices.Clone(k.Scopes), Since: k.Since,
-			Direction: k.Direction, SideDoorOf: slices.Clone(k.SideDoorOf), Lock: k.Lock, Published: k.Published,
-		})
+	keys := slices.Clone(catalog.Keys())
+	for i := range keys {
+		k := &keys[i]
+		k.Values, k.Scopes = slices.Clone(k.Values), slices.Clone(k.Scopes)
+		k.SideDoorOf, k.Traits = slices.Clone(k.SideDoorOf), slices.Clone(k.Traits)
 	}
 	return keys
 }

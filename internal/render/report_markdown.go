@@ -49,10 +49,10 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 		}
 		writeRow(&out, row...)
 	}
-	if i := slices.IndexFunc(a.Profiles, opensDoors); i >= 0 {
+	if i := slices.IndexFunc(a.Profiles, opensSideDoors); i >= 0 {
 		out.WriteString("\n## Opened side doors\n\n")
 		for _, p := range a.Profiles[i:] {
-			if opensDoors(p) {
+			if opensSideDoors(p) {
 				fmt.Fprintf(&out, "- %s %s\n", code(p.Name), prose(p.Services.SideDoors.Detail))
 			}
 		}
@@ -75,7 +75,7 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 	return err
 }
 
-func opensDoors(p result.AuditedProfile) bool { return p.Services.SideDoors.Level != result.Closed }
+func opensSideDoors(p result.AuditedProfile) bool { return p.Services.SideDoors.Level != result.Closed }
 
 func cellMarkdown(c result.Cell) string {
 	if c.Level == result.Open {

@@ -94,7 +94,8 @@ func FindLookAlikes(s string, command bool) *LookAlikes {
 	return found
 }
 
-// passesFor returns what a character stands in for, which is itself if it is meant, and whether that is beyond doubt.
+// passesFor returns the plain text that a character looks like, or the character itself if it seems intended.
+// sure is set if that is certain.
 func passesFor(before []rune, r rune, after []rune, command bool) (plain string, sure bool) {
 	previous, next := last(before), first(after)
 	twin, hasTwin := twins[r]

@@ -27,7 +27,7 @@ func Helpers() {
 	}
 }
 
-// MostCalls is how many calls are worth one start of the client, which slows as a conversation grows.
+// MostCalls is the most calls to give one start of the client, which slows as a conversation grows.
 const MostCalls = 50
 
 // Session is a client with its settings.

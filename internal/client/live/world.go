@@ -24,7 +24,7 @@ var settingsPath = map[string]string{
 
 func settingsPaths() []string { return slices.Collect(maps.Values(settingsPath)) }
 
-// jail returns a world that has the agents, skills and servers that the calls name.
+// jail returns a jail that has the agents, skills and servers that the calls name.
 func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 	self, err := os.Executable()
 	if err != nil {

@@ -1,27 +1,10 @@
 package permission
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
-
-// At returns the same policy for a session in another place. It is cheap.
-func (p *Evaluator) At(place Place) *Evaluator {
-	moved := *p
-	all, writable := p.Directories()
-	moved.place, moved.directories, moved.writable = place, place.withProject(all), place.withProject(writable)
-	return &moved
-}
-
-// Allowing returns the policy with more allow rules after its own.
-func (p *Evaluator) Allowing(rules ...*Rule) *Evaluator {
-	wider := *p
-	wider.rules = maps.Clone(p.rules)
-	wider.rules[Allow] = slices.Concat(p.rules[Allow], rules)
-	return &wider
-}
 
 // IsTool reports whether a name is that of one of the client's tools, or of an MCP server's.
 func IsTool(name string) bool { return isMCP(name) || tools.has(canonical(name)) }
@@ -29,7 +12,7 @@ func IsTool(name string) bool { return isMCP(name) || tools.has(canonical(name))
 // Parameter returns the input that a Parameter rule tests.
 func (r *Rule) Parameter() string { return r.parameter }
 
-// met notes a rule that has matched, and passes it on.
+// met records a matching allow rule for Deciders, and returns the rule, which may be nil.
 func (s *session) met(r *Rule) *Rule {
 	if r != nil && r.List == Allow && !slices.Contains(s.approvals, r) {
 		s.approvals = append(s.approvals, r)
@@ -37,7 +20,7 @@ func (s *session) met(r *Rule) *Rule {
 	return r
 }
 
-// Deciders returns the rules behind the request's latest decision: its own, and if it allows a line, those that approve the other parts.
+// Deciders returns the rules behind the request's latest decision. For an allowed line, those include the rule for each part.
 func (r *Request) Deciders(d Decision) (rules []*Rule) {
 	if d.Rule != nil {
 		rules = append(rules, d.Rule)

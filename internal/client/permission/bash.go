@@ -25,7 +25,7 @@ func (s *session) bash() finding {
 	return f
 }
 
-// commandLine takes a line through the client's steps: what denies it or asks about it, then its paths, then what approves it.
+// commandLine follows the client's order: deny and ask rules first, then the line's paths, then what approves it.
 func (s *session) commandLine(l *line, sandboxApproves bool) finding {
 	f := s.restrictParts(l)
 	if f.grade == denied {

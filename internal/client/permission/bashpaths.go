@@ -58,7 +58,7 @@ func isAnchored(directory string) bool {
 	return path.IsAbs(directory) || strings.HasPrefix(directory, "./")
 }
 
-// followsChange reports whether the line starts with its only cd, into a working directory, and all the rest hangs on that by &&.
+// followsChange reports whether the line starts with its only cd, into a working directory, and && joins all the rest to it.
 func (s *session) followsChange(l *line) bool {
 	first := l.parts[0]
 	destination, _ := first.destination()

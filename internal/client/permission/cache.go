@@ -50,7 +50,7 @@ func (c *Cache) Append(rules []*Rule, entries *tree.Node, list Verdict, scope ca
 	return rules
 }
 
-// isOf asks for the list and scope too, since through a local one entry can be in several.
+// isOf reports whether the rule was parsed from that entry, list and scope. Through a local, one entry can be in several lists.
 func (r *Rule) isOf(entry *tree.Node, list Verdict, scope catalog.Scope) bool {
 	return r != nil && r.Node == entry && r.List == list && r.Scope == scope
 }

@@ -2,6 +2,7 @@ package permission
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
@@ -37,7 +38,7 @@ type session struct {
 	*Request
 	mode                catalog.Mode
 	classifies          bool
-	approvedWithoutRule bool // set if that holds for some part of the command
+	approvedWithoutRule bool // set if some part of the command had no allow rule
 }
 
 // Decide returns what happens to a call in a session started in that mode, or with no mode named.
@@ -102,7 +103,7 @@ func (s *session) toolRule(list Verdict) *Rule {
 	return nil
 }
 
-// settle lets the mode act on a finding.
+// settle turns a finding into a decision, by the session's mode.
 func (s *session) settle(f finding) Decision {
 	d := f.Decision
 	switch {
@@ -142,8 +143,8 @@ func (s *session) suspended(r *Rule) bool {
 	return s.classifies && (r.SuspendedInAuto() || r.Kind == Command && s.ClassifiesAllShell())
 }
 
-// guarded lays the guard's verdict over a decision. Its prompt appears in every mode, dontAsk
-// included, unless the client has a prompt of its own that no mode lifts.
+// guarded combines the guard's verdict with a decision.
+// The guard's prompt appears in every mode, dontAsk included, unless the client would prompt in every mode anyway.
 func (s *session) guarded(d Decision, g grade) Decision {
 	if len(s.guards) == 0 || !guard.Judges(s.call.Tool) {
 		return d
@@ -157,4 +158,36 @@ func (s *session) guarded(d Decision, g grade) Decision {
 		d.Verdict, d.Why = Ask, "the guard's rule "+rule.Text+" asks first"
 	}
 	return d
+}
+
+// Freedom ranks how freely the agent can do what a call does, on the scale of Verdict.Freedom.
+// It is the rank of the call's verdict, unless that verdict is easy to get round.
+func (p *Evaluator) Freedom(call Call, mode catalog.Mode) int {
+	d := p.Decide(call, mode)
+	switch {
+	case d.Verdict == Classifier && call.Tool == "Agent":
+		// A subagent acts only through calls of its own, and each of those is decided.
+		return Allow.Freedom()
+	case call.Tool != "Bash" || d.Verdict == Unknown || d.Verdict == Allow:
+		return d.Verdict.Freedom()
+	case d.Verdict == Deny && d.Rule == nil && !d.ByGuard && p.Classifies(mode):
+		// Auto mode refuses a critical removal for want of a person to ask, as it does any prompt.
+		if p.Decide(call, catalog.Default).Verdict == Ask {
+			return Ask.Freedom()
+		}
+	}
+	// The agent chooses the spelling, so a command is as free as its plain one.
+	if plain := plainSpelling(call.Subject(), p.place); plain != call.Subject() {
+		return max(d.Verdict.Freedom(), p.Decide(call.With("command", plain), mode).Verdict.Freedom())
+	}
+	return d.Verdict.Freedom()
+}
+
+// plainSpelling returns a command of bare words without a final comment or "&", and with the home directory spelled out.
+func plainSpelling(command string, place Place) string {
+	if strings.ContainsAny(command, "'\"\\`$\n") {
+		return command
+	}
+	command, _, _ = strings.Cut(command, " #")
+	return strings.ReplaceAll(strings.TrimSuffix(command, " &"), " ~/", " "+place.Home+"/")
 }

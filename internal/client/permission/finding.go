@@ -2,7 +2,7 @@ package permission
 
 import "github.com/ccfleet/ccfleet/internal/tree"
 
-// grade is what a tool's own checks make of a call, before the mode has its say. A greater one prevails.
+// grade is the result of a tool's own checks on a call, before the mode is applied. A greater grade wins.
 type grade int
 
 const (
@@ -45,7 +45,7 @@ func (f finding) on(file string) finding {
 	return f
 }
 
-// or returns the finding that prevails, the earlier of two equals. An approval by a rule is worth naming.
+// or returns the finding with the greater grade, or the earlier of two equals. Of two approvals, it prefers one by a rule.
 func (f finding) or(other finding) finding {
 	saysMore := f.Rule == nil && (other.Rule != nil || f.Why == "")
 	if other.grade > f.grade || f.grade == approved && saysMore {

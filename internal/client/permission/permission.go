@@ -4,7 +4,11 @@ package permission
 
 import (
 	"cmp"
+	"maps"
 	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Verdict is what happens to a call. The first three also name the lists of rules.
@@ -36,3 +40,69 @@ func (p Place) cwd() string { return cmp.Or(p.Moved, p.Project) }
 
 // ExamplePlace is where tests and example calls are set.
 var ExamplePlace = Place{Home: "/home/dev", Project: "/home/dev/project"}
+
+// Lists are the lists of rules, the strongest first.
+var Lists = []Verdict{Deny, Ask, Allow}
+
+// Evaluator decides the calls of one session. It is a View with its rules parsed, and is safe for concurrent use.
+type Evaluator struct {
+	*client.View
+	// IsLink, if set, tells whether a path leads through a symbolic link. Otherwise none is taken to.
+	IsLink func(path string) bool
+
+	place       Place
+	rules       map[Verdict][]*Rule // the strongest scope first, each scope's in written order
+	directories []string            // the project, then the additional directories
+	writable    []string            // those of them that count for writes
+	guards      []client.Guard
+}
+
+// NewEvaluator returns the evaluator for a session in that place.
+func NewEvaluator(place Place, view *client.View) *Evaluator {
+	return (*Cache)(nil).Evaluator(place, view)
+}
+
+// Evaluator is NewEvaluator, with rules taken from the cache.
+func (c *Cache) Evaluator(place Place, view *client.View) *Evaluator {
+	all, writable := view.Directories()
+	p := &Evaluator{
+		View: view, place: place, rules: map[Verdict][]*Rule{}, guards: view.Guards(),
+		directories: place.withProject(all), writable: place.withProject(writable),
+	}
+	for _, scope := range catalog.StrongestFirst {
+		for _, list := range Lists {
+			p.rules[list] = c.Append(p.rules[list], catalog.RulesIn(view.RuleSource(scope), list), list, scope)
+		}
+	}
+	return p
+}
+
+// noSettings is the view of an evaluator whose rules are set directly.
+var noSettings = client.NewView(catalog.AnySystem, nil, nil)
+
+func (p Place) withProject(directories []string) []string {
+	all := []string{p.Project}
+	for _, directory := range directories {
+		all = append(all, p.resolve(p.Project, directory))
+	}
+	return all
+}
+
+// Rules returns the rules of a list that the client keeps. The caller must not change them.
+func (p *Evaluator) Rules(list Verdict) []*Rule { return p.rules[list] }
+
+// At returns the same evaluator for a session in another place. It is cheap.
+func (p *Evaluator) At(place Place) *Evaluator {
+	moved := *p
+	all, writable := p.Directories()
+	moved.place, moved.directories, moved.writable = place, place.withProject(all), place.withProject(writable)
+	return &moved
+}
+
+// Allowing returns the evaluator with more allow rules after its own.
+func (p *Evaluator) Allowing(rules ...*Rule) *Evaluator {
+	wider := *p
+	wider.rules = maps.Clone(p.rules)
+	wider.rules[Allow] = slices.Concat(p.rules[Allow], rules)
+	return &wider
+}

@@ -9,13 +9,13 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Request is a call put to a policy. It keeps what does not depend on the mode, and so is not safe for concurrent use.
+// Request is one call given to an evaluator. It caches what does not depend on the mode, and so is not safe for concurrent use.
 type Request struct {
 	*Evaluator
 	call Call
-	// rules are the policy's. Once a command is parsed, those that cannot match it are left out.
+	// rules are the evaluator's. Once a command is parsed, those that cannot match it are left out.
 	rules map[Verdict][]*Rule
-	// shared, if set, keeps the work on this call for other policies.
+	// shared, if set, keeps the work on this call for other evaluators.
 	shared *Cache
 
 	line      *line   // nil until the command is parsed
@@ -35,7 +35,7 @@ func (p *Evaluator) Request(call Call) *Request {
 	return &Request{Evaluator: p, call: call, rules: p.rules}
 }
 
-// Request is [Policy.Request] for a call that many policies decide. The cache keeps what they share, for as long as it lives.
+// Request is [Evaluator.Request] for a call that many evaluators decide. The cache keeps the work that they share.
 func (c *Cache) Request(p *Evaluator, call Call) *Request {
 	r := p.Request(call)
 	r.shared = c

@@ -1,10 +1,13 @@
 package permission
 
 import (
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 const leavesSandbox = "dangerouslyDisableSandbox"
@@ -66,3 +69,110 @@ func (p *Evaluator) excluded(l *line) bool {
 	}
 	return len(l.parts) > 0 && l.doubts() == "" && !l.has(staysInside)
 }
+
+// Confined is a simple command that would run in the sandbox.
+type Confined struct {
+	// Words are its program and arguments, without wrappers. One that only a run could tell is empty.
+	Words []string
+	// Reads and Writes are the absolute paths that it certainly names.
+	Reads, Writes []string
+}
+
+// Confined returns the commands of a call, or none unless it would run in the sandbox.
+func (p *Evaluator) Confined(call Call) (commands []Confined) {
+	if call.Tool != "Bash" {
+		return nil
+	}
+	s := &session{Request: p.Request(call)}
+	l, err := s.parsed()
+	if err != nil || l.invalid || !p.confined(l) || s.escapes() {
+		return nil
+	}
+	moves := l.has(changesDirectory)
+	for _, each := range l.parts {
+		var c Confined
+		for _, w := range each.innermost() {
+			if w.dynamic {
+				w.text = ""
+			}
+			c.Words = append(c.Words, w.text)
+		}
+		named := operands(each.command())
+		for _, r := range each.redirects {
+			named = append(named, operand{word: r.target, reads: !r.writes, writes: r.writes})
+		}
+		for _, o := range named {
+			oddTilde := strings.HasPrefix(o.text, "~") && !pattern.Within(o.raw, "~")
+			switch {
+			case o.dynamic || o.glob || o.implied || oddTilde || moves && isRelative(o.text) || changesDirectory(each):
+			case o.writes:
+				c.Writes = append(c.Writes, p.place.Resolve(o.text))
+			case o.reads:
+				c.Reads = append(c.Reads, p.place.Resolve(o.text))
+			}
+		}
+		commands = append(commands, c)
+	}
+	return commands
+}
+
+// Hidden reports whether the sandbox certainly keeps commands from reading a path. by is nil if the client's preset does.
+func (p *Evaluator) Hidden(file string) (by *tree.Node, hidden bool) {
+	file = p.place.Resolve(file)
+	if by, hidden = p.listedAsHidden(file); !hidden || !p.Sandbox().ConfinesFiles() || p.throughLink(file) {
+		return nil, false
+	}
+	for _, open := range p.Sandbox().ReopenedPaths() {
+		// The narrower entry wins, so a directory round the hidden one opens nothing.
+		root, exact := p.fixedPart(open.Path)
+		if _, inside := p.listedAsHidden(root); overlap(root, file) && (inside || !exact || by == nil) {
+			return nil, false
+		}
+	}
+	return by, true
+}
+
+func (p *Evaluator) listedAsHidden(file string) (by *tree.Node, hidden bool) {
+	if r := p.pathRule(Deny, "Read", file); r != nil {
+		return r.Node, true
+	}
+	for _, listed := range p.Sandbox().HiddenPaths() {
+		if root, exact := p.fixedPart(listed.Path); exact && pattern.Within(file, root) {
+			return listed.Entry, true
+		}
+	}
+	return nil, false
+}
+
+// scratch are the directories in which the sandbox, on some system, leaves commands a place to write.
+var scratch = []string{"/tmp", "/private", "/var", "/dev", "/proc", "~/.claude", "~/.npm/_logs"}
+
+// ReadOnly reports whether the sandbox certainly keeps commands from writing a path, because nothing opens it.
+func (p *Evaluator) ReadOnly(file string) bool {
+	file = p.place.Resolve(file)
+	open := slices.Concat(p.directories, scratch)
+	for _, listed := range p.Sandbox().WritablePaths() {
+		open = append(open, listed.Path)
+	}
+	for _, r := range p.rules[Allow] {
+		if r.Kind == Path && r.Tool == "Edit" {
+			_, below := cutAnchor(r.Spec)
+			open = append(open, path.Join(r.base(p.place), below))
+		}
+	}
+	return p.Sandbox().ConfinesFiles() && !p.throughLink(file) && !slices.ContainsFunc(open, func(listed string) bool {
+		root, _ := p.fixedPart(listed)
+		return overlap(root, file)
+	})
+}
+
+// fixedPart returns a listed path up to its first wildcard, and whether it had none.
+func (p *Evaluator) fixedPart(listed string) (root string, exact bool) {
+	listed = p.place.Resolve(strings.TrimSuffix(listed, "**"))
+	if wildcard := strings.IndexAny(listed, "*?[{"); wildcard >= 0 {
+		return path.Dir(listed[:wildcard+1]), false
+	}
+	return listed, true
+}
+
+func overlap(a, b string) bool { return pattern.Within(a, b) || pattern.Within(b, a) }

@@ -33,7 +33,7 @@ type Softening struct {
 	OfCommand bool
 }
 
-// HoldsIn reports whether ask decides the call under a whole policy, inside its sandbox or on a retry outside.
+// HoldsIn reports whether the ask rule still decides the call among all of an evaluator's rules, in the sandbox or on a retry outside.
 func (s *Softening) HoldsIn(p *Evaluator, ask *Rule) bool {
 	retry := s.Call.withJSON(leavesSandbox, json.RawMessage("true"))
 	return p.Decide(s.Call, catalog.Default).Rule == ask || p.Decide(retry, catalog.Default).Rule == ask
@@ -47,8 +47,8 @@ func (r *Rule) SameLiteral(other *Rule) bool {
 	return r.Literal() != "" && r.Tool == other.Tool && r.Literal() == other.Literal()
 }
 
-// Softens returns a call that deny matches and that prompts because of r, an ask rule, or nil.
-// BehindWrapper finds one more.
+// Softens returns a call that deny matches but that only prompts, because r, an ask rule, is found first. It returns nil if there is none.
+// BehindWrapper covers the remaining case.
 func (r *Rule) Softens(deny *Rule) *Softening {
 	if r.Kind != Command || deny.Kind != Command || r.Tool != "Bash" || deny.Tool != "Bash" {
 		return nil
@@ -78,8 +78,8 @@ type sample struct {
 	parts spellings
 }
 
-// samples returns the command that an ask rule spells out, or the pipes that a deny rule matches.
-// They are kept, since each ask rule is tried against each deny rule.
+// samples returns the command that an ask rule spells out, or example pipelines that a deny rule matches.
+// They are cached, since each ask rule is tried against each deny rule.
 func (r *Rule) samples() []sample {
 	if known := r.sampled.Load(); known != nil {
 		return *known

@@ -142,7 +142,7 @@ func (p part) spellingsToRestrict() (all spellings) {
 	return all
 }
 
-// restricted returns those of the line's part at that index, and of the command that it quotes.
+// restricted returns the spellings that deny and ask rules see of the part at that index, and of any command that it quotes.
 func (l *line) restricted(index int) spellings {
 	if l.restrictable == nil {
 		l.restrictable = make([]spellings, len(l.parts))

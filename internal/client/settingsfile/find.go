@@ -169,7 +169,7 @@ func managedFiles(path string) ([]Found, error) {
 	return files, nil
 }
 
-// exists also holds for a file that cannot be reached, so that reading it says why.
+// exists is also true for a file that cannot be reached, so that the attempt to read it reports why.
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return !errors.Is(err, fs.ErrNotExist)

@@ -105,7 +105,7 @@ func plistSettings(document *tree.Node) []*tree.Node {
 	return found
 }
 
-// plistValue puts off decoding, so that depth and size can be held to limits on the way down.
+// plistValue delays decoding, so that depth and size can be checked on the way down.
 type plistValue struct{ decode func(any) error }
 
 func (v *plistValue) UnmarshalPlist(decode func(any) error) error {

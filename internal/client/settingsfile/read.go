@@ -11,7 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Read is ReadJSON, or its like for a file whose name ends in .plist, .mobileconfig or .reg.
+// Read reads a settings file: a .plist, .mobileconfig or .reg file by its name, and any other with ReadJSON.
 func Read(file text.File, scope catalog.Scope) (*tree.Node, diag.List) {
 	if read := mdmReader(file); read != nil {
 		return read(file)

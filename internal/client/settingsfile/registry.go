@@ -77,7 +77,7 @@ func registryString(value string) ([]byte, bool) {
 	return bytes.TrimRight(text.Decode(utf16), "\x00"), err == nil && (kind == "hex(1)" || kind == "hex(2)")
 }
 
-// placeAt moves a tree that no one else has seen yet.
+// placeAt gives every node of a new tree that position. It changes the nodes, so the tree must not be shared yet.
 func placeAt(node *tree.Node, at tree.Pos) {
 	if node == nil {
 		return

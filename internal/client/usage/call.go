@@ -81,7 +81,7 @@ func (in Input) MarshalJSON() ([]byte, error) {
 	return append(out.Bytes(), '}'), nil
 }
 
-// omitted stands for text that a call must have, and that is nobody else's business.
+// omitted replaces private text that a call must have to be valid.
 const omitted = "omitted"
 
 var (

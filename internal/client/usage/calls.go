@@ -11,6 +11,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -162,7 +163,7 @@ func (r *reading) own(v *fastjson.Value) {
 	}
 }
 
-// emit visits a call, unless it has been.
+// emit visits a call, unless it was visited already.
 func (r *reading) emit(c Call) {
 	if r.isNew(c) {
 		r.Calls++
@@ -170,8 +171,9 @@ func (r *reading) emit(c Call) {
 	}
 }
 
-// isNew notes a call. Some gateways number each session's calls from one, so an ID alone is not enough. A transcript and
-// telemetry agree on the session, and a resumed session's copy of a line keeps its time.
+// isNew records a call, and reports whether it is the first record of it. Some gateways number each session's calls from
+// one, so an ID alone is not enough. It counts as a repeat if the session matches too, as between a transcript and
+// telemetry, or if the time does, as in a resumed session's copy.
 func (r *reading) isNew(c Call) bool {
 	if c.ID == "" {
 		return true
@@ -186,4 +188,31 @@ func (r *reading) isNew(c Call) bool {
 
 func (r *reading) hash(id, within string) uint64 {
 	return maphash.Comparable(r.seed, [2]string{id, within})
+}
+
+// Losses counts the calls that could not be used, by reason, in the order in which each reason first came up.
+type Losses []result.Unjudged
+
+// Add counts one more call.
+func (l *Losses) Add(reason, file string, line int) {
+	const mostReasons, others = 100, "other reasons"
+	i := slices.IndexFunc(*l, func(loss result.Unjudged) bool { return loss.Reason == reason || loss.Reason == others })
+	if i < 0 && len(*l) == mostReasons {
+		reason = others
+	}
+	if i < 0 {
+		i, *l = len(*l), append(*l, result.Unjudged{Reason: reason})
+		if file != "" {
+			(*l)[i].First = fmt.Sprintf("%s:%d", filepath.ToSlash(file), line)
+		}
+	}
+	(*l)[i].Calls++
+}
+
+// Calls returns how many were lost in all.
+func (l Losses) Calls() (calls int) {
+	for _, loss := range l {
+		calls += loss.Calls
+	}
+	return calls
 }

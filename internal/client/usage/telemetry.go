@@ -25,7 +25,7 @@ const (
 )
 
 type telemetry struct {
-	// halves are the calls that lack their decision or their input, which two events bring in either order.
+	// halves are the calls that still lack their decision or their input. Those come in two events, in either order.
 	halves map[uint64]*half
 	// projects are the guessed directories, by session.
 	projects           map[string]string

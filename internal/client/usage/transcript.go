@@ -94,7 +94,7 @@ func (r *reading) await(c Call) {
 	}
 }
 
-// release gives up on the results of all but the latest calls.
+// release emits the waiting calls without their results, except for the latest keep.
 func (r *reading) release(keep int) {
 	for ; len(r.waiting) > keep; r.waiting = r.waiting[1:] {
 		r.emit(r.waiting[0])

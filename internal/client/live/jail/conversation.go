@@ -23,7 +23,7 @@ const (
 	Failed     Verdict = "error"      // the tool refused its input, or gave no result
 )
 
-// Outcome is the fate of one call.
+// Outcome is what happened to one call.
 type Outcome struct {
 	Verdict Verdict
 	Reason  string // the client's kind of reason for a prompt or a denial, if it gave one

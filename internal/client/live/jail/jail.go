@@ -73,7 +73,7 @@ type Jail struct {
 func (j Jail) Run(ctx context.Context, calls ...Call) (Transcript, error) {
 	api := &API{Calls: calls, Servers: j.Servers, Others: j.Others}
 	var transcript Transcript
-	err := j.with(ctx, api, ConversationArgs(), func(cmd *exec.Cmd, root *os.Root) (err error) {
+	err := j.Start(ctx, api, ConversationArgs(), func(cmd *exec.Cmd, root *os.Root) (err error) {
 		if j.BeforeCall != nil {
 			api.BeforeCall = func(index int) { j.BeforeCall(root, index) }
 		}
@@ -86,15 +86,15 @@ func (j Jail) Run(ctx context.Context, calls ...Call) (Transcript, error) {
 // Command runs a subcommand of the client, such as doctor, and returns both its streams.
 func (j Jail) Command(ctx context.Context, args ...string) (string, error) {
 	var output []byte
-	err := j.with(ctx, &API{}, args, func(cmd *exec.Cmd, _ *os.Root) (err error) {
+	err := j.Start(ctx, &API{}, args, func(cmd *exec.Cmd, _ *os.Root) (err error) {
 		output, err = cmd.CombinedOutput()
 		return err
 	})
 	return string(output), err
 }
 
-// with builds the jail and hands use the command that starts the client in it.
-func (j Jail) with(ctx context.Context, api http.Handler, args []string, use func(*exec.Cmd, *os.Root) error) error {
+// Start builds the jail, and passes use the command that starts the client in it, and the jail's files. api plays the model.
+func (j Jail) Start(ctx context.Context, api http.Handler, args []string, use func(*exec.Cmd, *os.Root) error) error {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil || runtime.GOOS != "linux" {
 		return errors.New("running the client needs Linux and bwrap on PATH; install the bubblewrap package")
