@@ -86,7 +86,8 @@ func TestOnlyPackageClientSpellsOutKeys(t *testing.T) {
 		for node := range ast.Preorder(file) {
 			if literal, isLiteral := node.(*ast.BasicLit); isLiteral && literal.Kind == token.STRING {
 				if text, _ := strconv.Unquote(literal.Value); keys[text] {
-					t.Errorf("%s: ask a client.View about %s, or name it in internal/client/catalog/names.go", files.Position(literal.Pos()), text)
+					t.Errorf("%s: ask a client.View about %s, or name it in internal/client/catalog/names.go",
+						files.Position(literal.Pos()), text)
 				}
 			}
 		}

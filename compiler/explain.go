@@ -60,7 +60,8 @@ func (p *Policy) Explain(profile string, q Question) (result.Explanation, error)
 		with = resolve.Snippets
 	}
 	if i := slices.IndexFunc(q.Files, isManaged); i >= 0 {
-		return result.Explanation{}, fmt.Errorf("%s is a managed file, and the profile is the managed settings; name only one", q.Files[i].Path)
+		return result.Explanation{},
+			fmt.Errorf("%s is a managed file, and the profile is the managed settings; name only one", q.Files[i].Path)
 	}
 	own, rejected, err := readParsing(q.Files)
 	if err != nil {
@@ -83,7 +84,8 @@ func (p *Policy) Explain(profile string, q Question) (result.Explanation, error)
 				return result.Explanation{}, err
 			}
 			if !variant.Abstract() && !slices.Contains(variant.TargetSystems(), system) {
-				answer.Reasons = append(answer.Reasons, result.Reason{Kind: "caveat", Text: "no target of the profile is for " + system.Name()})
+				answer.Reasons = append(answer.Reasons,
+					result.Reason{Kind: "caveat", Text: "no target of the profile is for " + system.Name()})
 			}
 			answer.For = []result.Form{{Profile: variant.Name, System: here.System}}
 			answers = append(answers, answer)
@@ -145,7 +147,9 @@ func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List,
 		if err != nil {
 			return nil, nil, err
 		}
-		faults = slices.DeleteFunc(faults, func(d result.Diagnostic) bool { return len(stack) > 0 && d.Check != settingsfile.InvalidJSON.Name })
+		faults = slices.DeleteFunc(faults, func(d result.Diagnostic) bool {
+			return len(stack) > 0 && d.Check != settingsfile.InvalidJSON.Name
+		})
 		if rejected = append(rejected, faults...); len(faults) == 0 {
 			parsed = append(parsed, stack...)
 		}
@@ -153,11 +157,11 @@ func readParsing(files []SettingsFile) (parsed client.Stack, rejected diag.List,
 	return parsed, rejected, nil
 }
 
-// asLoaded answers from what the client keeps of a stack. The answer's diagnostics are discarded, plus what the client drops.
-func (q Question) asLoaded(stack client.Stack, servers *tree.Node, rules *permission.Cache, discarded diag.List) (result.Explanation, error) {
-	answer, err := q.answer(stack.Loaded(), servers, rules)
-	if discarded = append(discarded, check.Losses(stack)...); len(discarded) > 0 {
-		answer.Diagnostics = discarded.Merged()
+// asLoaded answers from what the client keeps of a stack. The answer's diagnostics are those in lost, and what the client drops.
+func (q Question) asLoaded(stack client.Stack, mcp *tree.Node, rules *permission.Cache, lost diag.List) (result.Explanation, error) {
+	answer, err := q.answer(stack.Loaded(), mcp, rules)
+	if lost = append(lost, check.Losses(stack)...); len(lost) > 0 {
+		answer.Diagnostics = lost.Merged()
 	}
 	return answer, err
 }
@@ -189,7 +193,8 @@ func (q Question) answer(stack client.Stack, servers *tree.Node, rules *permissi
 	home := path.Clean(cmp.Or(q.Home, permission.ExamplePlace.Home))
 	place := permission.Place{Home: home, Project: path.Clean(cmp.Or(q.Cwd, home+"/project"))}
 	if !path.IsAbs(place.Home) || !path.IsAbs(place.Project) {
-		return result.Explanation{}, fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
+		return result.Explanation{},
+			fmt.Errorf("home (%s) and the working directory (%s) must start with a slash", place.Home, place.Project)
 	}
 	evaluator := rules.Evaluator(place, client.NewView(catalog.System(q.System), stack, servers))
 	evaluator.IsLink = q.IsLink

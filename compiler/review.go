@@ -81,7 +81,8 @@ func (p *Policy) Test(profiles ...string) ([]result.ProfileTests, []result.Diagn
 }
 
 func testsOf(p *resolve.Profile, cases []result.TestCase) result.ProfileTests {
-	tests := result.ProfileTests{Profile: p.Name, File: p.Source.File, Line: int(p.Source.Line), Settings: map[string][]byte{}, Cases: cases}
+	tests := result.ProfileTests{Profile: p.Name, File: p.Source.File, Line: int(p.Source.Line), Cases: cases}
+	tests.Settings = map[string][]byte{}
 	for _, layer := range p.Layers(resolve.Snippets...) {
 		tests.Settings[string(layer.Scope)] = layer.Settings.JSON()
 	}

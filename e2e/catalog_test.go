@@ -119,7 +119,7 @@ func TestMutatedSettingsLoadAsLintSays(t *testing.T) {
 	counts := map[string]int{}
 	for i, got := range readAll(t, files) {
 		file := files[i]
-		kept, faults := catalog.Read(file.Scope, file.Layer.Settings)
+		kept, faults := catalog.Read(file.Scope, file.Settings)
 		severity, saysVoid := lintShape(t, file)
 		void := got.kept == nil && file.Scope != catalog.Managed
 		loses := file.differences(file.Settings, got.kept, nil) != ""

@@ -50,7 +50,8 @@ func (v *View) Telemetry() Telemetry {
 func (v *View) IdleExporter() string {
 	for _, field := range v.Env().Members() {
 		known := catalog.LookupVariable(field.Name)
-		if known != nil && known.Kind == catalog.Choices && !catalog.IsNoExporter(field.Value.Text) && v.Env().Get(catalog.EnvTelemetry) == nil {
+		if known != nil && known.Kind == catalog.Choices && !catalog.IsNoExporter(field.Value.Text) &&
+			v.Env().Get(catalog.EnvTelemetry) == nil {
 			return field.Name
 		}
 	}

@@ -35,7 +35,9 @@ func (v *View) runsHooksOf(scope catalog.Scope) bool {
 // OtherHooks returns the hooks, the guard aside, that are defined for DecidingEvents. What they answer is not modelled.
 func (v *View) OtherHooks() (others []catalog.Hook) {
 	for _, event := range catalog.DecidingEvents {
-		others = append(others, slices.DeleteFunc(catalog.HooksIn(v.joined), func(h catalog.Hook) bool { return h.Event != event || h.IsGuard() })...)
+		others = append(others, slices.DeleteFunc(catalog.HooksIn(v.joined), func(h catalog.Hook) bool {
+			return h.Event != event || h.IsGuard()
+		})...)
 	}
 	return others
 }
@@ -103,7 +105,9 @@ func (v *View) ShellSetup() (scripts []string) {
 
 // NeedsGuard reports whether some hook names the guard at its place on that system, directly or through a shell.
 func (v *View) NeedsGuard(system catalog.System) bool {
-	return slices.ContainsFunc(catalog.HooksIn(v.joined), func(h catalog.Hook) bool { return strings.Contains(h.Command().Str(), system.GuardPath()) })
+	return slices.ContainsFunc(catalog.HooksIn(v.joined), func(h catalog.Hook) bool {
+		return strings.Contains(h.Command().Str(), system.GuardPath())
+	})
 }
 
 // Guard is the guard as one hook configures it.

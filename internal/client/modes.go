@@ -8,7 +8,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-var modeLocks = map[catalog.Mode][]string{catalog.Bypass: {catalog.KeyBypassLock}, catalog.Auto: {catalog.KeyAutoLock, catalog.KeyTopAutoLock}}
+var modeLocks = map[catalog.Mode][]string{
+	catalog.Bypass: {catalog.KeyBypassLock}, catalog.Auto: {catalog.KeyAutoLock, catalog.KeyTopAutoLock},
+}
 
 // ModeLock returns the setting that switches a mode off. Its value is nil if the mode is open.
 func (v *View) ModeLock(mode catalog.Mode) Setting {
@@ -48,7 +50,8 @@ func (v *View) StartingMode(requested catalog.Mode) catalog.Mode {
 	for _, scope := range catalog.StrongestFirst {
 		// The client passes over a name that it does not know, or does not take from that scope.
 		if mode, _ := catalog.ModeIn(v.of(scope)); slices.Contains(catalog.Modes, mode) {
-			if only := catalog.Lookup(catalog.KeyDefaultMode).ValueScopes(string(mode)); only == nil || slices.Contains(only, string(scope)) {
+			only := catalog.Lookup(catalog.KeyDefaultMode).ValueScopes(string(mode))
+			if only == nil || slices.Contains(only, string(scope)) {
 				return v.Grant(mode)
 			}
 		}

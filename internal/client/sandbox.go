@@ -24,7 +24,8 @@ func (s Sandbox) On() bool { return s.view.system != catalog.Windows && s.Wanted
 
 // Wanted reports whether the settings ask for the sandbox on the view's system.
 func (s Sandbox) Wanted() bool {
-	return s.Switch().IsTrue() && (s.view.system == catalog.AnySystem || s.Platforms() == nil || s.Platforms().Find(string(s.view.system)) != nil)
+	return s.Switch().IsTrue() &&
+		(s.view.system == catalog.AnySystem || s.Platforms() == nil || s.Platforms().Find(string(s.view.system)) != nil)
 }
 
 // Platforms returns the list of the only systems on which the sandbox is wanted, or nil. Only a managed list counts.

@@ -19,8 +19,8 @@ type View struct {
 // NewView returns the view of a stack. servers are those of managed-mcp.json by name, or nil if there is no such file.
 func NewView(system catalog.System, stack Stack, servers *tree.Node) *View {
 	return &View{
-		system: system, servers: servers, joined: stack.Joined(),
-		managed: stack.Of(catalog.Managed), local: stack.Of(catalog.Local), project: stack.Of(catalog.Project), user: stack.Of(catalog.User),
+		system: system, servers: servers, joined: stack.Joined(), managed: stack.Of(catalog.Managed),
+		local: stack.Of(catalog.Local), project: stack.Of(catalog.Project), user: stack.Of(catalog.User),
 	}
 }
 
@@ -151,7 +151,9 @@ func (v *View) Locked(lock string) *tree.Node { return ifTrue(v.managed.Lookup(l
 
 // Discards reports whether a lock makes the client ignore a key outside managed settings.
 func (v *View) Discards(key string) bool {
-	return slices.ContainsFunc(catalog.Locks(), func(lock catalog.Lock) bool { return slices.Contains(lock.Discards, key) && v.Locked(lock.Key) != nil })
+	return slices.ContainsFunc(catalog.Locks(), func(lock catalog.Lock) bool {
+		return slices.Contains(lock.Discards, key) && v.Locked(lock.Key) != nil
+	})
 }
 
 // CanReopen reports whether a key has a lock that is not set, so that a person's own file can get round the key.

@@ -23,8 +23,10 @@ func (d documents) on(t *testing.T, system catalog.System) *View {
 }
 
 func TestTheSandboxIsOnForSomeSystems(t *testing.T) {
-	d := documents{catalog.Managed: `"sandbox": {"enabled": true, "enabledPlatforms": ["macos"]}`, catalog.User: `"sandbox": {"enabled": false}`}
-	for system, want := range map[catalog.System]bool{catalog.MacOS: true, catalog.Linux: false, catalog.Windows: false, catalog.AnySystem: true} {
+	d := documents{catalog.Managed: `"sandbox": {"enabled": true, "enabledPlatforms": ["macos"]}`,
+		catalog.User: `"sandbox": {"enabled": false}`}
+	for system, want := range map[catalog.System]bool{catalog.MacOS: true, catalog.Linux: false, catalog.Windows: false,
+		catalog.AnySystem: true} {
 		if got := d.on(t, system).Sandbox().On(); got != want {
 			t.Errorf("on %q: %t", system, got)
 		}
@@ -58,7 +60,8 @@ func TestSandboxGaps(t *testing.T) {
 func TestFetchRulesWidenTheSandboxsReach(t *testing.T) {
 	d := documents{
 		catalog.Managed: `"sandbox": {"network": {"allowedDomains": ["a.example.com"]}}`,
-		catalog.User:    `"permissions": {"allow": ["WebFetch(domain:B.example.com.)", "WebFetch(domain:https://c.example.com)", "WebFetch"]}`,
+		catalog.User: `"permissions": {"allow": ["WebFetch(domain:B.example.com.)",
+			"WebFetch(domain:https://c.example.com)", "WebFetch"]}`,
 	}
 	if got := d.on(t, catalog.Linux).Sandbox().Reach(); !slices.Equal(got.Hosts, []string{"a.example.com", "b.example.com"}) ||
 		got.Everything != nil {
@@ -76,15 +79,17 @@ func TestStartingMode(t *testing.T) {
 		documents
 		want catalog.Mode
 	}{
-		"nothing set":               {documents{}, catalog.Default},
-		"the strongest scope":       {documents{catalog.Managed: starts("plan", ""), catalog.User: starts("auto", "")}, catalog.Plan},
-		"the alias":                 {documents{catalog.Managed: starts("manual", ""), catalog.User: starts("auto", "")}, catalog.Default},
-		"auto from a person":        {documents{catalog.User: starts("auto", "")}, catalog.Auto},
-		"not from a project":        {documents{catalog.Project: starts("auto", ""), catalog.User: starts("plan", "")}, catalog.Plan},
-		"an unknown name":           {documents{catalog.Managed: starts("other", ""), catalog.User: starts("plan", "")}, catalog.Plan},
-		"locked by a weaker scope":  {documents{catalog.Managed: starts("auto", ""), catalog.Project: `"disableAutoMode": "disable"`}, catalog.Default},
+		"nothing set":         {documents{}, catalog.Default},
+		"the strongest scope": {documents{catalog.Managed: starts("plan", ""), catalog.User: starts("auto", "")}, catalog.Plan},
+		"the alias":           {documents{catalog.Managed: starts("manual", ""), catalog.User: starts("auto", "")}, catalog.Default},
+		"auto from a person":  {documents{catalog.User: starts("auto", "")}, catalog.Auto},
+		"not from a project":  {documents{catalog.Project: starts("auto", ""), catalog.User: starts("plan", "")}, catalog.Plan},
+		"an unknown name":     {documents{catalog.Managed: starts("other", ""), catalog.User: starts("plan", "")}, catalog.Plan},
+		"locked by a weaker scope": {documents{catalog.Managed: starts("auto", ""), catalog.Project: `"disableAutoMode": "disable"`},
+			catalog.Default},
 		"locked by a mistaken true": {documents{catalog.Managed: starts("auto", `, "disableAutoMode": true`)}, catalog.Default},
-		"not locked by false":       {documents{catalog.Managed: starts("bypassPermissions", `, "disableBypassPermissionsMode": false`)}, catalog.Bypass},
+		"not locked by false": {documents{catalog.Managed: starts("bypassPermissions", `, "disableBypassPermissionsMode": false`)},
+			catalog.Bypass},
 	} {
 		if got := c.on(t, catalog.Linux).StartingMode(""); got != c.want {
 			t.Errorf("%s: %s, want %s", name, got, c.want)
@@ -94,8 +99,10 @@ func TestStartingMode(t *testing.T) {
 
 func TestOnlyAManagedLockDiscards(t *testing.T) {
 	const lock, rules = `"allowManagedPermissionRulesOnly": true`, `"permissions": {"deny": ["Bash"]}`
-	locked, open := documents{catalog.Managed: lock, catalog.User: rules}.on(t, catalog.Linux), documents{catalog.Project: lock, catalog.User: rules}.on(t, catalog.Linux)
-	if !locked.Discards(catalog.KeyDeny) || locked.RuleSource(catalog.User) != nil || locked.CanReopen(catalog.Lookup(catalog.KeyAllow).Key) || locked.Discards(catalog.KeyHooks) {
+	locked, open := documents{catalog.Managed: lock, catalog.User: rules}.on(t, catalog.Linux),
+		documents{catalog.Project: lock, catalog.User: rules}.on(t, catalog.Linux)
+	if !locked.Discards(catalog.KeyDeny) || locked.RuleSource(catalog.User) != nil ||
+		locked.CanReopen(catalog.Lookup(catalog.KeyAllow).Key) || locked.Discards(catalog.KeyHooks) {
 		t.Error("the lock discards people's rules, and nothing else")
 	}
 	if open.Discards(catalog.KeyDeny) || open.RuleSource(catalog.User) == nil || !open.CanReopen(catalog.Lookup(catalog.KeyAllow).Key) {
@@ -123,7 +130,8 @@ func TestServerBlock(t *testing.T) {
 
 func TestVersionBlock(t *testing.T) {
 	view := documents{catalog.Managed: `"requiredMinimumVersion": "2.1.100", "requiredMaximumVersion": "2.2.0"`}.on(t, catalog.Linux)
-	for version, want := range map[string]string{"2.1.99": catalog.KeyMinimumVersion, "2.1.100": "", "2.2.0": "", "2.2.1": catalog.KeyMaximumVersion} {
+	for version, want := range map[string]string{"2.1.99": catalog.KeyMinimumVersion, "2.1.100": "", "2.2.0": "",
+		"2.2.1": catalog.KeyMaximumVersion} {
 		if got := view.VersionBlock(version).Key; got != want {
 			t.Errorf("%s: %q, want %q", version, got, want)
 		}

@@ -37,7 +37,7 @@ type Directory struct {
 	// Sources are the .hcl files.
 	Sources []text.File
 	// Close ends the use of FS.
-	Close func() error
+	Close func()
 }
 
 // A folder is a directory on disk or in a revision. Unlike Directory.FS it follows every link, and takes ".." in names.
@@ -75,13 +75,13 @@ func IsHCL(name string) bool { return strings.EqualFold(path.Ext(name), ".hcl") 
 func Open(name string) (*Directory, error) {
 	if !IsRevision(name) && text.IsStream(name) {
 		file, err := text.ReadNamed(name)
-		return &Directory{Sources: []text.File{file}, Close: func() error { return nil }}, err
+		return &Directory{Sources: []text.File{file}, Close: func() {}}, err
 	}
 	at, err := locate(name)
 	if err != nil {
 		return nil, err
 	}
-	d := &Directory{Path: at.dir, Close: at.Close}
+	d := &Directory{Path: at.dir, Close: func() { _ = at.Close() }} // nothing was written
 	if d.Sources, err = at.sources(); err == nil {
 		d.FS, err = at.confined()
 	}

@@ -55,7 +55,8 @@ func TestCanOnlyTighten(t *testing.T) {
 
 func TestCompareModes(t *testing.T) {
 	for modes, want := range map[[2]Mode]result.Direction{
-		{Default, Auto}: result.Looser, {Default, DontAsk}: result.Stricter, {Plan, Auto}: result.Looser, {Plan, Default}: result.Mixed, {Plan, Plan}: result.Same,
+		{Default, Auto}: result.Looser, {Default, DontAsk}: result.Stricter, {Plan, Auto}: result.Looser, {Plan, Default}: result.Mixed,
+		{Plan, Plan}:       result.Same,
 		{Default, "other"}: result.Unclassified,
 	} {
 		if got, back := CompareModes(modes[0], modes[1]), CompareModes(modes[1], modes[0]); got != want || back != want.Reversed() {

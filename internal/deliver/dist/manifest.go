@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -64,10 +65,10 @@ func ReadManifest(dir fs.FS) (Manifest, error) {
 	return m, nil
 }
 
-func (m Manifest) encode() []byte {
+func (m Manifest) file() result.File {
 	m.FormatVersion = formatVersion
 	m.Files = append([]Entry{}, m.Files...)
 	slices.SortFunc(m.Files, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
 	data, _ := json.MarshalIndent(m, "", "  ") // plain strings and numbers always encode
-	return append(data, '\n')
+	return result.File{Path: ManifestName, Data: append(data, '\n')}
 }

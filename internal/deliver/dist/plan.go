@@ -97,7 +97,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 			p.interim.Pending, p.final.Pending = append(p.interim.Pending, entry), append(p.final.Pending, entry)
 		}
 	}
-	p.current, err = holds(root, result.File{Path: ManifestName, Data: p.final.encode()})
+	p.current, err = holds(root, p.final.file())
 	return p, err
 }
 
@@ -200,7 +200,7 @@ func Stale(dir string, build Build) ([]string, error) {
 	for i := range p.final.Files {
 		p.final.Files[i].PolicySHA256 = ""
 	}
-	if same, err := holds(root, result.File{Path: ManifestName, Data: p.final.encode()}); same || err != nil {
+	if same, err := holds(root, p.final.file()); same || err != nil {
 		return nil, err
 	}
 	return []string{ManifestName}, nil

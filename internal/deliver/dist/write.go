@@ -89,7 +89,7 @@ func (p *plan) carryOut(root *os.Root) error {
 	if err := root.Mkdir(stagingDir, 0o755); err != nil {
 		return err
 	}
-	moves := []move{{File: result.File{Path: ManifestName, Data: p.interim.encode()}}, {File: result.File{Path: ManifestName, Data: p.final.encode()}}}
+	moves := []move{{File: p.interim.file()}, {File: p.final.file()}}
 	for _, file := range p.write {
 		moves = append(moves, move{File: file})
 	}

@@ -68,7 +68,7 @@ func TestNextRunCleansUpAfterAnInterruptedOne(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, build("1", "a", "gone"))
 	interrupted := Manifest{Pending: []Entry{{Path: "a/settings.json", Profile: "a"}, {Path: "gone/settings.json", Profile: "gone"}}}
-	must(t, os.WriteFile(filepath.Join(dir, ManifestName), interrupted.encode(), 0o644))
+	must(t, os.WriteFile(filepath.Join(dir, ManifestName), interrupted.file().Data, 0o644))
 	must(t, os.MkdirAll(filepath.Join(dir, stagingDir, "7"), 0o755))
 	write(t, dir, build("2", "a"))
 	wantTrueManifest(t, dir, 1)
@@ -91,7 +91,7 @@ func TestNothingOutsideIsTouched(t *testing.T) {
 	listing := func(path string) func(dir, outside string) error {
 		return func(dir, outside string) error {
 			m := Manifest{Files: []Entry{{Path: strings.Replace(path, "OUTSIDE", outside, 1)}}}
-			return os.WriteFile(filepath.Join(dir, ManifestName), m.encode(), 0o644)
+			return os.WriteFile(filepath.Join(dir, ManifestName), m.file().Data, 0o644)
 		}
 	}
 	link := func(name, target string) func(dir, outside string) error {
@@ -131,7 +131,7 @@ func TestNothingOutsideIsTouched(t *testing.T) {
 }
 
 func FuzzReadManifest(f *testing.F) {
-	f.Add(Manifest{Files: []Entry{{Path: "a/b", SHA256: "00", Profile: "a"}}, Pending: []Entry{{Path: "a/../../c"}}}.encode())
+	f.Add(Manifest{Files: []Entry{{Path: "a/b", SHA256: "00", Profile: "a"}}, Pending: []Entry{{Path: "a/../../c"}}}.file().Data)
 	f.Add([]byte(`{"format_version":1,"files":[{"path":""}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m, _ := ReadManifest(fstest.MapFS{ManifestName: {Data: data}})

@@ -102,5 +102,6 @@ func (b *build) installs(t target, files []result.InstalledFile) (same, known bo
 	if !slices.ContainsFunc(stamp.Digests, isProgram) {
 		files = slices.DeleteFunc(slices.Clone(files), isProgram)
 	}
-	return slices.EqualFunc(stamp.Digests, files, func(a, b result.InstalledFile) bool { return a.Path == b.Path && a.SHA256 == b.SHA256 }), true
+	sameFile := func(a, b result.InstalledFile) bool { return a.Path == b.Path && a.SHA256 == b.SHA256 }
+	return slices.EqualFunc(stamp.Digests, files, sameFile), true
 }

@@ -20,6 +20,11 @@ type evidence struct {
 	vagueness int
 }
 
+func newEvidence(doc usage.Document, host result.Host, at time.Time) *evidence {
+	host.File, host.Line = doc.File, doc.Line
+	return &evidence{Host: host, at: at}
+}
+
 // Vague evidence shows only that the host has some policy or, vaguer still, that it has a client.
 const (
 	hasSomePolicy = iota + 1
@@ -88,21 +93,21 @@ func (f *Fleet) Report() result.Status {
 	return r
 }
 
-func (w hostEvidence) latest() result.Host {
-	last := w.verified
-	if w.reported != nil && w.reported.supersedes(last) {
-		last = w.reported
+func (e hostEvidence) latest() result.Host {
+	last := e.verified
+	if e.reported != nil && e.reported.supersedes(last) {
+		last = e.reported
 	}
 	if last == nil {
-		return result.Host{Name: w.listedAs, State: result.Silent, Detail: "it has reported nothing"}
+		return result.Host{Name: e.listedAs, State: result.Silent, Detail: "it has reported nothing"}
 	}
 	host := last.Host
-	host.Name = cmp.Or(w.listedAs, host.Name)
+	host.Name = cmp.Or(e.listedAs, host.Name)
 	if !last.at.IsZero() {
 		host.Seen = last.at.UTC().Format(time.RFC3339)
 	}
 	// Telemetry sees the settings alone, and so cannot clear a host whose guard or files were wrong.
-	if v := w.verified; v != nil && v != last && v.State != result.Current && host.State == result.Current {
+	if v := e.verified; v != nil && v != last && v.State != result.Current && host.State == result.Current {
 		host.Detail = strings.TrimPrefix(host.Detail+"; its last verify found it "+string(v.State)+": "+v.Detail, "; ")
 	}
 	return host

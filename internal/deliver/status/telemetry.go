@@ -13,25 +13,23 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 	if !ofClient {
 		return
 	}
-	w := evidence{
-		Host: result.Host{Name: said.Host, Profile: said.Profile, System: string(said.System), By: "telemetry", File: doc.File, Line: doc.Line},
-		at:   r.Time(),
-	}
-	switch w.State = result.Unrecognised; {
+	host := result.Host{Name: said.Host, Profile: said.Profile, System: string(said.System), By: "telemetry"}
+	e := newEvidence(doc, host, r.Time())
+	switch e.State = result.Unrecognised; {
 	case !said.Resolved:
-		w.vagueness, w.Detail = hasClient, "it sends events, but none about its policy; its session began earlier, or its client is too old"
+		e.vagueness, e.Detail = hasClient, "it sends events, but none about its policy; its session began earlier, or its client is too old"
 	case said.Refused:
-		w.Detail = "its client refused to start with the policy that it found"
+		e.Detail = "its client refused to start with the policy that it found"
 	case said.Unmanaged:
-		w.State, w.Profile, w.Detail = result.Unmanaged, "", "its client found no managed settings"
+		e.State, e.Profile, e.Detail = result.Unmanaged, "", "its client found no managed settings"
 	case said.Hash == "":
-		w.vagueness, w.Detail = hasSomePolicy, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
+		e.vagueness, e.Detail = hasSomePolicy, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
 	default:
-		f.builds.judgeHash(&w.Host, said)
+		f.builds.judgeHash(&e.Host, said)
 	}
-	if all := f.hosts[identity(w.Name)]; w.supersedes(all.reported) {
-		all.reported = new(w)
-		f.hosts[identity(w.Name)] = all
+	if all := f.hosts[identity(e.Name)]; e.supersedes(all.reported) {
+		all.reported = e
+		f.hosts[identity(e.Name)] = all
 	}
 }
 

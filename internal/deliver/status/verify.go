@@ -38,17 +38,17 @@ func (f *Fleet) addVerification(doc usage.Document) error {
 	}
 	name := strings.TrimSuffix(filepath.Base(doc.File), ".gz")
 	name = cmp.Or(v.Host, strings.TrimSuffix(name, filepath.Ext(name)))
-	w := &evidence{Host: result.Host{Name: name, Profile: v.Profile, System: v.System, By: "verify", File: doc.File, Line: doc.Line}, at: v.Time}
+	e := newEvidence(doc, result.Host{Name: name, Profile: v.Profile, System: v.System, By: "verify"}, v.Time)
 	if v.Stamp != nil {
-		f.builds.judgeStamped(&w.Host, v)
+		f.builds.judgeStamped(&e.Host, v)
 	} else {
-		f.builds.judgeUnstamped(&w.Host, v)
+		f.builds.judgeUnstamped(&e.Host, v)
 	}
-	if fault := v.fault(func(string) bool { return true }); w.State == result.Current && fault != "" {
-		w.Detail = "verify fails all the same: " + fault
+	if fault := v.fault(func(string) bool { return true }); e.State == result.Current && fault != "" {
+		e.Detail = "verify fails all the same: " + fault
 	}
-	if all := f.hosts[identity(name)]; w.supersedes(all.verified) {
-		all.verified = w
+	if all := f.hosts[identity(name)]; e.supersedes(all.verified) {
+		all.verified = e
 		f.hosts[identity(name)] = all
 	}
 	return nil

@@ -78,7 +78,9 @@ func Run(options Options) (result.Verification, error) {
 		self.GuardSHA256 = ""
 		self.checkInstalled()
 		h.checkReadable(dist.StampPath(h.System), othersRead)
-		found.Stamp = &result.Stamp{ID: own.ID(), Profile: own.Profile, System: string(own.System), Revision: own.Revision, Digests: own.Digests}
+		found.Stamp = &result.Stamp{
+			ID: own.ID(), Profile: own.Profile, System: string(own.System), Revision: own.Revision, Digests: own.Digests,
+		}
 		found.MatchesStamp, found.Profile = !self.Has(diag.Error), own.Profile
 	}
 	found.Profile = cmp.Or(h.Profile, found.Profile)

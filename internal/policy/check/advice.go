@@ -28,7 +28,8 @@ func advise(r *run) {
 	at.EndColumn = at.Column + 1
 	// Bypass as the default mode, and a lock in the wrong place, have findings of their own.
 	mode, _ := r.view.DefaultMode()
-	if r.view.Permits(catalog.Bypass) && !r.MayBypass && mode != catalog.Bypass && managed.Get(tree.LastName(catalog.KeyBypassLock)) == nil {
+	if r.view.Permits(catalog.Bypass) && !r.MayBypass && mode != catalog.Bypass &&
+		managed.Get(tree.LastName(catalog.KeyBypassLock)) == nil {
 		r.Add(bypassAvailable, at, "anyone can start the client with no permission checks").Key(catalog.KeyBypassLock).
 			Detail(`A flag overrides defaultMode. Set permissions.disableBypassPermissionsMode to "disable".`)
 	}

@@ -27,7 +27,8 @@ func checkBypass(r *run) {
 			if r.Existing {
 				isolate = "pass --isolated if the whole client runs in a container or VM"
 			}
-			r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").Key(catalog.KeyDefaultMode).
+			r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").
+				Key(catalog.KeyDefaultMode).
 				Detail(`Every call would run unchecked with the person's own rights. Use "auto" or "acceptEdits", or %s.`, isolate)
 		}
 		if helper := layer.Settings.Get(catalog.KeyPolicyHelper); helper != nil {

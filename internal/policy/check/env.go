@@ -47,7 +47,8 @@ func checkVariables(r *run) {
 	if on := r.view.IdleTelemetry(); on != nil && !slices.ContainsFunc(r.List, func(d result.Diagnostic) bool {
 		return d.Key == catalog.EnvKey(catalog.EnvTelemetry) || d.Check == unknownVariable.Name
 	}) {
-		r.Add(ignoredVariable, on.Pos, "telemetry is on, and has no exporter").Key(catalog.EnvKey(catalog.EnvTelemetry)).Severity(diag.Note).
+		r.Add(ignoredVariable, on.Pos, "telemetry is on, and has no exporter").Key(catalog.EnvKey(catalog.EnvTelemetry)).
+			Severity(diag.Note).
 			Detail(`Nothing is sent. Set OTEL_LOGS_EXPORTER or OTEL_METRICS_EXPORTER to "otlp", unless another file or the shell does.`)
 	}
 }

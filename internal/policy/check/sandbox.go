@@ -55,7 +55,8 @@ func checkSandbox(r *run) {
 func (r *run) escapeHatchClosed() bool {
 	stopsRetry := func(rule *permission.Rule) bool { return rule.Kind == permission.Parameter && rule.Covers(leavingRule) }
 	return !r.view.Sandbox().MayLeave() ||
-		slices.ContainsFunc(r.evaluator.Rules(permission.Deny), stopsRetry) || slices.ContainsFunc(r.evaluator.Rules(permission.Ask), stopsRetry)
+		slices.ContainsFunc(r.evaluator.Rules(permission.Deny), stopsRetry) ||
+		slices.ContainsFunc(r.evaluator.Rules(permission.Ask), stopsRetry)
 }
 
 var leavingRule = permission.ParseRule("Bash(dangerouslyDisableSandbox:true)", permission.Ask)

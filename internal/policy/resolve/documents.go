@@ -113,7 +113,8 @@ var Snippets = []catalog.Scope{catalog.User, catalog.Project}
 // Layers returns the managed settings and those of the snippets that are present, as the client stacks them.
 func (d Documents) Layers(snippets ...catalog.Scope) client.Stack {
 	all := client.Stack{
-		{Scope: catalog.User, Settings: d.User}, {Scope: catalog.Project, Settings: d.Project}, {Scope: catalog.Managed, Settings: d.Managed},
+		{Scope: catalog.User, Settings: d.User}, {Scope: catalog.Project, Settings: d.Project},
+		{Scope: catalog.Managed, Settings: d.Managed},
 	}
 	return slices.DeleteFunc(all, func(layer client.Layer) bool {
 		return layer.Settings == nil || layer.Scope != catalog.Managed && !slices.Contains(snippets, layer.Scope)

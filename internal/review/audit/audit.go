@@ -24,7 +24,8 @@ func Of(fleet *resolve.Fleet, profiles []*resolve.Profile, calls []permission.Ca
 	})
 	rows := foldVariants(parallel.Map(written, func(p *resolve.Profile) row { return rowOf(p, calls) }))
 	audit := result.Audit{
-		Organization: fleet.Config.Organization.Str(), Calls: []string{}, Inheritance: inheritance(profiles), Exceptions: exceptions(rows, today),
+		Organization: fleet.Config.Organization.Str(), Calls: []string{}, Inheritance: inheritance(profiles),
+		Exceptions: exceptions(rows, today),
 	}
 	for _, call := range calls {
 		audit.Calls = append(audit.Calls, call.String())

@@ -94,7 +94,8 @@ func (s subject) gaps() []client.Gap {
 func (s subject) sandbox() result.Cell {
 	switch sandbox, gaps := s.view.Sandbox(), s.gaps(); {
 	case !sandbox.On() && s.boundary.Enforced():
-		return s.cell(result.Closed, "whole client", s.Source.Targets, "The client's own sandbox is off, and a boundary is around all of it.")
+		return s.cell(result.Closed, "whole client", s.Source.Targets,
+			"The client's own sandbox is off, and a boundary is around all of it.")
 	case !sandbox.On() && sandbox.Switch().IsTrue():
 		return s.cell(result.Open, "off on "+s.view.System().Name(), cmp.Or(sandbox.Platforms(), sandbox.Switch()),
 			"Shell commands run unconfined there.")
@@ -192,7 +193,8 @@ func (s subject) secrets() result.Cell {
 	sentences := slices.Concat(listed("Paths", paths), listed("Exempt", cancelled), listed("Variables", variables))
 	switch {
 	case !sandbox.On() || !sandbox.ConfinesFiles():
-		return s.cell(result.Partial, value+", rules only", first, append(sentences, "A script that opens a file itself gets past a rule.")...)
+		return s.cell(result.Partial, value+", rules only", first,
+			append(sentences, "A script that opens a file itself gets past a rule.")...)
 	case len(s.gaps()) > 0 || !s.view.Discards(catalog.KeyAllowRead):
 		return s.cell(result.Partial, value, first,
 			append(sentences, "The sandbox enforces this too, but it has a gap, or lets people reopen paths.")...)

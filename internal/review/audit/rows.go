@@ -84,7 +84,8 @@ func foldVariants(rows []row) (folded []row) {
 	for _, r := range rows {
 		plain := r.profile.Source.Name
 		variants := byProfile[plain]
-		if len(variants) == 1 || len(variants) != len(r.profile.Fleet.Profile(plain).Variants()) || slices.ContainsFunc(variants, r.differs) {
+		if len(variants) == 1 || len(variants) != len(r.profile.Fleet.Profile(plain).Variants()) ||
+			slices.ContainsFunc(variants, r.differs) {
 			folded = append(folded, r)
 		} else if r.Name == variants[0].Name {
 			r.Name = plain

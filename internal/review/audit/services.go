@@ -37,7 +37,8 @@ func (s subject) servers() result.Cell {
 	case s.view.ShutsOutOwnServers():
 		return s.cell(result.Closed, value, cmp.Or(first, s.MCP), append(sentences, "People's own settings can add no other.")...)
 	case allowed != nil && s.view.Discards(catalog.KeyAllowedServers):
-		return s.cell(result.Partial, value+", and an allowlist", allowed, append(sentences, "People can add those that the allowlist admits.")...)
+		return s.cell(result.Partial, value+", and an allowlist", allowed,
+			append(sentences, "People can add those that the allowlist admits.")...)
 	}
 	return s.cell(result.Open, value+", unlocked", first, append(sentences, "People can add any other.")...)
 }

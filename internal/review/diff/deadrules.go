@@ -37,7 +37,7 @@ func (p *pair) nameDeadRules() {
 // stopsBy returns a quick test of whether a change may be what stops an allow rule, or nil if it stops none.
 func (p *pair) stopsBy(change *change) func(allow *permission.Rule) bool {
 	switch {
-	case change.Direction != stricter && change.Direction != mixed || change.Cause.Old:
+	case change.Direction != stricter && change.Direction != mixed || change.Old:
 		return nil
 	case change.rule != nil && change.rule.List != permission.Allow:
 		return change.rule.Covers

@@ -19,7 +19,7 @@ func (p *pair) blameDrops() {
 	}
 	for i := range p.changes {
 		change := &p.changes[i]
-		old := !change.Cause.Old
+		old := !change.Old
 		ids := []dropID{{change.Key, change.entry.String()}}
 		if change.standsFor("protect") {
 			ids = append(ids, dropID{"protect", change.derived.Entry})

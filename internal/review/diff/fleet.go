@@ -24,7 +24,8 @@ func (f *fleets) config() (found changes) {
 	}
 	// bypassListing reports the names of built profiles, each for that profile alone.
 	found.allowlist(listChange{
-		key: "fleet.bypass_profiles", before: f.withoutBuiltProfiles(mayBypass(f.before)), after: f.withoutBuiltProfiles(mayBypass(f.after)),
+		key: "fleet.bypass_profiles", before: f.withoutBuiltProfiles(mayBypass(f.before)),
+		after: f.withoutBuiltProfiles(mayBypass(f.after)),
 	})
 	found.allowlist(listChange{
 		key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: catalog.CoversHost,

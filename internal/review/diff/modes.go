@@ -53,8 +53,9 @@ func (d *document) modes() {
 // While it runs, the client ignores broad allow rules and the sandbox's own approval.
 func (p *pair) classifierRemoved() {
 	bearsOnClassifier := func(c change) bool {
-		return c.Direction != same && slices.ContainsFunc([]string{catalog.KeyTopAutoLock, catalog.KeyDefaultMode, catalog.KeyAutoDuringPlan},
-			func(key string) bool { return strings.HasSuffix(c.Key, key) })
+		return c.Direction != same &&
+			slices.ContainsFunc([]string{catalog.KeyTopAutoLock, catalog.KeyDefaultMode, catalog.KeyAutoDuringPlan},
+				func(key string) bool { return strings.HasSuffix(c.Key, key) })
 	}
 	if !slices.ContainsFunc(p.changes, bearsOnClassifier) || p.direction().Loosens() {
 		return

@@ -71,7 +71,7 @@ func (d *document) specialList(key string, entry *catalog.Entry, before, after *
 		d.listValue(key, entry, from, to)
 		doubtProse(key, d.changes[first:])
 		for i := first; i < len(d.changes) && (before == nil || after == nil); i++ {
-			d.changes[i].Cause.Old = after == nil // only one side has a line to point at
+			d.changes[i].Old = after == nil // only one side has a line to point at
 		}
 	default:
 		return false

@@ -53,7 +53,8 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	}) {
 		impact.Flips = append(impact.Flips, result.Flip{
 			Profile: f.Profile, Before: string(f.Before), After: string(f.After), Rule: secret.Mask(f.Rule), List: f.List,
-			Cause: result.Cause{Place: f.Place, Old: f.Old}, Calls: counts[f].calls, Users: len(counts[f].users), Examples: counts[f].examples,
+			Cause: result.Cause{Place: f.Place, Old: f.Old}, Calls: counts[f].calls, Users: len(counts[f].users),
+			Examples: counts[f].examples,
 		})
 	}
 	return impact, err
