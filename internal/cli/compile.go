@@ -46,11 +46,7 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
   ccfleet compile --programs programs --revision "$(git rev-parse --short HEAD)"
   ccfleet compile --check      # in CI: is the committed output current?`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			loaded, err := policy.load(args)
-			if err != nil {
-				return err
-			}
+		RunE: policy.run(func(cmd *cobra.Command, loaded loadedPolicy) error {
 			carried, findings, err := release.read(cmd)
 			if err != nil {
 				return err
@@ -66,7 +62,7 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 			findings, success := append(findings, compiled.Diagnostics...), ""
 			build := dist.Build{Only: policy.profiles, Files: compiled.Files}
 			if !prune {
-				build.MayRemove = func(profiles []string) error { return refusePart(policyName(args), profiles) }
+				build.MayRemove = func(profiles []string) error { return refusePart(policyName(cmd.Flags().Args()), profiles) }
 			}
 			_, err = os.Stat(filepath.Join(outDir, dist.ProgramsDir))
 			dropsPrograms := err == nil && len(carried.Programs) == 0
@@ -99,7 +95,7 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 				}
 			}
 			return output.report(cmd, loaded.sources, findings, success)
-		},
+		}),
 	}
 	policy.register(cmd)
 	release.register(cmd)

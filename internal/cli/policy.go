@@ -78,11 +78,17 @@ func (f *policyFlags) today() (time.Time, error) {
 	return day, nil
 }
 
-// load returns the policy that the arguments name.
-func (f *policyFlags) load(args []string) (loadedPolicy, error) {
-	today, err := f.today()
-	if err != nil {
-		return loadedPolicy{}, err
+// run returns a command's RunE, which loads the policy that the arguments name and passes it on.
+func (f *policyFlags) run(use func(*cobra.Command, loadedPolicy) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		today, err := f.today()
+		if err != nil {
+			return err
+		}
+		loaded, err := loadPolicy(policyName(args), today)
+		if err != nil {
+			return err
+		}
+		return use(cmd, loaded)
 	}
-	return loadPolicy(policyName(args), today)
 }

@@ -51,16 +51,10 @@ type replayFlags struct {
 func (f *replayFlags) register(cmd *cobra.Command) {
 	f.callFlags.register(cmd)
 	cobra.CheckErr(cmd.MarkFlagRequired("calls"))
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error { return f.check(args) }
 	f.policy.register(cmd)
 	cmd.Flag("profile").Usage = "judge the calls under this `profile`, whatever the records say"
 	f.findings.format.register(cmd, "format", "text", "how to print the result", "text", "json")
-}
-
-func (f *replayFlags) load(args []string) (loadedPolicy, error) {
-	if err := f.check(args); err != nil {
-		return loadedPolicy{}, err
-	}
-	return f.policy.load(args)
 }
 
 // progress keeps a line on a terminal up to date while calls are read. Anywhere else it prints nothing.

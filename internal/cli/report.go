@@ -26,11 +26,7 @@ Exit status 1 means that the policy does not build. The report is still printed,
 		Example: `  ccfleet report --format html >report.html
   ccfleet report --can 'Read(~/.ssh/id_ed25519)' --can 'Bash(terraform apply)'`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			loaded, err := policy.load(args)
-			if err != nil {
-				return err
-			}
+		RunE: policy.run(func(cmd *cobra.Command, loaded loadedPolicy) error {
 			audit, err := loaded.Report(calls, policy.profiles...)
 			if err != nil {
 				return err
@@ -41,7 +37,7 @@ Exit status 1 means that the policy does not build. The report is still printed,
 			err = errors.Join(write(cmd.OutOrStdout(), audit),
 				terminal(cmd.ErrOrStderr(), loaded.sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
 			return failIf(len(audit.Diagnostics) > 0, err)
-		},
+		}),
 	}
 	policy.register(cmd)
 	format.register(cmd, "format", "markdown", "how to print the report", "markdown", "csv", "json", "html")

@@ -18,11 +18,7 @@ Exit status 1 means that the policy has an error that keeps it from being judged
 		Example: `  ccfleet simulate --calls ~/.claude/projects --profile team
   ccfleet simulate --calls /var/log/otel --mode default --format json`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			policy, err := flags.load(args)
-			if err != nil {
-				return err
-			}
+		RunE: flags.policy.run(func(cmd *cobra.Command, policy loadedPolicy) error {
 			recording, progress := flags.recording(cmd, flags.policy.profiles)
 			simulation, err := policy.Simulate(recording)
 			switch progress.clear(); {
@@ -34,7 +30,7 @@ Exit status 1 means that the policy has an error that keeps it from being judged
 				return render.JSON(cmd.OutOrStdout(), simulation)
 			}
 			return render.SimulationText(cmd.OutOrStdout(), simulation, terminal(cmd.OutOrStdout(), nil))
-		},
+		}),
 	}
 	flags.register(cmd)
 	return cmd

@@ -26,13 +26,9 @@ Exit status 1 means that the policy has an error that keeps it from being judged
 		Example: `  ccfleet suggest --calls ~/.claude/projects --profile team --mode default
   ccfleet suggest --calls calls.jsonl.gz --top 5 >suggested.hcl`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: flags.policy.run(func(cmd *cobra.Command, policy loadedPolicy) error {
 			if top < 1 {
 				return errors.New("--top is a number of rules, at least 1")
-			}
-			policy, err := flags.load(args)
-			if err != nil {
-				return err
 			}
 			recording, progress := flags.recording(cmd, flags.policy.profiles)
 			advice, err := policy.Suggest(recording, top)
@@ -45,7 +41,7 @@ Exit status 1 means that the policy has an error that keeps it from being judged
 				return render.JSON(cmd.OutOrStdout(), advice)
 			}
 			return render.AdviceHCL(cmd.OutOrStdout(), advice)
-		},
+		}),
 	}
 	flags.register(cmd)
 	cmd.Flags().IntVar(&top, "top", 20, "propose at most this `number` of rules")

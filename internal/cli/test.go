@@ -37,11 +37,7 @@ No approved command is executed. That needs Linux and bubblewrap.`,
   ccfleet test --format junit > report.xml
   ccfleet test --client ./claude     # before you roll out a new client`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			loaded, err := policy.load(args)
-			if err != nil {
-				return err
-			}
+		RunE: policy.run(func(cmd *cobra.Command, loaded loadedPolicy) error {
 			suites, findings, err := loaded.Test(policy.profiles...)
 			if err != nil {
 				return err
@@ -61,7 +57,7 @@ No approved command is executed. That needs Linux and bubblewrap.`,
 				return d.Check == trial.Failed.Name || d.Check == live.ClientDiffers.Name
 			})
 			return failIf(output.fails(findings), render.JUnit(cmd.OutOrStdout(), suites, others))
-		},
+		}),
 	}
 	policy.register(cmd)
 	output.register(cmd, "junit")

@@ -13,17 +13,13 @@ func validateCommand() *cobra.Command {
 		Example: `  ccfleet validate --strict
   ccfleet validate --as-of 2027-01-31   # which exceptions will have expired by then?`,
 		Args: cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			loaded, err := policy.load(args)
-			if err != nil {
-				return err
-			}
+		RunE: policy.run(func(cmd *cobra.Command, loaded loadedPolicy) error {
 			names, findings, err := loaded.Validate(policy.profiles...)
 			if err != nil {
 				return err
 			}
 			return output.report(cmd, loaded.sources, findings, "Valid: "+describeProfiles(names)+".")
-		},
+		}),
 	}
 	policy.register(cmd)
 	output.register(cmd)

@@ -49,3 +49,13 @@ func (m *Memo[Key, Value]) Get(key Key, compute func() Value) Value {
 	}
 	return value.(Value)
 }
+
+// TryMemo is a Memo for work that can fail. It keeps the error too.
+type TryMemo[Key comparable, Value any] struct {
+	Memo[Key, func() (Value, error)]
+}
+
+// Try returns the key's value, computing it once.
+func (m *TryMemo[Key, Value]) Try(key Key, compute func() (Value, error)) (Value, error) {
+	return m.Get(key, func() func() (Value, error) { return sync.OnceValues(compute) })()
+}

@@ -88,13 +88,7 @@ func countEdits(edits []section) string {
 	for _, edit := range edits {
 		counts[edit.Direction] += len(edit.lines)
 	}
-	var parts []string
-	for _, direction := range result.Directions {
-		if counts[direction] > 0 {
-			parts = append(parts, text.Count(counts[direction], string(direction)+" edit"))
-		}
-	}
-	return strings.Join(parts, ", ")
+	return listCounts(result.Directions, counts, func(count int, direction string) string { return text.Count(count, direction+" edit") })
 }
 
 // writeErrors lists the first few errors under a warning, whose one verb takes their number.

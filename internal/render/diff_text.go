@@ -62,7 +62,7 @@ func ComparisonAnnotations(w io.Writer, c result.Comparison) error {
 		}
 		// An annotation can only sit on a line of the new file.
 		if edit.Old {
-			finding.Detail = "From " + where(edit.Cause)
+			finding.Detail = "From " + edit.Location() + " (old)"
 		} else {
 			finding.Line, finding.Column = edit.Line, edit.Column
 		}
@@ -70,13 +70,6 @@ func ComparisonAnnotations(w io.Writer, c result.Comparison) error {
 		findings = append(findings, finding)
 	}
 	return GitHub(w, append(findings, impactFindings(c.Impact)...))
-}
-
-func where(c result.Cause) string {
-	if c.Old {
-		return c.Location() + " (old)"
-	}
-	return c.Location()
 }
 
 // reach continues a sentence with the profiles that the edit reaches, their names passed through quote.
@@ -148,16 +141,10 @@ func tallyProfiles(c result.Comparison) string {
 	for _, profile := range c.Profiles {
 		counts[profile.Direction]++
 	}
-	var parts []string
-	for _, direction := range result.Directions {
-		if counts[direction] > 0 {
-			parts = append(parts, fmt.Sprintf("%d %s", counts[direction], direction))
-		}
-	}
-	if len(parts) == 0 {
+	if len(counts) == 0 {
 		return "No profile could be compared."
 	}
-	return text.Count(len(c.Profiles), "profile") + ": " + strings.Join(parts, ", ") + "."
+	return text.Count(len(c.Profiles), "profile") + ": " + listCounts(result.Directions, counts, countAndKind) + "."
 }
 
 // section is the edits that are printed under one header: those of one file and direction that reach the same profiles.

@@ -30,13 +30,9 @@ func statusSummary(r result.Status) string {
 	if len(r.Hosts) == 0 {
 		return "No host has reported."
 	}
-	var parts []string
-	for _, state := range slices.Backward(result.States) {
-		if r.Counts[state] > 0 {
-			parts = append(parts, fmt.Sprint(r.Counts[state], " ", state))
-		}
-	}
-	return text.Count(len(r.Hosts), "host") + ": " + strings.Join(parts, ", ") + "."
+	currentFirst := slices.Clone(result.States)
+	slices.Reverse(currentFirst)
+	return text.Count(len(r.Hosts), "host") + ": " + listCounts(currentFirst, r.Counts, countAndKind) + "."
 }
 
 // StatusText lists the hosts that need attention first, and ends with the counts.

@@ -174,13 +174,7 @@ func Tally(findings diag.List) string {
 	for _, d := range findings {
 		counts[d.Severity]++
 	}
-	var parts []string
-	for _, severity := range []result.Severity{diag.Error, diag.Warning, diag.Note} {
-		if counts[severity] > 0 {
-			parts = append(parts, text.Count(counts[severity], string(severity)))
-		}
-	}
-	return strings.Join(parts, ", ")
+	return listCounts([]result.Severity{diag.Error, diag.Warning, diag.Note}, counts, text.Count)
 }
 
 // JSON prints a value as one indented JSON document.
@@ -199,3 +193,16 @@ func PrintableLines(s string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// listCounts spells each count that is not zero, in the order of the kinds, and joins them with commas.
+func listCounts[Kind ~string](kinds []Kind, counts map[Kind]int, spell func(count int, kind string) string) string {
+	var parts []string
+	for _, kind := range kinds {
+		if counts[kind] > 0 {
+			parts = append(parts, spell(counts[kind], string(kind)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+func countAndKind(count int, kind string) string { return strconv.Itoa(count) + " " + kind }

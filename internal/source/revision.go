@@ -33,23 +33,13 @@ type revision struct {
 	prefix string // the working directory's path in the repository
 	root   entry
 
-	contents    parallel.Memo[string, content] // by object
-	directories parallel.Memo[string, listing] // by object
+	contents    parallel.TryMemo[string, []byte]  // by object
+	directories parallel.TryMemo[string, []entry] // by object
 
 	asking   sync.Mutex
 	git      *exec.Cmd
 	requests io.WriteCloser
 	replies  *bufio.Reader
-}
-
-type content struct {
-	data []byte
-	err  error
-}
-
-type listing struct {
-	entries []entry
-	err     error
 }
 
 // entry is a file, directory, link or submodule.
@@ -96,11 +86,7 @@ func (r *revision) Close() error { return errors.Join(r.requests.Close(), r.git.
 
 // read returns an entry's content. A file is cut at text.MaxRead, which is above every limit on a policy's files.
 func (r *revision) read(e entry) ([]byte, error) {
-	c := r.contents.Get(e.object, func() (c content) {
-		c.data, c.err = r.ask(e, text.MaxRead)
-		return c
-	})
-	return c.data, c.err
+	return r.contents.Try(e.object, func() ([]byte, error) { return r.ask(e, text.MaxRead) })
 }
 
 // ask has git print an object, and returns its first limit bytes.
@@ -128,11 +114,7 @@ func (r *revision) ask(e entry, limit int64) ([]byte, error) {
 
 // list returns a directory's entries, sorted by name.
 func (r *revision) list(dir entry) ([]entry, error) {
-	l := r.directories.Get(dir.object, func() (l listing) {
-		l.entries, l.err = r.parseTree(dir)
-		return l
-	})
-	return l.entries, l.err
+	return r.directories.Try(dir.object, func() ([]entry, error) { return r.parseTree(dir) })
 }
 
 func (r *revision) parseTree(dir entry) ([]entry, error) {

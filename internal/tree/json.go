@@ -28,9 +28,6 @@ func (n *Node) String() string {
 	return string(n.appendJSON(nil, ""))
 }
 
-// MarshalJSON lets a node sit inside values given to encoding/json and YAML.
-func (n *Node) MarshalJSON() ([]byte, error) { return n.appendJSON(nil, ""), nil }
-
 // SortedMembers returns an object's fields in byte order of their names.
 func (n *Node) SortedMembers() []Field {
 	sorted := slices.Clone(n.Members())

@@ -12,23 +12,14 @@ import (
 // Cache parses each rule once, however many profiles inherit it. A nil Cache parses every time.
 type Cache struct {
 	rules    sync.Map
-	lines    parallel.Memo[command, reading]
-	calls    parallel.Memo[string, parsedCall]
+	lines    parallel.TryMemo[command, *line]
+	calls    parallel.TryMemo[string, Call]
 	verdicts parallel.Memo[guarded, guardSays]
-}
-
-type parsedCall struct {
-	call Call
-	err  error
 }
 
 // Call is ParseCall, once for each text. The caller must not change the call's input.
 func (c *Cache) Call(text string) (Call, error) {
-	parsed := c.calls.Get(text, func() (parsed parsedCall) {
-		parsed.call, parsed.err = ParseCall(text)
-		return parsed
-	})
-	return parsed.call, parsed.err
+	return c.calls.Try(text, func() (Call, error) { return ParseCall(text) })
 }
 
 // Append appends the rule that each entry of a list holds.

@@ -55,41 +55,31 @@ type guarded struct {
 	matcher string
 }
 
-type reading struct {
-	line *line
-	err  error
-}
-
-func (r *Request) parsed() (*line, error) {
+func (r *Request) parsed() (_ *line, err error) {
 	if r.line != nil {
 		return r.line, nil
 	}
-	text := r.call.Subject()
-	read := func() (result reading) {
-		if result.line, result.err = readLine(text, r.place); result.err == nil && r.shared != nil {
-			result.line.finish()
-		}
-		return result
-	}
-	var result reading
-	if r.shared != nil {
-		result = r.shared.lines.Get(command{text, r.place}, read)
+	if text := r.call.Subject(); r.shared == nil {
+		r.line, err = readLine(text, r.place)
 	} else {
-		result = read()
+		r.line, err = r.shared.lines.Try(command{text, r.place}, func() (*line, error) { return readSharedLine(text, r.place) })
 	}
-	if r.line = result.line; result.err == nil {
+	if err == nil {
 		r.narrow()
 	}
-	return r.line, result.err
+	return r.line, err
 }
 
-// finish works out what a line otherwise leaves until it is needed, so that goroutines can share it.
-func (l *line) finish() {
-	l.flattened()
-	l.allText()
-	for i := range l.parts {
-		l.restricted(i)
+// readSharedLine is readLine, and also fills in what a line otherwise computes on first use, so that goroutines can share it.
+func readSharedLine(text string, place Place) (*line, error) {
+	l, err := readLine(text, place)
+	if err == nil {
+		l.allText()
+		for i := range l.parts {
+			l.restricted(i)
+		}
 	}
+	return l, err
 }
 
 // fewRules is the most that are not worth narrowing.

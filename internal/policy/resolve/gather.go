@@ -42,8 +42,8 @@ func (w *walk) part(p *syntax.Part, in *syntax.Fragment) {
 	for _, name := range p.Include.Entries() {
 		w.include(name)
 	}
-	own := Documents{Managed: p.Managed, User: p.User, Project: p.Project, MCP: p.MCP, Protect: p.Protect,
-		Guard: w.fleet.spelledOut(p.Guard)}
+	guard := w.fleet.spelledOut(p.Guard)
+	own := Documents{Managed: p.Managed, User: p.User, Project: p.Project, MCP: p.MCP, Protect: p.Protect, Guard: guard}
 	w.steps = append(w.steps, step{add: own})
 	for _, on := range p.On {
 		w.part(on, in)

@@ -77,8 +77,8 @@ func Parse(files []text.File, locate Locate) *Declarations {
 	if names.overBudget() {
 		// Which expression crossed the line depends on scheduling, so none is named.
 		declarations = &Declarations{}
-		declarations.Fatal.Add(diag.OverLimit, tree.Pos{}, "the policy's expressions expand to more than %d values in all",
-			maxPolicyGrowth).
+		declarations.Fatal.
+			Add(diag.OverLimit, tree.Pos{}, "the policy's expressions expand to more than %d values in all", maxPolicyGrowth).
 			Detail("Put settings that many profiles share in a parent profile or a fragment, which are not copied.")
 	}
 	return declarations

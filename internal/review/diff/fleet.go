@@ -23,10 +23,8 @@ func (f *fleets) config() (found changes) {
 		found.replaced(looser, "fleet.root", before.Root, after.Root).Detail = "Profiles no longer have to descend from the old root."
 	}
 	// bypassListing reports the names of built profiles, each for that profile alone.
-	found.allowlist(listChange{
-		key: "fleet.bypass_profiles", before: f.withoutBuiltProfiles(mayBypass(f.before)),
-		after: f.withoutBuiltProfiles(mayBypass(f.after)),
-	})
+	from, to := f.withoutBuiltProfiles(mayBypass(f.before)), f.withoutBuiltProfiles(mayBypass(f.after))
+	found.allowlist(listChange{key: "fleet.bypass_profiles", before: from, after: to})
 	found.allowlist(listChange{
 		key: "fleet.allowed_egress", before: before.AllowedEgress, after: after.AllowedEgress, covers: catalog.CoversHost,
 	})

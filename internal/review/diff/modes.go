@@ -52,10 +52,9 @@ func (d *document) modes() {
 // classifierRemoved reports approvals that come back when auto mode's classifier stops running.
 // While it runs, the client ignores broad allow rules and the sandbox's own approval.
 func (p *pair) classifierRemoved() {
+	keys := []string{catalog.KeyTopAutoLock, catalog.KeyDefaultMode, catalog.KeyAutoDuringPlan}
 	bearsOnClassifier := func(c change) bool {
-		return c.Direction != same &&
-			slices.ContainsFunc([]string{catalog.KeyTopAutoLock, catalog.KeyDefaultMode, catalog.KeyAutoDuringPlan},
-				func(key string) bool { return strings.HasSuffix(c.Key, key) })
+		return c.Direction != same && slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(c.Key, key) })
 	}
 	if !slices.ContainsFunc(p.changes, bearsOnClassifier) || p.direction().Loosens() {
 		return

@@ -47,8 +47,8 @@ func newJudges(fleet *resolve.Fleet, r *Recording) *judges {
 		s.names = append(s.names, p.Name)
 		for _, form := range p.Forms() {
 			denies := fleet.Rules.Append(nil, catalog.RulesIn(form.Managed, permission.Deny), permission.Deny, catalog.Managed)
-			for _, rule := range fleet.Rules.Append(denies, catalog.RulesIn(form.Managed, permission.Ask), permission.Ask,
-				catalog.Managed) {
+			asks := catalog.RulesIn(form.Managed, permission.Ask)
+			for _, rule := range fleet.Rules.Append(denies, asks, permission.Ask, catalog.Managed) {
 				if name := rule.Parameter(); name != "" && !slices.Contains(r.Also, name) {
 					r.Also = append(slices.Clip(r.Also), name)
 				}
