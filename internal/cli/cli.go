@@ -35,7 +35,7 @@ type errInResult struct{ error }
 func Main(release string) int {
 	live.Helpers()
 	// A run is short and most of what it allocates dies young, so collect seldom until memory is tight.
-	debug.SetGCPercent(300)
+	debug.SetGCPercent(500)
 	debug.SetMemoryLimit(700 << 20)
 	root := &cobra.Command{
 		Use:   "ccfleet",
