@@ -25,7 +25,7 @@ archives:
     format_overrides:
       - goos: windows
         formats: [zip]
-    files: [LICENSE, README.md, docs/**/*, docs/*]
+    files: [LICENSE, README.md, CHANGELOG.md, docs/**/*, docs/*]
   # The directory that compile --programs takes.
   - id: programs
     meta: true

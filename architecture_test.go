@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -52,17 +53,102 @@ func TestTheManualNamesEveryPackageAndImportsRunDownIt(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	eachSource(t, func(dir string, file *ast.File, _ *token.FileSet) {
-		if !slices.Contains(listed, dir) {
+	for dir, imported := range imports(t) {
+		place := slices.Index(listed, dir)
+		if place < 0 {
 			t.Errorf("the manual does not name %s", dir)
+			continue
 		}
-		for _, spec := range file.Imports {
-			imported, ours := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module)
-			if ours && slices.Index(listed, imported) < slices.Index(listed, dir) {
-				t.Errorf("%s imports %s, which is listed above it", dir, imported)
+		for _, above := range listed[:place] {
+			if slices.Contains(imported, above) {
+				t.Errorf("%s imports %s, which is listed above it", dir, above)
 			}
 		}
+	}
+}
+
+// layout lists the folders that may hold a package. A package may have helpers in folders below its own.
+var layout = strings.Fields(`
+	cmd/ccfleet cmd/ccfleet-guard compiler schema profiles bench e2e
+	internal/cli internal/source internal/render internal/client internal/guard internal/shell
+	internal/policy/syntax internal/policy/resolve internal/policy/floor internal/policy/isolation
+	internal/policy/check internal/policy/trial internal/policy/adopt internal/policy/policytest
+	internal/review/diff internal/review/audit internal/review/explain internal/review/replay
+	internal/deliver/emit internal/deliver/dist internal/deliver/pack internal/deliver/verify internal/deliver/status
+	internal/tree internal/diag internal/secret internal/text internal/tsv internal/pattern internal/parallel internal/atomicfile`)
+
+func TestEveryPackageHasItsPlaceInOneInternalTree(t *testing.T) {
+	eachSource(t, func(dir string, file *ast.File, files *token.FileSet) {
+		if !slices.ContainsFunc(layout, func(folder string) bool { return pattern.Within(dir, folder) }) {
+			t.Errorf("%s is outside the layout", dir)
+		}
+		if strings.Contains(dir+"/", "/internal/") {
+			t.Errorf("%s is in a second internal tree", dir)
+		}
+		if end := files.Position(file.End()); path.Dir(dir) == "cmd" && (path.Base(end.Filename) != "main.go" || end.Line > 60) {
+			t.Errorf("%s: a program is one short main.go; move this below internal", end.Filename)
+		}
 	})
+}
+
+// imports returns what each package imports. The project's own packages are named by their folders.
+func imports(t *testing.T) map[string][]string {
+	t.Helper()
+	all := map[string][]string{}
+	eachSource(t, func(dir string, file *ast.File, _ *token.FileSet) {
+		for _, spec := range file.Imports {
+			all[dir] = append(all[dir], strings.TrimPrefix(strings.Trim(spec.Path.Value, `"`), module))
+		}
+	})
+	return all
+}
+
+func TestSomeImportsBelongToOnePackage(t *testing.T) {
+	owners := map[string]string{
+		"github.com/hashicorp/hcl":  "internal/policy/syntax",
+		"github.com/zclconf/go-cty": "internal/policy/syntax",
+		"github.com/spf13/cobra":    "internal/cli",
+		"internal/render":           "internal/cli",
+		"internal/source":           "internal/cli",
+	}
+	all := imports(t)
+	for owned, owner := range owners {
+		var users []string
+		for dir, imported := range all {
+			if slices.ContainsFunc(imported, func(name string) bool { return pattern.Within(name, owned) }) {
+				users = append(users, dir)
+			}
+		}
+		if !slices.Equal(users, []string{owner}) {
+			t.Errorf("%s is imported by %v, want only %s", owned, users, owner)
+		}
+	}
+}
+
+func TestPartsStayApart(t *testing.T) {
+	all := imports(t)
+	// Each row is a package, and folders that it must not depend on, even through another.
+	for dir, barred := range map[string][]string{
+		"cmd/ccfleet-guard":      {"internal/cli", "internal/policy", "internal/client"},
+		"internal/render":        {"internal/policy", "internal/review", "internal/deliver"},
+		"internal/policy/syntax": {"internal/policy/resolve", "internal/deliver"},
+		"compiler/result":        {"internal/client", "internal/policy", "internal/review", "internal/deliver", "internal/tree"},
+	} {
+		reached := slices.Clone(all[dir])
+		if len(reached) == 0 {
+			t.Errorf("%s imports nothing; has it moved?", dir)
+		}
+		for i := 0; i < len(reached); i++ {
+			if slices.ContainsFunc(barred, func(folder string) bool { return pattern.Within(reached[i], folder) }) {
+				t.Errorf("%s depends on %s", dir, reached[i])
+			}
+			for _, next := range all[reached[i]] {
+				if !slices.Contains(reached, next) {
+					reached = append(reached, next)
+				}
+			}
+		}
+	}
 }
 
 // A key that is spelt out elsewhere is the start of a second opinion on what it does.

@@ -21,7 +21,7 @@ import (
 // visitPages calls visit on every node of the manual and the READMEs.
 func visitPages(t *testing.T, visit func(path string, page []byte, node ast.Node)) {
 	t.Helper()
-	for _, pattern := range []string{"../README.md", "../docs/*.md", "../docs/*/*.md", "../examples/*.md", "../examples/*/README.md"} {
+	for _, pattern := range []string{"../*.md", "../docs/*.md", "../docs/*/*.md", "../examples/*.md", "../examples/*/README.md"} {
 		paths, err := filepath.Glob(pattern)
 		if err != nil {
 			t.Fatal(err)

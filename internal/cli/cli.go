@@ -43,6 +43,8 @@ func Main(release string) int {
 		Long: `ccfleet compiles HCL profiles into the files that a fleet needs to run Claude Code
 under policy, and tells you what that policy really does.
 
+A command that reads a policy takes a directory, or git:REF:DIR, which needs no checkout.
+
 Exit status: 0 fine, 1 findings, 2 could not run.`,
 		Example:       "  ccfleet init && ccfleet compile",
 		Version:       version(release),
