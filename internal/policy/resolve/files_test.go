@@ -20,6 +20,7 @@ func withFiles(policy string, more ...policytest.Files) policytest.Files {
 	files := policytest.Files{
 		"0.hcl": policy, "files/audit.sh": "#!/bin/sh\necho\n", "files/audit.ps1": "echo\r\n", "files/notes.md": "# Notes\n",
 		"files/skill/SKILL.md": "skill\n", "files/skill/run.py": "print()\n", "files/skill/.DS_Store": "x", "files/blob": "\xff\xfd",
+		"files/skill/.git/config": "x", "files/skill/__pycache__/run.pyc": "x",
 	}
 	for _, each := range more {
 		maps.Copy(files, each)
