@@ -1,10 +1,14 @@
 package cli
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
+	"fmt"
+	"maps"
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -17,13 +21,14 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ccfleet": func() { os.Exit(Main("")) }})
 }
 
-// TestScripts runs testdata/script. There, `exits N COMMAND...` runs a command and requires that exit status.
+// TestScripts runs testdata/script. There, `exits N COMMAND...` runs a command and requires that exit status,
+// and `fields` prints the path and type of each field in the JSON that the last command printed.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fields": fields},
 	})
 }
 
@@ -37,5 +42,41 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
+
+func fields(ts *testscript.TestScript, _ bool, _ []string) {
+	var document any
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &document))
+	found := map[string]bool{}
+	var visit func(path string, value any)
+	visit = func(path string, value any) {
+		kind := "null"
+		switch value := value.(type) {
+		case map[string]any:
+			for name, field := range value {
+				visit(path+"."+name, field)
+			}
+			return
+		case []any:
+			for _, entry := range value {
+				visit(path+"[]", entry)
+			}
+			if len(value) > 0 {
+				return
+			}
+			kind = "empty list"
+		case string:
+			kind = "string"
+		case float64:
+			kind = "number"
+		case bool:
+			kind = "boolean"
+		}
+		found[path+" "+kind] = true
+	}
+	visit("", document)
+	for _, line := range slices.Sorted(maps.Keys(found)) {
+		fmt.Fprintln(ts.Stdout(), line)
 	}
 }
