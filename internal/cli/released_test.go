@@ -9,15 +9,22 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"strings"
+	"sync/atomic"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // testdata/released/COMMIT/NAME holds a policy of that release, and the build that the release made of it.
-// Users have stored both, so neither is ever rewritten.
+// Beside them may be a result of verify, and recorded calls. Users have stored all these, so none is ever rewritten.
 const releasedAsOf = "2027-01-15"
 
-type storedFile struct{ Path, Profile string }
+type storedFile struct{ Path, Profile, SHA256 string }
 
 func eachReleasedPolicy(t *testing.T, test func(t *testing.T, profiles, build string, files []storedFile)) {
 	dirs, err := filepath.Glob("testdata/released/*/*")
@@ -53,12 +60,27 @@ func install(t *testing.T, data []byte, names ...string) {
 	}
 }
 
-func wantExit(t *testing.T, status int, args ...string) {
+// wantExit runs ccfleet, and returns its standard output.
+func wantExit(t *testing.T, status int, args ...string) []byte {
 	t.Helper()
+	var complaints bytes.Buffer
 	cmd := exec.Command("ccfleet", args...)
-	if output, err := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != status {
-		t.Fatalf("%v: %v, want exit status %d\n%s", args, err, status, output)
+	cmd.Stderr = &complaints
+	output, err := cmd.Output()
+	if cmd.ProcessState.ExitCode() != status {
+		t.Fatalf("%v: %v, want exit status %d\n%s%s", args, err, status, output, &complaints)
 	}
+	return output
+}
+
+// compileAgain returns the command that made a stored build. Those that carry programs have the revision r1.
+func compileAgain(profiles, build, out string) []string {
+	args := []string{"compile", profiles, "-o", out, "--as-of", releasedAsOf}
+	programs := filepath.Join(build, "_programs")
+	if _, err := os.Stat(programs); err == nil {
+		args = append(args, "--programs", programs, "--revision", "r1")
+	}
+	return args
 }
 
 func isSettings(name string) bool {
@@ -68,7 +90,7 @@ func isSettings(name string) bool {
 func TestReleasedProfilesCompileToTheSameSettings(t *testing.T) {
 	eachReleasedPolicy(t, func(t *testing.T, profiles, build string, files []storedFile) {
 		out := t.TempDir()
-		wantExit(t, 0, "compile", profiles, "-o", out, "--as-of", releasedAsOf)
+		wantExit(t, 0, compileAgain(profiles, build, out)...)
 		for _, file := range files {
 			// Reading also requires that every file is still written where it was.
 			if got := read(t, out, file.Path); isSettings(file.Path) && !bytes.Equal(got, read(t, build, file.Path)) {
@@ -84,8 +106,8 @@ func TestCompileTakesOverAReleasedBuild(t *testing.T) {
 		if err := os.CopyFS(out, os.DirFS(build)); err != nil {
 			t.Fatal(err)
 		}
-		wantExit(t, 0, "compile", profiles, "-o", out, "--as-of", releasedAsOf)
-		wantExit(t, 0, "compile", profiles, "-o", out, "--as-of", releasedAsOf, "--check")
+		wantExit(t, 0, compileAgain(profiles, build, out)...)
+		wantExit(t, 0, append(compileAgain(profiles, build, out), "--check")...)
 
 		// Only the stored manifest tells compile that the old files are its own to remove.
 		out = t.TempDir()
@@ -102,7 +124,7 @@ func TestCompileTakesOverAReleasedBuild(t *testing.T) {
 	})
 }
 
-func TestVerifyAcceptsAReleasedBuild(t *testing.T) {
+func TestVerifyAcceptsAReleasedBuildWithoutStamps(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("uses Unix modes")
 	}
@@ -115,7 +137,7 @@ func TestVerifyAcceptsAReleasedBuild(t *testing.T) {
 					"windows", "Program Files/ClaudeCode", "Program Files/ccfleet/ccfleet-guard.exe",
 				},
 			}[file.Path]
-			if !isPolicy {
+			if !isPolicy || slices.ContainsFunc(files, isStamp) {
 				continue
 			}
 			root := t.TempDir()
@@ -130,4 +152,90 @@ func TestVerifyAcceptsAReleasedBuild(t *testing.T) {
 			wantExit(t, 1, verify...)
 		}
 	})
+}
+
+func isStamp(file storedFile) bool {
+	return path.Base(file.Path) == "build.json" && !strings.HasPrefix(file.Path, "ansible/")
+}
+
+func TestVerifyAcceptsAReleasedStamp(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("uses Unix modes")
+	}
+	var verified atomic.Int32
+	t.Cleanup(func() {
+		if !t.Failed() && verified.Load() == 0 {
+			t.Error("no released build has a stamp")
+		}
+	})
+	eachReleasedPolicy(t, func(t *testing.T, _, build string, files []storedFile) {
+		byDigest := map[string]string{}
+		for _, file := range files {
+			byDigest[file.SHA256] = file.Path
+		}
+		for _, file := range files {
+			if !isStamp(file) {
+				continue
+			}
+			var stamp struct {
+				System  string
+				Digests []storedFile
+			}
+			decode(t, read(t, build, file.Path), &stamp)
+			root, home := t.TempDir(), "opt/ccfleet"
+			if stamp.System == "windows" {
+				home = "Program Files/ccfleet"
+			}
+			install(t, read(t, build, file.Path), root, home, "build.json")
+			for _, digest := range stamp.Digests {
+				install(t, read(t, build, byDigest[digest.SHA256]), root, digest.Path)
+			}
+			verify := []string{"verify", "--root", root, "--system", stamp.System, "--isolated=" + strconv.FormatBool(file.Profile == "ci")}
+			wantExit(t, 0, verify...)
+			wantExit(t, 0, append(verify, "--dist", build)...)
+			install(t, []byte("altered"), root, stamp.Digests[0].Path)
+			wantExit(t, 1, verify...)
+			verified.Add(1)
+		}
+	})
+}
+
+func decode(t *testing.T, data []byte, into any) {
+	t.Helper()
+	if err := json.Unmarshal(data, into); err != nil {
+		t.Fatalf("%v\n%s", err, data)
+	}
+}
+
+const releasedVariants = "testdata/released/b06a0d5/variants/"
+
+func TestAReleasedBuildCanBePackaged(t *testing.T) {
+	out := t.TempDir()
+	for format, name := range map[string]string{"deb": "policy.deb", "rpm": "policy.rpm"} {
+		file := filepath.Join(out, name)
+		wantExit(t, 0, "package", "--dist", releasedVariants+"dist", "--profile", "web.bedrock", "--format", format, "-o", file)
+		if len(read(t, file)) == 0 {
+			t.Errorf("%s is empty", name)
+		}
+	}
+}
+
+func TestStatusReadsAReleasedResult(t *testing.T) {
+	var got result.Status
+	decode(t, wantExit(t, 0, "status", "--dist", releasedVariants+"dist", releasedVariants+"verify.json", "--format", "json"), &got)
+	want := result.Host{
+		Name: "laptop-1", Profile: "web.bedrock", State: result.Current, Seen: "2027-01-01T01:56:45Z", System: "linux", Revision: "r1",
+		By: "verify", File: releasedVariants + "verify.json", Line: 1,
+	}
+	if diff := cmp.Diff([]result.Host{want}, got.Hosts); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestSimulateReadsReleasedCalls(t *testing.T) {
+	var got result.Simulation
+	decode(t, wantExit(t, 0, "simulate", releasedVariants+"profiles", "--calls", releasedVariants+"calls.jsonl", "--format", "json"), &got)
+	if diff := cmp.Diff(map[string]int{"allow": 4, "ask": 4, "classifier": 0, "deny": 1}, got.Verdicts); diff != "" || got.Unjudged != 0 {
+		t.Errorf("%d calls were not judged\n%s", got.Unjudged, diff)
+	}
 }

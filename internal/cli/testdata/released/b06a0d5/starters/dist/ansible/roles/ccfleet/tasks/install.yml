@@ -1,0 +1,53 @@
+# What the policy needs comes before the policy. copy renames each file into place, and with src it runs no template.
+---
+- name: Install what the sandbox needs
+  ansible.builtin.package:
+    name: "{{ ccfleet_sandbox_packages }}"
+    state: present
+  when: __ccfleet_build.needs_sandbox and ccfleet_install_packages | bool
+
+- name: Install the AppArmor profile that the sandbox needs
+  ansible.builtin.import_tasks: apparmor.yml
+  vars:
+    __ccfleet_apparmor_state: present
+  when: __ccfleet_build.needs_sandbox
+
+- name: Make the directories
+  ansible.builtin.file:
+    path: "{{ ccfleet_prefix }}/{{ item }}"
+    state: directory
+    mode: "0755"
+  loop: "{{ (__ccfleet_build.directories + (['opt/ccfleet', 'opt/ccfleet/bin'] if __ccfleet_copies_guard or __ccfleet_cli_src else [])) | unique }}"
+
+- name: Install the guard
+  ansible.builtin.copy:
+    src: "{{ __ccfleet_guard_to_copy.stat.path }}"
+    dest: "{{ __ccfleet_paths['ccfleet-guard'] }}"
+    mode: "0755"
+    validate: "{{ '%s --version' if ccfleet_guard_test | bool else omit }}"
+  diff: false
+  when: __ccfleet_copies_guard
+
+- name: Install ccfleet
+  ansible.builtin.copy:
+    src: "{{ __ccfleet_cli_src }}"
+    dest: "{{ __ccfleet_paths.ccfleet }}"
+    mode: "0755"
+  diff: false
+  when: __ccfleet_cli_src | length > 0
+
+- name: Install the profile's files, then the policy, then the stamp
+  ansible.builtin.copy:
+    src: "{{ __ccfleet_files }}/{{ item.source }}"
+    dest: "{{ __ccfleet_paths.get(item.entry, ccfleet_prefix ~ '/' ~ item.entry) }}"
+    mode: "{{ item.mode }}"
+    backup: "{{ item.entry not in __ccfleet_recorded and item.entry is not match('opt/') }}" # somebody else's file
+  loop: "{{ __ccfleet_build.files }}"
+  loop_control:
+    label: "{{ item.entry }}"
+
+- name: Write the receipt
+  ansible.builtin.copy:
+    content: "{{ (__ccfleet_recorded + __ccfleet_wanted) | unique | sort | join('\n') }}\n"
+    dest: "{{ __ccfleet_receipt }}"
+    mode: "0644"

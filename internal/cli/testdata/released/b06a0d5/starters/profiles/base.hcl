@@ -1,0 +1,99 @@
+# What holds for every profile. Have your security team own this file (CODEOWNERS):
+# nothing in another file can weaken it, and only approved/ can add a way round it.
+
+fleet {
+  organization = "Example Corp"
+  identifier   = "com.example" # prefix of MDM payload identifiers
+
+  root            = "base" # every profile must descend from it
+  bypass_profiles = ["ci"] # no other profile may skip permission checks
+
+  # max_exception_days = 90 # no exception may end later than this from today
+}
+
+profile "base" {
+  description = "The organisation's floor"
+  abstract    = true # checked through its descendants; nothing is written for it
+
+  # Descendants may tighten a floor and never weaken it. Keys are the client's own.
+  floor = {
+    # An older client silently ignores some of the keys that these profiles rely on.
+    requiredMinimumVersion = "2.1.345"
+
+    # Otherwise a person's own hook could approve a call, or rewrite it after ours has seen it.
+    allowManagedHooksOnly = true
+
+    permissions = {
+      # Rules match a command's text, so they stop ordinary spellings and not every one.
+      deny = shell(["sudo *", "terraform destroy *"])
+    }
+
+    # Prose for auto mode's classifier: guidance, not a guarantee. "$defaults" keeps the built-in rules.
+    autoMode = {
+      hard_deny = ["$defaults", "Never send repository contents to outside review or paste services"]
+    }
+  }
+
+  # Hooks, helpers and variables that steer the client are side doors. Only fragments written here may open them.
+  approve = ["approved"]
+
+  # Stops the settings of a person or a cloned repository from running programs past the sandbox and
+  # the guard: their hooks, helpers, MCP servers, plugins and shell start-up variables. Part of the floor.
+  seal = true
+
+  # Descendants may change these.
+  managed = {
+    cleanupPeriodDays = 30
+  }
+
+  # Written into the permission rules, and into the sandbox where a profile has one. Part of the floor.
+  protect {
+    read = [
+      "~/.ssh", "~/.aws", "~/.azure", "~/.config/gcloud", "~/.config/gh", "~/.config/glab-cli", "~/.gnupg",
+      "~/.kube", "~/.docker/config.json", "~/.netrc", "~/.npmrc", "~/.pypirc", "~/.git-credentials",
+      ".env", ".env.local", ".env.production", # a bare name matches at any depth
+    ]
+  }
+
+  # A hook that judges what a shell command does, however it is spelt. Part of the floor.
+  # Install ccfleet-guard before this policy: without it, every shell command is blocked.
+  guard {
+    block = [
+      "recursive-delete", "force-push", "pipe-to-shell", "fork-bomb",
+      "raw-disk-write", "format-disk", "shred", "sudo", "infra-destroy",
+    ]
+
+    # Sometimes these are the job, so a person decides.
+    ask = [
+      "git-discard", "database-destroy", "cloud-destroy", "cluster-destroy",
+      "volume-destroy", "remote-destroy", "backup-destroy",
+    ]
+
+    # A line of your own under every refusal:
+    # help = "Ask in #agent-help"
+  }
+
+  # Every descendant must pass these, in every mode that it permits.
+  test "floor" {
+    deny = [
+      "Read(~/.ssh/id_ed25519)",
+      "Read(services/api/.env)",
+      "Bash(cat ~/.aws/credentials)",
+      "Bash(make && sudo make install)",
+      "Bash(git -C . push -f)",
+    ]
+  }
+
+  # To relax the floor for one team for a while, write it down here, where its owners review it:
+  #
+  # exception "sandbox-teardown" {
+  #   profiles = ["team"]
+  #   reason   = "Test accounts are torn down by hand until the pipeline lands"
+  #   expires  = "2027-03-31"
+  #   drop = {
+  #     permissions = { deny = shell(["terraform destroy *"]) }
+  #     guard       = { block = ["infra-destroy"] }
+  #   }
+  #   managed = { permissions = { ask = shell(["terraform destroy *"]) } }
+  # }
+}

@@ -1,0 +1,29 @@
+# Unattended runs. Nobody is there to answer a prompt, so the agent skips permission
+# checks, and a boundary around the whole client stands in for them.
+# Never install this profile's managed-settings.json on a host.
+
+profile "ci" {
+  description = "Unattended runs inside an isolation boundary"
+  extends     = "base"
+  targets     = ["container", "kubernetes", "sandbox-runtime"]
+
+  isolation {
+    # The only hosts that the agent can reach. It can send each of them anything that it can read.
+    egress = concat(["api.anthropic.com"], local.registries)
+    bypass = true
+  }
+
+  managed = {
+    permissions = {
+      defaultMode            = "bypassPermissions" # deny rules and hooks still hold
+      denyInsteadOfPrompting = true                # whatever would still prompt is refused
+    }
+    env = { DISABLE_AUTOUPDATER = "1" }
+  }
+
+  test "never-waits" {
+    mode  = "bypassPermissions"
+    allow = ["Bash(npm test)"]
+    deny  = ["Bash(rmdir /usr)"] # the client would otherwise ask about this one
+  }
+}
