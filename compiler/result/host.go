@@ -46,6 +46,9 @@ type InstalledFile struct {
 	Arch       string `json:"arch,omitempty"` // set for a program, which has an entry for each processor
 }
 
+// IsProgram reports whether the file is the guard or ccfleet, and not part of the policy.
+func (f InstalledFile) IsProgram() bool { return f.Arch != "" }
+
 // InstalledClient is a copy of the client.
 type InstalledClient struct {
 	Path    string `json:"path"`

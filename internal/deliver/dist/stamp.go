@@ -107,13 +107,13 @@ func (s Stamp) Find(path string) []result.InstalledFile {
 
 // Programs returns the entries for the guard and ccfleet.
 func (s Stamp) Programs() []result.InstalledFile {
-	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool { return file.Arch == "" })
+	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool { return !file.IsProgram() })
 }
 
 // Shipped returns the profile's own files, which are neither programs nor policy.
 func (s Stamp) Shipped() []result.InstalledFile {
 	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool {
-		return file.Arch != "" || file.Path == s.SettingsPath() || file.Path == s.ServersPath()
+		return file.IsProgram() || file.Path == s.SettingsPath() || file.Path == s.ServersPath()
 	})
 }
 

@@ -101,7 +101,7 @@ func (o *output) roleBuild(system catalog.System) roleBuild {
 	}
 	for _, file := range stamp.Digests {
 		switch name := path.Base(file.Path); {
-		case file.Arch != "":
+		case file.IsProgram():
 			source := path.Join(dist.Platform(system, file.Arch), name)
 			build.Programs = append(build.Programs, roleProgram{name, file.Arch, source, file.SHA256})
 		case file.Path == stamp.SettingsPath() || file.Path == stamp.ServersPath():

@@ -54,7 +54,7 @@ func New(build dist.Stored, options Options) (*Package, error) {
 		return nil, err
 	}
 	for _, file := range p.stamp.Digests {
-		if file.Arch == "" || file.Arch == p.Arch {
+		if !file.IsProgram() || file.Arch == p.Arch {
 			data, err := build.Content(p.stamp, file)
 			if err != nil {
 				return nil, err

@@ -98,9 +98,8 @@ func (b *build) installs(t target, files []result.InstalledFile) (same, known bo
 	if stamp == nil {
 		return false, false
 	}
-	isProgram := func(file result.InstalledFile) bool { return file.Arch != "" }
-	if !slices.ContainsFunc(stamp.Digests, isProgram) {
-		files = slices.DeleteFunc(slices.Clone(files), isProgram)
+	if !slices.ContainsFunc(stamp.Digests, result.InstalledFile.IsProgram) {
+		files = slices.DeleteFunc(slices.Clone(files), result.InstalledFile.IsProgram)
 	}
 	sameFile := func(a, b result.InstalledFile) bool { return a.Path == b.Path && a.SHA256 == b.SHA256 }
 	return slices.EqualFunc(stamp.Digests, files, sameFile), true

@@ -88,7 +88,7 @@ func (h *host) reportStamp(err error) diag.Draft {
 func (h *host) compareStamps(own *build, intact bool) {
 	given := own.Stamp
 	if len(h.build.Programs()) == 0 { // a build without programs says nothing about the host's
-		given.Digests = slices.DeleteFunc(slices.Clone(given.Digests), func(file result.InstalledFile) bool { return file.Arch != "" })
+		given.Digests = slices.DeleteFunc(slices.Clone(given.Digests), result.InstalledFile.IsProgram)
 	}
 	if given.ID() == h.build.ID() {
 		return
