@@ -68,7 +68,7 @@ func (r *reader) checkFetch() {
 		return rule.Kind == permission.WholeTool && pattern.Overlap(rule.Tool, "WebFetch")
 	}
 	if host == "" || catalog.HostCovered(r.Egress.Strings(), host+":443") ||
-		slices.ContainsFunc(r.profile.Evaluator().Rules(permission.Deny), removesFetch) {
+		slices.ContainsFunc(r.profile.Evaluator(r.profile.System).Rules(permission.Deny), removesFetch) {
 		return
 	}
 	r.Add(egressStopsFetch, r.Egress.Pos, "WebFetch will fail for every host, since egress lacks %s", host).Key(catalog.KeySkipFetchCheck).

@@ -126,9 +126,9 @@ func (d Documents) View(system catalog.System, snippets ...catalog.Scope) *clien
 	return client.NewView(system, d.Layers(snippets...), d.MCP)
 }
 
-// Evaluator returns the evaluator for the profile's managed settings, its guard and those snippets, in permission.ExamplePlace.
-func (p *Profile) Evaluator(snippets ...catalog.Scope) *permission.Evaluator {
-	return p.Fleet.Rules.Evaluator(permission.ExamplePlace, p.View(p.System, snippets...))
+// Evaluator returns the evaluator of the profile's View, in permission.ExamplePlace.
+func (p *Profile) Evaluator(system catalog.System, snippets ...catalog.Scope) *permission.Evaluator {
+	return p.Fleet.Rules.Evaluator(permission.ExamplePlace, p.View(system, snippets...))
 }
 
 // SnippetsIf returns Snippets if they are wanted, and otherwise nil.

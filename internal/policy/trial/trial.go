@@ -106,7 +106,7 @@ func (r *runner) evaluator(with []string) *permission.Evaluator {
 		for _, name := range with {
 			scopes = append(scopes, catalog.Scope(name))
 		}
-		r.evaluators[key] = r.profile.Evaluator(scopes...)
+		r.evaluators[key] = r.profile.Evaluator(r.profile.System, scopes...)
 	}
 	return r.evaluators[key]
 }

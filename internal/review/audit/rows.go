@@ -113,7 +113,7 @@ func (s subject) can(call permission.Call) result.Cell {
 	evaluator := s.Fleet.Rules.Evaluator(permission.ExamplePlace, s.view)
 	loosest, where := loosestOf(evaluator, call)
 	if s.User != nil || s.Project != nil {
-		withSnippets := s.Fleet.Rules.Evaluator(permission.ExamplePlace, s.View(s.view.System(), resolve.Snippets...))
+		withSnippets := s.Evaluator(s.view.System(), resolve.Snippets...)
 		if d, modes := loosestOf(withSnippets, call); risk(d.Verdict) > risk(loosest.Verdict) {
 			loosest, where = d, modes+", with the snippets"
 		}

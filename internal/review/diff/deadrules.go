@@ -44,7 +44,7 @@ func (p *pair) stopsBy(change *change) func(allow *permission.Rule) bool {
 	case change.Key == catalog.KeyRulesLock:
 		return func(allow *permission.Rule) bool { return allow.Scope != catalog.Managed }
 	case strings.HasPrefix(change.Key, "guard.") && change.entry != nil:
-		evaluator := evaluatorOf(p.after, p.system, true)
+		evaluator := p.after.Evaluator(p.system, resolve.Snippets...)
 		return func(allow *permission.Rule) bool {
 			return allow.Kind == permission.Command &&
 				slices.ContainsFunc(allow.Examples(permission.ExamplePlace), func(call permission.Call) bool {

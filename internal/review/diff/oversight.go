@@ -101,7 +101,7 @@ func (p *pair) noLongerAllowed(old testCase) bool {
 	if callErr != nil || modeErr != nil {
 		return false
 	}
-	verdict := p.after.Evaluator(resolve.SnippetsIf(old.test.Body.Get("with") != nil)...).Decide(call, mode).Verdict
+	verdict := p.after.Evaluator(p.after.System, resolve.SnippetsIf(old.test.Body.Get("with") != nil)...).Decide(call, mode).Verdict
 	return verdict != permission.Allow && verdict != permission.Unknown
 }
 

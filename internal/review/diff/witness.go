@@ -45,12 +45,9 @@ type evaluators struct {
 	shared        *permission.Cache
 }
 
-func evaluatorOf(p *resolve.Profile, system catalog.System, snippets bool) *permission.Evaluator {
-	return p.Fleet.Rules.Evaluator(permission.ExamplePlace, p.View(system, resolve.SnippetsIf(snippets)...))
-}
-
 func (p *pair) evaluators(snippets bool) evaluators {
-	return evaluators{evaluatorOf(p.before, p.system, snippets), evaluatorOf(p.after, p.system, snippets), &p.rules}
+	with := resolve.SnippetsIf(snippets)
+	return evaluators{p.before.Evaluator(p.system, with...), p.after.Evaluator(p.system, with...), &p.rules}
 }
 
 // moves yields the calls whose verdict moves in that direction, mode by mode. For mixed it may move either way.

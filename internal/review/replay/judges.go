@@ -90,7 +90,7 @@ func (s *judges) newJudge(name string, system catalog.System) *judge {
 		if !form.Resolved {
 			return &judge{problem: problem(fmt.Sprintf("profile %q has errors", name))}
 		}
-		evaluator := s.fleet.Rules.Evaluator(permission.ExamplePlace, form.View(system))
+		evaluator := form.Evaluator(system)
 		if made.forms = append(made.forms, form); made.Evaluator == nil {
 			made.Evaluator = evaluator
 		} else {
