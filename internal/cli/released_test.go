@@ -35,8 +35,8 @@ func eachReleasedPolicy(t *testing.T, test func(t *testing.T, profiles, build st
 		t.Run(strings.TrimPrefix(filepath.ToSlash(dir), "testdata/released/"), func(t *testing.T) {
 			t.Parallel()
 			var manifest struct{ Files []storedFile }
-			if err := json.Unmarshal(read(t, dir, "dist", "manifest.json"), &manifest); err != nil || len(manifest.Files) == 0 {
-				t.Fatalf("the manifest lists nothing: %v", err)
+			if decode(t, read(t, dir, "dist", "manifest.json"), &manifest); len(manifest.Files) == 0 {
+				t.Fatal("the manifest lists nothing")
 			}
 			test(t, filepath.Join(dir, "profiles"), filepath.Join(dir, "dist"), manifest.Files)
 		})
@@ -130,6 +130,9 @@ func TestVerifyAcceptsAReleasedBuildWithoutStamps(t *testing.T) {
 	}
 	type layout struct{ system, policy, guard string }
 	eachReleasedPolicy(t, func(t *testing.T, _, build string, files []storedFile) {
+		if slices.ContainsFunc(files, isStamp) {
+			t.Skip("the build has stamps, which the next test verifies")
+		}
 		for _, file := range files {
 			host, isPolicy := map[string]layout{
 				file.Profile + "/managed-settings.json": {"linux", "etc/claude-code", "opt/ccfleet/bin/ccfleet-guard"},
@@ -137,7 +140,7 @@ func TestVerifyAcceptsAReleasedBuildWithoutStamps(t *testing.T) {
 					"windows", "Program Files/ClaudeCode", "Program Files/ccfleet/ccfleet-guard.exe",
 				},
 			}[file.Path]
-			if !isPolicy || slices.ContainsFunc(files, isStamp) {
+			if !isPolicy {
 				continue
 			}
 			root := t.TempDir()
