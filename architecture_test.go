@@ -129,7 +129,7 @@ func TestPartsStayApart(t *testing.T) {
 	all := imports(t)
 	// Each row is a package, and folders that it must not depend on, even through another.
 	for dir, barred := range map[string][]string{
-		"cmd/ccfleet-guard":      {"internal/cli", "internal/policy", "internal/client"},
+		"cmd/ccfleet-guard":      {"internal/cli", "internal/policy", "internal/client/catalog"},
 		"internal/render":        {"internal/policy", "internal/review", "internal/deliver"},
 		"internal/policy/syntax": {"internal/policy/resolve", "internal/deliver"},
 		"compiler/result":        {"internal/client", "internal/policy", "internal/review", "internal/deliver", "internal/tree"},
@@ -163,8 +163,8 @@ func TestOnlyPackageClientSpellsOutKeys(t *testing.T) {
 			keys[key.Path] = true
 		}
 	}
-	// These write other programs' formats, which share some names.
-	foreign := []string{"internal/deliver/emit/sandboxruntime.go"}
+	// The first writes another program's format, which shares some names. The second is in the guard, which lacks the catalog.
+	foreign := []string{"internal/deliver/emit/sandboxruntime.go", "internal/guard/repository.go"}
 	eachSource(t, func(dir string, file *ast.File, files *token.FileSet) {
 		if dir == "internal/client" || dir == "internal/client/catalog" || slices.Contains(foreign, files.Position(file.Pos()).Filename) {
 			return

@@ -29,7 +29,7 @@ func (p *Policy) Diff(after *Policy, profiles ...string) (result.Comparison, err
 	if len(profiles) > 0 {
 		names = slices.Compact(slices.Sorted(slices.Values(selected)))
 	}
-	return diff.Compare(p.fleet, after.fleet, names, after.today), nil
+	return diff.Compare(p.fleet, after.fleet, names, len(profiles) == 0, after.today), nil
 }
 
 // Report audits the named concrete profiles, or all, and gives each one's loosest verdict on calls such as "Read(~/.ssh/id_rsa)".

@@ -8,7 +8,7 @@ fleet {
   root            = "base" # every profile must descend from it
   bypass_profiles = ["ci"] # no other profile may skip permission checks
 
-  # max_exception_days = 90 # no exception may end later than this from today
+  max_exception_days = 90 # no exception may end later than this from today
 }
 
 profile "base" {
@@ -19,6 +19,9 @@ profile "base" {
   floor = {
     # An older client silently ignores some of the keys that these profiles rely on.
     requiredMinimumVersion = "2.1.345"
+
+    # Accept only sign-ins to your own organisation, whose ID is in its admin settings:
+    # forceLoginOrgUUID = "00000000-0000-0000-0000-000000000000"
 
     # Otherwise a person's own hook could approve a call, or rewrite it after ours has seen it.
     allowManagedHooksOnly = true
@@ -34,16 +37,19 @@ profile "base" {
     }
   }
 
-  # Hooks, helpers and variables that steer the client are side doors. Only fragments written here may open them.
+  # A team may tighten, and add everyday rules and hosts. All else, such as a hook or a proxy, must come from a fragment written here.
   approve = ["approved"]
 
-  # Stops the settings of a person or a cloned repository from running programs past the sandbox and
-  # the guard: their hooks, helpers, MCP servers, plugins and shell start-up variables. Part of the floor.
+  # Stops a cloned repository's settings from running programs past the sandbox and the guard, or sending
+  # prompts and keys elsewhere. Part of the floor. A protect block implies it.
   seal = true
 
   # Descendants may change these.
   managed = {
     cleanupPeriodDays = 30
+
+    # The client refuses to start with any other. This follows a profile that includes "bedrock" or "gateway".
+    allowedProviders = ["anthropic"]
   }
 
   # Written into the permission rules, and into the sandbox where a profile has one. Part of the floor.
@@ -56,7 +62,7 @@ profile "base" {
   }
 
   # A hook that judges what a shell command does, however it is spelt. Part of the floor.
-  # Install ccfleet-guard before this policy: without it, every shell command is blocked.
+  # Install ccfleet-guard before this policy: without it, every prompt is blocked.
   guard {
     block = [
       "recursive-delete", "force-push", "pipe-to-shell", "fork-bomb",
@@ -67,6 +73,14 @@ profile "base" {
     ask = [
       "git-discard", "database-destroy", "cloud-destroy", "cluster-destroy",
       "volume-destroy", "remote-destroy", "backup-destroy",
+    ]
+
+    # A repository's settings may set these. Another variable stops the commands that leave the sandbox,
+    # and one that steers the client, such as PATH, stops the session.
+    repository_env = [
+      "CI", "DEBUG", "LOG_LEVEL", "PORT", "NODE_ENV", "RAILS_ENV", "RACK_ENV", "FLASK_ENV", "APP_ENV", "MIX_ENV",
+      "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE", "RUST_BACKTRACE", "RUST_LOG", "CGO_ENABLED",
+      "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "ENABLE_LSP_TOOL",
     ]
 
     # A line of your own under every refusal:

@@ -10,8 +10,8 @@ import (
 // ClientVersion is the client release that the keys were recorded from.
 const ClientVersion = catalog.Version
 
-// Key describes one settings key: its dotted Path, its Type, the Values and Scopes that it allows, the client release that it
-// exists Since, and the Direction in which it gets stricter. An empty field means unknown or unrestricted.
+// Key describes one settings key: its dotted Path, its Type, its Effect on safety, the Values and Scopes that it allows,
+// the client release that it exists Since, and the Direction in which it gets stricter. An empty field means unknown or unrestricted.
 type Key = catalog.Key
 
 // Keys returns a copy of every known key, parents before their children.
@@ -20,7 +20,7 @@ func Keys() []Key {
 	for i := range keys {
 		k := &keys[i]
 		k.Values, k.Scopes = slices.Clone(k.Values), slices.Clone(k.Scopes)
-		k.SideDoorOf, k.Traits = slices.Clone(k.SideDoorOf), slices.Clone(k.Traits)
+		k.Traits = slices.Clone(k.Traits)
 	}
 	return keys
 }

@@ -17,9 +17,11 @@ and exits 2 to block the call or 0 to leave it to the permission rules.
 
 Usage:
   ccfleet-guard [--block RULE,...] [--ask RULE,...] [--rule JSON]... [--help-line JSON-STRING]
+                [--seal [--repository-env NAME,...] [--excluded JSON-LIST]]
   ccfleet-guard --version
 
 If the flags name no rule, every rule that is on by default blocks. Otherwise only those named count.
+With --seal it also refuses work while the repository's settings set variables that are not admitted.
 "ccfleet compile" writes the flags from a profile's guard block.
 
 Example:

@@ -36,6 +36,15 @@ type AuditedProfile struct {
 	Controls   Controls `json:"controls"`
 	Can        []Cell   `json:"can"`
 	Services   Services `json:"services"`
+	// Destinations are the places that its settings send data to.
+	Destinations []Destination `json:"destinations"`
+}
+
+// Destination is one address that a profile sends data to. By is the key that names it, or what uses it.
+type Destination struct {
+	Address string `json:"address"`
+	By      string `json:"by"`
+	Place
 }
 
 // Controls are what an auditor asks about every profile.
@@ -61,16 +70,18 @@ type Services struct {
 	Telemetry Cell `json:"telemetry"`
 	// SideDoors are those that it has opened in its ancestors' floors, by approved fragments or by delegate.
 	SideDoors Cell `json:"side_doors"`
+	// SendsTo sums up the profile's Destinations.
+	SendsTo Cell `json:"sends_to"`
 }
 
 // Columns names the cells.
 func (Services) Columns() []string {
-	return []string{"MCP servers", "Plugins", "Provider", "Telemetry", "Side doors"}
+	return []string{"MCP servers", "Plugins", "Provider", "Telemetry", "Side doors", "Sends to"}
 }
 
 // Cells returns them in that order.
 func (s Services) Cells() []Cell {
-	return []Cell{s.Servers, s.Plugins, s.Provider, s.Telemetry, s.SideDoors}
+	return []Cell{s.Servers, s.Plugins, s.Provider, s.Telemetry, s.SideDoors, s.SendsTo}
 }
 
 // Level says how much a control holds back.

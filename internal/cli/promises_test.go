@@ -54,7 +54,7 @@ func TestRoutesRoundThePromises(t *testing.T) {
 
 func TestReportDoesNotCallAnOpenDoorClosed(t *testing.T) {
 	for _, c := range []struct{ from, call, level, says string }{
-		{firstStarters, "Read(~/.aws/credentials)", "partial", "can run a program past this"},
+		{firstStarters, "Read(~/.aws/credentials)", "closed", ""}, // their protect implies seal
 		{starters, "Read(~/.aws/credentials)", "closed", ""},
 		{starters, "Read(~/notes.txt)", "open", "additionalDirectories"},
 	} {

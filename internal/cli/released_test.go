@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -18,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // testdata/released/COMMIT/NAME holds a policy of that release, and the build that the release made of it.
@@ -38,9 +40,28 @@ func eachReleasedPolicy(t *testing.T, test func(t *testing.T, profiles, build st
 			if decode(t, read(t, dir, "dist", "manifest.json"), &manifest); len(manifest.Files) == 0 {
 				t.Fatal("the manifest lists nothing")
 			}
-			test(t, filepath.Join(dir, "profiles"), filepath.Join(dir, "dist"), manifest.Files)
+			test(t, upgraded(t, dir), filepath.Join(dir, "dist"), manifest.Files)
 		})
 	}
+}
+
+// upgradeSteps are the edits that the changelog asks of a released policy: its file, a text, and what replaces that.
+var upgradeSteps = map[string][3]string{
+	"two-teams": {"company.hcl", `delegate = ["hooks.PostToolUse"]`, `delegate = ["hooks.PostToolUse", "mcp.tickets"]`},
+}
+
+// upgraded returns a released policy's directory, or a copy with its upgrade step.
+func upgraded(t *testing.T, dir string) string {
+	profiles, copied := filepath.Join(dir, "profiles"), t.TempDir()
+	step, needed := upgradeSteps[filepath.Base(dir)]
+	if !needed {
+		return profiles
+	}
+	if err := os.CopyFS(copied, os.DirFS(profiles)); err != nil {
+		t.Fatal(err)
+	}
+	install(t, bytes.Replace(read(t, copied, step[0]), []byte(step[1]), []byte(step[2]), 1), copied, step[0])
+	return copied
 }
 
 func read(t *testing.T, names ...string) []byte {
@@ -87,14 +108,41 @@ func isSettings(name string) bool {
 	return strings.HasSuffix(name, "-settings.json") || path.Base(name) == "managed-mcp.json"
 }
 
-func TestReleasedProfilesCompileToTheSameSettings(t *testing.T) {
+// addedBySeal matches the keys that a seal, which protect implies, has gained since a release.
+var addedBySeal = regexp.MustCompile(`^(allowedProviders|disableDeepLinkRegistration|allowManagedHooksOnly|disableSkillShellExecution|` +
+	`strictKnownMarketplaces|strictPluginOnlyCustomization|\w+(Helper|AuthRefresh|Export)|hooks\.\w+|` +
+	`env\.(NODE_\w+|GIT_TRACE\w*|LD_\w+|\w*SHELL\w*|BASH_ENV|ZDOTDIR|CLAUDE_ENV_FILE|CLAUDE_CODE_PLUGIN_DIRS))$`)
+
+// keeps reports whether a value has all that an older one had, and any further entries at the ends of its lists.
+func keeps(old, now *tree.Node) bool {
+	for i, item := range old.Items {
+		if i >= len(now.Entries()) || !keeps(item, now.Items[i]) {
+			return false
+		}
+	}
+	return now != nil && old.Text == now.Text &&
+		!slices.ContainsFunc(old.Fields, func(field tree.Field) bool { return !keeps(field.Value, now.Get(field.Name)) })
+}
+
+func TestReleasedProfilesCompileToTheSameSettingsAndAWiderSeal(t *testing.T) {
 	eachReleasedPolicy(t, func(t *testing.T, profiles, build string, files []storedFile) {
 		out := t.TempDir()
 		wantExit(t, 0, compileAgain(profiles, build, out)...)
 		for _, file := range files {
 			// Reading also requires that every file is still written where it was.
-			if got := read(t, out, file.Path); isSettings(file.Path) && !bytes.Equal(got, read(t, build, file.Path)) {
-				t.Errorf("%s has changed:\n%s", file.Path, got)
+			got := read(t, out, file.Path)
+			if !isSettings(file.Path) {
+				continue
+			}
+			old, oldErr := tree.Decode(read(t, build, file.Path))
+			now, err := tree.Decode(got)
+			if err != nil || oldErr != nil || !keeps(old, now) {
+				t.Fatalf("%s has lost something (%v, %v):\n%s", file.Path, oldErr, err, got)
+			}
+			for _, change := range tree.Diff(old, now) {
+				if !addedBySeal.MatchString(change.Key()) {
+					t.Errorf("%s: %s is now %s", file.Path, change.Key(), change.After)
+				}
 			}
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -13,7 +14,7 @@ func (v *View) Env() *tree.Node { return v.joined.Get(catalog.KeyEnv) }
 
 // SwitchedOn returns a variable's value if the client reads it as true, or else nil.
 func (v *View) SwitchedOn(variable string) *tree.Node {
-	if value := v.Env().Get(variable); value != nil && catalog.IsOn(value.Text) {
+	if value := v.Env().Get(variable); value != nil && effect.IsOn(value.Text) {
 		return value
 	}
 	return nil

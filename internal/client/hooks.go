@@ -87,7 +87,7 @@ func (v *View) HookObstacle(h ScopedHook) Setting {
 		return Setting{catalog.KeyHooksOff, cmp.Or(ifTrue(v.of(h.Scope).Get(catalog.KeyHooksOff)), v.Written(catalog.KeyHooksOff))}
 	}
 	block := v.HookBlock(h.Hook)
-	if block.Key == catalog.KeyDeniedServers && catalog.ListedName(block.Value) == nil {
+	if block.Key == catalog.KeyDeniedServers && !slices.Contains(v.Written(block.Key).Entries(), block.Value) {
 		block.Key = catalog.KeyAllowedServers
 	}
 	return block

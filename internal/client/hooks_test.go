@@ -16,7 +16,7 @@ func groupOf(args ...string) *tree.Node {
 	for i, arg := range args {
 		nodes = append(nodes, tree.NewString(arg, onLine(i+1)))
 	}
-	return catalog.NewGuardGroup(onLine(0), nodes)
+	return catalog.NewGuardGroup(catalog.PreToolUse, onLine(0), nodes)
 }
 
 func settingsOf(groups ...*tree.Node) *tree.Node {

@@ -8,37 +8,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// SwitchedProvider returns the provider that the settings switch the client to, and the value that does, or else nil.
-func (v *View) SwitchedProvider() (catalog.Provider, *tree.Node) {
-	for _, p := range catalog.Providers() {
-		if value := v.SwitchedOn(p.Switch); value != nil {
-			return p, value
-		}
-	}
-	return catalog.Provider{}, nil
-}
-
-// RefusedEndpoint returns a managed base URL that allowedProviders does not admit, and that list. The client then does not start.
-func (v *View) RefusedEndpoint() (endpoint, allowed *tree.Node) {
-	usual := catalog.ProviderNamed(catalog.DefaultProvider)
-	endpoint, allowed = v.managed.Get(catalog.KeyEnv, usual.BaseURL), v.managed.Get(catalog.KeyProviders)
-	if endpoint == nil || allowed == nil || allowed.Find("customEndpoint") != nil || strings.Contains(endpoint.Text, "//"+usual.Hosts[0]) {
-		return nil, nil
-	}
-	return endpoint, allowed
-}
-
-// Endpoint returns the provider that the client calls, the value that chooses it, and the URL that replaces its own. Both may be nil.
-func (v *View) Endpoint() (provider catalog.Provider, chosen, url *tree.Node) {
-	if provider, chosen = v.SwitchedProvider(); chosen == nil {
-		provider = catalog.ProviderNamed(catalog.DefaultProvider)
-	}
-	if url = v.Env().Get(provider.BaseURL); url.Str() == "" {
-		url = nil
-	}
-	return provider, chosen, url
-}
-
 var (
 	modelFamilies = []string{"opus", "sonnet", "haiku", "fable"}
 	// defaultFamilies are those of the default model, which depends on the account and the provider.

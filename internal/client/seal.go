@@ -1,7 +1,11 @@
 package client
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -9,7 +13,7 @@ import (
 func (v *View) OpenLoopholes() (closable, lasting []*catalog.Loophole) {
 	for _, loophole := range catalog.Loopholes() {
 		switch {
-		case v.closes(loophole):
+		case !v.Has(loophole) || v.closes(loophole):
 		case loophole.Value == nil:
 			lasting = append(lasting, loophole)
 		default:
@@ -19,19 +23,41 @@ func (v *View) OpenLoopholes() (closable, lasting []*catalog.Loophole) {
 	return closable, lasting
 }
 
+// Has reports whether a loophole needs closing on the view's system, with the view's sandbox and providers.
+func (v *View) Has(loophole *catalog.Loophole) bool {
+	switch loophole.Needs {
+	case catalog.NeedsUnix:
+		return v.system != catalog.Windows
+	case catalog.NeedsSandbox:
+		return v.Sandbox().Switch().IsTrue()
+	case catalog.NeedsCloud:
+		allowed := v.managed.Get(catalog.KeyProviders)
+		isCloud := func(name string) bool { return catalog.ProviderNamed(name).Switch != "" }
+		return allowed == nil || slices.ContainsFunc(allowed.Strings(), isCloud)
+	}
+	return true
+}
+
+// WatchesRepository reports whether a managed guard refuses prompts while a repository's variables steer the client.
+func (v *View) WatchesRepository() bool {
+	return v.HooksOff() == nil && slices.ContainsFunc(catalog.HooksIn(v.managed), func(h catalog.Hook) bool {
+		return h.Event == guard.PromptEvent && h.IsGuard() && h.Get("args").Find(guard.SealArg) != nil
+	})
+}
+
 func (v *View) closes(loophole *catalog.Loophole) bool {
 	value := v.managed.Lookup(loophole.Key)
 	switch {
-	case v.system == catalog.Windows && !loophole.OnWindows:
-		return true
 	case loophole.Key == catalog.KeyPluginsOnly:
 		return v.ShutsOutOwnServers()
 	case loophole.Key == catalog.KeyMarketplacesOnly:
 		return v.MarketplaceLimit() != nil
-	case loophole.Value.IsTrue():
-		return value.IsTrue()
+	case loophole.Value == nil:
+		return value != nil || loophole.IsGuarded() && v.WatchesRepository()
+	case catalog.IsBlank(loophole.Value), loophole.Value.Is(tree.List):
+		return value != nil // any managed value beats a person's
 	}
-	return value != nil // any managed value beats a person's
+	return value != nil && value.Text == loophole.Value.Text
 }
 
 // LoopholeOpener returns the managed value that keeps Seal from closing a loophole, which may be nil.
@@ -43,11 +69,12 @@ func (v *View) LoopholeOpener(loophole *catalog.Loophole) Setting {
 }
 
 // Seal returns the managed values that close the open loopholes, to be merged in. It overrides nothing that the settings write.
-func (v *View) Seal(origin func(*catalog.Loophole) tree.Origin) (values *tree.Node) {
+// It also copies each proxy variable into the other case, which a repository could otherwise set.
+func (v *View) Seal(origin func(loophole string) tree.Origin) (values *tree.Node) {
 	closable, _ := v.OpenLoopholes()
 	for _, loophole := range closable {
 		value := *loophole.Value
-		value.Origin = origin(loophole)
+		value.Origin = origin(loophole.Name)
 		switch opener := v.LoopholeOpener(loophole); {
 		case opener.Key == catalog.KeyAllowedServers:
 			// An allowlist means that people may add those servers, so seal locks the list instead of shutting all servers out.
@@ -60,6 +87,14 @@ func (v *View) Seal(origin func(*catalog.Loophole) tree.Origin) (values *tree.No
 		case opener.Value == nil || tree.Are(tree.List, opener.Value, &value):
 			value.Items = tree.NewStrings(value.Origin, value.Strings()...).Items
 			values = values.Set(loophole.Key, &value)
+		}
+	}
+	for _, upper := range catalog.ProxyVariables {
+		names, env := []string{upper, strings.ToLower(upper)}, v.managed.Get(catalog.KeyEnv)
+		for i, name := range names {
+			if twin := env.Get(names[1-i]); twin.Is(tree.String) && env.Get(name) == nil {
+				values = values.With(tree.NewString(twin.Text, origin(catalog.EnvKey(name))), catalog.KeyEnv, name)
+			}
 		}
 	}
 	return values

@@ -7,21 +7,21 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// ServerBlock returns the value that keeps a server from starting, if the server's name alone decides that. Otherwise it returns nil.
+// ServerBlock returns the value that is sure to keep a server from starting, or nil.
+// It knows the command and the URL only of a server that the managed files define.
 func (v *View) ServerBlock(server string) *tree.Node {
+	servers := v.Servers()
+	defined := slices.IndexFunc(servers, func(field tree.Field) bool { return catalog.ServerName(field.Name) == server })
 	for _, entry := range v.Written(catalog.KeyDeniedServers).Entries() {
-		if catalog.ServerName(catalog.ListedName(entry).Str()) == server {
+		if catalog.ServerName(catalog.ListedName(entry).Str()) == server || defined >= 0 && catalog.Picks(entry, servers[defined].Value) {
 			return entry
 		}
 	}
-	named := func(field tree.Field) bool { return catalog.ServerName(field.Name) == server }
-	if slices.ContainsFunc(v.servers.Members(), named) || slices.ContainsFunc(v.Written(catalog.KeyManagedServers).Members(), named) {
-		return nil
-	}
-	if v.servers != nil {
+	switch allowed := v.AllowedServers(); {
+	case defined >= 0: // no allowlist applies to these
+	case v.servers != nil:
 		return v.servers // managed-mcp.json excludes all others
-	}
-	if allowed := v.AllowedServers(); allowed.Is(tree.List) && len(allowed.Items) == 0 {
+	case allowed.Is(tree.List) && len(allowed.Items) == 0:
 		return allowed
 	}
 	return nil

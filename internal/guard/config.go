@@ -28,6 +28,7 @@ type Config struct {
 	Block, Ask []string // names of built-in rules and of Rules
 	Rules      []Rule
 	Help       string // the organisation's own line, shown with every refusal
+	Seal       Seal
 }
 
 // Rule is one of an organisation's own rules.
@@ -67,7 +68,7 @@ func ParseArgs(args []string) (Config, error) {
 	var c Config
 	flags := flag.NewFlagSet("", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
-	for name, list := range map[string]*[]string{"block": &c.Block, "ask": &c.Ask} {
+	for name, list := range map[string]*[]string{"block": &c.Block, "ask": &c.Ask, "repository-env": &c.Seal.Admitted} {
 		flags.Func(name, "", func(names string) error {
 			*list = append(*list, strings.Split(names, ",")...)
 			return nil
@@ -75,6 +76,8 @@ func ParseArgs(args []string) (Config, error) {
 	}
 	flags.Func("rule", "", c.addRule)
 	flags.Func("help-line", "", func(encoded string) error { return json.Unmarshal([]byte(encoded), &c.Help) })
+	flags.BoolVar(&c.Seal.On, "seal", false, "")
+	flags.Func("excluded", "", func(encoded string) error { return json.Unmarshal([]byte(encoded), &c.Seal.Excluded) })
 	if err := flags.Parse(args); err != nil {
 		return Config{Help: c.Help}, err
 	}
@@ -161,7 +164,16 @@ func (r Rule) Arg() string { return jsonArg("--rule=", r) }
 // HelpArg returns the hook's argument that gives the organisation's line of help.
 func HelpArg(line string) string { return jsonArg("--help-line=", line) }
 
-func jsonArg[T Rule | string](flag string, value T) string {
+// SealArg is the hook's argument that has the guard watch the repository's settings.
+const SealArg = "--seal"
+
+// AdmittedArg returns the hook's argument that lets a repository set those variables.
+func AdmittedArg(names []string) string { return "--repository-env=" + strings.Join(names, ",") }
+
+// ExcludedArg returns the hook's argument that lists the patterns of the commands that run outside the sandbox.
+func ExcludedArg(patterns []string) string { return jsonArg("--excluded=", patterns) }
+
+func jsonArg[T Rule | string | []string](flag string, value T) string {
 	encoded, _ := json.Marshal(value) // strings always encode
 	// The client replaces placeholders such as ${CLAUDE_PROJECT_DIR} in arguments.
 	return flag + strings.ReplaceAll(string(encoded), "$", `\u0024`)

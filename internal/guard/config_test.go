@@ -8,8 +8,12 @@ import (
 
 func TestArgumentsRoundTrip(t *testing.T) {
 	rule := Rule{"own", "kubectl", "delete", []string{"--all"}, "Say \"no\" to ${CLAUDE_PROJECT_DIR} \\$ & <é>.\n"}
-	got, err := ParseArgs([]string{Arg(Block, "sudo"), Arg(Ask, rule.Name), rule.Arg(), HelpArg(rule.Reason)})
-	if want := (Config{[]string{"sudo"}, []string{"own"}, []Rule{rule}, rule.Reason}); err != nil || !reflect.DeepEqual(got, want) {
+	seal := Seal{true, []string{"CI", "APP_*"}, []string{"git push *", `echo "${A},b"`}}
+	got, err := ParseArgs([]string{
+		Arg(Block, "sudo"), Arg(Ask, rule.Name), rule.Arg(), HelpArg(rule.Reason),
+		SealArg, AdmittedArg(seal.Admitted), ExcludedArg(seal.Excluded),
+	})
+	if want := (Config{[]string{"sudo"}, []string{"own"}, []Rule{rule}, rule.Reason, seal}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v (%v)", got, err)
 	}
 	if strings.Contains(rule.Arg()+HelpArg(rule.Reason), "$") {

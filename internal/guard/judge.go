@@ -1,4 +1,5 @@
 // Package guard judges what a shell command would do, without running it or looking at any file.
+// Under a seal it also reads the repository's settings (seal.go).
 //
 // It walks the command as its shell would, keeping the working directory, the variables and
 // what flows through each pipe, with a mark in place of whatever only a real run could tell.
@@ -51,11 +52,7 @@ func (c Config) Judge(call Call) Verdict {
 		return Verdict{}
 	}
 	s := newScope(c, call)
-	if text := withoutMarks(call.Command); call.Tool == "PowerShell" {
-		s.runPowerShell(text, "")
-	} else {
-		s.runPOSIX(text, "")
-	}
+	s.walk(call)
 	if s.exhausted() {
 		return Verdict{Block, []Finding{{
 			Rule: Unreadable, Reason: "The command is too long or too deeply nested to judge.",
@@ -73,6 +70,23 @@ func (c Config) Judge(call Call) Verdict {
 		}
 	}
 	return verdict
+}
+
+// Reaches reports whether a call runs some command that passes the test, behind any wrappers and shells, on this machine.
+// The test gets the program and its arguments.
+func Reaches(call Call, test func(argv []string) bool) (reached bool) {
+	s := newScope(Config{}, call)
+	s.watch = func(argv []string) { reached = reached || test(argv) }
+	s.walk(call)
+	return reached
+}
+
+func (s *scope) walk(call Call) {
+	if text := withoutMarks(call.Command); call.Tool == "PowerShell" {
+		s.runPowerShell(text, "")
+	} else {
+		s.runPOSIX(text, "")
+	}
 }
 
 func (c Config) finding(m match) Finding {

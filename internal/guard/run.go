@@ -18,6 +18,9 @@ func (s *scope) run(argv []string, stdin string) string {
 		if strings.TrimSpace(argv[0]) == downloaded {
 			s.report(pipeToShell)
 		}
+		if s.watch != nil {
+			s.watch(argv)
+		}
 		name, _, _ := strings.Cut(programName(argv[0]), "@") // a package runner takes a version
 		c := command{name, argv[1:], stdin, s.dialect}
 		if alias := s.aliases[name]; alias != nil {

@@ -19,6 +19,7 @@ type judgement struct {
 	foldCase      bool           // the paths are those of Windows
 	tables        []patternTable // the general one, and those of the families that are on
 	own           []Rule
+	watch         func(argv []string) // if set, it sees each command
 	exported      map[string]bool
 	held          map[string][]string // the known values that a variable has had in any branch
 	aliases       map[string][]string // the words that a name stands for

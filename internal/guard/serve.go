@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -32,11 +33,17 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int
 	if err != nil {
 		return refuse(fmt.Errorf("the hook's arguments: %w", err))
 	}
-	call, err := readCall(stdin)
+	e, err := readEvent(stdin)
 	if err != nil {
 		return refuse(fmt.Errorf("the hook event: %w", err))
 	}
-	switch verdict := config.Judge(call); verdict.Action {
+	if why, err := config.Seal.refusal(e); err != nil {
+		return refuse(err)
+	} else if why != "" {
+		fmt.Fprintln(stderr, withHelp("ccfleet-guard blocked this under your organisation's policy. "+why))
+		return exitBlock
+	}
+	switch verdict := config.Judge(e.Call); verdict.Action {
 	case Block:
 		fmt.Fprintf(stderr,
 			"ccfleet-guard blocked this command under your organisation's policy. Do not try another spelling of it.\n%s\n",
@@ -51,42 +58,52 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int
 	return 0
 }
 
-func readCall(stdin io.Reader) (Call, error) {
+// event is what the client tells a hook. For one of SealEvents, the call has no tool.
+type event struct {
+	Call
+	session                     string
+	startsClient, leavesSandbox bool
+}
+
+func readEvent(stdin io.Reader) (e event, err error) {
 	data, err := io.ReadAll(io.LimitReader(stdin, maxEventBytes+1))
 	if err != nil {
-		return Call{}, err
+		return e, err
 	}
 	if len(data) > maxEventBytes {
-		return Call{}, fmt.Errorf("it is larger than %d MiB", maxEventBytes>>20)
+		return e, fmt.Errorf("it is larger than %d MiB", maxEventBytes>>20)
 	}
 	// Maps, because a struct would also take "Command" for "command", which the client does not.
-	var event, input map[string]json.RawMessage
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &event); err != nil {
-		return Call{}, err
+	var fields, input map[string]json.RawMessage
+	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &fields); err != nil {
+		return e, err
 	}
-	home, _ := os.UserHomeDir() // without one, a path under ~ counts as unknown
-	call := Call{Home: home, Project: os.Getenv("CLAUDE_PROJECT_DIR")}
-	if json.Unmarshal(event["tool_name"], &call.Tool) != nil || call.Tool == "" {
-		return call, errors.New("it has no tool_name")
+	word := func(field string) string { return string(bytes.Trim(fields[field], `"`)) }
+	e.Home, _ = os.UserHomeDir() // without one, a path under ~ counts as unknown
+	e.Project, e.session = os.Getenv("CLAUDE_PROJECT_DIR"), word("session_id")
+	e.startsClient = word("hook_event_name") == StartEvent && word("source") == "startup"
+	if !slices.Contains(SealEvents, word("hook_event_name")) && (json.Unmarshal(fields["tool_name"], &e.Tool) != nil || e.Tool == "") {
+		return e, errors.New("it has no tool_name")
 	}
-	if !Judges(call.Tool) {
-		return call, nil
+	if cwd := fields["cwd"]; cwd != nil && json.Unmarshal(cwd, &e.Cwd) != nil {
+		return e, errors.New("its cwd is not a string")
 	}
-	if cwd := event["cwd"]; cwd != nil && json.Unmarshal(cwd, &call.Cwd) != nil {
-		return call, errors.New("its cwd is not a string")
+	if !Judges(e.Tool) {
+		return e, nil
 	}
-	if json.Unmarshal(event["tool_input"], &input) != nil {
-		return call, errors.New("it has no tool_input object")
+	if json.Unmarshal(fields["tool_input"], &input) != nil {
+		return e, errors.New("it has no tool_input object")
 	}
 	// A Monitor may watch a WebSocket instead, and can be reported as Bash.
 	if input["command"] == nil && input["ws"] != nil {
-		return call, nil
+		return e, nil
 	}
 	if !bytes.HasPrefix(input["command"], []byte(`"`)) {
-		return call, errors.New("its tool_input.command is not a string")
+		return e, errors.New("its tool_input.command is not a string")
 	}
-	err = json.Unmarshal(input["command"], &call.Command)
-	return call, err
+	e.leavesSandbox = bytes.Contains(input["dangerouslyDisableSandbox"], []byte("true"))
+	err = json.Unmarshal(input["command"], &e.Command)
+	return e, err
 }
 
 func ask(stdout io.Writer, reason string) error {

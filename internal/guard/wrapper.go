@@ -125,3 +125,12 @@ func (s *scope) runForEach(template []string, placeholder string, items []string
 	}
 	return output.String()
 }
+
+// RunsOthers reports whether a program, by any path, is one that the guard follows to a command that it is given.
+func RunsOthers(program string) bool {
+	name := programName(program)
+	isKind := func(list string) bool { return listed(list, name) }
+	return wrappers.find(name) != nil || strings.Contains(wrappersTable, name+":") || name == "eval" || name == "cmd" ||
+		name == "iex" || name == "invoke-expression" || name == "start-process" ||
+		slices.ContainsFunc([]string{"shell", "powershell", "xargs", "parallel", "finder"}, isKind)
+}

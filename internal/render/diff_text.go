@@ -143,6 +143,8 @@ func tallyProfiles(c result.Comparison) string {
 	}
 	if len(counts) == 0 {
 		return "No profile could be compared."
+	} else if counts[result.Same] == len(c.Profiles) {
+		return "No profile changes yet. What a profile may have is " + string(c.Direction) + "."
 	}
 	return text.Count(len(c.Profiles), "profile") + ": " + listCounts(result.Directions, counts, countAndKind) + "."
 }

@@ -49,6 +49,8 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 		}
 		writeRow(&out, row...)
 	}
+	out.WriteString("\n## Where data goes\n\n")
+	writeDestinations(&out, a.Profiles)
 	if i := slices.IndexFunc(a.Profiles, opensSideDoors); i >= 0 {
 		out.WriteString("\n## Opened side doors\n\n")
 		for _, p := range a.Profiles[i:] {
@@ -73,6 +75,24 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 	writeBranches(&out, "", a.Inheritance)
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// writeDestinations gives each destination one row, with the profiles that have it.
+func writeDestinations(out *strings.Builder, profiles []result.AuditedProfile) {
+	var all []result.Destination
+	names := map[result.Destination][]string{}
+	for _, p := range profiles {
+		for _, d := range p.Destinations {
+			if d.Place = (result.Place{}); names[d] == nil {
+				all = append(all, d)
+			}
+			names[d] = append(names[d], p.Name)
+		}
+	}
+	writeHeader(out, "Address", "By", "Profiles")
+	for _, d := range all {
+		writeRow(out, code(d.Address), prose(d.By), prose(strings.Join(names[d], ", ")))
+	}
 }
 
 func opensSideDoors(p result.AuditedProfile) bool { return p.Services.SideDoors.Level != result.Closed }

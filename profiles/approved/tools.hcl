@@ -80,8 +80,13 @@ fragment "git" {
         GIT_CONFIG_PARAMETERS = join(" ", [
           "'core.hooksPath=/dev/null'", "'core.fsmonitor=false'", "'protocol.file.allow=never'",
           "'fetch.recurseSubmodules=no'", "'push.recurseSubmodules=no'", "'diff.ignoreSubmodules=all'",
+          "'safe.bareRepository=explicit'",
         ])
       }
+
+      # Where a session starts outside the top of a repository, a script could otherwise plant one.
+      permissions = { deny = ["Edit(/.git/config)"] }
+      sandbox     = { filesystem = { denyWrite = ["./.git/config"] } }
     }
 
     managed = {

@@ -7,11 +7,10 @@ locals {
 profile "ci" {
   extends  = "base"
   abstract = true
+  include  = ["no-fetch-check"]
   managed = {
     permissions = { defaultMode = "bypassPermissions", denyInsteadOfPrompting = true }
     env         = { DISABLE_AUTOUPDATER = "1" }
-
-    skipWebFetchPreflight = true # the check would need api.anthropic.com
   }
 }
 

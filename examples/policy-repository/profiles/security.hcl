@@ -11,6 +11,7 @@ profile "base" {
   floor = {
     requiredMinimumVersion = "2.1.345"
     allowManagedHooksOnly  = true
+    allowedProviders       = ["anthropic"]
     permissions = {
       deny = [
         "Bash(terraform apply *)",

@@ -12,9 +12,10 @@ profile "company" {
     permissions = { deny = ["Bash(kubectl delete *)", "Bash(npm publish *)"] }
     autoMode    = { hard_deny = ["$defaults", "Never copy customer records out of the production network"] }
   }
-  delegate = ["hooks.PostToolUse"]
+  delegate = ["hooks.PostToolUse", "mcp.tickets"]
 
   managed = {
+    allowedProviders  = ["anthropic"]
     availableModels   = ["opus", "sonnet", "haiku"]
     cleanupPeriodDays = 14
     sandbox = {

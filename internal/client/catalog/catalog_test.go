@@ -31,10 +31,8 @@ func TestEveryKeyIsWellFormed(t *testing.T) {
 				t.Errorf("%s: scope %q", key.Path, scope)
 			}
 		}
-		for _, other := range append(key.SideDoorOf, key.Lock) {
-			if other != "" && other != "*" && Lookup(other) == nil {
-				t.Errorf("%s names the unknown key %s", key.Path, other)
-			}
+		if key.Lock != "" && Lookup(key.Lock) == nil {
+			t.Errorf("%s names the unknown key %s", key.Path, key.Lock)
 		}
 		if since := strings.TrimPrefix(key.Since, "<="); since != "" && !IsVersion(since) {
 			t.Errorf("%s: first version %q", key.Path, key.Since)
@@ -45,7 +43,7 @@ func TestEveryKeyIsWellFormed(t *testing.T) {
 func TestDefaultsAndTraitsAreWellFormed(t *testing.T) {
 	traits := []Trait{
 		NamesRelease, ListsHosts, ListsPaths, ListsCredentials,
-		HasBuiltIns, OnWhenEmpty, SwitchesPlugins, Alternatives, NeedsOutside,
+		HasBuiltIns, OnWhenEmpty, SwitchesPlugins, Alternatives, NeedsOutside, ShowsStatus,
 	}
 	for _, key := range Keys() {
 		if entry := (&Entry{Key: key}); key.Default != "" && !slices.Contains(entry.order(), key.Default) {

@@ -14,14 +14,20 @@ const GuardHoldsSince = "2.1.316"
 // guardTimeoutSeconds leaves room for a virus scanner's look at the binary, since running out blocks the call.
 const guardTimeoutSeconds = 10
 
-// NewGuardGroup returns the entry of hooks.PreToolUse that runs the guard and fails closed.
-func NewGuardGroup(origin tree.Origin, args []*tree.Node) *tree.Node {
+// NewGuardGroup returns the entry of an event's list that runs the guard and fails closed.
+func NewGuardGroup(event string, origin tree.Origin, args []*tree.Node) *tree.Node {
 	text := func(name, value string) tree.Field { return tree.Member(name, tree.NewString(value, origin)) }
 	hook := tree.NewObject(origin, text("type", "command"),
 		text("command", guard.UnixPath), tree.Member("args", tree.NewList(origin, args...)),
 		tree.Member("timeout", tree.NewInt(guardTimeoutSeconds, origin)), text("onFailure", "block"))
-	return tree.NewObject(origin, text("matcher", guard.Matcher), tree.Member("hooks", tree.NewList(origin, hook)))
+	group := tree.NewObject(origin, tree.Member("hooks", tree.NewList(origin, hook)))
+	if matcher := guardMatchers[event]; matcher != "" {
+		group.Fields = slices.Insert(group.Fields, 0, text("matcher", matcher))
+	}
+	return group
 }
+
+var guardMatchers = map[string]string{PreToolUse: guard.Matcher, guard.ChangeEvent: "project_settings|local_settings"}
 
 // IsGuard reports whether the hook runs the installed guard, and lets it block. A program of the same name elsewhere could be anything.
 func (h Hook) IsGuard() bool {
@@ -43,10 +49,15 @@ func (h Hook) RunsFor(tool string) bool {
 // WithWindowsGuard points the guard's hooks at its Windows path. That path has a space,
 // so it suits only a hook with args, which no shell reads.
 func WithWindowsGuard(settings *tree.Node) *tree.Node {
-	groups := settings.Lookup(KeyPreToolUse)
-	if !groups.Is(tree.List) {
-		return settings
+	for _, event := range settings.Get(KeyHooks).Members() {
+		if event.Value.Is(tree.List) {
+			settings = settings.With(withWindowsGuard(event.Value), KeyHooks, event.Name)
+		}
 	}
+	return settings
+}
+
+func withWindowsGuard(groups *tree.Node) *tree.Node {
 	moved := tree.NewList(groups.Origin)
 	for _, group := range groups.Items {
 		if hooks := group.Get("hooks"); hooks.Is(tree.List) {
@@ -61,5 +72,5 @@ func WithWindowsGuard(settings *tree.Node) *tree.Node {
 		}
 		moved.Items = append(moved.Items, group)
 	}
-	return settings.With(moved, KeyHooks, PreToolUse)
+	return moved
 }

@@ -51,11 +51,6 @@ func (h Hook) URL() *tree.Node { return h.Get("url") }
 // Variables returns the list of those that an HTTP hook puts in its headers, or nil.
 func (h Hook) Variables() *tree.Node { return h.Get("allowedEnvVars") }
 
-// GroupRunsProgram reports whether an entry of an event's list has a hook that runs a program.
-func GroupRunsProgram(group *tree.Node) bool {
-	return slices.ContainsFunc(group.Get("hooks").Entries(), func(hook *tree.Node) bool { return hook.Get("type").Str() == "command" })
-}
-
 // watchingEvents are those whose hooks cannot stop what the agent is about to do.
 var watchingEvents = []string{
 	"PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionDenied", "Notification", "MessageDisplay", "SessionStart",

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/client/effect"
 )
 
 // Key is one line of data/keys.tsv. An empty field means unknown or unrestricted.
@@ -14,6 +16,8 @@ type Key struct {
 	Path string
 	// Type is string, number, boolean, object, array<T> or map<T>, or several joined by "|".
 	Type string
+	// Effect says how the key bears on safety. No key is without one.
+	Effect effect.Effect
 	// Values are the allowed strings, or a map's allowed keys. "value@scope,scope" is allowed in those scopes only.
 	Values []string
 	// Scopes are the settings sources that the client reads the key from, or "none".
@@ -22,8 +26,6 @@ type Key struct {
 	Since string
 	// Direction is one of the constants below, or the values from loose to strict joined by "<".
 	Direction string
-	// SideDoorOf lists the floor keys that adding this key gets round; "*" is any floor.
-	SideDoorOf []string
 	// Lock is the managed key that stops a person's own files from reopening this one.
 	Lock string
 	// Published reports whether the key is in the Agent SDK's published types.
@@ -56,6 +58,7 @@ const (
 	OnWhenEmpty      Trait = "on-when-empty" // even an empty object switches the feature on
 	SwitchesPlugins  Trait = "plugins"       // each member switches one plugin
 	Alternatives     Trait = "alternatives"  // as a list it admits any one of its entries
+	ShowsStatus      Trait = "status"        // a command that only supplies text for the display
 	NeedsOutside     Trait = "outside"       // it ties the client to a provider, a program or a server, and bears on no verdict
 )
 
@@ -64,8 +67,8 @@ var Keys = sync.OnceValue(func() []Key {
 	var keys []Key
 	for _, cell := range readTable("keys.tsv") {
 		key := Key{
-			Path: cell[0], Type: cell[1], Values: split(cell[2], "|"), Scopes: split(cell[3], ","), Since: cell[4], Direction: cell[5],
-			SideDoorOf: split(cell[6], ","), Lock: cell[7], Published: cell[8] != "no", Default: cell[9],
+			Path: cell[0], Type: cell[1], Effect: effect.Effect(cell[2]), Values: split(cell[3], "|"), Scopes: split(cell[4], ","),
+			Since: cell[5], Direction: cell[6], Lock: cell[7], Published: cell[8] != "no", Default: cell[9],
 		}
 		for _, trait := range split(cell[10], ",") {
 			key.Traits = append(key.Traits, Trait(trait))
@@ -187,6 +190,3 @@ func (e *Entry) ValueScopes(value string) []string {
 
 // Is reports whether the key has that trait.
 func (e *Entry) Is(trait Trait) bool { return e != nil && slices.Contains(e.Traits, trait) }
-
-// RunsProgram reports whether setting the key runs a program, loads a plugin or stops hooks, and so gets round any floor.
-func (e *Entry) RunsProgram() bool { return e != nil && slices.Contains(e.SideDoorOf, "*") }

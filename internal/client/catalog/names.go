@@ -38,6 +38,7 @@ const (
 	KeyDenyRead         = "sandbox.filesystem.denyRead"
 	KeyDenyWrite        = "sandbox.filesystem.denyWrite"
 	KeyAllowedDomains   = "sandbox.network.allowedDomains"
+	KeyAllowRequests    = "sandbox.network.allow"
 	KeyDeniedDomains    = "sandbox.network.deniedDomains"
 	KeyCredentialFiles  = "sandbox.credentials.files"
 	KeyCredentialEnv    = "sandbox.credentials.envVars"
@@ -67,6 +68,7 @@ const (
 
 	KeyModel          = "model"
 	KeyModels         = "availableModels"
+	KeyModelsDenied   = "deniedModels"
 	KeyModelsEnforced = "enforceAvailableModels"
 
 	KeyEnv            = "env"
@@ -101,5 +103,5 @@ func EnvKey(variable string) string { return KeyEnv + "." + variable }
 // Rules, hooks and variables are checked elsewhere, and are not listed.
 var ComparedKeys = []string{
 	KeyDirectories, KeySandbox, KeyAllowedServers, KeyDeniedServers, "enabledMcpjsonServers", "disabledMcpjsonServers",
-	KeyMarketplacesOnly, KeyMarketplacesDenied, KeyModel, KeyModels, "deniedModels", "allowedHttpHookUrls",
+	KeyMarketplacesOnly, KeyMarketplacesDenied, KeyModel, KeyModels, KeyModelsDenied, "allowedHttpHookUrls",
 }

@@ -2,9 +2,12 @@ package catalog
 
 import (
 	"encoding/json"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 // Provider is a service that the client can get its model from. data/providers.json lists them.
@@ -21,6 +24,8 @@ type Provider struct {
 	Endpoints []string
 	// These variables select the provider, give its location and replace its endpoint.
 	Switch, Location, BaseURL string
+	// OtherURLs are further variables that replace its endpoint.
+	OtherURLs []string
 	// Credentials are the variables that the client signs in with.
 	Credentials []string
 	// CredentialFile is the one among them, if any, whose value is the path of a file.
@@ -35,6 +40,12 @@ func (p Provider) Joins(other Provider) bool {
 // FirstRunDone is a ~/.claude.json with which the interactive client skips its first-run set-up.
 // That set-up exits unless it reaches platform.claude.com, whatever the credential.
 const FirstRunDone = `{"hasCompletedOnboarding":true}`
+
+// These entries of KeyProviders name no Provider. The first admits an address that the managed settings pin.
+const (
+	CustomEndpoint = "customEndpoint"
+	GatewaySignIn  = "gateway"
+)
 
 // DefaultProvider names the one that the client uses unless a variable switches it to another.
 const DefaultProvider = "anthropic"
@@ -65,4 +76,10 @@ func (p Provider) HostsAt(location string) []string {
 		hosts[0] = irregular
 	}
 	return hosts
+}
+
+// Serves reports whether a base URL is the provider's own.
+func (p Provider) Serves(address string) bool {
+	parsed, err := url.Parse(address)
+	return err == nil && slices.ContainsFunc(p.Endpoints, func(own string) bool { return pattern.MatchStars(own, parsed.Hostname()) })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -52,46 +53,30 @@ func (p ServerPin) In(allowlist *tree.Node) *tree.Node {
 	return nil
 }
 
-// ServerListed reports whether a list such as KeyAllowedServers admits a server. A name counts only
-// while the list has no entry for the server's kind: no command for a local one, and no URL for a remote one.
-func ServerListed(allowlist *tree.Node, name string, server *tree.Node) bool {
-	kind := "serverUrl"
-	if server.Get("command") != nil {
-		kind = "serverCommand"
+// harmlessToServers are the effects of the variables that leave a server's program as it is. Its own variables are unknown ones.
+var harmlessToServers = []effect.Effect{effect.Neutral, effect.Restricts, effect.Unclassified, effect.Unknown}
+
+// Picks reports whether an entry of KeyAllowedServers or KeyDeniedServers picks a server by its exact command or by its URL.
+func Picks(entry, server *tree.Node) bool {
+	if command := server.Get("command"); command != nil {
+		return slices.Equal(entry.Get("serverCommand").Strings(), append([]string{command.Str()}, server.Get("args").Strings()...))
 	}
-	if !slices.ContainsFunc(allowlist.Entries(), func(entry *tree.Node) bool { return entry.Get(kind) != nil }) {
-		return slices.ContainsFunc(allowlist.Entries(), func(entry *tree.Node) bool { return ListedName(entry).Str() == name })
-	}
-	if server.Get("command") != nil {
-		return commandListed(allowlist, server)
-	}
-	return slices.ContainsFunc(allowlist.Items, func(entry *tree.Node) bool {
-		return entry.Get(kind) != nil && urlMatches(entry.Get(kind).Str(), server.Get("url").Str())
-	})
+	return entry.Get("serverUrl") != nil && urlMatches(entry.Get("serverUrl").Str(), server.Get("url").Str())
 }
 
-func commandListed(allowlist, server *tree.Node) bool {
-	command := append([]string{server.Get("command").Str()}, server.Get("args").Strings()...)
-	return slices.ContainsFunc(allowlist.Entries(), func(entry *tree.Node) bool {
-		return slices.Equal(entry.Get("serverCommand").Strings(), command)
-	})
+// ServerRunsProgram reports whether starting a server runs a program on the machine.
+func ServerRunsProgram(server *tree.Node) bool {
+	return server.Get("command") != nil || server.Get("headersHelper") != nil
 }
 
-// UnlistedProgram returns the part of a server that runs a program which the allowlist does not list by its exact command, or nil.
+// Vouches reports whether an allowlist picks a server, and the server adds no program to what was listed.
 // A listed name does not count, since anyone can choose a name.
-func UnlistedProgram(allowlist, server *tree.Node) *tree.Node {
-	if helper := server.Get("headersHelper"); helper != nil {
-		return helper
+func Vouches(allowlist, server *tree.Node) bool {
+	changesProgram := func(variable tree.Field) bool {
+		return !slices.Contains(harmlessToServers, effect.OfSetting(variable.Name, variable.Value.Str()))
 	}
-	if command := server.Get("command"); command == nil || !commandListed(allowlist, server) {
-		return command
-	}
-	for _, variable := range server.Get(KeyEnv).Members() {
-		if SteersClient(variable.Name) || SteersPrograms(variable.Name) {
-			return variable.Value
-		}
-	}
-	return nil
+	return slices.ContainsFunc(allowlist.Entries(), func(entry *tree.Node) bool { return Picks(entry, server) }) &&
+		server.Get("headersHelper") == nil && !slices.ContainsFunc(server.Get(KeyEnv).Members(), changesProgram)
 }
 
 // urlMatches keeps a star in the host from reaching into the path. A pattern with no path admits any.

@@ -56,6 +56,10 @@ func (e *Entry) Compare(scope Scope, before, after *tree.Node) result.Direction 
 		from, knownBefore := e.rank(scope, before)
 		if to, knownAfter := e.rank(scope, after); knownBefore && knownAfter {
 			return result.DirectionOf(to - from)
+		} else if before == nil && e.IsStrictest(after) {
+			return result.Stricter
+		} else if after == nil && e.IsStrictest(before) {
+			return result.Looser
 		}
 	case !e.Has(Present) && !e.Has(Minimum):
 		return result.Unclassified

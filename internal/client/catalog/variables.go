@@ -8,14 +8,15 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 // VariableKind says how the client reads a variable's value. It is empty for any text.
 type VariableKind string
 
-// The words of the "kind" column of data/variables.tsv.
+// The words of the "kind" column of effect.Variables.
 const (
 	Switch   VariableKind = "switch"   // a word that IsOn or IsOff accepts
 	Presence VariableKind = "presence" // on with any text at all
@@ -28,12 +29,18 @@ const (
 	Pairs    VariableKind = "pairs"   // name=value, with commas between
 	Headers  VariableKind = "headers" // Name: value, one on each line
 	URL      VariableKind = "url"
+
+	// These two are for variables that other programs read. The second names code to load, and does nothing while blank.
+	otherPrograms VariableKind = "other"
+	startupCode   VariableKind = "code"
 )
 
 // The variables that code has to name.
 const (
 	EnvTelemetry = "CLAUDE_CODE_ENABLE_TELEMETRY"
 	EnvBaseURL   = "ANTHROPIC_BASE_URL"
+	// EnvAuthorities names a file of more certificate authorities for the client to trust.
+	EnvAuthorities = "NODE_EXTRA_CA_CERTS"
 	// EnvScrub makes the client run each command in a full sandbox of its own, which cannot be nested.
 	EnvScrub = "CLAUDE_CODE_SUBPROCESS_ENV_SCRUB"
 	// EnvPowerShell gives the client its PowerShell tool.
@@ -51,10 +58,21 @@ type Variable struct {
 
 var variables = sync.OnceValue(func() map[string]*Variable {
 	all := map[string]*Variable{}
-	for _, cell := range readTable("variables.tsv") {
-		all[cell[0]] = &Variable{cell[0], VariableKind(cell[1]), split(cell[2], "|"), cell[3] == "no"}
+	for _, cell := range tsv.BelowHeader(effect.Variables) {
+		if kind := VariableKind(cell[2]); kind != otherPrograms && kind != startupCode {
+			all[cell[0]] = &Variable{cell[0], kind, split(cell[3], "|"), cell[4] == "no"}
+		}
 	}
 	return all
+})
+
+var startupVariables = sync.OnceValue(func() (names []string) {
+	for _, cell := range tsv.BelowHeader(effect.Variables) {
+		if VariableKind(cell[2]) == startupCode {
+			names = append(names, cell[0])
+		}
+	}
+	return names
 })
 
 // VariableNames returns the names of the client's variables, sorted. Callers share the slice.
@@ -76,9 +94,6 @@ var (
 	ownPrefix     = regexp.MustCompile(`^(?i)(CLAUDE_CODE|CLAUDE|ANTHROPIC)_`)
 )
 
-// IsOn reports whether the client reads a variable's value as true.
-func IsOn(value string) bool { return spells(value, "1", "true", "yes", "on") }
-
 // IsOff reports whether a variable's value is one of the usual words for false.
 func IsOff(value string) bool { return spells(value, "0", "false", "no", "off") }
 
@@ -96,7 +111,7 @@ func (v *Variable) Takes(value string) bool {
 	}
 	switch v.Kind {
 	case Switch:
-		return IsOn(value) || IsOff(value)
+		return effect.IsOn(value) || IsOff(value)
 	case Presence:
 		return !IsOff(value)
 	case Number:
@@ -165,22 +180,8 @@ func MeantVariable(name string) (meant string, sure bool) {
 	return "", false
 }
 
-// steeringEnv holds names, and prefixes that end in "*".
-var steeringEnv = sync.OnceValue(func() []string { return strings.Fields(readData("steering-env.txt")) })
-
-// SteersClient reports whether an environment variable changes what the client or its shell runs or trusts.
-// Case is ignored, as it is on Windows and for the proxy variables.
-func SteersClient(name string) bool {
-	name = strings.ToUpper(name)
-	return slices.ContainsFunc(steeringEnv(), func(listed string) bool { return pattern.MatchStars(listed, name) })
-}
-
-var programEnv = sync.OnceValue(func() []string { return strings.Fields(readData("program-env.txt")) })
-
-// SteersPrograms reports whether a variable chooses the code that an interpreter or a launcher runs, and so a hook or a server.
-func SteersPrograms(name string) bool {
-	return slices.ContainsFunc(programEnv(), func(listed string) bool { return pattern.MatchStars(listed, strings.ToUpper(name)) })
-}
+// ProxyVariables send the client's traffic through a proxy, or past it. The name in lower case beats the one given here.
+var ProxyVariables = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
 
 var signals = strings.NewReplacer("OTLP_LOGS_", "OTLP_", "OTLP_METRICS_", "OTLP_", "OTLP_TRACES_", "OTLP_")
 
@@ -190,4 +191,9 @@ func VariableOverrides(name, other string) bool {
 	upper := strings.ToUpper(name)
 	return name != other && (signals.Replace(upper) == strings.ToUpper(other) || upper == strings.ToUpper(other) ||
 		upper == "OTEL_SDK_DISABLED" && strings.HasPrefix(other, "OTEL_"))
+}
+
+// RedefinesModel reports whether a variable that names a model says what a name such as "sonnet" stands for.
+func RedefinesModel(name string) bool {
+	return strings.HasPrefix(strings.ToUpper(name), "ANTHROPIC_DEFAULT_")
 }

@@ -95,3 +95,19 @@ func splitUnescaped(spec string) pattern.Stars {
 
 // starsCover reports whether one pattern matches everything that another does.
 func starsCover(wide, narrow pattern.Stars) bool { return wide.Matches(narrow.Fill(anyText)) }
+
+// overlaps reports whether some command matches both patterns.
+func (c *commandPattern) overlaps(other *commandPattern) bool {
+	switch {
+	case c.exact():
+		return other.matches(spell(c.pieces[0]))
+	case other.exact():
+		return c.matches(spell(other.pieces[0]))
+	case c.bare != "" && other.matches(spell(c.bare)), other.bare != "" && c.matches(spell(other.bare)):
+		return true
+	}
+	// Each has a star, which can take in the other's middle, so only their starts and their ends must agree.
+	start, otherStart, end, otherEnd := c.pieces[0], other.pieces[0], c.pieces[len(c.pieces)-1], other.pieces[len(other.pieces)-1]
+	return (strings.HasPrefix(start, otherStart) || strings.HasPrefix(otherStart, start)) &&
+		(strings.HasSuffix(end, otherEnd) || strings.HasSuffix(otherEnd, end))
+}

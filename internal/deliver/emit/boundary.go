@@ -102,6 +102,7 @@ func (o *output) writeBelow(dir string, files ...result.File) {
 func (o *output) refuseProxyEnv() {
 	for _, variable := range o.view().Env().Members() {
 		switch name := strings.ToUpper(variable.Name); {
+		case variable.Value.Derived != nil: // seal's copy in the other case
 		case name == "NO_PROXY":
 			if host := o.isolation.Unproxied(variable.Value.Text); host != nil {
 				o.refuse(variable.At, "%s would lead calls to %s away from the boundary's proxy", variable.Name, host.Text).
@@ -109,7 +110,7 @@ func (o *output) refuseProxyEnv() {
 					Detail("That proxy is the only way out, so they would fail. Drop the variable for this profile. " +
 						"To go round a company proxy, list the host in the isolation block's direct.")
 			}
-		case slices.Contains(isolation.ProxyEnv, name):
+		case slices.Contains(catalog.ProxyVariables, name):
 			o.refuse(variable.At, "%s would lead the client away from the boundary's proxy", variable.Name).
 				Key(catalog.EnvKey(variable.Name)).
 				Detail("That proxy is the only way out, so nothing would be reachable. Drop the variable for this profile, " +

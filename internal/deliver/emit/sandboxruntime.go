@@ -28,7 +28,7 @@ func sandboxRuntime(o *output) {
 		}
 	}
 	kept := slices.Concat(o.isolation.PassedEnv, isolation.SessionEnv)
-	for _, name := range isolation.ProxyEnv {
+	for _, name := range catalog.ProxyVariables {
 		kept = append(kept, name, strings.ToLower(name))
 	}
 	o.writeBelow("sandbox-runtime", b.contents()...)

@@ -117,10 +117,7 @@ func (h *host) parse(file text.File) document {
 			h.List = append(h.List, fault)
 		}
 	}
-	if helper := value.Get(catalog.KeyPolicyHelper); helper != nil {
-		h.Add(check.PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(catalog.KeyPolicyHelper).
-			Detail("What the client enforces is then whatever that program prints. Remove the key.")
-	}
+	h.List = append(h.List, check.Replacements(value)...)
 	return document{file, value}
 }
 

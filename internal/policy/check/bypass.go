@@ -14,10 +14,18 @@ import (
 var BypassNeedsIsolation = diag.Define("bypass-needs-isolation", diag.Error)
 
 var (
-	// PolicyHelper is a program that replaces the policy. Package verify reports it on a host.
-	PolicyHelper  = diag.Define("policy-helper", diag.Error)
+	policyHelper  = diag.Define("policy-helper", diag.Error)
 	allowsAllBash = diag.DefineWaivable("allows-all-bash")
 )
+
+// Replacements reports each setting by which the client would take its policy from somewhere else.
+func Replacements(settings *tree.Node) (found diag.List) {
+	for _, setting := range catalog.Replacements(settings) {
+		found.Add(policyHelper, setting.Value.Pos, "%s replaces the whole policy at run time", setting.Name).Key(setting.Name).
+			Detail("The client then enforces whatever that supplies, and nothing that is checked here would hold. Remove it.")
+	}
+	return found
+}
 
 func checkBypass(r *run) {
 	for _, layer := range r.Layers {
@@ -31,10 +39,7 @@ func checkBypass(r *run) {
 				Key(catalog.KeyDefaultMode).
 				Detail(`Every call would run unchecked with the person's own rights. Use "auto" or "acceptEdits", or %s.`, isolate)
 		}
-		if helper := layer.Settings.Get(catalog.KeyPolicyHelper); helper != nil {
-			r.Add(PolicyHelper, helper.Pos, "policyHelper replaces the whole policy at run time").Key(catalog.KeyPolicyHelper).
-				Detail("Nothing that is checked here would hold. Remove it.")
-		}
+		r.List = append(r.List, Replacements(layer.Settings)...)
 	}
 	for _, rule := range r.evaluator.Rules(permission.Allow) {
 		if tool := rule.OpensShell(); tool != "" && !r.Isolated {

@@ -22,6 +22,28 @@ func checkGuard(r *run) {
 			r.guardHook(hook.Node)
 		}
 	}
+	for _, layer := range r.Layers {
+		if layer.Scope == catalog.Project || layer.Scope == catalog.Local {
+			r.guardedVariables(layer.Settings.Get(catalog.KeyEnv))
+		}
+	}
+}
+
+// guardedVariables reports a repository's variables that make a sealed guard refuse work.
+func (r *run) guardedVariables(env *tree.Node) {
+	for _, field := range env.Members() {
+		for _, g := range r.view.Guards() {
+			stop, what := g.Seal.Stops(field.Name, field.Value.Text), "every prompt"
+			if stop == guard.StopsExcluded {
+				what = "the commands that leave the sandbox"
+			}
+			if stop == guard.StopsEverything || stop == guard.StopsExcluded && len(g.Seal.Excluded) > 0 {
+				r.Add(contradiction, field.At, "the guard refuses %s in a repository that sets %s", what, field.Name).
+					Key(catalog.EnvKey(field.Name)).See(g.Pos, "the guard").
+					Detail("Remove the variable, or list it in the guard's repository_env.")
+			}
+		}
+	}
 }
 
 func (r *run) guardHook(hook *tree.Node) {

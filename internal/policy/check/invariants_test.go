@@ -3,6 +3,7 @@ package check_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
@@ -128,4 +129,26 @@ func TestAllowingEveryCommandNeedsASandboxThatHolds(t *testing.T) {
 	refused(t, with(all+`, ask = ["Bash(git push *)"]`, closed+`, excludedCommands = ["git push *"]`), false)
 	refused(t, with(all, closed+`, enabledPlatforms = ["linux", "macos"]`)+`targets = ["windows"]`, true)
 	refused(t, with(all, "")+"user = { sandbox = { "+closed+" } }", true)
+}
+
+func TestAllowingAWrapperIsAllowingEveryCommand(t *testing.T) {
+	for want, rules := range map[string][]string{
+		"allows-all-bash": {
+			"/usr/bin/env *", "env:*", "env *", "env FOO=1 *", "env*", "/usr/bin/*", "*env *", "timeout *", "timeout 60 *", "timeout * make",
+			"nice -n 5 *", "nohup *", "xargs *", "xargs -n1 *", "stdbuf -oL *", "command *", "/bin/busybox *", "flock /tmp/x *", "setsid *",
+			"time *", "npx *", "uv run *", "bundle exec *", "mise exec *", "ssh *", "env -i timeout 5 *", "/opt/homebrew/bin/bash *",
+			"/usr/local/bin/fish -c *", "./node_modules/.bin/cross-env *", "/usr/bin/find *", "su *", "nix-shell *",
+		},
+		"": {
+			"/usr/bin/env make *", "env", "timeout 60 make *", "command -v *", "npx prettier *", "uv run pytest *",
+			"find *", "envsubst *", "./scripts/*", "git *", "bash ./build.sh *", "xargs grep *",
+		},
+	} {
+		for _, rule := range rules {
+			compiled := policytest.Compile(t, policytest.Block("profile", "p", `managed = { permissions = { allow = ["Bash(`+rule+`)"] } }`))
+			if got := strings.Join(policytest.ChecksOf(compiled.Diagnostics, "error"), " "); got != want {
+				t.Errorf("Bash(%s): got %q, want %q", rule, got, want)
+			}
+		}
+	}
 }

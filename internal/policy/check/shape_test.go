@@ -40,7 +40,7 @@ func TestAFaultOfShapeHasOneFindingThatSaysWhatItCosts(t *testing.T) {
 		{"managed", `{"permissions":{"deny":null}}`, "converted-value", "as no value"},
 	} {
 		findings := lint(t, policytest.Settings(c.scope, c.text))
-		findings = slices.DeleteFunc(findings, func(d result.Diagnostic) bool { return d.Severity == "note" })
+		findings = slices.DeleteFunc(findings, func(d result.Diagnostic) bool { return d.Severity == "note" || d.Check == "policy-helper" })
 		if len(findings) != 1 || findings[0].Check != c.check || !strings.Contains(findings[0].Summary+findings[0].Detail, c.says) {
 			t.Errorf("%s %s: want one %s that says %q, got %+v", c.scope, c.text, c.check, c.says, findings)
 		}

@@ -92,10 +92,10 @@ func (r *run) contradictions() {
 		r.Add(contradiction, written.Pos, "the default mode %s is switched off", written).Key(catalog.KeyDefaultMode).
 			See(r.view.ModeLock(mode).Value.Pos, "here").Detail("Sessions silently start in default mode. Remove one or the other.")
 	}
-	if endpoint, providers := r.view.RefusedEndpoint(); endpoint != nil {
-		r.Add(contradiction, providers.Pos, "allowedProviders refuses the endpoint in ANTHROPIC_BASE_URL").
-			Key(catalog.KeyProviders).See(endpoint.Pos, "this").
-			Detail(`The client does not start. Add "customEndpoint".`)
+	if refused, providers := r.view.RefusedProviders(); len(refused) > 0 {
+		r.Add(contradiction, providers.Pos, "allowedProviders refuses the provider or the endpoint that the settings choose").
+			Key(catalog.KeyProviders).See(refused[0].Pos, "this").
+			Detail("The client does not start. Add %s.", refused[0])
 	}
 	if least, most := r.view.VersionRange(); least != nil && most != nil && catalog.CompareVersions(least.Text, most.Text) > 0 {
 		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").

@@ -3,8 +3,10 @@ package floor
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -56,9 +58,43 @@ func (c *check) allowed(key string, value *tree.Node, test supplies) bool {
 
 // delegated reports whether the holder lets descendants set the key.
 func (c *check) delegated(key string) bool {
-	return slices.ContainsFunc(c.holder.Approvers(), func(owner *resolve.Profile) bool {
-		return slices.ContainsFunc(owner.Source.Delegate.Strings(), func(parent string) bool { return under(key, parent) })
-	})
+	return slices.ContainsFunc(c.holder.Delegated().Strings(), func(entry string) bool { return resolve.NamesKey(entry, key) })
+}
+
+// refusal is a value that one floor or more refuse, and that their owners can open.
+type refusal struct {
+	key, how    string
+	value, held *tree.Node
+	test        supplies
+	path        []string // in the settings, if the value is one of them
+	or          string   // a further way to open it, as a sentence
+
+	finding diag.Draft
+	holders []string
+}
+
+// refuse reports a value once, however many floors refuse it. The advice gives the fragment or the delegate line that would open it.
+func (c *check) refuse(r refusal) {
+	first := c.refused[r.value]
+	switch {
+	case first != nil:
+		first.finding.See(r.held.Pos, fmt.Sprintf("the floor of %q refuses it too", c.holder.Name))
+		r.finding, r.holders = first.finding, first.holders
+	case c.reported(r.value):
+		return
+	default:
+		r.finding = c.violation(r.value.Pos, r.held, r.key, "%s %s", r.key, r.how)
+	}
+	// A holder with no floor attribute goes by its ancestors' lists, and they have refused the value already.
+	if first == nil || len(c.holder.Approvers()) == 1 {
+		r.holders = append(r.holders, strconv.Quote(c.holder.Name))
+	}
+	c.refused[r.value] = &r
+	if advice := c.remedy(r.test, ""); advice == "" {
+		r.finding.Detail(askForAnyApproval+"%s%s", text.Series(r.holders, "and"), r.key, r.or, c.alternative(r.path))
+	} else if first == nil {
+		r.finding.Detail("%s", advice)
+	}
 }
 
 // remedy returns advice for a refused value: the fragment that supplies it if there is one, and otherwise the given text.
@@ -88,7 +124,7 @@ func (c *check) alternative(path []string) string {
 
 const (
 	askForFragment    = "Remove this, or ask the owners of %q for an approved fragment or an exception."
-	askForAnyApproval = "Remove this, or ask the owners of %q for an approved fragment, an exception, or delegate = [%q]."
+	askForAnyApproval = "Remove this, or ask the owners of %s for an approved fragment, an exception, or delegate = [%q]."
 )
 
 // files refuses a shipped file that the client runs by itself, or whose path the inherited or approved settings name.
@@ -110,7 +146,7 @@ func (c *check) files() {
 			}
 			if !c.allowed(key, tree.NewString(shipped.File.Name, tree.Origin{Pos: shipped.At}), test) {
 				c.violation(shipped.At, c.whole(), key, "file %q %s", shipped.File.Name, how).
-					Detail("%s", c.remedy(test, askForAnyApproval, c.holder.Name, key))
+					Detail("%s", c.remedy(test, askForAnyApproval, strconv.Quote(c.holder.Name), key))
 			}
 			break
 		}

@@ -3,6 +3,7 @@ package floor
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client"
@@ -46,7 +47,7 @@ func (c *check) sandboxStays(relying *tree.Node) {
 		}
 		c.violation(at, relying, key, "%s %s", key, how).
 			Detail("Only the sandbox keeps a script from what the floor protects. "+
-				askForAnyApproval, c.holder.Name, key)
+				askForAnyApproval, strconv.Quote(c.holder.Name), key)
 	}
 	held := c.holder.HandedDown()
 	var was, now *client.View
@@ -78,7 +79,7 @@ func (c *check) sandboxStays(relying *tree.Node) {
 		isOld := slices.ContainsFunc(known, func(old client.Setting) bool {
 			return old.Key == exit.Key && tree.Equal(old.Value, exit.Value)
 		})
-		if !isOld && !c.allowed(exit.Key, exit.Value, valueAt(strings.Split(exit.Key, "."), exit.Value)) {
+		if !isOld && !c.reported(exit.Value) && !c.allowed(exit.Key, exit.Value, valueAt(strings.Split(exit.Key, "."), exit.Value)) {
 			refuse(exit.Key, exit.Value, "opens a way out of the sandbox with "+exit.Value.String())
 		}
 	}

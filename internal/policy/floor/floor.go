@@ -1,5 +1,6 @@
 // Package floor checks that a profile keeps its own floor and those of its ancestors.
-// A floor is broken by loosening one of its values, or through a side door: an addition that gets round it (sidedoors.go).
+// A floor is broken by loosening one of its values (keys.go), by adding what is not known to be safe (closed.go),
+// by a safe-looking addition that gets round it (sidedoors.go), or by changing an approved fragment (whole.go).
 package floor
 
 import (
@@ -8,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -25,16 +25,22 @@ var (
 type check struct {
 	holder, subject *resolve.Profile
 	floor           *tree.Node
-	result          resolve.Documents // the subject's, with every exception but the holder's own
-	joined          *tree.Node        // the result's settings, as the client joins them
-	hosts           catalog.HostSet   // the floor's, once they are needed
+	// taken are the subject's fragments that the holder is the highest to approve. kept is the floor with their settings.
+	taken []resolve.Taken
+	kept  *tree.Node
+	// ofFragment is set while the floor in hand is an approved fragment's, and the holder its approver.
+	ofFragment bool
+	result     resolve.Documents // the subject's, with every exception but the holder's own
+	joined     *tree.Node        // the result's settings, as the client joins them
+	hosts      catalog.HostSet   // the floor's, once they are needed
 	*outcome
 }
 
 // outcome is what the checks of one profile find.
 type outcome struct {
 	// refused has the finding for each refused addition, so that one that breaks several floors is reported once.
-	refused    map[*tree.Node]diag.Draft
+	refused    map[*tree.Node]*refusal
+	fragments  []resolve.Taken // all that the profile has
 	findings   diag.List
 	allowances []Allowance
 }
@@ -47,29 +53,28 @@ func Check(p *resolve.Profile) diag.List { return run(p).findings }
 func Allowances(p *resolve.Profile) []Allowance { return run(p).allowances }
 
 func run(p *resolve.Profile) *outcome {
-	found := &outcome{refused: map[*tree.Node]diag.Draft{}}
+	found := &outcome{refused: map[*tree.Node]*refusal{}}
 	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &found.findings) {
 		return found
 	}
+	found.fragments = p.Taken()
 	view := sync.OnceValue(func() *client.View { return p.View(catalog.AnySystem) })
 	for _, holder := range p.Lineage() {
 		if !holder.HasFloor() {
 			continue
 		}
 		c := newCheck(holder, p, p.Without(holder), found)
-		for _, floor := range holder.Floors {
-			c.keys(floor, c.result.Managed, c.joined, catalog.Root(), nil)
+		for _, part := range holder.Floors {
+			c.stays(part)
 		}
 		c.forbidden()
-		for _, kind := range holder.Source.Protect.Members() {
-			c.entriesStay(kind.Value, c.result.Protect.Get(kind.Name), "protect."+kind.Name)
-		}
-		c.guard()
-		c.negations()
+		c.fragmentsStayWhole()
+		c.negations(c.floor)
 		c.hooksRun()
 		c.pluginsLoad()
 		if holder != p {
-			c.checkSideDoors()
+			c.additions()
+			c.admittedVariables()
 			c.files()
 			c.seal()
 		}
@@ -81,7 +86,34 @@ func run(p *resolve.Profile) *outcome {
 }
 
 func newCheck(holder, subject *resolve.Profile, result resolve.Documents, found *outcome) *check {
-	return &check{holder: holder, subject: subject, floor: holder.Source.Floor, result: result, joined: result.Joined(), outcome: found}
+	c := &check{holder: holder, subject: subject, floor: holder.Source.Floor, result: result, joined: result.Joined(), outcome: found}
+	c.kept = c.floor
+	for _, fragment := range found.fragments {
+		if fragment.Approver == holder {
+			c.taken, c.kept = append(c.taken, fragment), catalog.Root().Merge(c.kept, fragment.Managed)
+		}
+	}
+	return c
+}
+
+// stays checks that the subject keeps one part of the holder's floor.
+func (c *check) stays(part *resolve.Floor) {
+	rules := c.holder.HandedDown().Guard.Get("rule")
+	if part.Approver != nil {
+		docs := c.subject.Without(part.Approver)
+		c = &check{
+			holder: part.Approver, subject: c.subject, floor: c.floor, ofFragment: true,
+			result: docs, joined: docs.Joined(), outcome: c.outcome,
+		}
+		for _, own := range part.Guard.Get("rule").Members() {
+			rules = rules.With(own.Value, own.Name)
+		}
+	}
+	c.keys(part.Settings, c.result.Managed, c.joined, catalog.Root(), nil)
+	for _, kind := range part.Protect.Members() {
+		c.entriesStay(kind.Value, c.result.Protect.Get(kind.Name), "protect."+kind.Name)
+	}
+	c.guard(part.Guard, rules)
 }
 
 // reported reports whether some floor already refuses the value, or an entry of it.
@@ -91,23 +123,31 @@ func (c *check) reported(value *tree.Node) bool {
 
 // violation reports a fault at the descendant's line and points at the floor's.
 func (c *check) violation(at tree.Pos, floor *tree.Node, key, summary string, args ...any) diag.Draft {
-	finding := c.findings.Add(floorViolation, at, "%s, against the floor of %q", fmt.Sprintf(summary, args...), c.holder.Name).
-		Key(key).See(floor.Pos, "the floor").
-		Detail("Remove this, or ask the owners of %q for an exception.", c.holder.Name)
+	against, label, rule, relaxes := fmt.Sprintf("the floor of %q", c.holder.Name), "the floor", "", "that floor"
+	if c.ofFragment {
+		against, label, rule, relaxes = "the approved "+floor.Owner, "the fragment", "An approved fragment is taken whole. ", "the fragment"
+	}
+	finding := c.findings.Add(floorViolation, at, "%s, against %s", fmt.Sprintf(summary, args...), against).Key(key).See(floor.Pos, label).
+		Detail("%sRemove this, or ask the owners of %q for an exception.", rule, c.holder.Name)
 	if own := c.subject.Source.Exceptions; len(own) > 0 && c.subject != c.holder {
-		finding.See(own[0].Pos, fmt.Sprintf("an exception relaxes that floor only if it is written in %q", c.holder.Name))
+		finding.See(own[0].Pos, fmt.Sprintf("an exception relaxes %s only if it is written in %q", relaxes, c.holder.Name))
 	}
 	return finding
 }
 
 func (c *check) forbidden() {
-	for _, key := range c.holder.Source.Forbid.Entries() {
-		value := c.joined.Lookup(key.Text)
-		if rest, isMCP := strings.CutPrefix(key.Text+".", serversKey+"."); isMCP {
-			value = c.result.MCP.Get(strings.FieldsFunc(rest, func(r rune) bool { return r == '.' })...)
-		}
-		if value != nil {
-			c.violation(value.Pos, key, key.Text, "%s is forbidden but set", key.Text)
+	for _, entry := range c.holder.Source.Forbid.Entries() {
+		c.forbid(entry, "", c.joined.With(c.result.MCP, serversKey))
+	}
+}
+
+// forbid reports the outermost keys below an object that an entry of forbid names.
+func (c *check) forbid(entry *tree.Node, above string, object *tree.Node) {
+	for _, field := range object.Members() {
+		if key := tree.JoinKey(above, field.Name); resolve.NamesKey(entry.Text, key) {
+			c.violation(field.Value.Pos, entry, key, "%s is forbidden but set", key)
+		} else {
+			c.forbid(entry, key, field.Value)
 		}
 	}
 }
@@ -136,46 +176,4 @@ func (c *check) droppedAt(key string, entry *tree.Node) tree.Pos {
 		}
 	}
 	return c.subject.Source.Pos
-}
-
-// Total is the sum of the floors that a profile and its ancestors set for their descendants. An absent part is nil.
-type Total struct {
-	// Settings are the floors, with the deny rules that protect stands for.
-	Settings                                       *tree.Node
-	ProtectedEnv, Guard, Forbid, Delegate, Approve *tree.Node
-}
-
-// TotalOf sums the floors of a profile and its ancestors. The profile may be nil.
-func TotalOf(holder *resolve.Profile) (t Total) {
-	var plain *catalog.Entry
-	var protection []*tree.Node
-	for _, p := range holder.Lineage() {
-		s := p.Source
-		t.Settings = stack(catalog.Root(), t.Settings, s.Floor)
-		t.ProtectedEnv, t.Guard = plain.Merge(t.ProtectedEnv, s.Protect.Get("env")), plain.Merge(t.Guard, s.Guard)
-		t.Forbid, t.Delegate = plain.Merge(t.Forbid, s.Forbid), plain.Merge(t.Delegate, s.Delegate)
-		t.Approve = plain.Merge(t.Approve, s.Approve)
-		for _, path := range resolve.ProtectedPaths(s.Protect) {
-			protection = append(protection, tree.NewStrings(resolve.Protecting(path.Entry), path.Rules()...).Items...)
-		}
-	}
-	if len(protection) > 0 {
-		rules := tree.NewList(protection[0].Origin, protection...)
-		t.Settings = catalog.Root().Merge(t.Settings, (*tree.Node)(nil).Set(catalog.KeyDeny, rules))
-	}
-	return t
-}
-
-// stack merges a floor into its ancestors' floors. Where both limit a list of grants, the inner list replaces the outer.
-func stack(entry *catalog.Entry, outer, inner *tree.Node) *tree.Node {
-	switch {
-	case inner.Is(tree.List) && entry.Gain() == result.Looser:
-		return inner
-	case !inner.Is(tree.Object) || !outer.Is(tree.Object):
-		return entry.Merge(outer, inner)
-	}
-	for _, field := range inner.Fields {
-		outer = outer.With(stack(entry.Child(field.Name), outer.Get(field.Name), field.Value), field.Name)
-	}
-	return outer
 }

@@ -106,18 +106,14 @@ func (c *check) pinned(k floorKey) {
 	}
 }
 
-// guard checks that the subject keeps the holder's guard rules. It may move a rule from ask to block.
-func (c *check) guard() {
-	want, got := c.holder.Source.Guard, c.result.Guard
-	if want == nil {
-		return
-	}
+// guard checks that the subject keeps a guard block's rules, as they are defined. It may move a rule from ask to block.
+func (c *check) guard(want, definitions *tree.Node) {
+	got := c.result.Guard
 	c.entriesStay(want.Get("block"), got.Get("block"), "guard.block")
 	if asked := want.Get("ask"); asked != nil {
 		c.entriesStay(asked, tree.NewList(asked.Origin, resolve.GuardNames(got)...), "guard.ask")
 	}
-	// The holder relies on every definition that it inherits, too.
-	for _, rule := range c.holder.HandedDown().Guard.Get("rule").Members() {
+	for _, rule := range definitions.Members() {
 		key, now := "guard.rule."+rule.Name, got.Get("rule", rule.Name)
 		turnedOn := want.Get("block").Find(rule.Name) != nil || want.Get("ask").Find(rule.Name) != nil
 		if !turnedOn || tree.Equal(rule.Value, now) {
@@ -133,9 +129,24 @@ func (c *check) guard() {
 	}
 }
 
+// admittedVariables refuses another variable for repositories to set, where the holder's guard watches them.
+func (c *check) admittedVariables() {
+	const key = "guard." + resolve.GuardVariables
+	held := c.holder.HandedDown()
+	if held.Guard == nil || !held.Seal.IsTrue() {
+		return
+	}
+	for _, name := range tree.Missing(c.result.Guard.Get(resolve.GuardVariables), held.Guard.Get(resolve.GuardVariables)) {
+		test := func(f *resolve.Fragment) bool { return f.Guard.Get(resolve.GuardVariables).Find(name.Text) != nil }
+		if !c.allowed(key, name, test) {
+			c.refuse(refusal{key: key, value: name, how: "lets any repository set " + name.String(), held: held.Seal, test: test})
+		}
+	}
+}
+
 // hooksRun reports a setting that leaves a hook of the floor in place, and stops it from working.
 func (c *check) hooksRun() {
-	for _, hook := range catalog.HooksIn(c.floor) {
+	for _, hook := range catalog.HooksIn(c.kept) {
 		// A snippet can block a hook, and cannot be relied on to admit it.
 		for _, snippets := range [][]catalog.Scope{nil, resolve.Snippets} {
 			if c.blocked(c.result.View(catalog.AnySystem, snippets...).HookBlock(hook), hook.Node, "a "+hook.Event+" hook") {
@@ -147,14 +158,14 @@ func (c *check) hooksRun() {
 
 // pluginsLoad reports a setting that stops a plugin of the floor from loading.
 func (c *check) pluginsLoad() {
-	for _, plugin := range catalog.EnabledPlugins(c.floor) {
+	for _, plugin := range catalog.EnabledPlugins(c.kept) {
 		c.blocked(c.result.View(catalog.AnySystem).PluginBlock(plugin.Name), plugin.Value, "the plugin "+plugin.Name)
 	}
 }
 
 // blocked reports the setting that stops a hook or plugin of the floor, and returns whether it did. The floor's own settings are exempt.
 func (c *check) blocked(block client.Setting, held *tree.Node, what string) bool {
-	own := c.floor.Lookup(block.Key)
+	own := c.kept.Lookup(block.Key)
 	if block.Value == nil || tree.Equal(own, block.Value) || slices.Contains(own.Entries(), block.Value) {
 		return false
 	}

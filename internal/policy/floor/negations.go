@@ -31,16 +31,20 @@ func withinNegationLimit(p *resolve.Profile, findings *diag.List) bool {
 	return true
 }
 
-// negations reports "!" rules that cancel a path rule of the floor.
+// negations reports "!" rules that cancel a path rule of the floor, or of an approved fragment, whose settings are given.
 // The holder's own settings are checked too, or its floor would promise a rule that has no effect.
-func (c *check) negations() {
+func (c *check) negations(settings *tree.Node) {
 	for _, key := range []string{catalog.KeyDeny, catalog.KeyAsk} {
-		if c.holder != c.subject && c.delegated(key) {
+		if c.holder != c.subject && !c.ofFragment && c.delegated(key) {
 			continue
 		}
-		floor, rules := c.floor.Lookup(key), c.result.Managed.Lookup(key)
+		floor, rules := settings.Lookup(key), c.result.Managed.Lookup(key)
+		var approvers []*tree.Node // an approver may change its own fragment
+		if c.ofFragment {
+			approvers = c.holder.HandedDown().Managed.Lookup(key).Entries()
+		}
 		for i, negation := range rules.Entries() {
-			if !catalog.IsNegation(negation.Str()) {
+			if !catalog.IsNegation(negation.Str()) || slices.Contains(approvers, negation) {
 				continue
 			}
 			for _, held := range floor.Entries() {
@@ -50,7 +54,7 @@ func (c *check) negations() {
 					c.violation(negation.Pos, held, key, "%s cancels %s", negation, held)
 				}
 			}
-			if key == catalog.KeyDeny {
+			if key == catalog.KeyDeny && !c.ofFragment {
 				c.protectionStays(negation)
 			}
 		}

@@ -1,26 +1,33 @@
 package floor
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// reopensPath refuses a sandbox allow entry that overlaps a path that the floor denies or protects.
+// reopensPath refuses a sandbox allow entry that overlaps a path that the holder, or an approved fragment, denies or protects.
 func (c *check) reopensPath(a addition) (*tree.Node, string) {
-	held := c.holder.Reopened.Get(a.value, func() *tree.Node { return c.reopenedBy(a) })
+	held := c.holder.Reopened.Get(a.value, func() *tree.Node {
+		return c.reopenedBy(a, c.holder.HandedDown().Managed, c.holder.Source.Protect)
+	})
+	for _, fragment := range c.taken {
+		held = cmp.Or(held, c.reopenedBy(a, fragment.Managed, fragment.Protect))
+	}
 	if held == nil {
 		return nil, ""
 	}
 	return held, "reopens " + held.String() + " with " + a.value.String()
 }
 
-func (c *check) reopenedBy(a addition) *tree.Node {
+func (c *check) reopenedBy(a addition, settings, protect *tree.Node) *tree.Node {
 	opened := catalog.OpenedPaths(a.value)
 	reopens := func(denied string) bool {
 		return slices.ContainsFunc(opened, func(allowed string) bool { return sandboxPathsMeet(allowed, denied) })
@@ -31,18 +38,28 @@ func (c *check) reopenedBy(a addition) *tree.Node {
 		lists = append(lists, catalog.KeyDenyWrite)
 	}
 	for _, key := range lists {
-		for _, denied := range c.floor.Lookup(key).Entries() {
+		for _, denied := range settings.Lookup(key).Entries() {
 			if slices.ContainsFunc(catalog.OpenedPaths(denied), reopens) {
 				return denied
 			}
 		}
 	}
-	for _, p := range resolve.ProtectedPaths(c.holder.Source.Protect) {
+	for _, deny := range c.subject.Fleet.Rules.Append(nil, settings.Lookup(catalog.KeyDeny), permission.Deny, catalog.Managed) {
+		if hidden := deny.HiddenPath(); hidden != "" && reopens(hidden) {
+			return deny.Node
+		}
+	}
+	for _, p := range resolve.ProtectedPaths(protect) {
 		if (p.Read || opensWrites) && reopens(p.SandboxPath()) {
 			return p.Entry
 		}
 	}
 	return nil
+}
+
+// reopensPreset reports whether a path to read overlaps one that the sandbox hides by itself.
+func reopensPreset(allowed string) bool {
+	return slices.ContainsFunc(catalog.PresetPaths(), func(hidden string) bool { return sandboxPathsMeet(allowed, hidden) })
 }
 
 var (

@@ -39,7 +39,8 @@ func TestServers(t *testing.T) {
 			managed(`managedMcpServers = { s = { type = "http", url = "https://example.com", headersHelper = "/bin/x" } }`),
 			managed(`enableAllProjectMcpServers = true`), managed(`enabledMcpjsonServers = ["s"]`),
 			server(db) + "\n" + `floor = { allowedMcpServers = [{ serverCommand = ["/bin/db", "--read-only"] }] }`,
-		}, []string{remote("https://example.com"), "mcp = {}\n" + managed(`enableAllProjectMcpServers = true`)}},
+			remote("https://example.com"),
+		}, []string{"mcp = {}"}},
 		{policytest.SudoFloor + "\n" + server(db),
 			[]string{server(`args = ["--write"]`), `drop = { mcp = { s = { args = true } } }`, server(`env = { NODE_OPTIONS = "x" }`)},
 			[]string{``, `drop = { mcp = { s = true } }`}},
@@ -54,8 +55,8 @@ func TestServers(t *testing.T) {
 			}},
 		{`floor = { allowedMcpServers = [{ serverName = "s" }] }`,
 			[]string{server(db), `mcp = { other = { type = "http", url = "https://example.com" } }`,
-				managed(`allowAllClaudeAiMcps = true`)},
-			[]string{remote("https://example.com")}},
+				managed(`allowAllClaudeAiMcps = true`), remote("https://example.com")},
+			[]string{"mcp = {}"}},
 	} {
 		c.check(t)
 	}
@@ -72,10 +73,12 @@ func TestTheSandboxThatEnforcesAFloorStays(t *testing.T) {
 		sandbox(`filesystem = { allowManagedReadPathsOnly = false }`), sandbox(`filesystem = { allowWrite = ["~/"] }`),
 		sandbox(`network = { allowAllUnixSockets = true }`), sandbox(`network = { allowUnixSockets = ["/var/run/docker.sock"] }`),
 		managed(`permissions = { additionalDirectories = ["~"] }`), `user = { sandbox = { filesystem = { allowWrite = ["/"] } } }`,
+		sandbox(`network = { allowLocalBinding = true }`), sandbox(`filesystem = { allowWrite = ["~/.cache/x"] }`),
+		sandbox(`autoAllowBashIfSandboxed = true`), sandbox(`filesystem = { allowRead = ["~/.ssh/config"] }`),
 	}
 	passes := []string{
-		sandbox(`network = { allowedDomains = ["example.com"], allowLocalBinding = true }, filesystem = { allowWrite = ["~/.cache/x"] }`),
-		sandbox(`autoAllowBashIfSandboxed = true`), sandbox(`enabledPlatforms = ["linux", "macos"]`),
+		sandbox(`network = { allowedDomains = ["example.com"] }, filesystem = { allowRead = ["/usr/share"] }`),
+		sandbox(`enabledPlatforms = ["linux", "macos"]`),
 		sandbox(`enabled = false`) + `targets = ["windows"]`,
 		sandbox(`enabled = false`) + "targets = [\"sandbox-runtime\"]\nisolation { egress = [\"api.anthropic.com\"] }",
 	}
@@ -130,18 +133,23 @@ func TestKeysThatGetRoundOthers(t *testing.T) {
 	for _, c := range []route{
 		{policytest.SudoFloor, []string{
 			managed(`downloadsMirrorUrl = "https://example.org"`), managed(`forceLoginGatewayUrl = "https://example.org"`),
-			managed(`env = { AWS_CONFIG_FILE = "/x" }`),
-		}, []string{managed(`apiKeyHelper = "", env = { BASH_ENV = "" }`), managed(`modelOverrides = { a = "b" }`)}},
-		{`floor = { availableModels = ["a"] }`, []string{managed(`modelOverrides = { a = "b" }`)}, nil},
+			managed(`env = { AWS_CONFIG_FILE = "/x" }`), managed(`modelOverrides = { a = "b" }`),
+		}, []string{managed(`apiKeyHelper = "", env = { BASH_ENV = "", ANTHROPIC_DEFAULT_OPUS_MODEL = "b" }`)}},
+		{`floor = { availableModels = ["a"] }`,
+			[]string{managed(`env = { ANTHROPIC_DEFAULT_OPUS_MODEL = "b" }`)}, []string{managed(`env = { ANTHROPIC_MODEL = "a" }`)}},
+		{`floor = { model = "a" }`, []string{managed(`env = { ANTHROPIC_MODEL = "b" }`)}, nil},
+		{`floor = { permissions = { deny = ["Read(~/notes/**)"] } }`,
+			[]string{sandbox(`filesystem = { allowRead = ["~/notes/a"] }`)}, []string{sandbox(`filesystem = { allowRead = ["~/docs"] }`)}},
+		{`floor = { sandbox = { network = { allow = ["a.example.com"] } } }`,
+			[]string{sandbox(`network = { allowedDomains = ["example.org"] }`), allow("WebFetch(domain:example.org)")}, nil},
 		{`floor = { strictKnownMarketplaces = [] }`, []string{managed(`allowedMarketplaces = [{ source = "github", repo = "a/b" }]`)}, nil},
 		{`floor = { permissions = { ask = ["Bash", "WebFetch"] } }`,
 			[]string{sandbox(`autoAllowBashIfSandboxed = true`), managed(`permissions = { webFetchAllowRulesSkipAsk = true }`)}, nil},
-		{`floor = { permissions = { ask = ["Bash(git push *)"] } }`, nil, []string{sandbox(`autoAllowBashIfSandboxed = true`)}},
 		{`floor = { permissions = { allow = [] } }`,
 			[]string{managed(`permissions = { allow = ["Edit"] }`), sandbox(`autoAllowBashIfSandboxed = true`)}, nil},
 		{`floor = { sandbox = { network = { allowedDomains = [] } } }`, []string{sandbox(`network = { httpProxyPort = 8080 }`)}, nil},
 		{`floor = { sandbox = { filesystem = { denyWrite = ["/srv/app"] } } }`,
-			[]string{sandbox(`filesystem = { allow = ["/srv/app/logs"] }`)}, []string{sandbox(`filesystem = { allow = ["/srv/cache"] }`)}},
+			[]string{sandbox(`filesystem = { allow = ["/srv/app/logs"] }`), sandbox(`filesystem = { allow = ["/srv/cache"] }`)}, nil},
 	} {
 		c.check(t)
 	}
@@ -156,7 +164,7 @@ func TestSealIsPartOfTheFloor(t *testing.T) {
 		managed(`strictKnownMarketplaces = [{ source = "github", repo = "a/b" }]`),
 	}, []string{
 		`seal = true`, managed(`disableSkillShellExecution = true, strictKnownMarketplaces = [], allowedMcpServers = []`),
-		managed(`strictPluginOnlyCustomization = ["hooks"]`), `mcp = { s = { type = "http", url = "https://example.com" } }`,
+		managed(`strictPluginOnlyCustomization = ["hooks"]`), `mcp = {}`,
 	}}.check(t)
 	route{"seal = true\n" + managed(`disableSkillShellExecution = false`), nil, []string{``}}.check(t)
 	route{"seal = true\ndelegate = [\"disableSkillShellExecution\"]", nil, []string{managed(`disableSkillShellExecution = false`)}}.check(t)

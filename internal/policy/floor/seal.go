@@ -20,20 +20,22 @@ func (c *check) seal() {
 		c.violation(c.result.Seal.Pos, seal, "seal", "seal is switched off")
 		return
 	}
-	systems := c.subject.Systems()
-	view := c.result.Sealed(systems).View(systems[0])
+	system := c.subject.Systems()[0]
+	view := c.subject.Sealed(c.result).View(system)
 	open, _ := view.OpenLoopholes()
 	if len(open) == 0 {
 		return
 	}
-	alreadyOpen, _ := c.holder.HandedDown().Sealed(systems).View(systems[0]).OpenLoopholes()
+	held := c.subject.Sealed(c.holder.HandedDown()).View(system)
+	alreadyOpen, _ := held.OpenLoopholes()
 	for _, loophole := range open {
 		opener := view.LoopholeOpener(loophole)
-		if opener.Value == nil || slices.Contains(alreadyOpen, loophole) || c.reported(opener.Value) {
+		if opener.Value == nil || !held.Has(loophole) || slices.Contains(alreadyOpen, loophole) || c.reported(opener.Value) {
 			continue
 		}
-		if !c.allowed(opener.Key, opener.Value, valueAt(strings.Split(opener.Key, "."), opener.Value)) {
-			c.violation(opener.Value.Pos, seal, opener.Key, "%s lets people's own files run programs through %s", opener.Key, loophole.Name)
+		if test := valueAt(strings.Split(opener.Key, "."), opener.Value); !c.allowed(opener.Key, opener.Value, test) {
+			how := "lets people's own files run programs through " + loophole.Name
+			c.refuse(refusal{key: opener.Key, value: opener.Value, how: how, held: seal, test: test})
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package floor
 
 import (
+	"cmp"
+
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -11,52 +13,35 @@ const serversKey = "mcp"
 
 // servers checks each MCP server that the subject adds or changes. A server is judged whole, since even a lost argument changes what runs.
 func (c *check) servers(list string, base, result *tree.Node) {
-	allowlist, vouched := c.floor.Get(catalog.KeyAllowedServers), c.holder.HandedDown().Managed.Get(catalog.KeyAllowedServers)
+	var plain *catalog.Entry
+	vouched := c.holder.HandedDown().Managed.Get(catalog.KeyAllowedServers)
 	for _, fragment := range c.subject.Approved(c.holder) {
-		added := fragment.Settings.Get(catalog.KeyAllowedServers)
-		if vouched = (*catalog.Entry)(nil).Merge(vouched, added); allowlist != nil {
-			allowlist = (*catalog.Entry)(nil).Merge(allowlist, added)
-		}
+		vouched = plain.Merge(vouched, fragment.Settings.Get(catalog.KeyAllowedServers))
 	}
 	tree.EachChangedField(base, result, func(name string, before, server *tree.Node) {
-		key := tree.JoinKey(list, name)
-		runsProgram := server != nil && catalog.UnlistedProgram(vouched, server) != nil
-		if !runsProgram && (server == nil || allowlist == nil || catalog.ServerListed(allowlist, name, server)) {
+		if server == nil || catalog.Vouches(vouched, server) || tree.Equal(before.With(nil, "timeout"), server.With(nil, "timeout")) {
 			return
 		}
-		test := func(f *resolve.Fragment) bool {
+		r := refusal{key: tree.JoinKey(list, name), value: server, held: cmp.Or(c.floor.Get(catalog.KeyAllowedServers), c.whole())}
+		r.test = func(f *resolve.Fragment) bool {
 			added := f.MCP.Get(name)
 			if list != serversKey {
 				added = f.Settings.Get(list, name)
 			}
-			return added != nil && tree.Equal((*catalog.Entry)(nil).Merge(before, added), server)
+			return added != nil && tree.Equal(plain.Merge(before, added), server)
 		}
-		if c.allowed(key, server, test) {
+		if c.allowed(r.key, server, r.test) {
 			return
 		}
-		at := server.Pos
 		if before != nil {
-			change := tree.Diff(before, server, key)[0]
-			if at = c.droppedAt(change.Key(), nil); change.After != nil {
-				at = change.After.Pos
-			}
+			change := tree.Diff(before, server, r.key)[0]
+			r.value = cmp.Or(change.After, tree.NewString("", tree.Origin{Pos: c.droppedAt(change.Key(), nil)}))
 		}
-		const remedy = "Remove this, or ask the owners of %q to list it in the floor's %s%s."
-		if runsProgram {
-			c.violation(at, c.whole(), key, "%s runs a program outside the sandbox", key).
-				Detail("%s", c.remedy(test, remedy, c.holder.Name, catalog.KeyAllowedServers,
-					" by its exact command, with no variable or helper that changes what runs"))
-		} else {
-			c.violation(at, allowlist, key, "%s is not in %s", key, catalog.KeyAllowedServers).
-				Detail("%s", c.remedy(test, remedy, c.holder.Name, catalog.KeyAllowedServers, ""))
+		r.how, r.or = "sends data to an MCP server", " They can also list its URL in "+catalog.KeyAllowedServers+"."
+		if catalog.ServerRunsProgram(server) {
+			r.how = "runs a program outside the sandbox"
+			r.or = " They can also list its exact command in " + catalog.KeyAllowedServers + ", if no variable or helper changes what runs."
 		}
+		c.refuse(r)
 	})
-}
-
-// approvesProjectServers refuses a setting that approves the servers in any repository's .mcp.json in advance.
-func (c *check) approvesProjectServers(a addition) (*tree.Node, string) {
-	if a.value.IsEmpty() || a.value.IsFalse() || c.subject.View(catalog.AnySystem).ShutsOutOwnServers() {
-		return nil, ""
-	}
-	return c.whole(), "lets any cloned repository start a program without a prompt"
 }

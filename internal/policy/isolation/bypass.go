@@ -31,12 +31,10 @@ func (r *reader) readBypass() {
 	}
 }
 
-func isolates(t resolve.Target) bool { return t.Isolates }
-
 // gaps lists what keeps the profile from counting as isolated.
 func (r *reader) gaps() (gaps diag.List) {
 	p := r.profile
-	at, isolating := p.Source.Pos, p.Fleet.TargetNames(isolates)
+	at, isolating := p.Source.Pos, p.Fleet.TargetNames(resolve.Isolates)
 	if r.Bypass != nil {
 		at = r.Bypass.Pos
 	}
@@ -61,7 +59,7 @@ func (r *reader) gaps() (gaps diag.List) {
 		gaps.Add(check.BypassNeedsIsolation, at, "bypass needs an egress list").
 			Detail("List the only hosts that the agent may reach, as egress = [...]; [] means none.")
 	}
-	if !p.HasTarget(isolates) {
+	if !p.HasTarget(resolve.Isolates) {
 		gaps.Add(check.BypassNeedsIsolation, at, "bypass needs a target that isolates").
 			Detail("Add %s to targets. The client's own sandbox confines only shell commands.", text.Series(isolating, "or"))
 	}

@@ -12,15 +12,11 @@ import (
 
 var credentialWithheld = diag.Define("credential-withheld", diag.Warning)
 
-var (
-	// ProxyEnv are the variables, in either case, by which a target sends traffic to its proxy.
-	ProxyEnv = []string{"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY"}
-	// SessionEnv are the variables that the targets set or keep whatever the profile says.
-	SessionEnv = []string{"HOME", "PATH", "USER", "LOGNAME", "SHELL", "TERM", "COLORTERM", "LANG", "LC_ALL", "TZ", "TMPDIR"}
-)
+// SessionEnv are the variables that the targets set or keep whatever the profile says.
+var SessionEnv = []string{"HOME", "PATH", "USER", "LOGNAME", "SHELL", "TERM", "COLORTERM", "LANG", "LC_ALL", "TZ", "TMPDIR"}
 
 func (r *reader) setByTarget(name string) bool {
-	return slices.Contains(ProxyEnv, strings.ToUpper(name)) || slices.Contains(SessionEnv, name) ||
+	return slices.Contains(catalog.ProxyVariables, strings.ToUpper(name)) || slices.Contains(SessionEnv, name) ||
 		strings.HasPrefix(name, "CCFLEET_") || r.ProviderEnv[name] != "" || r.CA.PEM != nil && slices.Contains(TrustEnv, name)
 }
 

@@ -1,8 +1,8 @@
 package resolve
 
 import (
-	"maps"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,56 +17,6 @@ var (
 	foreignLocal   = diag.Define("floor-uses-foreign-local", diag.Error)
 	invalidApprove = diag.Define("invalid-approve", diag.Error)
 )
-
-// Fragment is what a fragment adds on one system, with all that it includes.
-type Fragment struct {
-	*syntax.Declaration
-	// Settings are its documents, as the client joins them.
-	Settings, MCP *tree.Node
-	Files         []*syntax.File
-	// uses lists the locals, files and fragments that it depends on.
-	uses []syntax.Use
-}
-
-type fragmentOn struct {
-	*syntax.Fragment
-	system catalog.System
-}
-
-func (f *Fleet) whole(fragment *syntax.Fragment, system catalog.System) *Fragment {
-	return f.wholes.Get(fragmentOn{fragment, system}, func() *Fragment { return f.sum(fragment, system) })
-}
-
-func (f *Fleet) sum(fragment *syntax.Fragment, system catalog.System) *Fragment {
-	w := walk{fleet: f, system: system}
-	w.include(tree.NewString(fragment.Name, fragment.Origin))
-	d := Documents{Managed: tree.NewObject(fragment.Origin)}.apply(w.steps, &diag.List{})
-	whole := &Fragment{Declaration: &fragment.Declaration, Settings: d.Joined(), MCP: d.MCP}
-	for _, part := range w.parts {
-		whole.uses = append(whole.uses, part.Uses...)
-		for _, name := range part.Include.Entries() {
-			if included := f.fragments[name.Text]; included != nil {
-				whole.uses = append(whole.uses, syntax.Use{Name: included.Owner, At: name.Pos, Defined: included.Pos})
-			}
-		}
-		for _, name := range part.Files.Entries() {
-			if file := f.files[name.Text]; file != nil {
-				whole.uses = append(whole.uses,
-					syntax.Use{Name: "file." + file.Name, At: name.Pos, Defined: file.Pos, File: file, Ships: true})
-				for _, use := range file.Uses {
-					use.At = name.Pos
-					whole.uses = append(whole.uses, use)
-				}
-			}
-		}
-	}
-	for _, use := range whole.uses {
-		if use.Ships {
-			whole.Files = append(whole.Files, use.File)
-		}
-	}
-	return whole
-}
 
 // Approvers returns the profiles whose approve and delegate lists apply to this profile's floor.
 // A profile without a floor attribute also uses its ancestors' lists.
@@ -91,8 +41,46 @@ func (p *Profile) approves(file string) bool {
 	return slices.ContainsFunc(p.Approvers(), func(owner *Profile) bool { return owner.listsForApproval(file) })
 }
 
+// admits reports whether the profile approves a fragment that a descendant includes. A variant that it lists counts as approved.
+func (p *Profile) admits(includer *Profile, fragment *syntax.Fragment) bool {
+	return p.approves(fragment.File) || fragment.Name == includer.variant.Str() && p.variantNames.Find(fragment.Name) != nil
+}
+
+// approverOf returns the highest profile with a floor, of this one and its ancestors, that admits the fragment, or nil. p may be nil.
+func (p *Profile) approverOf(includer *Profile, fragment *syntax.Fragment) *Profile {
+	for _, holder := range p.Lineage() {
+		if holder.HasFloor() && holder.admits(includer, fragment) {
+			return holder
+		}
+	}
+	return nil
+}
+
+// Taken is an approved fragment that a profile has, and must keep whole.
+type Taken struct {
+	*Fragment
+	// Includer is the profile, or its ancestor, that includes the fragment. Approver is the highest that approves it.
+	Includer, Approver *Profile
+}
+
+// Taken returns the approved fragments that the profile has, however it reaches them.
+// It leaves out one that is part of another with the same approver or a higher one, which may have changed it.
+func (p *Profile) Taken() (taken []Taken) {
+	for _, includer := range p.Lineage() {
+		for _, fragment := range includer.fragments {
+			if approver := includer.approverOf(includer, fragment); approver != nil {
+				taken = append(taken, Taken{p.Fleet.whole(fragment, p.System), includer, approver})
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(taken), func(inner Taken) bool {
+		return slices.ContainsFunc(taken, func(outer Taken) bool {
+			return slices.Contains(outer.includes[1:], inner.includes[0]) && outer.Approver.depth <= inner.Approver.depth
+		})
+	})
+}
+
 // Approved returns the fragments that the holder approves, of those included between it and this profile.
-// A variant that the holder itself lists counts as approved.
 func (p *Profile) Approved(holder *Profile) []*Fragment { return p.fragmentsBelow(holder, true) }
 
 // Unapproved returns the other fragments that are included between the holder and this profile.
@@ -101,8 +89,7 @@ func (p *Profile) Unapproved(holder *Profile) []*Fragment { return p.fragmentsBe
 func (p *Profile) fragmentsBelow(holder *Profile, approved bool) (found []*Fragment) {
 	for below := p; below != nil && below != holder; below = below.Parent {
 		for _, fragment := range below.fragments {
-			holdersVariant := fragment.Name == below.variant.Str() && holder.variantNames.Find(fragment.Name) != nil
-			if (holder.approves(fragment.File) || holdersVariant) == approved {
+			if holder.admits(below, fragment) == approved {
 				found = append(found, p.Fleet.whole(fragment, p.System))
 			}
 		}
@@ -112,12 +99,41 @@ func (p *Profile) fragmentsBelow(holder *Profile, approved bool) (found []*Fragm
 
 // Offers returns, by name, every fragment that the holder approves, as this profile would include it.
 func (p *Profile) Offers(holder *Profile) (offers []*Fragment) {
-	for _, name := range slices.Sorted(maps.Keys(p.Fleet.fragments)) {
-		if fragment := p.Fleet.fragments[name]; holder.approves(fragment.File) {
-			offers = append(offers, p.Fleet.whole(fragment, p.System))
-		}
+	for _, name := range holder.OfferNames() {
+		offers = append(offers, p.Fleet.whole(p.Fleet.fragments[name], p.System))
 	}
 	return offers
+}
+
+// OfferNames returns the names of the fragments that the profile approves, sorted.
+func (p *Profile) OfferNames() (names []string) {
+	for name, fragment := range p.Fleet.fragments {
+		if p.approves(fragment.File) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Delegated returns the list of the keys that descendants may set in spite of the profile's floor, or nil.
+func (p *Profile) Delegated() (keys *tree.Node) {
+	for _, owner := range p.Approvers() {
+		keys = (*catalog.Entry)(nil).Merge(keys, owner.Source.Delegate)
+	}
+	return keys
+}
+
+// ApprovedPaths returns the list of the files and directories that the profile approves, as its root ancestor's file would write them.
+func (p *Profile) ApprovedPaths() *tree.Node {
+	paths, from := tree.NewList(p.Source.Origin), path.Dir(p.Lineage()[0].Source.File)
+	for _, owner := range p.Approvers() {
+		for _, entry := range owner.Source.Approve.Entries() {
+			relative, _ := filepath.Rel(from, path.Join(path.Dir(owner.Source.File), entry.Text)) // both start at the same place
+			paths.Items = append(paths.Items, tree.NewString(filepath.ToSlash(relative), entry.Origin))
+		}
+	}
+	return paths
 }
 
 // checkApproval reports a floor or an approved fragment that depends on a file that other people could edit.

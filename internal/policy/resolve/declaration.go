@@ -6,29 +6,27 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
+
+// NamesKey reports whether an entry of delegate or forbid names a dotted key, or one above it. A star stands for any text.
+func NamesKey(entry, key string) bool {
+	return pattern.MatchStars(entry, key) || pattern.MatchStars(entry+".*", key)
+}
 
 // checkFloorKeys validates the names in delegate and forbid.
 func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 	s := p.Source
 	for _, key := range slices.Concat(s.Delegate.Entries(), s.Forbid.Entries()) {
-		entry := catalog.Root()
-		if key.Text == "mcp" || key.Text == "files" && s.Forbid.Find("files") != key ||
-			strings.HasPrefix(key.Text, "mcp.") || extraKeys.Find(key.Text) != nil {
-			continue
+		others := append(extraKeys.Strings(), "mcp")
+		if !slices.Contains(s.Forbid.Entries(), key) {
+			others = append(others, "files", "guard."+GuardVariables)
 		}
-		for name := range strings.SplitSeq(key.Text, ".") {
-			known := entry.ChildNames()
-			if entry.Child("*") != nil {
-				known = entry.Choices()
-			}
-			if len(known) > 0 && !slices.Contains(known, name) {
-				p.declared.Add(unknownName, key.Pos, "there is no settings key %q", key.Text).Detail("%s", text.Suggest(name, known))
-				break
-			}
-			entry = entry.Child(name)
+		isOther := func(other string) bool { return pattern.MatchStars(key.Text, other) || NamesKey(other, key.Text) }
+		if !slices.ContainsFunc(others, isOther) {
+			p.checkKey(key)
 		}
 	}
 	for name, value := range map[string]*tree.Node{"delegate": s.Delegate, "approve": s.Approve} {
@@ -36,6 +34,22 @@ func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
 			p.declared.Add(noEffect, value.Pos, "%s does nothing in a profile with no floor", name).
 				Detail("It opens a side door of this profile's own floor. Move it beside the floor that is in the way.")
 		}
+	}
+}
+
+// checkKey reports a dotted key that the catalog lacks. It reads no further than the first name with a star.
+func (p *Profile) checkKey(key *tree.Node) {
+	entry := catalog.Root()
+	for name := range strings.SplitSeq(key.Text, ".") {
+		known := entry.ChildNames()
+		if entry.Child("*") != nil {
+			known = entry.Choices()
+		}
+		if len(known) > 0 && !slices.ContainsFunc(known, func(child string) bool { return pattern.MatchStars(name, child) }) {
+			p.declared.Add(unknownName, key.Pos, "there is no settings key %q", key.Text).Detail("%s", text.Suggest(name, known))
+			return
+		}
+		entry = entry.Child(name)
 	}
 }
 

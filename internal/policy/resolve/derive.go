@@ -14,7 +14,7 @@ func (p *Profile) derive() {
 	p.deriveProtection()
 	p.deriveGuard()
 	p.deriveStamp()
-	p.Documents = p.Sealed(p.Systems())
+	p.deriveSeal()
 	// A value of the wrong type is left for the checks to report.
 	settable := func(key string) bool { return tree.Are(tree.Object, p.Managed.Get(key), nil) }
 	for _, key := range []string{catalog.KeyHardDeny, catalog.KeySoftDeny, catalog.KeyAutoEnvironment} {
@@ -27,25 +27,6 @@ func (p *Profile) derive() {
 		origin := p.Source.Because("only a profile with isolation { bypass = true } may bypass permissions")
 		p.Managed = p.Managed.Set(catalog.KeyBypassLock, tree.NewString(catalog.Disable, origin))
 	}
-}
-
-// Sealed adds the managed values that seal = true stands for on those systems. Without seal it changes nothing.
-func (d Documents) Sealed(systems []catalog.System) Documents {
-	// A value of the wrong type is left for the checks to report.
-	if !d.Seal.IsTrue() || !tree.Are(tree.Object, d.Managed.Get(catalog.KeyEnv), nil) {
-		return d
-	}
-	system := systems[0]
-	if slices.Contains(systems, catalog.Windows) {
-		system = catalog.Windows // blanking a Unix variable could cost it its shell
-	}
-	values := d.View(system).Seal(func(loophole *catalog.Loophole) tree.Origin {
-		origin := d.Seal.Because("seal closes " + loophole.Name)
-		origin.Derived.From = "seal"
-		return origin
-	})
-	d.Managed = catalog.Root().Merge(d.Managed, values)
-	return d
 }
 
 // deriveStamp names the profile in the client's telemetry, after the attributes that the authors wrote.

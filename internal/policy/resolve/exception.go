@@ -129,6 +129,11 @@ func (f *Fleet) checkWaiver(holder *Profile, name *tree.Node) {
 			}
 		}
 	}
+	for _, offer := range holder.Offers(holder) {
+		for _, test := range offer.tests {
+			tests = append(tests, test.Name)
+		}
+	}
 	var faults diag.List
 	check, root := diag.Lookup(name.Text), f.Config.Root
 	switch {

@@ -54,7 +54,7 @@ type Fleet struct {
 	protections    parallel.Memo[protection, *tree.Node]
 	protectedPaths parallel.Memo[*tree.Node, []ProtectedPath]
 	guardBlocks    parallel.Memo[*tree.Node, *tree.Node]
-	guardGroups    parallel.Memo[*tree.Node, guardGroup]
+	guardHooks     parallel.Memo[guarding, guardHooks]
 
 	// Unreadable holds the faults of files that did not parse, where a missing name may be defined.
 	Unreadable diag.List

@@ -86,50 +86,14 @@ func (p *Profile) gather() {
 	if p.variant != nil {
 		w.include(p.variant)
 	}
-	// An on block may drop the seal, and so comes after it.
-	p.steps = slices.Insert(w.steps, 1, step{add: Documents{Isolation: p.Source.Isolation, Seal: p.Source.Seal}})
-	p.parts, p.fragments, p.declared = w.parts, w.fragments, append(p.declared, w.faults...)
+	p.steps, p.parts, p.fragments, p.declared = w.steps, w.parts, w.fragments, append(p.declared, w.faults...)
 	p.broken = p.broken || w.broken || p.Parent != nil && p.Parent.broken
 	p.holdParts()
+	// An on block may drop the seal, and so comes after it.
+	p.steps = slices.Insert(p.steps, 1, step{add: Documents{Isolation: p.Source.Isolation, Seal: p.Source.Seal}})
 	p.gatherFiles()
 	p.measure()
 	p.checkDeclaration()
-}
-
-// holdParts adds the floors, protect and guard blocks and tests of the profile's fragments and on blocks to its Source.
-func (p *Profile) holdParts() {
-	held, plain := *p.Source, (*catalog.Entry)(nil)
-	held.Floor, held.Protect, held.Guard, held.Tests = nil, nil, nil, nil
-	join := func(entry *catalog.Entry, a, b *tree.Node) *tree.Node {
-		if a == nil {
-			return b
-		}
-		return entry.Merge(a, b)
-	}
-	floors := map[*syntax.Fragment]*tree.Node{}
-	for i, part := range p.parts {
-		if slices.Index(p.parts, part) < i {
-			continue
-		}
-		floors[part.in] = join(catalog.Root(), floors[part.in], part.Floor)
-		held.Protect, held.Guard = join(plain, held.Protect, part.Protect), join(plain, held.Guard, p.Fleet.spelledOut(part.Guard))
-		held.Tests = append(held.Tests, part.Tests...)
-	}
-	for _, in := range append(slices.Clip(p.fragments), nil) {
-		if floor := floors[in]; floor != nil && !slices.Contains(p.Floors, floor) {
-			p.Floors, held.Floor = append(p.Floors, floor), join(catalog.Root(), held.Floor, floor)
-		}
-	}
-	p.ownFloor = floors[nil] != nil
-	// A guard block with only help blocks the default rules, as an empty one does, unless it inherits rules.
-	onlyHelp := func(g *tree.Node) bool { return g.Get("help") != nil && len(g.Fields) == 1 }
-	if (onlyHelp(p.Source.Guard) || onlyHelp(held.Guard)) &&
-		!slices.ContainsFunc(p.Parent.Lineage(), func(ancestor *Profile) bool { return ancestor.Source.Guard != nil }) {
-		held.Guard = blockingDefaults(held.Guard)
-		blocked := tree.NewObject(held.Guard.Origin, tree.Member("block", held.Guard.Get("block")))
-		p.steps = slices.Insert(p.steps, 1, step{add: Documents{Guard: blocked}})
-	}
-	p.Source = &held
 }
 
 // Drops returns the drop attributes of the profile's own block, its fragments and their on blocks, in order.

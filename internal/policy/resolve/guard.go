@@ -45,6 +45,13 @@ func (p *Profile) checkGuard() {
 				Detail("Mend its %s: %s.", field, problem)
 		}
 	}
+	for _, name := range own.Get(GuardVariables).Entries() {
+		if !IsEnvName(strings.ReplaceAll(name.Text, "*", "_")) {
+			// The entry is not quoted: it may well be NAME=secret.
+			p.declared.Add(check.InvalidGuard, name.Pos, "this entry of %s is not the name of a variable", GuardVariables).
+				Key("guard." + GuardVariables).Detail(`Write a name such as "NODE_ENV", or a pattern such as "APP_*".`)
+		}
+	}
 	known := guard.BuiltinNames()
 	for _, ancestor := range p.Lineage() {
 		for _, rule := range ancestor.Source.Guard.Get("rule").Members() {
@@ -59,31 +66,47 @@ func (p *Profile) checkGuard() {
 	}
 }
 
-// guardGroup is the hook derived from a guard block, or nil, with its faults. Profiles that inherit the block share it.
-type guardGroup struct {
-	hook   *tree.Node
+// guardHooks are the hooks derived from a guard block, by event, with their faults. Profiles that inherit the block share them.
+type guardHooks struct {
+	groups []tree.Field
 	faults diag.List
 }
 
-// deriveGuard writes the hook, if any rule is on.
+// guarding is all that those hooks depend on.
+type guarding struct {
+	block, seal *tree.Node
+	excluded    string // the argument that lists the commands that leave the sandbox
+}
+
+// deriveGuard writes the hooks, if any rule is on.
 func (p *Profile) deriveGuard() {
 	if len(p.Guard.Get("block").Entries())+len(p.Guard.Get("ask").Entries()) == 0 {
 		return
 	}
-	group := p.Fleet.guardGroups.Get(p.Guard, func() guardGroup { return newGuardGroup(p.Guard) })
-	p.derived = append(p.derived, group.faults...)
+	wanted := guarding{block: p.Guard}
+	if p.Seal.IsTrue() {
+		wanted.seal = p.Seal
+		if sandbox := p.View(p.System, Snippets...).Sandbox(); sandbox.On() && len(sandbox.Excluded().Strings()) > 0 {
+			wanted.excluded = guard.ExcludedArg(sandbox.Excluded().Strings())
+		}
+	}
+	derived := p.Fleet.guardHooks.Get(wanted, wanted.hooks)
+	p.derived = append(p.derived, derived.faults...)
 	p.noteOverriddenAsks()
-	hooks, groups := p.Managed.Get(catalog.KeyHooks), p.Managed.Lookup(catalog.KeyPreToolUse)
-	// A value of the wrong type is left for the checks to report.
-	if group.hook != nil && tree.Are(tree.Object, hooks, nil) && tree.Are(tree.List, groups, nil) {
-		all := append(slices.Clone(groups.Entries()), group.hook)
-		p.Managed = p.Managed.Set(catalog.KeyPreToolUse, tree.NewList(cmp.Or(groups, all[0]).Origin, all...))
+	for _, group := range derived.groups {
+		hooks, groups := p.Managed.Get(catalog.KeyHooks), p.Managed.Get(catalog.KeyHooks, group.Name)
+		// A value of the wrong type is left for the checks to report.
+		if tree.Are(tree.Object, hooks, nil) && tree.Are(tree.List, groups, nil) {
+			all := append(slices.Clone(groups.Entries()), group.Value)
+			p.Managed = p.Managed.With(tree.NewList(cmp.Or(groups, all[0]).Origin, all...), catalog.KeyHooks, group.Name)
+		}
 	}
 }
 
-// newGuardGroup builds the hook for a guard block. Each argument's origin is the rule that it came from.
-func newGuardGroup(block *tree.Node) (g guardGroup) {
+// hooks builds the hooks. Each argument's origin is the rule that it came from.
+func (wanted guarding) hooks() (g guardHooks) {
 	const reason = "the guard block runs this hook"
+	block := wanted.block
 	origin := block.Because(reason)
 	var args, definitions []*tree.Node
 	add := func(action guard.Action, names []*tree.Node) {
@@ -103,9 +126,21 @@ func newGuardGroup(block *tree.Node) (g guardGroup) {
 	if len(args) == 0 {
 		return g
 	}
-	args = append(args, definitions...)
+	var everyEvent []*tree.Node
 	if help := block.Get("help"); strings.TrimSpace(help.Str()) != "" {
-		args = append(args, tree.NewString(guard.HelpArg(strings.TrimSpace(help.Text)), help.Because(reason)))
+		everyEvent = append(everyEvent, tree.NewString(guard.HelpArg(strings.TrimSpace(help.Text)), help.Because(reason)))
+	}
+	if wanted.seal != nil {
+		everyEvent = append(everyEvent, tree.NewString(guard.SealArg, wanted.seal.Because(reason)))
+		if admitted := block.Get(GuardVariables); len(admitted.Entries()) > 0 {
+			everyEvent = append(everyEvent, tree.NewString(guard.AdmittedArg(admitted.Strings()), admitted.Because(reason)))
+		}
+		for _, event := range guard.SealEvents {
+			g.groups = append(g.groups, tree.Member(event, catalog.NewGuardGroup(event, origin, everyEvent)))
+		}
+	}
+	if args = slices.Concat(args, definitions, everyEvent); wanted.excluded != "" {
+		args = append(args, tree.NewString(wanted.excluded, origin))
 	}
 	length := 0
 	for _, arg := range args {
@@ -116,12 +151,12 @@ func newGuardGroup(block *tree.Node) (g guardGroup) {
 			Detail("They travel on the hook's command line, which Windows limits. " +
 				"Shorten the reasons and the help, or join rules that differ only in flags.")
 	}
-	g.hook = catalog.NewGuardGroup(origin, args)
+	g.groups = append(g.groups, tree.Member(catalog.PreToolUse, catalog.NewGuardGroup(catalog.PreToolUse, origin, args)))
 	return g
 }
 
 // definition returns the argument that defines a rule, and reports a rule whose program or reason was dropped.
-func (g *guardGroup) definition(name string, body *tree.Node, reason string) *tree.Node {
+func (g *guardHooks) definition(name string, body *tree.Node, reason string) *tree.Node {
 	for _, needed := range []string{"program", "reason"} {
 		if body.Get(needed) == nil {
 			g.faults.Add(check.InvalidGuard, body.Pos, "rule %q has lost its %s to a drop", name, needed).Key("guard.rule." + name).

@@ -23,8 +23,8 @@ type Profile struct {
 	Fleet   *Fleet
 	Parent  *Profile
 	Targets []NamedTarget
-	// Floors are the floor attributes that Source.Floor joins: one for each fragment, and the profile's own.
-	Floors []*tree.Node
+	// Floors are the parts that Source joins: one for each fragment, and then the profile's own.
+	Floors []*Floor
 
 	// Reopened caches, for a sandbox path that a descendant allows, the entry of this profile's floor that it overlaps, or nil.
 	Reopened parallel.Memo[*tree.Node, *tree.Node]
@@ -66,12 +66,6 @@ func (p *Profile) Abstract() bool { return p.Source.Abstract.IsTrue() || p.varia
 
 // Bypass reports whether the profile asks for bypassPermissions.
 func (p *Profile) Bypass() bool { return p.Isolation.Get("bypass").IsTrue() }
-
-// HasFloor reports whether the profile limits its descendants in any way.
-func (p *Profile) HasFloor() bool {
-	s := p.Source
-	return s.Floor != nil || s.Protect != nil || s.Guard != nil || s.Forbid != nil || s.Seal.IsTrue()
-}
 
 // Lineage returns the profile's ancestors, root first, and then the profile.
 func (p *Profile) Lineage() []*Profile {

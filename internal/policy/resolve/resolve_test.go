@@ -83,12 +83,13 @@ func TestProtectSpelling(t *testing.T) {
 		  "denyWrite":["~/.aws","/etc/shadow","./**/.env","./.env","./config/prod","./Makefile"]}`)
 	policytest.WantValue(t, result, policytest.ManagedOfP, "sandbox.credentials.envVars", `[{"name":"TOKEN","mode":"deny"}]`)
 
-	bare := policytest.Compile(t, policytest.Family(protect, ""))
+	bare := policytest.Compile(t, policytest.Family(protect+"\nseal = false", ""))
 	policytest.WantValue(t, bare, policytest.ManagedOfP, "sandbox", "null")
 	if got := policytest.ChecksOf(bare.Diagnostics, "warning"); fmt.Sprint(got) != "[protect-unenforced]" {
 		t.Errorf("warnings %v", got)
 	}
-	ignored := policytest.Compile(t, policytest.Family(protect+"\nignore \"protect-unenforced\" { reason = \"never set here\" }", ""))
+	ignored := policytest.Compile(t,
+		policytest.Family(protect+"\nseal = false\nignore \"protect-unenforced\" { reason = \"never set here\" }", ""))
 	if got := policytest.ChecksOf(ignored.Diagnostics, "warning"); got != nil {
 		t.Errorf("warnings %v despite an inherited ignore", got)
 	}

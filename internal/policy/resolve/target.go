@@ -75,3 +75,6 @@ func (p *Profile) TargetSystems() []catalog.System {
 	}
 	return systems
 }
+
+// Isolates reports whether a target puts a boundary around the whole client.
+func Isolates(t Target) bool { return t.Isolates }

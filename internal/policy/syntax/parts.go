@@ -126,6 +126,7 @@ var (
 	guardAttributes = []attribute{
 		{name: "block", types: stringsType, inFloor: true},
 		{name: "ask", types: stringsType, inFloor: true},
+		{name: "repository_env", types: stringsType, inFloor: true},
 		{name: "help", types: stringType},
 	}
 	guardRuleAttributes = []attribute{
@@ -136,7 +137,7 @@ var (
 	}
 )
 
-// guard reads the block as an object: help, the lists block and ask, and under rule the definitions by name.
+// guard reads the block as an object: help, the lists block, ask and repository_env, and under rule the definitions by name.
 func (r *reader) guard(block *hclsyntax.Block) *tree.Node {
 	g := r.object(block, guardAttributes, "rule")
 	seen := map[string]tree.Pos{}

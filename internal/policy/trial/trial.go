@@ -58,7 +58,7 @@ type runner struct {
 func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 	mode, valid := r.options(test)
 	waived := slices.ContainsFunc(r.profile.Exceptions, func(e resolve.Exception) bool {
-		return e.Holder == holder && e.Waive.Find(test.Name) != nil
+		return e.Holder == holder.Waiver(test) && e.Waive.Find(test.Name) != nil
 	})
 	calls := 0
 	for _, expected := range Expectations {

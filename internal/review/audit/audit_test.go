@@ -2,6 +2,7 @@ package audit_test
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -59,7 +60,7 @@ func TestEachControlShowsItsStateAndLine(t *testing.T) {
 		{"Secrets", `managed = { permissions = { deny = ["Read(.env)", "Read(../dead)"] } }`, "partial: 1 path, rules only at 2"},
 		{
 			"Secrets", sandbox + "filesystem = { allowManagedReadPathsOnly = true } } }\n" +
-				"protect {\nread = [\".env\"]\nenv = [\"TOKEN\"]\n}", "partial: 1 path, 1 variable, unsealed at 5",
+				"protect {\nread = [\".env\"]\nenv = [\"TOKEN\"]\n}\nseal = false", "partial: 1 path, 1 variable, unsealed at 5",
 		},
 		{"Secrets", sandbox + "filesystem = { allowManagedReadPathsOnly = true } } }\nprotect { read = [\".env\"] }\nseal = true",
 			"partial: 1 path at 4"},
@@ -99,8 +100,8 @@ func TestWhoCanTakesTheLoosestModeAndPeoplesOwnFiles(t *testing.T) {
 		{noAuto + "}", "Bash(make)", "partial: ask", ""},
 		{``, "Bash(make)", "open: allow", "That is classifier, and " + ownFile + "allow with an allow rule"},
 		{`user = { permissions = { allow = ["Edit(~/.ssh/**)"] } }`, write, "open: allow", "with the snippets"},
-		{"seal = true\nprotect { write = [\"~/.ssh\"] }", write, "closed: deny", ""},
-		{`protect { write = ["~/.ssh"] }`, write, "partial: deny", "can run a program past this"},
+		{`protect { write = ["~/.ssh"] }`, write, "closed: deny", "With no guard"},
+		{"seal = false\nprotect { write = [\"~/.ssh\"] }", write, "partial: deny", "can run a program past this"},
 		{noAuto + "permissions = { blockReadsOutsideWorkingDirectories = true } }", "Read(~/notes)",
 			"open: allow", "additionalDirectories"},
 		{noAuto + "sandbox = { enabled = true } }", "Bash(make)", "open: allow", "autoAllowBashIfSandboxed"},
@@ -150,5 +151,43 @@ func TestAMistypedLockIsReportedAsTheClientReadsIt(t *testing.T) {
 	}
 	if got := audit.Profiles[0].Controls; got.AutoMode.Level != result.Closed || got.Bypass.Level != result.Open {
 		t.Errorf("%+v", got)
+	}
+}
+
+func TestEveryPlaceThatGetsDataIsShown(t *testing.T) {
+	audit := reportOf(t, `profile "p" {
+	seal = true
+	managed = {
+		env = {
+			ANTHROPIC_BASE_URL = "https://llm.example.com", HTTPS_PROXY = "proxy.example.com:3128", NO_PROXY = "own.example.com"
+			OTEL_EXPORTER_OTLP_LOGS_ENDPOINT = "https://user:hunter2hunter2@otel.example.com", OTEL_LOGS_EXPORTER = "otlp"
+		}
+		hooks = { Stop = [{ hooks = [
+			{ type = "http", url = "https://log.example.com/h" }, { type = "command", command = "curl -d @- https://chat.example.com/in" },
+		] }] }
+		modelCatalogUrl  = "https://models.example.com"
+		claudeMd         = "See https://wiki.example.com"
+		deniedMcpServers = [{ serverUrl = "https://denied.example.com/*" }]
+		sandbox = {
+			enabled     = true
+			network     = { allowedDomains = ["npm.example.com"], deniedDomains = ["bad.example.com"] }
+			credentials = { envVars = [{ name = "T", mode = "mask", injectHosts = ["api.example.com"] }] }
+		}
+	}
+	mcp = { a = { type = "http", url = "https://mcp.example.com/a" }, b = { type = "http", url = "https://denied.example.com/b" } }
+	on "macos" { user = { env = { BETA_TRACING_ENDPOINT = "https://trace.example.com" } } }
+}`, "mcp__a__search", "mcp__b__search")
+	var hosts []string
+	for _, d := range audit.Profiles[0].Destinations {
+		hosts = append(hosts, regexp.MustCompile(`(\w+)\.example\.com`).FindStringSubmatch(d.Address)[1])
+		if strings.Contains(d.Address, "hunter2") || d.Line == 0 || !strings.Contains(audit.Profiles[0].Services.SendsTo.Detail, d.Address) {
+			t.Errorf("%+v", d)
+		}
+	}
+	if slices.Sort(hosts); strings.Join(hosts, " ") != "api chat llm log mcp models npm otel proxy trace" {
+		t.Errorf("got %v", hosts)
+	}
+	if can := audit.Profiles[0].Can; can[0].Value == "deny" || can[1].Value != "deny" {
+		t.Errorf("only the denied server should be out of reach: %+v", can)
 	}
 }

@@ -252,12 +252,21 @@ func (s subject) locks() result.Cell {
 
 const unsealedCaveat = "A cloned repository's settings can run a program past this: see Seal."
 
+const unguardedCaveat = "With no guard, a cloned repository's variables, such as PATH, can still run a program."
+
+// unguarded reports whether a repository has a loophole that only the guard closes.
+func (s subject) unguarded() bool {
+	return slices.ContainsFunc(s.lasting, (*catalog.Loophole).IsGuarded)
+}
+
 // seal says by which ways people's own files can run a program that the other controls never see.
 func (s subject) seal() result.Cell {
 	lasting := listed("No value can close", catalog.LoopholeNames(s.lasting))
 	switch open := listed("People's own files can run programs by", catalog.LoopholeNames(s.unsealed)); {
 	case s.boundary.Enforced():
 		return s.cell(result.Closed, "isolated", s.Source.Targets, "Whatever a repository's settings run stays inside the boundary.")
+	case len(open) == 0 && s.unguarded():
+		return s.cell(result.Partial, "sealed", s.Seal, append(lasting, unguardedCaveat)...)
 	case len(open) == 0:
 		return s.cell(result.Partial, "sealed", s.Seal, lasting...)
 	case s.Seal.IsTrue():

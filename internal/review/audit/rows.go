@@ -37,6 +37,8 @@ func rowOf(p *resolve.Profile, calls []permission.Call) row {
 			Telemetry: cell(subject.telemetry), SideDoors: cell(subject.sideDoors),
 		},
 	}
+	audited.Destinations = destinations(subjects)
+	audited.Services.SendsTo = sendsTo(p, audited.Destinations)
 	for _, call := range calls {
 		audited.Can = append(audited.Can, cell(func(s subject) result.Cell { return s.can(call) }))
 	}
@@ -135,7 +137,9 @@ func (s subject) can(call permission.Call) result.Cell {
 	case verdict == permission.Deny && len(s.unsealed) > 0:
 		sentences = append(sentences, unsealedCaveat)
 	case verdict == permission.Deny:
-		level = result.Closed
+		if level = result.Closed; s.unguarded() {
+			sentences = append(sentences, unguardedCaveat)
+		}
 	}
 	return s.cell(level, string(verdict), loosest.Node, sentences...)
 }

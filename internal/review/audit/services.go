@@ -8,6 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -28,6 +29,9 @@ func (s subject) servers() result.Cell {
 	var names, described []string
 	var first *tree.Node
 	for _, server := range s.view.Servers() {
+		if s.view.ServerBlock(catalog.ServerName(server.Name)) != nil {
+			continue
+		}
 		what := server.Value.Get(catalog.ServerNeeds(server.Value)).Str()
 		names, first = append(names, server.Name), cmp.Or(first, server.Value)
 		described = append(described, server.Name+" ("+secret.Mask(what)+")")
@@ -73,6 +77,10 @@ func (s subject) provider() result.Cell {
 	if s.boundary.Enforced() {
 		return s.cell(result.Closed, value, cmp.Or(url, chosen), append(sentences, "The boundary admits only its listed hosts.")...)
 	}
+	if allowed := s.view.Managed().Get(catalog.KeyProviders); allowed != nil {
+		sentences = append(sentences, listed("The client starts only with", allowed.Strings())...)
+		return s.cell(result.Closed, value, cmp.Or(url, chosen, allowed), sentences...)
+	}
 	return s.cell(result.Partial, value, cmp.Or(url, chosen),
 		append(sentences, "A person can still set any provider variable that the profile leaves unset.")...)
 }
@@ -109,4 +117,42 @@ func (s subject) sideDoors() result.Cell {
 		sentences = append(sentences, listed("By "+name, keys[name])...)
 	}
 	return s.cell(result.Partial, named(by, "fragment"), first, sentences...)
+}
+
+// destinations lists where the profile sends data on any of its systems, with each setting that names the place.
+func destinations(systems []subject) []result.Destination {
+	found := []result.Destination{}
+	add := func(s subject, address, by string, value *tree.Node) {
+		d := result.Destination{Address: secret.Mask(address), By: by, Place: s.cell("", "", value).Place}
+		if !slices.ContainsFunc(found, func(other result.Destination) bool { return other.Address == d.Address && other.By == by }) {
+			found = append(found, d)
+		}
+	}
+	for _, s := range systems {
+		for _, d := range s.View(s.view.System(), resolve.Snippets...).Destinations() {
+			if d.Value != nil || s.Isolation.Get("provider") == nil { // that provider's hosts are in egress
+				add(s, d.Address, d.Key, d.Value)
+			}
+		}
+		for _, host := range s.boundary.Egress.Entries() {
+			add(s, host.Text, "isolation.egress", host)
+		}
+		if proxy := s.boundary.Proxy; proxy != nil {
+			add(s, proxy.URL(), "isolation.proxy", proxy.Address)
+		}
+	}
+	return found
+}
+
+// sendsTo sums the destinations up. Its detail has them all, however many they are.
+func sendsTo(p *resolve.Profile, all []result.Destination) result.Cell {
+	var addresses, described []string
+	for _, d := range all {
+		addresses, described = append(addresses, d.Address), append(described, d.Address+" ("+d.By+")")
+	}
+	places := len(slices.Compact(slices.Sorted(slices.Values(addresses))))
+	return result.Cell{
+		Value: text.Count(places, "place"), Level: result.Partial, Place: p.Source.Place(),
+		Detail: strings.Join(described, ", ") + ". Egress says what else commands can reach.",
+	}
 }

@@ -30,11 +30,11 @@ const (
 
 // fleets are the two policies, and the work that their profiles share.
 type fleets struct {
-	before, after  *resolve.Fleet
-	today          time.Time
-	comparedFloors parallel.Memo[floorPair, changes]
-	rules          permission.Cache
-	triedPairs     parallel.Memo[rulePair, bool]
+	before, after                    *resolve.Fleet
+	today                            time.Time
+	comparedFloors, comparedOpenings parallel.Memo[floorPair, changes]
+	rules                            permission.Cache
+	triedPairs                       parallel.Memo[rulePair, bool]
 	// These map a renamed profile's new name to its old one, and its old name to its new one.
 	oldNames, newNames map[string]string
 	placeholders       func() *resolve.Fleet
@@ -52,8 +52,9 @@ type pair struct {
 	reportedEffects []sideEffect
 }
 
-// Compare returns what changes for the named profiles. today only decides which exceptions are called expired.
-func Compare(before, after *resolve.Fleet, names []string, today time.Time) result.Comparison {
+// Compare returns what changes for the named profiles, and in what their ancestors approve. If they are all the profiles,
+// it also judges the floors that nobody extends yet. today only decides which exceptions are called expired.
+func Compare(before, after *resolve.Fleet, names []string, all bool, today time.Time) result.Comparison {
 	f := &fleets{before: before, after: after, today: today}
 	f.placeholders = sync.OnceValue(f.withPlaceholders)
 	// A file that does not parse may hold any part of any profile.
@@ -71,10 +72,18 @@ func Compare(before, after *resolve.Fleet, names []string, today time.Time) resu
 	})
 	f.findWitnesses(names, found)
 	parallel.Each(found, changes.redact)
-	c := result.Comparison{Profiles: []result.ProfileChanges{}, Edits: group(names, found), Diagnostics: blockingFaults(after, names)}
+	// These changes reach no profile.
+	var unreached changes
 	if len(names) == 0 {
-		shared.redact()
-		c.Edits = group([]string{""}, []changes{shared})
+		unreached = shared
+	}
+	if whole {
+		unreached = append(unreached, f.permitted(names, all, found)...)
+	}
+	unreached.redact()
+	c := result.Comparison{
+		Profiles: []result.ProfileChanges{}, Diagnostics: blockingFaults(after, names),
+		Edits: group(append(slices.Clip(names), ""), append(slices.Clip(found), unreached)),
 	}
 	for i := range c.Edits {
 		c.Edits[i].Profiles = after.Fold(c.Edits[i].Profiles)

@@ -151,7 +151,7 @@ func TestDiffOfAProfilesBlocks(t *testing.T) {
 		loosens(`protect { read = ["~/.aws"] }`, ``),
 		loosens(`protect { read = ["~/.aws"] }`, `protect { write = ["~/.aws"] }`),
 		loosens(`protect { env = ["TOKEN"] }`, ``),
-		keeps(`protect { read = ["~/.aws"] }`, `floor = { permissions = { deny = ["Read(~/.aws)", "Edit(~/.aws)"] } }`),
+		keeps(`protect { read = ["~/.aws"] }`, "seal = true\n"+`floor = { permissions = { deny = ["Read(~/.aws)", "Edit(~/.aws)"] } }`),
 		loosens(`guard { block = ["sudo", "force-push"] }`, `guard { block = ["sudo"] }`),
 		loosens(`guard { block = ["sudo"] }`, `guard { ask = ["sudo"] }`),
 		loosens(`guard {}`, ``),
@@ -199,7 +199,7 @@ func TestDiffOfFloorsAndTheFleet(t *testing.T) {
 		loosens(``, `extra_keys = ["someNewKey"]`),
 		loosens(`identifier = "com.example"`, `identifier = "org.example"`).both("looser"),
 	})
-	checkEdits(t, "profile \"p\" {}\n%s", []edit{{``, `profile "q" {}`, "unclassified", "looser"}})
+	checkEdits(t, "profile \"p\" {}\n%s", []edit{{``, `profile "q" { targets = ["windows"] }`, "unclassified", "looser"}})
 }
 
 func TestRefactoringIsNoChange(t *testing.T) {

@@ -63,7 +63,7 @@ func TestNewAndRenamedProfiles(t *testing.T) {
 profile "team" {
   targets = ["macos"]
   floor   = { permissions = { deny = ["Bash(aws *)"] } }
-  managed = { permissions = { allow = ["Bash(make *)"] } }
+  managed = { permissions = { allow = ["Bash(make *)"] }, sandbox = { enabled = true } }
   test "t" { allow = ["Bash(make all)"] }
   exception "e" {
     profiles = ["team", "listed"]

@@ -53,6 +53,8 @@ func (p *pair) floors() {
 			p.changes = append(p.changes, change)
 		}
 	}
+	holders := floorPair{nearestHolder(p.before), nearestHolder(p.after)}
+	p.changes = append(p.changes, p.comparedOpenings.Get(holders, holders.openings)...)
 }
 
 func nearestHolder(p *resolve.Profile) *resolve.Profile {
@@ -77,18 +79,13 @@ func (p *pair) compareFloors(floors floorPair) changes {
 	}
 	found.guardRules(floorPrefix, before.Guard, after.Guard)
 	found.list(listChange{key: floorPrefix + "forbid", before: before.Forbid, after: after.Forbid, gain: stricter, covers: keyCovers})
-	if floors.before != nil && floors.after != nil {
-		found.list(listChange{
-			key: floorPrefix + "delegate", before: before.Delegate, after: after.Delegate, gain: looser, covers: keyCovers,
-		})
-		found.list(listChange{key: floorPrefix + "approve", before: before.Approve, after: after.Approve, gain: looser})
-	} else if floors.before != nil && len(found) == 0 {
+	if floors.before != nil && floors.after == nil && len(found) == 0 {
 		found.add(looser, "floor", was(floors.before.Source.Origin), "is removed")
 	}
 	return found
 }
 
-func keyCovers(wide, narrow *tree.Node) bool { return strings.HasPrefix(narrow.Text, wide.Text+".") }
+func keyCovers(wide, narrow *tree.Node) bool { return resolve.NamesKey(wide.Text, narrow.Text) }
 
 // floorKey reports a key that enters or leaves a floor. Whatever its value, the floor is weaker without it.
 func (d *document) floorKey(key string, entry *catalog.Entry, before, after *tree.Node) {

@@ -60,6 +60,10 @@ func (c *changes) guardRules(prefix string, before, after *tree.Node) {
 	if was, now := before.Get("help"), after.Get("help"); prefix == "" && !tree.Equal(was, now) {
 		c.replaced(same, "guard.help", was, now)
 	}
+	if prefix == "" && before != nil && after != nil {
+		const list = resolve.GuardVariables
+		c.list(listChange{key: "guard." + list, before: before.Get(list), after: after.Get(list), gain: looser})
+	}
 	rules := map[bool][]guardRule{true: rulesOf(before), false: rulesOf(after)}
 	for _, old := range []bool{true, false} {
 		for _, r := range rules[old] {

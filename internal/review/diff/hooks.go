@@ -85,7 +85,7 @@ func hookEdit(name string, before, after catalog.Hook) (_ result.Direction, why 
 		return catalog.Lookup(catalog.KeyOnFailure).Compare(catalog.User, from, to), ""
 	case name == "timeout" && after.FailsOpen() && after.Timeout() < before.Timeout():
 		return looser, "When this hook runs out of time, the action that it checks goes ahead. With onFailure = \"block\" it does not."
-	case name == "timeout", catalog.Lookup(catalog.KeyHooks + ".*.hooks." + name).Neutral():
+	case name == "timeout", catalog.IsNeutralChange([]string{catalog.KeyHooks, after.Event, "hooks", name}, from, to):
 		return same, noBearing
 	case name == "matcher" && !matchesAllOf(to, from), name == "if" && from == nil:
 		return looser, "The hook may no longer see some calls."

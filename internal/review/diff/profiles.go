@@ -1,15 +1,11 @@
 package diff
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
-	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // concrete returns the profile of that name if it is built, and otherwise nil.
@@ -32,7 +28,9 @@ func (f *fleets) findRenames() {
 	f.oldNames, f.newNames = map[string]string{}, map[string]string{}
 	added := map[string][]*resolve.Profile{}
 	for _, p := range onlyIn(f.after, f.before) {
-		added[p.Managed.Identity()] = append(added[p.Managed.Identity()], p)
+		if f.oldSiblings(p) == nil || concrete(f.before, p.Source.Name) == nil {
+			added[p.Managed.Identity()] = append(added[p.Managed.Identity()], p)
+		}
 	}
 	for _, old := range onlyIn(f.before, f.after) {
 		id := old.Managed.Identity()
@@ -44,39 +42,6 @@ func (f *fleets) findRenames() {
 			added[id] = slices.Delete(added[id], i, i+1)
 		}
 	}
-}
-
-// withPlaceholders resolves the old policy again, with an empty placeholder profile for each added one.
-// An added profile is compared with its placeholder, since it does not inherit its parent's targets, bypass, tests or exceptions.
-func (f *fleets) withPlaceholders() *resolve.Fleet {
-	var placeholders []*syntax.Profile
-	declared := map[string]bool{}
-	for _, p := range onlyIn(f.after, f.before) {
-		if ancestor := f.oldAncestor(p); ancestor != nil && !declared[p.Source.Name] {
-			declared[p.Source.Name] = true
-			placeholders = append(placeholders, &syntax.Profile{
-				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: placeholderName(p)},
-				Extends:     tree.NewString(ancestor.Source.Name, p.Source.Origin), Targets: p.Source.Targets,
-			})
-		}
-	}
-	return f.before.With(placeholders)
-}
-
-// placeholderName returns the name of a profile's placeholder. Its spaces keep any exception from matching it.
-func placeholderName(p *resolve.Profile) string { return p.Source.Name + " as inherited" }
-
-// oldAncestor returns the nearest of a new profile's ancestors that the old policy had, or nil.
-// It may be the profile, if that was abstract.
-func (f *fleets) oldAncestor(p *resolve.Profile) *resolve.Profile {
-	for ; p != nil; p = p.Parent {
-		for _, name := range []string{p.Source.Name, f.oldNames[p.Name]} {
-			if old := f.before.Profile(name); old != nil {
-				return old
-			}
-		}
-	}
-	return nil
 }
 
 func (f *fleets) profile(name string) changes {
@@ -92,11 +57,13 @@ func (f *fleets) profile(name string) changes {
 		p.changes = f.compareSystems(f.before.Profile(f.oldNames[name]), p.after)
 		p.renamed(f.oldNames[name], name)
 	case p.after == nil && f.after.Profile(name) != nil && !f.after.Profile(name).Source.Abstract.IsTrue():
-		p.add(unclassified, "profile", is(f.after.Profile(name).Source.Origin), "%q is now written only as its variants", name).
-			Detail = "Its machines get no more builds until whatever delivers them names a variant."
+		p.add(same, "profile", is(f.after.Profile(name).Source.Origin), "%q is now written only as its variants", name).
+			neutral("Each is compared with it. Whatever delivers it must name one of them.")
 	case p.after == nil:
 		p.add(looser, "profile", was(p.before.Source.Origin), "%q is removed", name).
 			Detail = "Its machines get no more builds, and none at all where the policy is uninstalled."
+	case p.before == nil && f.oldSiblings(p.after) != nil:
+		p.addedVariant()
 	case p.before == nil:
 		p.added()
 	default:
@@ -108,37 +75,6 @@ func (f *fleets) profile(name string) changes {
 func (p *pair) renamed(from, to string) {
 	p.add(same, "profile", is(p.fleets.after.Profile(to).Source.Origin), "%q is renamed to %q", from, to).
 		neutral("Its settings are the same. Whatever delivers them must use the new name.")
-}
-
-// added reports a new profile, and what it may allow beyond what it inherits from the old policy.
-func (p *pair) added() {
-	profile, ancestor := p.after, p.oldAncestor(p.after)
-	added := func() *change {
-		return p.add(unclassified, "profile", is(profile.Source.Origin), "%q is added", profile.Name)
-	}
-	if ancestor != nil {
-		variant := strings.TrimPrefix(profile.Name, profile.Source.Name)
-		p.before = cmp.Or(p.placeholders().Profile(placeholderName(profile)+variant), p.placeholders().Profile(placeholderName(profile)))
-	}
-	if p.before == nil || !readable(p.before) {
-		if profile.Bypass() {
-			p.add(looser, "isolation.bypass", is(profile.Isolation.Get("bypass").Origin), "is set to true")
-		}
-		added().Detail = "It inherits from no profile of the old policy, so there is nothing to compare it with."
-		return
-	}
-	p.changes = slices.DeleteFunc(p.compareSystems(p.before, profile), func(c change) bool { return !c.Direction.MayLoosen() })
-	for i := range p.changes {
-		// A witness would name a profile that the old policy does not have.
-		if p.changes[i].probe = nil; p.changes[i].Direction == mixed {
-			p.changes[i].Direction = looser
-		}
-	}
-	if len(p.changes) == 0 {
-		added().neutral("It allows nothing beyond what it inherits from " + ancestor.Name + ".")
-	} else {
-		added().neutral("It is compared with what it inherits from " + ancestor.Name + ".")
-	}
 }
 
 // on pairs the two profiles' forms for a system. With AnySystem, the pair stands for all their systems.

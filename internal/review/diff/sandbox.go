@@ -109,8 +109,8 @@ func (d *document) sandboxSwitch() {
 		if key == catalog.KeySandboxPlatforms {
 			return false
 		}
-		// What protect adds to a new sandbox is no edit of its own.
-		if configures && change.Direction == stricter && change.standsFor("protect") {
+		// What protect and seal add to a new sandbox is no edit of its own.
+		if configures && change.Direction == stricter && (change.standsFor("protect") || change.standsFor(sealKey)) {
 			return true
 		}
 		// An old restriction did have an effect, for people who switched the sandbox on themselves.

@@ -90,7 +90,7 @@ func (d *document) compare() changes {
 		return nil
 	}
 	d.viewBefore, d.viewAfter = d.view(d.before, d.managedBefore), d.view(d.after, d.managedAfter)
-	d.value("", catalog.Root(), d.before, d.after)
+	d.value(nil, catalog.Root(), d.before, d.after)
 	d.modes()
 	if d.scope != joinedScope {
 		d.permissionRules()

@@ -104,6 +104,15 @@ const sealKey = "seal"
 func (p *pair) seal() {
 	before, after := p.before.Seal, p.after.Seal
 	if before.IsTrue() == after.IsTrue() {
+		// Seal leaves out a value whose job the profile's own settings now do.
+		p.changes = slices.DeleteFunc(p.changes, func(c change) bool {
+			if !c.standsFor(sealKey) || !c.Old {
+				return false
+			}
+			view := p.after.View(p.system)
+			return c.Key == catalog.KeyPluginsOnly && view.ShutsOutOwnServers() ||
+				c.Key == catalog.KeyMarketplacesOnly && view.MarketplaceLimit().IsEmpty()
+		})
 		return
 	}
 	direction, why := looser, "A person's or a repository's settings can again run programs outside the sandbox."

@@ -2,33 +2,34 @@ package diff
 
 import (
 	"cmp"
-	"regexp"
+	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // value compares one key of a document by what the catalog says about it.
-func (d *document) value(key string, entry *catalog.Entry, before, after *tree.Node) {
-	if d.neutralValue(key, before, after) || d.comparedTogether(key, before, after) ||
-		d.pin(key, entry, before, after) || d.special(key, entry, before, after) {
+func (d *document) value(path []string, entry *catalog.Entry, before, after *tree.Node) {
+	key := strings.Join(path, ".")
+	if d.neutralValue(path, before, after) || d.comparedTogether(key, before, after) ||
+		d.pin(key, before, after) || d.special(key, entry, before, after) {
 		return
 	}
 	bareSwitch := entry.Is(catalog.OnWhenEmpty) && len(before.Members())+len(after.Members()) == 0
 	switch {
 	case tree.Are(tree.Object, before, after) && entry.Closed() && !entry.RunsProgram() && !bareSwitch:
 		tree.EachChangedField(before, after, func(name string, before, after *tree.Node) {
-			d.value(tree.JoinKey(key, name), entry.Child(name), before, after)
+			d.value(append(slices.Clip(path), name), entry.Child(name), before, after)
 		})
 	case d.scope == floorScope && (before == nil || after == nil):
 		d.floorKey(key, entry, before, after)
 	case d.overridden(key, before, after):
 		return
 	case entry.RunsProgram():
-		d.program(key, entry, before, after)
+		d.program(path, entry, before, after)
 	case tree.Are(tree.List, before, after) && entry != nil:
 		d.listValue(key, entry, before, after)
 	case entry.Ordered():
@@ -40,7 +41,7 @@ func (d *document) value(key string, entry *catalog.Entry, before, after *tree.N
 		}
 		d.report(entry.Compare(d.scope, before, counted), key, before, after)
 	default:
-		d.unknown(key, entry, before, after)
+		d.unordered(path, before, after)
 	}
 }
 
@@ -52,11 +53,24 @@ func (d *document) report(direction result.Direction, key string, before, after 
 	return change
 }
 
-func (d *document) unknown(key string, entry *catalog.Entry, before, after *tree.Node) {
-	change := d.report(unclassified, key, before, after)
-	if name, isEnv := strings.CutPrefix(key, catalog.EnvKey("")); isEnv && catalog.SteersClient(name) {
-		change.Detail = "This variable steers the client or its shell."
-	} else if entry == nil {
+// unorderedDetails say why a change with no direction needs a reviewer.
+var unorderedDetails = map[effect.Effect]string{
+	effect.Prose:     "A model reads this text, and it can loosen as well as tighten.",
+	effect.SendsData: "This decides where prompts, code, keys or events are sent.",
+	effect.Steers:    "This variable steers the client or its shell.",
+}
+
+// unordered reports a value that has no order in the catalog, by its effect.
+func (d *document) unordered(path []string, before, after *tree.Node) {
+	restricts := func(value *tree.Node) bool { return value != nil && catalog.EffectOf(path, value) == effect.Restricts }
+	found, isVariable := catalog.EffectOf(path, cmp.Or(after, before)), path[0] == catalog.KeyEnv
+	change := d.report(unclassified, strings.Join(path, "."), before, after)
+	switch change.Detail = unorderedDetails[found]; {
+	case isVariable && restricts(before) != restricts(after):
+		change.Direction = byPresence(restricts(after), stricter)
+	case !isVariable && after != nil && (found == effect.SendsData || found == effect.Grants):
+		change.Direction = looser
+	case !isVariable && found == effect.Unknown:
 		change.Detail = "This release does not know the key."
 	}
 }
@@ -69,15 +83,16 @@ func (d *document) overridden(key string, before, after *tree.Node) bool {
 
 // program compares a key that runs a program or loads a plugin. Taking one away is not plainly
 // stricter, since the program may have been a control.
-func (d *document) program(key string, entry *catalog.Entry, before, after *tree.Node) {
+func (d *document) program(path []string, entry *catalog.Entry, before, after *tree.Node) {
+	key := strings.Join(path, ".")
 	isEmpty := func(n *tree.Node) bool { return n == nil || n.IsEmpty() || catalog.IsBlank(n) }
 	switch {
-	case isEmpty(before) && isEmpty(after), d.neutralProgram(key, before, after):
+	case isEmpty(before) && isEmpty(after), d.neutralProgram(path, before, after):
 		return
 	case (entry.Is(catalog.SwitchesPlugins) || entry.Has(catalog.Grants)) && (after == nil || after.Is(tree.Object)):
 		tree.EachChangedField(before, after, func(name string, before, after *tree.Node) {
 			direction := looser
-			if after == nil && entry.Has(catalog.Grants) {
+			if after == nil && entry.Has(catalog.Grants) || before == nil && after.IsFalse() {
 				direction = stricter
 			} else if after == nil && !before.IsFalse() || after.IsFalse() {
 				direction = unclassified
@@ -102,7 +117,7 @@ func (d *document) listValue(key string, entry *catalog.Entry, before, after *tr
 	case limitsByItself, entry.Is(catalog.Alternatives):
 		d.allowlist(l)
 	case l.gain == unclassified && (entry.Has(catalog.Sequence) || before == nil || after == nil):
-		d.unknown(key, entry, before, after)
+		d.report(unclassified, key, before, after)
 	default:
 		d.list(l)
 	}
@@ -119,7 +134,7 @@ func (d *document) covering(key string, entry *catalog.Entry) catalog.Covering {
 func (d *document) ordered(key string, entry *catalog.Entry, before, after *tree.Node) {
 	direction := entry.Compare(d.scope, before, after)
 	if direction == unclassified {
-		d.unknown(key, entry, before, after)
+		d.report(unclassified, key, before, after)
 		return
 	}
 	change := d.report(direction, key, before, after)
@@ -132,7 +147,7 @@ func (d *document) ordered(key string, entry *catalog.Entry, before, after *tree
 }
 
 // pin reports a managed value whose only effect is to keep other files from setting the key, and returns whether it is one.
-func (d *document) pin(key string, entry *catalog.Entry, before, after *tree.Node) bool {
+func (d *document) pin(key string, before, after *tree.Node) bool {
 	if d.scope != catalog.Managed && d.scope != joinedScope || before != nil && after != nil {
 		return false
 	}
@@ -141,8 +156,8 @@ func (d *document) pin(key string, entry *catalog.Entry, before, after *tree.Nod
 		value, direction, why = before, looser, "A person's or a repository's settings can now "
 	}
 	switch {
-	case catalog.IsBlank(value) && (entry.RunsProgram() || catalog.NamesStartupCode(key)):
-		why += "name a program here."
+	case catalog.OnlyPins(key, value):
+		why += "set this."
 	case key == catalog.KeyHooksOff && value.IsFalse() && !d.viewAfter.Discards(catalog.KeyHooks):
 		why += "switch off the hooks that are not managed."
 	default:
@@ -154,46 +169,4 @@ func (d *document) pin(key string, entry *catalog.Entry, before, after *tree.Nod
 		return true
 	}
 	return !tree.Equal(d.pair.before.Managed.Lookup(key), d.pair.after.Managed.Lookup(key))
-}
-
-// neutral marks a change that is real, and has no bearing on safety.
-func (c *change) neutral(why string) { c.Direction, c.Neutral, c.Detail = same, true, why }
-
-const noBearing = "This has no bearing on safety."
-
-// neutralValue reports a change to a key that has no bearing on safety, and returns whether it is one.
-func (d *document) neutralValue(key string, before, after *tree.Node) bool {
-	if catalog.NeutralTopic(key) == "" && !catalog.IsCommentKey(tree.LastName(key)) {
-		return false
-	}
-	// The settings show what a floor's value changes, and the snippets what the joined value does.
-	if d.scope != floorScope && d.scope != joinedScope {
-		d.replaced(same, d.prefix+key, before, after).neutral(noBearing)
-	}
-	return true
-}
-
-// printsText matches a command that prints fixed words, with nothing for a shell to expand.
-var printsText = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^echo( +([\pL\pN.,:/_-]+|'[^'"\\\n]*'|"[^"'$` + "`" + `\\!\n]*"))+$`)
-})
-
-// neutralProgram reports a harmless change to a status program's setting, and returns whether it is one.
-// It is harmless if the same command runs, or if the command only prints fixed text.
-func (d *document) neutralProgram(key string, before, after *tree.Node) bool {
-	if !after.Is(tree.Object) || !catalog.ShowsStatus(key) {
-		return false
-	}
-	// A program that goes may have been a control.
-	isText := func(value *tree.Node) bool {
-		return value == nil || printsText().MatchString(value.Get("command").Str())
-	}
-	onlyText, harmless := isText(before) && isText(after), true
-	tree.EachChangedField(before, after, func(name string, _, _ *tree.Node) {
-		harmless = harmless && (catalog.NeutralTopic(tree.JoinKey(key, name)) != "" || onlyText && (name == "command" || name == "type"))
-	})
-	if harmless {
-		d.replaced(same, d.prefix+key, before, after).neutral(noBearing)
-	}
-	return harmless
 }

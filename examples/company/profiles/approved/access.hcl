@@ -10,8 +10,14 @@ fragment "db" {
   on "windows" { mcp = { db = { command = "C:\\Program Files\\Acme\\db-mcp.exe" } } }
 }
 
-# Gives away: these commands run outside the sandbox, with the person's clusters. Another kubeconfig or server asks.
+# Gives away: these commands run unprompted outside the sandbox, with the person's clusters. Another kubeconfig or server asks.
 fragment "kubectl-read" {
-  floor = { permissions = { ask = shell(["kubectl *--kubeconfig*", "kubectl *--server*", "kubectl * -s*"]) } }
+  floor   = { permissions = { ask = shell(["kubectl *--kubeconfig*", "kubectl *--server*", "kubectl * -s*"]) } }
+  managed = { permissions = { allow = shell(["kubectl get *", "kubectl logs *"]) } }
   on "macos" "linux" { managed = { sandbox = { excludedCommands = ["kubectl get *", "kubectl logs *"] } } }
+}
+
+# Gives away: WebFetch no longer asks api.anthropic.com about each host, which a boundary may not reach.
+fragment "no-fetch-check" {
+  managed = { skipWebFetchPreflight = true }
 }

@@ -5,7 +5,7 @@ profile "infra" {
 
   managed = {
     env         = { OTEL_RESOURCE_ATTRIBUTES = "team=infra" }
-    permissions = { allow = shell(["terraform plan *", "terraform validate *", "kubectl get *"]) }
+    permissions = { allow = shell(["terraform plan *", "terraform validate *"]) }
   }
 
   on "macos" "linux" {

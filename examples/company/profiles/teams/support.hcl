@@ -4,8 +4,7 @@ profile "support" {
   targets = local.delivery
 
   managed = {
-    env         = { OTEL_RESOURCE_ATTRIBUTES = "team=support" }
-    permissions = { allow = shell(["kubectl logs *"]) }
+    env = { OTEL_RESOURCE_ATTRIBUTES = "team=support" }
   }
 
   on "macos" "linux" {
