@@ -24,6 +24,8 @@ const (
 	repository = ".."
 	asOf       = "2027-01-15"
 	guardPath  = "/opt/ccfleet/bin/ccfleet-guard"
+
+	scriptedAPIPath = jail.ManagedDir + "/managed-settings.d/zz-scripted-api.json"
 )
 
 // binDir holds static builds of everything in cmd/.
@@ -129,6 +131,10 @@ func jailWith(t testing.TB, managed []byte) jail.Jail {
 		Client: clientBinary(t),
 		Files:  map[string][]byte{jail.ManagedSettings: managed, jail.NestedSandboxPath: []byte(jail.NestedSandbox)},
 		Mounts: map[string]string{filepath.Dir(guardPath): binDir},
+	}
+	// The scripted API is a custom endpoint, which a list of providers must admit and pin.
+	if bytes.Contains(managed, []byte(`"allowedProviders"`)) {
+		j.Files[scriptedAPIPath] = []byte(`{"allowedProviders":["customEndpoint"],"env":{"ANTHROPIC_BASE_URL":"` + jail.BaseURL + `"}}`)
 	}
 	return j
 }

@@ -70,8 +70,9 @@ func newOffice(t *testing.T) *office {
 // connect makes the office the jail's proxy, and gives the person a token for git and gh.
 func (o *office) connect(j *jail.Jail) {
 	j.Others = o
-	j.Env = append(j.Env, "HTTPS_PROXY="+jail.BaseURL, "NO_PROXY=127.0.0.1",
-		"NODE_EXTRA_CA_CERTS="+authorityPath, "PIP_CERT="+authorityPath)
+	j.Env = append(j.Env, "HTTPS_PROXY="+jail.BaseURL, "NO_PROXY=127.0.0.1", "PIP_CERT="+authorityPath)
+	// Under seal the company's authority belongs in the managed settings.
+	j.Files[jail.ManagedDir+"/managed-settings.d/authority.json"] = []byte(variables("NODE_EXTRA_CA_CERTS", authorityPath))
 	j.Files[authorityPath] = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: o.server.Certificate().Raw})
 	j.Files[jail.Home+"/.gitconfig"] = []byte("[user]\nname = dev\nemail = dev@example.com\n[credential]\nhelper = store\n")
 	j.Files[jail.Home+"/.git-credentials"] = []byte("https://dev:" + secret + "@" + gitHost + "\n")

@@ -22,6 +22,7 @@ func exportAs(t *testing.T, host string, managed []byte, collected string) {
 	t.Helper()
 	j := jailWith(t, managed)
 	delete(j.Files, jail.NestedSandboxPath) // a drop-in is part of the hash
+	delete(j.Files, scriptedAPIPath)
 	if managed == nil {
 		delete(j.Files, jail.ManagedSettings)
 	}
@@ -87,7 +88,11 @@ func TestStatusOfRealClients(t *testing.T) {
 
 func TestPredictedHashOfEveryStarter(t *testing.T) {
 	t.Parallel()
-	out, collected, want := compileDir(t, filepath.Join(repository, "profiles")), t.TempDir(), map[string]string{}
+	policy := policyDir(t, "")
+	must(t, os.CopyFS(policy, os.DirFS(filepath.Join(repository, "profiles"))))
+	writeFile(t, filepath.Join(policy, "base.hcl"), strings.Replace(string(readFile(t, repository, "profiles", "base.hcl")),
+		`allowedProviders = ["anthropic"]`, `env = { ANTHROPIC_BASE_URL = "`+jail.BaseURL+`" }`, 1))
+	out, collected, want := compileDir(t, policy), t.TempDir(), map[string]string{}
 	found, _ := filepath.Glob(filepath.Join(out, "*", "managed-settings.json"))
 	if len(found) < 3 {
 		t.Fatalf("only %v were compiled", found)
