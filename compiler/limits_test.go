@@ -33,7 +33,8 @@ func oversizedPolicies() map[string]string {
 	const deep = 100_000
 	wide := "locals {\nl0 = [\"x\"]\n" + lines(14, "l%[2]d = concat(local.l%[1]d, local.l%[1]d)") + "}\n"
 	return map[string]string{
-		"file size":         announcing(`["` + strings.Repeat("x", 2<<20) + `"]`),
+		"file size":         announcing(`["` + strings.Repeat("x", 5<<20) + `"]`),
+		"escapes":           `locals { a = "` + strings.Repeat(`\u0001`, 400_000) + `" }` + "\n" + announcing(`[local.a, "b${local.a}"]`),
 		"tokens":            announcing("[" + strings.Repeat(`["a"],`, 70_000) + "]"),
 		"brackets":          announcing(strings.Repeat("[", deep)),
 		"closed brackets":   announcing(strings.Repeat("[", deep) + strings.Repeat("]", deep)),

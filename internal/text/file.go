@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -16,10 +17,12 @@ import (
 )
 
 const (
-	// MaxFileSize is the most bytes that a source or a settings file may have.
-	MaxFileSize = 1 << 20
+	// MaxFileSize is the most bytes that a source or a settings file may have, whether ccfleet reads it or writes it.
+	MaxFileSize = 4 << 20
+	// MaxWrapped is that limit for settings in a property list or a .reg file, which spell them at greater length.
+	MaxWrapped = 4 * MaxFileSize
 	// MaxRead is where reading stops. The parsers' own limits are lower, and refuse the file with a position.
-	MaxRead = 8 << 20
+	MaxRead = 2 * MaxWrapped
 	// StandardInput is its name on a command line.
 	StandardInput = "-"
 )
@@ -74,6 +77,13 @@ func ReadNamed(name string) (File, error) {
 }
 
 var inputTaken atomic.Bool
+
+// IsLitter reports whether a file's name is one that file managers leave in a directory, or that only git reads there.
+func IsLitter(name string) bool {
+	return strings.HasPrefix(name, "._") || slices.Contains([]string{
+		".DS_Store", ".localized", ".directory", "Thumbs.db", "desktop.ini", ".gitattributes", ".gitignore", ".gitkeep",
+	}, name)
+}
 
 // ShownName returns what messages call an input.
 func ShownName(name string) string {

@@ -80,7 +80,7 @@ func (r *jsonReader) consequence() string {
 
 func (r *jsonReader) parse() (hujson.Value, bool) {
 	if len(r.text) > text.MaxFileSize+1 {
-		refuseSize(&r.faults, r.path)
+		refuseSize(&r.faults, r.path, text.MaxFileSize)
 		return hujson.Value{}, false
 	}
 	if len(bytes.TrimSpace(r.text)) == 0 {

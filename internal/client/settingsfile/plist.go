@@ -23,7 +23,7 @@ const (
 	// The parser's time grows with the square of a binary list's depth.
 	maxBinaryPlist = 128 << 10
 	// A binary list may use one value many times over, so that it unfolds to far more than its size.
-	maxPlistValues = 200_000
+	maxPlistValues = 300_000
 )
 
 // readPlist reads a property list of settings, or a configuration profile that carries them.
@@ -32,8 +32,8 @@ func readPlist(file text.File) (*tree.Node, diag.List) {
 	r := plistReader{at: tree.Pos{File: file.Path}}
 	data := file.Data
 	switch isBinary := bytes.HasPrefix(data, []byte("bplist")); {
-	case len(data) > text.MaxFileSize:
-		refuseSize(&r.faults, file.Path)
+	case len(data) > text.MaxWrapped:
+		refuseSize(&r.faults, file.Path, text.MaxWrapped)
 	case isBinary && len(data) > maxBinaryPlist:
 		r.faults.Add(diag.OverLimit, r.at, "the binary property list is larger than %d KiB", maxBinaryPlist>>10).
 			Detail("Convert it: plutil -convert xml1 FILE.")

@@ -32,7 +32,7 @@ func mdmReader(file text.File) func(text.File) (*tree.Node, diag.List) {
 	return nil
 }
 
-func refuseSize(faults *diag.List, path string) {
-	faults.Add(diag.OverLimit, tree.Pos{File: path, Line: 1, Column: 1}, "the file is larger than %d MiB", text.MaxFileSize>>20).
+func refuseSize(faults *diag.List, path string, limit int) {
+	faults.Add(diag.OverLimit, tree.Pos{File: path, Line: 1, Column: 1}, "the file is larger than %d MiB", limit>>20).
 		Detail("No settings file comes near that. Check that this is one.")
 }

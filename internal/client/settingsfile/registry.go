@@ -21,8 +21,8 @@ var (
 // readRegistry reads the JSON that a .reg file stores for the client. Its values are placed at the line that sets it.
 func readRegistry(file text.File) (*tree.Node, diag.List) {
 	var faults diag.List
-	if len(file.Data) > 4*text.MaxFileSize {
-		refuseSize(&faults, file.Path)
+	if len(file.Data) > text.MaxWrapped {
+		refuseSize(&faults, file.Path, text.MaxWrapped)
 		return nil, faults
 	}
 	value, line := registryValue(string(text.Decode(file.Data)))

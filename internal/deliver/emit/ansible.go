@@ -70,10 +70,7 @@ func ansible(o *output) {
 }
 
 func (o *output) writeForRole(name string, data []byte) {
-	file := result.File{Path: roleFiles + o.profile.Name + "/" + name, Data: data, Profile: o.profile.Name}
-	if !slices.ContainsFunc(o.files, func(old result.File) bool { return old.Path == file.Path }) {
-		o.files = append(o.files, file)
-	}
+	o.put(result.File{Path: roleFiles + o.profile.Name + "/" + name, Data: data})
 }
 
 // roleBuild describes one system's installation, and copies its files into the role.
@@ -89,12 +86,15 @@ func (o *output) roleBuild(system catalog.System) roleBuild {
 		return name
 	}
 	// The role keeps one copy of what the systems share.
+	first := map[[2]string]result.File{} // by base name and digest
+	for _, file := range slices.Backward(o.files) {
+		if strings.HasPrefix(file.Path, own) {
+			first[[2]string{path.Base(file.Path), dist.Digest(file.Data)}] = file
+		}
+	}
 	add := func(entry, place, sha256 string, executable bool) {
-		i := slices.IndexFunc(o.files, func(f result.File) bool {
-			return path.Base(f.Path) == path.Base(place) && strings.HasPrefix(f.Path, own) && dist.Digest(f.Data) == sha256
-		})
-		mode := result.File{Executable: executable}.Mode()
-		build.Files = append(build.Files, roleFile{entry, carry(o.files[i].Path[len(own):], o.files[i].Data), fmt.Sprintf("%04o", mode)})
+		source, mode := first[[2]string{path.Base(place), sha256}], result.File{Executable: executable}.Mode()
+		build.Files = append(build.Files, roleFile{entry, carry(source.Path[len(own):], source.Data), fmt.Sprintf("%04o", mode)})
 		for dir := path.Dir(place); dir != "opt" && dir != system.ManagedDirectory(); dir = path.Dir(dir) {
 			build.Directories = append(build.Directories, dir)
 		}

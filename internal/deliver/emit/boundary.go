@@ -93,8 +93,8 @@ func (b boundary) ShippedRoots() (roots []string) {
 // writeBelow adds files, with their modes, to a directory of the profile's.
 func (o *output) writeBelow(dir string, files ...result.File) {
 	for _, file := range files {
-		o.write(dir+"/"+file.Path, file.Data)
-		o.files[len(o.files)-1].Executable = file.Executable
+		file.Path = o.profile.Name + "/" + dir + "/" + file.Path
+		o.put(file)
 	}
 }
 

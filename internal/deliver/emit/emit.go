@@ -29,6 +29,7 @@ type output struct {
 	release   dist.Release
 	target    resolve.NamedTarget // the one being written
 	files     []result.File
+	written   map[string]int // where put has placed each path in files
 	diag.List
 }
 
@@ -37,7 +38,7 @@ type output struct {
 // Files that profiles share are returned for each of them, with the same bytes.
 func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]result.File, diag.List) {
 	p := forms[0]
-	o := &output{isolation: boundary, release: release}
+	o := &output{isolation: boundary, release: release, written: map[string]int{}}
 	for _, o.profile = range forms {
 		o.writeSettings(p)
 	}
@@ -93,10 +94,19 @@ func managedMCP(p *resolve.Profile) []byte {
 	return tree.NewObject(p.MCP.Origin, tree.Member(catalog.ServersKey, p.MCP)).JSON()
 }
 
-// write adds a file under the profile's directory. It replaces one that is there, since a target may respell the settings.
+// write adds a file under the profile's directory.
 func (o *output) write(path string, data []byte) {
-	file := result.File{Path: o.profile.Name + "/" + path, Data: data, Profile: o.profile.Name}
-	o.files = append(slices.DeleteFunc(o.files, func(old result.File) bool { return old.Path == file.Path }), file)
+	o.put(result.File{Path: o.profile.Name + "/" + path, Data: data})
+}
+
+// put adds a file of the profile's. It replaces one that is there, since a target may respell the settings.
+func (o *output) put(file result.File) {
+	file.Profile = o.profile.Name
+	if i, found := o.written[file.Path]; found {
+		o.files[i] = file
+	} else {
+		o.written[file.Path], o.files = len(o.files), append(o.files, file)
+	}
 }
 
 // refuse reports a setting that cannot work in the current target.

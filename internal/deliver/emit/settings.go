@@ -2,7 +2,6 @@ package emit
 
 import (
 	"path"
-	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -47,8 +46,7 @@ func (o *output) writeDocuments(dir string) {
 
 // recordHash notes what the client will report of the managed settings that were written at that path.
 func (o *output) recordHash(path string, settings *tree.Node) {
-	i := slices.IndexFunc(o.files, func(file result.File) bool { return file.Path == o.profile.Name+"/"+path })
-	o.files[i].PolicyHash = catalog.PolicyHash(settings)
+	o.files[o.written[o.profile.Name+"/"+path]].PolicyHash = catalog.PolicyHash(settings)
 }
 
 // stamp describes what the profile installs on a system. Its settings and files must have been written already.

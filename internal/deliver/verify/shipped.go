@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -38,14 +39,19 @@ func (h *host) checkFile(entries []result.InstalledFile) {
 // checkShipped checks the profile's own files, and looks for others among them.
 func (h *host) checkShipped() {
 	shipped := h.build.Shipped()
+	folded := func(name string) string {
+		if h.System == catalog.Linux {
+			return name
+		}
+		return strings.ToLower(name)
+	}
+	listed := map[string]bool{}
 	for i := range shipped {
 		h.checkFile(shipped[i : i+1])
+		listed[folded(shipped[i].Path)] = true
 	}
-	isShipped := func(name string) bool {
-		return slices.ContainsFunc(shipped, func(file result.InstalledFile) bool {
-			return file.Path == name || h.System != catalog.Linux && strings.EqualFold(file.Path, name)
-		})
-	}
+	// An installer keeps the file that it replaced beside its own.
+	isShipped := func(name string) bool { return listed[folded(strings.TrimSuffix(name, dist.KeptSuffix))] }
 	exists := func(name string) bool { return h.has(path.Join(h.policyDir, name)) }
 	for _, name := range slices.Concat(h.walk(h.policyDir+"/CLAUDE.md", nil), h.walk(h.policyDir+"/.claude", nil)) {
 		if place := catalog.PlaceOf(strings.TrimPrefix(name, h.policyDir+"/"), exists); place != nil && !isShipped(name) {

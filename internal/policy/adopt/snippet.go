@@ -28,14 +28,22 @@ func MergeSnippet(snippet, own text.File, overwrite bool) ([]byte, diag.List) {
 	if m.Has(diag.Error) {
 		return nil, m.List
 	}
-	switch merged := m.value(present, added, catalog.Root(), ""); {
+	merged := m.value(present, added, catalog.Root(), "")
+	var data []byte
+	switch {
 	case tree.Equal(merged, present):
 		return own.Data, m.List
 	case len(present.Fields) == 0:
-		return merged.JSON(), m.List
+		data = merged.JSON()
 	default:
-		return settingsfile.RewriteJSON(own, merged), m.List
+		data = settingsfile.RewriteJSON(own, merged)
 	}
+	if len(text.Decode(data)) > text.MaxFileSize {
+		m.Add(diag.OverLimit, tree.Pos{File: own.Path}, "with the snippet, the file would be larger than %d MiB", text.MaxFileSize>>20).
+			Detail("Shorten the longest lists in one or the other.")
+		return nil, m.List
+	}
+	return data, m.List
 }
 
 type merger struct {

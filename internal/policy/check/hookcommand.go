@@ -171,6 +171,22 @@ var (
 	systemPrograms = []string{"/bin", "/sbin", "/usr/bin", "/usr/sbin", "c:/windows"}
 )
 
+// shippedPaths indexes the shipped files for the checks on hooks.
+type shippedPaths struct {
+	executable map[string]bool // has every file, by samePath
+	spaced     []string
+}
+
+func pathsOf(files []Shipped) shippedPaths {
+	paths := shippedPaths{executable: map[string]bool{}}
+	for _, file := range files {
+		if paths.executable[samePath(file.Path)] = file.Executable; strings.Contains(file.Path, " ") {
+			paths.spaced = append(paths.spaced, file.Path)
+		}
+	}
+	return paths
+}
+
 // samePath spells a path so that its spellings on Windows compare equal.
 func samePath(path string) string {
 	if strings.HasPrefix(path, "/") {
@@ -193,7 +209,7 @@ func (c hookCheck) files(hook *tree.Node) (cannotStart bool) {
 	words := append([]string{command.Text}, args.Strings()...)
 	if args == nil {
 		bare := inQuotes.ReplaceAllString(command.Text, "x")
-		if slices.ContainsFunc(c.Shipped, func(s Shipped) bool { return strings.Contains(s.Path, " ") && strings.Contains(bare, s.Path) }) {
+		if slices.ContainsFunc(c.shipped.spaced, func(path string) bool { return strings.Contains(bare, path) }) {
 			return refuse("the shell splits this file's path at its space", `Put it in quotes, as in "\"${file.NAME.path}\"", or use args.`)
 		}
 		words = commandWord.FindAllString(command.Text, -1)
@@ -201,13 +217,13 @@ func (c hookCheck) files(hook *tree.Node) (cannotStart bool) {
 	for i, word := range words {
 		word = strings.Trim(word, `"'`)
 		path := samePath(word)
-		shipped := slices.IndexFunc(c.Shipped, func(s Shipped) bool { return samePath(s.Path) == path })
+		executable, shipped := c.shipped.executable[path]
 		switch {
-		case shipped >= 0 && i == 0 && path[0] == '/' && !c.Shipped[shipped].Executable:
+		case shipped && i == 0 && path[0] == '/' && !executable:
 			return refuse("the hook's program is not executable", "Set executable = true in its file block.")
-		case shipped >= 0 && i == 0 && path[0] != '/' && args != nil && !strings.HasSuffix(path, ".exe"):
+		case shipped && i == 0 && path[0] != '/' && args != nil && !strings.HasSuffix(path, ".exe"):
 			return refuse("with args, Windows starts only an .exe", `Make powershell.exe the command, with "-File" and the script in args.`)
-		case shipped >= 0 || !absolutePath.MatchString(word) || i > 0 && !scriptName.MatchString(word):
+		case shipped || !absolutePath.MatchString(word) || i > 0 && !scriptName.MatchString(word):
 		case !slices.ContainsFunc(systemPrograms, func(dir string) bool { return pattern.Within(path, dir) }):
 			c.Add(hookFileNotShipped, command.Pos, "the hook needs %s, which the profile does not ship", word).Key(c.key).
 				Detail("Something else must put it on every machine, and neither diff nor verify sees it. " +

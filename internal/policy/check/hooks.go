@@ -18,11 +18,12 @@ var (
 )
 
 func checkHooks(r *run) {
+	shipped := pathsOf(r.Shipped)
 	for _, layer := range r.Layers {
 		for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
 			for _, group := range event.Value.Entries() {
 				if group.Kind == tree.Object && group.Derived == nil && !catalog.IsCommentKey(event.Name) {
-					hookCheck{&shapeCheck{r, layer, catalog.Root()}, event.Name, tree.JoinKey(catalog.KeyHooks, event.Name)}.group(group)
+					hookCheck{&shapeCheck{r, layer, catalog.Root()}, event.Name, tree.JoinKey(catalog.KeyHooks, event.Name), shipped}.group(group)
 				}
 			}
 		}
@@ -37,6 +38,7 @@ func checkHooks(r *run) {
 type hookCheck struct {
 	*shapeCheck
 	event, key string
+	shipped    shippedPaths
 }
 
 func (c hookCheck) incomplete(at *tree.Node, what, missing string) {

@@ -47,58 +47,80 @@ func (p *Profile) HandedDownFiles() []Shipped {
 
 // gatherFiles adds the files that the profile lists or uses to those that it inherits.
 func (p *Profile) gatherFiles() {
-	f := p.Fleet
-	p.files = slices.Clip(p.Parent.HandedDownFiles())
+	f, s := p.Fleet, shipping{profile: p, faults: &p.declared, shipped: slices.Clip(p.Parent.HandedDownFiles())}
 	for _, part := range p.parts {
 		for _, name := range part.Files.Entries() {
 			if file := f.files[name.Text]; file == nil {
 				f.unknown(&p.declared, "file", name, func() []string { return slices.Sorted(maps.Keys(f.files)) })
 			} else {
 				p.declared, p.broken = append(p.declared, file.Faults...), p.broken || file.Incomplete
-				p.files = p.ship(p.files, file, name.Pos, &p.declared)
+				s.add(file, name.Pos)
 			}
 		}
-		p.files = p.shipUsed(p.files, part.Uses, &p.declared)
+		s.addUsed(part.Uses)
 	}
+	p.files = s.shipped
 }
 
 func (p *Profile) shipUsed(shipped []Shipped, uses []syntax.Use, faults *diag.List) []Shipped {
+	s := shipping{profile: p, faults: faults, shipped: shipped}
+	s.addUsed(uses)
+	return s.shipped
+}
+
+// shipping is a profile's list of files while it grows.
+type shipping struct {
+	profile *Profile
+	faults  *diag.List
+	shipped []Shipped
+	// These index the list from the first addition on. Paths are in lower case, since macOS and Windows ignore case.
+	listed             map[*syntax.File]bool
+	files, directories map[string]*syntax.File
+}
+
+func (s *shipping) addUsed(uses []syntax.Use) {
 	for _, use := range uses {
 		if use.Ships {
-			shipped = p.ship(shipped, use.File, use.At, faults)
-		} else if use.File != nil && use.File.On[p.System] == nil && !use.File.Incomplete {
-			faults.Add(invalidFile, use.At, "file %q has no source for this system", use.File.Name).
+			s.add(use.File, use.At)
+		} else if use.File != nil && use.File.On[s.profile.System] == nil && !use.File.Incomplete {
+			s.faults.Add(invalidFile, use.At, "file %q has no source for this system", use.File.Name).
 				Detail("Give the file one, or move this into an on block for the systems that have it.").See(use.Defined, "the file")
 		}
 	}
-	return shipped
 }
 
-// ship adds a file to a list, unless it is there, or is for other systems.
-func (p *Profile) ship(shipped []Shipped, file *syntax.File, at tree.Pos, faults *diag.List) []Shipped {
-	installed := p.Fleet.Installed(file, p.System)
-	if installed == nil || slices.ContainsFunc(shipped, func(s Shipped) bool { return s.File == file }) {
-		return shipped
-	}
-	shipped = append(shipped, Shipped{file, installed, at})
-	// macOS and Windows take names that differ only in case for one, and no file can be a directory too.
-	taken, directories := map[string]*syntax.File{}, map[string]*syntax.File{}
-	for _, s := range shipped {
-		for _, each := range s.Files {
-			name := strings.ToLower(each.Path)
-			other := directories[name]
-			for above := name; above != "." && other == nil; above = path.Dir(above) {
-				if other = taken[above]; above != name {
-					directories[above] = s.File
-				}
-			}
-			if taken[name] = s.File; other != nil && s.File == file {
-				faults.Add(invalidFile, at, "file %q would replace %s of file %q", file.Name, path.Base(each.Path), other.Name).
-					Detail("A place holds one file, in upper or lower case, and a descendant cannot replace it. Choose another name.").
-					See(other.Pos, "the other")
-				return shipped[:len(shipped)-1]
-			}
+// add puts a file on the list, unless it is there, or is for other systems.
+func (s *shipping) add(file *syntax.File, at tree.Pos) {
+	if s.listed == nil {
+		s.listed, s.files, s.directories = map[*syntax.File]bool{}, map[string]*syntax.File{}, map[string]*syntax.File{}
+		for _, earlier := range s.shipped {
+			s.claim(earlier)
 		}
 	}
-	return shipped
+	next := Shipped{file, s.profile.Fleet.Installed(file, s.profile.System), at}
+	if next.Installed != nil && !s.listed[file] && s.claim(next) {
+		s.shipped = append(s.shipped, next)
+	}
+}
+
+// claim takes the places of a block's files. It reports the first that is another file's, or is both a file and a directory.
+func (s *shipping) claim(block Shipped) bool {
+	s.listed[block.File] = true
+	for _, each := range block.Files {
+		name := strings.ToLower(each.Path)
+		other := s.directories[name]
+		for above := name; above != "." && other == nil; above = path.Dir(above) {
+			if other = s.files[above]; above != name {
+				s.directories[above] = block.File
+			}
+		}
+		if other != nil {
+			s.faults.Add(invalidFile, block.At, "file %q would replace %s of file %q", block.File.Name, path.Base(each.Path), other.Name).
+				Detail("A place holds one file, in upper or lower case, and a descendant cannot replace it. Choose another name.").
+				See(other.Pos, "the other")
+			return false
+		}
+		s.files[name] = block.File
+	}
+	return true
 }

@@ -1,11 +1,17 @@
 package resolve_test
 
 import (
+	"fmt"
 	"maps"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"testing/fstest"
 
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -177,4 +183,60 @@ func TestShippedCommandsThatTheClientDrops(t *testing.T) {
 			t.Errorf("%s: %+v", place, result.Diagnostics)
 		}
 	}
+}
+
+func TestScriptsAndMarkdownMustBeUTF8(t *testing.T) {
+	for _, c := range []struct{ name, saved, want string }{
+		{"audit", "#!/bin/sh\r\n# caf\xe9\r\n", "line 2 of audit is not UTF-8"},
+		{"audit", "#\x00!\x00/\x00\n\x00", "line 1 of audit is not UTF-8"},
+		{"audit.sh", "echo caf\xe9\r\n", "line 1 of audit.sh is not UTF-8"},
+		{"CLAUDE.md", "# Rules\n\n\x93No\x94\n", "line 3 of CLAUDE.md is not UTF-8"},
+		{"NOTES.MD", "a\x00b\x00", "line 1 of NOTES.MD is not UTF-8"},
+	} {
+		result := policytest.Files{"0.hcl": `file "f" { source = "` + c.name + `" }`, c.name: c.saved}.Compile(t)
+		if d := policytest.Finding(t, result, "invalid-file"); !strings.Contains(d.Summary, c.want) || d.Line != 1 {
+			t.Errorf("%q: %+v", c.saved, d)
+		}
+	}
+	for name, c := range map[string]struct{ saved, shipped string }{
+		"tool.pyz":  {"#!/usr/bin/python3\nPK\x00\xff\r\n", "#!/usr/bin/python3\nPK\x00\xff\r\n"},
+		"audit.ps1": {"echo caf\xe9\r\n", "echo caf\xe9\r\n"},
+		"audit.sh":  {"echo café\r\n", "echo café\n"},
+		"empty.md":  {"", ""},
+	} {
+		result := policytest.Files{
+			"0.hcl": `file "f" { source = "` + name + `" }` + "\n" + `profile "p" { files = ["f"] }`, name: c.saved,
+		}.Compile(t)
+		if got := policytest.FileOf(t, result, "p/files/opt/ccfleet/files/f/"+name); string(got) != c.shipped {
+			t.Errorf("%s holds %q", name, got)
+		}
+	}
+}
+
+func TestManyBlocksShareOneSource(t *testing.T) {
+	large := []byte(strings.Repeat("a line\n", 570_000))
+	compile := func(source, profile string) (compiled result.Compilation, allocated uint64) {
+		policy, files := policytest.Block("profile", "p", profile), fstest.MapFS{"0.md": {Data: large}}
+		for i := range 1000 {
+			name := strings.Replace(source, "N", strconv.Itoa(i), 1)
+			policy, files[name] = policy+fmt.Sprintf("file \"f%d\" { source = %q }\n", i, name), files["0.md"]
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		compiled, _ = compiler.Load(policytest.Sources(policy), policytest.Today, compiler.WithFiles(".", files)).Compile()
+		runtime.ReadMemStats(&after)
+		return compiled, after.TotalAlloc - before.TotalAlloc
+	}
+	compiled, allocated := compile("0.md", `files = ["f7"]`)
+	if got := policytest.FileOf(t, compiled, "p/files/opt/ccfleet/files/f7/0.md"); !slices.Equal(got, large) || allocated > 200<<20 {
+		t.Errorf("%d bytes were shipped, and %d MiB allocated", len(got), allocated>>20)
+	}
+	var hundred string
+	for i := range 100 {
+		hundred += fmt.Sprintf(`"f%d",`, i)
+	}
+	compiled, _ = compile("0.md", everySystem+`on "windows" { files = [`+hundred+`] }`)
+	policytest.WantErrors(t, compiled, "over-limit")
+	compiled, _ = compile("N.md", "")
+	policytest.WantErrors(t, compiled, "over-limit")
 }

@@ -39,7 +39,7 @@ type Fleet struct {
 	// Rules holds the parsed rules that profiles share.
 	Rules *permission.Cache
 
-	installer
+	*installer
 	byName    map[string]*Profile
 	fragments map[string]*syntax.Fragment
 	files     map[string]*syntax.File
@@ -62,7 +62,7 @@ type Fleet struct {
 
 // Load parses a policy, and finishes every profile that it can. today only decides which exceptions have expired.
 func Load(sources []text.File, files Directory, targets []Target, today time.Time) *Fleet {
-	in := installer{files, map[*syntax.File]map[catalog.System]*Installed{}}
+	in := newInstaller(files)
 	return newFleet(syntax.Parse(sources, in.locate), in, targets, today)
 }
 
@@ -73,7 +73,7 @@ func (f *Fleet) With(profiles []*syntax.Profile) *Fleet {
 	return newFleet(&declarations, f.installer, f.Targets, f.today)
 }
 
-func newFleet(declarations *syntax.Declarations, in installer, targets []Target, today time.Time) *Fleet {
+func newFleet(declarations *syntax.Declarations, in *installer, targets []Target, today time.Time) *Fleet {
 	f := &Fleet{
 		Config: &syntax.Fleet{}, Declarations: declarations, Faults: declarations.Faults, Fatal: declarations.Fatal,
 		Targets: targets, Rules: &permission.Cache{}, today: today, installer: in,

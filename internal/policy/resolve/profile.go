@@ -134,6 +134,7 @@ func (p *Profile) finish() {
 		}
 		p.Documents = p.Written
 		p.derive()
+		p.checkSize()
 		p.Resolved = true
 	})
 }

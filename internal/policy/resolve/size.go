@@ -1,17 +1,21 @@
 package resolve
 
 import (
+	"slices"
+
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // Every profile is written out whole, so a small policy can describe a huge output.
 // These limits are checked before anything is merged.
 const (
-	maxProfileSize = 4 << 20
-	maxFleetSize   = 256 << 20
-	valueOverhead  = 16 // bytes of quotes, comma and indentation
+	maxFleetSize     = 256 << 20
+	valueOverhead    = 16  // bytes of quotes, comma and indentation
+	shipmentOverhead = 128 // bytes of a shipped file's path and record
 )
 
 // measure estimates the size of the profile's settings.
@@ -30,11 +34,26 @@ func (p *Profile) measure() {
 		}
 		p.size += sizes[part.Part]
 	}
-	if p.size > maxProfileSize && !p.broken {
+	if p.size > text.MaxFileSize && !p.broken {
 		p.broken = true
-		p.declared.Add(diag.OverLimit, s.Pos, "the settings of profile %q come to more than %d MiB", p.Name, maxProfileSize>>20).
-			Detail("The client reads them at every start. Replace long lists of rules with wildcards.")
+		p.refuseSize(&p.declared)
 	}
+}
+
+// checkSize holds the finished documents to the size that every reader of settings takes. Escapes and indentation can
+// make them larger than the estimate.
+func (p *Profile) checkSize() {
+	const mostGrowth = 16
+	servers := tree.NewObject(tree.Origin{}).With(p.MCP, catalog.ServersKey)
+	if p.size > text.MaxFileSize/mostGrowth && slices.ContainsFunc([]*tree.Node{p.Managed, p.User, p.Project, servers},
+		func(document *tree.Node) bool { return document != nil && len(document.JSON()) > text.MaxFileSize }) {
+		p.refuseSize(&p.derived)
+	}
+}
+
+func (p *Profile) refuseSize(faults *diag.List) {
+	faults.Add(diag.OverLimit, p.Source.Pos, "the settings of profile %q come to more than %d MiB", p.Name, text.MaxFileSize>>20).
+		Detail("The client reads them at every start. Replace long lists of rules with wildcards.")
 }
 
 func (f *Fleet) withinSize() bool {
@@ -43,17 +62,31 @@ func (f *Fleet) withinSize() bool {
 		if !p.broken {
 			total += p.size
 		}
-		for _, shipped := range p.files {
-			for _, file := range shipped.Files {
-				total += len(file.Data)
-			}
-		}
+		total += p.shippedSize()
 	}
 	if total > maxFleetSize {
 		f.Fatal.Add(diag.OverLimit, tree.Pos{}, "the profiles' settings and files come to more than %d MiB in all", maxFleetSize>>20).
 			Detail("Each profile is written out whole, with all that it inherits. Shorten the shared lists, or split the fleet.")
 	}
 	return total <= maxFleetSize
+}
+
+// shippedSize returns the most that the profile ships to one system.
+func (p *Profile) shippedSize() (most int) {
+	for _, system := range p.TargetSystems() {
+		form, total := p.form(system), 0
+		shipped := slices.Clip(form.files)
+		for _, e := range form.applicableExceptions() {
+			shipped = form.shipUsed(shipped, e.Uses, new(diag.List)) // finish reports the faults
+		}
+		for _, block := range shipped {
+			for _, file := range block.Files {
+				total += shipmentOverhead + len(file.Data)
+			}
+		}
+		most = max(most, total)
+	}
+	return most
 }
 
 func settingsSize(s syntax.Settings) int { return size(s.Managed) + size(s.User) + size(s.Project) }

@@ -27,6 +27,7 @@ type evaluator struct {
 	refused   bool            // a limit was passed, so the rest is skipped
 	used      map[*named]bool // the names that were looked up
 	found     []Use
+	listed    map[useID]bool // those in found
 }
 
 func (r *reader) evaluate(expression hclsyntax.Expression, of attribute) *tree.Node {
@@ -36,10 +37,11 @@ func (r *reader) evaluate(expression hclsyntax.Expression, of attribute) *tree.N
 		e.into.Incomplete = true
 		return nil
 	}
+	mentions := mentionsOf(value)
 	for _, use := range e.found {
 		use.Attribute, use.InFloor = of.name, of.inFloor
 		if use.File != nil && use.File.values[r.system].Path != "" {
-			use.Ships = value.Mentions(use.File.values[r.system].Path)
+			use.Ships = mentions(use.File.values[r.system].Path)
 		}
 		if r.uses != nil {
 			*r.uses = append(*r.uses, use)

@@ -1,6 +1,8 @@
 package syntax
 
 import (
+	"index/suffixarray"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -14,8 +16,9 @@ type Locate func(*File) map[catalog.System]FileValue
 type FileValue struct {
 	// Path is absolute, as that system spells it.
 	Path string
-	// Content is the file as it is installed. It is nil for a directory.
+	// Content is the file as it is installed. Blocks with one source share it. A directory has none.
 	Content []byte
+	IsFile  bool
 }
 
 // File is a file block.
@@ -56,4 +59,26 @@ func (r *reader) file(f *File, block *hclsyntax.Block) {
 	}
 	f.values = r.names.locate(f)
 	f.Faults = f.Faults.Merged()
+}
+
+// mentionsOf returns value.Mentions for paths, with an index that is built at the first call. One value may name thousands of files.
+func mentionsOf(value *tree.Node) func(path string) bool {
+	var index *suffixarray.Index
+	return func(path string) bool {
+		if index == nil {
+			index = suffixarray.New(appendStrings(nil, value))
+		}
+		return len(index.Lookup([]byte(path), 1)) > 0
+	}
+}
+
+func appendStrings(all []byte, value *tree.Node) []byte {
+	all = append(append(all, value.Str()...), 0)
+	for _, item := range value.Entries() {
+		all = appendStrings(all, item)
+	}
+	for _, field := range value.Members() {
+		all = appendStrings(all, field.Value)
+	}
+	return all
 }

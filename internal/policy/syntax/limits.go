@@ -35,7 +35,7 @@ func withinLimits(path string, source []byte, faults *diag.List) bool {
 	if len(source) < smallFile {
 		return true
 	}
-	tokens, _ := hclsyntax.LexConfig(source, path, hcl.InitialPos) // the parser reports lexical errors
+	tokens := lex(path, source)
 	nesting := nesting{levels: []level{{braces: true}}}
 	var heredocs []hclsyntax.Token // the headers of those that are open, the outermost first
 	for _, token := range tokens {
@@ -66,6 +66,18 @@ func withinLimits(path string, source []byte, faults *diag.List) bool {
 		faults.Add(diag.OverLimit, position(tokens[maxTokens].Range), "the file has more than %d tokens", maxTokens).Detail(splitAdvice)
 	}
 	return len(tokens) <= maxTokens
+}
+
+// lex returns the file's tokens, or more than maxTokens of its first. The lexer keeps every token, at 100 bytes each,
+// so it gets ever longer parts of a large file.
+func lex(path string, source []byte) hclsyntax.Tokens {
+	const step = 512 << 10
+	for end := 2 * step; ; end += step {
+		tokens, _ := hclsyntax.LexConfig(source[:min(end, len(source))], path, hcl.InitialPos) // the parser reports lexical errors
+		if end >= len(source) || len(tokens) > maxTokens {
+			return tokens
+		}
+	}
 }
 
 // nesting bounds the parser's recursion: it descends for each open bracket, and for each

@@ -1,7 +1,6 @@
 package syntax
 
 import (
-	"slices"
 	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
@@ -49,7 +48,7 @@ func (e *evaluator) lookUp(kind, name string, at tree.Pos) *named {
 	e.names.evaluate(v)
 	if !e.used[v] {
 		if e.used == nil {
-			e.used = map[*named]bool{}
+			e.used, e.listed = map[*named]bool{}, map[useID]bool{}
 		}
 		e.used[v] = true
 		e.into.Faults = append(e.into.Faults, v.Faults...)
@@ -62,9 +61,15 @@ func (e *evaluator) lookUp(kind, name string, at tree.Pos) *named {
 	return v
 }
 
+// useID is the same for two uses that are listed as one.
+type useID struct {
+	definedIn string
+	file      *File
+}
+
 func (e *evaluator) use(use Use, at tree.Pos) {
-	if !slices.ContainsFunc(e.found, func(other Use) bool { return other.Defined.File == use.Defined.File && other.File == use.File }) {
-		use.At = at
+	if id := (useID{use.Defined.File, use.File}); !e.listed[id] {
+		use.At, e.listed[id] = at, true
 		e.found = append(e.found, use)
 	}
 }
@@ -85,7 +90,7 @@ func (e *evaluator) fileValue(f *File, member string, at tree.Pos) *tree.Node {
 		return tree.NewString(value.Path, origin)
 	}
 	content := text.Decode(value.Content)
-	if value.Content == nil || !utf8.Valid(content) {
+	if !value.IsFile || !utf8.Valid(content) {
 		e.fault(invalidExpression, at, "file %q has no text", f.Name).Detail("Its source is a directory, or is neither UTF-8 nor UTF-16.")
 		return nil
 	}
