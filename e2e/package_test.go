@@ -118,19 +118,24 @@ var (
 
 const ubuntu = "ID=ubuntu\nVERSION_ID=\"24.04\"\n"
 
-func TestDebInstallsEnforcesUpgradesAndGoes(t *testing.T) {
-	t.Parallel()
-	first, second := compileRelease(t, shippingPolicy, "r1"), compileRelease(t, barePolicy, "r2")
-	deb, root := makePackage(t, first, "deb"), scratchRoot(t)
-	writeFile(t, filepath.Join(root, "etc/os-release"), ubuntu)
+// dpkgIn returns dpkg for a new scratch root.
+func dpkgIn(t *testing.T, root string) func(args ...string) *exec.Cmd {
 	writeFile(t, filepath.Join(root, "var/lib/dpkg/status"), "")
 	// The scripts run outside the scratch root, so all else is read-only to them.
-	dpkg := func(args ...string) *exec.Cmd {
+	return func(args ...string) *exec.Cmd {
 		return exec.Command("bwrap", append([]string{
 			"--ro-bind", "/", "/", "--dev", "/dev", "--bind", root, root, "--setenv", "PATH", "/usr/sbin:/usr/bin:/sbin:/bin",
 			"dpkg", "--root", root, "--log", "/dev/null", "--force-script-chrootless", "--force-depends",
 		}, args...)...)
 	}
+}
+
+func TestDebInstallsEnforcesUpgradesAndGoes(t *testing.T) {
+	t.Parallel()
+	first, second := compileRelease(t, shippingPolicy, "r1"), compileRelease(t, barePolicy, "r2")
+	deb, root := makePackage(t, first, "deb"), scratchRoot(t)
+	writeFile(t, filepath.Join(root, "etc/os-release"), ubuntu)
+	dpkg := dpkgIn(t, root)
 	verify := func(args ...string) outcome {
 		packaged := filepath.Join(root, "opt/ccfleet/bin/ccfleet")
 		return run(t, exec.Command(packaged, append([]string{"verify", "--strict", "--root", root}, args...)...))
@@ -183,20 +188,27 @@ func TestDebInstallsEnforcesUpgradesAndGoes(t *testing.T) {
 	wantTree(t, root, linuxDirs)
 }
 
+// rpmIn returns rpm for a new scratch root, which is all that it and its scripts can write. It sees each package under its key.
+func rpmIn(t *testing.T, root string, packages map[string]string) func(args ...string) *exec.Cmd {
+	writeFile(t, filepath.Join(root, "var/tmp/.keep"), "")
+	jail := []string{
+		"--bind", root, "/", "--ro-bind", "/usr", "/usr", "--ro-bind", "/bin", "/bin", "--ro-bind", "/lib", "/lib",
+		"--ro-bind-try", "/lib64", "/lib64", "--dev", "/dev", "--chdir", "/", "--unsetenv", "TMPDIR",
+	}
+	for name, file := range packages {
+		jail = append(jail, "--ro-bind", file, name)
+	}
+	return func(args ...string) *exec.Cmd {
+		return exec.Command("bwrap", slices.Concat(jail, []string{"rpm", "--dbpath", "/db"}, args)...)
+	}
+}
+
 func TestRPMInstallsUpgradesAndGoes(t *testing.T) {
 	t.Parallel()
 	first, root := makePackage(t, compileRelease(t, shippingPolicy, "r1"), "rpm"), scratchRoot(t)
 	second := makePackage(t, compileRelease(t, barePolicy, "r2"), "rpm")
-	// The scratch root is all that rpm and its scripts can write.
-	rpm := func(args ...string) *exec.Cmd {
-		return exec.Command("bwrap", append([]string{
-			"--bind", root, "/", "--ro-bind", "/usr", "/usr", "--ro-bind", "/bin", "/bin", "--ro-bind", "/lib", "/lib",
-			"--ro-bind-try", "/lib64", "/lib64", "--dev", "/dev", "--ro-bind", first, "/first.rpm", "--ro-bind", second, "/second.rpm",
-			"--chdir", "/", "--unsetenv", "TMPDIR", "rpm", "--dbpath", "/db",
-		}, args...)...)
-	}
+	rpm := rpmIn(t, root, map[string]string{"/first.rpm": first, "/second.rpm": second})
 	verify := func() outcome { return run(t, ccfleet("verify", "--root", root)) }
-	writeFile(t, filepath.Join(root, "var/tmp/.keep"), "")
 
 	wantOutcome(t, run(t, rpm("-qp", "--info", "--requires", "--list", "/first.rpm")), 0,
 		"ccfleet-policy-team.eu", "Revision: r1", "bubblewrap", jail.ManagedSettings, guardPath)

@@ -6,9 +6,8 @@ ccfleet_exists() { [ -e "$1" ] || [ -L "$1" ]; }
 # ccfleet_owns ROOT MANAGED PATH goes by the receipt of a script or of the Ansible role, and otherwise by a package's stamp.
 # The receipt has the programs and the policy by name.
 ccfleet_owns() {
-	if [ "$3" = opt/ccfleet/build.json ]; then
-		return 0
-	elif [ -f "$1/$2/.ccfleet-installed" ]; then
+	case $3 in opt/ccfleet/build.json | opt/ccfleet/isolated) return 0 ;; esac
+	if [ -f "$1/$2/.ccfleet-installed" ]; then
 		case $3 in "$2"/managed-*.json | opt/ccfleet/bin/*) set -- "$1" "$2" "${3##*/}" ;; esac
 		grep -qxF -e "$3" "$1/$2/.ccfleet-installed"
 	else

@@ -30,7 +30,8 @@ var ansibleShared = sync.OnceValue(func() []result.File {
 		}
 		return nil
 	})
-	return append(files, result.File{Path: roleFiles + "_apparmor.sh", Data: []byte(dist.AppArmorScript)})
+	return append(files, result.File{Path: roleFiles + "_apparmor.sh", Data: []byte(dist.AppArmorScript)},
+		result.File{Path: roleFiles + "_keep.sh", Data: []byte(dist.KeepScript)})
 })
 
 // roleBuild tells the role what one profile installs on one system.

@@ -54,6 +54,9 @@ func (i installer) HasGuard() bool {
 	return slices.ContainsFunc(i.Programs, func(p result.InstalledFile) bool { return strings.HasPrefix(path.Base(p.Path), dist.Guard) })
 }
 
+// Keep returns the shell functions that keep and restore the files that an installation replaces.
+func (installer) Keep() string { return dist.KeepScript }
+
 // Listing returns the programs and files as JSON in ASCII.
 func (i installer) Listing() string {
 	data, _ := json.MarshalIndent(map[string][]result.InstalledFile{ // strings and booleans always encode

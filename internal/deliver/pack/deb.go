@@ -23,10 +23,8 @@ func (l linuxPackage) writeDeb(out string) (string, error) {
 		sums = fmt.Appendf(sums, "%x  %s\n", md5.Sum(file.Data), file.Path)
 	}
 	metadata := []result.File{{Path: "control", Data: l.control()}, {Path: "md5sums", Data: sums}}
-	if l.stamp.NeedsSandbox {
-		for _, script := range []string{"postinst", "postrm"} {
-			metadata = append(metadata, result.File{Path: script, Data: l.render(script), Executable: true})
-		}
+	for _, script := range []string{"preinst", "postinst", "postrm"} {
+		metadata = append(metadata, result.File{Path: script, Data: l.render(script), Executable: true})
 	}
 	control, controlErr := l.tarball(nil, metadata)
 	data, dataErr := l.tarball(slices.Sorted(slices.Values(append(l.ownDirs(), l.sharedDirs()...))), l.files)

@@ -54,6 +54,7 @@ func (l linuxPackage) writeRPM(out string) (string, error) {
 		Name: l.name, Version: l.Version, Release: "1", Epoch: rpmpack.NoEpoch, Arch: arch, OS: "linux",
 		Summary: l.summary, Description: l.summary + "\n" + l.revision, Packager: maintainer,
 		Provides: relations(family), Requires: relations(l.depends...), Conflicts: relations(l.conflicts...),
+		Suggests:   relations("/bin/sh", "coreutils", "grep"), // so that, in a new root, they are installed before the scripts run
 		Compressor: "gzip:6", BuildTime: l.Time, BuildHost: "localhost",
 	})
 	if err != nil {
@@ -68,7 +69,10 @@ func (l linuxPackage) writeRPM(out string) (string, error) {
 	for _, file := range l.files {
 		add(file.Path, uint(file.Mode()), file.Data)
 	}
+	rpm.AddPrein(string(l.render("pre")))
+	rpm.AddPostin(string(l.render("post")))
 	rpm.AddPreun(string(l.render("preun")))
+	rpm.AddPostun(string(l.render("postun")))
 	var archive bytes.Buffer
 	if err := rpm.Write(&archive); err != nil {
 		return "", err

@@ -22,6 +22,7 @@ func (p *Package) writePkg(out string) (written, next string, err error) {
 	folder := []result.File{
 		{Path: "build-pkg", Data: p.render("build-pkg"), Executable: true},
 		{Path: "scripts/preinstall", Data: p.render("preinstall"), Executable: true},
+		{Path: "scripts/postinstall", Data: p.render("postinstall"), Executable: true},
 	}
 	// Installer may place files in any order, so preinstall first installs its own copy of the programs that the policy runs.
 	cli, stamp := dist.ProgramPath(p.stamp.System, dist.CLI), dist.StampPath(p.stamp.System)

@@ -14,18 +14,27 @@ var scripts = dist.Templates(scriptFiles, "*.tmpl")
 
 // script is what the templates may use.
 type script struct {
-	Profile, Arch, AppArmor       string
-	Settings, Stamp               string
+	Profile, Arch, Keep           string
+	AppArmor                      string // empty if the policy has no sandbox
+	Managed, Settings, Stamp      string
+	Replaced                      []string // the files that a machine may have had before
 	Pkgbuild, PkgName, Identifier string
 	Files, Dirs                   []string // in the order of removal
 }
 
 func (p *Package) render(name string) []byte {
 	s := script{
-		Profile: p.Profile, Arch: p.Arch, AppArmor: dist.AppArmorScript,
+		Profile: p.Profile, Arch: p.Arch, Keep: dist.KeepScript, Managed: p.stamp.System.ManagedDirectory(),
 		Settings: p.stamp.SettingsPath(), Stamp: dist.StampPath(p.stamp.System),
 		Pkgbuild: p.pkgbuild(), PkgName: p.pkgName(), Identifier: pkgIdentifier, Dirs: p.ownDirs(),
 	}
+	if p.stamp.NeedsSandbox {
+		s.AppArmor = dist.AppArmorScript
+	}
+	for _, file := range p.stamp.Digests {
+		s.Replaced = append(s.Replaced, file.Path)
+	}
+	s.Replaced = slices.Compact(s.Replaced) // a program is listed for each processor
 	slices.Reverse(s.Dirs)
 	for _, file := range slices.Backward(p.files) {
 		s.Files = append(s.Files, file.Path)

@@ -54,6 +54,16 @@
     state: absent
   when: not __ccfleet_present
 
+- name: Put back the files that those had replaced
+  ansible.builtin.command:
+    argv: [sh, -es, "{{ ccfleet_prefix }}/opt/ccfleet", "{{ __ccfleet_policy_dir }}"]
+    stdin: |
+      {{ lookup('ansible.builtin.file', '_keep.sh') }}
+      ccfleet_restore "$@"
+  register: __ccfleet_restored
+  changed_when: __ccfleet_restored.stdout | length > 0
+  when: __ccfleet_unwanted | length > 0
+
 - name: Remove the directories that this leaves empty
   ansible.builtin.command:
     argv:

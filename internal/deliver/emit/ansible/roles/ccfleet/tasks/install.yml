@@ -19,6 +19,16 @@
     mode: "0755"
   loop: "{{ (__ccfleet_build.directories + (['opt/ccfleet', 'opt/ccfleet/bin'] if __ccfleet_copies_guard or __ccfleet_cli_src else [])) | unique }}"
 
+- name: Keep the files that are somebody else's
+  ansible.builtin.command:
+    argv: "{{ ['sh', '-es', ccfleet_prefix, __ccfleet_managed] + __ccfleet_new }}"
+    stdin: |
+      {{ lookup('ansible.builtin.file', '_keep.sh') }}
+      ccfleet_keep "$@"
+  register: __ccfleet_kept
+  changed_when: __ccfleet_kept.stdout | length > 0
+  when: __ccfleet_new | length > 0
+
 - name: Install the guard
   ansible.builtin.copy:
     src: "{{ __ccfleet_guard_to_copy.stat.path }}"
@@ -27,6 +37,13 @@
     validate: "{{ '%s --version' if ccfleet_guard_test | bool else omit }}"
   diff: false
   when: __ccfleet_copies_guard
+
+# It comes early, so that the run after a failed one does not take these files for somebody else's.
+- name: Write the receipt
+  ansible.builtin.copy:
+    content: "{{ (__ccfleet_recorded + __ccfleet_wanted) | unique | sort | join('\n') }}\n"
+    dest: "{{ __ccfleet_receipt }}"
+    mode: "0644"
 
 - name: Install ccfleet
   ansible.builtin.copy:
@@ -41,13 +58,6 @@
     src: "{{ __ccfleet_files }}/{{ item.source }}"
     dest: "{{ __ccfleet_paths.get(item.entry, ccfleet_prefix ~ '/' ~ item.entry) }}"
     mode: "{{ item.mode }}"
-    backup: "{{ item.entry not in __ccfleet_recorded and item.entry is not match('opt/') }}" # somebody else's file
   loop: "{{ __ccfleet_build.files }}"
   loop_control:
     label: "{{ item.entry }}"
-
-- name: Write the receipt
-  ansible.builtin.copy:
-    content: "{{ (__ccfleet_recorded + __ccfleet_wanted) | unique | sort | join('\n') }}\n"
-    dest: "{{ __ccfleet_receipt }}"
-    mode: "0644"

@@ -34,6 +34,10 @@ __ccfleet_wanted: >-
   {{ __ccfleet_build.files | map(attribute='entry') | list
      + (['ccfleet-guard'] if __ccfleet_copies_guard or __ccfleet_build.needs_guard and 'ccfleet-guard' in __ccfleet_recorded else [])
      + (['ccfleet'] if __ccfleet_present and (__ccfleet_cli_src or 'ccfleet' in __ccfleet_recorded) else []) }}
+# These are the paths, below the root, of the wanted files that the receipt lacks.
+__ccfleet_new: >-
+  {{ __ccfleet_wanted | reject('in', __ccfleet_recorded) | map('regex_replace', '^(?=managed-)', __ccfleet_managed ~ '/')
+     | map('regex_replace', '^(?=ccfleet)', 'opt/ccfleet/bin/') | list }}
 __ccfleet_unwanted: "{{ __ccfleet_recorded | reject('in', __ccfleet_wanted) | list }}"
 
 # Below a prefix the role also works without root, and the files are then the caller's.
