@@ -65,6 +65,23 @@ func (p *Policy) Profiles() (names []string) {
 	return names
 }
 
+// Digest returns a SHA-256 of the sources and of the files that they name. It does not depend on where the policy's
+// directory is, or on the encoding and line ends of the HCL.
+func (p *Policy) Digest() string {
+	var lines []string
+	add := func(name string, data []byte) {
+		lines = append(lines, dist.Digest(data)+" "+strings.TrimPrefix(name, strings.TrimSuffix(p.files.Path, "/")+"/"))
+	}
+	for _, source := range p.sources {
+		add(source.Path, text.Decode(source.Data))
+	}
+	for _, file := range p.fleet.FileSources() {
+		add(file.Path, file.Data)
+	}
+	slices.Sort(lines)
+	return dist.Digest([]byte(strings.Join(lines, "\n")))
+}
+
 // Compile checks the named concrete profiles, or all of them, and renders them. Faults in the policy are
 // diagnostics; the error is for a name that no concrete profile has.
 func (p *Policy) Compile(profiles ...string) (result.Compilation, error) {

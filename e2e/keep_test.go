@@ -115,7 +115,8 @@ func (h handWritten) want(suffix string, paths ...string) {
 func (h handWritten) wantOnly(more ...string) {
 	h.Helper()
 	h.want("", h.paths...)
-	wantTree(h.T, h.root, []string{"Library", "Program Files", "etc/claude-code", "opt"}, slices.Sorted(slices.Values(append(more, h.paths...)))...)
+	all := slices.Sorted(slices.Values(append(more, h.paths...)))
+	wantTree(h.T, h.root, []string{"Library", "Program Files", "etc/claude-code", "opt"}, all...)
 }
 
 func TestEveryInstallerPutsBackWhatItReplaced(t *testing.T) {
@@ -126,7 +127,8 @@ func TestEveryInstallerPutsBackWhatItReplaced(t *testing.T) {
 		open   func(*testing.T, string) channel
 	}{
 		"deb": {catalog.Linux, debChannel}, "rpm": {catalog.Linux, rpmChannel}, "ansible": {catalog.Linux, ansibleChannel},
-		"pkg": {catalog.MacOS, pkgChannel}, "install.sh": {catalog.MacOS, macScriptChannel}, "install.ps1": {catalog.Windows, windowsChannel},
+		"pkg": {catalog.MacOS, pkgChannel}, "install.sh": {catalog.MacOS, macScriptChannel},
+		"install.ps1": {catalog.Windows, windowsChannel},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -193,7 +195,8 @@ func TestPackagesTellTheirOwnFilesFromOthers(t *testing.T) {
 	})
 	t.Run("through another profile's package", func(t *testing.T) {
 		host, other := writeByHand(t, settings, servers), filepath.Join(t.TempDir(), "other.deb")
-		succeed(t, ccfleet("package", "--profile", "other_team", "--dist", compileRelease(t, barePolicy, "r2"), "--format", "deb", "-o", other))
+		bare := compileRelease(t, barePolicy, "r2")
+		succeed(t, ccfleet("package", "--profile", "other_team", "--dist", bare, "--format", "deb", "-o", other))
 		dpkg := dpkgIn(t, host.root)
 		succeed(t, dpkg("--install", makePackage(t, build, "deb")))
 		succeed(t, dpkg("--install", other))

@@ -1,8 +1,9 @@
-// Package atomicfile replaces a person's file so that no reader ever sees half of it.
+// Package atomicfile replaces a file or a folder so that no reader ever sees half of it.
 package atomicfile
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -127,12 +128,14 @@ func stage(path string, data []byte, mode fs.FileMode, old fs.FileInfo, commit f
 	if old != nil {
 		mode = old.Mode().Perm()
 	}
+	ctx, stop := Interruptible()
+	defer stop()
 	temp, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*")
 	if err != nil {
 		return err
 	}
 	_, err = temp.Write(data)
-	err = errors.Join(err, keepOwner(temp, old), temp.Chmod(mode), temp.Sync(), temp.Close())
+	err = errors.Join(err, keepOwner(temp, old), temp.Chmod(mode), temp.Sync(), temp.Close(), context.Cause(ctx))
 	if err == nil {
 		err = commit(temp.Name())
 	}

@@ -21,6 +21,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
+const defaultDist = "dist"
+
 func compileCommand() *cobra.Command {
 	var (
 		policy  policyFlags
@@ -47,6 +49,9 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
   ccfleet compile --check      # in CI: is the committed output current?`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: policy.run(func(cmd *cobra.Command, loaded loadedPolicy) error {
+			if outDir == "" || isStandardOutput(outDir) {
+				return errors.New("compile writes a directory, and cannot print it; name one with -o")
+			}
 			carried, findings, err := release.read(cmd)
 			if err != nil {
 				return err
@@ -60,9 +65,10 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 				return err
 			}
 			findings, success := append(findings, compiled.Diagnostics...), ""
-			build := dist.Build{Only: policy.profiles, Files: compiled.Files}
+			input := policyName(cmd.Flags().Args())
+			build := dist.Build{Only: policy.profiles, Files: compiled.Files, Source: sourceOf(loaded, input, outDir)}
 			if !prune {
-				build.MayRemove = func(profiles []string) error { return refusePart(policyName(cmd.Flags().Args()), profiles) }
+				build.MayRemove = func(profiles []string) error { return refusePart(input, profiles) }
 			}
 			_, err = os.Stat(filepath.Join(outDir, dist.ProgramsDir))
 			dropsPrograms := err == nil && len(carried.Programs) == 0
@@ -100,10 +106,32 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 	policy.register(cmd)
 	release.register(cmd)
 	output.register(cmd)
-	cmd.Flags().StringVarP(&outDir, "output", "o", "dist", "write to this `directory`")
+	cmd.Flags().StringVarP(&outDir, "output", "o", defaultDist, "write to this `directory`")
 	cmd.Flags().BoolVar(&check, "check", false, "write nothing, and fail if the output is stale")
 	cmd.Flags().BoolVar(&prune, "prune", false, "allow a build of one file or subdirectory to remove other profiles' output")
 	return cmd
+}
+
+// sourceOf records the policy's name only in the default directory, where package looks for it.
+// Any other build has the same bytes wherever its policy was.
+func sourceOf(loaded loadedPolicy, name, outDir string) dist.Source {
+	recorded := dist.Source{SHA256: loaded.Digest()}
+	if fromHere(outDir) == defaultDist && fromHere(name) != source.DefaultDir {
+		recorded.Name = fromHere(name)
+	}
+	return recorded
+}
+
+// fromHere spells a path from the working directory if it can, with forward slashes. A revision's name stays as it is.
+func fromHere(name string) string {
+	here, _ := os.Getwd() // without one, no path is relative to it
+	if relative, err := filepath.Rel(here, name); err == nil {
+		name = relative
+	}
+	if source.IsRevision(name) {
+		return name
+	}
+	return filepath.ToSlash(filepath.Clean(name))
 }
 
 // refusePart keeps a build of part of a policy from removing the output of the rest.

@@ -81,16 +81,23 @@ func (f *findingFlags) report(cmd *cobra.Command, sources []compiler.Source, fin
 
 // terminal returns a renderer for the stream, in colour only if it is a terminal.
 func terminal(stream io.Writer, sources []compiler.Source) *render.Terminal {
-	file, isFile := stream.(*os.File)
 	t := &render.Terminal{
 		Sources: make(map[string][]byte, len(sources)),
-		Colour:  isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
+		Colour:  isTerminal(stream) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb",
 	}
 	for _, file := range sources {
 		t.Sources[file.Path] = file.Data
 	}
 	return t
 }
+
+func isTerminal(stream io.Writer) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(int(file.Fd()))
+}
+
+// isStandardOutput reports whether the value of -o asks for that stream.
+func isStandardOutput(name string) bool { return name == "-" || name == "/dev/stdout" }
 
 // failIf returns err, or else errFindings if the command has found something that fails it.
 func failIf(found bool, err error) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -35,7 +36,19 @@ type Entry struct {
 	Profile string `json:"profile,omitempty"`
 	// PolicySHA256 is the hash that the client reports of a system's managed settings, where it can be predicted.
 	PolicySHA256 string `json:"policy_sha256,omitempty"`
+	// Source is set for a profile's managed-settings.json. After compile --profile it differs between profiles.
+	Source Source `json:"source,omitzero"`
 }
+
+// Source identifies the policy that a profile was compiled from.
+type Source struct {
+	// Name is how compile was given the policy. It is empty for the default, or if it was not recorded.
+	Name   string `json:"name,omitempty"`
+	SHA256 string `json:"sha256"`
+}
+
+// standsForProfile reports whether the entry is the one file that every profile has.
+func (e Entry) standsForProfile() bool { return e.Path == policyPath(e.Profile, catalog.Linux) }
 
 // Digest returns the SHA-256 of data, in hexadecimal.
 func Digest(data []byte) string {
@@ -65,10 +78,14 @@ func ReadManifest(dir fs.FS) (Manifest, error) {
 	return m, nil
 }
 
+func (m Manifest) sorted() []Entry {
+	files := append([]Entry{}, m.Files...)
+	slices.SortFunc(files, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	return files
+}
+
 func (m Manifest) file() result.File {
-	m.FormatVersion = formatVersion
-	m.Files = append([]Entry{}, m.Files...)
-	slices.SortFunc(m.Files, func(a, b Entry) int { return strings.Compare(a.Path, b.Path) })
+	m.FormatVersion, m.Files = formatVersion, m.sorted()
 	data, _ := json.MarshalIndent(m, "", "  ") // plain strings and numbers always encode
 	return result.File{Path: ManifestName, Data: append(data, '\n')}
 }

@@ -2,6 +2,7 @@ package dist
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,7 +25,8 @@ var StaleOutput = diag.Define("stale-output", diag.Error)
 
 // Build is what the output directory should hold.
 type Build struct {
-	Files []result.File
+	Files  []result.File
+	Source Source
 	// Only, if not empty, names the profiles that were built, each with its variants. The others' files stay as they are.
 	Only []string
 	// MayRemove, if set, is asked about the profiles that would lose all their files. Its error stops Write before any change.
@@ -36,6 +38,7 @@ type plan struct {
 	write   []result.File
 	remove  []Entry
 	foreign []string // files in the way that the manifest does not list
+	old     Manifest
 	interim Manifest // true at every moment while the plan is carried out
 	final   Manifest
 	current bool // the manifest on disk is already final
@@ -48,7 +51,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	p := &plan{}
+	p := &plan{old: old}
 	type state struct {
 		entry Entry
 		same  bool
@@ -57,7 +60,11 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	}
 	states := parallel.Map(build.Files, func(file result.File) state {
 		same, err := holds(root, file)
-		return state{Entry{file.Path, Digest(file.Data), file.Profile, file.PolicyHash}, same, same || isTaken(root, file.Path), err}
+		entry := Entry{Path: file.Path, SHA256: Digest(file.Data), Profile: file.Profile, PolicySHA256: file.PolicyHash}
+		if entry.standsForProfile() {
+			entry.Source = build.Source
+		}
+		return state{entry, same, same || isTaken(root, file.Path), err}
 	})
 	listed := make(map[string]bool, len(old.Files))
 	for _, entry := range slices.Concat(old.Files, old.Pending) {
@@ -87,13 +94,13 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 		switch {
 		case built[entry.Path]: // planned above
 		case build.covers(entry.Profile):
-			entry.SHA256, entry.PolicySHA256 = "", ""
+			entry = Entry{Path: entry.Path, Profile: entry.Profile}
 			p.remove = append(p.remove, entry)
 			p.interim.Pending = append(p.interim.Pending, entry)
 		case entry.SHA256 != "" && isFile(root, entry.Path):
 			p.interim.Files, p.final.Files = append(p.interim.Files, entry), append(p.final.Files, entry)
 		default:
-			entry.SHA256, entry.PolicySHA256 = "", ""
+			entry = Entry{Path: entry.Path, Profile: entry.Profile}
 			p.interim.Pending, p.final.Pending = append(p.interim.Pending, entry), append(p.final.Pending, entry)
 		}
 	}
@@ -196,12 +203,12 @@ func Stale(dir string, build Build) ([]string, error) {
 	if p.current || len(stale) > 0 {
 		return stale, nil
 	}
-	// An earlier release's manifest has no policy hashes, and is still current without them.
-	for i := range p.final.Files {
-		p.final.Files[i].PolicySHA256 = ""
-	}
-	if same, err := holds(root, p.final.file()); same || err != nil {
-		return nil, err
+	// The output is current even if a comment has changed its source's digest, or an earlier release wrote no policy hashes.
+	if slices.EqualFunc(p.old.Files, p.final.sorted(), func(old, now Entry) bool {
+		old.Source, old.PolicySHA256 = now.Source, cmp.Or(old.PolicySHA256, now.PolicySHA256)
+		return old == now
+	}) && len(p.old.Pending) == len(p.final.Pending) {
+		return nil, nil
 	}
 	return []string{ManifestName}, nil
 }

@@ -1,12 +1,14 @@
 package dist
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -20,7 +22,13 @@ import (
 type Stored struct {
 	dir      fs.FS
 	Manifest Manifest
+	// These index the manifest's files.
+	byPath    map[string]Entry
+	byContent map[content]Entry
 }
+
+// content is a digest below a directory at the top of the build.
+type content struct{ dir, sha256 string }
 
 // Open reads the manifest of an output directory.
 func Open(dir fs.FS) (Stored, error) {
@@ -28,26 +36,34 @@ func Open(dir fs.FS) (Stored, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = fmt.Errorf("the build has no %s; name a directory that ccfleet compile wrote", ManifestName)
 	}
-	return Stored{dir, manifest}, err
+	b := Stored{dir, manifest, map[string]Entry{}, map[content]Entry{}}
+	for _, entry := range manifest.Files {
+		top, _, _ := strings.Cut(entry.Path, "/")
+		b.byPath[entry.Path], b.byContent[content{top, entry.SHA256}] = entry, entry
+	}
+	return b, err
 }
 
 // Profiles returns the names of the profiles in the build.
 func (b Stored) Profiles() (names []string) {
 	for _, entry := range b.Manifest.Files {
-		if entry.Path == path.Join(entry.Profile, catalog.ManagedFile) {
+		if entry.standsForProfile() {
 			names = append(names, entry.Profile)
 		}
 	}
 	return names
 }
 
-func (b Stored) index(name string) int {
-	return slices.IndexFunc(b.Manifest.Files, func(entry Entry) bool { return entry.Path == name })
+func (b Stored) has(name string) bool { return b.byPath[name].Path != "" }
+
+// Source returns what a profile was compiled from. It is zero if the build has no such profile, or is from an earlier release.
+func (b Stored) Source(profile string) Source {
+	return b.byPath[policyPath(profile, catalog.Linux)].Source
 }
 
 // HasStamp reports whether compile wrote a stamp for that profile and system.
 func (b Stored) HasStamp(profile string, system catalog.System) bool {
-	return b.index(path.Join(SystemDir(profile, system), StampName)) >= 0
+	return b.has(path.Join(SystemDir(profile, system), StampName))
 }
 
 // Stamp returns what a profile installs on a system. A host runs this build if its own stamp has the same ID.
@@ -68,7 +84,7 @@ func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 		}
 		return ParseStamp(data)
 	}
-	if b.index(path.Join(dir, catalog.ManagedFile)) < 0 {
+	if !b.has(path.Join(dir, catalog.ManagedFile)) {
 		if system == catalog.Windows {
 			return Stamp{}, fmt.Errorf(`profile %q was not compiled for Windows; add "windows" to its targets`, profile)
 		}
@@ -92,23 +108,42 @@ func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 
 // Read returns a file of the build.
 func (b Stored) Read(name string) ([]byte, error) {
-	i := b.index(name)
-	if i < 0 {
+	if !b.has(name) {
 		return nil, fmt.Errorf("the build has no %s; compile again", name)
 	}
-	return b.read(b.Manifest.Files[i])
+	return b.read(b.byPath[name])
 }
 
 // Content returns the bytes of a file that a stamp lists, from the profile's directory or the programs'.
 func (b Stored) Content(s Stamp, file result.InstalledFile) ([]byte, error) {
-	for _, entry := range b.Manifest.Files {
-		dir, _, _ := strings.Cut(entry.Path, "/")
-		isProgram := entry.Path == path.Join(ProgramsDir, Platform(s.System, file.Arch), path.Base(file.Path))
-		if entry.SHA256 == file.SHA256 && (isProgram || dir == s.Profile) {
-			return b.read(entry)
-		}
+	entry := b.byContent[content{s.Profile, file.SHA256}]
+	if file.IsProgram() {
+		entry = b.byPath[path.Join(ProgramsDir, Platform(s.System, file.Arch), path.Base(file.Path))]
+	}
+	if entry.Path != "" && entry.SHA256 == file.SHA256 {
+		return b.read(entry)
 	}
 	return nil, fmt.Errorf("the build does not hold the %s that the stamp of %s lists; compile again", path.Base(file.Path), s.Profile)
+}
+
+// Unedited returns an error if any of a profile's files was changed or removed since compile wrote it, or if one was
+// added where it seems to be for a machine. A package would pass over such an edit.
+func (b Stored) Unedited(profile string) error {
+	for _, entry := range slices.Concat(b.Manifest.Files, b.Manifest.Pending) {
+		if entry.Profile != profile {
+			continue
+		}
+		if _, err := b.read(entry); err != nil {
+			return err
+		}
+	}
+	added := regexp.MustCompile(`^[^/]+/(macos/|windows/)?(managed-mcp\.json$|managed-settings\.d/|files/)`)
+	return fs.WalkDir(b.dir, profile, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !b.has(name) && !text.IsLitter(entry.Name()) && added.MatchString(name) {
+			return fmt.Errorf("the build's %s is not in its manifest; remove it, and add it to the profile if machines need it", name)
+		}
+		return err
+	})
 }
 
 // read returns a file if it has the manifest's digest, as it is or after undoing a checkout's change of line ends.
@@ -123,10 +158,13 @@ func (b Stored) read(entry Entry) ([]byte, error) {
 	if Digest(data) == entry.SHA256 {
 		return data, nil
 	}
-	if data = text.Decode(data); Digest(data) == entry.SHA256 {
-		return data, nil
+	data = text.Decode(data)
+	for _, undone := range [][]byte{data, bytes.ReplaceAll(data, []byte("\n"), []byte("\r\n"))} {
+		if Digest(undone) == entry.SHA256 {
+			return undone, nil
+		}
 	}
-	return nil, fmt.Errorf("the build's %s does not match its manifest; compile again", entry.Path)
+	return nil, fmt.Errorf("the build's %s does not match its manifest; compile again, with any edit made in the profile", entry.Path)
 }
 
 // SettingsDigests identifies the managed settings of one profile on one system.

@@ -2,18 +2,16 @@ package dist
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
-	"runtime"
 	"strconv"
 
-	"github.com/gofrs/flock"
-
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 )
 
@@ -26,18 +24,20 @@ type Changes struct{ Written, Removed int }
 // Write brings dir in step with the build, and leaves unchanged files alone. It replaces and
 // removes only files that the manifest lists.
 //
-// Everything is staged before anything is replaced, so a full disk changes nothing. While files
+// Everything is staged before anything is replaced, so a full disk or Ctrl-C changes nothing. While files
 // are renamed into place the manifest lists them as pending, so it is true whenever the process
 // dies. No path can lead outside dir, through a link or otherwise.
 func Write(dir string, build Build) (Changes, error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return Changes{}, err
 	}
-	lock := lockFor(dir)
-	if err := lock.Lock(); err != nil {
-		return Changes{}, fmt.Errorf("locking %s: %w", dir, err)
+	unlock, err := atomicfile.Lock(dir)
+	if err != nil {
+		return Changes{}, err
 	}
-	defer func() { _ = lock.Close() }()
+	defer unlock()
+	ctx, stop := atomicfile.Interruptible()
+	defer stop()
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return Changes{}, err
@@ -52,20 +52,12 @@ func Write(dir string, build Build) (Changes, error) {
 		err = clearStaging(root)
 	}
 	if err == nil && (!p.current || len(p.write) > 0) {
-		err = errors.Join(p.carryOut(root), clearStaging(root))
+		err = errors.Join(p.carryOut(ctx, root), clearStaging(root))
 	}
 	if err != nil {
 		return Changes{}, fmt.Errorf("%s: %w", dir, err)
 	}
 	return Changes{len(p.write), len(p.remove)}, nil
-}
-
-// lockFor locks the directory itself, which leaves no file behind. Windows can lock only files.
-func lockFor(dir string) *flock.Flock {
-	if runtime.GOOS == "windows" {
-		return flock.New(filepath.Join(dir, ".ccfleet-lock"))
-	}
-	return flock.New(dir, flock.SetFlag(os.O_RDONLY))
 }
 
 // clearStaging removes what a run has staged, and the empty directories that it made for it.
@@ -85,7 +77,7 @@ type move struct {
 	staged string
 }
 
-func (p *plan) carryOut(root *os.Root) error {
+func (p *plan) carryOut(ctx context.Context, root *os.Root) error {
 	if err := root.Mkdir(stagingDir, 0o755); err != nil {
 		return err
 	}
@@ -99,6 +91,9 @@ func (p *plan) carryOut(root *os.Root) error {
 	moves[0].staged = path.Join(stagingDir, ManifestName)
 	// The two steps lock different directories, so together they keep two processors busy.
 	stage := func(m move) error {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		return cmp.Or(root.WriteFile(m.staged, m.Data, m.Mode()), root.MkdirAll(path.Dir(m.Path), 0o755))
 	}
 	place := func(m move) error { return root.Rename(m.staged, m.Path) }

@@ -15,9 +15,9 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
-// writeDeb keeps the files in the order of installation. dpkg installs them in the archive's order and removes them
+// deb keeps the files in the order of installation. dpkg installs them in the archive's order and removes them
 // in the reverse, so the guard is there whenever the policy is.
-func (l linuxPackage) writeDeb(out string) (string, error) {
+func (l linuxPackage) deb() (Output, error) {
 	var sums []byte
 	for _, file := range l.files {
 		sums = fmt.Appendf(sums, "%x  %s\n", md5.Sum(file.Data), file.Path)
@@ -29,7 +29,7 @@ func (l linuxPackage) writeDeb(out string) (string, error) {
 	control, controlErr := l.tarball(nil, metadata)
 	data, dataErr := l.tarball(slices.Sorted(slices.Values(append(l.ownDirs(), l.sharedDirs()...))), l.files)
 	if err := cmp.Or(controlErr, dataErr); err != nil {
-		return "", err
+		return Output{}, err
 	}
 	// A .deb is an ar archive: each member has a header of fixed columns, and is padded to an even length.
 	deb := []byte("!<arch>\n")
@@ -39,7 +39,7 @@ func (l linuxPackage) writeDeb(out string) (string, error) {
 		deb = fmt.Appendf(deb, "%-16s%-12d%-6d%-6d%-8o%-10d`\n%s%s",
 			member.Path, l.Time.Unix(), 0, 0, 0o100644, len(member.Data), member.Data, strings.Repeat("\n", len(member.Data)%2))
 	}
-	return writeFile(out, fmt.Sprintf("%s_%s_%s.deb", l.name, l.Version, l.arch), deb)
+	return Output{Data: deb, name: fmt.Sprintf("%s_%s_%s.deb", l.name, l.Version, l.arch), format: l.Format}, nil
 }
 
 // control returns the package's control file. dpkg puts one profile's package in another's place only if it

@@ -8,13 +8,13 @@ import (
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
-// writeIntune lays out the folder as install.ps1 expects it. The policy is in that script.
-func (p *Package) writeIntune(out string) (written, next string, err error) {
+// intune lays out the folder as install.ps1 expects it. The policy is in that script.
+func (p *Package) intune() (Output, error) {
 	var folder []result.File
 	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
 		script, err := p.build.Read(path.Join(dist.SystemDir(p.Profile, p.stamp.System), name))
 		if err != nil {
-			return "", "", err
+			return Output{}, err
 		}
 		folder = append(folder, result.File{Path: name, Data: script})
 	}
@@ -33,6 +33,6 @@ func (p *Package) writeIntune(out string) (written, next string, err error) {
 		}
 		folder = append(folder, file)
 	}
-	return out, "on Windows: IntuneWinAppUtil -c FOLDER -s install.ps1 -o OUTPUT; the folder's README.md has the app's settings",
-		writeFolder(out, folder)
+	const next = "on Windows: IntuneWinAppUtil -c FOLDER -s install.ps1 -o OUTPUT; the folder's README.md has the app's settings"
+	return Output{folder: folder, Next: next}, nil
 }

@@ -42,7 +42,7 @@ func (p *Package) linux() linuxPackage {
 // linuxName is the name of a profile's package. Debian's names have no underscore, and a profile's has no plus.
 func linuxName(profile string) string { return family + "-" + strings.ReplaceAll(profile, "_", "+") }
 
-func (l linuxPackage) writeRPM(out string) (string, error) {
+func (l linuxPackage) rpm() (Output, error) {
 	arch := map[string]string{"all": "noarch", "amd64": "x86_64", "arm64": "aarch64"}[l.arch]
 	relations := func(names ...string) (all rpmpack.Relations) {
 		for _, name := range names {
@@ -58,7 +58,7 @@ func (l linuxPackage) writeRPM(out string) (string, error) {
 		Compressor: "gzip:6", BuildTime: l.Time, BuildHost: "localhost",
 	})
 	if err != nil {
-		return "", err
+		return Output{}, err
 	}
 	add := func(name string, mode uint, data []byte) {
 		rpm.AddFile(rpmpack.RPMFile{Name: "/" + name, Body: data, Mode: mode, MTime: uint32(l.Time.Unix()), Owner: "root", Group: "root"})
@@ -75,7 +75,7 @@ func (l linuxPackage) writeRPM(out string) (string, error) {
 	rpm.AddPostun(string(l.render("postun")))
 	var archive bytes.Buffer
 	if err := rpm.Write(&archive); err != nil {
-		return "", err
+		return Output{}, err
 	}
-	return writeFile(out, fmt.Sprintf("%s-%s-1.%s.rpm", l.name, l.Version, arch), archive.Bytes())
+	return Output{Data: archive.Bytes(), name: fmt.Sprintf("%s-%s-1.%s.rpm", l.name, l.Version, arch), format: l.Format}, nil
 }

@@ -37,7 +37,7 @@ type Package struct {
 	files []result.File
 }
 
-// New gathers the files of a package, and checks each against its digest.
+// New gathers the files of a package. It refuses a profile whose output is not as compile wrote it.
 func New(build dist.Stored, options Options) (*Package, error) {
 	p, system := &Package{Options: options, build: build}, systems[options.Format]
 	var err error
@@ -45,6 +45,9 @@ func New(build dist.Stored, options Options) (*Package, error) {
 		return nil, err
 	}
 	if err := p.check(); err != nil {
+		return nil, err
+	}
+	if err := build.Unedited(p.Profile); err != nil {
 		return nil, err
 	}
 	if err := p.chooseArch(); err != nil {
@@ -145,17 +148,15 @@ func (p *Package) ownDirs() (dirs []string) {
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }
 
-// Write puts the package at out. It returns the path written, and for a folder the command that finishes it.
-func (p *Package) Write(out string) (written, next string, err error) {
+// Make returns the package in its format.
+func (p *Package) Make() (Output, error) {
 	switch p.Format {
 	case "pkg":
-		return p.writePkg(out)
+		return p.pkg()
 	case "intune":
-		return p.writeIntune(out)
+		return p.intune()
 	case "rpm":
-		written, err = p.linux().writeRPM(out)
-	default:
-		written, err = p.linux().writeDeb(out)
+		return p.linux().rpm()
 	}
-	return written, "", err
+	return p.linux().deb()
 }

@@ -1,22 +1,26 @@
 package pack
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
 // pkgIdentifier is the same for every profile, so that Installer removes what any earlier package had and this one has not.
 const pkgIdentifier = "ccfleet.policy"
 
-// writePkg runs Apple's pkgbuild if it is at hand, and otherwise leaves its input with a script that runs it.
-func (p *Package) writePkg(out string) (written, next string, err error) {
+// pkg runs Apple's pkgbuild if it is at hand, and otherwise leaves its input with a script that runs it.
+func (p *Package) pkg() (Output, error) {
 	p.files = append(p.files, result.File{Path: path.Join(dist.HomeDir(p.stamp.System), "uninstall"), Executable: true})
 	p.files[len(p.files)-1].Data = p.render("uninstall")
 	folder := []result.File{
@@ -33,26 +37,26 @@ func (p *Package) writePkg(out string) (written, next string, err error) {
 		}
 	}
 	if _, err := exec.LookPath("pkgbuild"); err != nil {
-		return out, "on a Mac, in that folder: sh build-pkg, which runs " + p.pkgbuild() + " " + p.pkgName(), writeFolder(out, folder)
+		return Output{folder: folder, Next: "on a Mac, in that folder: sh build-pkg, which runs " + p.pkgbuild() + " " + p.pkgName()}, nil
 	}
 
+	ctx, stop := atomicfile.Interruptible()
+	defer stop()
 	scratch, err := os.MkdirTemp("", "ccfleet-package")
 	if err != nil {
-		return "", "", err
+		return Output{}, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
 	if err := writeTree(scratch, folder); err != nil {
-		return "", "", err
+		return Output{}, err
 	}
-	if output, err := exec.Command("sh", filepath.Join(scratch, "build-pkg")).CombinedOutput(); err != nil {
-		return "", "", fmt.Errorf("pkgbuild: %w\n%s", err, output)
+	build := exec.CommandContext(ctx, "sh", filepath.Join(scratch, "build-pkg"))
+	build.WaitDelay = time.Second // a child of pkgbuild may outlive it, and keep the pipe open
+	if output, err := build.CombinedOutput(); err != nil {
+		return Output{}, fmt.Errorf("pkgbuild: %w\n%s", cmp.Or(context.Cause(ctx), err), output)
 	}
 	data, err := os.ReadFile(filepath.Join(scratch, p.pkgName()))
-	if err != nil {
-		return "", "", err
-	}
-	written, err = writeFile(out, p.pkgName(), data)
-	return written, "", err
+	return Output{Data: data, name: p.pkgName(), format: p.Format}, cmp.Or(err, context.Cause(ctx))
 }
 
 func (p *Package) pkgName() string { return family + "-" + p.Profile + "-" + p.Arch + ".pkg" }

@@ -23,7 +23,8 @@ func checkHooks(r *run) {
 		for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
 			for _, group := range event.Value.Entries() {
 				if group.Kind == tree.Object && group.Derived == nil && !catalog.IsCommentKey(event.Name) {
-					hookCheck{&shapeCheck{r, layer, catalog.Root()}, event.Name, tree.JoinKey(catalog.KeyHooks, event.Name), shipped}.group(group)
+					key := tree.JoinKey(catalog.KeyHooks, event.Name)
+					hookCheck{&shapeCheck{r, layer, catalog.Root()}, event.Name, key, shipped}.group(group)
 				}
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -34,10 +33,10 @@ type Directory struct {
 	Path string
 }
 
-// FileSources returns the files that the file blocks have read, as they are shipped, in a fixed order.
+// FileSources returns the files that the file blocks have read, as they are shipped, in no order.
 func (f *Fleet) FileSources() (files []text.File) {
-	for _, name := range slices.Sorted(maps.Keys(f.sources)) {
-		files = append(files, f.sources[name].files...)
+	for _, source := range f.sources {
+		files = append(files, source.files...)
 	}
 	return files
 }
