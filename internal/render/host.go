@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -69,9 +70,32 @@ func UserMergeSummary(m result.UserMerge, dryRun bool) string {
 	case !m.Changed:
 		summary = m.File + " needs no change."
 	case dryRun:
-		summary = string(diff.Diff(m.File, text.Decode(m.Before), m.File+" (merged)", text.Decode(m.After))) + "Nothing was written."
+		summary = maskedDiff(m.File, text.Decode(m.Before), text.Decode(m.After)) + "Nothing was written."
 	case m.Backup != "":
 		summary += " The old file is " + m.Backup + "."
 	}
 	return PrintableLines(summary)
+}
+
+// maskedDiff compares the texts as they are, so that a changed credential still shows as a change. It then takes each line
+// from a text that was masked whole, since what gives a credential away may lie outside the lines that are shown.
+func maskedDiff(name string, before, after []byte) string {
+	old, now := strings.Split(secret.Mask(string(before)), "\n"), strings.Split(secret.Mask(string(after)), "\n")
+	var out strings.Builder
+	var i, j, count int // the next line of each text, from 1
+	for line := range strings.Lines(string(diff.Diff(name, before, name+" (merged)", after))) {
+		switch {
+		case strings.HasPrefix(line, "@@ -"):
+			_, _ = fmt.Sscanf(line, "@@ -%d,%d +%d", &i, &count, &j) // the library writes every number
+		case i+j == 0: // the header
+		case line[0] == '-':
+			line, i = "-"+old[i-1]+"\n", i+1
+		case line[0] == '+':
+			line, j = "+"+now[j-1]+"\n", j+1
+		case line[0] == ' ':
+			line, i, j = " "+now[j-1]+"\n", i+1, j+1
+		}
+		out.WriteString(line)
+	}
+	return out.String()
 }
