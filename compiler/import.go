@@ -1,16 +1,17 @@
 package compiler
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
-	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/adopt"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -26,18 +27,28 @@ type ImportOptions struct {
 	NoFleet bool
 }
 
-// Import returns HCL that compiles to the files' settings, and what is wrong with them. Several files become
-// a shared parent and a child each. The HCL is nil if a file cannot be read. The error is for a bad scope or name.
+// Import returns HCL that compiles to the files' settings, and what is wrong with them. A managed-settings.json, its drop-ins
+// and its managed-mcp.json become one profile. Several profiles get a shared parent.
+// The HCL is nil if a file cannot be read. The error is for a bad scope or name.
 func Import(files []SettingsFile, options ImportOptions) ([]byte, []result.Diagnostic, error) {
-	imported, findings, err := readForImport(files, options)
-	for _, file := range imported {
-		findings = append(findings, importFindings(file, options)...)
+	read, findings, err := readForImport(files, options)
+	for _, machine := range adopt.Machines(read) {
+		findings = append(findings, importFindings(machine, options)...)
 	}
-	if err != nil || len(imported) < len(files) || len(files) == 0 {
+	if err != nil || len(read) < len(files) || len(files) == 0 {
 		return nil, findings.Merged(), err
 	}
-	hcl, _, err := adopt.Write(imported, options.adopt())
+	hcl, _, err := adopt.Write(profilesFrom(read), options.adopt())
+	syntax.WithinLimits(ImportedPath, hcl, &findings)
 	return hcl, findings.Merged(), err
+}
+
+// profilesFrom returns a file for each profile to write.
+func profilesFrom(read []adopt.File) (profiles []adopt.File) {
+	for _, machine := range adopt.Machines(read) {
+		profiles = append(profiles, adopt.Join(machine))
+	}
+	return profiles
 }
 
 func (o ImportOptions) adopt() adopt.Options {
@@ -55,14 +66,18 @@ func readForImport(files []SettingsFile, options ImportOptions) (imported []adop
 			findings = append(findings, faults...)
 			continue
 		}
-		next := adopt.File{Path: file.Path, Layer: stack[0], ExtraKeys: check.Foreign(stack[0])}
+		next := adopt.File{Path: file.Path, Layer: stack[0]}
+		faults = append(faults, next.TakeServers()...)
+		next.ExtraKeys = check.Foreign(next.Layer)
 		if settingsfile.IsJSON(file.Source) {
 			next.Remarks = settingsfile.Remarks(file.Source)
 		}
 		if options.Fix {
-			next.Settings = check.Repair(next.Layer, next.ExtraKeys)
+			if next.Settings != nil {
+				next.Settings = check.Repair(next.Layer, next.ExtraKeys)
+			}
 			faults = slices.DeleteFunc(faults, func(d result.Diagnostic) bool {
-				return d.Fixable || d.Check == diag.DuplicateKey.Name && !adopt.HasRepeats(next.Settings)
+				return d.Fixable || d.Check == diag.DuplicateKey.Name && !adopt.HasRepeats(cmp.Or(next.Settings, next.Servers))
 			})
 		}
 		findings, imported = append(findings, faults...), append(imported, next)
@@ -71,12 +86,19 @@ func readForImport(files []SettingsFile, options ImportOptions) (imported []adop
 }
 
 // importFindings returns lint's findings without the notes. An unknown key that import passes through is only a warning.
-func importFindings(file adopt.File, options ImportOptions) diag.List {
-	findings := check.Run(check.Stack{
-		Layers: client.Stack{file.Layer}, Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true,
-	})
+func importFindings(machine []adopt.File, options ImportOptions) diag.List {
+	stack := check.Stack{Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true}
+	var extraKeys []string
+	for _, file := range machine {
+		if extraKeys = append(extraKeys, file.ExtraKeys...); file.Servers != nil {
+			stack.MCP = file.Servers
+		} else {
+			stack.Layers = append(stack.Layers, file.Layer)
+		}
+	}
+	findings := check.Run(stack)
 	for i, d := range findings {
-		if d.Check == check.UnknownKey.Name && slices.Contains(file.ExtraKeys, d.Key) {
+		if d.Check == check.UnknownKey.Name && slices.Contains(extraKeys, d.Key) {
 			findings[i].Severity = diag.Warning
 			findings[i].Detail = "This release's client ignores it. It passes through as long as fleet.extra_keys lists it."
 		}
@@ -84,7 +106,7 @@ func importFindings(file adopt.File, options ImportOptions) diag.List {
 	return slices.DeleteFunc(findings, func(d result.Diagnostic) bool { return d.Severity == diag.Note })
 }
 
-// ImportedPath is the file that the findings of [Policy.Import] name for the HCL that it returns.
+// ImportedPath is the file that the findings of an import name for the HCL that it returns.
 const ImportedPath = "(imported)"
 
 // Import is the function [Import] for profiles that extend one of this policy's. It leaves out what they inherit, and keeps
@@ -102,11 +124,11 @@ func (p *Policy) Import(parent string, files []SettingsFile, options ImportOptio
 	case above.Name != above.Source.Name:
 		return nil, nil, fmt.Errorf("a variant cannot be extended; name %q", above.Source.Name)
 	}
-	imported, findings, err := readForImport(files, options)
-	if err != nil || len(imported) < len(files) || len(files) == 0 {
+	read, findings, err := readForImport(files, options)
+	if err != nil || len(read) < len(files) || len(files) == 0 {
 		return nil, findings.Merged(), err
 	}
-	under := options.adopt()
+	imported, under := profilesFrom(read), options.adopt()
 	under.Extends, under.NoFleet = parent, under.NoFleet || fleet.Config.File != ""
 	for _, profile := range fleet.Profiles {
 		under.Taken = append(under.Taken, profile.Source.Name)

@@ -11,7 +11,6 @@ import (
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
-	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/source"
 )
 
@@ -24,10 +23,11 @@ func importCommand() *cobra.Command {
 		out     string
 	)
 	cmd := &cobra.Command{
-		Use:   "import FILE...",
+		Use:   "import FILE|DIR...",
 		Short: "Turn existing settings into HCL",
 		Long: `Print settings files (JSON, .plist, .mobileconfig or .reg) as HCL profiles, losing nothing.
-Several files become a shared parent and one child each.
+A managed-settings.json, or its directory, becomes one profile with the drop-ins and
+managed-mcp.json beside it. Several files become a shared parent and one child each.
 
 With --extends, they become descendants of a profile in your policy. What they inherit is left out,
 and the findings are those of compiling them there, such as what a floor refuses.
@@ -39,12 +39,15 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
   ccfleet import --extends base web.json -o profiles/web.hcl`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if isStandardOutput(out) {
+				out = ""
+			}
 			if _, err := os.Lstat(out); err == nil {
 				return fmt.Errorf("%s exists, and import never overwrites; choose another file", out)
 			}
-			var found []settingsfile.Found
-			for _, path := range args {
-				found = append(found, scope.finder(cmd).File(path))
+			found, err := scope.finder(cmd).Beside(args)
+			if err != nil {
+				return err
 			}
 			files, err := readSettings(found, args)
 			if err != nil {
@@ -63,7 +66,7 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 		},
 	}
 	scope.register(cmd)
-	cmd.Flags().StringVarP(&out, "output", "o", "", "write to this new `file` (default: standard output)")
+	cmd.Flags().StringVarP(&out, "output", "o", "", "write to this new `file` (default, or -: standard output)")
 	cmd.Flags().StringVar(&options.Name, "name", "", "the profile's `name`, or the shared parent's (default: from the path)")
 	cmd.Flags().BoolVar(&options.Fix, "fix", false, "mend the mechanical faults, as lint --fix does")
 	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "declare that the whole client runs in a container or VM")

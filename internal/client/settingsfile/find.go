@@ -108,6 +108,39 @@ func (f Finder) Stacks(names []string) ([][]Found, error) {
 	return stacks, nil
 }
 
+// Beside returns the named files, each once. A managed-settings.json or a directory brings all that the client reads there.
+// PassedOver is told of servers that lie beside any other managed file, and are not named.
+func (f Finder) Beside(names []string) (all []Found, err error) {
+	var left []Found
+	for _, name := range names {
+		info, statErr := os.Stat(name)
+		isDir, dir := statErr == nil && info.IsDir(), filepath.Dir(filepath.Clean(name))
+		if isDir && filepath.Base(name) != catalog.DropInDir {
+			dir = name
+		}
+		var files, servers []Found
+		if path := filepath.Join(dir, catalog.ServersFile); exists(path) {
+			servers = []Found{{path, catalog.Managed}}
+		}
+		if !isDir && filepath.Base(name) != catalog.ManagedFile || cmp.Or(f.Scope, catalog.Managed) != catalog.Managed {
+			if files = []Found{f.File(filepath.Clean(name))}; files[0].Scope == catalog.Managed && !text.IsStream(name) {
+				left = append(left, servers...)
+			}
+		} else if files, err = managedFiles(name); err != nil {
+			return nil, err
+		} else if files = append(files, servers...); len(files) == 0 {
+			return nil, fmt.Errorf("%s holds no %s, drop-ins or %s", name, catalog.ManagedFile, catalog.ServersFile)
+		}
+		all = append(all, slices.DeleteFunc(files, func(file Found) bool { return slices.Contains(all, file) })...)
+	}
+	for _, servers := range slices.Compact(left) {
+		if !slices.Contains(all, servers) {
+			f.PassedOver(servers.Path, "name it too, if the same machines have it")
+		}
+	}
+	return all, nil
+}
+
 // Managed returns the named managed files or directories as one stack, each file followed by its drop-ins.
 func Managed(names []string) ([]Found, error) {
 	var stack []Found

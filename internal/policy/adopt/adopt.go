@@ -12,6 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -19,10 +20,14 @@ import (
 type File struct {
 	Path string
 	client.Layer
+	// Servers are those of a managed-mcp.json by name, or nil. Such a file by itself has no Settings.
+	Servers   *tree.Node
 	ExtraKeys []string
 	Remarks   []tree.Remark
 	// Inherited is what the profile has without writing it, or nil.
 	Inherited *tree.Node
+
+	others []string // the names of the files that were joined to it
 }
 
 // own returns what the profile must write, or nil.
@@ -66,7 +71,11 @@ func Write(files []File, options Options) (hcl []byte, names []string, err error
 			name = cmp.Or(options.Name, name)
 		}
 		names, taken = append(names, name), append(taken, name)
-		block := profile(name, "Imported from "+path.Base(file.Path)+".", file.Scope, without(file.own(), shared), extends(parent)...)
+		from := text.Series(append([]string{path.Base(file.Path)}, file.others...), "and")
+		block := profile(name, "Imported from "+from+".", file.Scope, without(file.own(), shared), extends(parent)...)
+		if file.Servers != nil {
+			block.Attributes = append(block.Attributes, field("mcp", file.Servers))
+		}
 		if options.Isolated {
 			block.Blocks, bypassing = []syntax.Block{isolation(file.Settings)}, append(bypassing, name)
 		}

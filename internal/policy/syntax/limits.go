@@ -25,8 +25,8 @@ const (
 
 const splitAdvice = "Split it: all .hcl files in the directory form one policy."
 
-// withinLimits checks, on the tokens, what would crash or hang the HCL parser.
-func withinLimits(path string, source []byte, faults *diag.List) bool {
+// WithinLimits checks, on the tokens, what would crash or hang the HCL parser.
+func WithinLimits(path string, source []byte, faults *diag.List) bool {
 	if len(source) > text.MaxFileSize {
 		faults.Add(diag.OverLimit, tree.Pos{File: path, Line: 1, Column: 1}, "the file is larger than %d MiB", text.MaxFileSize>>20).
 			Detail(splitAdvice)

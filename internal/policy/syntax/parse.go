@@ -85,7 +85,7 @@ func Parse(files []text.File, locate Locate) *Declarations {
 }
 
 func (s *source) parse() {
-	if s.body != nil || s.faults != nil || !withinLimits(s.path, s.text, &s.faults) {
+	if s.body != nil || s.faults != nil || !WithinLimits(s.path, s.text, &s.faults) {
 		return
 	}
 	file, problems := hclsyntax.ParseConfig(s.text, s.path, hcl.InitialPos)
