@@ -1,5 +1,10 @@
 package result
 
+import (
+	"fmt"
+	"strings"
+)
+
 // Replayed says how much of a recording of calls was judged.
 type Replayed struct {
 	// Calls counts the unjudged ones too: those that could not be read, or whose verdict is unknown.
@@ -8,8 +13,25 @@ type Replayed struct {
 	// Users counts the people that the records tell apart.
 	Users       int        `json:"users"`
 	WhyUnjudged []Unjudged `json:"why_unjudged,omitempty"`
+	// PassedOver are the files of which nothing was read. Their calls, if they have any, are in no count.
+	PassedOver []PassedOver `json:"passed_over,omitempty"`
 	// Notes say what is not counted.
 	Notes []string `json:"notes"`
+}
+
+// PassedOver names the files that were not read for one reason.
+type PassedOver struct {
+	Reason string   `json:"reason"`
+	Files  []string `json:"files"`
+}
+
+// String names the first ten files, and gives the reason.
+func (p PassedOver) String() string {
+	const most = 10
+	if len(p.Files) > most {
+		return fmt.Sprintf("%s and %d more: %s", strings.Join(p.Files[:most], ", "), len(p.Files)-most, p.Reason)
+	}
+	return strings.Join(p.Files, ", ") + ": " + p.Reason
 }
 
 // Unjudged counts the calls that were not judged for one reason.

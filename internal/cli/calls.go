@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +37,9 @@ and URLs stay, so read the result before you hand it in.`,
 			encoder.SetEscapeHTML(false)
 			progress := startReading(cmd.ErrOrStderr())
 			source := usage.Source{Paths: paths, Stdin: cmd.InOrStdin(), Progress: progress.show}
+			if file, isFile := cmd.OutOrStdout().(*os.File); isFile {
+				source.Output, _ = file.Stat()
+			}
 			reading, err := source.Calls(func(c usage.Call) {
 				c.Profile, c.Mode, c.User = cmp.Or(profile, c.Profile), cmp.Or(mode, c.Mode), cmp.Or(user, c.User)
 				_ = encoder.Encode(c.Redacted()) // the writer keeps its first error for Flush
@@ -45,6 +49,9 @@ and URLs stay, so read the result before you hand it in.`,
 			}
 			for _, loss := range reading.Lost {
 				cmd.PrintErrf("Skipped %d: %s (first at %s)\n", loss.Calls, loss.Reason, render.Printable(loss.First))
+			}
+			for _, passed := range reading.PassedOver {
+				cmd.PrintErrf("Passed over %s.\n", render.Printable(passed.String()))
 			}
 			for _, note := range append(reading.Notes, text.Count(reading.Calls, "call")+".") {
 				cmd.PrintErrln(note)

@@ -143,6 +143,9 @@ func caveats(r result.Replayed, quote func(string) string) (lines []string) {
 	if len(r.WhyUnjudged) > mostListed {
 		lines = append(lines, "Not judged in all: "+text.Count(r.Unjudged, "call")+". The JSON has every reason.")
 	}
+	for _, passed := range r.PassedOver {
+		lines = append(lines, "Passed over "+quote(passed.String())+".")
+	}
 	return append(lines, r.Notes...)
 }
 

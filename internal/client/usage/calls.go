@@ -2,9 +2,12 @@ package usage
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"io"
+	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,13 +15,14 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
-	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // A Source is a set of files that hold calls, as transcripts, OTLP/JSON exports or ccfleet's own form, in any mixture.
 type Source struct {
 	Paths []string
 	Stdin io.Reader
+	// Output, if set, is the file that the caller writes to, which is not read.
+	Output fs.FileInfo
 	// Also names inputs to keep besides those that the client's own checks read.
 	Also []string
 	// Progress, if set, is called now and then.
@@ -30,12 +34,15 @@ type Reading struct {
 	// Calls were visited, and Lost could not be. A call that is recorded twice counts once.
 	Calls int
 	Lost  Losses
+	// PassedOver are the files of which nothing was read.
+	PassedOver []result.PassedOver
 	// Notes say what the source cannot show.
 	Notes []string
 }
 
 const (
 	unknownLine   = "the line is not from a transcript, an OTLP/JSON export or ccfleet calls"
+	otherKind     = "not a transcript, an OTLP/JSON export or the output of ccfleet calls"
 	invalidInput  = "the call has no input that the client would accept"
 	telemetryNote = "Telemetry leaves out file calls that a rule denied, and names no working directory: " +
 		"each session's project is guessed from its paths."
@@ -63,8 +70,12 @@ func (s Source) Calls(visit func(Call)) (Reading, error) {
 	}
 	r := &reading{also: s.Also, visit: visit, seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}}
 	r.sessions, r.halves, r.projects = map[string]*session{}, map[uint64]*half{}, map[string]string{}
-	reader, others := Reader{Stdin: s.Stdin}, 0
+	reader := Reader{Stdin: s.Stdin}
 	for i, file := range files {
+		if os.SameFile(file.info, s.Output) && file.info.Mode().IsRegular() {
+			r.passOver(file.Path, "the output of this command")
+			continue
+		}
 		known, lost := r.known, slices.Clone(r.Lost)
 		reader.Documents(file, func(doc Document) {
 			if r.document(doc); s.Progress != nil && doc.Line%1024 == 1 {
@@ -73,68 +84,73 @@ func (s Source) Calls(visit func(Call)) (Reading, error) {
 		})
 		r.release(0)
 		// A directory may hold other things too, whose lines are not lost calls.
-		if r.known == known && !slices.Contains(s.Paths, file) && !strings.Contains(filepath.Base(file), ".jsonl") {
+		if r.known == known && r.Lost.Calls() > lost.Calls() && !file.named && !strings.Contains(filepath.Base(file.Path), ".jsonl") {
 			r.Lost = lost
-			others++
+			r.passOver(file.Path, otherKind)
 		}
 	}
-	r.finishTelemetry()
-	switch {
-	case r.known == 0 && len(r.Lost) > 0:
-		return Reading{}, fmt.Errorf("%s: %s", r.Lost[0].First, r.Lost[0].Reason)
-	case r.known == 0 && others > 0:
-		return Reading{}, fmt.Errorf("no file in %s is a transcript, an OTLP/JSON export or the output of ccfleet calls",
-			text.Series(s.Paths, "or"))
-	case others > 0:
-		r.Notes = append(r.Notes, "Passed over "+text.Count(others, "file")+" of another kind.")
+	if r.finishTelemetry(); r.known == 0 {
+		return Reading{}, r.whyNothing()
 	}
 	return r.Reading, nil
 }
 
+func (r *reading) passOver(file, reason string) {
+	i := slices.IndexFunc(r.PassedOver, func(p result.PassedOver) bool { return p.Reason == reason })
+	if i < 0 {
+		i, r.PassedOver = len(r.PassedOver), append(r.PassedOver, result.PassedOver{Reason: reason})
+	}
+	r.PassedOver[i].Files = append(r.PassedOver[i].Files, filepath.ToSlash(file))
+}
+
+// whyNothing gives the causes of finding nothing in a known form. It returns nil if the files were empty.
+func (r *reading) whyNothing() (err error) {
+	if len(r.Lost) > 0 {
+		err = fmt.Errorf("%s: %s", r.Lost[0].First, r.Lost[0].Reason)
+	}
+	for _, passed := range r.PassedOver {
+		err = errors.Join(err, errors.New(passed.String()))
+	}
+	return err
+}
+
 // files lists each file once, and a subagent's after its session's, from which it takes its mode and project.
-func (s Source) files() ([]string, error) {
+func (s Source) files() ([]File, error) {
 	files, err := Files(s.Paths)
 	listed := map[string]bool{}
-	files = slices.DeleteFunc(files, func(file string) bool {
+	files = slices.DeleteFunc(files, func(file File) bool {
 		// The client keeps these beside its transcripts. Saved output could hold anything, even lines that look like calls.
-		folder := filepath.Base(filepath.Dir(file))
-		aside := folder == "tool-results" || folder == "memory" && filepath.Ext(file) == ".md" || strings.HasSuffix(file, ".meta.json")
-		absolute, _ := filepath.Abs(file)
-		repeated := listed[absolute]
-		listed[absolute] = true
-		return repeated || aside && !slices.Contains(s.Paths, file)
+		folder, name := filepath.Base(filepath.Dir(file.Path)), file.Path
+		aside := folder == "tool-results" || folder == "memory" && filepath.Ext(name) == ".md" || strings.HasSuffix(name, ".meta.json")
+		if listed[file.target] || aside && !file.named {
+			return true
+		}
+		listed[file.target] = true
+		return false
 	})
-	rank := func(file string) int {
-		if strings.HasPrefix(filepath.Base(file), "agent-") {
+	rank := func(file File) int {
+		if strings.HasPrefix(filepath.Base(file.Path), "agent-") {
 			return 1
 		}
 		return 0
 	}
-	slices.SortStableFunc(files, func(a, b string) int { return rank(a) - rank(b) })
+	slices.SortStableFunc(files, func(a, b File) int { return rank(a) - rank(b) })
 	return files, err
 }
 
 func (r *reading) document(doc Document) {
 	switch r.doc = doc; {
+	case doc.unread:
+		r.passOver(doc.File, doc.Err.Error())
+		return
 	case doc.Err != nil:
 		r.lose("the line cannot be read: " + doc.Err.Error())
-	case doc.value.Type() == fastjson.TypeArray:
-		for _, r.doc.value = range doc.value.GetArray() {
-			r.object(r.doc.value)
-		}
-	default:
-		r.object(doc.value)
-	}
-}
-
-func (r *reading) object(v *fastjson.Value) {
-	switch {
-	case v.Exists("tool"):
-		r.own(v)
-	case v.GetStringBytes("type") != nil:
-		r.transcriptLine(v)
-	case r.doc.Records(r.record):
-	default:
+		return
+	case doc.value.Exists("tool"):
+		r.own(doc.value)
+	case doc.value.GetStringBytes("type") != nil:
+		r.transcriptLine(doc.value)
+	case !doc.Records(r.record):
 		r.lose(unknownLine)
 		return
 	}
@@ -155,9 +171,9 @@ func (r *reading) own(v *fastjson.Value) {
 	}
 	switch {
 	case c.Tool == "" || v.GetObject("input") == nil:
-		r.lose(`a call needs "tool", a string, and "input", an object`)
+		r.lose("a call needs the field tool, a string, and the field input, an object")
 	case !slices.Contains([]Outcome{"", Ran, Approved, Rejected, Denied}, c.Outcome):
-		r.lose(`"outcome" is not ran, approved, rejected or denied`)
+		r.lose("the outcome is not ran, approved, rejected or denied")
 	default:
 		r.emit(c)
 	}

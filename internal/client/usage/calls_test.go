@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -98,8 +97,7 @@ func TestADirectoryOfOlderTranscripts(t *testing.T) {
 		use      = `"type":"assistant","message":{"content":[{"type":"tool_use","id":"%s","name":"Bash","input":{"command":"%[1]s"}}]}`
 	)
 	line := func(second int, rest string) string { return "{" + fmt.Sprintf(envelope, second) + "," + rest + "}\n" }
-	dir := t.TempDir()
-	for name, content := range map[string]string{
+	dir := directory(t, map[string]string{
 		"s.jsonl": line(1, `"type":"user","permissionMode":"plan","message":{"content":"hello"}`) +
 			line(2, `"type":"progress","data":{"message":{`+fmt.Sprintf(use, "nested")+`}}`) +
 			line(4, `"type":"user","permissionMode":"default"`) + line(5, fmt.Sprintf(use, "refused")) +
@@ -109,15 +107,7 @@ func TestADirectoryOfOlderTranscripts(t *testing.T) {
 		"s/subagents/agent-1.meta.json": `{"agentType":"Explore"}`,
 		"s/tool-results/1.txt":          `{"tool":"Bash","input":{"command":"output"}}`,
 		"notes.txt":                     "not\ncalls\n",
-	} {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			t.Fatal(err)
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
+	})
 	calls, reading := read(t, "", dir)
 	var got []string
 	for _, c := range calls {
@@ -129,6 +119,26 @@ func TestADirectoryOfOlderTranscripts(t *testing.T) {
 	}
 	if len(reading.Lost) != 1 || reading.Lost[0].Calls != 1 || !strings.HasSuffix(reading.Lost[0].First, "s.jsonl:6") {
 		t.Errorf("%+v", reading.Lost)
+	}
+}
+
+func TestASubagentTakesTheModeOfItsTime(t *testing.T) {
+	var session, agent strings.Builder
+	// The clock is set back once, and the later line wins.
+	for _, change := range []string{"1 plan", "3 default", "7 auto", "5 acceptEdits", "8 plan"} {
+		at, mode, _ := strings.Cut(change, " ")
+		fmt.Fprintf(&session, `{"type":"user","sessionId":"s","timestamp":%q,"permissionMode":%q}`+"\n", at, mode)
+	}
+	for at := range 9 {
+		fmt.Fprintf(&agent, `{"type":"assistant","sessionId":"s","timestamp":"%d","message":{"content":[{"type":"tool_use","name":"LS"}]}}`+"\n", at)
+	}
+	calls, _ := read(t, "", directory(t, map[string]string{"s.jsonl": session.String(), "agent-1.jsonl": agent.String()}))
+	var got []string
+	for _, c := range calls {
+		got = append(got, c.Mode)
+	}
+	if diff := cmp.Diff(",plan,plan,default,default,acceptEdits,acceptEdits,acceptEdits,plan", strings.Join(got, ",")); diff != "" {
+		t.Error(diff)
 	}
 }
 
@@ -186,7 +196,7 @@ func FuzzCalls(f *testing.F) {
 		`{"key":"tool_parameters","value":{"stringValue":"{\"full_command\":\"no tool is named\"}"}}]}]}]}]}`)
 	for _, file := range []string{"testdata/transcript.jsonl.gz", "testdata/otlp.jsonl.gz"} {
 		var lines []string
-		(&Reader{}).Documents(file, func(doc Document) {
+		(&Reader{}).Documents(File{Path: file}, func(doc Document) {
 			if line := string(doc.Data); strings.Contains(line, "tool_use") && len(line) < 12<<10 && len(lines) < 6 {
 				lines = append(lines, line)
 			}

@@ -2,6 +2,7 @@
 package usage
 
 import (
+	"archive/tar"
 	"bufio"
 	"bytes"
 	"compress/gzip"
@@ -10,7 +11,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/valyala/fastjson"
 	"golang.org/x/text/encoding/unicode"
@@ -22,10 +22,7 @@ import (
 // maxDocument bounds memory. A transcript's line with an image in it, or a collector's largest batch, is well below it.
 const maxDocument = 64 << 20
 
-var (
-	errNotJSON = errors.New("cut short, or not JSON")
-	errTooLong = fmt.Errorf("longer than %d MiB", maxDocument>>20)
-)
+var errTooLong = fmt.Errorf("longer than %d MiB", maxDocument>>20)
 
 // A Document is one JSON value of a file. It, and all that is read from it but strings, is valid only during the visit.
 type Document struct {
@@ -33,49 +30,13 @@ type Document struct {
 	Line int
 	// Data is the document in UTF-8.
 	Data []byte
-	// Err says why the document, or the rest of the file, could not be read. It never quotes the file.
-	Err   error
-	value *fastjson.Value
-}
-
-// Files lists what the paths name: a file or text.StandardInput as it is, and the regular files below a directory in
-// lexical order, but for hidden ones. A path that does not exist is an error.
-func Files(paths []string) ([]string, error) {
-	var files []string
-	for _, path := range paths {
-		if path == text.StandardInput {
-			files = append(files, path)
-			continue
-		}
-		info, err := os.Stat(path)
-		if err != nil {
-			return nil, err
-		}
-		if !info.IsDir() {
-			files = append(files, path)
-			continue
-		}
-		// The trailing separator makes the walk follow a link that a person named.
-		root := path + string(filepath.Separator)
-		err = filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
-			switch {
-			case err != nil:
-				return err
-			case entry.IsDir() && entry.Name() == ".git":
-				return filepath.SkipDir
-			case entry.IsDir() || entry.Name()[0] == '.':
-				return nil
-			}
-			if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-				files = append(files, name)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
+	// Err says why the document, or the rest of the file, could not be read. It neither names nor quotes the file.
+	Err error
+	// unread is set if Err kept the whole file from being read.
+	unread bool
+	value  *fastjson.Value
+	// resource is set if value is one log record of a large export.
+	resource *fastjson.Value
 }
 
 // A Reader reads files one after another, and reuses its buffers. The zero value is ready, but for standard input.
@@ -83,28 +44,34 @@ type Reader struct {
 	// Stdin is what text.StandardInput names.
 	Stdin io.Reader
 
-	raw, decoded *bufio.Reader
-	data         []byte
-	parser       fastjson.Parser
+	raw, unzipped, decoded *bufio.Reader
+	data                   []byte
+	parser, resourceParser fastjson.Parser
 }
 
 // Documents visits the JSON values of a file, plain or gzipped, in UTF-8 or UTF-16. A value fills a line, or is
 // indented over several between brackets that begin theirs. Damage is a visit with Err set, and reading goes on if it can.
-func (r *Reader) Documents(file string, visit func(Document)) {
-	input := r.Stdin
-	if file != text.StandardInput {
-		opened, err := os.Open(file)
-		if err != nil {
-			visit(Document{File: file, Line: 1, Err: errors.Unwrap(err)})
-			return
+func (r *Reader) Documents(file File, visit func(Document)) {
+	name, input, err := text.ShownName(file.Path), r.Stdin, file.err
+	if err == nil && file.Path != text.StandardInput {
+		var opened *os.File
+		if opened, err = os.Open(file.Path); err == nil {
+			defer opened.Close()
 		}
-		defer opened.Close()
-		input = opened
+		// What a file gains after it was listed may be this program's own output, which would never end.
+		if input = opened; file.info != nil && file.info.Mode().IsRegular() {
+			input = io.LimitReader(opened, file.info.Size())
+		}
 	}
-	file = text.ShownName(file)
-	lines, err := r.decode(input)
+	var lines *bufio.Reader
+	if err == nil {
+		lines, err = r.decode(input)
+	}
+	if err != nil {
+		visit(Document{File: name, Line: 1, Err: withoutPath(err), unread: true})
+	}
 	for line := 0; err == nil; {
-		doc := Document{File: file, Line: line + 1}
+		doc := Document{File: name, Line: line + 1}
 		var count int
 		count, err = r.next(lines)
 		line += count
@@ -112,38 +79,66 @@ func (r *Reader) Documents(file string, visit func(Document)) {
 		doc.Data = bytes.TrimPrefix(bytes.TrimSpace(r.data), []byte("\uFEFF"))
 		switch {
 		case err != nil && !errors.Is(err, io.EOF):
-			doc.Err = err
+			doc.Err = withoutPath(err)
 		case len(r.data) > maxDocument:
 			doc.Err = errTooLong
 		case len(doc.Data) == 0:
 			continue
 		default:
-			if doc.value, doc.Err = r.parser.ParseBytes(doc.Data); doc.Err != nil {
-				doc.Err = errNotJSON
-			}
+			r.split(doc, visit)
+			continue
 		}
 		visit(doc)
 	}
-	if lines == nil {
-		visit(Document{File: file, Line: 1, Err: err})
-	}
 }
 
-// decode undoes gzip and UTF-16.
+func withoutPath(err error) error {
+	if failure, is := errors.AsType[*fs.PathError](err); is {
+		return failure.Err
+	}
+	return err
+}
+
+// decode undoes gzip and UTF-16, and refuses a file that is packed in any other way.
 func (r *Reader) decode(input io.Reader) (*bufio.Reader, error) {
 	if r.raw == nil {
-		r.raw, r.decoded = bufio.NewReaderSize(nil, 1<<16), bufio.NewReaderSize(nil, 1<<16)
+		r.raw, r.unzipped, r.decoded = bufio.NewReaderSize(nil, 1<<16), bufio.NewReaderSize(nil, 1<<16), bufio.NewReaderSize(nil, 1<<16)
 	}
 	r.raw.Reset(input)
-	input = r.raw
+	plain, within := r.raw, ""
 	if magic, _ := r.raw.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if input, err = gzip.NewReader(r.raw); err != nil {
+		unzipper, err := gzip.NewReader(r.raw)
+		if err != nil {
 			return nil, err
 		}
+		r.unzipped.Reset(unzipper)
+		plain, within = r.unzipped, " inside gzip"
 	}
-	r.decoded.Reset(&lineEnds{Reader: transform.NewReader(input, unicode.BOMOverride(transform.Nop))})
+	// An error in reading comes again with the next read.
+	if head, _ := plain.Peek(plain.Size()); packing(head) != "" {
+		return nil, fmt.Errorf("packed with %s%s; unpack it first", packing(head), within)
+	}
+	r.decoded.Reset(&lineEnds{Reader: transform.NewReader(plain, unicode.BOMOverride(transform.Nop))})
 	return r.decoded, nil
+}
+
+var signatures = map[string]string{
+	"PK\x03\x04": "zip", "PK\x05\x06": "zip", "PK\x07\x08": "zip", "\xfd7zXZ\x00": "xz", "\x28\xb5\x2f\xfd": "zstd", "P*M\x18": "zstd",
+	"BZh": "bzip2", "7z\xbc\xaf": "7z", "Rar!\x1a": "rar", "\x04\x22\x4d\x18": "lz4", "\x1f\x8b": "gzip", "07070": "cpio",
+}
+
+// packing names the archive or compression that a file starts as, or returns "".
+func packing(head []byte) string {
+	for signature, name := range signatures {
+		// A collector that compresses its export puts four bytes of length before each frame.
+		if bytes.HasPrefix(head, []byte(signature)) || name == "zstd" && bytes.HasPrefix(head[min(4, len(head)):], []byte(signature)) {
+			return name
+		}
+	}
+	if _, err := tar.NewReader(bytes.NewReader(head)).Next(); err == nil {
+		return "tar"
+	}
+	return ""
 }
 
 // lineEnds turns CRLF and CR into LF. JSON has neither inside a string.

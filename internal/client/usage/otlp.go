@@ -2,6 +2,7 @@ package usage
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,15 +23,25 @@ type Record struct {
 // Records visits the log records of an OTLP/JSON export request, and reports whether the document is one.
 // An export of metrics or traces, which a collector may write to the same file, is one with no records.
 func (d Document) Records(visit func(Record)) bool {
+	if d.resource != nil {
+		visit(newRecord(d.resource, d.value))
+		return true
+	}
 	for _, logs := range d.value.GetArray("resourceLogs") {
-		resource := Attributes{logs.GetArray("resource", "attributes")}
+		resource := logs.Get("resource")
 		for _, scope := range logs.GetArray("scopeLogs") {
 			for _, record := range scope.GetArray("logRecords") {
-				visit(Record{Resource: resource, Attributes: Attributes{record.GetArray("attributes")}, value: record})
+				visit(newRecord(resource, record))
 			}
 		}
 	}
-	return d.value.Exists("resourceLogs") || d.value.Exists("resourceMetrics") || d.value.Exists("resourceSpans")
+	return slices.ContainsFunc(exportKeys, func(key string) bool { return d.value.Exists(key) })
+}
+
+var exportKeys = []string{"resourceLogs", "resourceMetrics", "resourceSpans"}
+
+func newRecord(resource, record *fastjson.Value) Record {
+	return Record{Attributes{resource.GetArray("attributes")}, Attributes{record.GetArray("attributes")}, record}
 }
 
 // Event returns the name of the client's event, such as "tool_decision".

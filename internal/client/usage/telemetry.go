@@ -88,7 +88,7 @@ var cutValue = regexp.MustCompile(`…\[\d+ chars\]$`)
 
 func (r *reading) readInput(h *half, record Record) {
 	// The parser's values last until its next use, and are nil if there is nothing to parse.
-	parameters, _ := r.details.Parse(record.Get("tool_parameters"))
+	parameters, _ := parse(&r.details, []byte(record.Get("tool_parameters")))
 	h.Tool = record.Get("tool_name")
 	if server, tool := str(parameters, "mcp_server_name"), str(parameters, "mcp_tool_name"); server != "" && tool != "" {
 		h.Tool = "mcp__" + server + "__" + tool
@@ -100,7 +100,7 @@ func (r *reading) readInput(h *half, record Record) {
 		return
 	}
 	written := record.Get("tool_input")
-	input, _ := r.details.Parse(written)
+	input, _ := parse(&r.details, []byte(written))
 	if written != "" {
 		h.Input = inputOf(h.Tool, input, r.also)
 		r.described++

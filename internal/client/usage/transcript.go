@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/valyala/fastjson"
@@ -23,25 +24,28 @@ type transcripts struct {
 // session is what a transcript says once, and means for the calls that follow.
 type session struct {
 	project, home, user, platform string
-	// modes are in the order of the file. A subagent's file is read later, and finds its mode by the time.
+	// modes are in order of time. A subagent's file is read later, and finds its mode by the time.
 	modes    []modeChange
 	lastTime string
 }
 
 type modeChange struct{ since, mode string }
 
+// setMode drops the changes that are dated after this one, since the later line of a file wins.
 func (s *session) setMode(mode string) {
-	if mode != "" && (len(s.modes) == 0 || s.modes[len(s.modes)-1].mode != mode) {
-		s.modes = append(s.modes, modeChange{s.lastTime, mode})
+	if mode != "" && mode != s.modeAt("") {
+		s.modes = append(s.changesUntil(s.lastTime), modeChange{s.lastTime, mode})
 	}
 }
 
-// modeAt compares times as text, which works since the client writes them all in UTC to the millisecond.
+// changesUntil compares times as text, which works since the client writes them all in UTC to the millisecond. No time is the end.
+func (s *session) changesUntil(time string) []modeChange {
+	return s.modes[:sort.Search(len(s.modes), func(i int) bool { return time != "" && s.modes[i].since > time })]
+}
+
 func (s *session) modeAt(time string) string {
-	for _, change := range slices.Backward(s.modes) {
-		if time == "" || change.since <= time {
-			return change.mode
-		}
+	if changes := s.changesUntil(time); len(changes) > 0 {
+		return changes[len(changes)-1].mode
 	}
 	return ""
 }

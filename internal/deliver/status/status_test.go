@@ -92,7 +92,7 @@ func TestEachHostByItsLatestWord(t *testing.T) {
 		for range 2 { // the order of the input must not matter
 			slices.Reverse(said)
 			fleet := NewFleet(builds, nil)
-			(&usage.Reader{Stdin: strings.NewReader(strings.Join(said, "\n"))}).Documents("-", fleet.Add)
+			(&usage.Reader{Stdin: strings.NewReader(strings.Join(said, "\n"))}).Documents(usage.File{Path: "-"}, fleet.Add)
 			report, got := fleet.Report(), ""
 			for _, h := range report.Hosts {
 				got += strings.Join([]string{h.Name, h.Profile, string(h.State), h.Seen, h.Detail}, " ")
@@ -112,7 +112,7 @@ func FuzzStatus(f *testing.F) {
 	builds := twoBuilds(f)
 	f.Fuzz(func(t *testing.T, said string) {
 		fleet := NewFleet(builds, []string{"expected"})
-		(&usage.Reader{Stdin: strings.NewReader(said)}).Documents("-", fleet.Add)
+		(&usage.Reader{Stdin: strings.NewReader(said)}).Documents(usage.File{Path: "-"}, fleet.Add)
 		report, counted := fleet.Report(), 0
 		for _, state := range result.States {
 			counted += report.Counts[state]

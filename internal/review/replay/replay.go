@@ -97,7 +97,7 @@ func run[T any](r Recording, judge func(record) (T, problem), tally func(call us
 	slices.SortStableFunc(unjudged, func(a, b result.Unjudged) int { return b.Calls - a.Calls })
 	return result.Replayed{
 		Calls: reading.Calls + reading.Lost.Calls(), Unjudged: unjudged.Calls(), Users: len(users),
-		WhyUnjudged: unjudged, Notes: append(reading.Notes, ownRulesNote),
+		WhyUnjudged: unjudged, PassedOver: reading.PassedOver, Notes: append(reading.Notes, ownRulesNote),
 	}, err
 }
 

@@ -1,0 +1,91 @@
+package usage
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/text"
+)
+
+var (
+	errLoop    = errors.New("a link to a directory that holds it")
+	errSpecial = errors.New("not a regular file")
+)
+
+// A File is an input as it was when it was listed. One that has only a Path is read to its end.
+type File struct {
+	Path string
+	// named is set if a person named it, and not a directory that holds it.
+	named bool
+	// target is its absolute path, with links followed.
+	target string
+	info   fs.FileInfo
+	// err says why it cannot be read.
+	err error
+}
+
+// Files lists what the paths name: a file or text.StandardInput as it is, and all that is below a directory in lexical order,
+// but for hidden files. It follows links, and enters each directory once. A path that does not exist is an error.
+func Files(paths []string) ([]File, error) {
+	l := listing{entered: map[string]bool{}}
+	for _, path := range paths {
+		file := File{Path: path, named: true, target: path}
+		if path != text.StandardInput {
+			var err error
+			if file.info, err = os.Stat(path); err != nil {
+				return nil, err
+			}
+			file.target = targetOf(path)
+		}
+		if err := l.add(file); err != nil {
+			return nil, err
+		}
+	}
+	return l.files, nil
+}
+
+func targetOf(path string) string {
+	path, _ = filepath.Abs(path)
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	return path
+}
+
+type listing struct {
+	files   []File
+	entered map[string]bool
+}
+
+func (l *listing) add(file File) error {
+	if file.info == nil || file.err != nil || !file.info.IsDir() {
+		l.files = append(l.files, file)
+		return nil
+	}
+	if l.entered[file.target] {
+		return nil
+	}
+	l.entered[file.target] = true
+	entries, err := os.ReadDir(file.Path)
+	for i := 0; err == nil && i < len(entries); i++ {
+		name := entries[i].Name()
+		inner := File{Path: filepath.Join(file.Path, name), target: filepath.Join(file.target, name)}
+		if !entries[i].Type().IsRegular() {
+			inner.target = targetOf(inner.target)
+		}
+		inner.info, inner.err = os.Stat(inner.Path)
+		switch isDir := inner.err == nil && inner.info.IsDir(); {
+		case name == ".git", name[0] == '.' && !isDir:
+			continue
+		case isDir && pattern.Within(filepath.ToSlash(file.target), filepath.ToSlash(inner.target)):
+			inner.err = errLoop
+		case inner.err == nil && !isDir && !inner.info.Mode().IsRegular():
+			inner.err = errSpecial
+		}
+		err = l.add(inner)
+	}
+	return err
+}
