@@ -23,7 +23,7 @@ var (
 			"ttl ms seconds days timeout expiry limit length size count prompt stdin enabled disabled required " +
 			"accept agent encoding language beta origin referer control attributes",
 		vague: "key keys auth credential credentials creds session signature sig hmac salt license dsn jwt bearer pin",
-		telling: "token secret apikey appkey accesskey secretkey privatekey accountkey sharedaccesskey authtoken " +
+		telling: "token secret apikey authkey appkey accesskey secretkey privatekey accountkey sharedaccesskey authtoken " +
 			"accesstoken clientsecret authorization cookie cookies pat",
 		password:   "password passwd passphrase passcode pass pwd pw pgpassword sshpass storepass keypass",
 		headerList: "headers",
@@ -112,6 +112,6 @@ var secretFlags = map[string][]string{
 	"mysql": {"-p"}, "mysqldump": {"-p"}, "mysqladmin": {"-p"}, "mariadb": {"-p"},
 	"mongo": {"-p"}, "mongosh": {"-p"}, "mongodump": {"-p"}, "mongorestore": {"-p"},
 	"redis-cli": {"-a"}, "sqlcmd": {"-P"}, "ldapsearch": {"-w"}, "ldapmodify": {"-w"},
-	"sshpass": {"-p"}, "login": {"-p"}, "zip": {"-P"}, "unzip": {"-P"}, "openssl": {"-k"},
+	"sshpass": {"-p"}, "login": {"-p"}, "7z": {"-p"}, "zip": {"-P"}, "unzip": {"-P"}, "openssl": {"-k"},
 	"secret": {"-b", "--body", "--value", "--from-literal"},
 }

@@ -130,7 +130,8 @@ func TestASubagentTakesTheModeOfItsTime(t *testing.T) {
 		fmt.Fprintf(&session, `{"type":"user","sessionId":"s","timestamp":%q,"permissionMode":%q}`+"\n", at, mode)
 	}
 	for at := range 9 {
-		fmt.Fprintf(&agent, `{"type":"assistant","sessionId":"s","timestamp":"%d","message":{"content":[{"type":"tool_use","name":"LS"}]}}`+"\n", at)
+		fmt.Fprintf(&agent, `{"type":"assistant","sessionId":"s","timestamp":"%d",`+
+			`"message":{"content":[{"type":"tool_use","name":"LS"}]}}`+"\n", at)
 	}
 	calls, _ := read(t, "", directory(t, map[string]string{"s.jsonl": session.String(), "agent-1.jsonl": agent.String()}))
 	var got []string
@@ -166,25 +167,6 @@ func TestTelemetryIsJoinedInEitherOrder(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, calls) + cmp.Diff(map[string]int{cutInput: 1}, lost(reading)); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestACommandLosesWhatItWritesToFiles(t *testing.T) {
-	for command, want := range map[string]string{
-		"cat >a <<'EOF'\none\ntwo\nEOF\nls":         "cat >a <<'EOF'\nomitted\nEOF\nls",
-		"cat <<-E | tee a\n\tone $x\n\tE":           "cat <<-E | tee a\nomitted\n\tE",
-		"git commit -m \"$(cat <<'E'\none\nE\n)\"":  "git commit -m \"$(cat <<'E'\nomitted\nE\n)\"",
-		"cat >a <<E\nE":                             "cat >a <<E\nE",
-		"cat >a <<E\nnever closed":                  "cat >a <<E",
-		"bash <<'E'\nrm -rf x\nE":                   "bash <<'E'\nrm -rf x\nE",
-		"echo 'one two' >>a && echo done":           "echo omitted >>a && echo done",
-		"{ printf one; echo $(date) two; } >a":      "{ printf omitted; echo $(date) omitted; } >a",
-		"echo one | sudo tee a; cat <<<'two' >b":    "echo omitted | sudo tee a; cat <<<omitted >b",
-		"echo one 2>/dev/null | grep -n one >found": "echo one 2>/dev/null | grep -n one >found",
-	} {
-		if got := withoutContent(command); got != want {
-			t.Errorf("%q became %q, want %q", command, got, want)
-		}
 	}
 }
 

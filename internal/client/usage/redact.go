@@ -1,7 +1,9 @@
 package usage
 
 import (
+	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,7 +13,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
-// Redacted returns the call as it may be shown to others: with credentials masked, and without what its command writes to files.
+// Redacted returns the call as it may be shown to others: with credentials masked, and without the text that its command
+// writes to files or feeds to programs.
 func (c Call) Redacted() Call {
 	c.Input = slices.Clone(c.Input)
 	for i, f := range c.Input {
@@ -25,84 +28,187 @@ func (c Call) Redacted() Call {
 	return c
 }
 
-// runsDocument lists the programs to which a here-document is more of the command, so that rules and the guard judge it.
-var runsDocument = []string{"sh", "bash", "zsh", "dash", "ssh", "psql", "mysql", "sqlite3"}
+var (
+	shells = strings.Fields("sh bash zsh dash ssh su eval pwsh powershell")
+	// To these programs their input is more of the command, so that rules and the guard judge it.
+	runsInput = append(strings.Fields("psql mysql sqlite3 xargs"), shells...)
+	printers  = strings.Fields("echo printf yes Write-Output")
+	// These take no credential, whatever their arguments are called.
+	everyday = strings.Fields("cd ls cat head tail grep rg find wc sort uniq cut tr sed awk jq diff echo printf mkdir rm cp mv touch go")
 
-// withoutContent replaces here-documents, and the words that echo or printf send to a file.
+	// label matches what stays of an argument: an option, or the name before a value.
+	label      = regexp.MustCompile(`^(?:--[a-z][a-z-]*(?:=|$)|-[a-z-]+=|-\w|-+$|[A-Z][A-Z0-9_]*=\b)`)
+	isVariable = regexp.MustCompile(`^"?\$(?:[A-Z_]+|\{\w+\})"?$`).MatchString
+	firstWord  = regexp.MustCompile(`^[A-Za-z][\w.-]* `)
+)
+
+// redaction collects the spans to omit from a command.
+type redaction struct {
+	command string
+	spans   []secret.Span
+	// signsIn is set once some part of it signs in or stores a secret.
+	signsIn bool
+}
+
+// withoutContent replaces here-documents, what a command prints into a file or a program, the arguments of one
+// that signs in or stores a secret, and passwords in SQL.
 func withoutContent(command string) string {
-	if !strings.Contains(command, "<<") && !strings.Contains(command, "echo") && !strings.Contains(command, "printf") {
-		return command
-	}
 	file, err := shell.Parse(command)
 	if err != nil {
 		if start := strings.Index(command, "<<"); start >= 0 {
 			first, _, _ := strings.Cut(command[start:], "\n")
-			return command[:start] + first
+			command = command[:start] + first
+		}
+		if secret.Mentioned(command) {
+			return firstWord.FindString(command) + omitted
 		}
 		return command
 	}
-	var spans [][2]int
+	r := redaction{command: command}
+	for node := range syntax.Preorder(file) {
+		if statement, is := node.(*syntax.Stmt); is {
+			r.statement(statement)
+		}
+	}
+	hasSQL, document := secret.InSQL(command) != nil, (*syntax.Word)(nil)
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
-		case *syntax.BinaryCmd:
-			if node.Op == syntax.Pipe && slices.ContainsFunc(arguments(node.Y), func(w *syntax.Word) bool { return w.Lit() == "tee" }) {
-				spans = append(spans, printed(node.X)...)
+		case *syntax.Redirect:
+			document = node.Hdoc
+		case *syntax.Word:
+			if hasSQL && node == document {
+				r.omitIn(node, secret.InSQL(body(r.literal(node))))
+			} else if hasSQL {
+				r.omitIn(node, secret.InSQL(r.literal(node)))
 			}
-		case *syntax.Stmt:
-			for _, redirect := range node.Redirs {
-				spans = append(spans, contentOf(command, node, redirect)...)
+		case *syntax.Assign:
+			if r.signsIn && node.Value != nil {
+				r.omit(node.Value, 0)
+			}
+		case *syntax.CallExpr:
+			if r.signsIn && len(node.Args) > 2 && node.Args[1].Lit() == "=" { // a variable of PowerShell
+				r.arguments(node.Args[2:])
 			}
 		}
 	}
-	slices.SortFunc(spans, func(a, b [2]int) int { return a[0] - b[0] })
+	slices.SortFunc(r.spans, func(a, b secret.Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	var out strings.Builder
 	done := 0
-	for _, span := range spans {
-		if span[0] >= done && span[0] < span[1] && span[1] <= len(command) {
-			out.WriteString(command[done:span[0]] + omitted)
-			done = span[1]
+	for _, span := range r.spans {
+		if span.Start >= done && span.Start < span.End && span.End <= len(command) {
+			out.WriteString(command[done:span.Start] + omitted)
+			done = span.End
 		}
 	}
 	return out.String() + command[done:]
 }
 
-func contentOf(command string, statement *syntax.Stmt, r *syntax.Redirect) [][2]int {
-	switch name := program(statement); {
-	case r.Hdoc != nil && !slices.Contains(runsDocument, name):
-		// The parser's document runs to the end of its delimiter, which stays.
-		start := int(r.Hdoc.Pos().Offset())
-		return [][2]int{{start, start + strings.LastIndexByte(shell.Source(command, r.Hdoc), '\n')}}
-	case r.Op == syntax.WordHdoc && (name == "cat" || name == "tee"):
-		return [][2]int{{int(r.Word.Pos().Offset()), int(r.Word.End().Offset())}}
-	case r.N == nil && slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, r.Op):
-		return printed(statement)
+func (r *redaction) statement(statement *syntax.Stmt) {
+	pipe, isPair := statement.Cmd.(*syntax.BinaryCmd)
+	if isPair && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) &&
+		!slices.Contains(everyday, program(pipe.Y)) && !r.keeps(pipe.Y, pipe.X) {
+		r.printed(pipe.X, credentialsOf(pipe.Y) >= 0)
 	}
-	return nil
+	words := arguments(statement)
+	if from := credentialsOf(statement); from >= 0 {
+		r.signsIn = true
+		r.arguments(words[from:])
+		r.printed(statement, false)
+	}
+	if slices.ContainsFunc(words, func(w *syntax.Word) bool { return slices.Contains(shells, path.Base(w.Lit())) }) {
+		for _, word := range words {
+			if script := r.literal(word); strings.Contains(script, " ") && secret.Mentioned(script) {
+				r.omit(word, 0)
+			}
+		}
+	}
+	for _, redirect := range statement.Redirs {
+		switch op := redirect.Op; {
+		case redirect.Hdoc != nil && !r.keeps(statement, redirect.Hdoc):
+			r.omitIn(redirect.Hdoc, []secret.Span{{End: len(body(shell.Source(r.command, redirect.Hdoc)))}})
+		case op == syntax.WordHdoc && !r.keeps(statement, redirect.Word):
+			r.omit(redirect.Word, 0)
+		case redirect.N == nil && slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, op):
+			r.printed(statement, false)
+		}
+	}
 }
 
-// printed returns where the words are that a statement, or the group that it is, gives to echo or printf.
-// A word that runs a command stays, for the rules to see.
-func printed(statement *syntax.Stmt) (spans [][2]int) {
+// keeps reports whether a statement's input stays, as more of the command.
+func (r *redaction) keeps(statement *syntax.Stmt, input syntax.Node) bool {
+	return slices.Contains(runsInput, program(statement)) &&
+		!secret.Mentioned(shell.Source(r.command, statement)+" "+shell.Source(r.command, input))
+}
+
+// credentialsOf returns the first of a statement's words that may be a credential, or -1.
+func credentialsOf(statement *syntax.Stmt) int {
+	var words []string
+	for _, word := range arguments(statement) {
+		words = append(words, word.Lit())
+	}
+	name := program(statement)
+	if slices.Contains(everyday, name) || slices.Contains(shells, name) && slices.Contains(words, "--login") ||
+		name == "git" && !slices.Contains(words, "config") && !slices.Contains(words, "credential") {
+		return -1
+	}
+	return secret.Arguments(words)
+}
+
+// printed omits what a statement, or any within it, gives to echo or the like. If its output is a credential, every quoted word goes,
+// since a script can print one, and to PowerShell a string alone does.
+func (r *redaction) printed(statement *syntax.Stmt, isCredential bool) {
 	for node := range syntax.Preorder(statement) {
-		if inner, is := node.(*syntax.Stmt); is && (program(inner) == "echo" || program(inner) == "printf") {
-			for _, word := range arguments(inner)[1:] {
-				if !runsCommand(word) {
-					spans = append(spans, [2]int{int(word.Pos().Offset()), int(word.End().Offset())})
+		if inner, is := node.(*syntax.Stmt); is {
+			for i, word := range arguments(inner) {
+				if i > 0 && slices.Contains(printers, program(inner)) || isCredential && word.Lit() == "" {
+					r.omit(word, 0)
 				}
 			}
 		}
 	}
-	return spans
 }
 
-func runsCommand(word *syntax.Word) bool {
-	for node := range syntax.Preorder(word) {
-		if _, is := node.(*syntax.Stmt); is {
-			return true
-		}
+func (r *redaction) arguments(words []*syntax.Word) {
+	for _, word := range words {
+		r.omit(word, len(label.FindString(shell.Source(r.command, word))))
 	}
-	return false
 }
+
+// omit takes a word, but for its first kept bytes. A variable stays, and so do the commands that the word runs, for the rules to see.
+func (r *redaction) omit(word *syntax.Word, kept int) {
+	switch written, literal := shell.Source(r.command, word), r.literal(word); {
+	case isVariable(written[kept:]):
+	case written == literal:
+		r.omitIn(word, []secret.Span{{Start: kept, End: len(written)}})
+	default:
+		r.omitIn(word, secret.Unquoted(literal, kept))
+	}
+}
+
+func (r *redaction) omitIn(word *syntax.Word, spans []secret.Span) {
+	for _, span := range spans {
+		start := int(word.Pos().Offset())
+		r.spans = append(r.spans, secret.Span{Start: start + span.Start, End: start + span.End})
+	}
+}
+
+// literal returns a word as it is written, with blanks in place of the commands that it runs.
+func (r *redaction) literal(word *syntax.Word) string {
+	text := []byte(shell.Source(r.command, word))
+	syntax.Walk(word, func(node syntax.Node) bool {
+		switch node.(type) {
+		case *syntax.CmdSubst, *syntax.ProcSubst:
+			at := min(len(text), int(node.Pos().Offset()-word.Pos().Offset()))
+			copy(text[at:], strings.Repeat(" ", len(shell.Source(r.command, node))))
+			return false
+		}
+		return true
+	})
+	return string(text)
+}
+
+// body cuts off a here-document's delimiter, which the parser counts as part of it.
+func body(document string) string { return document[:max(0, strings.LastIndexByte(document, '\n'))] }
 
 func arguments(statement *syntax.Stmt) []*syntax.Word {
 	if call, is := statement.Cmd.(*syntax.CallExpr); is {
