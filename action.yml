@@ -18,7 +18,7 @@ inputs:
     description: Recorded calls, a file or a directory on each line. The diff then says whose work the change would have stopped.
     default: ""
   examples:
-    description: Quote a few of those calls, with credentials masked. Whoever can read the pull request sees them.
+    description: Show the programs and subcommands of a few of those calls. Their arguments, paths and people are never shown.
     default: "true"
   strict:
     description: Fail on warnings too.

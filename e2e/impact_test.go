@@ -91,7 +91,8 @@ func TestDiffPredictsWhichRecordedCallsChange(t *testing.T) {
 	var calls []jail.Call
 	var names []string
 	add := func(tool string, fields ...string) {
-		calls, names = append(calls, jail.NewCall(tool, fields...)), append(names, tool+"("+fields[1]+")")
+		shown := strings.Replace(fields[1], jail.Project, "~/project", 1)
+		calls, names = append(calls, jail.NewCall(tool, fields...)), append(names, tool+"("+shown+")")
 	}
 	for _, command := range []string{
 		"ls", "touch a", "touch locked", "ls && touch locked2", "mkdir b", "touch c && mkdir d", "whoami", "date -u",
@@ -138,7 +139,7 @@ func TestDiffPredictsWhichRecordedCallsChange(t *testing.T) {
 
 	// Telemetry has no record of a denied Read, no path for the declined Write, and no directory to resolve ".." from.
 	shown := maps.Clone(changed)
-	delete(shown, "Read("+jail.Project+"/.env)")
+	delete(shown, "Read(~/project/.env)")
 	delete(shown, "Bash(head ../keys/a.pem)")
 	predict("telemetry", shown, 1, old.telemetry)
 }
@@ -151,9 +152,12 @@ func TestActionShowsWhomAChangeDisrupts(t *testing.T) {
 		return newPullRequest(t, reviewedRule+` "Bash(helm *)",`).review(t, env...)
 	}
 	const stopped = "would have stopped 1 call by 1 person in `web`"
-	wantOutcome(t, review("CALLS="+calls+"\n"), 0, stopped, "helm list -n shop")
+	shown := review("CALLS=" + calls + "\n")
+	if wantOutcome(t, shown, 0, stopped, "Bash(helm list)"); strings.Contains(shown.stdout, "shop") {
+		t.Errorf("an argument was shown:\n%s", shown.stdout)
+	}
 	quiet := review("CALLS="+calls, "EXAMPLES=false")
-	if wantOutcome(t, quiet, 0, stopped); strings.Contains(quiet.stdout, "shop") {
+	if wantOutcome(t, quiet, 0, stopped); strings.Contains(quiet.stdout, "helm list") {
 		t.Errorf("an example was shown:\n%s", quiet.stdout)
 	}
 	wantOutcome(t, review("CALLS=missing"), 2, "could not run")

@@ -36,6 +36,7 @@ func (p PassedOver) String() string {
 
 // Unjudged counts the calls that were not judged for one reason.
 type Unjudged struct {
+	// Reason has double quotes around whatever it takes from a record.
 	Reason string `json:"reason"`
 	Calls  int    `json:"calls"`
 	// First is the FILE:LINE of the first, if it could not be read.
@@ -96,8 +97,10 @@ type Flip struct {
 	Cause
 	Calls int `json:"calls"`
 	Users int `json:"users"`
-	// Examples are a few of the calls, cut to a line, with credentials masked.
+	// Examples are a few of the calls, cut to a line, with credentials masked and home directories as ~.
 	Examples []string `json:"examples"`
+	// Outlines are a few of the calls with only their tools, programs and subcommands, for a pull request.
+	Outlines []string `json:"outlines"`
 }
 
 // Advice is the allow rules that would save the most prompts. `suggest --format json` prints it.
@@ -106,6 +109,8 @@ type Advice struct {
 	// Prompts counts the calls that prompt under the policy as it is.
 	Prompts     int          `json:"prompts"`
 	Suggestions []Suggestion `json:"suggestions"`
+	// Unsaved are the kinds of call that would still prompt most. They get no rule.
+	Unsaved []Prompting `json:"unsaved"`
 	// Diagnostics are the errors that kept the policy from being judged.
 	Diagnostics []Diagnostic `json:"diagnostics"`
 }

@@ -15,7 +15,7 @@ import (
 )
 
 func callsCommand() *cobra.Command {
-	var profile, mode, user string
+	var profile, mode, user, home string
 	cmd := &cobra.Command{
 		Use:   "calls PATH...",
 		Short: "Extract tool calls from transcripts or telemetry, to hand in",
@@ -42,6 +42,7 @@ and URLs stay, so read the result before you hand it in.`,
 			}
 			reading, err := source.Calls(func(c usage.Call) {
 				c.Profile, c.Mode, c.User = cmp.Or(profile, c.Profile), cmp.Or(mode, c.Mode), cmp.Or(user, c.User)
+				c.Home = cmp.Or(home, c.Home)
 				_ = encoder.Encode(c.Redacted()) // the writer keeps its first error for Flush
 			})
 			if progress.clear(); err != nil {
@@ -62,5 +63,6 @@ and URLs stay, so read the result before you hand it in.`,
 	cmd.Flags().StringVar(&profile, "profile", "", "mark the calls as made under this `profile`")
 	cmd.Flags().StringVar(&mode, "mode", "", "mark the calls as made in this `mode`")
 	cmd.Flags().StringVar(&user, "user", "", "mark the calls with this `name`, in place of the person's own")
+	cmd.Flags().StringVar(&home, "home", "", "mark the calls as made with this home `directory`, as in a dev container")
 	return cmd
 }

@@ -33,6 +33,7 @@ safety, such as a new theme or model, is shown as same, and fails only --fail-on
 
 With --calls it also says whose recorded work the change would have stopped, and what it would have
 let through. Each call is judged under the profile in its record, or under --profile if that is given.
+The markdown and github formats show only the programs and subcommands of those calls.
 
 Exit status 1 means that --fail-on was met, or that NEW has an error that keeps it from being compared.`,
 		Example: `  ccfleet diff git:HEAD:profiles profiles          # what have I changed?
@@ -69,7 +70,7 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 					return err
 				}
 				for i := 0; noExamples && i < len(impact.Flips); i++ {
-					impact.Flips[i].Examples = []string{}
+					impact.Flips[i].Examples, impact.Flips[i].Outlines = []string{}, []string{}
 				}
 				comparison.Impact = &impact
 			}

@@ -19,8 +19,9 @@ func suggestCommand() *cobra.Command {
 		Long: `Print narrow allow rules as HCL to paste, each with the prompts that it saves and what else it allows.
 No file is changed.
 
-It proposes nothing that a floor, a check or a test refuses, that a deny or ask rule covers, or that
-someone rejected, and no rule for an interpreter or a destructive command.
+It proposes only programs, subcommands and hosts that it knows to be safe, and lists the other frequent
+prompts without a rule. It proposes nothing that a floor, a check or a test refuses, that a deny or ask
+rule covers, that the sandbox excludes, or that someone rejected.
 
 Exit status 1 means that the policy has an error that keeps it from being judged.`,
 		Example: `  ccfleet suggest --calls ~/.claude/projects --profile team --mode default

@@ -2,6 +2,7 @@ package render
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,10 +90,36 @@ func impactText(i *result.Impact, t *Terminal) string {
 	return out.String() + "\n" + strings.Join(caveats(i.Replayed, Printable), "\n") + "\n"
 }
 
+var fromRecord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// public returns an impact as a pull request may show it: with outlines for examples, and with neither a file's name
+// nor a record's words in its reasons.
+func public(i *result.Impact) *result.Impact {
+	shown := &result.Impact{Changed: i.Changed, Flips: slices.Clone(i.Flips)}
+	shown.Calls, shown.Unjudged = i.Calls, i.Unjudged
+	for n, f := range shown.Flips {
+		shown.Flips[n].Examples = f.Outlines
+	}
+	for _, u := range i.WhyUnjudged {
+		reason := fromRecord.ReplaceAllString(u.Reason, "of that name")
+		if n := slices.IndexFunc(shown.WhyUnjudged, func(other result.Unjudged) bool { return other.Reason == reason }); n >= 0 {
+			shown.WhyUnjudged[n].Calls += u.Calls
+		} else {
+			shown.WhyUnjudged = append(shown.WhyUnjudged, result.Unjudged{Reason: reason, Calls: u.Calls})
+		}
+	}
+	for _, passed := range i.PassedOver {
+		shown.Notes = append(shown.Notes, "Passed over "+text.Count(len(passed.Files), "file")+": "+passed.Reason+".")
+	}
+	shown.Notes = append(shown.Notes, i.Notes...)
+	return shown
+}
+
 func impactMarkdown(i *result.Impact) string {
 	if i == nil {
 		return ""
 	}
+	i = public(i)
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n**%s**\n\n", impactHeadline(i))
 	groups := groupFlips(i.Flips)
@@ -114,6 +141,7 @@ func impactFindings(i *result.Impact) (findings diag.List) {
 	if i == nil {
 		return nil
 	}
+	i = public(i)
 	findings = append(findings, result.Diagnostic{
 		Check: "impact", Severity: diag.Note, Summary: impactHeadline(i), Detail: strings.Join(caveats(i.Replayed, Printable), " "),
 	})

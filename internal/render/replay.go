@@ -127,6 +127,12 @@ func AdviceHCL(w io.Writer, a result.Advice) error {
 		}
 		out.WriteString("      ]\n    }\n  }\n}\n")
 	}
+	if len(a.Unsaved) > 0 {
+		out.WriteString("\n# These would still prompt most, and get no rule here. Judge them yourself.\n")
+	}
+	for _, p := range a.Unsaved {
+		fmt.Fprintf(&out, "#   %*d  %s (%s)\n", len(strconv.Itoa(a.Unsaved[0].Calls)), p.Calls, Printable(p.Kind), people(p.Users))
+	}
 	_, err := io.WriteString(w, out.String())
 	return err
 }

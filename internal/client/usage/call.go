@@ -2,15 +2,10 @@ package usage
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/valyala/fastjson"
-
-	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
 // Outcome is what became of a call.
@@ -128,28 +123,6 @@ func (c Call) Subject() string {
 // IsEdit reports whether a tool writes the file that it names.
 func IsEdit(tool string) bool {
 	return tool == "Edit" || tool == "MultiEdit" || tool == "Write" || tool == "NotebookEdit"
-}
-
-var homes = regexp.MustCompile(`^(?:(?:/var)?/home/([^/]+)|(/Users)/([^/]+)|/(root)|[A-Za-z]:[\\/]Users[\\/]([^\\/]+))(?:[\\/]|$)`)
-
-// homeOf returns the home directory that a path lies in, with its owner's name, if it is in one of the usual places.
-func homeOf(path string) (home, owner string) {
-	match := homes.FindStringSubmatch(path)
-	if match == nil {
-		return "", ""
-	}
-	return strings.TrimRight(match[0], `\/`), cmp.Or(match[1], match[3], match[4], match[5])
-}
-
-// systemOf reads a system's name as Node.js, OpenTelemetry or ccfleet spells it, or else tells it from a directory.
-func systemOf(name, directory string) string {
-	switch {
-	case name == "darwin", name == "" && strings.HasPrefix(directory, "/Users/"):
-		return string(catalog.MacOS)
-	case name == "win32", name == "" && len(directory) > 2 && directory[1] == ':':
-		return string(catalog.Windows)
-	}
-	return name
 }
 
 // answer reads the client's record of who decided a call.

@@ -165,7 +165,7 @@ func (r *reading) own(v *fastjson.Value) {
 		Outcome: Outcome(str(v, "outcome")), Session: literal(v.Get("session")), User: literal(v.Get("user")), Profile: str(v, "profile"),
 		Time: literal(v.Get("time")), ID: str(v, "id"),
 	}
-	c.Input, c.System = inputOf(c.Tool, v.Get("input"), r.also), systemOf(str(v, "system"), c.Cwd)
+	c.Input, c.System = inputOf(c.Tool, v.Get("input"), r.also), systemOf(literal(v.Get("system")), cmp.Or(c.Project, c.Cwd, c.Home))
 	if c.Home == "" {
 		c.Home, _ = homeOf(cmp.Or(c.Project, c.Cwd))
 	}

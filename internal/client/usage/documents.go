@@ -52,7 +52,7 @@ type Reader struct {
 // Documents visits the JSON values of a file, plain or gzipped, in UTF-8 or UTF-16. A value fills a line, or is
 // indented over several between brackets that begin theirs. Damage is a visit with Err set, and reading goes on if it can.
 func (r *Reader) Documents(file File, visit func(Document)) {
-	name, input, err := text.ShownName(file.Path), r.Stdin, file.err
+	name, input, err := text.ShownName(file.Path), r.Stdin, file.fault
 	if err == nil && file.Path != text.StandardInput {
 		var opened *os.File
 		if opened, err = os.Open(file.Path); err == nil {

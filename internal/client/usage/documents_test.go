@@ -76,7 +76,8 @@ func TestALargeExportGivesEveryRecord(t *testing.T) {
 	large := `{"resourceLogs":[` + export("a", many) + "," + export("b", 2) + "]}"
 	for saved, want := range map[string]map[string]int{
 		large: {"a": many, "b": 2}, "[" + large + "]": {"a": many, "b": 2}, large[:len(large)-1]: {errNotJSON.Error(): 1},
-		strings.Replace(large, "resourceLogs", "resourceSpans", 1): {}, strings.Replace(large, "resourceLogs", "x", 1): {errTooDense.Error(): 1},
+		strings.Replace(large, "resourceLogs", "resourceSpans", 1): {},
+		strings.Replace(large, "resourceLogs", "x", 1):             {errTooDense.Error(): 1},
 	} {
 		got := map[string]int{}
 		(&Reader{Stdin: strings.NewReader(saved)}).Documents(File{Path: "-"}, func(doc Document) {

@@ -23,8 +23,8 @@ type File struct {
 	// target is its absolute path, with links followed.
 	target string
 	info   fs.FileInfo
-	// err says why it cannot be read.
-	err error
+	// fault says why it cannot be read.
+	fault error
 }
 
 // Files lists what the paths name: a file or text.StandardInput as it is, and all that is below a directory in lexical order,
@@ -61,7 +61,7 @@ type listing struct {
 }
 
 func (l *listing) add(file File) error {
-	if file.info == nil || file.err != nil || !file.info.IsDir() {
+	if isDir := file.fault == nil && file.info != nil && file.info.IsDir(); !isDir {
 		l.files = append(l.files, file)
 		return nil
 	}
@@ -76,14 +76,14 @@ func (l *listing) add(file File) error {
 		if !entries[i].Type().IsRegular() {
 			inner.target = targetOf(inner.target)
 		}
-		inner.info, inner.err = os.Stat(inner.Path)
-		switch isDir := inner.err == nil && inner.info.IsDir(); {
+		inner.info, inner.fault = os.Stat(inner.Path)
+		switch isDir := inner.fault == nil && inner.info.IsDir(); {
 		case name == ".git", name[0] == '.' && !isDir:
 			continue
 		case isDir && pattern.Within(filepath.ToSlash(file.target), filepath.ToSlash(inner.target)):
-			inner.err = errLoop
-		case inner.err == nil && !isDir && !inner.info.Mode().IsRegular():
-			inner.err = errSpecial
+			inner.fault = errLoop
+		case inner.fault == nil && !isDir && !inner.info.Mode().IsRegular():
+			inner.fault = errSpecial
 		}
 		err = l.add(inner)
 	}

@@ -145,8 +145,6 @@ type SettingsReport struct {
 	Hash string
 }
 
-var systems = map[string]catalog.System{"linux": catalog.Linux, "darwin": catalog.MacOS, "windows": catalog.Windows}
-
 // SettingsReport reads a record, and reports whether it is one of the client's that says where it is from.
 func (r Record) SettingsReport() (p SettingsReport, ofClient bool) {
 	p.Resolved = r.Event() == "managed_settings_resolved"

@@ -78,6 +78,9 @@ func (r *reading) transcriptLine(line *fastjson.Value) {
 				Tool: str(block, "name"), ID: str(block, "id"), Session: id, Time: str(line, "timestamp"),
 				Cwd: str(line, "cwd"), Home: s.home, User: s.user, System: systemOf(s.platform, s.project),
 			}
+			if c.System == "" && s.home != "" { // the homes of the other systems would have shown them
+				c.System = string(catalog.Linux)
+			}
 			if c.Input, c.Mode = inputOf(c.Tool, block.Get("input"), r.also), s.modeAt(c.Time); c.Cwd != s.project {
 				c.Project = s.project
 			}

@@ -2,14 +2,11 @@ package replay
 
 import (
 	_ "embed"
-	"net"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/permission"
-	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
@@ -31,20 +28,24 @@ var known = func() map[string]map[string]string {
 	return kinds
 }()
 
+func knows(kind, entry string) bool {
+	_, found := known[kind][entry]
+	return found
+}
+
 // longestEntry is the most words in an entry of the table.
 const longestEntry = 4
 
 // lookup finds the longest entry of a kind that the words start with, and returns its number of words and its remark.
 func lookup(kind string, words []string) (length int, remark string) {
 	for n := min(len(words), longestEntry); n > 0; n-- {
-		// A project's own copy of a tool, as in node_modules/.bin/jest, is that tool.
-		entry := append([]string{path.Base(words[0])}, words[1:n]...)
-		if remark, found := known[kind][strings.Join(entry, " ")]; found {
+		entry := append([]string{installed.ReplaceAllString(words[0], "")}, words[1:n]...)
+		if remark, found := known[kind][strings.Join(entry, " ")]; found && !slices.Contains(entry, "TASK") {
 			return n, remark
 		}
 		for i := 1; i < n; i++ {
-			named := slices.Replace(slices.Clone(entry), i, i+1, "NAME")
-			if remark, found := known[kind][strings.Join(named, " ")]; found && isName(words[i]) && !isRisky(words[i]) {
+			named := slices.Replace(slices.Clone(entry), i, i+1, "TASK")
+			if remark, found := known[kind][strings.Join(named, " ")]; found && isSafeTask(words[i]) {
 				return n, remark
 			}
 		}
@@ -53,17 +54,18 @@ func lookup(kind string, words []string) (length int, remark string) {
 }
 
 var (
-	isName    = regexp.MustCompile(`^[a-z][a-z0-9:_-]{0,39}$`).MatchString
-	isPlain   = regexp.MustCompile(`^[\w.@+-][\w./:=,@+-]*$`).MatchString
-	isHost    = regexp.MustCompile(`^[a-z0-9-]+(\.[a-z0-9-]+)+$`).MatchString
-	nameParts = regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+`)
+	isName  = regexp.MustCompile(`^[a-z][a-z0-9:_-]{0,39}$`).MatchString
+	isPlain = regexp.MustCompile(`^[\w.@+-][\w./:=,@+-]*$`).MatchString
+	// installed matches where a package manager puts a project's own copy of a tool.
+	installed = regexp.MustCompile(`^(?:\./)?(?:node_modules/\.bin|\.?venv/bin|vendor/bin)/`)
+	nameParts = regexp.MustCompile(`[:_-]`)
 )
 
-func isRisky(word string) bool {
-	return slices.ContainsFunc(nameParts.FindAllString(word, -1), func(part string) bool {
-		_, risky := known["risky"][strings.ToLower(part)]
-		return risky
-	})
+// isSafeTask reports whether a name is that of a known task, with only known words after it, as in test:unit.
+func isSafeTask(name string) bool {
+	parts := nameParts.Split(name, -1)
+	return knows("task", parts[0]) &&
+		!slices.ContainsFunc(parts, func(part string) bool { return !knows("task", part) && !knows("qualifier", part) })
 }
 
 // subcommands counts the words after a program that choose what it does.
@@ -76,6 +78,9 @@ func subcommands(words []string) int {
 	return 0
 }
 
+// mostWords bounds a rule.
+const mostWords = 8
+
 // A candidate is a rule that could be suggested.
 type candidate struct {
 	rule, alsoAllows string
@@ -83,16 +88,19 @@ type candidate struct {
 	spelt bool
 }
 
-// candidatesFor returns the rules that would approve a simple command and are safe to offer, the wider first.
+// candidatesFor returns the rules that would approve a simple command and that the table knows to be safe, the wider first.
 func candidatesFor(tool string, words []string) (all []candidate) {
-	if !isPlain(words[0]) || strings.Contains(words[0], "=") || strings.Contains(words[0], "..") {
-		return nil
+	n, remark := safePrefix(words[:min(len(words), mostWords)])
+	if prefix := strings.Join(words[:n], " "); n > 0 && secret.Mask(prefix) == prefix {
+		all = append(all, candidate{rule: tool + "(" + prefix + " *)", alsoAllows: remark})
 	}
-	n, remark := safePrefix(words)
-	if n > 0 && secret.Find(strings.Join(words[:n], " ")) == nil {
-		all = append(all, candidate{rule: tool + "(" + strings.Join(words[:n], " ") + " *)", alsoAllows: remark})
+	personal := func(word string) bool {
+		return !isPlain(word) || strings.Contains(word, "=/") || strings.Contains(word, "://")
 	}
-	if command := strings.Join(words, " "); canSpell(tool, words, n) && secret.Mask(command) == command {
+	if whole, _ := lookup("exact", words); n == 0 && whole < len(words) || len(words) > mostWords || slices.ContainsFunc(words, personal) {
+		return all
+	}
+	if command := strings.Join(words, " "); secret.Mask(command) == command {
 		remark = "no other command. What this one does depends on the program and on the project's files, which the agent can edit"
 		all = append(all, candidate{tool + "(" + command + ")", remark, true})
 	}
@@ -105,11 +113,13 @@ func safePrefix(words []string) (length int, remark string) {
 		return length, remark
 	}
 	skipped, _ := lookup("runner", words)
+	if n, _ := lookup("fetcher", words); n > 0 && n < len(words) && knows("package", words[n]) {
+		skipped = n
+	}
 	inner := words[skipped:]
 	if n, _ := lookup("place", words); n > 0 && n+1 < len(words) && isPlain(strings.TrimPrefix(words[n], "/")) {
-		skipped, inner = n, append([]string{path.Base(words[0])}, words[n+1:]...)
+		skipped, inner = n, slices.Concat(words[:1], words[n+1:])
 	}
-	// After a runner such as npx, a name with a slash could be anybody's package.
 	if skipped == 0 || len(inner) == 0 || !isName(inner[0]) {
 		return 0, ""
 	}
@@ -119,42 +129,12 @@ func safePrefix(words []string) (length int, remark string) {
 	return skipped + length, remark
 }
 
-var builtIn = guard.Default()
-
-// canSpell reports whether a command is safe to suggest as an exact rule. safe is the length of its known safe prefix, or 0.
-func canSpell(tool string, words []string, safe int) bool {
-	const mostWords = 8
-	personal := func(word string) bool {
-		return !isPlain(word) || strings.Contains(word, "=/") || strings.Contains(word, "://")
-	}
-	if len(words) > mostWords || slices.ContainsFunc(words, personal) {
-		return false
-	}
-	if whole, _ := lookup("exact", words); safe > 0 || whole == len(words) {
-		return true
-	}
-	program := strings.TrimRight(strings.TrimSuffix(strings.ToLower(path.Base(words[0])), ".exe"), "0123456789.")
-	task, _ := lookup("task", words)
-	if _, never := known["never"][program]; never && task == 0 || program == "" || slices.ContainsFunc(words[task:], isRisky) {
-		return false
-	}
-	// A short option may force, delete or run code, and has no word that isRisky could test.
-	if slices.ContainsFunc(words, func(w string) bool { return len(w) < 5 && w[0] == '-' && strings.ContainsAny(w, "cdDefy") }) {
-		return false
-	}
-	place := permission.ExamplePlace
-	call := guard.Call{Tool: tool, Command: strings.Join(words, " "), Cwd: place.Project, Home: place.Home}
-	return builtIn.Judge(call).Action == guard.Pass
-}
-
-// candidateFor returns the rule for a call that is no shell command, if one is safe to offer.
+// candidateFor returns the rule for a call that is no shell command, if one is known to be safe.
 func candidateFor(call permission.Call) []candidate {
-	switch server, tool := call.Server(); {
-	case server != "" && isPlain(call.Tool) && !isRisky(tool):
-		return []candidate{{rule: call.Tool, alsoAllows: "any arguments to this tool, whose server decides what it does"}}
+	switch {
 	case call.Tool == "WebSearch":
 		return []candidate{{rule: call.Tool, alsoAllows: "any query, which can carry what the agent has read"}}
-	case call.Tool == "WebFetch" && isHost(call.Host()) && net.ParseIP(call.Host()) == nil:
+	case call.Tool == "WebFetch" && knows("host", call.Host()):
 		const remark = "any URL on that host, which can carry what the agent has read. Sandboxed commands may reach the host too"
 		return []candidate{{rule: "WebFetch(domain:" + call.Host() + ")", alsoAllows: remark}}
 	}

@@ -41,7 +41,7 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 			if counts[f] == nil {
 				counts[f] = &count{}
 			}
-			counts[f].addExample(call, user)
+			counts[f].addExample(call, user, f.Rule)
 		}
 	})
 	if unnamed && len(r.Profiles) == 0 && len(after.Fold(shared)) > 1 {
@@ -54,7 +54,7 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 		impact.Flips = append(impact.Flips, result.Flip{
 			Profile: f.Profile, Before: string(f.Before), After: string(f.After), Rule: secret.Mask(f.Rule), List: f.List,
 			Cause: result.Cause{Place: f.Place, Old: f.Old}, Calls: counts[f].calls, Users: len(counts[f].users),
-			Examples: counts[f].examples,
+			Examples: counts[f].examples, Outlines: counts[f].outlines,
 		})
 	}
 	return impact, err
@@ -84,7 +84,7 @@ func flipsOf(t record, old, next *judges, profiles []string) (flips []flip, faul
 		}
 		if judged = true; a.Verdict != b.Verdict {
 			cause, inOld := blame(a, b)
-			flips = append(flips, flip{profile, a.Verdict, b.Verdict, cause, inOld})
+			flips = append(flips, flip{is.name, a.Verdict, b.Verdict, cause, inOld})
 		}
 	}
 	if judged {

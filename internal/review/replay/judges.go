@@ -81,7 +81,7 @@ func (s *judges) newJudge(name string, system catalog.System) *judge {
 		return &judge{problem: noProfile}
 	case p == nil:
 		return &judge{problem: problem(fmt.Sprintf("the policy has no concrete profile %.60q", name))}
-	case !slices.Contains(catalog.Systems, system):
+	case system == "":
 		system = p.System
 	}
 	made := &judge{name: p.Name}
@@ -103,7 +103,7 @@ func (s *judges) newJudge(name string, system catalog.System) *judge {
 // profile finds a built profile or variant, or returns nil. If the policy lacks a variant, its plain profile stands in.
 func (s *judges) profile(name string) *resolve.Profile {
 	p := s.fleet.Profile(name)
-	if plain, _, _ := strings.Cut(name, "."); p == nil && slices.Contains(s.names, plain) {
+	if plain := plainName(name); p == nil && slices.Contains(s.names, plain) {
 		p = s.fleet.Profile(plain)
 	}
 	if p == nil || p.Source.Abstract.IsTrue() {
@@ -132,6 +132,9 @@ func (j *judge) decide(q question) (answer, problem) {
 	if a.Verdict == permission.Unknown {
 		tool, _, _ := strings.Cut(q.call.Tool, "__")
 		return a, problem("ccfleet's model of the client cannot decide this use of " + tool)
+	}
+	if j.dependsOnHome(q, a.Verdict) {
+		return a, unknownHome
 	}
 	for _, other := range j.others {
 		if other.At(q.place).Decide(q.call, q.mode).Verdict != a.Verdict {

@@ -21,8 +21,6 @@ const (
 	batchSize = 2048
 	// mostRemembered bounds the cache of decided calls.
 	mostRemembered = 1 << 19
-	mostExamples   = 3
-	longestExample = 160
 
 	ownRulesNote = "People's own allow rules are not counted, and neither are hooks other than the guard."
 )
@@ -43,9 +41,11 @@ type record struct {
 	cwd, project, home, mode, profile, system string
 	// modeGiven is set if the mode comes from Recording.Mode, and not from the call.
 	modeGiven bool
+	// inSession tells a recorded call from one that was written by hand.
+	inSession bool
 }
 
-// A problem says why a call cannot be judged. It is empty if the call can be.
+// A problem says why a call cannot be judged. It is empty if the call can be. Whatever it takes from the record is written with %q.
 type problem string
 
 // run judges each distinct call once, on all processors, and then tallies every call in the order of the records.
@@ -102,7 +102,8 @@ func run[T any](r Recording, judge func(record) (T, problem), tally func(call us
 }
 
 func (r Recording) recordOf(c usage.Call) record {
-	t := record{c.Tool, c.Input, c.Cwd, c.Project, c.Home, cmp.Or(string(r.Mode), c.Mode), c.Profile, c.System, r.Mode != ""}
+	mode := cmp.Or(string(r.Mode), c.Mode)
+	t := record{c.Tool, c.Input, c.Cwd, c.Project, c.Home, mode, c.Profile, c.System, r.Mode != "", c.Session != ""}
 	if len(r.Profiles) > 0 {
 		t.profile = r.Profiles[0]
 	}
@@ -119,6 +120,7 @@ func (t record) hash(seed maphash.Seed) uint64 {
 		}
 	}
 	add(t.tool, t.cwd, t.project, t.home, t.mode, t.profile, t.system)
+	maphash.WriteComparable(&h, t.inSession)
 	for _, f := range t.input {
 		add(f.Name, f.Value)
 		maphash.WriteComparable(&h, f.IsString)
@@ -131,6 +133,8 @@ type question struct {
 	call  permission.Call
 	place permission.Place
 	mode  catalog.Mode
+	// homes are what place.Home could be instead, if the record does not say.
+	homes []string
 }
 
 func (t record) question() (q question, _ problem) {
@@ -140,13 +144,16 @@ func (t record) question() (q question, _ problem) {
 			return q, "the record's mode is not one of the client's"
 		}
 	}
+	if t.system != "" && !slices.Contains(catalog.Systems, catalog.System(t.system)) {
+		return q, problem(fmt.Sprintf("ccfleet knows no system %.60q, only linux, macos and windows", t.system))
+	}
 	q.place.Home = t.path(cmp.Or(t.home, permission.ExamplePlace.Home))
 	q.place.Project = t.path(cmp.Or(t.project, t.cwd, q.place.Home+"/project"))
 	if cwd := t.path(t.cwd); t.cwd != "" && cwd != q.place.Project {
 		q.place.Moved = cwd
 	}
 	if !path.IsAbs(q.place.Home) || !path.IsAbs(q.place.Project) || !path.IsAbs(cmp.Or(q.place.Moved, "/")) {
-		return q, `the record's "cwd", "project" or "home" is not an absolute path`
+		return q, "the record's cwd, project or home is not an absolute path"
 	}
 	input := slices.Clone(t.input)
 	for i, f := range input {
@@ -161,6 +168,7 @@ func (t record) question() (q question, _ problem) {
 	encoded, _ := json.Marshal(input) // the reader keeps only what encodes
 	switch q.call, err = permission.CallFromJSON(tool, encoded); {
 	case err == nil:
+		q.homes = t.possibleHomes(q)
 		return q, ""
 	case !permission.IsTool(tool):
 		return q, problem(fmt.Sprintf("ccfleet knows no tool %.60q", tool))
@@ -178,38 +186,4 @@ func (t record) path(written string) string {
 		written = strings.ReplaceAll(written, `\`, "/")
 	}
 	return path.Clean(written)
-}
-
-// A count holds a number of calls, the people who made them, and a few redacted examples.
-type count struct {
-	calls    int
-	users    map[int]struct{}
-	examples []string
-	// looked bounds the search for different examples, since redacting one costs more than judging it.
-	looked int
-}
-
-func (c *count) add(user int) {
-	if c.calls++; c.users == nil {
-		c.users = map[int]struct{}{}
-	}
-	c.users[user] = struct{}{}
-}
-
-func (c *count) addExample(call usage.Call, user int) {
-	if c.add(user); len(c.examples) == mostExamples || c.looked == 100 {
-		return
-	}
-	c.looked++
-	shown := call.Tool
-	if subject := call.Redacted().Subject(); subject != "" {
-		first, _, more := strings.Cut(strings.TrimSpace(subject), "\n")
-		if runes := []rune(first); more || len(runes) > longestExample {
-			first = string(runes[:min(len(runes), longestExample)]) + "…"
-		}
-		shown += "(" + first + ")"
-	}
-	if !slices.Contains(c.examples, shown) {
-		c.examples = append(c.examples, shown)
-	}
 }

@@ -147,10 +147,10 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 			},
 			[]string{"Bash(go test *) 3", "Bash(npm test) 2", "Bash(make lint) 1"},
 		},
-		"runners, scripts, hosts and servers": {
+		"runners, scripts and hosts": {
 			permissions(""), 20,
-			[]string{"Bash(uv run pytest -x)", "Bash(npm run build:web -- -w)", "WebFetch(https://example.com/a)", "mcp__wiki__search"},
-			[]string{"Bash(uv run pytest *) 1", "Bash(npm run build:web *) 1", "WebFetch(domain:example.com) 1", "mcp__wiki__search 1"},
+			[]string{"Bash(uv run pytest -x)", "Bash(npm run build:web -- -w)", "WebFetch(https://go.dev/a)", "Bash(npx jest a)"},
+			[]string{"Bash(uv run pytest *) 1", "Bash(npm run build:web *) 1", "WebFetch(domain:go.dev) 1", "Bash(npx jest *) 1"},
 		},
 		"a compound command counts only if all of it would run": {
 			permissions(""), 20,
@@ -176,7 +176,7 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 			permissions(""), 20,
 			[]string{
 				"Bash(go test ./a)", `Bash(go test ./live) @ "outcome":"rejected"`,
-				"mcp__wiki__search", `mcp__wiki__search @ "outcome":"rejected"`,
+				"WebFetch(https://go.dev/a)", `WebFetch(https://go.dev/b) @ "outcome":"rejected"`,
 				"Bash(make)", `Bash(make && rm a) @ "outcome":"rejected","profile":"other"`,
 			},
 			[]string{"Bash(go test ./a) 1"},
@@ -187,12 +187,29 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 			[]string{"Bash(go build *) 1"},
 		},
 		"a floor's hosts stand": {
-			policytest.Family(`floor = { sandbox = { enabled = true, network = { allowedDomains = ["a.example.com"] } } }`, ""), 20,
-			[]string{"WebFetch(https://b.example.com)", "WebFetch(https://a.example.com)"},
-			[]string{"WebFetch(domain:a.example.com) 1"},
+			policytest.Family(`floor = { sandbox = { enabled = true, network = { allowedDomains = ["go.dev"] } } }`, ""), 20,
+			[]string{"WebFetch(https://helm.sh)", "WebFetch(https://go.dev)"},
+			[]string{"WebFetch(domain:go.dev) 1"},
 		},
 		"a floor may forbid allow rules": {
 			policytest.Family(`forbid = ["permissions.allow"]`, ""), 20, []string{"Bash(go test ./a)"}, nil,
+		},
+		"nothing that leaves the sandbox, on any system or in any descendant": {
+			`profile "p" {
+			   targets = ["linux", "macos"]
+			   managed = { sandbox = { enabled = true, autoAllowBashIfSandboxed = false, excludedCommands = ["gh *", "go test ./live/*"] } }
+			   on "macos" { managed = { sandbox = { excludedCommands = ["git commit:*", "make test"] } } }
+			 }
+			 profile "child" {
+			   extends = "p"
+			   managed = { sandbox = { excludedCommands = ["cargo * --offline"] } }
+			 }
+			 profile "other" { managed = { sandbox = { enabled = true, excludedCommands = ["go vet *"] } } }`, 20,
+			[]string{
+				`Bash(gh pr view 1) @ "profile":"p"`, `Bash(go test ./a) @ "profile":"p"`, `Bash(git commit -a) @ "profile":"p"`,
+				`Bash(make test) @ "profile":"p"`, `Bash(cargo test "a b") @ "profile":"p"`, `Bash(go vet ./a) @ "profile":"p"`,
+			},
+			[]string{"Bash(go vet *) 1", "Bash(go test ./a) 1"},
 		},
 		"tests stand": {
 			policytest.Block("profile", "p", `test "t" { ask = ["Bash(go test ./live)"] }`), 20,
@@ -205,8 +222,10 @@ func TestSuggestPicksTheNarrowRulesThatSaveMost(t *testing.T) {
 	}
 }
 
-func TestSuggestOffersNothingThatRunsAnyCodeOrDestroys(t *testing.T) {
+func TestSuggestOffersOnlyWhatItKnowsToBeSafe(t *testing.T) {
 	calls := []string{"Bash(go test ./a)", "mcp__db__dropTable", "mcp__files__delete_file", "WebFetch(http://10.0.0.1/)", "Edit(a)"}
+	calls = append(calls, "mcp__bank__wire",
+		"WebFetch(https://github.com/a)", "WebFetch(https://a.github.io)", "WebFetch(https://example.com)")
 	for command := range strings.SplitSeq(`python3 a.py; python3 -m http.server; node a.js; bash a.sh; /bin/sh a; ./venv/bin/python a; `+
 		`xargs rm; env make; sudo make; npx cowsay; npx evil/jest; uv run a.py; uv run python a.py; go run .; cargo run; mise exec -- sh; `+
 		`git push; git push origin main; git -C a push; git -c a=b log; git reset --hard; git clean -fd; git checkout .; git stash drop; `+
@@ -214,10 +233,93 @@ func TestSuggestOffersNothingThatRunsAnyCodeOrDestroys(t *testing.T) {
 		`python3.12 -m pytest; sed -i s/a/b/ a; pnpm -F a exec sh; pnpm -F a publish; python -m pip install a; `+
 		`find . -delete; curl example.com; ssh host; docker run alpine; docker system prune; kubectl delete pod a; kubectl apply -f a; `+
 		`terraform destroy; npm publish; npm run deploy; npm run db:reset; npm install left-pad; make clean; make install; ./deploy.sh; `+
+		`pulumi up; vercel; goreleaser; userdel build; kubectl get secret -A -o yaml; ngrok http 3000; git fetch origin main; `+
+		`docker inspect a; terraform show; helm get values a; jq -n env; npm run launch; npm run build:upload; npm run TASK; `+
+		`make test golive; `+
+		`just golive; yarn golive; ./scripts/ls a; ./tools/go test; npx pytest; npx black a; some-new-tool --list; gh auth token; `+
 		`aws s3 rm a; psql app; kill 1; A=b make; tool --token ghp_Zx8Kq2LmN4pR7sT1vW9yB3cD5fG6hJ0aE2iO`, "; ") {
 		calls = append(calls, "Bash("+command+")", "Bash("+command+")")
 	}
 	if diff := cmp.Diff([]string{"Bash(go test *) 1"}, suggested(t, permissions(""), 100, calls...)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestSuggestListsThePromptsThatGetNoRule(t *testing.T) {
+	advice, err := load(permissions("")).Suggest(recorded(t,
+		"Bash(go test ./a)", "Bash(go test ./b)", "Bash(go vet ./a)",
+		`Bash(pulumi up) @ "user":"a"`, `Bash(go test && pulumi up) @ "user":"b"`,
+		"Bash(/home/kim/bin/tool a)"), 1)
+	want := []result.Prompting{
+		{Kind: "Bash(pulumi up)", Calls: 2, Users: 2}, {Kind: "Bash(go vet)", Calls: 1, Users: 1},
+		{Kind: "Bash(~/bin/tool)", Calls: 1, Users: 1},
+	}
+	if diff := cmp.Diff(want, advice.Unsaved); diff != "" || err != nil || len(advice.Suggestions) != 1 {
+		t.Error(diff, err, advice.Suggestions)
+	}
+}
+
+func TestACallIsNotJudgedByAGuessAtItsHomeOrSystem(t *testing.T) {
+	policy := load(`profile "p" {
+		  targets = ["linux", "windows"]
+		  managed = { permissions = { deny = ["Read(~/.aws/**)"] } }
+		  on "windows" { managed = { permissions = { deny = ["Bash(ls)"] } } }
+		}`)
+	const container, home = ` @ "cwd":"/workspaces/app"`, "depends on the home directory"
+	for call, want := range map[string]string{
+		"Read(/home/vscode/.aws/credentials)" + container:                                  home,
+		"Read(/home/vscode/.aws/credentials)" + container + `,"home":"/home/vscode"`:       "deny",
+		"Read(/home/dev/.aws/credentials)" + container:                                     home,
+		`Bash(cat "/srv/a b/.aws/config")` + container:                                     home,
+		"Bash(cd /root && cat .aws/config)" + container:                                    home,
+		`Read(../.aws/config) @ "cwd":"/data/kim/app"`:                                     home,
+		`Read(.aws/config) @ "cwd":"/var/lib/jenkins"`:                                     home,
+		`Read(/Users/kim/.aws/config) @ "cwd":"/Users/Shared/app"`:                         home,
+		`Read(C:\Users\kim\.aws\config) @ "cwd":"D:\\app"`:                                 home,
+		`Bash(cat /home/kim/.aws/config) @ "session":"with no directory, as in telemetry"`: home,
+		"Read(~/.aws/credentials)" + container:                                             "deny",
+		"Read(/workspaces/app/a.go)" + container:                                           "allow",
+		"Read(/home/vscode/notes)" + container:                                             "ask",
+		`Read(/home/dev/.aws/config) @ "session":"s"`:                                      "deny",
+		"Read(/home/kim/.aws/config)":                                                      "ask",
+		`Bash(ls) @ "system":"Windows"`:                                                    "deny",
+		`Bash(ls) @ "project":"D:\\app"`:                                                   "deny",
+		`Bash(ls) @ "system":"Linux"`:                                                      "allow",
+		`Bash(ls) @ "system":"freebsd"`:                                                    `no system "freebsd"`,
+		`Bash(ls) @ "system":7`:                                                            `no system "7"`,
+	} {
+		got, err := policy.Simulate(recorded(t, call))
+		if err != nil || got.Verdicts[want] != 1 && !strings.Contains(fmt.Sprint(got.WhyUnjudged), want) {
+			t.Errorf("%s: %v, %+v; want %q (%v)", call, got.Verdicts, got.WhyUnjudged, want, err)
+		}
+	}
+}
+
+func TestAFlipHasEachCallAsAnExampleAndAnOutline(t *testing.T) {
+	before := load(permissions(""))
+	after := load(permissions(`deny = ["Bash", "PowerShell", "Read", "WebFetch", "mcp__wiki", "mcp__*"]`))
+	for call, want := range map[string][2]string{
+		"Bash(git -C /home/kim/app push origin main)":                {"Bash(git -C ~/app push origin main)", "Bash(git push)"},
+		"Bash(cd /Users/kim && gh pr view 7 | less)":                 {"Bash(cd ~ && gh pr view 7 | less)", "Bash(cd; gh pr view; less)"},
+		`Bash(cc -I/srv/kim/a /srv/kimberly) @ "home":"/srv/kim"`:    {"Bash(cc -I~/a /srv/kimberly)", "Bash(cc)"},
+		"Bash(ls /root/a /rootless /mnt/c/Users/kim a/home/b)":       {"Bash(ls ~/a /rootless ~ a/home/b)", "Bash(ls)"},
+		`Read(C:\Users\Kim Lee\a) @ "cwd":"C:\\Users\\Kim Lee\\app"`: {`Read(~\a)`, "Read"},
+		"WebFetch(https://example.com/home/kim)":                     {"", "WebFetch"},
+		"Bash(git checkout release)":                                 {"", "Bash(git checkout)"},
+		"Bash(make merger)":                                          {"", "Bash(make)"},
+		"Bash(ssh deploy)":                                           {"", "Bash(ssh)"},
+		`Bash(A="one two" ./merger.sh; $B; Hunter22)`:                {"", "Bash(…)"},
+		"Bash(git commit -m \"Mend `merger`\")":                      {"", "Bash(git commit)"},
+		`PowerShell(Get-Content "a; merger")`:                        {"", "PowerShell(Get-Content)"},
+		"mcp__wiki__search":                                          {"", "mcp__wiki__search"},
+		"mcp__kim__search":                                           {"", "mcp__…"},
+	} {
+		if want[0] == "" {
+			want[0] = call
+		}
+		impact, err := before.Impact(after, recorded(t, call))
+		if err != nil || len(impact.Flips) != 1 || want != [2]string{impact.Flips[0].Examples[0], impact.Flips[0].Outlines[0]} {
+			t.Errorf("%s: %+v, want %q (%v)", call, impact, want, err)
+		}
 	}
 }

@@ -42,7 +42,7 @@ func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 		}
 		switch got.verdict {
 		case permission.Deny:
-			denials.of(*got.cause).addExample(call, user)
+			denials.of(*got.cause).addExample(call, user, got.cause.Rule)
 		case permission.Ask:
 			prompts.of(cause{Rule: got.kind}).add(user)
 		}
@@ -56,12 +56,9 @@ func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 			}
 		}
 	}
-	prompting := []result.Prompting{}
-	for _, use := range prompts.uses(mostPrompting) {
-		prompting = append(prompting, result.Prompting{Kind: use.Rule, Calls: use.Calls, Users: use.Users})
-	}
 	return result.Simulation{
-		Replayed: summary, Verdicts: verdicts, Rules: rules.uses(len(rules)), Denials: denials.uses(len(denials)), Prompting: prompting,
+		Replayed: summary, Verdicts: verdicts, Rules: rules.uses(len(rules)), Denials: denials.uses(len(denials)),
+		Prompting: prompts.prompting(),
 	}, cmp.Or(err, s.needsProfile())
 }
 
@@ -120,7 +117,8 @@ func kindOf(q question, request *permission.Request, d permission.Decision) stri
 	if len(words) > 3 && words[0] == "git" && words[1] == "-C" {
 		return q.call.Tool + "(git -C … " + secret.Mask(words[3]) + ")"
 	}
-	return q.call.Tool + "(" + secret.Mask(strings.Join(words[:1+subcommands(words)], " ")) + ")"
+	kind := usage.Call{Home: q.place.Home}.WithTilde(strings.Join(words[:1+subcommands(words)], " "))
+	return q.call.Tool + "(" + secret.Mask(kind) + ")"
 }
 
 type tally map[cause]*count
@@ -130,6 +128,15 @@ func (t tally) of(cause cause) *count {
 		t[cause] = &count{}
 	}
 	return t[cause]
+}
+
+// prompting returns the kinds of call that prompt most.
+func (t tally) prompting() []result.Prompting {
+	kinds := []result.Prompting{}
+	for _, use := range t.uses(mostPrompting) {
+		kinds = append(kinds, result.Prompting{Kind: use.Rule, Calls: use.Calls, Users: use.Users})
+	}
+	return kinds
 }
 
 // uses returns the most used causes.

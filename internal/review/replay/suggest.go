@@ -2,7 +2,7 @@ package replay
 
 import (
 	"cmp"
-	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unique"
@@ -30,11 +30,16 @@ type prompt struct {
 	needs [][]candidate
 	calls int
 	users []int
+	// kind names it if no rule is chosen for it. waitsFor is the chooser's.
+	kind     string
+	waitsFor bundle
 }
 
 type considered struct {
 	verdict permission.Verdict
-	prompt  *prompt
+	// kind is set for a prompt that no safe rule saves, and prompt for any other.
+	kind   string
+	prompt *prompt
 }
 
 // Suggest finds at most top rules.
@@ -42,6 +47,7 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 	s := newJudges(fleet, &r)
 	var prompts []*prompt
 	verdicts, edits, rejected := map[permission.Verdict]int{}, 0, rejections{}
+	unsaved := tally{}
 	r.each = func(call usage.Call) {
 		if call.Outcome == usage.Rejected {
 			rejected.add(r.recordOf(call))
@@ -50,6 +56,9 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 	summary, err := run(r, s.consider, func(call usage.Call, user int, got considered) {
 		if verdicts[got.verdict]++; got.verdict == permission.Ask && usage.IsEdit(call.Tool) {
 			edits++
+		}
+		if got.kind != "" {
+			unsaved.of(cause{Rule: got.kind}).add(user)
 		}
 		if p := got.prompt; p != nil {
 			if p.calls++; p.calls == 1 {
@@ -71,15 +80,55 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 		summary.Notes = append(summary.Notes,
 			"Auto mode's classifier decides "+text.Count(n, "call")+" without a prompt; --mode default finds rules for those too.")
 	}
-	used := s.used()
-	rules := choose(prompts, top, rejected.covers, func(rule *permission.Rule) bool {
+	used, excluded := s.used(), s.exclusions()
+	rules := choose(prompts, top, func(written string) bool {
+		rule := parse(written)
+		if rule.Fault != nil || rule.SuspendedInAuto() || rejected[strings.ToLower(written)] ||
+			slices.ContainsFunc(excluded, func(entry string) bool { return overlaps(rule, entry) }) {
+			return true
+		}
 		return slices.ContainsFunc(used, func(j *judge) bool {
 			restricting := slices.Concat(j.Rules(permission.Deny), j.Rules(permission.Ask))
 			return slices.ContainsFunc(restricting, func(r *permission.Rule) bool { return r.Covers(rule) }) ||
-				slices.ContainsFunc(j.forms, func(form *resolve.Profile) bool { return refuses(form, rule.Text) })
+				slices.ContainsFunc(j.forms, func(form *resolve.Profile) bool { return refuses(form, written) })
 		})
 	})
-	return result.Advice{Replayed: summary, Prompts: verdicts[permission.Ask], Suggestions: s.confirm(prompts, rules)}, nil
+	advice := result.Advice{Replayed: summary, Prompts: verdicts[permission.Ask], Suggestions: s.confirm(prompts, rules, unsaved)}
+	advice.Unsaved = unsaved.prompting()
+	return advice, nil
+}
+
+// exclusions returns the commands that run outside the sandbox, on any system, in the profiles that would get a suggested rule.
+func (s *judges) exclusions() (entries []string) {
+	judged := map[string]bool{}
+	for _, j := range s.used() {
+		judged[plainName(j.name)] = true
+	}
+	isJudged := func(p *resolve.Profile) bool { return judged[plainName(p.Name)] }
+	for _, p := range s.fleet.Profiles {
+		for _, form := range p.Forms() {
+			if form.Resolved && slices.ContainsFunc(form.Lineage(), isJudged) {
+				entries = append(entries, form.View(form.System).Sandbox().Excluded().Strings()...)
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(entries)))
+}
+
+func plainName(profile string) string {
+	name, _, _ := strings.Cut(profile, ".")
+	return name
+}
+
+// overlaps reports whether some command may match both a suggested rule and an entry of the sandbox's exclusions.
+func overlaps(rule *permission.Rule, entry string) bool {
+	if rule.Kind != permission.Command {
+		return false
+	}
+	prefix, open := strings.CutSuffix(rule.Spec, " *")
+	head, _, starred := strings.Cut(strings.Join(strings.Fields(entry), " "), "*")
+	return parse("Bash("+entry+")").Admits(prefix) ||
+		open && (strings.HasPrefix(head, prefix+" ") || starred && strings.HasPrefix(prefix+" ", head))
 }
 
 func (s *judges) consider(t record) (considered, problem) {
@@ -96,20 +145,20 @@ func (s *judges) consider(t record) (considered, problem) {
 	}
 	var widest []*permission.Rule
 	for _, candidates := range needs {
-		if len(candidates) == 0 {
-			return considered{verdict: d.Verdict}, ""
+		if len(candidates) > 0 {
+			widest = append(widest, parse(candidates[0].rule))
 		}
-		widest = append(widest, parse(candidates[0].rule))
 	}
-	// A path, a redirection, an ask rule or the guard can hold a line up whatever is allowed.
-	if request.Allowing(widest...).Decide(q.call, q.mode).Verdict != permission.Allow {
-		return considered{verdict: d.Verdict}, ""
+	// Another part, a path, a redirection, an ask rule or the guard can hold a line up whatever is allowed.
+	helped := request.Allowing(widest...).Request(q.call)
+	if still := helped.In(q.mode); still.Verdict != permission.Allow || len(widest) < len(needs) {
+		return considered{verdict: d.Verdict, kind: kindOf(q, helped, still)}, ""
 	}
 	// Prompts stay in memory and mostly repeat these strings, so they share one copy.
 	for _, field := range []*string{&t.tool, &t.cwd, &t.project, &t.home, &t.mode, &t.profile, &t.system} {
 		*field = unique.Make(*field).Value()
 	}
-	return considered{d.Verdict, &prompt{record: t, needs: needs}}, ""
+	return considered{verdict: d.Verdict, prompt: &prompt{record: t, needs: needs, kind: kindOf(q, request, d)}}, ""
 }
 
 // shellOf returns the tool whose rules decide a tool's commands.
@@ -122,9 +171,8 @@ func shellOf(tool string) string {
 
 func parse(rule string) *permission.Rule { return permission.ParseRule(rule, permission.Allow) }
 
-// rejections are the calls that people refused.
-// Simple commands are indexed by tool and program, and other calls by the rule that would allow them.
-type rejections map[string]map[string]bool
+// rejections holds, in lower case, each rule that would approve some part of a call that a person refused.
+type rejections map[string]bool
 
 var noRules = permission.NewEvaluator(permission.ExamplePlace, client.NewView(catalog.AnySystem, nil, nil))
 
@@ -134,75 +182,63 @@ func (r rejections) add(t record) {
 		return
 	}
 	for _, c := range candidateFor(q.call) {
-		r[c.rule] = map[string]bool{}
+		r[strings.ToLower(c.rule)] = true
 	}
 	for _, words := range noRules.At(q.place).Request(q.call).Commands(q.mode, false) {
-		key := shellOf(q.call.Tool) + " " + strings.ToLower(words[0])
-		if r[key] == nil {
-			r[key] = map[string]bool{}
+		start := ""
+		for n := range min(len(words), mostWords) {
+			start = strings.ToLower(shellOf(q.call.Tool) + "(" + strings.Join(words[:n+1], " "))
+			r[start+" *)"] = true
 		}
-		r[key][strings.Join(words, " ")] = true
+		r[start+")"] = true
 	}
 }
 
-// covers reports whether a rule would approve a rejected call, or any part of one.
-func (r rejections) covers(rule *permission.Rule) bool {
-	for command := range r[rule.Tool+" "+strings.ToLower(rule.Program())] {
-		if rule.Admits(command) {
-			return true
-		}
-	}
-	return r[rule.Text] != nil
-}
-
-// confirm decides the prompts again with the chosen rules. Each saved prompt is credited to the last rule that it needs.
-func (s *judges) confirm(prompts []*prompt, chosen []candidate) []result.Suggestion {
-	rules := make([]*permission.Rule, len(chosen))
+// confirm decides the prompts again with the chosen rules. Each saved prompt is credited to the last rule that it needs,
+// and each other one is added to unsaved.
+func (s *judges) confirm(prompts []*prompt, chosen []candidate, unsaved tally) []result.Suggestion {
+	rules, order := make([]*permission.Rule, len(chosen)), map[string]int{}
 	for i, c := range chosen {
-		rules[i] = parse(c.rule)
+		rules[i], order[c.rule] = parse(c.rule), i
 	}
-	needed := parallel.Map(prompts, func(p *prompt) (used []int) {
+	needed := parallel.Map(prompts, func(p *prompt) (kept []*permission.Rule) {
+		for _, c := range slices.Concat(p.needs...) {
+			if i, isChosen := order[c.rule]; isChosen {
+				kept = addNew(kept, rules[i], len(rules))
+			}
+		}
 		q, _ := p.question() // it has been asked once
-		evaluator := s.judgeFor(p.profile, p.system).At(q.place)
-		request := evaluator.Allowing(rules...).Request(q.call)
-		d := request.In(q.mode)
-		if d.Verdict != permission.Allow {
+		runs := func(with []*permission.Rule) bool {
+			return s.judgeFor(p.profile, p.system).At(q.place).Allowing(with...).Decide(q.call, q.mode).Verdict == permission.Allow
+		}
+		if len(kept) == 0 || !runs(kept) {
 			return nil
 		}
-		deciders := request.Deciders(d)
-		kept := slices.DeleteFunc(slices.Clone(rules), func(rule *permission.Rule) bool { return !slices.Contains(deciders, rule) })
 		// A rule can match a part that runs without it, as tail does.
+		slices.SortFunc(kept, func(a, b *permission.Rule) int { return order[a.Text] - order[b.Text] })
 		for i := len(kept) - 1; i >= 0 && len(kept) > 1; i-- {
-			rest := slices.Delete(slices.Clone(kept), i, i+1)
-			if evaluator.Allowing(rest...).Decide(q.call, q.mode).Verdict == permission.Allow {
+			if rest := slices.Delete(slices.Clone(kept), i, i+1); runs(rest) {
 				kept = rest
 			}
 		}
-		for _, rule := range kept {
-			used = append(used, slices.Index(rules, rule))
-		}
-		return used
+		return kept
 	})
-	suggestions := []result.Suggestion{}
-	for i, c := range chosen {
-		saves, users, profiles := 0, map[int]bool{}, map[string]bool{}
-		for j, p := range prompts {
-			if !slices.Contains(needed[j], i) {
-				continue
-			}
-			if slices.Max(needed[j]) == i {
-				saves += p.calls
-			}
-			for _, user := range p.users {
-				users[user] = true
-			}
-			profiles[s.judgeFor(p.profile, p.system).name] = true
+	suggestions, helped := make([]result.Suggestion, len(chosen)), make([]count, len(chosen))
+	for i, p := range prompts {
+		if len(needed[i]) == 0 {
+			unsaved.of(cause{Rule: p.kind}).addAll(p.calls, p.users)
+			continue
 		}
-		if len(users) > 0 {
-			suggestions = append(suggestions, result.Suggestion{
-				Rule: c.rule, Saves: saves, Users: len(users), AlsoAllows: c.alsoAllows, Profiles: slices.Sorted(maps.Keys(profiles)),
-			})
+		suggestions[order[needed[i][len(needed[i])-1].Text]].Saves += p.calls
+		for _, rule := range needed[i] {
+			n := order[rule.Text]
+			helped[n].addAll(p.calls, p.users)
+			suggestions[n].Profiles = addNew(suggestions[n].Profiles, s.judgeFor(p.profile, p.system).name, math.MaxInt)
 		}
 	}
-	return suggestions
+	for i, c := range chosen {
+		suggestions[i].Rule, suggestions[i].AlsoAllows, suggestions[i].Users = c.rule, c.alsoAllows, len(helped[i].users)
+		slices.Sort(suggestions[i].Profiles)
+	}
+	return slices.DeleteFunc(suggestions, func(s result.Suggestion) bool { return s.Users == 0 })
 }
