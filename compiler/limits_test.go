@@ -60,6 +60,7 @@ func oversizedPolicies() map[string]string {
 		"repeated fragment": wide + "fragment \"x\" { managed = { companyAnnouncements = local.l14 } }\n" +
 			"profile \"p\" { include = local.l14 }",
 		"heredoc":           announcing("[<<EOT\n" + lines(deep, "%[1]d") + "EOT\n]"),
+		"dollars":           announcing(`["` + strings.Repeat("a $ b", 190_000) + `"]`),
 		"open heredoc":      announcing("[<<EOT\n" + lines(deep, "%[1]d")),
 		"keys":              announcing("{\n" + lines(6000, "k%[1]d = 1") + "}"),
 		"negation rules":    `profile "p" { managed = { permissions = { deny = [` + lines(5000, `"Read(!%[1]d)",`) + `] } } }`,

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"bytes"
+	"fmt"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -15,6 +16,7 @@ import (
 const (
 	maxTokens           = 400_000
 	maxHeredocLines     = 10_000 // the parser takes quadratic time over them
+	maxStringPieces     = 50_000 // and over the pieces into which line ends, $ and % cut a string
 	maxObjectKeys       = 5_000
 	maxExpressionGrowth = 200_000   // values made by one attribute, beyond those written out
 	maxPolicyGrowth     = 2_000_000 // the same for the whole policy
@@ -37,15 +39,10 @@ func WithinLimits(path string, source []byte, faults *diag.List) bool {
 	}
 	tokens := lex(path, source)
 	nesting := nesting{levels: []level{{braces: true}}}
-	var heredocs []hclsyntax.Token // the headers of those that are open, the outermost first
+	var texts openTexts
 	for _, token := range tokens {
-		if token.Type == hclsyntax.TokenOHeredoc {
-			heredocs = append(heredocs, token)
-		} else if token.Type == hclsyntax.TokenCHeredoc && len(heredocs) > 0 {
-			heredocs = heredocs[:len(heredocs)-1]
-		}
-		if len(heredocs) > 0 && token.Range.Start.Line-heredocs[0].Range.Start.Line > maxHeredocLines {
-			faults.Add(diag.OverLimit, position(heredocs[0].Range), "the heredoc has more than %d lines", maxHeredocLines).
+		if excess := texts.follow(token); excess != "" {
+			faults.Add(diag.OverLimit, position(texts.outermost.Range), "%s", excess).
 				Detail(`Save the text as a file, name that in a block such as file "notes" { source = "notes.md" }, ` +
 					`and write file.notes.text here. If the text is meant to be shorter, look for a missing closing marker.`)
 			return false
@@ -78,6 +75,33 @@ func lex(path string, source []byte) hclsyntax.Tokens {
 			return tokens
 		}
 	}
+}
+
+// openTexts measures the string or heredoc that is open, with those inside it.
+type openTexts struct {
+	outermost     hclsyntax.Token
+	depth, pieces int
+}
+
+// follow returns what is too long, or "".
+func (o *openTexts) follow(token hclsyntax.Token) string {
+	switch token.Type {
+	case hclsyntax.TokenOHeredoc, hclsyntax.TokenOQuote:
+		if o.depth++; o.depth == 1 {
+			o.outermost, o.pieces = token, 0
+		}
+	case hclsyntax.TokenCHeredoc, hclsyntax.TokenCQuote:
+		o.depth = max(0, o.depth-1)
+	case hclsyntax.TokenStringLit, hclsyntax.TokenQuotedLit:
+		o.pieces++
+	}
+	switch {
+	case o.depth > 0 && o.outermost.Type == hclsyntax.TokenOHeredoc && token.Range.Start.Line-o.outermost.Range.Start.Line > maxHeredocLines:
+		return fmt.Sprintf("the heredoc has more than %d lines", maxHeredocLines)
+	case o.pieces > maxStringPieces:
+		return fmt.Sprintf("line ends, $ and %% cut the string into more than %d pieces", maxStringPieces)
+	}
+	return ""
 }
 
 // nesting bounds the parser's recursion: it descends for each open bracket, and for each

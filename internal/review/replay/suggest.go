@@ -84,7 +84,7 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 	rules := choose(prompts, top, func(written string) bool {
 		rule := parse(written)
 		if rule.Fault != nil || rule.SuspendedInAuto() || rejected[strings.ToLower(written)] ||
-			slices.ContainsFunc(excluded, func(entry string) bool { return overlaps(rule, entry) }) {
+			slices.ContainsFunc(excluded, func(entry string) bool { return rule.AllowsExcluded(entry, nil) }) {
 			return true
 		}
 		return slices.ContainsFunc(used, func(j *judge) bool {
@@ -118,17 +118,6 @@ func (s *judges) exclusions() (entries []string) {
 func plainName(profile string) string {
 	name, _, _ := strings.Cut(profile, ".")
 	return name
-}
-
-// overlaps reports whether some command may match both a suggested rule and an entry of the sandbox's exclusions.
-func overlaps(rule *permission.Rule, entry string) bool {
-	if rule.Kind != permission.Command {
-		return false
-	}
-	prefix, open := strings.CutSuffix(rule.Spec, " *")
-	head, _, starred := strings.Cut(strings.Join(strings.Fields(entry), " "), "*")
-	return parse("Bash("+entry+")").Admits(prefix) ||
-		open && (strings.HasPrefix(head, prefix+" ") || starred && strings.HasPrefix(prefix+" ", head))
 }
 
 func (s *judges) consider(t record) (considered, problem) {
