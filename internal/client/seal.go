@@ -72,10 +72,14 @@ func (v *View) LoopholeOpener(loophole *catalog.Loophole) Setting {
 // It also copies each proxy variable into the other case, which a repository could otherwise set.
 func (v *View) Seal(origin func(loophole string) tree.Origin) (values *tree.Node) {
 	closable, _ := v.OpenLoopholes()
+	var variables []tree.Field
 	for _, loophole := range closable {
 		value := *loophole.Value
 		value.Origin = origin(loophole.Name)
+		variable, inEnv := strings.CutPrefix(loophole.Key, catalog.KeyEnv+".")
 		switch opener := v.LoopholeOpener(loophole); {
+		case inEnv && opener.Value == nil:
+			variables = append(variables, tree.Member(variable, &value))
 		case opener.Key == catalog.KeyAllowedServers:
 			// An allowlist means that people may add those servers, so seal locks the list instead of shutting all servers out.
 			if v.managed.Get(catalog.KeyServersLock) == nil {
@@ -93,9 +97,12 @@ func (v *View) Seal(origin func(loophole string) tree.Origin) (values *tree.Node
 		names, env := []string{upper, strings.ToLower(upper)}, v.managed.Get(catalog.KeyEnv)
 		for i, name := range names {
 			if twin := env.Get(names[1-i]); twin.Is(tree.String) && env.Get(name) == nil {
-				values = values.With(tree.NewString(twin.Text, origin(catalog.EnvKey(name))), catalog.KeyEnv, name)
+				variables = append(variables, tree.Member(name, tree.NewString(twin.Text, origin(catalog.EnvKey(name)))))
 			}
 		}
+	}
+	if variables != nil {
+		values = values.With(tree.NewObject(variables[0].Value.Origin, variables...), catalog.KeyEnv)
 	}
 	return values
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
@@ -24,6 +25,13 @@ var families = sync.OnceValue(func() [][]string {
 // OfVariable returns a variable's row in the table: by its name, then in upper case as on Windows, then by its family.
 // The guard starts afresh for every call, so the table is searched and not parsed.
 func OfVariable(name string) Effect {
+	return lookedUp.Get(name, func() Effect { return lookUp(name) })
+}
+
+// lookedUp saves a search of the table for each profile that has the variable.
+var lookedUp parallel.Memo[string, Effect]
+
+func lookUp(name string) Effect {
 	if strings.ContainsAny(name, "=\t\n") {
 		return Steers // "PATH=x" may set PATH
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/parallel"
 )
 
 // shellTools take any command as their input.
@@ -35,12 +36,18 @@ func (r *Rule) OpensShell() string {
 	return ""
 }
 
+var wrapperPrograms parallel.Memo[string, bool]
+
+func isWrapper(program string) bool {
+	return wrapperPrograms.Get(program, func() bool { return guard.RunsOthers(program) })
+}
+
 // carriesAnyCommand reports whether a Command rule matches a line that runs the probe, as the guard reads wrappers.
 func (r *Rule) carriesAnyCommand() bool {
 	pieces := r.command.pieces
 	program, _, named := strings.Cut(pieces[0], " ")
 	// The client asks about find's -exec whatever the rules say, unless find has a path.
-	if r.command.exact() || named && (program == "find" || !guard.RunsOthers(program)) || !named && pieces[len(pieces)-1] != "" {
+	if r.command.exact() || named && (program == "find" || !isWrapper(program)) || !named && pieces[len(pieces)-1] != "" {
 		return false
 	}
 	starts := []string{strings.Join(pieces[:len(pieces)-1], "5")}

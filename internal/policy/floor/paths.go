@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -59,10 +60,14 @@ func (c *check) reopenedBy(a addition, settings, protect *tree.Node) *tree.Node 
 
 // reopensPreset reports whether a path to read overlaps one that the sandbox hides by itself.
 func reopensPreset(allowed string) bool {
-	return slices.ContainsFunc(catalog.PresetPaths(), func(hidden string) bool { return sandboxPathsMeet(allowed, hidden) })
+	return reopening.Get(allowed, func() bool {
+		return slices.ContainsFunc(catalog.PresetPaths(), func(hidden string) bool { return sandboxPathsMeet(allowed, hidden) })
+	})
 }
 
 var (
+	reopening parallel.Memo[string, bool]
+
 	homes = []string{"/home/*", "/Users/*", "/root"}
 	// No project lives below these, so opening them cannot open a project's files.
 	systemDirectories = []string{"/etc", "/usr", "/bin", "/sbin", "/lib", "/nix", "/opt", "/var", "/Library", "/System", "/Applications"}

@@ -61,12 +61,12 @@ func (c *check) undoesVariable(a addition) (*tree.Node, string) {
 
 // changesModel refuses a variable that names a model where the floor pins one, or that redefines a name which the floor limits.
 func (c *check) changesModel(a addition) (*tree.Node, string) {
+	if a.variable() == "" || effect.OfVariable(a.variable()) != effect.Name {
+		return nil, ""
+	}
 	held := c.kept.Get(catalog.KeyModel)
 	if catalog.RedefinesModel(a.variable()) {
 		held = cmp.Or(held, c.kept.Get(catalog.KeyModels), c.kept.Get(catalog.KeyModelsDenied))
-	}
-	if effect.OfVariable(a.variable()) != effect.Name {
-		return nil, ""
 	}
 	return held, "chooses another model"
 }
