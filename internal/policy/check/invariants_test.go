@@ -134,7 +134,8 @@ func TestAllowingEveryCommandNeedsASandboxThatHolds(t *testing.T) {
 func TestAllowingAWrapperIsAllowingEveryCommand(t *testing.T) {
 	for want, rules := range map[string][]string{
 		"allows-all-bash": {
-			"/usr/bin/env *", "env:*", "env *", "env FOO=1 *", "env*", "/usr/bin/*", "*env *", "timeout *", "timeout 60 *", "timeout * make",
+			"/usr/bin/env *", "env:*", "env *", "env FOO=1 *", "env*", "/usr/bin/*", "*env *",
+			"timeout *", "timeout 60 *", "timeout * make",
 			"nice -n 5 *", "nohup *", "xargs *", "xargs -n1 *", "stdbuf -oL *", "command *", "/bin/busybox *", "flock /tmp/x *", "setsid *",
 			"time *", "npx *", "uv run *", "bundle exec *", "mise exec *", "ssh *", "env -i timeout 5 *", "/opt/homebrew/bin/bash *",
 			"/usr/local/bin/fish -c *", "./node_modules/.bin/cross-env *", "/usr/bin/find *", "su *", "nix-shell *",
@@ -145,7 +146,8 @@ func TestAllowingAWrapperIsAllowingEveryCommand(t *testing.T) {
 		},
 	} {
 		for _, rule := range rules {
-			compiled := policytest.Compile(t, policytest.Block("profile", "p", `managed = { permissions = { allow = ["Bash(`+rule+`)"] } }`))
+			body := `managed = { permissions = { allow = ["Bash(` + rule + `)"] } }`
+			compiled := policytest.Compile(t, policytest.Block("profile", "p", body))
 			if got := strings.Join(policytest.ChecksOf(compiled.Diagnostics, "error"), " "); got != want {
 				t.Errorf("Bash(%s): got %q, want %q", rule, got, want)
 			}

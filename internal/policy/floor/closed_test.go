@@ -140,18 +140,21 @@ func TestAnExtraKeyIsRefusedUntilItIsDelegated(t *testing.T) {
 		"sandbox.futureKey": sandbox(`futureKey = ""`),
 	} {
 		policytest.WantErrors(t, policytest.Compile(t, fleet, policytest.Family(policytest.SudoFloor, child)), "floor-violation")
-		policytest.WantErrors(t, policytest.Compile(t, fleet, policytest.Family(policytest.SudoFloor+"\ndelegate = [\""+key+"\"]", child)), "")
+		delegating := policytest.SudoFloor + "\ndelegate = [\"" + key + "\"]"
+		policytest.WantErrors(t, policytest.Compile(t, fleet, policytest.Family(delegating, child)), "")
 	}
 }
 
 func TestNoRouteAdmitsWhatReplacesThePolicy(t *testing.T) {
 	for _, body := range []string{
-		`policyHelper = { path = "/opt/x" }`, `policyHelpers = { default = { model = "a" } }`, `policyHelpers = { linux = { path = "/opt/x" } }`,
+		`policyHelper = { path = "/opt/x" }`, `policyHelpers = { default = { model = "a" } }`,
+		`policyHelpers = { linux = { path = "/opt/x" } }`,
 		`env = { CLAUDE_CODE_MANAGED_SETTINGS_PATH = "/tmp" }`, `env = { CLAUDE_CODE_REMOTE_SETTINGS_PATH = "/tmp/x" }`,
 	} {
 		for _, policy := range []policytest.Files{
 			under("", managed(body), ""), under("floor = { "+body+" }", "", ""), under(unrelatedFloor, `include = ["f"]`, managed(body)),
-			under(unrelatedFloor+`delegate = ["*"]`, managed(body), ""), under(unrelatedFloor+policytest.ExceptionFor(managed(body)), "", ""),
+			under(unrelatedFloor+`delegate = ["*"]`, managed(body), ""),
+			under(unrelatedFloor+policytest.ExceptionFor(managed(body)), "", ""),
 			under(unrelatedFloor, `on "macos" { `+strings.TrimSpace(managed(body))+` }`, ""),
 		} {
 			policytest.WantErrors(t, policy.Compile(t), "policy-helper")

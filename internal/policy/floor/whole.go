@@ -142,7 +142,8 @@ func (m *comparison) mayBecome(entry *catalog.Entry, path []string, want, now *t
 	if now == nil && len(path) == 2 && path[0] == catalog.KeyEnv {
 		return m.subject.OnlyIsolated() && slices.Contains(catalog.ProxyVariables, strings.ToUpper(path[1]))
 	}
-	return want.IsEmpty() && want.Kind == tree.Object && !entry.Is(catalog.OnWhenEmpty) || entry.Gain() == result.Stricter && now.IsTrue() ||
+	return want.IsEmpty() && want.Kind == tree.Object && !entry.Is(catalog.OnWhenEmpty) ||
+		entry.Gain() == result.Stricter && now.IsTrue() ||
 		!entry.Compare(catalog.Managed, want, now).MayLoosen()
 }
 
@@ -151,6 +152,8 @@ func (m *comparison) mayBecome(entry *catalog.Entry, path []string, want, now *t
 func (c *check) replacesFragmentsValue(a addition) bool {
 	return slices.ContainsFunc(c.subject.Exceptions, func(e resolve.Exception) bool {
 		return a.value.Kind < tree.List && tree.Equal(e.Managed.Get(a.path...), a.value) && c.floor.Get(a.path...) == nil &&
-			slices.ContainsFunc(c.fragments, func(f resolve.Taken) bool { return f.Approver == e.Holder && f.Managed.Get(a.path...) != nil })
+			slices.ContainsFunc(c.fragments, func(f resolve.Taken) bool {
+				return f.Approver == e.Holder && f.Managed.Get(a.path...) != nil
+			})
 	})
 }

@@ -86,7 +86,8 @@ func TestAnApprovedFragmentIsTakenWholeHoweverItIsReached(t *testing.T) {
 }
 
 func TestOnlyTheHighestApproverRelaxesAFragment(t *testing.T) {
-	for _, change := range append([]string{`drop = { permissions = { deny = ["Bash(helm *)"] } }` + "\nwaive = [\"t\"]"}, breaksFragment...) {
+	const dropsDeny = `drop = { permissions = { deny = ["Bash(helm *)"] } }` + "\nwaive = [\"t\"]"
+	for _, change := range append([]string{dropsDeny}, breaksFragment...) {
 		exception := policytest.ExceptionFor(change)
 		for _, refused := range []policytest.Files{
 			taking("", "", includeF+exception), taking("", exception, includeF), taking("", includeF+exception, ""),

@@ -52,7 +52,8 @@ func TestSealDerivesWhatTheProfileLeavesUnset(t *testing.T) {
 func TestAMissingSealIsNoted(t *testing.T) {
 	const protect = "protect { read = [\".env\"] }\n"
 	for body, want := range map[string]bool{
-		protect: false, protect + "seal = false": true, `guard { block = ["sudo"] }`: true, `managed = { sandbox = { enabled = true } }`: true,
+		protect: false, protect + "seal = false": true, `guard { block = ["sudo"] }`: true,
+		`managed = { sandbox = { enabled = true } }`:                              true,
 		protect + "seal = true\nmanaged = { disableSkillShellExecution = false }": true,
 		``: false, protect + "seal = true": false, protect + "seal = true\ntargets = [\"windows\"]": false,
 		protect + "targets = [\"container\"]\nisolation { egress = [\"api.anthropic.com\"] }": false,
@@ -134,7 +135,8 @@ func TestASealedGuardWatchesTheRepository(t *testing.T) {
 	if strings.Count(windows, "ccfleet-guard.exe") != 4 || strings.Contains(windows, "/opt/") {
 		t.Errorf("every hook should have the path on Windows:\n%s", windows)
 	}
-	if unsealed := settings("", "p/managed-settings.json"); strings.Count(unsealed, "ccfleet-guard") != 1 || strings.Contains(unsealed, "--seal") {
+	unsealed := settings("", "p/managed-settings.json")
+	if strings.Count(unsealed, "ccfleet-guard") != 1 || strings.Contains(unsealed, "--seal") {
 		t.Errorf("without a seal the guard judges only calls:\n%s", unsealed)
 	}
 }

@@ -95,8 +95,8 @@ func (o *openTexts) follow(token hclsyntax.Token) string {
 	case hclsyntax.TokenStringLit, hclsyntax.TokenQuotedLit:
 		o.pieces++
 	}
-	switch {
-	case o.depth > 0 && o.outermost.Type == hclsyntax.TokenOHeredoc && token.Range.Start.Line-o.outermost.Range.Start.Line > maxHeredocLines:
+	switch lines := token.Range.Start.Line - o.outermost.Range.Start.Line; {
+	case o.depth > 0 && o.outermost.Type == hclsyntax.TokenOHeredoc && lines > maxHeredocLines:
 		return fmt.Sprintf("the heredoc has more than %d lines", maxHeredocLines)
 	case o.pieces > maxStringPieces:
 		return fmt.Sprintf("line ends, $ and %% cut the string into more than %d pieces", maxStringPieces)

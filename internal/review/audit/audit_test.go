@@ -180,7 +180,8 @@ func TestEveryPlaceThatGetsDataIsShown(t *testing.T) {
 	var hosts []string
 	for _, d := range audit.Profiles[0].Destinations {
 		hosts = append(hosts, regexp.MustCompile(`(\w+)\.example\.com`).FindStringSubmatch(d.Address)[1])
-		if strings.Contains(d.Address, "hunter2") || d.Line == 0 || !strings.Contains(audit.Profiles[0].Services.SendsTo.Detail, d.Address) {
+		if strings.Contains(d.Address, "hunter2") || d.Line == 0 ||
+			!strings.Contains(audit.Profiles[0].Services.SendsTo.Detail, d.Address) {
 			t.Errorf("%+v", d)
 		}
 	}
