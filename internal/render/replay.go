@@ -54,7 +54,9 @@ func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 	list("Other rules that decided calls", slices.DeleteFunc(slices.Clone(s.Rules), func(r result.RuleUse) bool {
 		return r.Calls == 0 || slices.ContainsFunc(s.Denials, func(d result.RuleUse) bool { return d.Rule == r.Rule && d.List == r.List })
 	}))
-	writeUnused(&out, s.Rules, t)
+	if judged > 0 {
+		writeUnused(&out, s.Rules, t)
+	}
 	out.WriteString("\n")
 	for _, line := range caveats(s.Replayed, Printable) {
 		out.WriteString(line + "\n")
