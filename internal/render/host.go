@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"html"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -80,7 +82,11 @@ func UserMergeSummary(m result.UserMerge, dryRun bool) string {
 // maskedDiff compares the texts as they are, so that a changed credential still shows as a change. It then takes each line
 // from a text that was masked whole, since what gives a credential away may lie outside the lines that are shown.
 func maskedDiff(name string, before, after []byte) string {
-	old, now := strings.Split(secret.Mask(string(before)), "\n"), strings.Split(secret.Mask(string(after)), "\n")
+	own := map[string]bool{}
+	for _, literal := range jsonString.FindAllString(string(before), -1) {
+		own[literal] = true
+	}
+	old, now := maskedLines(before, own), maskedLines(after, own)
 	var out strings.Builder
 	var i, j, count int // the next line of each text, from 1
 	for line := range strings.Lines(string(diff.Diff(name, before, name+" (merged)", after))) {
@@ -98,4 +104,28 @@ func maskedDiff(name string, before, after []byte) string {
 		out.WriteString(line)
 	}
 	return out.String()
+}
+
+var (
+	jsonString = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"`)
+	ruleParts  = regexp.MustCompile(`(?s)^(\w+\()(.*)(\))$`)
+)
+
+// maskedLines masks a settings file. Each string that is the person's own may be a command, or a rule that quotes one.
+func maskedLines(settings []byte, own map[string]bool) []string {
+	masked := jsonString.ReplaceAllStringFunc(string(settings), func(literal string) string {
+		var value string
+		if !own[literal] || !strings.Contains(literal, " ") || json.Unmarshal([]byte(literal), &value) != nil {
+			return literal
+		}
+		parts := []string{value, "", value, ""}
+		if rule := ruleParts.FindStringSubmatch(value); rule != nil {
+			parts = rule
+		}
+		if shown := parts[1] + secret.MaskCommand(parts[2]) + parts[3]; shown != value {
+			return strconv.Quote(shown)
+		}
+		return literal
+	})
+	return strings.Split(secret.Mask(masked), "\n")
 }

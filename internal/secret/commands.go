@@ -50,9 +50,9 @@ func isSubcommand(word string) bool {
 	return (roles[parts[0]] != names || word == "token") && !slices.ContainsFunc(parts, func(part string) bool { return roles[part] == 0 })
 }
 
-// Arguments returns the index from which the words of a command that signs in or stores a secret may be credentials, or else -1.
+// firstCredential returns the index from which the words of a command that signs in or stores a secret may be credentials, or else -1.
 // It goes by the words and not by a list of programs, so that it knows a company's own tools too.
-func Arguments(words []string) int {
+func firstCredential(words []string) int {
 	var met role
 	for i, word := range words {
 		if i == 0 {
@@ -79,13 +79,13 @@ func Arguments(words []string) int {
 
 var mentions = regexp.MustCompile(`(?i:passw|passphrase|token|secret|identified\s)|\bsudo\b.* -\w*S`)
 
-// Mentioned reports whether a script that cannot be taken apart speaks of a credential, or may sign in.
-func Mentioned(script string) bool {
-	return mentions.MatchString(script) || Arguments(unquoted.FindAllString(script, -1)) >= 0
+// mentioned reports whether a script that cannot be taken apart speaks of a credential, or may sign in.
+func mentioned(script string) bool {
+	return mentions.MatchString(script) || firstCredential(unquoted.FindAllString(script, -1)) >= 0
 }
 
-// Unquoted returns the runs of a text, from an offset on, that lie between its blanks, quotes and backslashes.
-func Unquoted(text string, from int) (spans []Span) {
+// wordSpans returns the runs of a text, from an offset on, that lie between its blanks, quotes and backslashes.
+func wordSpans(text string, from int) (spans []Span) {
 	for _, at := range unquoted.FindAllStringIndex(text[from:], -1) {
 		spans = append(spans, Span{from + at[0], from + at[1]})
 	}
@@ -99,14 +99,14 @@ var (
 	unquoted = regexp.MustCompile(`[^\s'"\\]+`)
 )
 
-// InSQL returns the words that follow PASSWORD or IDENTIFIED BY in each statement of a text, without their quotes, and the
+// inSQL returns the words that follow PASSWORD or IDENTIFIED BY in each statement of a text, without their quotes, and the
 // arguments of a function such as set_password. Dialects and shells quote a password in too many ways to pick it out.
-func InSQL(text string) (spans []Span) {
+func inSQL(text string) (spans []Span) {
 	for _, at := range sqlPassword.FindAllStringSubmatchIndex(text, -1) {
 		// Prose has such words too, but no string after them.
 		rest := strings.TrimRight(text[at[2]:at[3]], `'"`)
 		if strings.ContainsAny(rest, `'"$`) || strings.EqualFold(text[at[2]-3:at[2]], " by") {
-			spans = append(spans, Unquoted(text[:at[3]], at[2])...)
+			spans = append(spans, wordSpans(text[:at[3]], at[2])...)
 		}
 	}
 	return spans

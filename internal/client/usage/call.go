@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/valyala/fastjson"
+
+	"github.com/ccfleet/ccfleet/internal/secret"
 )
 
 // Outcome is what became of a call.
@@ -76,8 +78,18 @@ func (in Input) MarshalJSON() ([]byte, error) {
 	return append(out.Bytes(), '}'), nil
 }
 
-// omitted replaces private text that a call must have to be valid.
-const omitted = "omitted"
+// Redacted returns the call as it may be shown to others.
+func (c Call) Redacted() Call {
+	c.Input = slices.Clone(c.Input)
+	for i, f := range c.Input {
+		if f.IsString && f.Name == "command" {
+			c.Input[i].Value = secret.MaskCommand(f.Value)
+		} else if f.IsString {
+			c.Input[i].Value = secret.Mask(f.Value)
+		}
+	}
+	return c
+}
 
 var (
 	shellInputs = []string{"command", "dangerouslyDisableSandbox", "run_in_background", "timeout"}
@@ -107,7 +119,7 @@ func inputOf(tool string, object *fastjson.Value, also []string) (in Input) {
 		}
 	}
 	if tool == "WebSearch" && in.Get("query") == "" {
-		in = append(in, Field{"query", omitted, true})
+		in = append(in, Field{"query", secret.Omitted, true})
 	}
 	return in
 }

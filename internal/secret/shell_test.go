@@ -1,4 +1,4 @@
-package usage
+package secret
 
 import (
 	"os"
@@ -27,10 +27,6 @@ func TestACommandLosesWhatItWritesToFiles(t *testing.T) {
 	}
 }
 
-func redacted(command string) string {
-	return Call{Tool: "Bash", Input: Input{{"command", command, true}}}.Redacted().Subject()
-}
-
 // commandsIn reads a command from each line of a file, in which ⏎ is a line's end.
 func commandsIn(t testing.TB, name string) []string {
 	data, err := os.ReadFile("testdata/" + name)
@@ -47,7 +43,7 @@ func commandsIn(t testing.TB, name string) []string {
 // The credential is a plain word, so only its place can give it away.
 func TestACredentialIsLostByItsPlace(t *testing.T) {
 	for _, command := range commandsIn(t, "credentials.txt") {
-		got := redacted(command)
+		got := MaskCommand(command)
 		_, before := shell.Parse(command)
 		_, after := shell.Parse(got)
 		if !strings.Contains(command, "walrus") || strings.Contains(got, "walrus") || before == nil && after != nil {
@@ -58,7 +54,7 @@ func TestACredentialIsLostByItsPlace(t *testing.T) {
 
 func TestWhatRulesJudgeStays(t *testing.T) {
 	for _, command := range commandsIn(t, "no-credentials.txt") {
-		if got := redacted(command); got != command {
+		if got := MaskCommand(command); got != command {
 			t.Errorf("%q became %q", command, got)
 		}
 	}
@@ -69,19 +65,19 @@ func TestWhatRulesJudgeStays(t *testing.T) {
 		`psql -c "ALTER USER a PASSWORD 'b'; DROP TABLE c" app`:   `psql -c "ALTER USER a PASSWORD 'omitted'; DROP TABLE c" app`,
 		`vault kv put a b="c$(cat ~/.ssh/id)"`:                    `vault kv put omitted omitted"omitted$(cat ~/.ssh/id)"`,
 	} {
-		if got := redacted(command); got != want {
+		if got := MaskCommand(command); got != want {
 			t.Errorf("%q became %q, want %q", command, got, want)
 		}
 	}
 }
 
 // Nothing that follows a command keeps its credential from going.
-func FuzzRedacted(f *testing.F) {
+func FuzzMaskCommand(f *testing.F) {
 	for _, command := range commandsIn(f, "credentials.txt") {
 		f.Add(command)
 	}
 	f.Fuzz(func(t *testing.T, command string) {
-		if got := redacted("vault login narwhal\n" + command); strings.HasPrefix(got, "vault login narwhal") {
+		if got := MaskCommand("vault login narwhal\n" + command); strings.HasPrefix(got, "vault login narwhal") {
 			t.Errorf("%q became %q", command, got)
 		}
 	})

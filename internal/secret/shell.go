@@ -1,4 +1,4 @@
-package usage
+package secret
 
 import (
 	"cmp"
@@ -9,24 +9,15 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
-// Redacted returns the call as it may be shown to others: with credentials masked, and without the text that its command
+// Omitted stands for private text that has been left out.
+const Omitted = "omitted"
+
+// MaskCommand returns a shell command as it may be shown to others: with credentials masked, and without the text that it
 // writes to files or feeds to programs.
-func (c Call) Redacted() Call {
-	c.Input = slices.Clone(c.Input)
-	for i, f := range c.Input {
-		if f.Name == "command" {
-			f.Value = withoutContent(f.Value)
-		}
-		if f.IsString {
-			c.Input[i].Value = secret.Mask(f.Value)
-		}
-	}
-	return c
-}
+func MaskCommand(command string) string { return Mask(withoutContent(command)) }
 
 var (
 	shells = strings.Fields("sh bash zsh dash ssh su eval pwsh powershell")
@@ -37,15 +28,15 @@ var (
 	everyday = strings.Fields("cd ls cat head tail grep rg find wc sort uniq cut tr sed awk jq diff echo printf mkdir rm cp mv touch go")
 
 	// label matches what stays of an argument: an option, or the name before a value.
-	label      = regexp.MustCompile(`^(?:--[a-z][a-z-]*(?:=|$)|-[a-z-]+=|-\w|-+$|[A-Z][A-Z0-9_]*=\b)`)
-	isVariable = regexp.MustCompile(`^"?\$(?:[A-Z_]+|\{\w+\})"?$`).MatchString
-	firstWord  = regexp.MustCompile(`^[A-Za-z][\w.-]* `)
+	label       = regexp.MustCompile(`^(?:--[a-z][a-z-]*(?:=|$)|-[a-z-]+=|-\w|-+$|[A-Z][A-Z0-9_]*=\b)`)
+	isExpansion = regexp.MustCompile(`^"?\$(?:[A-Z_]+|\{\w+\})"?$`).MatchString
+	firstWord   = regexp.MustCompile(`^[A-Za-z][\w.-]* `)
 )
 
 // redaction collects the spans to omit from a command.
 type redaction struct {
 	command string
-	spans   []secret.Span
+	spans   []Span
 	// signsIn is set once some part of it signs in or stores a secret.
 	signsIn bool
 }
@@ -59,8 +50,8 @@ func withoutContent(command string) string {
 			first, _, _ := strings.Cut(command[start:], "\n")
 			command = command[:start] + first
 		}
-		if secret.Mentioned(command) {
-			return firstWord.FindString(command) + omitted
+		if mentioned(command) {
+			return firstWord.FindString(command) + Omitted
 		}
 		return command
 	}
@@ -70,16 +61,16 @@ func withoutContent(command string) string {
 			r.statement(statement)
 		}
 	}
-	hasSQL, document := secret.InSQL(command) != nil, (*syntax.Word)(nil)
+	hasSQL, document := inSQL(command) != nil, (*syntax.Word)(nil)
 	for node := range syntax.Preorder(file) {
 		switch node := node.(type) {
 		case *syntax.Redirect:
 			document = node.Hdoc
 		case *syntax.Word:
 			if hasSQL && node == document {
-				r.omitIn(node, secret.InSQL(body(r.literal(node))))
+				r.omitIn(node, inSQL(body(r.literal(node))))
 			} else if hasSQL {
-				r.omitIn(node, secret.InSQL(r.literal(node)))
+				r.omitIn(node, inSQL(r.literal(node)))
 			}
 		case *syntax.Assign:
 			if r.signsIn && node.Value != nil {
@@ -91,12 +82,12 @@ func withoutContent(command string) string {
 			}
 		}
 	}
-	slices.SortFunc(r.spans, func(a, b secret.Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
+	slices.SortFunc(r.spans, func(a, b Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
 	var out strings.Builder
 	done := 0
 	for _, span := range r.spans {
 		if span.Start >= done && span.Start < span.End && span.End <= len(command) {
-			out.WriteString(command[done:span.Start] + omitted)
+			out.WriteString(command[done:span.Start] + Omitted)
 			done = span.End
 		}
 	}
@@ -117,7 +108,7 @@ func (r *redaction) statement(statement *syntax.Stmt) {
 	}
 	if slices.ContainsFunc(words, func(w *syntax.Word) bool { return slices.Contains(shells, path.Base(w.Lit())) }) {
 		for _, word := range words {
-			if script := r.literal(word); strings.Contains(script, " ") && secret.Mentioned(script) {
+			if script := r.literal(word); strings.Contains(script, " ") && mentioned(script) {
 				r.omit(word, 0)
 			}
 		}
@@ -125,7 +116,7 @@ func (r *redaction) statement(statement *syntax.Stmt) {
 	for _, redirect := range statement.Redirs {
 		switch op := redirect.Op; {
 		case redirect.Hdoc != nil && !r.keeps(statement, redirect.Hdoc):
-			r.omitIn(redirect.Hdoc, []secret.Span{{End: len(body(shell.Source(r.command, redirect.Hdoc)))}})
+			r.omitIn(redirect.Hdoc, []Span{{End: len(body(shell.Source(r.command, redirect.Hdoc)))}})
 		case op == syntax.WordHdoc && !r.keeps(statement, redirect.Word):
 			r.omit(redirect.Word, 0)
 		case redirect.N == nil && slices.Contains([]syntax.RedirOperator{syntax.RdrOut, syntax.AppOut, syntax.RdrAll, syntax.AppAll}, op):
@@ -137,7 +128,7 @@ func (r *redaction) statement(statement *syntax.Stmt) {
 // keeps reports whether a statement's input stays, as more of the command.
 func (r *redaction) keeps(statement *syntax.Stmt, input syntax.Node) bool {
 	return slices.Contains(runsInput, program(statement)) &&
-		!secret.Mentioned(shell.Source(r.command, statement)+" "+shell.Source(r.command, input))
+		!mentioned(shell.Source(r.command, statement)+" "+shell.Source(r.command, input))
 }
 
 // credentialsOf returns the first of a statement's words that may be a credential, or -1.
@@ -151,7 +142,7 @@ func credentialsOf(statement *syntax.Stmt) int {
 		name == "git" && !slices.Contains(words, "config") && !slices.Contains(words, "credential") {
 		return -1
 	}
-	return secret.Arguments(words)
+	return firstCredential(words)
 }
 
 // printed omits what a statement, or any within it, gives to echo or the like. If its output is a credential, every quoted word goes,
@@ -177,18 +168,18 @@ func (r *redaction) arguments(words []*syntax.Word) {
 // omit takes a word, but for its first kept bytes. A variable stays, and so do the commands that the word runs, for the rules to see.
 func (r *redaction) omit(word *syntax.Word, kept int) {
 	switch written, literal := shell.Source(r.command, word), r.literal(word); {
-	case isVariable(written[kept:]):
+	case isExpansion(written[kept:]):
 	case written == literal:
-		r.omitIn(word, []secret.Span{{Start: kept, End: len(written)}})
+		r.omitIn(word, []Span{{Start: kept, End: len(written)}})
 	default:
-		r.omitIn(word, secret.Unquoted(literal, kept))
+		r.omitIn(word, wordSpans(literal, kept))
 	}
 }
 
-func (r *redaction) omitIn(word *syntax.Word, spans []secret.Span) {
+func (r *redaction) omitIn(word *syntax.Word, spans []Span) {
 	for _, span := range spans {
 		start := int(word.Pos().Offset())
-		r.spans = append(r.spans, secret.Span{Start: start + span.Start, End: start + span.End})
+		r.spans = append(r.spans, Span{Start: start + span.Start, End: start + span.End})
 	}
 }
 
