@@ -101,8 +101,8 @@ type Place struct {
 	Shape string
 	// RunsPrograms is set if such a file can hold hooks or inline shell.
 	RunsPrograms bool
-	// below is the file itself, or the directory of the files. A file is at least depth levels into that.
-	below string
+	// Below is the file itself, or the directory of the files. A file is at least depth levels into that.
+	Below string
 	depth int
 }
 
@@ -126,13 +126,13 @@ var Places = []Place{
 // A skill may bring any other files, so exists says which paths are there too.
 func PlaceOf(name string, exists func(string) bool) *Place {
 	for i, place := range Places {
-		depth := strings.Count(strings.TrimPrefix(name, place.below), "/")
-		if !pattern.Within(name, place.below) || depth < place.depth || place.depth == 0 && depth > 0 {
+		depth := strings.Count(strings.TrimPrefix(name, place.Below), "/")
+		if !pattern.Within(name, place.Below) || depth < place.depth || place.depth == 0 && depth > 0 {
 			continue
 		}
 		if place.Kind == SkillKind {
 			skill := strings.Split(name, "/")[2]
-			if exists(path.Join(place.below, skill, "SKILL.md")) {
+			if exists(path.Join(place.Below, skill, "SKILL.md")) {
 				return &Places[i]
 			}
 		} else if path.Ext(name) == ".md" {

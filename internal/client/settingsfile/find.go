@@ -109,7 +109,7 @@ func (f Finder) Stacks(names []string) ([][]Found, error) {
 }
 
 // Beside returns the named files, each once. A managed-settings.json or a directory brings all that the client reads there.
-// PassedOver is told of servers that lie beside any other managed file, and are not named.
+// PassedOver is told of the instructions and the like that lie there, and of unnamed servers beside any other managed file.
 func (f Finder) Beside(names []string) (all []Found, err error) {
 	var left []Found
 	for _, name := range names {
@@ -130,6 +130,8 @@ func (f Finder) Beside(names []string) (all []Found, err error) {
 			return nil, err
 		} else if files = append(files, servers...); len(files) == 0 {
 			return nil, fmt.Errorf("%s holds no %s, drop-ins or %s", name, catalog.ManagedFile, catalog.ServersFile)
+		} else {
+			f.passOverShipped(dir)
 		}
 		all = append(all, slices.DeleteFunc(files, func(file Found) bool { return slices.Contains(all, file) })...)
 	}
@@ -139,6 +141,14 @@ func (f Finder) Beside(names []string) (all []Found, err error) {
 		}
 	}
 	return all, nil
+}
+
+func (f Finder) passOverShipped(dir string) {
+	for _, place := range catalog.Places {
+		if path := filepath.Join(dir, place.Below); exists(path) {
+			f.PassedOver(path, "it holds no settings; to deliver it, write a file block")
+		}
+	}
 }
 
 // Managed returns the named managed files or directories as one stack, each file followed by its drop-ins.

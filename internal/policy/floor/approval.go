@@ -73,9 +73,16 @@ type refusal struct {
 	holders []string
 }
 
+// written tells one value from all others.
+type written struct {
+	at        tree.Pos
+	key, text string
+}
+
 // refuse reports a value once, however many floors refuse it. The advice gives the fragment or the delegate line that would open it.
 func (c *check) refuse(r refusal) {
-	first := c.refused[r.value]
+	id := written{r.value.Pos, r.key, r.value.Text}
+	first := c.refused[id]
 	switch {
 	case first != nil:
 		first.finding.See(r.held.Pos, fmt.Sprintf("the floor of %q refuses it too", c.holder.Name))
@@ -89,7 +96,7 @@ func (c *check) refuse(r refusal) {
 	if first == nil || len(c.holder.Approvers()) == 1 {
 		r.holders = append(r.holders, strconv.Quote(c.holder.Name))
 	}
-	c.refused[r.value] = &r
+	c.refused[id] = &r
 	if advice := c.remedy(r.test, ""); advice == "" {
 		r.finding.Detail(askForAnyApproval+"%s%s", text.Series(r.holders, "and"), r.key, r.or, c.alternative(r.path))
 	} else if first == nil {
@@ -124,7 +131,7 @@ func (c *check) alternative(path []string) string {
 
 const (
 	askForFragment    = "Remove this, or ask the owners of %q for an approved fragment or an exception."
-	askForAnyApproval = "Remove this, or ask the owners of %s for an approved fragment, an exception, or delegate = [%q]."
+	askForAnyApproval = "Remove this, or ask the owners of %s for an approved fragment, an exception, or delegate = [%q], which admits any value."
 )
 
 // files refuses a shipped file that the client runs by itself, or whose path the inherited or approved settings name.
@@ -137,16 +144,15 @@ func (c *check) files() {
 			path, how := c.subject.System.Absolute(file.Path), ""
 			switch {
 			case file.Place != nil && file.Place.RunsPrograms:
-				how = "ships " + file.Place.Kind + "s, which can run programs"
+				how = "ships " + file.Place.Kind + "s that can run programs"
 			case c.holder.HandedDown().Managed.Mentions(path) ||
 				slices.ContainsFunc(c.subject.Approved(c.holder), func(f *resolve.Fragment) bool { return f.Settings.Mentions(path) }):
 				how = "supplies a path that inherited or approved settings name"
 			default:
 				continue
 			}
-			if !c.allowed(key, tree.NewString(shipped.File.Name, tree.Origin{Pos: shipped.At}), test) {
-				c.violation(shipped.At, c.whole(), key, "file %q %s", shipped.File.Name, how).
-					Detail("%s", c.remedy(test, askForAnyApproval, strconv.Quote(c.holder.Name), key))
+			if name := tree.NewString(shipped.File.Name, tree.Origin{Pos: shipped.At}); !c.allowed(key, name, test) {
+				c.refuse(refusal{key: key, value: name, how: fmt.Sprintf("gains %s, which %s", name, how), held: c.whole(), test: test})
 			}
 			break
 		}

@@ -16,7 +16,7 @@ var reasons = map[effect.Effect]string{
 	effect.Ordered:      "is loosened",
 	effect.Restricts:    "hides a credential from commands, and sends it to the hosts that it names",
 	effect.Grants:       "grants more than a team may by itself",
-	effect.SendsData:    "decides where data is sent",
+	effect.SendsData:    "decides what data is sent, or where",
 	effect.RunsProgram:  "can run code outside the policy, or switch its hooks off",
 	effect.Steers:       "steers the client or its shell",
 	effect.Unclassified: "is not known to be safe",

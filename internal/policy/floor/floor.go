@@ -39,7 +39,7 @@ type check struct {
 // outcome is what the checks of one profile find.
 type outcome struct {
 	// refused has the finding for each refused addition, so that one that breaks several floors is reported once.
-	refused    map[*tree.Node]*refusal
+	refused    map[written]*refusal
 	fragments  []resolve.Taken // all that the profile has
 	findings   diag.List
 	allowances []Allowance
@@ -53,7 +53,7 @@ func Check(p *resolve.Profile) diag.List { return run(p).findings }
 func Allowances(p *resolve.Profile) []Allowance { return run(p).allowances }
 
 func run(p *resolve.Profile) *outcome {
-	found := &outcome{refused: map[*tree.Node]*refusal{}}
+	found := &outcome{refused: map[written]*refusal{}}
 	if !p.Resolved || p.Abstract() || !withinNegationLimit(p, &found.findings) {
 		return found
 	}
@@ -123,12 +123,15 @@ func (c *check) reported(value *tree.Node) bool {
 
 // violation reports a fault at the descendant's line and points at the floor's.
 func (c *check) violation(at tree.Pos, floor *tree.Node, key, summary string, args ...any) diag.Draft {
-	against, label, rule, relaxes := fmt.Sprintf("the floor of %q", c.holder.Name), "the floor", "", "that floor"
+	against, label, relaxes := fmt.Sprintf("the floor of %q", c.holder.Name), "the floor", "that floor"
+	advice := "Remove this, or ask the owners of %q for an exception."
 	if c.ofFragment {
-		against, label, rule, relaxes = "the approved "+floor.Owner, "the fragment", "An approved fragment is taken whole. ", "the fragment"
+		against, label, relaxes = "the approved "+floor.Owner, "the fragment", "the fragment"
+		advice = "An approved fragment is taken whole. Remove this, or ask the owners of %q for an exception, " +
+			"or to approve a fragment that includes this one and makes the change."
 	}
 	finding := c.findings.Add(floorViolation, at, "%s, against %s", fmt.Sprintf(summary, args...), against).Key(key).See(floor.Pos, label).
-		Detail("%sRemove this, or ask the owners of %q for an exception.", rule, c.holder.Name)
+		Detail(advice, c.holder.Name)
 	if own := c.subject.Source.Exceptions; len(own) > 0 && c.subject != c.holder {
 		finding.See(own[0].Pos, fmt.Sprintf("an exception relaxes %s only if it is written in %q", relaxes, c.holder.Name))
 	}
