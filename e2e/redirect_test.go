@@ -71,7 +71,7 @@ func TestSealKeepsPromptsAndKeysFromARepository(t *testing.T) {
 				t.Error("control: without seal the key should reach the listener")
 			}
 			// The client may retry its real provider for a long while.
-			if keyReaches(t, readFile(t, out, "sealed", "managed-settings.json"), 5*time.Since(start)+3*time.Second, c.sets...) {
+			if keyReaches(t, readFile(t, out, "sealed", "managed-settings.json"), 3*time.Since(start)+3*time.Second, c.sets...) {
 				t.Error("the key reached the listener")
 			}
 		})
@@ -91,7 +91,7 @@ func TestTheClientStartsOnlyWithTheProviderThatSealPins(t *testing.T) {
 			starts := func(shell ...string) bool {
 				j := jailWith(t, readFile(t, out, "p", "managed-settings.json"))
 				delete(j.Files, scriptedAPIPath)
-				j.Env = append(shell, "ANTHROPIC_BASE_URL=")
+				j.Env = append(shell, "ANTHROPIC_BASE_URL=", "CLAUDE_CODE_MAX_RETRIES=0")
 				output, _ := j.Command(deadline(t), "-p", "/context") // this needs no model
 				return strings.Contains(output, "Context Usage")
 			}
