@@ -131,7 +131,8 @@ func (c *check) alternative(path []string) string {
 
 const (
 	askForFragment    = "Remove this, or ask the owners of %q for an approved fragment or an exception."
-	askForAnyApproval = "Remove this, or ask the owners of %s for an approved fragment, an exception, or delegate = [%q], which admits any value."
+	askForAnyApproval = "Remove this, or ask the owners of %s for an approved fragment, an exception, " +
+		"or delegate = [%q], which admits any value."
 )
 
 // files refuses a shipped file that the client runs by itself, or whose path the inherited or approved settings name.
