@@ -32,20 +32,21 @@ type ImportOptions struct {
 // The HCL is nil if a file cannot be read. The error is for a bad scope or name.
 func Import(files []SettingsFile, options ImportOptions) ([]byte, []result.Diagnostic, error) {
 	read, findings, err := readForImport(files, options)
-	for _, machine := range adopt.Machines(read) {
+	machines := adopt.Machines(read)
+	for _, machine := range machines {
 		findings = append(findings, importFindings(machine, options)...)
 	}
 	if err != nil || len(read) < len(files) || len(files) == 0 {
 		return nil, findings.Merged(), err
 	}
-	hcl, _, err := adopt.Write(profilesFrom(read), options.adopt())
+	hcl, _, err := adopt.Write(profilesFrom(machines), options.adopt())
 	syntax.WithinLimits(ImportedPath, hcl, &findings)
 	return hcl, findings.Merged(), err
 }
 
 // profilesFrom returns a file for each profile to write.
-func profilesFrom(read []adopt.File) (profiles []adopt.File) {
-	for _, machine := range adopt.Machines(read) {
+func profilesFrom(machines [][]adopt.File) (profiles []adopt.File) {
+	for _, machine := range machines {
 		profiles = append(profiles, adopt.Join(machine))
 	}
 	return profiles
@@ -128,7 +129,7 @@ func (p *Policy) Import(parent string, files []SettingsFile, options ImportOptio
 	if err != nil || len(read) < len(files) || len(files) == 0 {
 		return nil, findings.Merged(), err
 	}
-	imported, under := profilesFrom(read), options.adopt()
+	imported, under := profilesFrom(adopt.Machines(read)), options.adopt()
 	under.Extends, under.NoFleet = parent, under.NoFleet || fleet.Config.File != ""
 	for _, profile := range fleet.Profiles {
 		under.Taken = append(under.Taken, profile.Source.Name)

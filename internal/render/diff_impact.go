@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -90,8 +89,6 @@ func impactText(i *result.Impact, t *Terminal) string {
 	return out.String() + "\n" + strings.Join(caveats(i.Replayed, Printable), "\n") + "\n"
 }
 
-var fromRecord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
-
 // public returns an impact as a pull request may show it: with outlines for examples, and with neither a file's name
 // nor a record's words in its reasons.
 func public(i *result.Impact) *result.Impact {
@@ -101,7 +98,7 @@ func public(i *result.Impact) *result.Impact {
 		shown.Flips[n].Examples = f.Outlines
 	}
 	for _, u := range i.WhyUnjudged {
-		reason := fromRecord.ReplaceAllString(u.Reason, "of that name")
+		reason := quotedString.ReplaceAllString(u.Reason, "of that name")
 		if n := slices.IndexFunc(shown.WhyUnjudged, func(other result.Unjudged) bool { return other.Reason == reason }); n >= 0 {
 			shown.WhyUnjudged[n].Calls += u.Calls
 		} else {

@@ -58,7 +58,7 @@ type Variable struct {
 
 var variables = sync.OnceValue(func() map[string]*Variable {
 	all := map[string]*Variable{}
-	for _, cell := range tsv.BelowHeader(effect.Variables) {
+	for _, cell := range variableRows() {
 		if kind := VariableKind(cell[2]); kind != otherPrograms && kind != startupCode {
 			all[cell[0]] = &Variable{cell[0], kind, split(cell[3], "|"), cell[4] == "no"}
 		}
@@ -66,8 +66,10 @@ var variables = sync.OnceValue(func() map[string]*Variable {
 	return all
 })
 
+var variableRows = sync.OnceValue(func() [][]string { return tsv.BelowHeader(effect.Variables) })
+
 var startupVariables = sync.OnceValue(func() (names []string) {
-	for _, cell := range tsv.BelowHeader(effect.Variables) {
+	for _, cell := range variableRows() {
 		if VariableKind(cell[2]) == startupCode {
 			names = append(names, cell[0])
 		}

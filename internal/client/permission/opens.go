@@ -9,7 +9,7 @@ import (
 )
 
 // shellTools take any command as their input.
-var shellTools = []string{"Bash", "PowerShell", "Monitor"}
+var shellTools = strings.Split(guard.Matcher, "|")
 
 // probe is the name of a program that no rule would name.
 const probe = "ccfleet-probe"
@@ -104,13 +104,14 @@ func (r *Rule) AllowsExcluded(spec string, stops []*Rule) bool {
 		return true
 	}
 	// The client looks past variables and some wrappers, so the rule is also read from each later word.
+	first, _, _ := strings.Cut(r.Spec, " ")
+	lookedPast := exclusionWrappers[first] || assignment.MatchString(first)
 	for own := r.Spec; ; {
 		if pattern := parseCommandPattern(own); pattern.overlaps(&excluded.command) {
 			return true
 		}
 		_, rest, more := strings.Cut(strings.TrimSpace(own), " ")
-		first, _, _ := strings.Cut(r.Spec, " ")
-		if own = rest; !more || rest == "*" || !exclusionWrappers[first] && !assignment.MatchString(first) {
+		if own = rest; !more || rest == "*" || !lookedPast {
 			return false
 		}
 	}
