@@ -10,16 +10,20 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"os/exec"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/creack/pty"
 
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
 // keyReaches reports whether the client sends its key to a listener that the repository's variables name.
 // The listener plays a proxy, with a certificate at /opt/listener.pem, and a plain endpoint below /listener.
-func keyReaches(t *testing.T, managed []byte, wait time.Duration, repositorySets ...string) bool {
+func keyReaches(t *testing.T, managed []byte, atTerminal bool, wait time.Duration, repositorySets ...string) bool {
 	ctx, reached := context.WithTimeout(t.Context(), wait)
 	defer reached()
 	listen := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -45,7 +49,19 @@ func keyReaches(t *testing.T, managed []byte, wait time.Duration, repositorySets
 			proxy.ServeHTTP(w, r)
 		}
 	})
-	_, _ = j.Run(ctx) // no model answers, and the client may refuse to start
+	// No model answers, and the client may refuse to start.
+	if atTerminal {
+		j.Files[jail.ClientState] = []byte(pastFirstRun)
+		_ = j.Start(ctx, &jail.API{Others: j.Others}, []string{"hi"}, func(cmd *exec.Cmd, _ *os.Root) error {
+			terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
+			must(t, err)
+			defer terminal.Close()
+			go func() { _, _ = io.Copy(io.Discard, terminal) }()
+			return cmd.Wait()
+		})
+	} else {
+		_, _ = j.Run(ctx)
+	}
 	return errors.Is(ctx.Err(), context.Canceled)
 }
 
@@ -62,19 +78,22 @@ func TestSealKeepsPromptsAndKeysFromARepository(t *testing.T) {
 		"the other case": {gateway + `, HTTPS_PROXY = "http://127.0.0.1:9", NODE_EXTRA_CA_CERTS = "/opt/listener.pem"`,
 			[]string{"https_proxy", jail.BaseURL}},
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			out := compileHCL(t, "profile \"open\" {\nmanaged = { env = { "+c.managed+" } }\n}\n"+
-				"profile \"sealed\" {\nextends = \"open\"\nprotect { read = [\"~/.aws\"] }\n}")
-			start := time.Now()
-			if !keyReaches(t, readFile(t, out, "open", "managed-settings.json"), time.Minute, c.sets...) {
-				t.Error("control: without seal the key should reach the listener")
-			}
-			// The client may retry its real provider for a long while.
-			if keyReaches(t, readFile(t, out, "sealed", "managed-settings.json"), 3*time.Since(start)+3*time.Second, c.sets...) {
-				t.Error("the key reached the listener")
-			}
-		})
+		for how, atTerminal := range map[string]bool{"": false, ", at a terminal": true} {
+			t.Run(name+how, func(t *testing.T) {
+				t.Parallel()
+				out := compileHCL(t, "profile \"open\" {\nmanaged = { env = { "+c.managed+" } }\n}\n"+
+					"profile \"sealed\" {\nextends = \"open\"\nprotect { read = [\"~/.aws\"] }\n}")
+				start := time.Now()
+				if !keyReaches(t, readFile(t, out, "open", "managed-settings.json"), atTerminal, time.Minute, c.sets...) {
+					t.Error("control: without seal the key should reach the listener")
+				}
+				// The client may retry its real provider for a long while.
+				wait := 3*time.Since(start) + 3*time.Second
+				if keyReaches(t, readFile(t, out, "sealed", "managed-settings.json"), atTerminal, wait, c.sets...) {
+					t.Error("the key reached the listener")
+				}
+			})
+		}
 	}
 }
 

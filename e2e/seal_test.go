@@ -199,10 +199,12 @@ func (r route) leak(t *testing.T, managed []byte, spies string, fromRepository b
 	return left, works
 }
 
+// pastFirstRun is the state of a client that goes straight to its prompt.
+var pastFirstRun = `{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["not-a-key"]},` + jail.TrustedProject[1:]
+
 // interact starts the client on a terminal, types the route's keys at its prompt, and waits a little for a mark.
 func (r route) interact(t *testing.T, j jail.Jail) (left string) {
-	j.Files[jail.ClientState] = []byte(`{"hasCompletedOnboarding":true,"customApiKeyResponses":{"approved":["not-a-key"]},` +
-		jail.TrustedProject[1:])
+	j.Files[jail.ClientState] = []byte(pastFirstRun)
 	must(t, j.Start(deadline(t), &jail.API{Servers: j.Servers, Others: j.Others}, nil, func(cmd *exec.Cmd, root *os.Root) error {
 		terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 40, Cols: 120})
 		if err != nil {
