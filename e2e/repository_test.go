@@ -35,14 +35,20 @@ func TestTheGuardStopsARepositorysVariables(t *testing.T) {
 		}
 	})
 	// At a terminal the client runs more programs by itself. No hook sees a command that the person types after "!".
-	for keys, staysOpen := range map[string]bool{"hi\r": false, "!ls\r": true} {
-		t.Run("at a terminal, "+strings.TrimSpace(keys), func(t *testing.T) {
+	onPath := route{settings: variables("PATH", "/opt/spy:/usr/bin:/bin"), files: packedClone(t)}
+	for _, c := range []struct {
+		name, keys string
+		route      route
+		staysOpen  bool
+	}{{"PATH", "hi\r", onPath, false}, {"PATH after !", "!ls\r", onPath, true}, {"git", "hi\r", routes["env.GIT_*"], false}} {
+		t.Run("at a terminal, "+c.name, func(t *testing.T) {
 			t.Parallel()
-			r := route{settings: variables("PATH", "/opt/spy:/usr/bin:/bin"), files: packedClone(t), keys: keys}
+			r := c.route
+			r.keys = c.keys
 			if left, _ := r.leak(t, open, spies, true); !r.shows(left) {
 				t.Errorf("control: without seal the route left %q", left)
 			}
-			if left, _ := r.leak(t, guarded, spies, true); (left != "") != staysOpen {
+			if left, _ := r.leak(t, guarded, spies, true); (left != "") != c.staysOpen {
 				t.Errorf("the route left %q", left)
 			}
 		})
