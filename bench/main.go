@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 )
 
 func main() {
@@ -28,7 +29,11 @@ func main() {
 		log.Fatalf("there is no shape %q", os.Args[3])
 	} else {
 		for i, text := range shape(size) {
-			files[fmt.Sprint(i, ".hcl")] = text
+			name := fmt.Sprint(i, ".hcl")
+			if strings.HasPrefix(text, inventoryHeader) {
+				name = "inventory.csv"
+			}
+			files[name] = text
 		}
 	}
 	if err := write(os.Args[1], files); err != nil {

@@ -8,7 +8,7 @@ import (
 // shapes are policies that each grow along one axis. A shape gives the text of its files.
 var shapes = map[string]func(size int) []string{
 	"company": company, "reopened": reopened, "tests": inheritedTests, "chain": chain,
-	"domains": domains, "unknown": unknownLocals, "heredoc": heredoc,
+	"domains": domains, "unknown": unknownLocals, "heredoc": heredoc, "hosts": assigned,
 }
 
 const strictSandbox = "enabled = true, failIfUnavailable = true, allowUnsandboxedCommands = false"
@@ -127,4 +127,22 @@ func heredoc(lines int) []string {
   }
 }
 `, repeat(lines, "      Guideline %d\n"))}
+}
+
+const inventoryHeader = "Device name,Primary user UPN,Groups,OS\n"
+
+// assigned is 200 of company's profiles with a rule each, a quarter of them by pattern, and an inventory whose hosts are in two groups.
+func assigned(hosts int) []string {
+	var rules, inventory strings.Builder
+	for i := range 199 {
+		if fmt.Fprintf(&rules, "  assign \"team%d\" {\n    groups = [\"group-%[1]d\"]\n", i); i%4 == 0 {
+			fmt.Fprintf(&rules, "    hosts = [\"*-lab%d.example.com\"]\n", i)
+		}
+		rules.WriteString("  }\n")
+	}
+	for i := range hosts {
+		fmt.Fprintf(&inventory, "host-%d.example.com,user%[1]d@example.com,group-%d;group-%d,macOS\n", i, i%211, i%307)
+	}
+	return append(company(200), inventoryHeader+inventory.String(), "assignments {\n  inventory = \"inventory.csv\"\n"+rules.String()+
+		"  assign \"team199\" {}\n  ring \"pilot\" { percent = 5 }\n}\n")
 }

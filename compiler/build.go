@@ -48,9 +48,12 @@ type checked struct {
 }
 
 // build works on the named profiles, or on all. The findings are theirs and the fleet's, merged.
-func (p *Policy) build(names []string, want wanted) ([]built, diag.List, error) {
+// The files are those of the whole fleet.
+func (p *Policy) build(names []string, want wanted) ([]built, []result.File, diag.List, error) {
 	profiles, findings, err := selectProfiles(p.fleet, names)
 	builds := parallel.Map(profiles, func(profile *resolve.Profile) built { return buildProfile(profile, p.release, want) })
+	fleet := p.buildFleet(profiles, len(names) == 0)
+	findings = append(findings, fleet.findings...)
 	for _, built := range builds {
 		findings = append(findings, built.findings...)
 	}
@@ -58,7 +61,7 @@ func (p *Policy) build(names []string, want wanted) ([]built, diag.List, error) 
 	for i := range findings {
 		findings[i].Profiles = p.fleet.Fold(findings[i].Profiles)
 	}
-	return builds, findings, err
+	return builds, fleet.files, findings, err
 }
 
 func buildProfile(p *resolve.Profile, release dist.Release, want wanted) built {

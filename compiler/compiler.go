@@ -18,6 +18,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -32,13 +33,14 @@ type Policy struct {
 	files   resolve.Directory
 	today   time.Time
 	fleet   *resolve.Fleet
+	plan    *assign.Plan // nil without assignments
 	release dist.Release
 }
 
 // Option adjusts how a policy is loaded.
 type Option func(*Policy)
 
-// WithFiles lets file blocks read from the policy's directory. Without it, a file block is an error. dir is the
+// WithFiles lets file blocks and the inventory be read from the policy's directory. Without it, each is an error. dir is the
 // directory's path as the sources' paths start, such as "profiles". files should follow no link out of it, as [os.Root.FS] does not.
 func WithFiles(dir string, files fs.FS) Option {
 	return func(p *Policy) { p.files = resolve.Directory{FS: files, Path: dir} }
@@ -52,6 +54,7 @@ func Load(sources []Source, today time.Time, options ...Option) *Policy {
 		option(p)
 	}
 	p.fleet = resolve.Load(sources, p.files, emit.Targets(), today)
+	p.plan = assign.Load(p.fleet, p.files)
 	return p
 }
 
@@ -78,6 +81,9 @@ func (p *Policy) Digest() string {
 	for _, file := range p.fleet.FileSources() {
 		add(file.Path, file.Data)
 	}
+	if p.plan != nil && p.plan.File.Data != nil {
+		add(p.plan.File.Path, text.Decode(p.plan.File.Data))
+	}
 	slices.Sort(lines)
 	return dist.Digest([]byte(strings.Join(lines, "\n")))
 }
@@ -85,14 +91,13 @@ func (p *Policy) Digest() string {
 // Compile checks the named concrete profiles, or all of them, and renders them. Faults in the policy are
 // diagnostics; the error is for a name that no concrete profile has.
 func (p *Policy) Compile(profiles ...string) (result.Compilation, error) {
-	builds, findings, err := p.build(profiles, withFiles)
+	builds, files, findings, err := p.build(profiles, withFiles)
 	if err != nil {
 		return result.Compilation{}, err
 	}
 	if findings.Has(diag.Error) {
 		return result.Compilation{Diagnostics: findings}, nil
 	}
-	var files []result.File
 	for _, program := range p.release.Programs {
 		files = append(files, result.File{Path: program.Path(), Data: program.Data, Executable: true})
 	}
@@ -101,12 +106,16 @@ func (p *Policy) Compile(profiles ...string) (result.Compilation, error) {
 	}
 	slices.SortFunc(files, func(a, b result.File) int { return strings.Compare(a.Path, b.Path) })
 	files = slices.CompactFunc(files, func(a, b result.File) bool { return a.Path == b.Path })
-	return result.Compilation{Files: files, Diagnostics: findings}, nil
+	compiled := result.Compilation{Files: files, Diagnostics: findings}
+	if p.plan.Usable() && len(profiles) == 0 {
+		compiled.Assignments = new(p.plan.Assignments)
+	}
+	return compiled, nil
 }
 
 // Validate gives the diagnostics of [Policy.Compile], and the names of the concrete profiles that it checked. It is faster.
 func (p *Policy) Validate(profiles ...string) (checked []string, diagnostics []result.Diagnostic, err error) {
-	builds, findings, err := p.build(profiles, findingsOnly)
+	builds, _, findings, err := p.build(profiles, findingsOnly)
 	for _, built := range builds {
 		if !built.profile.Abstract() {
 			checked = append(checked, built.profile.Name)

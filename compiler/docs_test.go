@@ -73,6 +73,9 @@ func TestDocumentedPoliciesCompile(t *testing.T) {
 			}
 			node = node.NextSibling()
 		}
+		if block, isCode := node.(*ast.FencedCodeBlock); isCode && string(block.Language(page)) == "csv" {
+			files["inventory.csv"] = string(block.Lines().Value(page))
+		}
 		t.Run(fmt.Sprintf("%s:%d", filepath.Base(path), line), func(t *testing.T) {
 			result := files.Compile(t)
 			if len(result.Files) == 0 || len(policytest.ChecksOf(result.Diagnostics, "warning")) > 0 {

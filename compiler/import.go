@@ -138,7 +138,7 @@ func (p *Policy) Import(parent string, files []SettingsFile, options ImportOptio
 		return nil, nil, err
 	}
 	hcl, names, _ := adopt.Write(imported, under) // the drafts had the same names
-	_, compiled, err := with(hcl).build(names, findingsOnly)
+	_, _, compiled, err := with(hcl).build(names, findingsOnly)
 	findings = slices.DeleteFunc(append(findings, compiled...), func(d result.Diagnostic) bool { return d.Severity == diag.Note })
 	return hcl, findings.Merged(), err
 }

@@ -29,7 +29,8 @@ func (p *Policy) Diff(after *Policy, profiles ...string) (result.Comparison, err
 	if len(profiles) > 0 {
 		names = slices.Compact(slices.Sorted(slices.Values(selected)))
 	}
-	return diff.Compare(p.fleet, after.fleet, names, len(profiles) == 0, after.today), nil
+	return diff.Compare(diff.Side{Fleet: p.fleet, Plan: p.plan}, diff.Side{Fleet: after.fleet, Plan: after.plan},
+		names, len(profiles) == 0, after.today), nil
 }
 
 // Report audits the named concrete profiles, or all, and gives each one's loosest verdict on calls such as "Read(~/.ssh/id_rsa)".
@@ -43,7 +44,7 @@ func (p *Policy) Report(calls []string, profiles ...string) (result.Audit, error
 			return result.Audit{}, fmt.Errorf("%.80q: %w", call, err)
 		}
 	}
-	builds, findings, err := p.build(profiles, findingsOnly)
+	builds, _, findings, err := p.build(profiles, findingsOnly)
 	if err != nil {
 		return result.Audit{}, err
 	}
@@ -52,6 +53,9 @@ func (p *Policy) Report(calls []string, profiles ...string) (result.Audit, error
 		selected[i] = b.profile
 	}
 	report := audit.Of(p.fleet, selected, parsed, p.today)
+	if p.plan.Usable() {
+		audit.AddAudiences(&report, p.plan)
+	}
 	report.Diagnostics = findings.Errors()
 	return report, nil
 }
@@ -59,7 +63,7 @@ func (p *Policy) Report(calls []string, profiles ...string) (result.Audit, error
 // Test runs the test blocks of the named concrete profiles, or of all. The diagnostics are the failures, and any
 // other errors that would stop a build. The error is for a name that no concrete profile has.
 func (p *Policy) Test(profiles ...string) ([]result.ProfileTests, []result.Diagnostic, error) {
-	builds, findings, err := p.build(profiles, withCases)
+	builds, _, findings, err := p.build(profiles, withCases)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -33,6 +33,7 @@ var binDir string
 
 func TestMain(m *testing.M) {
 	live.Helpers()
+	gatewayLab()
 	status, err := buildAndRun(m)
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)

@@ -11,6 +11,25 @@ fleet {
   max_exception_days = 90 # no exception may end later than this from today
 }
 
+# Who gets which profile. With this, compile also writes the hosts' table for your MDM's groups and an inventory
+# for Ansible, diff shows who moves, and status finds a machine that runs the wrong profile.
+#
+# assignments {
+#   inventory = "inventory.csv" # your MDM's export, with columns for host, user, groups and system
+#
+#   # The first match wins, so put the strictest first.
+#   assign "locked-down" { groups = ["contractors"] }
+#   assign "team-windows" { systems = ["windows"] }
+#   assign "team" {} # everyone else
+#
+#   # The order of a rollout. Hosts in no ring come last.
+#   ring "pilot" {
+#     groups  = ["platform"]
+#     percent = 5
+#   }
+#   ring "early" { percent = 25 }
+# }
+
 profile "base" {
   description = "The organisation's floor"
   abstract    = true # checked through its descendants; nothing is written for it

@@ -21,6 +21,8 @@ type Audit struct {
 	Inheritance []Branch `json:"inheritance"`
 	// Exceptions are sorted by expiry.
 	Exceptions []Exception `json:"exceptions"`
+	// Unassigned counts the inventory's hosts that get no profile.
+	Unassigned int `json:"unassigned_hosts"`
 	// Diagnostics are the errors that keep the policy from building.
 	Diagnostics []Diagnostic `json:"diagnostics"`
 }
@@ -38,6 +40,8 @@ type AuditedProfile struct {
 	Services   Services `json:"services"`
 	// Destinations are the places that its settings send data to.
 	Destinations []Destination `json:"destinations"`
+	// Audience is nil if the policy has no assignments.
+	*Audience
 }
 
 // Destination is one address that a profile sends data to. By is the key that names it, or what uses it.
@@ -125,6 +129,9 @@ type Exception struct {
 	Profiles []string `json:"profiles"`
 	Place
 }
+
+// Assigned reports whether the policy says who gets each profile.
+func (a Audit) Assigned() bool { return len(a.Profiles) > 0 && a.Profiles[0].Audience != nil }
 
 // Columns names the cells of each profile.
 func (a Audit) Columns() []string { return slices.Concat(controlNames, a.Calls) }

@@ -12,6 +12,8 @@ type Comparison struct {
 	Profiles []ProfileChanges `json:"profiles"`
 	// Edits are the changes grouped by their cause, loosest first.
 	Edits []Edit `json:"edits"`
+	// Moves say who changes profile, those with the most hosts first. Each is among the edits too.
+	Moves []Move `json:"moves"`
 	// Diagnostics are the errors that kept some of the new side from being compared.
 	Diagnostics []Diagnostic `json:"diagnostics"`
 	// Impact is what the change does to recorded calls. Only `diff --calls` sets it.
@@ -30,6 +32,8 @@ type ProfileChanges struct {
 	Name      string    `json:"name"`
 	Direction Direction `json:"direction"`
 	Changes   []Change  `json:"changes"`
+	// Hosts counts those that the new policy gives this profile. It is absent without an inventory.
+	Hosts *int `json:"hosts,omitempty"`
 }
 
 // Cause is the line that a change comes from.
@@ -87,4 +91,6 @@ type Edit struct {
 	Cause
 	Changes  []Change `json:"changes"`
 	Profiles []string `json:"profiles"`
+	// Hosts counts those that have the profiles. It is absent without an inventory.
+	Hosts *int `json:"hosts,omitempty"`
 }

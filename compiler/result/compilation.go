@@ -7,6 +7,8 @@ type Compilation struct {
 	// Files are sorted by path. There are none if any finding is an error.
 	Files       []File
 	Diagnostics []Diagnostic
+	// Assignments are for the manifest. They are nil if the policy has none, or only some profiles were compiled.
+	Assignments *Assignments
 }
 
 // File is an output file.

@@ -14,6 +14,8 @@ type Explanation struct {
 	// For lists the variants and systems that give this answer. Others are the answers of the rest, and have no Others themselves.
 	For    []Form        `json:"for,omitempty"`
 	Others []Explanation `json:"others,omitempty"`
+	// Assignments say which profile each host gets, if a host or a user was named.
+	Assignments []Assignment `json:"assignments,omitempty"`
 	// Diagnostics are the faults that kept a file or profile from being read.
 	Diagnostics []Diagnostic `json:"diagnostics,omitempty"`
 }

@@ -2,10 +2,12 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -78,5 +80,23 @@ func checkCompany(t *testing.T, policy string) {
 	output, err := exec.Command("ccfleet", "validate", changed).CombinedOutput()
 	if err == nil || !bytes.Contains(output, []byte("floor-violation")) {
 		t.Errorf("a team pointed the client at its own host: %s", output)
+	}
+}
+
+func TestCompanyAssignsItsWholeFleet(t *testing.T) {
+	t.Parallel()
+	const example = "../../examples/company/"
+	policy := t.TempDir()
+	fleet, err := exec.Command("go", "run", example+"inventory").Output()
+	sample, readErr := os.ReadFile(example + "profiles/inventory.csv")
+	if err = errors.Join(err, readErr, os.CopyFS(policy, os.DirFS(example+"profiles"))); err != nil || !bytes.HasPrefix(fleet, sample) {
+		t.Fatalf("the stored inventory should be the start of the generated one: %v", err)
+	}
+	out := filepath.Join(t.TempDir(), "dist")
+	err = os.WriteFile(filepath.Join(policy, "inventory.csv"), fleet, 0o644)
+	output, runErr := exec.Command("ccfleet", "compile", policy, "-o", out, "--strict").CombinedOutput()
+	hosts, readErr := os.ReadFile(filepath.Join(out, "_fleet", "hosts.csv"))
+	if err = errors.Join(err, runErr, readErr); err != nil || len(regexp.MustCompile(`(?m)^acme-\d+,\w+\.\w+,`).FindAll(hosts, -1)) != 1500 {
+		t.Errorf("want 1,500 hosts with a profile: %v\n%s", err, output)
 	}
 }

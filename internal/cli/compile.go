@@ -15,7 +15,6 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/source"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -67,6 +66,7 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 			findings, success := append(findings, compiled.Diagnostics...), ""
 			input := policyName(cmd.Flags().Args())
 			build := dist.Build{Only: policy.profiles, Files: compiled.Files, Source: sourceOf(loaded, input, outDir)}
+			build.Assignments = compiled.Assignments
 			if !prune {
 				build.MayRemove = func(profiles []string) error { return refusePart(input, profiles) }
 			}
@@ -96,6 +96,9 @@ and each host gets a stamp that says what it was given, for ccfleet verify to ch
 				success = fmt.Sprintf("Compiled %s into %s: %s written, %d unchanged, %d removed.",
 					describeProfiles(profilesOf(compiled.Files)), outDir,
 					text.Count(changes.Written, "file"), len(compiled.Files)-changes.Written, changes.Removed)
+				if loaded.HasAssignments() && len(policy.profiles) > 0 {
+					success += "\nThe hosts' table, Ansible's inventory and the gateway's file change only without --profile."
+				}
 				if dropsPrograms {
 					success += "\nThe last build carried the guard and ccfleet, and this one does not. To keep them, pass --programs."
 				}
@@ -144,7 +147,7 @@ func refusePart(input string, going []string) error {
 		}
 	}
 	return fmt.Errorf("compiling only %s would remove the output of %s; compile the whole policy's directory, "+
-		"with --profile to write just some, or pass --prune to remove that output", text.ShownName(input), render.Names(going))
+		"with --profile to write just some, or pass --prune to remove that output", text.ShownName(input), text.Some(going))
 }
 
 // profilesOf returns the profiles that sorted files belong to.
@@ -158,7 +161,7 @@ func profilesOf(files []result.File) (names []string) {
 }
 
 func describeProfiles(names []string) string {
-	return fmt.Sprintf("%s (%s)", text.Count(len(names), "profile"), render.Names(names))
+	return fmt.Sprintf("%s (%s)", text.Count(len(names), "profile"), text.Some(names))
 }
 
 // releaseFlags say what a build carries besides its policy.

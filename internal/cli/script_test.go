@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -8,8 +9,10 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -28,7 +31,9 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
-		Cmds:                map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "fields": fields},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits": exits, "fields": fields, "replace": replace, "uncomment": uncomment,
+		},
 	})
 }
 
@@ -79,4 +84,19 @@ func fields(ts *testscript.TestScript, _ bool, _ []string) {
 	for _, line := range slices.Sorted(maps.Keys(found)) {
 		fmt.Fprintln(ts.Stdout(), line)
 	}
+}
+
+// replace FILE OLD NEW edits a file, which must have the old text.
+func replace(ts *testscript.TestScript, _ bool, args []string) {
+	text := ts.ReadFile(args[0])
+	if !strings.Contains(text, args[1]) {
+		ts.Fatalf("%s lacks %q", args[0], args[1])
+	}
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(strings.ReplaceAll(text, args[1], args[2])), 0o644))
+}
+
+// uncomment FILE BLOCK brings a top-level block out of its comment.
+func uncomment(ts *testscript.TestScript, _ bool, args []string) {
+	block := regexp.MustCompile(`(?ms)^# ` + args[1] + ` \{$.*?^# \}$`).FindString(ts.ReadFile(args[0]))
+	replace(ts, false, []string{args[0], cmp.Or(block, "# "+args[1]), regexp.MustCompile(`(?m)^# ?`).ReplaceAllString(block, "")})
 }

@@ -52,7 +52,7 @@ func (g flipGroup) sentence(quote func(string) string) string {
 		subject = "removing " + subject
 	}
 	return fmt.Sprintf("%s%s would have "+effects[g.After]+" in %s (%s -> %s)", strings.ToUpper(subject[:1]), subject[1:],
-		callsBy(g.Calls, g.Users), quote(Names(g.profiles)), g.Before, g.After)
+		callsBy(g.Calls, g.Users), quote(text.Some(g.profiles)), g.Before, g.After)
 }
 
 // withExamples ends the sentence, or leads on to the examples.

@@ -60,6 +60,9 @@ func ComparisonAnnotations(w io.Writer, c result.Comparison) error {
 				lines = append(lines, Printable(line))
 			}
 		}
+		if edit.Hosts != nil {
+			lines = append(lines, "It reaches "+text.Count(*edit.Hosts, "host")+".")
+		}
 		// An annotation can only sit on a line of the new file.
 		if edit.Old {
 			finding.Detail = "From " + edit.Location() + " (old)"
@@ -77,7 +80,14 @@ func reach(e result.Edit, quote func(string) string) string {
 	if len(e.Profiles) == 0 {
 		return ""
 	}
-	return " reaches " + text.Count(len(e.Profiles), "profile") + ": " + quote(Names(e.Profiles))
+	return " reaches " + text.Count(len(e.Profiles), "profile") + onHosts(e.Hosts) + ": " + quote(text.Some(e.Profiles))
+}
+
+func onHosts(count *int) string {
+	if count == nil {
+		return ""
+	}
+	return " on " + text.Count(*count, "host")
 }
 
 // remarksOn returns what there is to say about the edit's ith change and is not said about the next too.
@@ -99,7 +109,7 @@ func remarksOn(e result.Edit, i int) (remarks []string) {
 func deadRules(c result.Change) (lines []string) {
 	for _, r := range c.DeadRules {
 		lines = append(lines, fmt.Sprintf("The allow rule %s at %s no longer approves anything in %s.",
-			r.Rule, r.Location(), Names(r.Profiles)))
+			r.Rule, r.Location(), text.Some(r.Profiles)))
 	}
 	return lines
 }
@@ -111,7 +121,12 @@ func incomparable(c result.Comparison) bool {
 	return slices.ContainsFunc(c.Edits, isFault) && !slices.ContainsFunc(c.Profiles, compared)
 }
 
-func headline(c result.Change) string { return c.Key + " " + c.Summary }
+func headline(c result.Change) string {
+	if c.Key == result.MoveKey {
+		return c.Summary
+	}
+	return c.Key + " " + c.Summary
+}
 
 func verdicts(w *result.Witness) string { return w.Call + ": " + w.Before + " -> " + w.After }
 
@@ -141,12 +156,38 @@ func tallyProfiles(c result.Comparison) string {
 	for _, profile := range c.Profiles {
 		counts[profile.Direction]++
 	}
-	if len(counts) == 0 {
+	switch {
+	case len(counts) == 0:
 		return "No profile could be compared."
-	} else if counts[result.Same] == len(c.Profiles) {
-		return "No profile changes yet. What a profile may have is " + string(c.Direction) + "."
+	case counts[result.Same] < len(c.Profiles):
+		return text.Count(len(c.Profiles), "profile") + ": " + listCounts(result.Directions, counts, countAndKind) + "." + tallyHosts(c)
+	case slices.ContainsFunc(c.Edits, func(e result.Edit) bool {
+		return e.Direction != result.Same && strings.HasPrefix(e.Changes[0].Key, "assignments")
+	}):
+		return "No profile changes. The assignments are " + string(c.Direction) + "." + tallyHosts(c)
 	}
-	return text.Count(len(c.Profiles), "profile") + ": " + listCounts(result.Directions, counts, countAndKind) + "."
+	return "No profile changes yet. What a profile may have is " + string(c.Direction) + "."
+}
+
+// tallyHosts continues the tally with the hosts that each changed profile reaches, and those that move.
+func tallyHosts(c result.Comparison) (sentences string) {
+	var reached []string
+	for _, p := range c.Profiles {
+		if p.Hosts != nil && p.Direction != result.Same {
+			reached = append(reached, p.Name+onHosts(p.Hosts))
+		}
+	}
+	if reached != nil {
+		sentences = " Changed: " + text.Some(reached) + "."
+	}
+	moved := map[result.Direction]int{}
+	for _, move := range c.Moves {
+		moved[move.Direction] += move.Hosts
+	}
+	if counts := listCounts(result.Directions, moved, countAndKind); counts != "" {
+		sentences += " Hosts that move: " + counts + "."
+	}
+	return sentences
 }
 
 // section is the edits that are printed under one header: those of one file and direction that reach the same profiles.

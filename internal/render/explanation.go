@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -16,6 +17,18 @@ var verdictStyles = map[string]string{"deny": "1;31", "ask": "1;33", "allow": "1
 
 // ExplanationText prints an answer. If variants or systems differ, it prints each of their answers under a heading.
 func ExplanationText(w io.Writer, first result.Explanation, t *Terminal) (err error) {
+	for _, a := range first.Assignments {
+		line := fmt.Sprintf("%s gets %s", cmp.Or(a.Host, a.User), cmp.Or(a.Profile, "no profile"))
+		if a.Ring != "" {
+			line += ", in the ring " + a.Ring
+		}
+		if line = Printable(line) + "\n  " + Printable(a.Reason) + "\n"; a.File != "" {
+			line += "      " + Printable(a.Location()) + "\n"
+		}
+		if _, err := io.WriteString(w, line+strings.Repeat("\n", min(len(first.Reasons), 1))); err != nil {
+			return err
+		}
+	}
 	if len(first.Others) == 0 {
 		return printExplanation(w, first, t)
 	}

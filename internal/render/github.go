@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 var (
@@ -42,9 +43,9 @@ func GitHub(w io.Writer, findings diag.List) error {
 
 // message joins a finding's parts, for formats that have one text.
 func message(d result.Diagnostic) string {
-	text := strings.TrimSpace(d.Summary + "\n" + d.Detail)
+	joined := strings.TrimSpace(d.Summary + "\n" + d.Detail)
 	if len(d.Profiles) > 0 {
-		text += "\nProfiles: " + Names(d.Profiles)
+		joined += "\nProfiles: " + text.Some(d.Profiles)
 	}
-	return text
+	return joined
 }

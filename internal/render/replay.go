@@ -109,7 +109,7 @@ func AdviceHCL(w io.Writer, a result.Advice) error {
 		comment("", "No rule to suggest, for "+text.Count(a.Prompts, "prompt")+" in "+text.Count(a.Calls-a.Unjudged, "call")+".")
 	} else {
 		comment("", fmt.Sprintf(`%s would save %d of %s. Review each, then add include = ["suggested"] to %s.`,
-			text.Count(len(a.Suggestions), "rule"), saved, text.Count(a.Prompts, "prompt"), Names(profiles)))
+			text.Count(len(a.Suggestions), "rule"), saved, text.Count(a.Prompts, "prompt"), text.Some(profiles)))
 	}
 	for _, line := range caveats(a.Replayed, Printable) {
 		comment("", line)
@@ -122,7 +122,7 @@ func AdviceHCL(w io.Writer, a result.Advice) error {
 				saves = "Saves prompts together with a later rule,"
 			}
 			if saves += " for " + people(s.Users); len(profiles) > 1 {
-				saves += " in " + Names(s.Profiles)
+				saves += " in " + text.Some(s.Profiles)
 			}
 			comment("        ", saves+". Also allows "+s.AlsoAllows+".")
 			fmt.Fprintf(&out, "        %q,\n", s.Rule)

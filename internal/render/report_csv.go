@@ -3,22 +3,21 @@ package render
 import (
 	"encoding/csv"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
-
-// A spreadsheet that expects semicolons starts a cell after each of them, whatever the quotes say.
-var formulaStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|;)([\s\pZ"]*[=+\-@＝＋－＠])`) })
 
 // AuditCSV prints one row for each profile.
 func AuditCSV(w io.Writer, a result.Audit) error {
 	rows := [][]string{slices.Concat([]string{"profile", "inherits", "description", "targets", "source"},
 		cellHeadings(snakeCase(controlNames)), cellHeadings(a.Calls), []string{"exceptions"},
 		cellHeadings(snakeCase(result.Services{}.Columns())))}
+	if a.Assigned() {
+		rows[0] = append(rows[0], "groups", "assigned_to", "hosts", "people")
+	}
 	ancestors, exceptions := map[string][]string{}, map[string][]string{}
 	noteAncestors(ancestors, nil, a.Inheritance)
 	for _, e := range a.Exceptions {
@@ -31,6 +30,9 @@ func AuditCSV(w io.Writer, a result.Audit) error {
 		rows = append(rows, slices.Concat(
 			[]string{p.Name, strings.Join(ancestors[plain], " > "), p.Description, strings.Join(p.Targets, " "), p.Location()},
 			cellFields(p.Cells()), []string{strings.Join(exceptions[p.Name], ", ")}, cellFields(p.Services.Cells())))
+		if last := len(rows) - 1; a.Assigned() {
+			rows[last] = append(rows[last], strings.Join(p.Groups, ", "), p.Who, number(p.Hosts), number(p.People))
+		}
 	}
 	return writeCSV(w, rows)
 }
@@ -60,7 +62,7 @@ func cellFields(cells []result.Cell) (fields []string) {
 func writeCSV(w io.Writer, rows [][]string) error {
 	for _, row := range rows {
 		for i, cell := range row {
-			row[i] = formulaStart().ReplaceAllString(Printable(cell), "$1'$2")
+			row[i] = text.Escaped(Printable(cell))
 		}
 	}
 	return csv.NewWriter(w).WriteAll(rows)

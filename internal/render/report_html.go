@@ -32,9 +32,10 @@ func writePage[Data any](w io.Writer, source string, data Data) error {
 	page, err := template.New("report").Funcs(template.FuncMap{
 		"plain":  Printable,
 		"join":   func(names []string) string { return strings.Join(names, ", ") },
-		"names":  Names,
+		"names":  text.Some,
 		"system": func(system string) string { return catalog.System(system).Name() },
 		"count":  text.Count,
+		"number": number,
 		"style":  func() template.CSS { return template.CSS(pageStyle) },
 		"script": func() template.JS { return template.JS(pageScript) },
 		"contentPolicy": func() string {

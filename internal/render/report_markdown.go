@@ -1,12 +1,15 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // controlNames are the columns of an audit that has no calls.
@@ -27,6 +30,17 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 		writeHeader(&out, "Profile", "At most", "Why", "Source")
 		for _, p := range a.Profiles {
 			writeRow(&out, code(p.Name), cellMarkdown(p.Can[i]), prose(p.Can[i].Detail), code(p.Can[i].Location()))
+		}
+	}
+
+	if a.Assigned() {
+		out.WriteString("\n## Who gets which profile\n\n")
+		writeHeader(&out, "Profile", "Assigned to", "Hosts", "People")
+		for _, p := range a.Profiles {
+			writeRow(&out, code(p.Name), prose(cmp.Or(p.Who, "nobody")), number(p.Hosts), number(p.People))
+		}
+		if a.Unassigned > 0 {
+			fmt.Fprintf(&out, "\n**Unassigned: %s.**\n", text.Count(a.Unassigned, "host"))
 		}
 	}
 
@@ -67,7 +81,7 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 		writeHeader(&out, "Expires", "Exception", "Profiles", "Effect", "Owner", "Reason", "Source")
 	}
 	for _, e := range a.Exceptions {
-		writeRow(&out, prose(e.Expires+", "+e.Status()), code(e.Name), prose(Names(e.Profiles)),
+		writeRow(&out, prose(e.Expires+", "+e.Status()), code(e.Name), prose(text.Some(e.Profiles)),
 			code(e.Effect), prose(e.Owner), prose(e.Reason), code(e.Location()))
 	}
 
@@ -93,6 +107,14 @@ func writeDestinations(out *strings.Builder, profiles []result.AuditedProfile) {
 	for _, d := range all {
 		writeRow(out, code(d.Address), prose(d.By), prose(strings.Join(names[d], ", ")))
 	}
+}
+
+// number spells a count that may be unknown.
+func number(count *int) string {
+	if count == nil {
+		return ""
+	}
+	return strconv.Itoa(*count)
 }
 
 func opensSideDoors(p result.AuditedProfile) bool { return p.Services.SideDoors.Level != result.Closed }

@@ -21,7 +21,6 @@ import (
 const (
 	textWidth    = 96
 	excerptWidth = 140
-	mostProfiles = 6
 	mostRelated  = 4
 )
 
@@ -69,7 +68,7 @@ func (t *Terminal) Write(w io.Writer, findings diag.List) error {
 			fmt.Fprintf(&out, "  %s\n", Printable(strings.TrimSuffix(line, "\n")))
 		}
 		if len(d.Profiles) > 0 {
-			fmt.Fprintf(&out, "  Profiles: %s\n", Printable(Names(d.Profiles)))
+			fmt.Fprintf(&out, "  Profiles: %s\n", Printable(text.Some(d.Profiles)))
 		}
 		out.WriteString("\n")
 	}
@@ -158,14 +157,6 @@ func Printable(s string) string {
 		}
 		return r
 	}, s)
-}
-
-// Names lists the first few names and counts the rest.
-func Names(names []string) string {
-	if len(names) <= mostProfiles {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:mostProfiles-1], ", "), len(names)-mostProfiles+1)
 }
 
 // Tally counts the findings by severity, as in "1 error, 2 notes".

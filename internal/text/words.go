@@ -50,6 +50,15 @@ func Series(words []string, conjunction string) string {
 	return strings.Join(words, "")
 }
 
+// Some lists the first few words, and counts the rest.
+func Some(words []string) string {
+	const most = 6
+	if len(words) <= most {
+		return strings.Join(words, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(words[:most-1], ", "), len(words)-most+1)
+}
+
 // MostHints bounds the calls of Suggest for one list of names. Each searches them all, so thousands would take minutes.
 const MostHints = 20
 

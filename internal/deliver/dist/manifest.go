@@ -19,6 +19,12 @@ import (
 // ManifestName is the manifest's name in the output directory.
 const ManifestName = "manifest.json"
 
+// HostsPath is where a build with an inventory lists its hosts.
+const HostsPath = "_fleet/hosts.csv"
+
+// HostsColumns are the titles of the first columns in that file.
+var HostsColumns = []string{"host", "profile", "ring"}
+
 const formatVersion = 1
 
 // Manifest lists the files of a build.
@@ -27,6 +33,8 @@ type Manifest struct {
 	Files         []Entry `json:"files"`
 	// Pending are files that an interrupted run was replacing or removing. Their content is unknown, but the next run may remove them.
 	Pending []Entry `json:"pending,omitempty"`
+	// Assignments are the rules of the last whole build, if it had any.
+	Assignments *result.Assignments `json:"assignments,omitempty"`
 }
 
 // Entry is one file in a manifest.

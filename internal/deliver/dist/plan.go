@@ -27,6 +27,8 @@ var StaleOutput = diag.Define("stale-output", diag.Error)
 type Build struct {
 	Files  []result.File
 	Source Source
+	// Assignments is nil if the policy has none. A build of only some profiles leaves the manifest's as they are.
+	Assignments *result.Assignments
 	// Only, if not empty, names the profiles that were built, each with its variants. The others' files stay as they are.
 	Only []string
 	// MayRemove, if set, is asked about the profiles that would lose all their files. Its error stops Write before any change.
@@ -52,6 +54,9 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 		return nil, err
 	}
 	p := &plan{old: old}
+	if p.interim.Assignments, p.final.Assignments = old.Assignments, old.Assignments; len(build.Only) == 0 {
+		p.final.Assignments = build.Assignments
+	}
 	type state struct {
 		entry Entry
 		same  bool
@@ -204,7 +209,8 @@ func Stale(dir string, build Build) ([]string, error) {
 		return stale, nil
 	}
 	// The output is current even if a comment has changed its source's digest, or an earlier release wrote no policy hashes.
-	if slices.EqualFunc(p.old.Files, p.final.sorted(), func(old, now Entry) bool {
+	sameRules := bytes.Equal(Manifest{Assignments: p.old.Assignments}.file().Data, Manifest{Assignments: p.final.Assignments}.file().Data)
+	if sameRules && slices.EqualFunc(p.old.Files, p.final.sorted(), func(old, now Entry) bool {
 		old.Source, old.PolicySHA256 = now.Source, cmp.Or(old.PolicySHA256, now.PolicySHA256)
 		return old == now
 	}) && len(p.old.Pending) == len(p.final.Pending) {

@@ -18,7 +18,15 @@ func yamlFile(comment string, documents ...[]byte) []byte {
 }
 
 // notYAMLText are the characters that JSON may hold as they are, and that YAML refuses or takes for a line end.
-var notYAMLText = regexp.MustCompile(`[\x7f-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+var notYAMLText = regexp.MustCompile(`[\x7f-\x{9f}\x{2028}\x{2029}\x{feff}\x{fffe}\x{ffff}]`)
+
+// jsonAsYAML escapes those characters, so that YAML reads the JSON as the same value.
+func jsonAsYAML(data []byte) []byte {
+	if !bytes.ContainsFunc(data, func(r rune) bool { return r > '~' }) {
+		return data
+	}
+	return notYAMLText.ReplaceAllFunc(data, asciiJSON)
+}
 
 // toYAML returns a value as one document, by its JSON tags. A string that is only "=" or "<<" would be left bare,
 // which PyYAML rejects; no isolation attribute can be either.
@@ -26,7 +34,7 @@ func toYAML[Value any](value Value) []byte {
 	data, err := json.Marshal(value)
 	if err == nil {
 		// The library reads the JSON as YAML, so yaml.Marshal alone would lose those characters.
-		data, err = yaml.JSONToYAML(notYAMLText.ReplaceAllFunc(data, asciiJSON))
+		data, err = yaml.JSONToYAML(jsonAsYAML(data))
 	}
 	if err != nil {
 		panic(err) // the types are ours, and all of them encode

@@ -14,7 +14,8 @@ import (
 )
 
 var (
-	foreignLocal   = diag.Define("floor-uses-foreign-local", diag.Error)
+	// ForeignLocal is a value from a file that other people could edit, where only the floor's owners may decide.
+	ForeignLocal   = diag.Define("floor-uses-foreign-local", diag.Error)
 	invalidApprove = diag.Define("invalid-approve", diag.Error)
 )
 
@@ -160,8 +161,8 @@ func (p *Profile) checkApproval() {
 				continue
 			}
 			for _, use := range p.Fleet.whole(fragment, p.System).uses {
-				if !owner.trusts(use.Defined.File) {
-					p.declared.Add(foreignLocal, use.At, "an approved fragment uses %s from a file that is not approved", use.Name).
+				if !owner.Trusts(use.Defined.File) {
+					p.declared.Add(ForeignLocal, use.At, "an approved fragment uses %s from a file that is not approved", use.Name).
 						Detail("Whoever owns that file could change what %q approves. Move it into %s.", owner.Source.Name, use.At.File).
 						See(use.Defined, "defined here")
 				}
@@ -170,7 +171,8 @@ func (p *Profile) checkApproval() {
 	}
 }
 
-func (p *Profile) trusts(file string) bool {
+// Trusts reports whether the file is that of the floor's owners, or one that they approve.
+func (p *Profile) Trusts(file string) bool {
 	return p.approves(file) || slices.ContainsFunc(p.Approvers(), func(owner *Profile) bool { return owner.Source.File == file })
 }
 
@@ -178,10 +180,10 @@ func (p *Profile) checkFloorUses(uses []syntax.Use, writtenIn string) {
 	for _, use := range uses {
 		from := use.Defined.File
 		// An approved file could otherwise approve more, or itself.
-		trusted := use.Attribute != "approve" && (p.approves(from) || writtenIn != p.Source.File && p.trusts(from))
+		trusted := use.Attribute != "approve" && (p.approves(from) || writtenIn != p.Source.File && p.Trusts(from))
 		if use.InFloor && from != writtenIn && !trusted {
 			kind, _, _ := strings.Cut(use.Name, ".")
-			p.declared.Add(foreignLocal, use.At, "a floor or its exception uses %s from another file", use.Name).
+			p.declared.Add(ForeignLocal, use.At, "a floor or its exception uses %s from another file", use.Name).
 				Detail("Whoever owns that file could change the floor without its owners' review. Move the %s into %s.", kind, writtenIn).
 				See(use.Defined, "defined here")
 		}

@@ -101,7 +101,7 @@ func (f *Fleet) checkExceptions(holder *Profile) {
 				Detail("Name at least one profile, and give it drop, managed or waive.")
 		}
 		for _, name := range e.Profiles.Entries() {
-			switch p := f.named(name, &f.Faults); {
+			switch p := f.Named(name, &f.Faults); {
 			case p == nil || p.broken: // reported already
 			case !slices.ContainsFunc(p.Lineage(), func(ancestor *Profile) bool { return ancestor.Source.Name == holder.Name }):
 				f.Faults.Add(invalidException, name.Pos, "profile %q does not descend from %q", p.Name, holder.Name).

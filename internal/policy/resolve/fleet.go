@@ -147,17 +147,17 @@ func (f *Fleet) index(declarations *syntax.Declarations) {
 
 func (f *Fleet) checkConfig() {
 	if root := f.Config.Root; root != nil {
-		if p := f.named(root, &f.Fatal); p != nil && p.variant != nil {
+		if p := f.Named(root, &f.Fatal); p != nil && p.variant != nil {
 			f.Fatal.Add(unknownName, root.Pos, "a variant cannot be the root").Detail("Write %q.", p.Source.Name)
 		}
 	}
 	for _, name := range f.Config.BypassProfiles.Entries() {
-		f.named(name, &f.Faults)
+		f.Named(name, &f.Faults)
 	}
 }
 
-// named returns the profile that a string names, reporting it if there is none.
-func (f *Fleet) named(name *tree.Node, faults *diag.List) *Profile {
+// Named returns the profile that a string names, reporting it if there is none.
+func (f *Fleet) Named(name *tree.Node, faults *diag.List) *Profile {
 	p := f.byName[name.Text]
 	if p == nil {
 		f.unknown(faults, "profile", name, f.Names)

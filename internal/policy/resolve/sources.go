@@ -33,6 +33,20 @@ type Directory struct {
 	Path string
 }
 
+// Locate returns the name in FS of a path that a block writes. name is that path joined to the directory of the block's file.
+func (d Directory) Locate(written, name string) (string, error) {
+	inside, err := filepath.Rel(filepath.FromSlash(d.Path), filepath.FromSlash(name))
+	switch {
+	case written == "" || path.IsAbs(written) || strings.ContainsAny(written, `\:`) || written[0] == '~':
+		return "", errors.New("it is not a relative path")
+	case d.FS == nil:
+		return "", errors.New("this policy has no directory to read files from")
+	case err != nil || !filepath.IsLocal(inside):
+		return "", errors.New("it lies outside the policy's directory")
+	}
+	return filepath.ToSlash(inside), nil
+}
+
 // FileSources returns the files that the file blocks have read, as they are shipped, in no order.
 func (f *Fleet) FileSources() (files []text.File) {
 	for _, source := range f.sources {
@@ -48,14 +62,10 @@ func (in *installer) readSource(block *syntax.File, source *tree.Node, name stri
 		return nil
 	}
 	const relative = "Name a file or a directory inside the policy, relative to this file and with forward slashes."
-	inside, err := filepath.Rel(filepath.FromSlash(in.Path), filepath.FromSlash(name))
+	inside, err := in.Locate(source.Text, name)
 	switch {
-	case source.Text == "" || path.IsAbs(source.Text) || strings.ContainsAny(source.Text, `\:`) || source.Text[0] == '~':
-		return refuse("is not a relative path", relative)
-	case in.FS == nil:
-		return refuse("cannot be read", "This policy has no directory to read files from. Name its directory.")
-	case err != nil || !filepath.IsLocal(inside):
-		return refuse("cannot be shipped: it lies outside the policy's directory", relative)
+	case err != nil:
+		return refuse("cannot be shipped: "+err.Error(), relative)
 	case in.held > maxFleetSize:
 		block.Fault(diag.OverLimit, source.Pos, "the file blocks come to more than %d MiB in all", maxFleetSize>>20).
 			Detail("Install large programs with the system's own packages.")
@@ -64,7 +74,7 @@ func (in *installer) readSource(block *syntax.File, source *tree.Node, name stri
 	found := in.sources[name]
 	if found == nil {
 		found = &collected{}
-		found.err = found.add(in.FS, filepath.ToSlash(inside), name)
+		found.err = found.add(in.FS, inside, name)
 		slices.SortFunc(found.files, func(a, b text.File) int { return strings.Compare(a.Path, b.Path) })
 		in.sources[name], in.held = found, in.held+found.size
 	}

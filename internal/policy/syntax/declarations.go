@@ -17,6 +17,8 @@ type Declarations struct {
 	Fragments []*Fragment
 	Profiles  []*Profile
 	Files     []*File // by name, without repeats
+	// Assignments has more than one block only by mistake.
+	Assignments []*Assignments
 	// Paths are those of the sources.
 	Paths []string
 	// Faults lie outside any declaration above, so they belong to no profile in particular.

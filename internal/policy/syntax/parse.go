@@ -68,6 +68,7 @@ func Parse(files []text.File, locate Locate) *Declarations {
 	names := readNames(sources, locate, declarations)
 	for _, part := range parallel.Map(sources, names.readFile) {
 		declarations.Fleets = append(declarations.Fleets, part.Fleets...)
+		declarations.Assignments = append(declarations.Assignments, part.Assignments...)
 		declarations.Fragments = append(declarations.Fragments, part.Fragments...)
 		declarations.Profiles = append(declarations.Profiles, part.Profiles...)
 		declarations.Faults = append(declarations.Faults, part.Faults...)
@@ -116,7 +117,7 @@ var fleetHeader = regexp.MustCompile(`\bfleet\s*(\{|/\*)|(?m)^\s*fleet\b`)
 
 const topLevel = "the top level"
 
-var topLevelBlocks = []string{"fleet", "locals", "file", "fragment", "profile"}
+var topLevelBlocks = []string{"fleet", "locals", "file", "fragment", "profile", "assignments"}
 
 // readFile returns the declarations of one file.
 func (n *names) readFile(s *source) *Declarations {
@@ -147,6 +148,8 @@ func (n *names) readFile(s *source) *Declarations {
 			top.labels(block, 1)
 		case "fleet":
 			part.Fleets = append(part.Fleets, top.fleet(block))
+		case "assignments":
+			part.Assignments = append(part.Assignments, top.assignments(block))
 		case "fragment":
 			if top.labels(block, 1) {
 				part.Fragments = append(part.Fragments, top.fragment(block))

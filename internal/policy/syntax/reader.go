@@ -54,7 +54,7 @@ func (r *reader) declare(d *Declaration, block *hclsyntax.Block) *reader {
 	if len(block.Labels) > 0 {
 		d.Name, d.Owner = block.Labels[0], fmt.Sprintf("%s %q", block.Type, block.Labels[0])
 	}
-	if block.Type == "profile" || block.Type == "fragment" {
+	if block.Type == "profile" || block.Type == "fragment" || block.Type == "assignments" {
 		d.Faults, d.Incomplete = r.source.strays, len(r.source.strays) > 0
 	}
 	return &reader{source: r.source, names: r.names, into: d, system: r.system}

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -108,4 +109,24 @@ func leaves(verb, key string, value *tree.Node) (lines []string) {
 		lines = append(lines, leaves(verb, tree.JoinKey(key, field.Name), field.Value)...)
 	}
 	return lines
+}
+
+// AddAudiences says who gets each profile of an audit.
+func AddAudiences(a *result.Audit, plan *assign.Plan) {
+	rows := map[string]bool{}
+	for _, p := range a.Profiles {
+		rows[p.Name] = true
+	}
+	audiences := plan.Audiences(func(profile string) string {
+		if plain, _, _ := strings.Cut(profile, "."); rows[plain] { // its variants share a row
+			return plain
+		}
+		return profile
+	})
+	for i, p := range a.Profiles {
+		a.Profiles[i].Audience = audiences[p.Name]
+	}
+	if nobody := audiences[""]; nobody != nil {
+		a.Unassigned = *nobody.Hosts
+	}
 }

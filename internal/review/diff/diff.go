@@ -14,6 +14,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -52,9 +53,16 @@ type pair struct {
 	reportedEffects []sideEffect
 }
 
+// Side is one of the two policies. Plan is nil if it has no assignments.
+type Side struct {
+	Fleet *resolve.Fleet
+	Plan  *assign.Plan
+}
+
 // Compare returns what changes for the named profiles, and in what their ancestors approve. If they are all the profiles,
 // it also judges the floors that nobody extends yet. today only decides which exceptions are called expired.
-func Compare(before, after *resolve.Fleet, names []string, all bool, today time.Time) result.Comparison {
+func Compare(old, now Side, names []string, all bool, today time.Time) result.Comparison {
+	before, after := old.Fleet, now.Fleet
 	f := &fleets{before: before, after: after, today: today}
 	f.placeholders = sync.OnceValue(f.withPlaceholders)
 	// A file that does not parse may hold any part of any profile.
@@ -77,26 +85,31 @@ func Compare(before, after *resolve.Fleet, names []string, all bool, today time.
 	if len(names) == 0 {
 		unreached = shared
 	}
+	var moves []result.Move
 	if whole {
-		unreached = append(unreached, f.permitted(names, all, found)...)
+		var assigned changes
+		moves, assigned = f.assignments(old.Plan, now.Plan, names, all)
+		unreached = slices.Concat(unreached, assigned, f.permitted(names, all, found))
 	}
 	unreached.redact()
 	c := result.Comparison{
-		Profiles: []result.ProfileChanges{}, Diagnostics: blockingFaults(after, names),
+		Profiles: []result.ProfileChanges{}, Moves: append([]result.Move{}, moves...), Diagnostics: blockingFaults(now, names),
 		Edits: group(append(slices.Clip(names), ""), append(slices.Clip(found), unreached)),
-	}
-	for i := range c.Edits {
-		c.Edits[i].Profiles = after.Fold(c.Edits[i].Profiles)
 	}
 	c.Direction = overall(c.Edits, func(e result.Edit) result.Direction { return e.Direction })
 	for i, name := range names {
 		c.Profiles = append(c.Profiles,
 			result.ProfileChanges{Name: name, Direction: found[i].direction(), Changes: found[i].effective()})
 	}
+	countHosts(&c, now.Plan)
+	for i := range c.Edits {
+		c.Edits[i].Profiles = after.Fold(c.Edits[i].Profiles)
+	}
 	return c
 }
 
-func (p *pair) compare() {
+// installed compares what the profiles put on a machine.
+func (p *pair) installed() {
 	p.settings()
 	p.classifierRemoved()
 	p.servers("mcp", p.before.MCP, p.after.MCP, true)
@@ -105,8 +118,12 @@ func (p *pair) compare() {
 	p.guardRules("", p.before.Guard, p.after.Guard)
 	p.protect()
 	p.boundary()
-	p.targets()
 	p.files()
+}
+
+func (p *pair) compare() {
+	p.installed()
+	p.targets()
 	p.blameDrops()
 	p.floors()
 	p.exceptions()
@@ -140,9 +157,11 @@ func firstError(lists ...diag.List) result.Diagnostic {
 	return result.Diagnostic{}
 }
 
-func (c *changes) unresolved(fault result.Diagnostic, old bool) {
+func (c *changes) unresolved(fault result.Diagnostic, old bool) { c.incomparable("policy", fault, old) }
+
+func (c *changes) incomparable(key string, fault result.Diagnostic, old bool) {
 	at := cause{tree.Origin{Pos: tree.Pos{File: fault.File, Line: int32(fault.Line), Column: int32(fault.Column)}}, old}
-	c.add(unclassified, "policy", at, "cannot be compared").Detail = fault.Summary
+	c.add(unclassified, key, at, "cannot be compared").Detail = fault.Summary
 }
 
 // unreadable reports a fault that leaves every profile of the fleet in doubt.
@@ -154,8 +173,12 @@ func unreadable(fleet *resolve.Fleet, old bool) (found changes) {
 }
 
 // blockingFaults returns the errors that keep some of the named profiles from being compared.
-func blockingFaults(fleet *resolve.Fleet, names []string) diag.List {
+func blockingFaults(side Side, names []string) diag.List {
+	fleet := side.Fleet
 	faults := slices.Concat(fleet.Unreadable, fleet.Fatal)
+	if side.Plan != nil {
+		faults = append(faults, side.Plan.Faults...)
+	}
 	for _, name := range names {
 		if p := concrete(fleet, name); p != nil && !readable(p) {
 			for _, form := range p.Forms() {

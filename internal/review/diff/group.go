@@ -49,8 +49,14 @@ func group(names []string, found []changes) []result.Edit {
 		return edit.Direction == same && effective[edit.Cause] &&
 			!slices.ContainsFunc(edit.Changes, func(c result.Change) bool { return c.Neutral })
 	})
+	stays := func(e result.Edit) int {
+		if e.Changes[0].Key == result.MoveKey {
+			return 0
+		}
+		return 1
+	}
 	slices.SortStableFunc(edits, func(a, b result.Edit) int {
-		return cmp.Or(rank(a.Direction)-rank(b.Direction), len(b.Profiles)-len(a.Profiles),
+		return cmp.Or(rank(a.Direction)-rank(b.Direction), stays(a)-stays(b), len(b.Profiles)-len(a.Profiles),
 			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Column, b.Column))
 	})

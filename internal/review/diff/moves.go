@@ -1,0 +1,158 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/parallel"
+	"github.com/ccfleet/ccfleet/internal/policy/assign"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
+
+// mostJudged bounds the moves whose profiles are compared. The others, which have the fewest hosts, are unclassified.
+const mostJudged = 1_000
+
+// moves reports who changes profile. Unless all is set, it keeps to moves from or to the named profiles.
+func (f *fleets) moves(before, after *assign.Plan, names []string, all bool) (moves []result.Move, found changes) {
+	moved := slices.DeleteFunc(assign.Moves(before, after), func(m *assign.Move) bool {
+		return !all && !slices.Contains(names, m.From) && !slices.Contains(names, m.To)
+	})
+	slices.SortStableFunc(moved, func(a, b *assign.Move) int { return b.Hosts - a.Hosts })
+	judged := parallel.Map(moved[:min(len(moved), mostJudged)], func(m *assign.Move) verdict { return f.judge(m, before == nil) })
+	for i, m := range moved {
+		v := verdict{unclassified, "There are too many moves to compare each."}
+		if i < len(judged) {
+			v = judged[i]
+		}
+		moves = append(moves, result.Move{From: m.From, To: m.To, Direction: v.direction, Groups: m.Groups, Hosts: m.Hosts})
+		who := text.Count(m.Hosts, "host") + " move"
+		if m.Hosts == 0 {
+			who = text.Some(m.Who) + " would move"
+		} else if m.Hosts == 1 {
+			who += "s"
+		}
+		if m.Hosts > 0 && len(m.Who) > 0 {
+			v.why = "The rules change for " + text.Some(m.Who) + ". " + v.why
+		}
+		change := found.add(v.direction, result.MoveKey, cause{tree.Origin{Pos: m.At}, m.Old}, "%s from %s to %s: %s",
+			who, cmp.Or(m.From, "no profile"), cmp.Or(m.To, "no profile"), v.direction)
+		change.Detail, change.Neutral = strings.TrimSpace(v.why), v.direction == same
+	}
+	return moves, found
+}
+
+type verdict struct {
+	direction result.Direction
+	why       string
+}
+
+// judge says which way a move goes. isFirst is set if the old policy had no assignments.
+func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
+	from, to := f.before.Profile(m.From), f.after.Profile(m.To)
+	switch {
+	case to == nil:
+		return verdict{looser, "They get no more builds."}
+	case !readable(to) || from != nil && !readable(from):
+		return verdict{unclassified, "One of the profiles cannot be read."}
+	case assign.NeedsBoundary(to) && (from == nil || !assign.NeedsBoundary(from)):
+		return verdict{looser, m.To + " is only safe on an isolated machine, and nothing here checks that they are."}
+	case from == nil && isFirst:
+		return verdict{unclassified, "The old policy does not say what they ran."}
+	case from == nil:
+		return verdict{stricter, ""}
+	}
+	found, control := f.onMachines(from, to, m.Systems), controlsBetween(from, to, m.Systems)
+	v := verdict{direction: found.direction()}
+	var loosenings []string
+	for _, change := range found.effective() {
+		if change.Direction.MayLoosen() {
+			loosenings = append(loosenings, change.Key+" "+clipped(change.Summary))
+		}
+	}
+	if len(loosenings) == 0 {
+		return v
+	}
+	const mostShown = 3
+	v.why = "What may loosen: " + strings.Join(loosenings[:min(len(loosenings), mostShown)], "; ")
+	if len(loosenings) > mostShown {
+		v.why += fmt.Sprintf("; and %d more", len(loosenings)-mostShown)
+	}
+	// Two profiles nearly always differ both ways in small things. Those never make up for a main control, nor hide behind one.
+	switch v.why += "."; {
+	case control.lost != nil && control.gained == nil:
+		return verdict{looser, "They lose " + text.Series(control.lost, "and") + "."}
+	case control.gained != nil && control.lost == nil:
+		v.why = "The main controls of " + m.To + " are stricter. " + v.why
+	}
+	return v
+}
+
+func clipped(summary string) string {
+	if runes := []rune(summary); len(runes) > 60 {
+		return string(runes[:57]) + "..."
+	}
+	return summary
+}
+
+// sharedSystems returns those of the systems that both profiles are for. AnySystem stands for all.
+func sharedSystems(a, b *resolve.Profile, systems []catalog.System) []catalog.System {
+	return slices.DeleteFunc(slices.Clone(a.TargetSystems()), func(system catalog.System) bool {
+		return !slices.Contains(b.TargetSystems(), system) || !slices.Contains(systems, system) && !slices.Contains(systems, catalog.AnySystem)
+	})
+}
+
+// onMachines compares what two profiles put on a machine, and not their floors, tests or targets.
+func (f *fleets) onMachines(from, to *resolve.Profile, systems []catalog.System) (found changes) {
+	shared := sharedSystems(from, to, systems)
+	if len(shared) == 0 {
+		found.add(unclassified, "targets", is(to.Source.Origin), "are for other systems")
+	}
+	seen := map[changeID]bool{}
+	for _, system := range shared {
+		p := f.on(system, from, to)
+		p.installed()
+		for _, change := range p.changes {
+			if !seen[change.id()] {
+				seen[change.id()], found = true, append(found, change)
+			}
+		}
+	}
+	found.redact()
+	return found
+}
+
+// controls are the main controls that one profile has and another lacks.
+type controls struct{ lost, gained []string }
+
+func controlsBetween(from, to *resolve.Profile, systems []catalog.System) (c controls) {
+	for _, system := range sharedSystems(from, to, systems) {
+		old, now := from.On(system).View(system).Controls(), to.On(system).View(system).Controls()
+		for _, name := range slices.Concat(old, now) {
+			if !slices.Contains(now, name) && !slices.Contains(c.lost, name) {
+				c.lost = append(c.lost, name)
+			} else if !slices.Contains(old, name) && !slices.Contains(c.gained, name) {
+				c.gained = append(c.gained, name)
+			}
+		}
+	}
+	return c
+}
+
+// Outranks reports whether one profile of a policy is plainly stricter than another: it has all of the other's main controls
+// and more, or else differs only by tightening.
+func Outranks(strict, loose *resolve.Profile) bool {
+	if !readable(strict) || !readable(loose) {
+		return false
+	}
+	anywhere := []catalog.System{catalog.AnySystem}
+	if c := controlsBetween(loose, strict, anywhere); c.lost != nil || c.gained != nil {
+		return c.lost == nil
+	}
+	return (&fleets{before: loose.Fleet, after: strict.Fleet}).onMachines(loose, strict, anywhere).direction() == stricter
+}
