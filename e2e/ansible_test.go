@@ -59,6 +59,33 @@ func TestAnsibleShipsAReleaseAndCollectsResults(t *testing.T) {
 	wantOutcome(t, run(t, playbook(first, "--limit", "mac")), 2, "ccfleet-guard is not what ccfleet wrote")
 }
 
+func TestAnsibleBringsTheStampOfARenewedException(t *testing.T) {
+	t.Parallel()
+	root := scratchRoot(t)
+	for _, step := range []struct {
+		expires, says string
+		status        int
+	}{{"2020-06-30", "exception-ended", 1}, {"2999-06-30", "revision r1", 0}} {
+		policy, build := filepath.Join(t.TempDir(), "policy.hcl"), t.TempDir()
+		writeFile(t, policy, `profile "base" {
+  abstract = true
+  targets  = ["ansible"]
+  floor    = { permissions = { deny = ["WebFetch", "WebSearch"] } }
+  exception "notes" {
+    profiles = ["team"]
+    reason   = "The release notes are on the web"
+    owner    = "platform"
+    expires  = "`+step.expires+`"
+    drop     = { permissions = { deny = ["WebFetch"] } }
+  }
+}
+profile "team" { extends = "base" }`)
+		succeed(t, ccfleet("compile", policy, "-o", build, "--revision", "r1", "--as-of", "2020-01-01"))
+		succeed(t, ansiblePlaybook(t, build, "-i", "laptop,", "-e", "ccfleet_profile=team", "-e", "ccfleet_prefix="+root))
+		wantOutcome(t, run(t, ccfleet("verify", "--root", root)), step.status, step.says)
+	}
+}
+
 func TestAnsibleInstallsVerifiesAndRollsBack(t *testing.T) {
 	t.Parallel()
 	earlier := compileHCL(t, `profile "team" {

@@ -36,6 +36,20 @@ type Stamp struct {
 	System   string          `json:"system"`
 	Revision string          `json:"revision"`
 	Digests  []InstalledFile `json:"digests"`
+	// Exceptions do not count in the ID, so a renewal changes only them.
+	Exceptions []HeldException `json:"exceptions,omitempty"`
+}
+
+// HeldException is an exception that a profile's build relies on.
+type HeldException struct {
+	Name    string `json:"name"`
+	Expires string `json:"expires"` // its last day, as YYYY-MM-DD
+}
+
+// Ended reports whether the last day is over at that time, in UTC. A date that cannot be read has ended.
+func (e HeldException) Ended(at time.Time) bool {
+	lastDay, err := time.Parse(time.DateOnly, e.Expires)
+	return err != nil || !at.Before(lastDay.AddDate(0, 0, 1))
 }
 
 // InstalledFile is a file that a build installs.

@@ -30,8 +30,8 @@ func packageCommand() *cobra.Command {
 		Use:   "package --profile NAME --format deb|rpm|pkg|intune -o PATH",
 		Short: "Make a .deb, .rpm, macOS package or Intune folder from a build",
 		Long: `Package one profile of a build that was compiled with --programs: its policy, its
-files, the guard, ccfleet and the stamp. It refuses a build that was edited by hand and,
-unless --dist names it, one that is older than the profiles.
+files, the guard, ccfleet and the stamp. It refuses a build that was edited by hand, one
+that holds an ended exception and, unless --dist names it, one older than the profiles.
 
 deb and rpm write a file. pkg does too where Apple's pkgbuild is present; elsewhere
 it writes a folder, with the command that finishes it on a Mac. intune writes the
@@ -53,7 +53,7 @@ folder that Microsoft's packaging tool takes. Only an earlier package is ever re
 					return err
 				}
 			}
-			options.Format, options.Arch = format.value, arch.value
+			options.Format, options.Arch, options.Now = format.value, arch.value, time.Now()
 			if options.Time, err = buildTime(distDir); err != nil {
 				return err
 			}

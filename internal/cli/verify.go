@@ -39,9 +39,9 @@ or --dist, compare it with a build instead. With --root, check that directory as
 
 It finds a policy, file or program that is missing, altered, unreadable or writable by
 others, stray drop-ins and instructions, a stronger managed source that hides the policy,
-a bypass policy outside a boundary, a sandbox that cannot start, and a client outside the
-required versions. It changes nothing. It runs no program but those named with --client,
-and reg.exe in WSL.
+an exception that has ended, a bypass policy outside a boundary, a sandbox that cannot
+start, and a client outside the required versions. It changes nothing. It runs no program
+but those named with --client, and reg.exe in WSL.
 
 Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 		Example: `  ccfleet verify
@@ -52,10 +52,10 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			var found result.Verification
 			options, err := flags.options(cmd)
-			if err == nil {
+			if options.Now = time.Now().UTC().Truncate(time.Millisecond); err == nil {
 				found, err = verify.Run(options)
 			}
-			found.Host, found.Time = flags.hostName(found.Host), time.Now().UTC().Truncate(time.Millisecond)
+			found.Host, found.Time = flags.hostName(found.Host), options.Now
 			found.Compliant = err == nil && !output.fails(found.Diagnostics)
 			if err == nil && found.Profile == "" { // there is no stamp to compare the host with, and the one finding says why
 				why := found.Diagnostics[0]

@@ -3,6 +3,7 @@ package dist
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -103,7 +104,23 @@ func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 		info, err := fs.Stat(b.dir, entry.Path)
 		files = append(files, result.File{Path: entry.Path, Data: data, Executable: err == nil && info.Mode()&0o100 != 0})
 	}
-	return NewStamp(files, profile, system, Release{}), nil
+	held, err := b.Exceptions(profile)
+	stamp := NewStamp(files, profile, system, Release{})
+	stamp.Exceptions = held
+	return stamp, err
+}
+
+// Exceptions returns those that a profile's build holds. A build from before they were recorded shows none.
+func (b Stored) Exceptions(profile string) (held []result.HeldException, err error) {
+	name := path.Join(profile, ExceptionsName)
+	if !b.has(name) {
+		return nil, nil
+	}
+	data, err := b.Read(name)
+	if err == nil {
+		err = json.Unmarshal(data, &held)
+	}
+	return held, err
 }
 
 // Read returns a file of the build.

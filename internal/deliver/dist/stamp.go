@@ -18,6 +18,9 @@ import (
 // StampName is the stamp's name: beside a system's settings in the output directory, and in HomeDir on a machine.
 const StampName = "build.json"
 
+// ExceptionsName is the file in a profile's directory that lists its exceptions, if it has any. Unlike a stamp, every build writes it.
+const ExceptionsName = "exceptions.json"
+
 // Stamp says what one profile installs on one system. It is installed last, and verify compares the host with it.
 type Stamp struct {
 	FormatVersion int            `json:"format_version"`
@@ -29,6 +32,8 @@ type Stamp struct {
 	NeedsSandbox bool `json:"needs_sandbox,omitempty"`
 	// NeedsIsolation is set if the policy is only safe inside a boundary.
 	NeedsIsolation bool `json:"needs_isolation,omitempty"`
+	// Exceptions are those that reach the profile, its ancestors' included.
+	Exceptions []result.HeldException `json:"exceptions,omitempty"`
 	// Digests are in the order of installation: programs, shipped files, managed-mcp.json and the settings.
 	Digests []result.InstalledFile `json:"digests"`
 	// Settings and Servers are the texts of those last two, so that a host can tell what has changed in them,
@@ -94,7 +99,7 @@ func NewStamp(files []result.File, profile string, system catalog.System, releas
 }
 
 // ID is the same for two stamps exactly if they install the same files for the same profile and system.
-// The revision does not count, so a commit that changes only other profiles makes no host stale.
+// The revision does not count, so a commit that changes only other profiles makes no host stale. Nor do the exceptions.
 func (s Stamp) ID() string {
 	data, _ := json.Marshal(Stamp{Profile: s.Profile, System: s.System, Digests: s.Digests}) // strings and booleans always encode
 	return Digest(data)

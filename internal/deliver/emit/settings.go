@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"encoding/json"
 	"path"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -53,6 +54,7 @@ func (o *output) recordHash(path string, settings *tree.Node) {
 // A target installs the stamp only if o.release.Stamped().
 func (o *output) stamp(system catalog.System) dist.Stamp {
 	stamp := dist.NewStamp(o.files, o.profile.Name, system, o.release)
+	stamp.Exceptions = o.profile.HeldExceptions()
 	stamp.NeedsIsolation = o.profile.Bypass() || o.isolation.Isolated
 	view := o.profile.On(system).View(system)
 	stamp.NeedsGuard = view.NeedsGuard(catalog.Linux) || view.NeedsGuard(system)
@@ -60,8 +62,12 @@ func (o *output) stamp(system catalog.System) dist.Stamp {
 	return stamp
 }
 
-// writeStamps puts a stamp beside the settings of each system.
+// writeStamps puts a stamp beside the settings of each system. The exceptions are recorded even in a build without stamps.
 func (o *output) writeStamps() {
+	if held := o.profile.HeldExceptions(); len(held) > 0 {
+		data, _ := json.MarshalIndent(held, "", "  ") // strings always encode
+		o.write(dist.ExceptionsName, append(data, '\n'))
+	}
 	if !o.release.Stamped() {
 		return
 	}

@@ -25,6 +25,7 @@ type Options struct {
 	Arch            string    // empty for the only one that the build has programs for, or else the commonest
 	Version         string    // empty for one made from Time
 	Time            time.Time // of the build
+	Now             time.Time // when the build's exceptions are judged
 	Isolated        bool      // the machines are boundaries themselves
 }
 
@@ -88,6 +89,12 @@ func (p *Package) check() error {
 	case p.stamp.NeedsIsolation && !p.Isolated:
 		return fmt.Errorf("profile %q relies on isolation, which a package does not bring, and may bypass permissions; "+
 			"pass --isolated only if every machine that gets it is itself isolated", p.Profile)
+	}
+	for _, e := range p.stamp.Exceptions {
+		if e.Ended(p.Now) {
+			return fmt.Errorf("the build of %q holds the exception %q, which ended on %s; "+
+				"remove it from the policy, or have the floor's owners set a new date, and compile again", p.Profile, e.Name, e.Expires)
+		}
 	}
 	return nil
 }

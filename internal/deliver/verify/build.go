@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -17,8 +18,9 @@ import (
 )
 
 var (
-	stampMissing = diag.Define("stamp-missing", diag.Error)
-	staleBuild   = diag.Define("stale-build", diag.Error)
+	stampMissing   = diag.Define("stamp-missing", diag.Error)
+	staleBuild     = diag.Define("stale-build", diag.Error)
+	exceptionEnded = diag.Define("exception-ended", diag.Error)
 )
 
 // document is a file of settings. Its value is nil if it is absent or does not parse.
@@ -84,14 +86,23 @@ func (h *host) reportStamp(err error) diag.Draft {
 	return h.Add(stampMissing, at, "the stamp cannot be used: %v", err).Detail("Deploy the build again.")
 }
 
-// compareStamps reports a host whose stamp is of another build, and says whether it is only behind or was also edited.
-func (h *host) compareStamps(own *build, intact bool) {
-	given := own.Stamp
-	if len(h.build.Programs()) == 0 { // a build without programs says nothing about the host's
-		given.Digests = slices.DeleteFunc(slices.Clone(given.Digests), result.InstalledFile.IsProgram)
+// checkExceptions reports those that have ended. That is no drift: the host may be exactly as it was installed.
+func (h *host) checkExceptions(held []result.HeldException) {
+	for _, e := range held {
+		if e.Ended(h.Now) {
+			h.Add(exceptionEnded, h.at(path.Join(h.policyDir, catalog.ManagedFile)), "exception %q ended on %s", e.Name, e.Expires).
+				Detail("The host keeps the relaxed policy. Deploy a build in which the exception is removed or renewed.")
+		}
 	}
-	if given.ID() == h.build.ID() {
-		return
+}
+
+// compareStamps returns whether the host's stamp is of this build. If not, it reports whether the host is only behind or was also edited.
+func (h *host) compareStamps(own *build, intact bool) (same bool) {
+	if len(h.build.Programs()) == 0 { // a build without programs leaves them to the host's stamp
+		h.build.Digests = slices.Concat(own.Programs(), h.build.Digests)
+	}
+	if own.ID() == h.build.ID() {
+		return true
 	}
 	which := "another build of " + own.Profile
 	if own.Profile != h.build.Profile {
@@ -106,4 +117,5 @@ func (h *host) compareStamps(own *build, intact bool) {
 	} else {
 		finding.Detail("It does not match that stamp either. Run ccfleet verify without flags to see what has been changed.")
 	}
+	return false
 }

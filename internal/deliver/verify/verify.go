@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
@@ -39,6 +40,8 @@ type Options struct {
 	GuardSHA256 string
 	// Isolated says that the whole host is a boundary, so that it may have a policy that relies on one.
 	Isolated bool
+	// Now is when the build's exceptions are judged.
+	Now time.Time
 }
 
 // layout is where a system keeps things, as paths in a file system.
@@ -80,7 +83,9 @@ func Run(options Options) (result.Verification, error) {
 		h.checkReadable(dist.StampPath(h.System), othersRead)
 		found.Stamp = &result.Stamp{
 			ID: own.ID(), Profile: own.Profile, System: string(own.System), Revision: own.Revision, Digests: own.Digests,
+			Exceptions: own.Exceptions,
 		}
+		h.checkExceptions(own.Exceptions)
 		found.MatchesStamp, found.Profile = !self.Has(diag.Error), own.Profile
 	}
 	found.Profile = cmp.Or(h.Profile, found.Profile)
@@ -108,10 +113,11 @@ func Run(options Options) (result.Verification, error) {
 		}
 		h.build.isLegacy = !stored.HasStamp(found.Profile, h.System) &&
 			!slices.ContainsFunc(stored.Manifest.Files, func(entry dist.Entry) bool { return entry.PolicySHA256 != "" })
-		if own != nil {
-			h.compareStamps(own, found.MatchesStamp)
-		} else if stored.HasStamp(found.Profile, h.System) {
+		if own == nil && stored.HasStamp(found.Profile, h.System) {
 			h.reportStamp(stampErr).Severity(diag.Warning)
+		}
+		if own == nil || h.compareStamps(own, found.MatchesStamp) {
+			h.checkExceptions(h.build.Exceptions)
 		}
 	}
 	found.SHA256, found.Source = dist.Digest(h.build.settings.Data), h.checkInstalled()
