@@ -176,6 +176,10 @@ func TestVerifyAcceptsAReleasedBuildWithoutStamps(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("uses Unix modes")
 	}
+	program, err := realGuard()
+	if err != nil {
+		t.Fatal(err)
+	}
 	type layout struct{ system, policy, guard string }
 	eachReleasedPolicy(t, func(t *testing.T, _, build string, files []storedFile) {
 		if slices.ContainsFunc(files, isStamp) {
@@ -193,7 +197,7 @@ func TestVerifyAcceptsAReleasedBuildWithoutStamps(t *testing.T) {
 			}
 			root := t.TempDir()
 			install(t, read(t, build, file.Path), root, host.policy, "managed-settings.json")
-			install(t, []byte("a stand-in"), root, host.guard)
+			install(t, program, root, host.guard)
 			if servers, err := os.ReadFile(filepath.Join(build, path.Dir(file.Path), "managed-mcp.json")); err == nil {
 				install(t, servers, root, host.policy, "managed-mcp.json")
 			}

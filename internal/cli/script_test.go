@@ -9,10 +9,12 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -25,16 +27,36 @@ func TestMain(m *testing.M) {
 }
 
 // TestScripts runs testdata/script. There, `exits N COMMAND...` runs a command and requires that exit status,
-// and `fields` prints the path and type of each field in the JSON that the last command printed.
+// `fields` prints the path and type of each field in the JSON that the last command printed, and `guard FILE` writes the real guard.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "fields": fields, "replace": replace, "uncomment": uncomment,
+			"exits": exits, "fields": fields, "guard": guard, "replace": replace, "uncomment": uncomment,
 		},
 	})
+}
+
+// realGuard builds the guard, once. Without a digest to go by, verify takes no stand-in.
+var realGuard = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "guard")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	program := filepath.Join(dir, "guard")
+	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "../../cmd/ccfleet-guard").CombinedOutput(); err != nil {
+		return nil, fmt.Errorf("%w: %s", err, output)
+	}
+	return os.ReadFile(program)
+})
+
+func guard(ts *testscript.TestScript, _ bool, args []string) {
+	program, err := realGuard()
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), program, 0o755))
 }
 
 func exits(ts *testscript.TestScript, _ bool, args []string) {

@@ -5,6 +5,7 @@ import (
 	"debug/buildinfo"
 	_ "embed" // for the script
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -124,7 +125,7 @@ func ReadPrograms(dir string) (programs []text.File, findings diag.List, err err
 			return nil, nil, fmt.Errorf("--programs: %w", err)
 		}
 		programs = append(programs, text.File{Path: name, Data: data})
-		if built := builtAs(data); built != "" && built != strings.TrimSuffix(name, ".exe") {
+		if built := BuiltAs(bytes.NewReader(data)); built != "" && built != strings.TrimSuffix(name, ".exe") {
 			findings.Add(wrongProgram, tree.Pos{File: filepath.ToSlash(file)}, "this program was built as %s", built).
 				Detail("A guard that cannot run blocks every shell command. Make the programs' directory again.")
 		}
@@ -136,9 +137,9 @@ func ReadPrograms(dir string) (programs []text.File, findings diag.List, err err
 	return programs, findings, err
 }
 
-// builtAs returns OS-ARCH/NAME by Go's record in a program, or "" if it has none.
-func builtAs(program []byte) string {
-	info, err := buildinfo.Read(bytes.NewReader(program))
+// BuiltAs returns OS-ARCH/NAME by Go's record in a program, or "" if it has none.
+func BuiltAs(program io.ReaderAt) string {
+	info, err := buildinfo.Read(program)
 	if err != nil {
 		return ""
 	}

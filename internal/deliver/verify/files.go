@@ -16,6 +16,7 @@ import (
 var (
 	policyUnreadable = diag.Define("policy-unreadable", diag.Error)
 	loosePermissions = diag.Define("loose-permissions", diag.Error)
+	danglingLink     = diag.Define("dangling-link", diag.Error)
 )
 
 const (
@@ -112,40 +113,87 @@ func (h *host) list(dir string) ([]string, error) {
 	return names, cause(err)
 }
 
+// glob returns the paths that match a pattern below any of some directories.
+func (h *host) glob(dirs []string, pattern string) []string {
+	for part := range strings.SplitSeq(pattern, "/") {
+		var below []string
+		for _, dir := range dirs {
+			names := []string{path.Join(dir, part)}
+			if strings.Contains(part, "*") {
+				names, _ = h.list(dir)
+			}
+			for _, name := range names {
+				if matches, _ := path.Match(part, path.Base(name)); matches && h.has(name) {
+					below = append(below, name)
+				}
+			}
+		}
+		dirs = below
+	}
+	return dirs
+}
+
 // homeDirs returns the accounts' homes, as far as the caller may list them.
 func (h *host) homeDirs() (homes []string) {
 	for _, pattern := range h.homes {
-		if parent, isMany := strings.CutSuffix(pattern, "/*"); isMany {
-			listed, _ := h.list(parent)
-			homes = append(homes, listed...)
-		} else {
-			homes = append(homes, pattern)
-		}
+		homes = append(homes, h.glob([]string{"."}, pattern)...)
 	}
 	return homes
+}
+
+// checkWriters reports each of those entries that someone other than root can change, and returns whether there is none.
+func (h *host) checkWriters(steps ...entry) (closed bool) {
+	const remedy = "Whoever can write there can switch the policy off. " +
+		"Give it to root, with mode 644 for settings and 755 for the guard and for directories."
+	before := len(h.List)
+	for _, step := range steps {
+		if isHome, _ := path.Match(h.homes[0], step.name); isHome {
+			h.Add(loosePermissions, h.at(step.name), "a link among the managed files leads into this home").Detail("Remove the link.")
+			break
+		}
+		// The owner of a scratch tree stands in for root: they could replace all of it anyway.
+		if owner, _, known := atomicfile.OwnerOf(step); h.hasModes && known && owner != 0 && owner != h.rootOwner {
+			h.Add(loosePermissions, h.at(step.name), "the owner is user %d, and not root", owner).Detail(remedy)
+		}
+		if h.hasModes && step.Mode()&notOwnerWrite != 0 {
+			h.Add(loosePermissions, h.at(step.name), "mode %o lets others than the owner write", step.Mode().Perm()).Detail(remedy)
+		}
+	}
+	return len(h.List) == before
+}
+
+// checkDirectories reports each place, on the way to name or below it, where someone other than root could add a managed file.
+// Who could make the target of a dangling link cannot be told: a home or a mount may appear later.
+func (h *host) checkDirectories(name string, seen map[string]bool) {
+	found, through, err := h.resolve(name)
+	if err != nil {
+		if dir, _, err := h.resolve(path.Dir(name)); err == nil {
+			if target, err := fs.ReadLink(h.Host, path.Join(dir.name, path.Base(name))); err == nil {
+				h.Add(danglingLink, h.at(name), "the link leads to %s, which cannot be reached", target).
+					Detail("Whoever creates that can add to the policy. Remove the link.")
+			}
+		}
+	} else if h.checkWriters(through...) && found.IsDir() && !seen[found.name] && h.checkWriters(found) {
+		seen[found.name] = true
+		names, _ := h.list(name)
+		for _, inner := range names {
+			h.checkDirectories(inner, seen)
+		}
+	}
 }
 
 // checkAccess reports each part of a path that someone other than root can change.
 // It returns the first part whose mode denies other accounts the rights in need, if there is one.
 // It reads modes instead of trying the access, since the caller is usually root and the client is not.
 func (h *host) checkAccess(name string, need fs.FileMode) (closed entry) {
-	if !h.hasModes {
-		return entry{}
-	}
 	found, through, err := h.resolve(name)
 	if err == nil {
 		through = append(through, found)
 	}
+	if h.checkWriters(through...); !h.hasModes {
+		return entry{}
+	}
 	for _, step := range through {
-		const remedy = "Whoever can write there can switch the policy off. " +
-			"Give it to root, with mode 644 for settings and 755 for the guard and for directories."
-		// The owner of a scratch tree stands in for root: they could replace all of it anyway.
-		if owner, _, known := atomicfile.OwnerOf(step); known && owner != 0 && owner != h.rootOwner {
-			h.Add(loosePermissions, h.at(step.name), "the owner is user %d, and not root", owner).Detail(remedy)
-		}
-		if step.Mode()&notOwnerWrite != 0 {
-			h.Add(loosePermissions, h.at(step.name), "mode %o lets others than the owner write", step.Mode().Perm()).Detail(remedy)
-		}
 		needed := othersRun
 		if step.name == found.name {
 			needed = need

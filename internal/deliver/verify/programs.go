@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"io"
 	"path"
@@ -16,15 +15,13 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var (
 	guardMissing       = diag.Define("guard-missing", diag.Error)
 	guardAltered       = diag.Define("guard-altered", diag.Error)
 	guardUnchecked     = diag.Define("guard-unchecked", diag.Note)
-	sandboxToolMissing = diag.Define("sandbox-tool-missing", diag.Warning)
-	clientVersion      = diag.Define("client-version", diag.Error)
+	sandboxToolMissing = diag.Define("sandbox-tool-missing", diag.Error)
 )
 
 func (h *host) checkPrograms() {
@@ -63,10 +60,27 @@ func (h *host) checkGuard(built []result.InstalledFile) {
 	case h.GuardSHA256 != "" && !strings.EqualFold(digest, h.GuardSHA256):
 		h.Add(guardAltered, h.at(h.guard), "the guard has the SHA-256 %s", digest).
 			Detail("It should have %s. Install it again.", h.GuardSHA256)
-	case h.GuardSHA256 == "" && len(built) == 0:
+	case h.GuardSHA256 != "" || len(built) > 0: // it has the right digest
+	case path.Base(h.builtAs(h.guard)) != dist.Guard:
+		h.Add(guardAltered, h.at(h.guard), "the guard is another program than %s", dist.Guard).
+			Detail("It may let every command through. Install %s there.", dist.Guard)
+	default:
 		h.Add(guardUnchecked, h.at(h.guard), "the guard's content was not checked, since the build has no digest for it").
-			Detail("A program that lets every command through would pass too. Compile with --programs, or give --guard-sha256.")
+			Detail("Any program that was built under the guard's name would pass. Compile with --programs, or give --guard-sha256.")
 	}
+}
+
+// builtAs is dist.BuiltAs for a file of the host.
+func (h *host) builtAs(name string) string {
+	file, err := h.open(name)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	if program, ok := file.(io.ReaderAt); ok {
+		return dist.BuiltAs(program)
+	}
+	return ""
 }
 
 func hasDigest(files []result.InstalledFile, digest string) bool {
@@ -93,81 +107,24 @@ func (h *host) checkSandbox() {
 	if h.checkAppArmor(cmp.Or(strings.TrimPrefix(sandbox.ToolPath("bwrap"), "/"), "usr/bin/bwrap")); !h.has("usr/bin") {
 		return
 	}
-	consequence := "Without it, shell commands run outside the sandbox."
+	severity, consequence := diag.Warning, "Without it, shell commands run outside the sandbox."
 	if sandbox.Required() {
-		consequence = "Without it, the client refuses to start."
+		severity, consequence = diag.Error, "Without it, the client refuses to start."
+	}
+	runs := func(name string) bool {
+		found, _, err := h.resolve(name)
+		return err == nil && found.Mode().IsRegular() && found.Size() > 0 && found.Mode()&othersRun != 0
 	}
 	for _, tool := range catalog.SandboxTools {
-		places := []string{"usr/bin/" + tool, "usr/local/bin/" + tool, "bin/" + tool}
+		places := []string{"usr/bin/" + tool, "usr/local/bin/" + tool, "bin/" + tool, "run/current-system/sw/bin/" + tool}
 		if named := sandbox.ToolPath(tool); named != "" {
 			places = []string{named}
 		}
-		if !slices.ContainsFunc(places, h.has) {
-			h.Add(sandboxToolMissing, h.at(places[0]), "the sandbox needs %s, which was not found", tool).
+		if !slices.ContainsFunc(places, runs) {
+			h.Add(sandboxToolMissing, h.at(places[0]), "the sandbox needs %s, which is missing or cannot be run", tool).Severity(severity).
 				Detail("%s Install the packages bubblewrap and socat.", consequence)
 		}
 	}
-}
-
-func (h *host) checkClients() []result.InstalledClient {
-	clients := h.Clients
-	if len(clients) == 0 {
-		clients = h.findClients()
-	}
-	least, most := h.build.view.VersionRange()
-	for _, found := range clients {
-		switch at, bound := (tree.Pos{File: found.Path}), h.build.view.VersionBlock(found.Version); {
-		case found.Version == "" && cmp.Or(least, most) != nil:
-			h.Add(clientVersion, at, "the client's version cannot be told without running it").Severity(diag.Note).
-				Detail("If you trust the program, name it with --client.")
-		case bound.Key == catalog.KeyMinimumVersion:
-			h.Add(clientVersion, at, "the client is %s, and the policy needs at least %s", found.Version, least.Text).Key(bound.Key).
-				Detail("It refuses to start; or, before 2.1.163, it starts and ignores the keys that it does not know. Upgrade it.")
-		case bound.Key == catalog.KeyMaximumVersion:
-			h.Add(clientVersion, at, "the client is %s, and the policy allows at most %s", found.Version, most.Text).Key(bound.Key).
-				Detail("It refuses to start. Install an earlier release, or raise the limit.")
-		}
-	}
-	return clients
-}
-
-// findClients looks where the installers put the client. It runs none: the caller may be root, and the program anyone's.
-func (h *host) findClients() []result.InstalledClient {
-	places := []string{"usr/bin/claude", "usr/local/bin/claude", "opt/homebrew/bin/claude"}
-	for _, home := range h.homeDirs() {
-		places = append(places, home+"/.local/bin/claude", home+"/.local/bin/claude.exe",
-			home+"/AppData/Roaming/npm/node_modules/"+npmPackage+"/package.json")
-	}
-	clients := []result.InstalledClient{}
-	for _, place := range places {
-		if found, _, err := h.resolve(place); err == nil {
-			clients = append(clients, result.InstalledClient{Path: h.at(place).File, Version: h.versionOf(found.name)})
-		}
-	}
-	return clients
-}
-
-const npmPackage = "@anthropic-ai/claude-code"
-
-// versionOf reads the version from npm's package.json, or from the name that the native installer gives
-// the file or Homebrew its directory.
-func (h *host) versionOf(program string) string {
-	dir := path.Dir(program)
-	var installed struct{ Name, Version string }
-	for _, manifest := range []string{path.Join(dir, "package.json"), path.Join(dir, "../package.json")} {
-		if data, err := h.read(manifest); err == nil && json.Unmarshal(data, &installed) == nil &&
-			strings.HasPrefix(installed.Name, npmPackage) {
-			return asVersion(installed.Version)
-		}
-	}
-	return cmp.Or(asVersion(path.Base(program)), asVersion(path.Base(dir)))
-}
-
-func asVersion(text string) string {
-	if catalog.IsVersion(text) {
-		return text
-	}
-	return ""
 }
 
 var sandboxBlocked = diag.Define("sandbox-blocked", diag.Warning)

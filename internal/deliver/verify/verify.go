@@ -47,7 +47,7 @@ type Options struct {
 // layout is where a system keeps things, as paths in a file system.
 type layout struct {
 	policyDir, guard string
-	homes            []string // patterns
+	homes            []string // patterns; the first is for people's
 	hasModes         bool
 }
 
@@ -154,6 +154,12 @@ func (h *host) checkInstalled() (source string) {
 	h.checkMCP()
 	h.checkPrograms()
 	h.checkShipped()
+	if root, _, err := h.resolve("."); err == nil {
+		h.checkWriters(root)
+	}
+	for _, dir := range []string{h.policyDir, dist.HomeDir(h.System)} {
+		h.checkDirectories(dir, map[string]bool{})
+	}
 	return source
 }
 
