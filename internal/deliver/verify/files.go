@@ -146,13 +146,14 @@ func (h *host) checkWriters(steps ...entry) (closed bool) {
 	const remedy = "Whoever can write there can switch the policy off. " +
 		"Give it to root, with mode 644 for settings and 755 for the guard and for directories."
 	before := len(h.List)
+	rootOwner, _, _ := atomicfile.OwnerOf(h.root)
 	for _, step := range steps {
 		if isHome, _ := path.Match(h.homes[0], step.name); isHome {
 			h.Add(loosePermissions, h.at(step.name), "a link among the managed files leads into this home").Detail("Remove the link.")
 			break
 		}
 		// The owner of a scratch tree stands in for root: they could replace all of it anyway.
-		if owner, _, known := atomicfile.OwnerOf(step); h.hasModes && known && owner != 0 && owner != h.rootOwner {
+		if owner, _, known := atomicfile.OwnerOf(step); h.hasModes && known && owner != 0 && owner != rootOwner {
 			h.Add(loosePermissions, h.at(step.name), "the owner is user %d, and not root", owner).Detail(remedy)
 		}
 		if h.hasModes && step.Mode()&notOwnerWrite != 0 {

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
-	"github.com/ccfleet/ccfleet/internal/atomicfile"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -63,8 +62,8 @@ func layoutOf(system catalog.System) layout {
 type host struct {
 	Options
 	layout
-	build     *build
-	rootOwner int
+	build *build
+	root  entry
 	diag.List
 }
 
@@ -77,7 +76,7 @@ func Run(options Options) (result.Verification, error) {
 	found := result.Verification{Host: h.name(), System: string(h.System), Managed: h.isManaged(), Clients: []result.InstalledClient{}}
 	own, stampErr := h.readStamp()
 	if own != nil {
-		self := &host{Options: h.Options, layout: h.layout, rootOwner: h.rootOwner, build: own}
+		self := &host{Options: h.Options, layout: h.layout, root: h.root, build: own}
 		self.GuardSHA256 = ""
 		self.checkInstalled()
 		h.checkReadable(dist.StampPath(h.System), othersRead)
@@ -134,7 +133,7 @@ func newHost(options Options) (*host, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the root %s is not a directory that can be read: %w", h.Root, cause(err))
 	}
-	h.rootOwner, _, _ = atomicfile.OwnerOf(root)
+	h.root = entry{".", root}
 	if h.System == "" {
 		h.System = h.guessSystem()
 	}
@@ -154,12 +153,9 @@ func (h *host) checkInstalled() (source string) {
 	h.checkMCP()
 	h.checkPrograms()
 	h.checkShipped()
-	if root, _, err := h.resolve("."); err == nil {
-		h.checkWriters(root)
-	}
-	for _, dir := range []string{h.policyDir, dist.HomeDir(h.System)} {
-		h.checkDirectories(dir, map[string]bool{})
-	}
+	h.checkWriters(h.root)
+	h.checkDirectories(h.policyDir, map[string]bool{})
+	h.checkDirectories(dist.HomeDir(h.System), map[string]bool{})
 	return source
 }
 

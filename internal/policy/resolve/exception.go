@@ -47,13 +47,9 @@ func (p *Profile) applicableExceptions() []Exception {
 // HeldExceptions returns the exceptions that reach the profile, as its build records them.
 func (p *Profile) HeldExceptions() (all []result.HeldException) {
 	for _, e := range p.Exceptions {
-		all = append(all, held(e.Exception))
+		all = append(all, result.HeldException{Name: e.Name, Expires: e.Expires.Str()})
 	}
 	return all
-}
-
-func held(e *syntax.Exception) result.HeldException {
-	return result.HeldException{Name: e.Name, Expires: e.Expires.Str()}
 }
 
 // Without returns the Written documents as they would be without the exceptions declared in those ancestors.
@@ -94,7 +90,7 @@ func (f *Fleet) expiry(e *syntax.Exception, faults *diag.List) {
 		faults.Add(invalidException, e.Expires.Pos, "exception %q ends more than %s from today", e.Name, text.Count(longest, "day")).
 			Detail("Set expires to %s or earlier.", day.AddDate(0, 0, longest).Format(time.DateOnly)).
 			See(f.Config.MaxExceptionDays.Pos, "the limit")
-	case held(e).Ended(f.today):
+	case result.HeldException{Expires: e.Expires.Text}.Ended(f.today):
 		faults.Add(exceptionExpired, e.Expires.Pos, "exception %q expired on %s", e.Name, e.Expires.Text).
 			Detail("Remove it, or have the floor's owners set a new date. Machines keep the relaxed policy until a new build reaches them.")
 	case !day.AddDate(0, 0, expiryNoticeDays).Before(e.LastDay):

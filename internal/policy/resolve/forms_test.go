@@ -105,7 +105,7 @@ profile "plain" {
 		policytest.WantValue(t, result, name+"/managed-settings.json", "theme", want[0])
 		policytest.WantValue(t, result, name+"/managed-settings.json", "cleanupPeriodDays", want[1])
 	}
-	if got := policytest.Paths(policy.Compile(t, "p", "p.a", "heir.b")); len(got) != 3 {
+	if got := policytest.Paths(policy.Compile(t, "p", "p.a", "heir.b")); len(got) != 6 { // the settings and exceptions of each
 		t.Errorf("a plain name should stand for its variants: %v", got)
 	}
 }
