@@ -140,6 +140,8 @@ func (s Source) files() ([]File, error) {
 
 func (r *reading) document(doc Document) {
 	switch r.doc = doc; {
+	case errors.Is(doc.Err, ErrEmpty): // it has lost no call
+		return
 	case doc.unread:
 		r.passOver(doc.File, doc.Err.Error())
 		return

@@ -24,6 +24,9 @@ const maxDocument = 64 << 20
 
 var errTooLong = fmt.Errorf("longer than %d MiB", maxDocument>>20)
 
+// ErrEmpty is the Err of a file that holds nothing but white space.
+var ErrEmpty = errors.New("the file is empty")
+
 // A Document is one JSON value of a file. It, and all that is read from it but strings, is valid only during the visit.
 type Document struct {
 	File string
@@ -45,12 +48,12 @@ type Reader struct {
 	Stdin io.Reader
 
 	raw, unzipped, decoded *bufio.Reader
-	data                   []byte
+	scanner                scanner
 	parser, resourceParser fastjson.Parser
 }
 
-// Documents visits the JSON values of a file, plain or gzipped, in UTF-8 or UTF-16. A value fills a line, or is
-// indented over several between brackets that begin theirs. Damage is a visit with Err set, and reading goes on if it can.
+// Documents visits the JSON values of a file, plain or gzipped, in UTF-8 or UTF-16. A value fills a line, is indented
+// over several, or is an item of an array of objects. Damage is a visit with Err set, and reading goes on if it can.
 func (r *Reader) Documents(file File, visit func(Document)) {
 	name, input, err := text.ShownName(file.Path), r.Stdin, file.fault
 	if err == nil && file.Path != text.StandardInput {
@@ -63,29 +66,27 @@ func (r *Reader) Documents(file File, visit func(Document)) {
 			input = io.LimitReader(opened, file.info.Size())
 		}
 	}
-	var lines *bufio.Reader
-	if err == nil {
-		lines, err = r.decode(input)
+	s := &r.scanner
+	if *s = (scanner{line: 1, data: s.data}); err == nil {
+		s.Reader, err = r.decode(input)
 	}
 	if err != nil {
 		visit(Document{File: name, Line: 1, Err: withoutPath(err), unread: true})
 	}
-	for line := 0; err == nil; {
-		doc := Document{File: name, Line: line + 1}
-		var count int
-		count, err = r.next(lines)
-		line += count
-		// Files that were joined keep their byte-order marks.
-		doc.Data = bytes.TrimPrefix(bytes.TrimSpace(r.data), []byte("\uFEFF"))
-		switch {
+	for first := true; err == nil || errors.Is(err, errNotJSON); first = false {
+		doc := Document{File: name}
+		doc.Line, err = s.next()
+		switch doc.Data = bytes.TrimSpace(s.data); {
 		case err != nil && !errors.Is(err, io.EOF):
 			doc.Err = withoutPath(err)
-		case len(r.data) > maxDocument:
+		case len(s.data) > maxDocument:
 			doc.Err = errTooLong
-		case len(doc.Data) == 0:
-			continue
-		default:
+		case len(s.data) > 0:
 			r.split(doc, visit)
+			continue
+		case first:
+			doc.Line, doc.Err = 1, ErrEmpty
+		default:
 			continue
 		}
 		visit(doc)
@@ -115,12 +116,23 @@ func (r *Reader) decode(input io.Reader) (*bufio.Reader, error) {
 		plain, within = r.unzipped, " inside gzip"
 	}
 	// An error in reading comes again with the next read.
-	if head, _ := plain.Peek(plain.Size()); packing(head) != "" {
-		return nil, fmt.Errorf("packed with %s%s; unpack it first", packing(head), within)
+	head, _ := plain.Peek(plain.Size())
+	// A collector that writes anything but plain JSON puts four bytes of length before each batch. In protobuf, that starts with 0x0a.
+	switch packed, batch := packing(head), head[min(4, len(head)):]; {
+	case packed == "zstd":
+		return nil, fmt.Errorf("packed with zstd%s; unpack it first. If a collector wrote it, %s", within, noCompression)
+	case packed != "":
+		return nil, fmt.Errorf("packed with %s%s; unpack it first", packed, within)
+	case len(batch) > 0 && head[0] == 0 && packing(batch) == "zstd":
+		return nil, errors.New("a collector's output in batches of zstd; " + noCompression)
+	case len(batch) > 0 && head[0] == 0 && batch[0] == 0x0a:
+		return nil, errors.New(`a collector's output in protobuf; set "format: json" in its file exporter`)
 	}
 	r.decoded.Reset(&lineEnds{Reader: transform.NewReader(plain, unicode.BOMOverride(transform.Nop))})
 	return r.decoded, nil
 }
+
+const noCompression = `remove "compression: zstd" from its file exporter`
 
 var signatures = map[string]string{
 	"PK\x03\x04": "zip", "PK\x05\x06": "zip", "PK\x07\x08": "zip", "\xfd7zXZ\x00": "xz", "\x28\xb5\x2f\xfd": "zstd", "P*M\x18": "zstd",
@@ -130,8 +142,7 @@ var signatures = map[string]string{
 // packing names the archive or compression that a file starts as, or returns "".
 func packing(head []byte) string {
 	for signature, name := range signatures {
-		// A collector that compresses its export puts four bytes of length before each frame.
-		if bytes.HasPrefix(head, []byte(signature)) || name == "zstd" && bytes.HasPrefix(head[min(4, len(head)):], []byte(signature)) {
+		if bytes.HasPrefix(head, []byte(signature)) {
 			return name
 		}
 	}
@@ -162,28 +173,4 @@ func (l *lineEnds) Read(buffer []byte) (int, error) {
 		l.afterCR = b == '\r'
 	}
 	return len(kept), err
-}
-
-// next reads one document's text into r.data, and counts its lines. Past maxDocument it keeps no more.
-func (r *Reader) next(lines *bufio.Reader) (count int, err error) {
-	r.data = r.data[:0]
-	for {
-		start := len(r.data)
-		for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
-			var part []byte
-			if part, err = lines.ReadSlice('\n'); len(r.data) <= maxDocument {
-				r.data = append(r.data, part...)
-			}
-		}
-		count++
-		line := bytes.TrimRight(r.data[start:], " \t\r\n")
-		opens, closes := string(line) == "{" || string(line) == "[", string(line) == "}" || string(line) == "]"
-		if err != nil || count == 1 && !opens || closes {
-			return count, err
-		}
-		// A new document at the margin shows that this one was cut.
-		if ahead, _ := lines.Peek(1); string(ahead) == "{" && r.data[0] == '{' {
-			return count, nil
-		}
-	}
 }

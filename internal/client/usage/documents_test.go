@@ -34,18 +34,31 @@ func TestDocumentsAreReadHoweverTheyWereSaved(t *testing.T) {
 		"CR":            {strings.ReplaceAll(clean, "\n", "\r"), whole},
 		"UTF-16":        {wide, whole},
 		"gzip":          {gzipped(wide), whole},
-		"empty":         {"", nil},
+		"empty":         {"", []string{"1 " + ErrEmpty.Error()}},
+		"blank":         {"\uFEFF \r\n\n", []string{"1 " + ErrEmpty.Error()}},
+		"empty gzip":    {gzipped(""), []string{"1 " + ErrEmpty.Error()}},
 		"joined":        {"\uFEFF{}\n\uFEFF{}\n", []string{"1 {}", "2 {}"}},
 		"cut line":      {"{\"a\":\"sec\n{}\n", []string{"1 " + errNotJSON.Error(), "2 {}"}},
 		"cut indented":  {"{\n  \"a\": 1,\n{}\n", []string{"1 " + errNotJSON.Error(), "3 {}"}},
 		"cut gzip":      {strings.TrimSuffix(gzipped("{}\n"), "\x00"), []string{"1 {}", "2 unexpected EOF"}},
 		"only the mark": {"\x1f\x8b", []string{"1 unexpected EOF"}},
 		"deep":          {strings.Repeat("[", 1<<20), []string{"1 " + errNotJSON.Error()}},
-		"array":         {"[\n{\"a\":1},\n{}\n]\n[1]", []string{`1 {"a":1}`, "1 {}", "5 [1]"}},
-		"cut array":     {`[{"a":1},{"b"`, []string{"1 " + errNotJSON.Error()}},
-		"numbers":       {"[" + strings.Repeat("1,", mostValues) + "1]\n{}", []string{"1 " + errTooDense.Error(), "2 {}"}},
-		"commas":        {commas, []string{"1 " + commas}},
-		"long":          {strings.Repeat("x", maxDocument+1) + "\n{}", []string{"1 " + errTooLong.Error(), "2 {}"}},
+		"array":         {"[\n{\"a\":1},\n{}\n]\n[1]", []string{`2 {"a":1}`, "3 {}", "5 [1]"}},
+		"cut array":     {`[{"a":1},{"b"`, []string{`1 {"a":1}`, "1 " + errNotJSON.Error()}},
+
+		"joined, indented":    {"{\n}\n\uFEFF{\n \"a\": 1\n}\uFEFF{\n}{\n}", []string{"1 {}", `3 {"a":1}`, "5 {}", "6 {}"}},
+		"joined in a line":    {"{\"a\":1}\uFEFF{\"b\":2}\n{\"c\":\"\uFEFF\"}", []string{`1 {"a":1}`, `1 {"b":2}`, "2 {\"c\":\"\uFEFF\"}"}},
+		"joined in UTF-16":    {wide + wide[:2] + "{\x00}\x00", append(whole[:3:3], "7 {}")},
+		"joined after a cut":  {"{\n \"a\": 1,\n\uFEFF{\n}", []string{"1 " + errNotJSON.Error(), "3 {}"}},
+		"joined arrays":       {"[{}]\uFEFF[\n  {\n  }\n]\n", []string{"1 {}", "2 {}"}},
+		"brackets in strings": {`[{"a":"]}\\"},{"b":"\"{"}, null,"x,"]`, []string{`1 {"a":"]}\\"}`, `1 {"b":"\"{"}`, "1 null", `1 "x,"`}},
+		"unclosed array":      {"\n[\n  {},\n", []string{"3 {}", "2 " + errNotJSON.Error()}},
+		"cut in an array":     {"[\n  {\n    \"a\": \"b\n{}", []string{"2 " + errNotJSON.Error(), "4 {}"}},
+		"cut at the end":      {"{\n  \"a\": 1", []string{"1 " + errNotJSON.Error()}},
+
+		"numbers": {"[" + strings.Repeat("1,", mostValues) + "1]\n{}", []string{"1 " + errTooDense.Error(), "2 {}"}},
+		"commas":  {commas, []string{"1 " + commas}},
+		"long":    {strings.Repeat("x", maxDocument+1) + "\n{}", []string{"1 " + errTooLong.Error(), "2 {}"}},
 	} {
 		var got []string
 		(&Reader{Stdin: strings.NewReader(c.saved)}).Documents(File{Path: "-"}, func(doc Document) {
@@ -57,6 +70,63 @@ func TestDocumentsAreReadHoweverTheyWereSaved(t *testing.T) {
 		})
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
+		}
+	}
+}
+
+func TestAnArrayMayBeLongerThanADocument(t *testing.T) {
+	const items = 70
+	item, lines := `{"a":"`+strings.Repeat("x", 1<<20)+`"}`, 0
+	saved := "[" + strings.Repeat(item+",\n", items-1) + item + "]"
+	(&Reader{Stdin: strings.NewReader(saved)}).Documents(File{Path: "-"}, func(doc Document) {
+		if lines++; doc.Err != nil || doc.Line != lines || string(doc.Data) != item {
+			t.Errorf("item %d: line %d, %v", lines, doc.Line, doc.Err)
+		}
+	})
+	if lines != items || len(saved) <= maxDocument {
+		t.Errorf("%d of %d items in %d bytes", lines, items, len(saved))
+	}
+}
+
+// Release 0.165.0 of the collector wrote these files, and was restarted between the two events.
+// It had examples/collector.yaml for json, and that with one setting changed for each of the others.
+func TestWhatACollectorWrites(t *testing.T) {
+	for name, want := range map[string]string{
+		"json":        "laptop-1 laptop-2",
+		"proto":       `a collector's output in protobuf; set "format: json" in its file exporter`,
+		"zstd":        "a collector's output in batches of zstd; " + noCompression,
+		"native-zstd": "packed with zstd; unpack it first. If a collector wrote it, " + noCompression,
+	} {
+		var got []string
+		(&Reader{}).Documents(File{Path: "testdata/collector/" + name}, func(doc Document) {
+			if !doc.Records(func(r Record) { got = append(got, r.Get("host.name")) }) {
+				got = append(got, fmt.Sprint(doc.Err))
+			}
+		})
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: %q, want %s", name, got, want)
+		}
+	}
+}
+
+func TestOnlyAnEmptyListOfSourcesIsUnmanaged(t *testing.T) {
+	for value, want := range map[string]string{
+		`{"arrayValue":{"values":[{"stringValue":"file"}]}}`: "file false", `{"arrayValue":{}}`: " true",
+		`{"stringValue":"file"}`: "file false", `{"stringValue":""}`: " true",
+		`{"stringValue":"[\"remote\",\"file\"]"}`: "remote, file false", `{"stringValue":"[]"}`: " true",
+		`{"stringValue":"remote,file"}`: "remote, file false", `{"kvlistValue":{}}`: " false",
+	} {
+		export := `{"resourceLogs":[{"scopeLogs":[{"logRecords":[{"eventName":"managed_settings_resolved","attributes":[` +
+			`{"key":"managed_settings.sources","value":` + value + `}]}]}]}]}`
+		var got string
+		(&Reader{Stdin: strings.NewReader(export)}).Documents(File{Path: "-"}, func(doc Document) {
+			doc.Records(func(r Record) {
+				said, _ := r.SettingsReport()
+				got = fmt.Sprint(said.Sources, " ", said.Unmanaged)
+			})
+		})
+		if got != want {
+			t.Errorf("%s: %q, want %q", value, got, want)
 		}
 	}
 }

@@ -28,7 +28,8 @@ type File struct {
 }
 
 // Files lists what the paths name: a file or text.StandardInput as it is, and all that is below a directory in lexical order,
-// but for hidden files. It follows links, and enters each directory once. A path that does not exist is an error.
+// but for .git and litter. It follows links, and enters each directory once. A named path that does not exist is an error.
+// Whatever else cannot be read is listed all the same, and Reader.Documents says why.
 func Files(paths []string) ([]File, error) {
 	l := listing{entered: map[string]bool{}}
 	for _, path := range paths {
@@ -40,9 +41,7 @@ func Files(paths []string) ([]File, error) {
 			}
 			file.target = targetOf(path)
 		}
-		if err := l.add(file); err != nil {
-			return nil, err
-		}
+		l.add(file)
 	}
 	return l.files, nil
 }
@@ -60,32 +59,34 @@ type listing struct {
 	entered map[string]bool
 }
 
-func (l *listing) add(file File) error {
+func (l *listing) add(file File) {
 	if isDir := file.fault == nil && file.info != nil && file.info.IsDir(); !isDir {
 		l.files = append(l.files, file)
-		return nil
+		return
 	}
 	if l.entered[file.target] {
-		return nil
+		return
 	}
 	l.entered[file.target] = true
-	entries, err := os.ReadDir(file.Path)
-	for i := 0; err == nil && i < len(entries); i++ {
-		name := entries[i].Name()
+	var entries []os.DirEntry
+	if entries, file.fault = os.ReadDir(file.Path); file.fault != nil {
+		l.add(file)
+	}
+	for _, entry := range entries {
+		name := entry.Name()
 		inner := File{Path: filepath.Join(file.Path, name), target: filepath.Join(file.target, name)}
-		if !entries[i].Type().IsRegular() {
+		if !entry.Type().IsRegular() {
 			inner.target = targetOf(inner.target)
 		}
 		inner.info, inner.fault = os.Stat(inner.Path)
 		switch isDir := inner.fault == nil && inner.info.IsDir(); {
-		case name == ".git", name[0] == '.' && !isDir:
+		case name == ".git", text.IsLitter(name) && !isDir:
 			continue
 		case isDir && pattern.Within(filepath.ToSlash(file.target), filepath.ToSlash(inner.target)):
 			inner.fault = errLoop
 		case inner.fault == nil && !isDir && !inner.info.Mode().IsRegular():
 			inner.fault = errSpecial
 		}
-		err = l.add(inner)
+		l.add(inner)
 	}
-	return err
 }

@@ -45,17 +45,32 @@ func passedOver(reading Reading) map[string]string {
 }
 
 func TestFilesWalksDirectories(t *testing.T) {
-	t.Chdir(directory(t, map[string]string{"b.jsonl": "", "a/c.gz": "", ".DS_Store": "", ".git/config": "", ".claude/d.jsonl": ""}))
+	t.Chdir(directory(t, map[string]string{
+		"b.jsonl": "", "a/c.gz": "", ".DS_Store": "", ".git/config": "", ".claude/d.jsonl": "", ".e.json": "",
+	}))
 	files, err := Files([]string{".", "-"})
 	var got []string
 	for _, file := range files {
 		got = append(got, filepath.ToSlash(file.Path))
 	}
-	if diff := cmp.Diff([]string{".claude/d.jsonl", "a/c.gz", "b.jsonl", "-"}, got); diff != "" || err != nil {
+	if diff := cmp.Diff([]string{".claude/d.jsonl", ".e.json", "a/c.gz", "b.jsonl", "-"}, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
 	if _, err := Files([]string{"missing"}); err == nil {
 		t.Error("a missing path is no error")
+	}
+}
+
+// Root may read any directory, so this one goes between being found and being read.
+func TestADirectoryThatCannotBeReadIsNamed(t *testing.T) {
+	dir := t.TempDir()
+	info, err := os.Stat(dir)
+	if err = errors.Join(err, os.Remove(dir)); err != nil {
+		t.Fatal(err)
+	}
+	l := listing{entered: map[string]bool{}}
+	if l.add(File{Path: dir, target: dir, info: info}); len(l.files) != 1 || !errors.Is(l.files[0].fault, os.ErrNotExist) {
+		t.Errorf("listed %+v", l.files)
 	}
 }
 
@@ -91,8 +106,7 @@ func TestAnArchiveIsNamedAndNotRead(t *testing.T) {
 	for name, c := range map[string]struct{ content, packing string }{
 		"a.zip": {zipped.String(), "zip"}, "b.jsonl": {zipped.String(), "zip"}, "c.gz": {gzipped(zipped.String()), "zip inside gzip"},
 		"d.tar": {tarred("a"), "tar"}, "e.tgz": {gzipped(tarred(strings.Repeat("é", 200))), "tar inside gzip"},
-		"f.xz": {"\xfd7zXZ\x00" + calls, "xz"}, "g.zst": {"\x28\xb5\x2f\xfd" + calls, "zstd"},
-		"collector": {"\x00\x00\x00\x57\x28\xb5\x2f\xfd" + calls, "zstd"}, "h.gz.gz": {gzipped(gzipped(calls)), "gzip inside gzip"},
+		"f.xz": {"\xfd7zXZ\x00" + calls, "xz"}, "h.gz.gz": {gzipped(gzipped(calls)), "gzip inside gzip"},
 	} {
 		files[name], want[name] = c.content, "packed with "+c.packing+"; unpack it first"
 	}

@@ -85,13 +85,15 @@ type Attributes struct{ list []*fastjson.Value }
 // Get returns a string, number or boolean as text, and "" for anything else.
 func (a Attributes) Get(key string) string { return scalar(a.find(key)) }
 
-// List returns the items of an array as text, and whether the attribute is there.
+// List returns the items of an array as text, and whether the attribute is there in a form that it knows.
+// A collector may have flattened the array to a string, with or without brackets and quotes.
 func (a Attributes) List(key string) (items []string, present bool) {
 	value := a.find(key)
 	for _, item := range value.GetArray("arrayValue", "values") {
 		items = append(items, scalar(item))
 	}
-	return items, value != nil
+	flattened := strings.FieldsFunc(scalar(value), func(r rune) bool { return strings.ContainsRune(`[]"', `, r) })
+	return append(items, flattened...), value.Exists("arrayValue") || value.Exists("stringValue")
 }
 
 func (a Attributes) find(key string) *fastjson.Value {

@@ -48,26 +48,17 @@ func countValues(data []byte) (count int) {
 	return count
 }
 
-// split visits a document, or its parts: each object of an array, and each record of an export that is too large to parse whole.
-// gjson finds the parts, since it builds no tree.
+// split visits a document, or its parts: those of a line on which files were joined, and each record of an export that is too large
+// to parse whole. gjson finds the records, since it builds no tree.
 func (r *Reader) split(doc Document, visit func(Document)) {
-	if inner, isArray := bytes.CutPrefix(doc.Data, []byte("[")); isArray && bytes.HasPrefix(bytes.TrimSpace(inner), []byte("{")) {
-		if !json.Valid(doc.Data) {
-			doc.Err = errNotJSON
-			visit(doc)
-			return
-		}
-		for item := range gjson.ParseBytes(doc.Data).Values() {
-			doc.Data = []byte(item.Raw)
-			r.splitExport(doc, visit)
+	doc.value, doc.Err = parse(&r.parser, doc.Data)
+	if doc.Err != nil && bytes.Contains(doc.Data, []byte(byteOrderMark)) && !json.Valid(doc.Data) {
+		for part := range bytes.SplitSeq(doc.Data, []byte(byteOrderMark)) {
+			r.split(Document{File: doc.File, Line: doc.Line, Data: part}, visit)
 		}
 		return
 	}
-	r.splitExport(doc, visit)
-}
-
-func (r *Reader) splitExport(doc Document, visit func(Document)) {
-	if doc.value, doc.Err = parse(&r.parser, doc.Data); !errors.Is(doc.Err, errTooDense) {
+	if !errors.Is(doc.Err, errTooDense) {
 		visit(doc)
 		return
 	}
