@@ -39,7 +39,10 @@ func (d *document) value(path []string, entry *catalog.Entry, before, after *tre
 		if entry.Has(catalog.Minimum) && !entry.TakesEffect(after) {
 			counted = nil // the client ignores it
 		}
-		d.report(entry.Compare(d.scope, before, counted), key, before, after)
+		change := d.report(entry.Compare(d.scope, before, counted), key, before, after)
+		if key == catalog.KeyMinimumVersion && d.scope == catalog.Managed && change.Direction == stricter {
+			change.Detail = "Older clients will refuse to start. To see who has one, compile this policy and give it to ccfleet status --dist."
+		}
 	default:
 		d.unordered(path, before, after)
 	}
