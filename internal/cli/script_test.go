@@ -47,7 +47,7 @@ var realGuard = sync.OnceValues(func() ([]byte, error) {
 	}
 	defer os.RemoveAll(dir)
 	program := filepath.Join(dir, "guard")
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, "../../cmd/ccfleet-guard").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-o", program, "../../cmd/ccfleet-guard").CombinedOutput(); err != nil {
 		return nil, fmt.Errorf("%w: %s", err, output)
 	}
 	return os.ReadFile(program)

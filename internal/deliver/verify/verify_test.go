@@ -150,7 +150,8 @@ func TestACopyThatNothingStartsIsNoClient(t *testing.T) {
 		extensions + old:                              dir(0o755),
 		extensions + ".obsolete":                      file(0o644, `{"`+old+`": true}`),
 	})
-	if want := []result.InstalledClient{{Path: "usr/local/bin/claude", Version: "2.1.358"}}; failed != "" || !slices.Equal(found.Clients, want) {
+	want := []result.InstalledClient{{Path: "usr/local/bin/claude", Version: "2.1.358"}}
+	if failed != "" || !slices.Equal(found.Clients, want) {
 		t.Errorf("%q, %+v", failed, found.Clients)
 	}
 }

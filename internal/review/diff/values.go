@@ -41,7 +41,7 @@ func (d *document) value(path []string, entry *catalog.Entry, before, after *tre
 		}
 		change := d.report(entry.Compare(d.scope, before, counted), key, before, after)
 		if key == catalog.KeyMinimumVersion && d.scope == catalog.Managed && change.Direction == stricter {
-			change.Detail = "Older clients will refuse to start. To see who has one, compile this policy and give it to ccfleet status --dist."
+			change.Detail = "Older clients will refuse to start. To see who has one, give a build of this to ccfleet status --dist."
 		}
 	default:
 		d.unordered(path, before, after)
