@@ -69,7 +69,6 @@ func TestAnsibleBringsTheStampOfARenewedException(t *testing.T) {
 		policy, build := filepath.Join(t.TempDir(), "policy.hcl"), t.TempDir()
 		writeFile(t, policy, `profile "base" {
   abstract = true
-  targets  = ["ansible"]
   floor    = { permissions = { deny = ["WebFetch", "WebSearch"] } }
   exception "notes" {
     profiles = ["team"]
@@ -79,7 +78,10 @@ func TestAnsibleBringsTheStampOfARenewedException(t *testing.T) {
     drop     = { permissions = { deny = ["WebFetch"] } }
   }
 }
-profile "team" { extends = "base" }`)
+profile "team" {
+  extends = "base"
+  targets = ["ansible"]
+}`)
 		succeed(t, ccfleet("compile", policy, "-o", build, "--revision", "r1", "--as-of", "2020-01-01"))
 		succeed(t, ansiblePlaybook(t, build, "-i", "laptop,", "-e", "ccfleet_profile=team", "-e", "ccfleet_prefix="+root))
 		wantOutcome(t, run(t, ccfleet("verify", "--root", root)), step.status, step.says)
