@@ -1,83 +1,99 @@
+//go:build linux
+
 package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
-	"runtime"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
-	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
-	"github.com/ccfleet/ccfleet/internal/deliver/status"
-	"github.com/ccfleet/ccfleet/internal/render"
 )
 
 const (
-	statusHosts    = 50_000
+	statusHosts    = 100_000
 	statusSettings = `{"model":"opus"}` // compact and sorted, so the client's hash is its digest
 )
 
-// export is one host's start, as large as the client's: the policy's event, and four others.
-func export(host int) string {
+// export is the client's event about its policy, at its real size.
+func export(host int, at time.Time) string {
 	attribute := func(key, value string) string {
 		return fmt.Sprintf(`{"key":%q,"value":{"stringValue":%q}},`, key, value)
 	}
-	record := func(event, more string) string {
-		return `{"timeUnixNano":"1798283161994000000","attributes":[` + strings.Repeat(attribute("other", strings.Repeat("x", 40)), 12) +
-			more + strings.TrimSuffix(attribute("event.name", event), ",") + "]}"
-	}
-	policy := attribute("managed_settings.settings", strings.Repeat(`"[REDACTED]",`, 100)) +
-		attribute("managed_settings.resolved_sha256", dist.Digest([]byte(statusSettings)))
 	return `{"resourceLogs":[{"resource":{"attributes":[` + attribute("host.name", fmt.Sprint("host-", host)) +
-		strings.TrimSuffix(attribute("service.name", "claude-code"), ",") + `]},"scopeLogs":[{"logRecords":[` +
-		strings.Repeat(record("tool_decision", "")+",", 4) + record("managed_settings_resolved", policy) + "]}]}]}\n"
+		attribute("service.version", "2.1.358") + attribute("os.type", "linux") +
+		strings.TrimSuffix(attribute("service.name", "claude-code"), ",") + `]},"scopeLogs":[{"logRecords":[{"timeUnixNano":"` +
+		fmt.Sprint(at.UnixNano()) + `","attributes":[` + strings.Repeat(attribute("other", strings.Repeat("x", 40)), 12) +
+		attribute("managed_settings.settings", strings.Repeat(`"[REDACTED]",`, 100)) +
+		attribute("managed_settings.resolved_sha256", dist.Digest([]byte(statusSettings))) +
+		strings.TrimSuffix(attribute("event.name", "managed_settings_resolved"), ",") + "]}]}]}]}\n"
 }
 
-func verification(host int) string {
-	return fmt.Sprintf(`{"compliant":true,"time":"2026-12-26T11:06:02Z","host":"host-%d","profile":"p","system":"linux","managed":true,`+
-		`"matches_stamp":true,"stamp":{"profile":"p","system":"linux","digests":[`+
-		`{"path":"etc/claude-code/managed-settings.json","sha256":%q}]},"diagnostics":[]}`, host, dist.Digest([]byte(statusSettings)))
+// verification is a result of verify, indented as it is printed, on a host with both programs for both processors.
+func verification(host int, at time.Time) string {
+	digest := dist.Digest([]byte(statusSettings))
+	files := slices.Repeat([]result.InstalledFile{{Path: "opt/ccfleet/bin/ccfleet-guard", SHA256: digest, Executable: true, Arch: "amd64"}}, 4)
+	files = append(files, result.InstalledFile{Path: "etc/claude-code/managed-settings.json", SHA256: digest})
+	data, _ := json.MarshalIndent(result.Verification{
+		Compliant: true, Time: at, Host: fmt.Sprint("host-", host), Profile: "p", System: "linux", SHA256: digest, Managed: true,
+		MatchesStamp: true, Stamp: &result.Stamp{ID: digest, Profile: "p", System: "linux", Revision: "r1", Digests: files},
+		Clients: []result.InstalledClient{{Path: "/usr/bin/claude", Version: "2.1.358"}},
+	}, "", "  ")
+	return string(data) + "\n"
 }
 
-// BenchmarkStatus reads one file of telemetry from 50,000 hosts and a result of verify from each, and prints them.
+// writeDay writes a report of every host: on even days as telemetry in one file, and on odd ones as a result of verify in a file each.
+func writeDay(dir string, day int) error {
+	at := time.Now().AddDate(0, 0, -day)
+	file, err := os.Create(filepath.Join(dir, "otlp.jsonl"))
+	out := bufio.NewWriter(file)
+	for host := 0; host < statusHosts && err == nil; host++ {
+		if day%2 == 0 {
+			_, err = out.WriteString(export(host, at))
+		} else {
+			err = os.WriteFile(filepath.Join(dir, fmt.Sprint("host-", host, ".json")), []byte(verification(host, at)), 0o644)
+		}
+	}
+	if day%2 == 1 {
+		return errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	return errors.Join(err, out.Flush(), file.Close())
+}
+
+// BenchmarkStatus runs the program on 100,000 hosts, with two reports of each and with ten.
 func BenchmarkStatus(b *testing.B) {
-	build, collected := b.TempDir(), b.TempDir()
+	build, program := b.TempDir(), filepath.Join(b.TempDir(), "ccfleet")
 	policy := result.File{Path: "p/managed-settings.json", Data: []byte(statusSettings), Profile: "p"}
 	_, err := dist.Write(build, dist.Build{Files: []result.File{policy}})
-	file, createErr := os.Create(filepath.Join(collected, "otlp.jsonl"))
-	out := bufio.NewWriter(file)
-	for host := range statusHosts {
-		_, _ = out.WriteString(export(host)) // Flush has the error
-		err = errors.Join(err, os.WriteFile(filepath.Join(collected, fmt.Sprint(host, ".json")), []byte(verification(host)), 0o644))
+	err = errors.Join(err, exec.Command("go", "build", "-o", program, "../cmd/ccfleet").Run())
+	var days []string
+	for day := range 10 {
+		days = append(days, b.TempDir())
+		err = errors.Join(err, writeDay(days[day], day))
 	}
-	if err = errors.Join(err, createErr, out.Flush(), file.Close()); err != nil {
+	if err != nil {
 		b.Fatal(err)
 	}
-	formats := map[string]func(io.Writer, result.Status) error{"json": render.JSON[result.Status], "html": render.StatusHTML}
-	for name, write := range formats {
-		b.Run(name, func(b *testing.B) {
+	for _, reports := range []int{2, 10} {
+		b.Run(fmt.Sprint(reports, " reports"), func(b *testing.B) {
 			for b.Loop() {
-				var builds status.Builds
-				files, err := usage.Files([]string{collected})
-				err = errors.Join(err, builds.Add("dist", os.DirFS(build)))
-				fleet, reader := status.NewFleet(&builds, nil), usage.Reader{}
-				for _, file := range files {
-					reader.Documents(file, fleet.Add)
+				status := exec.Command(program, append([]string{"status", "--dist", build, "--format", "json"}, days[:reports]...)...)
+				if err := status.Run(); err != nil { // so every host is current
+					b.Fatal(err)
 				}
-				report := fleet.Report()
-				if err = errors.Join(err, write(io.Discard, report)); err != nil || report.Counts[result.Current] != statusHosts {
-					b.Fatal(err, report.Counts, report.Skipped)
-				}
+				b.ReportMetric(float64(status.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10), "peak-MiB")
+				b.ReportMetric((status.ProcessState.UserTime() + status.ProcessState.SystemTime()).Seconds(), "cpu-s")
 			}
-			var memory runtime.MemStats
-			runtime.ReadMemStats(&memory)
-			b.ReportMetric(float64(memory.Sys>>20), "MiB-from-system")
 		})
 	}
 }

@@ -11,6 +11,8 @@ type Verification struct {
 	Time      time.Time `json:"time"`
 	// Host is the machine's name.
 	Host string `json:"host"`
+	// Machine tells machines of one name apart. It is a digest of /etc/machine-id, and empty where there is none.
+	Machine string `json:"machine,omitempty"`
 	// Profile is the one that the host was compared with. It is empty if none was given and the host has no stamp.
 	Profile string `json:"profile"`
 	System  string `json:"system"`

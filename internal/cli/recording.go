@@ -38,7 +38,7 @@ func (f *callFlags) check(policies []string) error {
 
 func (f *callFlags) recording(cmd *cobra.Command, profiles []string) (compiler.Recording, *progress) {
 	progress := startReading(cmd.ErrOrStderr())
-	return compiler.Recording{Paths: f.paths, Stdin: cmd.InOrStdin(), Profiles: profiles, Mode: f.mode, Progress: progress.show}, progress
+	return compiler.Recording{Paths: f.paths, Stdin: cmd.InOrStdin(), Profiles: profiles, Mode: f.mode, Progress: progress.showCalls}, progress
 }
 
 // replayFlags are the flags that simulate and suggest share.
@@ -57,7 +57,7 @@ func (f *replayFlags) register(cmd *cobra.Command) {
 	f.findings.format.register(cmd, "format", "text", "how to print the result", "text", "json")
 }
 
-// progress keeps a line on a terminal up to date while calls are read. Anywhere else it prints nothing.
+// progress keeps a line on a terminal up to date while records are read. Anywhere else it prints nothing.
 type progress struct {
 	terminal io.Writer
 	last     time.Time
@@ -74,10 +74,16 @@ func startReading(stream io.Writer) *progress {
 	return p
 }
 
-func (p *progress) show(filesRead, files, calls int) {
+func (p *progress) showCalls(filesRead, files, calls int) {
+	p.show(func() string {
+		return fmt.Sprintf("Reading file %d of %d: %s", filesRead+1, files, text.Count(calls, "call"))
+	})
+}
+
+func (p *progress) show(line func() string) {
 	if p.terminal != nil && time.Since(p.last) > 200*time.Millisecond {
 		p.last, p.shown = time.Now(), true
-		fmt.Fprintf(p.terminal, "\rReading file %d of %d: %s", filesRead+1, files, text.Count(calls, "call"))
+		fmt.Fprint(p.terminal, "\r", line())
 	}
 }
 

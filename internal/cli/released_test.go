@@ -277,7 +277,8 @@ func TestAReleasedBuildCanBePackaged(t *testing.T) {
 
 func TestStatusReadsAReleasedResult(t *testing.T) {
 	var got result.Status
-	decode(t, wantExit(t, 0, "status", "--dist", releasedVariants+"dist", releasedVariants+"verify.json", "--format", "json"), &got)
+	decode(t, wantExit(t, 0, "status", "--dist", releasedVariants+"dist", releasedVariants+"verify.json", "--format", "json",
+		"--as-of", "2027-01-01"), &got)
 	want := result.Host{
 		Name: "laptop-1", Profile: "web.bedrock", State: result.Current, Seen: "2027-01-01T01:56:45Z", System: "linux", Revision: "r1",
 		By: "verify", File: releasedVariants + "verify.json", Line: 1,

@@ -15,6 +15,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/deliver/status"
 	"github.com/ccfleet/ccfleet/internal/deliver/verify"
 	"github.com/ccfleet/ccfleet/internal/render"
 )
@@ -67,7 +68,11 @@ Exit status: 0 the host runs the build, 1 it does not, 2 could not tell.`,
 			}
 			switch format := output.format.value; {
 			case format == "jamf" || format == "intune":
-				printErr := render.VerificationForMDM(cmd.OutOrStdout(), format, found, output.strict, err)
+				evidence := ""
+				if found.System != "" { // it has looked at the host
+					evidence = status.Answer(found)
+				}
+				printErr := render.VerificationForMDM(cmd.OutOrStdout(), format, found, evidence, output.strict, err)
 				return failIf(!found.Compliant, cmp.Or(err, printErr))
 			case err != nil:
 				return err

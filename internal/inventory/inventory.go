@@ -2,6 +2,7 @@
 package inventory
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -45,7 +46,8 @@ func Read(saved []byte, titles map[Role]string) (*Inventory, *Fault) {
 	if fault != nil {
 		return nil, fault
 	}
-	inv := &Inventory{Table: table, byKey: map[string]int{}}
+	rows := min(bytes.Count(table.body, []byte("\n"))+1, len(table.body)/32) // growing the list would take five times its memory
+	inv := &Inventory{Table: table, Hosts: make([]Host, 0, rows), byKey: make(map[string]int, rows)}
 	var encoding *Fault
 	fault = table.Each(func(row Row) {
 		if encoding == nil && !inv.add(row) {

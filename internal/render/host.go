@@ -28,8 +28,9 @@ func VerificationSummary(v result.Verification) string {
 }
 
 // VerificationForMDM prints one line: for "jamf" an extension attribute, and for "intune" the JSON of a discovery script.
-// It names the checks that failed, warnings too if strict is set. failure is why verify could not tell, or nil.
-func VerificationForMDM(w io.Writer, format string, v result.Verification, strict bool, failure error) error {
+// It names the checks that failed, warnings too if strict is set, and ends with the evidence for status.
+// failure is why verify could not tell, or nil.
+func VerificationForMDM(w io.Writer, format string, v result.Verification, evidence string, strict bool, failure error) error {
 	var checks []string
 	for _, d := range v.Diagnostics {
 		if d.Severity == result.Error || strict && d.Severity == result.Warning {
@@ -40,8 +41,9 @@ func VerificationForMDM(w io.Writer, format string, v result.Verification, stric
 	answer := struct {
 		Compliant                   bool
 		Profile, Revision, Findings string
+		Evidence                    string
 	}{Compliant: v.Compliant, Profile: v.Profile, Findings: strings.Join(slices.Compact(slices.Sorted(slices.Values(checks))), ", ")}
-	if v.Stamp != nil {
+	if answer.Evidence = evidence; v.Stamp != nil {
 		answer.Revision = v.Stamp.Revision
 	}
 	if failure != nil && answer.Findings == "" { // an MDM that is told nothing keeps its last answer
@@ -55,6 +57,6 @@ func VerificationForMDM(w io.Writer, format string, v result.Verification, stric
 		parts[0] = "not compliant"
 	}
 	line := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), ": ")
-	_, err := fmt.Fprintf(w, "<result>%s</result>\n", html.EscapeString(Printable(line)))
+	_, err := fmt.Fprintf(w, "<result>%s</result>\n", html.EscapeString(Printable(strings.TrimSpace(line+" "+evidence))))
 	return err
 }

@@ -42,10 +42,15 @@ type Document struct {
 	resource *fastjson.Value
 }
 
+// Value returns the parsed document. It is nil if Err is set.
+func (d Document) Value() *fastjson.Value { return d.value }
+
 // A Reader reads files one after another, and reuses its buffers. The zero value is ready, but for standard input.
 type Reader struct {
 	// Stdin is what text.StandardInput names.
 	Stdin io.Reader
+	// Other, if set, may read a file's text in place of Documents. It reports whether it did, and otherwise only peeks.
+	Other func(name string, text *bufio.Reader) bool
 
 	raw, unzipped, decoded *bufio.Reader
 	scanner                scanner
@@ -72,6 +77,8 @@ func (r *Reader) Documents(file File, visit func(Document)) {
 	}
 	if err != nil {
 		visit(Document{File: name, Line: 1, Err: withoutPath(err), unread: true})
+	} else if r.Other != nil && r.Other(name, s.Reader) {
+		return
 	}
 	for first := true; err == nil || errors.Is(err, errNotJSON); first = false {
 		doc := Document{File: name}

@@ -30,20 +30,26 @@ type File struct {
 // Files lists what the paths name: a file or text.StandardInput as it is, and all that is below a directory in lexical order,
 // but for .git and litter. It follows links, and enters each directory once. A named path that does not exist is an error.
 // Whatever else cannot be read is listed all the same, and Reader.Documents says why.
-func Files(paths []string) ([]File, error) {
-	l := listing{entered: map[string]bool{}}
+func Files(paths []string) (files []File, err error) {
+	err = Walk(paths, func(file File) { files = append(files, file) })
+	return files, err
+}
+
+// Walk passes on what Files lists, and keeps none of it.
+func Walk(paths []string, visit func(File)) error {
+	l := listing{visit, map[string]bool{}}
 	for _, path := range paths {
 		file := File{Path: path, named: true, target: path}
 		if path != text.StandardInput {
 			var err error
 			if file.info, err = os.Stat(path); err != nil {
-				return nil, err
+				return err
 			}
 			file.target = targetOf(path)
 		}
 		l.add(file)
 	}
-	return l.files, nil
+	return nil
 }
 
 func targetOf(path string) string {
@@ -55,13 +61,13 @@ func targetOf(path string) string {
 }
 
 type listing struct {
-	files   []File
+	visit   func(File)
 	entered map[string]bool
 }
 
 func (l *listing) add(file File) {
 	if isDir := file.fault == nil && file.info != nil && file.info.IsDir(); !isDir {
-		l.files = append(l.files, file)
+		l.visit(file)
 		return
 	}
 	if l.entered[file.target] {

@@ -68,9 +68,10 @@ func TestADirectoryThatCannotBeReadIsNamed(t *testing.T) {
 	if err = errors.Join(err, os.Remove(dir)); err != nil {
 		t.Fatal(err)
 	}
-	l := listing{entered: map[string]bool{}}
-	if l.add(File{Path: dir, target: dir, info: info}); len(l.files) != 1 || !errors.Is(l.files[0].fault, os.ErrNotExist) {
-		t.Errorf("listed %+v", l.files)
+	var files []File
+	l := listing{func(file File) { files = append(files, file) }, map[string]bool{}}
+	if l.add(File{Path: dir, target: dir, info: info}); len(files) != 1 || !errors.Is(files[0].fault, os.ErrNotExist) {
+		t.Errorf("listed %+v", files)
 	}
 }
 

@@ -131,12 +131,17 @@ func str(value *fastjson.Value, keys ...string) string { return string(value.Get
 // EnvPolicyHash is the variable that makes the client report a hash of its managed settings.
 const EnvPolicyHash = "OTEL_LOG_MANAGED_SETTINGS"
 
+// ServedSource is the source of settings that come from the admin console or a gateway.
+const ServedSource = "remote"
+
 // SettingsReport is what a record says about its machine and the managed settings there.
 type SettingsReport struct {
 	// Host is the machine's name, or else the random id of the installation.
 	Host   string
 	System catalog.System // empty if it is not known
 	InWSL  bool
+	// Version is the client's.
+	Version string
 	// Profile is what the settings' env calls them, which shows only that env was read.
 	Profile string
 	// Resolved is set for the one event that is about the settings. The other fields are its own.
@@ -155,6 +160,7 @@ func (r Record) SettingsReport() (p SettingsReport, ofClient bool) {
 	}
 	p.Host, p.Profile = cmp.Or(r.Get("host.name"), r.Get("user.id")), r.Get("ccfleet.profile")
 	p.System, p.InWSL = systems[r.Resource.Get("os.type")], r.Resource.Get("wsl.version") != ""
+	p.Version = cmp.Or(r.Resource.Get("service.version"), r.Attributes.Get("app.version"))
 	if p.Resolved {
 		sources, listed := r.Attributes.List("managed_settings.sources")
 		p.Hash, p.Sources = r.Attributes.Get("managed_settings.resolved_sha256"), strings.Join(sources, ", ")

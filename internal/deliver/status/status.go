@@ -1,4 +1,5 @@
 // Package status tells which hosts run a build, from collected results of verify and the client's own telemetry.
+// It calls a host current only on fresh evidence that nothing else contradicts.
 package status
 
 import (
@@ -6,109 +7,225 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
-	"github.com/ccfleet/ccfleet/internal/client/usage"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/inventory"
 )
 
-// evidence is one verify result or telemetry event, and the state that it shows.
-type evidence struct {
-	result.Host
-	at time.Time
-	// vagueness is 0 for evidence that identifies the policy. Vague evidence never replaces clearer evidence, however new it is.
-	vagueness int
+// Options say what to ask about a fleet.
+type Options struct {
+	// Now is when the fleet is judged. With AsOf set it is the end of a day, and later reports are passed over.
+	Now  time.Time
+	AsOf bool
+	// MaxAge is how long a report counts as fresh.
+	MaxAge time.Duration
+	// Hosts are those that should report. If it is nil, those of the build's inventory are.
+	Hosts *inventory.Inventory
+	// Host, if set, is the one host to judge, with its history.
+	Host string
+	// Ring, if set, is the last ring to judge. MinCurrent, if set, is the percentage of hosts that must be current.
+	Ring       string
+	MinCurrent *float64
 }
 
-func newEvidence(doc usage.Document, host result.Host, at time.Time) *evidence {
-	host.File, host.Line = doc.File, doc.Line
-	return &evidence{Host: host, at: at}
-}
+// clockSlack is how far ahead a host's clock may run before its reports count as dated in the future.
+const clockSlack = 15 * time.Minute
 
-// Vague evidence shows only that the host has some policy or, vaguer still, that it has a client.
-const (
-	hasSomePolicy = iota + 1
-	hasClient
-)
-
-// supersedes reports whether e replaces other: it is clearer, or else newer, or else more urgent.
-// So the order of the files does not matter.
-func (e *evidence) supersedes(other *evidence) bool {
-	if other == nil {
-		return true
-	}
-	urgency := slices.Index(result.States, other.State) - slices.Index(result.States, e.State)
-	return cmp.Or(other.vagueness-e.vagueness, e.at.Compare(other.at), urgency) > 0
-}
-
-// hostEvidence is a host's latest verify result and telemetry event, and its name as --hosts spells it.
-type hostEvidence struct {
-	verified, reported *evidence
-	listedAs           string
-}
-
-// Fleet collects what hosts report. It keeps only each host's latest verify result and telemetry event.
+// Fleet collects what hosts report. It keeps only each machine's latest evidence of each kind, and is safe for concurrent use.
 type Fleet struct {
-	builds  *Builds
-	hosts   map[string]hostEvidence
-	skipped []result.Skipped
+	Options
+	builds *Builds
+
+	mu      sync.Mutex
+	hosts   map[string]*host
+	history []*evidence // all of Options.Host's
+	skipped map[string]*result.Skipped
 }
 
-// NewFleet returns a fleet in which those hosts are expected.
-func NewFleet(builds *Builds, expected []string) *Fleet {
-	f := &Fleet{builds: builds, hosts: map[string]hostEvidence{}, skipped: []result.Skipped{}}
-	for _, name := range expected {
-		f.hosts[identity(name)] = hostEvidence{listedAs: name}
+// NewFleet returns a fleet that has no evidence yet.
+func NewFleet(builds *Builds, options Options) *Fleet {
+	f := &Fleet{Options: options, builds: builds, hosts: map[string]*host{}, skipped: map[string]*result.Skipped{}}
+	if expected := cmp.Or(f.Hosts, builds.inventory); expected != nil {
+		for _, listed := range expected.Hosts {
+			f.expect(listed.Name)
+		}
+	}
+	if f.Host != "" {
+		f.expect(f.Host)
 	}
 	return f
 }
 
-// identity returns the key for a host's name, which ignores case and a final dot.
-func identity(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
-
-// Add takes in one document: an export of telemetry, or a result of verify. Anything else is noted as skipped.
-func (f *Fleet) Add(doc usage.Document) {
-	err := doc.Err
-	if err == nil && !doc.Records(func(r usage.Record) { f.addRecord(doc, r) }) {
-		err = f.addVerification(doc)
-	}
-	if last := len(f.skipped) - 1; err != nil && last >= 0 && f.skipped[last].File == doc.File {
-		f.skipped[last].Count++
-	} else if err != nil {
-		f.skipped = append(f.skipped, result.Skipped{File: doc.File, Line: doc.Line, Reason: err.Error(), Count: 1})
+// expect notes a host that should report.
+func (f *Fleet) expect(name string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if h := f.host(name); h.listedAs == "" {
+		h.listedAs = name
 	}
 }
 
-// Report returns every host's state.
+func (f *Fleet) host(name string) *host {
+	key := inventory.Key(name)
+	if f.hosts[key] == nil {
+		f.hosts[key] = &host{}
+	}
+	return f.hosts[key]
+}
+
+func (f *Fleet) add(e *evidence) {
+	if f.AsOf && e.at.After(f.Now) {
+		return
+	}
+	e.misdated = e.misdated || e.at.After(f.Now.Add(clockSlack))
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.host(e.name).add(e); f.Host != "" && inventory.Key(e.name) == inventory.Key(f.Host) {
+		f.history = append(f.history, e)
+	}
+}
+
+// Skip notes something that could not be used. It may have been a host's bad news, so the fleet cannot pass whole.
+func (f *Fleet) Skip(file string, line int, reason string) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.skipped[file] == nil {
+		f.skipped[file] = &result.Skipped{File: file, Line: line, Reason: reason}
+	}
+	f.skipped[file].Count++
+}
+
+// Report judges the hosts. Nothing may be added meanwhile.
 func (f *Fleet) Report() result.Status {
-	r := result.Status{Hosts: make([]result.Host, 0, len(f.hosts)), Counts: map[result.State]int{}, Skipped: f.skipped}
+	r := result.Status{Hosts: []result.Host{}, Counts: map[result.State]int{}, Clients: map[string]int{}, Skipped: []result.Skipped{}}
 	for _, state := range result.States {
 		r.Counts[state] = 0
 	}
-	for _, name := range slices.Sorted(maps.Keys(f.hosts)) {
-		host := f.hosts[name].latest()
-		r.Hosts = append(r.Hosts, host)
-		r.Counts[host.State]++
+	if r.Rings = f.builds.Rings(); f.Ring != "" {
+		r.Rings = r.Rings[:slices.Index(r.Rings, f.Ring)+1]
 	}
+	keys, strangers := slices.Sorted(maps.Keys(f.hosts)), map[string]string{}
+	for _, key := range keys {
+		if h := f.hosts[key]; len(h.latest) > 0 && (h.listedAs == "" || f.Host != "") {
+			strangers[firstLabel(key)] = h.latest[0].name
+		}
+	}
+	for _, key := range keys {
+		if f.Host != "" && key != inventory.Key(f.Host) {
+			continue
+		}
+		judged := f.judge(f.hosts[key], f.Now)
+		if f.Ring != "" && !slices.Contains(r.Rings, judged.Ring) {
+			continue
+		}
+		if other := strangers[firstLabel(key)]; judged.State == result.Silent && other != "" {
+			judged.Detail += ", but " + other + " has; list each host by the name that it reports, with or without its domain"
+		}
+		r.Hosts = append(r.Hosts, judged)
+		if r.Counts[judged.State]++; judged.Client != "" {
+			r.Clients[judged.Client]++
+		}
+		if judged.BelowMinimum {
+			r.BelowMinimum++
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(f.skipped)) {
+		r.Skipped = append(r.Skipped, *f.skipped[file])
+	}
+	if f.AsOf {
+		r.AsOf = f.Now.Format(time.DateOnly)
+	}
+	r.Gate, r.History = f.gate(r), f.turns()
 	return r
 }
 
-func (e hostEvidence) latest() result.Host {
-	last := e.verified
-	if e.reported != nil && e.reported.supersedes(last) {
-		last = e.reported
+func firstLabel(name string) string {
+	label, _, _ := strings.Cut(name, ".")
+	return label
+}
+
+// gate judges the share of hosts that are current. What was skipped counts as hosts that are not, unless as many are silent.
+func (f *Fleet) gate(r result.Status) *result.Gate {
+	if f.MinCurrent == nil {
+		return nil
 	}
-	if last == nil {
-		return result.Host{Name: e.listedAs, State: result.Silent, Detail: "it has reported nothing"}
+	lost := -r.Counts[result.Silent]
+	for _, skipped := range r.Skipped {
+		lost += skipped.Count
 	}
-	host := last.Host
-	host.Name = cmp.Or(e.listedAs, host.Name)
-	if !last.at.IsZero() {
-		host.Seen = last.at.UTC().Format(time.RFC3339)
+	g := &result.Gate{MinCurrent: *f.MinCurrent, Current: float64(100*r.Counts[result.Current]) / float64(max(1, len(r.Hosts)+max(0, lost)))}
+	g.Passed = len(r.Hosts) > 0 && g.Current >= g.MinCurrent && r.Counts[result.Altered]+r.Counts[result.Misassigned] == 0
+	return g
+}
+
+// turns replays one host's evidence, and stops too at each moment when a report grows old or an exception ends.
+func (f *Fleet) turns() (turns []result.Turn) {
+	var moments []time.Time
+	for _, e := range f.history {
+		moments = append(moments, e.at, e.at.Add(f.MaxAge+time.Second))
+		for _, held := range e.exceptions {
+			lastDay, _ := time.Parse(time.DateOnly, held.Expires) // one that is no date has always been over
+			moments = append(moments, lastDay.AddDate(0, 0, 1))
+		}
 	}
-	// Telemetry sees the settings alone, and so cannot clear a host whose guard or files were wrong.
-	if v := e.verified; v != nil && v != last && v.State != result.Current && host.State == result.Current {
-		host.Detail = strings.TrimPrefix(host.Detail+"; its last verify found it "+string(v.State)+": "+v.Detail, "; ")
+	slices.SortFunc(moments, time.Time.Compare)
+	slices.SortFunc(f.history, func(a, b *evidence) int { return a.at.Compare(b.at) })
+	replayed, next := host{listedAs: f.Host}, 0
+	for _, moment := range moments {
+		known := next
+		for ; next < len(f.history) && !f.history[next].at.After(moment); next++ {
+			replayed.add(f.history[next])
+		}
+		if next == 0 || next == known && moment.After(f.Now) {
+			continue
+		}
+		now := f.judge(&replayed, moment)
+		if last := len(turns) - 1; last < 0 || turns[last].State != now.State || turns[last].Profile != now.Profile ||
+			turns[last].Revision != now.Revision {
+			turns = append(turns, result.Turn{Since: timestamp(moment), Host: now})
+		}
 	}
-	return host
+	return turns
+}
+
+func timestamp(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format(time.RFC3339)
+}
+
+// place returns the profiles that the rules could give a host on the system that it reports, and its ring.
+// The profiles are nil if the rules do not apply, and hold "" if they give it none.
+func (f *Fleet) place(name string, system catalog.System) (profiles []string, ring, caveat string) {
+	rules := f.builds.rules
+	if rules == nil {
+		return nil, "", ""
+	}
+	// A list that lacks a column which the rules need says less about a host than the build's inventory.
+	lists := []*inventory.Inventory{f.Hosts, f.builds.inventory}
+	if slices.ContainsFunc([]inventory.Role{inventory.Groups, inventory.User}, func(role inventory.Role) bool {
+		return rules.Uses(role) && !f.Hosts.Has(role) && f.builds.inventory.Has(role)
+	}) {
+		slices.Reverse(lists)
+	}
+	known, described := cmp.Or(lists...), inventory.Host{Name: name}
+	if i := slices.IndexFunc(lists, func(list *inventory.Inventory) bool { return list.Find(name) >= 0 }); i >= 0 {
+		described = lists[i].Hosts[lists[i].Find(name)]
+		if lists[i] == f.builds.inventory && inventory.Cell(described.Rows[0], 1) == "" { // compile left it unassigned
+			return []string{""}, rules.Place(described).Ring, ""
+		}
+	}
+	if known != nil && known.Find(name) < 0 {
+		caveat = ", as it is not in the inventory"
+	}
+	ring = rules.Place(described).Ring
+	described.System = cmp.Or(system, described.System) // WSL reports under the name of its Windows host
+	if profiles = rules.Possible(described, known.Has); len(profiles) == 0 || described.Doubt != "" {
+		profiles = []string{""}
+	}
+	return profiles, ring, caveat
 }

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
-	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
@@ -58,6 +58,14 @@ func runs(second int, model string, pairs ...string) string {
 	return event(second, resolved, attribute("managed_settings.resolved_sha256", dist.Digest(settings(model))), pairs...)
 }
 
+func reportOn(t *testing.T, builds *Builds, said string) result.Status {
+	fleet := NewFleet(builds, Options{Now: time.Unix(100, 0), MaxAge: time.Hour})
+	if err := fleet.Read([]string{"-"}, strings.NewReader(said), func() {}); err != nil {
+		t.Fatal(err)
+	}
+	return fleet.Report()
+}
+
 func TestEachHostByItsLatestWord(t *testing.T) {
 	const (
 		noSources = `{"key":"managed_settings.sources","value":{"arrayValue":{}}}`
@@ -85,15 +93,13 @@ func TestEachHostByItsLatestWord(t *testing.T) {
 		"a  unrecognised .* too old":                   {event(1, "user_prompt", "")},
 		"id web current .*":                            {runs(1, "new", "host.name", "", "user.id", "id")},
 		"A web altered .*":                             {altered, runs(4, "new"), event(6, resolved, "")},
-		"a web current .* verify found it altered.*":   {altered, runs(6, "new")},
-		"a web current  ":                              {withGuard},
+		"A web altered .*:05Z .*":                      {altered, runs(6, "new")},
+		"a web overdue  its report has no date":        {withGuard},
 		"":                                             {event(1, "start", "", "service.name", "nginx"), `{"resourceMetrics":[]}`},
 	} {
 		for range 2 { // the order of the input must not matter
 			slices.Reverse(said)
-			fleet := NewFleet(builds, nil)
-			(&usage.Reader{Stdin: strings.NewReader(strings.Join(said, "\n"))}).Documents(usage.File{Path: "-"}, fleet.Add)
-			report, got := fleet.Report(), ""
+			report, got := reportOn(t, builds, strings.Join(said, "\n")), ""
 			for _, h := range report.Hosts {
 				got += strings.Join([]string{h.Name, h.Profile, string(h.State), h.Seen, h.Detail}, " ")
 			}
@@ -109,11 +115,10 @@ func FuzzStatus(f *testing.F) {
 	f.Add(fmt.Sprintf(`{"host":"a","time":"2027-01-01T00:00:05Z","compliant":true,"matches_stamp":true,"profile":"web","sha256":%[1]q,`+
 		`"diagnostics":[{"check":"stray-file","severity":"error"}],"stamp":{"profile":"web","system":"linux","digests":[`+
 		`{"path":"etc/claude-code/managed-settings.json","sha256":%[1]q,"arch":"amd64"}]}}`, dist.Digest(settings("new"))))
+	f.Add("Name,Policy\na,compliant: web [ccfleet time=2027-01-01T00:00:05Z system=linux held=stamp profile=web expires=2020-01-01]\nb,\n")
 	builds := twoBuilds(f)
 	f.Fuzz(func(t *testing.T, said string) {
-		fleet := NewFleet(builds, []string{"expected"})
-		(&usage.Reader{Stdin: strings.NewReader(said)}).Documents(usage.File{Path: "-"}, fleet.Add)
-		report, counted := fleet.Report(), 0
+		report, counted := reportOn(t, builds, said), 0
 		for _, state := range result.States {
 			counted += report.Counts[state]
 		}

@@ -2,6 +2,7 @@ package status
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -13,42 +14,35 @@ func (f *Fleet) addRecord(doc usage.Document, r usage.Record) {
 	if !ofClient {
 		return
 	}
-	host := result.Host{Name: said.Host, Profile: said.Profile, System: string(said.System), By: "telemetry"}
-	e := newEvidence(doc, host, r.Time())
-	switch e.State = result.Unrecognised; {
+	e := &evidence{
+		name: said.Host, by: byTelemetry, file: doc.File, line: doc.Line, at: r.Time(), system: string(said.System),
+		state: result.Unrecognised, profile: said.Profile,
+		lasting: strings.Contains(said.Sources, usage.ServedSource), // verify cannot see what a server sends
+	}
+	if catalog.IsVersion(said.Version) {
+		e.client = said.Version
+	}
+	switch {
 	case !said.Resolved:
-		e.vagueness, e.Detail = hasClient, "it sends events, but none about its policy; its session began earlier, or its client is too old"
+		e.vagueness, e.detail = hasClient, "it sends events, but none about its policy; its session began earlier, or its client is too old"
 	case said.Refused:
-		e.Detail = "its client refused to start with the policy that it found"
+		e.detail = "its client refused to start with the policy that it found"
 	case said.Unmanaged:
-		e.State, e.Profile, e.Detail = result.Unmanaged, "", "its client found no managed settings"
+		e.state, e.profile, e.detail = result.Unmanaged, "", "its client found no managed settings"
 	case said.Hash == "":
-		e.vagueness, e.Detail = hasSomePolicy, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
+		e.lasting = false
+		e.vagueness, e.detail = hasSomePolicy, "it reports no hash of its policy; set "+usage.EnvPolicyHash+"=1"
+	case f.builds.recognise(e, said.Hash, said.System):
+	case said.InWSL && f.builds.recognise(e, said.Hash, catalog.Windows): // WSL can inherit the policy of Windows
+		e.system = string(catalog.Windows)
 	default:
-		f.builds.judgeHash(&e.Host, said)
-	}
-	if all := f.hosts[identity(e.Name)]; e.supersedes(all.reported) {
-		all.reported = e
-		f.hosts[identity(e.Name)] = all
-	}
-}
-
-func (b *Builds) judgeHash(host *result.Host, said usage.SettingsReport) {
-	if b.recognise(host, said.Hash) {
-		return
-	}
-	if said.InWSL { // which can inherit the policy of Windows
-		asWindows := *host
-		if asWindows.System = string(catalog.Windows); b.recognise(&asWindows, said.Hash) {
-			host.State, host.Profile, host.Detail = asWindows.State, asWindows.Profile, asWindows.Detail
-			return
+		e.detail = cmp.Or(f.builds.elsewhere(said.Hash), "no given build has its policy")
+		if said.Sources != "" {
+			e.detail += " (from " + said.Sources + ")"
+		}
+		if f.builds.unpredicted != "" {
+			e.detail += "; the hash of " + f.builds.unpredicted + " cannot be predicted, so collect verify for it"
 		}
 	}
-	host.Detail = cmp.Or(b.elsewhere(said.Hash), "no given build has its policy")
-	if said.Sources != "" {
-		host.Detail += " (from " + said.Sources + ")"
-	}
-	if b.unpredicted != "" {
-		host.Detail += "; the hash of " + b.unpredicted + " cannot be predicted, so collect verify for it"
-	}
+	f.add(e)
 }

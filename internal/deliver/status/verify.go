@@ -2,108 +2,186 @@ package status
 
 import (
 	"cmp"
-	"encoding/json"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/valyala/fastjson"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// verification is a stored result of verify. The pointers tell a missing field from false: the first release wrote no "managed",
-// and a document with no "compliant" is no result at all.
-type verification struct {
-	result.Verification
-	Compliant *bool `json:"compliant"`
-	Managed   *bool `json:"managed"`
+// verdict is all that status needs of a result of verify. It is small enough to fit in an MDM's answer.
+type verdict struct {
+	at                      time.Time
+	system, machine, client string
+	// held is "stamp" if the host matches its stamp, and "edited" if it does not.
+	// With no stamp it is "build" if the host has the settings of the build that verify was given, "other" or "none".
+	held string
+	// profile is the stamp's, and compared the one that verify was told to expect.
+	profile, compared, revision string
+	// files is the fingerprint of the stamp's files, ownFiles of those that are not programs, and settings the settings' digest.
+	files, ownFiles, settings string
+	exceptions                []result.HeldException
+	// drift describes the first fault in what is installed, and other the first of any kind.
+	drift, other string
+	// settingsOnly is set if all the drift is in the managed settings, which telemetry sees too.
+	settingsOnly bool
 }
 
-func (f *Fleet) addVerification(doc usage.Document) error {
-	var v verification
-	switch err := json.Unmarshal(doc.Data, &v); {
-	case v.Error != "" && v.Compliant == nil: // a host with no stamp has an error, and a result too
-		return fmt.Errorf("verify could not run: %s", v.Error)
-	case v.Compliant == nil:
-		return errors.New("neither a result of verify nor an OTLP/JSON export")
-	case err != nil:
-		return fmt.Errorf("a damaged result of verify: %w", err)
-	case v.Host == "" && doc.File == text.ShownName(text.StandardInput):
-		return errors.New("a result of verify that names no host; save it as HOST.json")
-	}
-	name := strings.TrimSuffix(filepath.Base(doc.File), ".gz")
-	name = cmp.Or(v.Host, strings.TrimSuffix(name, filepath.Ext(name)))
-	e := newEvidence(doc, result.Host{Name: name, Profile: v.Profile, System: v.System, By: "verify"}, v.Time)
-	if v.Stamp != nil {
-		f.builds.judgeStamped(&e.Host, v)
-	} else {
-		f.builds.judgeUnstamped(&e.Host, v)
-	}
-	if fault := v.fault(func(string) bool { return true }); e.State == result.Current && fault != "" {
-		e.Detail = "verify fails all the same: " + fault
-	}
-	if all := f.hosts[identity(name)]; e.supersedes(all.verified) {
-		all.verified = e
-		f.hosts[identity(name)] = all
-	}
-	return nil
-}
+// short returns enough of a digest to tell builds apart.
+func short(digest string) string { return digest[:min(len(digest), 20)] }
 
-// fault describes the first error of a wanted check, or returns "".
-func (v verification) fault(wanted func(check string) bool) string {
-	for _, d := range v.Diagnostics {
-		if d.Severity == diag.Error && wanted(d.Check) {
-			return strings.TrimPrefix(d.File+": "+d.Summary, ": ")
+func fingerprint(files []result.InstalledFile, withPrograms bool) string {
+	lines := make([]byte, 0, 1024)
+	for _, file := range files {
+		if withPrograms || !file.IsProgram() {
+			lines = append(append(append(append(lines, file.Path...), 0), file.SHA256...), '\n')
 		}
 	}
-	return ""
+	sum := sha256.Sum256(lines)
+	return short(hex.EncodeToString(sum[:]))
 }
 
-// isDrift reports whether a check is about what is installed.
-func isDrift(check string) bool {
-	return !slices.Contains([]string{"client-version", "stale-build", "stamp-missing"}, check)
-}
+// notDrift are the checks that a host can fail although all of its policy is in place.
+var notDrift = []string{"client-version", "stale-build", "stamp-missing", "exception-ended"}
 
-func (b *Builds) judgeStamped(host *result.Host, v verification) {
-	host.Profile, host.Revision, host.State = v.Stamp.Profile, v.Stamp.Revision, result.Stale
-	given := target{v.Stamp.Profile, catalog.System(v.Stamp.System)}
-	switch same, known := b.all[0].installs(given, v.Stamp.Digests); {
-	case !v.MatchesStamp:
-		host.State, host.Detail = result.Altered, cmp.Or(v.fault(isDrift), "it differs from its stamp")
-	case v.Profile != "" && v.Profile != v.Stamp.Profile:
-		host.Detail = "it should run the profile " + v.Profile
-	case same:
-		host.State = result.Current
-	case !known:
-		host.Detail = "this build has no such profile for its system"
-	default:
-		host.Detail = "its stamp is of another build"
-		for _, earlier := range b.all[1:] {
-			if same, _ := earlier.installs(given, v.Stamp.Digests); same {
-				host.Detail = "it runs the build in " + earlier.name
+// seenByTelemetry are the checks whose faults change the settings in force.
+var seenByTelemetry = []string{"policy-missing", "policy-altered", "policy-hidden", "stray-drop-in"}
+
+func summarise(r result.Verification) verdict {
+	v := verdict{
+		at: r.Time, system: r.System, machine: r.Machine, profile: r.Profile, compared: r.Profile, settings: short(r.SHA256), settingsOnly: true,
+	}
+	behind := false
+	for _, d := range r.Diagnostics {
+		if described := strings.TrimPrefix(d.File+": "+d.Summary, ": "); d.Severity == diag.Error {
+			if v.other, behind = cmp.Or(v.other, described), behind || d.Check == "stale-build"; !slices.Contains(notDrift, d.Check) {
+				v.drift = cmp.Or(v.drift, described)
+				v.settingsOnly = v.settingsOnly && slices.Contains(seenByTelemetry, d.Check) && path.Base(d.File) != catalog.ServersFile
 			}
 		}
 	}
+	for _, client := range r.Clients {
+		if catalog.IsVersion(client.Version) && (v.client == "" || catalog.CompareVersions(client.Version, v.client) < 0) {
+			v.client = client.Version
+		}
+	}
+	switch s := r.Stamp; {
+	case s != nil:
+		v.held, v.system, v.profile, v.revision, v.exceptions = "edited", s.System, s.Profile, s.Revision, s.Exceptions
+		v.files, v.ownFiles = fingerprint(s.Digests, true), fingerprint(s.Digests, false)
+		if v.settingsOnly = v.settingsOnly && v.drift != ""; r.MatchesStamp {
+			v.held = "stamp"
+		}
+		if r.MatchesStamp && behind { // its faults are only its differences from the newer build
+			v.drift = ""
+		}
+		if last := len(s.Digests) - 1; last >= 0 {
+			v.settings = short(s.Digests[last].SHA256)
+		}
+	case !r.Managed:
+		v.held = "none"
+	case r.Source == "":
+		v.held = "other"
+	default:
+		v.held = "build"
+	}
+	return v
 }
 
-// judgeUnstamped handles a host with no stamp. Its policy is known only if it matches the build that verify was given.
-func (b *Builds) judgeUnstamped(host *result.Host, v verification) {
-	missing := v.Source == "" && slices.ContainsFunc(v.Diagnostics, func(d result.Diagnostic) bool {
-		return d.Check == "policy-missing" && strings.HasSuffix(d.File, catalog.ManagedFile)
-	})
-	switch drift := v.fault(isDrift); {
-	case v.Managed != nil && !*v.Managed, v.Managed == nil && missing:
-		host.State, host.Detail = result.Unmanaged, "it has no managed settings"
-	case v.Source == "":
-		host.State, host.Detail = result.Unrecognised, cmp.Or(drift, "it has a policy, and no stamp to say which")
-	case drift != "":
-		host.State, host.Detail = result.Altered, drift
-	case !b.recognise(host, v.SHA256):
-		host.State, host.Detail = result.Unrecognised, "verify compared it with a build that was not given"
+// parseVerification reads the fields that summarise uses. encoding/json would take ten times as long.
+func parseVerification(doc *fastjson.Value) (r result.Verification, err error) {
+	str := func(value *fastjson.Value, key string) string { return string(value.GetStringBytes(key)) }
+	if !doc.Exists("compliant") {
+		if why := str(doc, "error"); why != "" {
+			return r, errors.New("verify could not run: " + why)
+		}
+		return r, errors.New("neither a result of verify nor an OTLP/JSON export")
+	}
+	r = result.Verification{
+		Host: str(doc, "host"), Machine: str(doc, "machine"), Profile: str(doc, "profile"), System: str(doc, "system"),
+		SHA256: str(doc, "sha256"), Source: str(doc, "source"), Managed: doc.GetBool("managed"), MatchesStamp: doc.GetBool("matches_stamp"),
+	}
+	if r.Compliant, err = doc.Get("compliant").Bool(); err == nil && doc.Exists("time") {
+		r.Time, err = time.Parse(time.RFC3339, str(doc, "time"))
+	}
+	if err != nil {
+		return r, fmt.Errorf("a damaged result of verify: %w", err)
+	}
+	for _, d := range doc.GetArray("diagnostics") {
+		if string(d.GetStringBytes("severity")) == string(diag.Error) {
+			r.Diagnostics = append(r.Diagnostics,
+				result.Diagnostic{Check: str(d, "check"), Severity: diag.Error, File: str(d, "file"), Summary: str(d, "summary")})
+		}
+	}
+	if !doc.Exists("managed") { // the first release did not write it
+		r.Managed = r.Source != "" || !slices.ContainsFunc(r.Diagnostics, func(d result.Diagnostic) bool {
+			return d.Check == "policy-missing" && strings.HasSuffix(d.File, catalog.ManagedFile)
+		})
+	}
+	for _, client := range doc.GetArray("clients") {
+		r.Clients = append(r.Clients, result.InstalledClient{Version: str(client, "version")})
+	}
+	if s := doc.Get("stamp"); s != nil && s.Type() != fastjson.TypeNull {
+		files := s.GetArray("digests")
+		r.Stamp = &result.Stamp{
+			Profile: str(s, "profile"), System: str(s, "system"), Revision: str(s, "revision"), Digests: make([]result.InstalledFile, len(files)),
+		}
+		for i, file := range files {
+			r.Stamp.Digests[i] = result.InstalledFile{Path: str(file, "path"), SHA256: str(file, "sha256"), Arch: str(file, "arch")}
+		}
+		for _, held := range s.GetArray("exceptions") {
+			r.Stamp.Exceptions = append(r.Stamp.Exceptions, result.HeldException{Name: str(held, "name"), Expires: str(held, "expires")})
+		}
+	}
+	return r, nil
+}
+
+// weigh compares a verdict with the builds. The caller says whose it is, and where it was read.
+func (b *Builds) weigh(v verdict) *evidence {
+	e := &evidence{by: byVerify, at: v.at, system: v.system, machine: v.machine, client: v.client, profile: v.profile, revision: v.revision}
+	switch {
+	case v.held == "none":
+		e.state, e.detail = result.Unmanaged, "it has no managed settings"
+	case v.held == "other":
+		e.state, e.detail = result.Unrecognised, cmp.Or(v.drift, "it has a policy, and no stamp to say which")
+		e.lasting = v.drift != "" && !v.settingsOnly
+	case v.held == "edited" || v.drift != "":
+		e.state, e.detail, e.lasting = result.Altered, cmp.Or(v.drift, "it differs from its stamp"), !v.settingsOnly
+	case v.held == "stamp":
+		b.weighStamp(e, v)
+	case !b.recognise(e, v.settings, catalog.System(v.system)):
+		e.state, e.detail = result.Unrecognised, "verify compared it with a build that was not given"
+	}
+	if e.state == result.Current && v.other != "" {
+		e.detail = "verify fails all the same: " + v.other
+	}
+	return e
+}
+
+func (b *Builds) weighStamp(e *evidence, v verdict) {
+	given := target{v.profile, catalog.System(v.system)}
+	e.state, e.detail, e.settings, e.exceptions = result.Stale, "its stamp is of another build", v.settings, v.exceptions
+	i := slices.IndexFunc(b.all, func(each *build) bool { return each.stamp(given).installs(v) })
+	if i >= 0 && e.exceptions == nil { // a stamp of an earlier release lists none
+		e.exceptions = b.all[i].stamp(given).Exceptions
+	}
+	switch {
+	case v.compared != "" && v.compared != v.profile:
+		e.state, e.detail = result.Misassigned, "verify was told to expect the profile "+v.compared
+	case i == 0:
+		e.state, e.detail = result.Current, ""
+	case i > 0:
+		e.detail = "it runs the build in " + b.all[i].name
+	case b.all[0].stamp(given) == nil:
+		e.detail = "this build has no such profile for its system"
 	}
 }

@@ -74,6 +74,9 @@ func Run(options Options) (result.Verification, error) {
 		return result.Verification{}, err
 	}
 	found := result.Verification{Host: h.name(), System: string(h.System), Managed: h.isManaged(), Clients: []result.InstalledClient{}}
+	if id, _ := h.read("etc/machine-id"); len(id) >= 32 { // the ID itself is meant to stay on the machine
+		found.Machine = dist.Digest(append([]byte("ccfleet "), id[:32]...))[:16]
+	}
 	own, stampErr := h.readStamp()
 	if own != nil {
 		self := &host{Options: h.Options, layout: h.layout, root: h.root, build: own}

@@ -192,6 +192,7 @@ func TestRulesThatMissTheirPeopleAreReported(t *testing.T) {
 		{"warning assignment-matches-nobody", policy("host,groups\na,contractor\n", strict, rest)},
 		{"warning assignment-matches-nobody", policy("host,groups\na,\"CN=contractors,OU=x\"\n", strict, rest)},
 		{"warning assignment-matches-nobody", policy("a\n", strict, rest)},
+		{"warning assignment-matches-nobody", policy("host,groups\na,\n", strict, rest)},
 		{"error invalid-inventory", policy("host,Department\na,contractors\n", strict, rest)},
 		{"", policy("host,Department\na,contractors\n", strict, rest, `columns = { groups = "department" }`)},
 		{"error invalid-inventory", policy(both, strict, rest, `columns = { groups = "Department" }`)},

@@ -22,7 +22,7 @@ var (
 	wrongOrder     = diag.Define("assignment-order", diag.Warning)
 )
 
-// checkColumns reports a column that the rules need and the inventory lacks. Its hosts would fall to later rules.
+// checkColumns reports a column that the rules need and the inventory lacks, or leaves empty. Its hosts would fall to later rules.
 func (p *Plan) checkColumns() (found diag.List) {
 	others := slices.Clone(p.Inventory.Header)
 	for _, column := range slices.Concat(slices.Collect(maps.Values(p.Inventory.Columns))...) {
@@ -30,15 +30,16 @@ func (p *Plan) checkColumns() (found diag.List) {
 	}
 	others = slices.DeleteFunc(others, func(title string) bool { return strings.TrimSpace(title) == "" })
 	for role, attribute := range map[inventory.Role]string{inventory.Groups: "groups", inventory.User: "users"} {
-		if !p.Uses(role) || p.Inventory.Has(role) {
+		hasSome := func(h inventory.Host) bool { return uses(result.Selector{Groups: h.Groups, Users: h.Users}, role) }
+		if !p.Uses(role) || slices.ContainsFunc(p.Inventory.Hosts, hasSome) {
 			continue
 		}
-		const summary = "the assignments select by %s, and the inventory has no column for that"
-		if at := p.Block.Inventory.Pos; len(others) > 0 {
+		const summary = "the assignments select by %s, and the inventory gives none"
+		if at := p.Block.Inventory.Pos; len(others) > 0 && !p.Inventory.Has(role) {
 			found.Add(invalidInventory, at, summary, attribute).
 				Detail(`Its other columns are %s. Name one with columns = { %s = "TITLE" }, or add one.`, text.Some(others), role)
 		} else {
-			found.Add(matchesNobody, at, summary, attribute).Detail("No host matches that way. Add a column titled %q.", role)
+			found.Add(matchesNobody, at, summary, attribute).Detail("No host matches that way. Fill in a column titled %q.", role)
 		}
 	}
 	return found

@@ -21,7 +21,8 @@ type trait struct {
 	text string
 }
 
-func traitsOf(s result.Selector) (traits []trait) {
+func traitsOf(s result.Selector) []trait {
+	traits := make([]trait, 0, len(s.Groups)+len(s.Users)+len(s.Hosts))
 	for i, texts := range [][]string{s.Groups, s.Users, s.Hosts} {
 		for _, text := range texts {
 			traits = append(traits, trait{[]inventory.Role{inventory.Groups, inventory.User, inventory.Name}[i], text})
