@@ -42,7 +42,8 @@ func export(host int, at time.Time) string {
 // verification is a result of verify, indented as it is printed, on a host with both programs for both processors.
 func verification(host int, at time.Time) string {
 	digest := dist.Digest([]byte(statusSettings))
-	files := slices.Repeat([]result.InstalledFile{{Path: "opt/ccfleet/bin/ccfleet-guard", SHA256: digest, Executable: true, Arch: "amd64"}}, 4)
+	files := slices.Repeat([]result.InstalledFile{{Path: "opt/ccfleet/bin/ccfleet-guard", SHA256: digest, Executable: true,
+		Arch: "amd64"}}, 4)
 	files = append(files, result.InstalledFile{Path: "etc/claude-code/managed-settings.json", SHA256: digest})
 	data, _ := json.MarshalIndent(result.Verification{
 		Compliant: true, Time: at, Host: fmt.Sprint("host-", host), Profile: "p", System: "linux", SHA256: digest, Managed: true,

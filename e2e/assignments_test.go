@@ -55,9 +55,11 @@ func TestGatewayServesEachGroupItsProfile(t *testing.T) {
 	build := compileDir(t, dir)
 	want := []string{"locked-down", "web", "locked-down", "team", "team", ""}
 	users := askGateway(t, build,
-		gatewayUser{Email: "one@example.net", Groups: []string{"contractors"}}, gatewayUser{Email: "two@example.com", Groups: []string{"eng-web"}},
+		gatewayUser{Email: "one@example.net", Groups: []string{"contractors"}},
+		gatewayUser{Email: "two@example.com", Groups: []string{"eng-web"}},
 		gatewayUser{Email: "both@example.com", Groups: []string{"eng-web", "contractors"}},
-		gatewayUser{Email: "none@example.com"}, gatewayUser{Email: "other@example.org", Groups: []string{"sales"}}, gatewayUser{Email: "guest@example.net"})
+		gatewayUser{Email: "none@example.com"}, gatewayUser{Email: "other@example.org", Groups: []string{"sales"}},
+		gatewayUser{Email: "guest@example.net"})
 	for i, user := range users {
 		if want[i] == "" {
 			if user.Status != 404 {
@@ -66,7 +68,8 @@ func TestGatewayServesEachGroupItsProfile(t *testing.T) {
 			continue
 		}
 		wantSameJSON(t, user.Email, readFile(t, build, want[i], "managed-settings.json"), string(user.Settings))
-		if hash := strings.TrimPrefix(user.Checksum, "sha256:"); hash == "" || !strings.Contains(string(readFile(t, build, "manifest.json")), hash) {
+		if hash := strings.TrimPrefix(user.Checksum, "sha256:"); hash == "" ||
+			!strings.Contains(string(readFile(t, build, "manifest.json")), hash) {
 			t.Errorf("%s: the manifest does not predict the checksum %s", user.Email, user.Checksum)
 		}
 	}
@@ -94,7 +97,8 @@ assignments {
 	}
 	build := compileDir(t, policy)
 	users := askGateway(t, build,
-		gatewayUser{Email: "a@example.com", Groups: []string{"a"}, RunClient: true}, gatewayUser{Email: "b@example.com", Groups: []string{"b"}, RunClient: true})
+		gatewayUser{Email: "a@example.com", Groups: []string{"a"}, RunClient: true},
+		gatewayUser{Email: "b@example.com", Groups: []string{"b"}, RunClient: true})
 	if users[0].Started || !strings.Contains(users[0].Said, "allowedProviders") || !users[1].Started {
 		t.Errorf("only the second client should start:\n%s\n%s", users[0].Said, users[1].Said)
 	}

@@ -181,7 +181,8 @@ func (u *gatewayUser) signIn() error {
 	home, _ := os.MkdirTemp("", "home")
 	saved := fmt.Sprintf(`{"enterpriseGateway": {"url": %q, "jwt": %q, "expiresAt": %d}, "gatewayTrust": {"127.0.0.1": "http-loopback"}}`,
 		gatewayURL, grant.Token, time.Now().Add(50*time.Minute).UnixMilli())
-	if err := errors.Join(os.Mkdir(home+"/.claude", 0o700), os.WriteFile(home+"/.claude/.credentials.json", []byte(saved), 0o600)); err != nil {
+	if err := errors.Join(os.Mkdir(home+"/.claude", 0o700), os.WriteFile(home+"/.claude/.credentials.json", []byte(saved),
+		0o600)); err != nil {
 		return err
 	}
 	client := exec.Command(labClient, "-p", "hello")

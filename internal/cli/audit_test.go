@@ -168,28 +168,32 @@ func TestStatusIsCurrentOnlyOnFreshAndCompleteEvidence(t *testing.T) {
 		want  string
 		files []string
 	}{
-		"the control":                  {"0 a:current", []string{"a.json", healthy}},
-		"only telemetry":               {"0 a:current", []string{"t", runs(today, "dist/team")}},
-		"the wrong profile":            {"1 a:misassigned", []string{"a.json", from("a", today, strict)}},
-		"the same, by telemetry":       {"1 a:misassigned", []string{"t", runs(daysAgo(99), "dist/strict")}},
-		"an old report":                {"1 a:overdue", []string{"a.json", from("a", daysAgo(30), team)}},
-		"one that is not yet":          {"0 a:current", []string{"a.json", from("a", daysAgo(29), team)}},
-		"a future one":                 {"1 a:overdue", []string{"a.json", from("a", daysAgo(-1), team), "t", runs(today, "dist/team")}},
-		"a future one, and a fault":    {"1 a:altered", []string{"1", from("a", daysAgo(-900), team), "2", from("a", today, replaced)}},
-		"an ended exception":           {"1 a:expired", []string{"a.json", from("a", daysAgo(99), o.verify("ended/team", "json"))}},
-		"the same, in telemetry":       {"1 a:expired", []string{"t", runs(today, "ended/team")}},
-		"a file, then telemetry":       {"1 a:altered", []string{"a.json", from("a", earlier, replaced), "t", runs(today, "dist/team")}},
-		"a file, then verify":          {"0 a:current", []string{"1", from("a", earlier, replaced), "2", healthy}},
-		"settings, then telemetry":     {"0 a:current", []string{"a.json", from("a", earlier, edited), "t", runs(today, "dist/team")}},
-		"other files, then telemetry":  {"1 a:stale", []string{"1", from("a", earlier, o.verify("other/team", "json")), "t", runs(today, "dist/team")}},
-		"served settings, then verify": {"1 a:unrecognised", []string{"a.json", healthy, "t", o.event("a", earlier, "dist/x", "", "remote")}},
-		"an empty result":              {"1 a:current", []string{"a.json", healthy, "c.json", ""}},
-		"a result cut short":           {"1 a:current", []string{"a.json", healthy, "c.json", replaced[:300]}},
-		"joined behind a mark":         {"1 a:current c:altered", []string{"all", healthy + "\ufeff" + from("c", today, replaced)}},
-		"an array":                     {"1 a:current c:altered", []string{"all", "[" + healthy + "," + from("c", today, replaced) + "]"}},
-		"two machines of one name":     {"1 a:altered", []string{"1", from("a", earlier, machine("1", "x")), "2", from("a", today, machine("2", "one"))}},
-		"one that was reinstalled":     {"0 a:current", []string{"1", from("a", daysAgo(40), machine("1", "x")), "2", from("a", today, machine("2", "one"))}},
-		"another's name in its file":   {"1 a:altered", []string{"c.json", from("a", earlier, replaced), "a.json", healthy}},
+		"the control":               {"0 a:current", []string{"a.json", healthy}},
+		"only telemetry":            {"0 a:current", []string{"t", runs(today, "dist/team")}},
+		"the wrong profile":         {"1 a:misassigned", []string{"a.json", from("a", today, strict)}},
+		"the same, by telemetry":    {"1 a:misassigned", []string{"t", runs(daysAgo(99), "dist/strict")}},
+		"an old report":             {"1 a:overdue", []string{"a.json", from("a", daysAgo(30), team)}},
+		"one that is not yet":       {"0 a:current", []string{"a.json", from("a", daysAgo(29), team)}},
+		"a future one":              {"1 a:overdue", []string{"a.json", from("a", daysAgo(-1), team), "t", runs(today, "dist/team")}},
+		"a future one, and a fault": {"1 a:altered", []string{"1", from("a", daysAgo(-900), team), "2", from("a", today, replaced)}},
+		"an ended exception":        {"1 a:expired", []string{"a.json", from("a", daysAgo(99), o.verify("ended/team", "json"))}},
+		"the same, in telemetry":    {"1 a:expired", []string{"t", runs(today, "ended/team")}},
+		"a file, then telemetry":    {"1 a:altered", []string{"a.json", from("a", earlier, replaced), "t", runs(today, "dist/team")}},
+		"a file, then verify":       {"0 a:current", []string{"1", from("a", earlier, replaced), "2", healthy}},
+		"settings, then telemetry":  {"0 a:current", []string{"a.json", from("a", earlier, edited), "t", runs(today, "dist/team")}},
+		"other files, then telemetry": {"1 a:stale", []string{"1", from("a", daysAgo(40), o.verify("other/team", "json")), "t",
+			runs(today, "dist/team")}},
+		"served settings, then verify": {"1 a:unrecognised", []string{"a.json", healthy, "t",
+			o.event("a", earlier, "dist/x", "", "remote")}},
+		"an empty result":      {"1 a:current", []string{"a.json", healthy, "c.json", ""}},
+		"a result cut short":   {"1 a:current", []string{"a.json", healthy, "c.json", replaced[:300]}},
+		"joined behind a mark": {"1 a:current c:altered", []string{"all", healthy + "\ufeff" + from("c", today, replaced)}},
+		"an array":             {"1 a:current c:altered", []string{"all", "[" + healthy + "," + from("c", today, replaced) + "]"}},
+		"two machines of one name": {"1 a:altered", []string{"1", from("a", earlier, machine("1", "x")), "2",
+			from("a", today, machine("2", "one"))}},
+		"one that was reinstalled": {"0 a:current", []string{"1", from("a", daysAgo(40), machine("1", "x")), "2",
+			from("a", today, machine("2", "one"))}},
+		"another's name in its file": {"1 a:altered", []string{"c.json", from("a", earlier, replaced), "a.json", healthy}},
 		"another system's": {
 			"1 a:altered", []string{"1", strings.ReplaceAll(from("a", earlier, replaced), `"linux"`, `"macos"`), "2", healthy},
 		},
@@ -252,7 +256,8 @@ func TestStatusTakesAnyListOfHosts(t *testing.T) {
 			t.Errorf("%.40q: want %s, got %s", list, want, got)
 		}
 	}
-	for list, want := range map[string]string{"": "lists no host", "# none\nhost\n": "lists no host", "a\n[web]\n": "line 2: this is an INI"} {
+	for list, want := range map[string]string{"": "lists no host", "# none\nhost\n": "lists no host",
+		"a\n[web]\n": "line 2: this is an INI"} {
 		o.write("list", list)
 		if _, stderr, status := o.run("ccfleet", "status", "--hosts", "list", "profiles"); status != 2 || !strings.Contains(stderr, want) {
 			t.Errorf("%q: %d, %s", list, status, stderr)
@@ -314,7 +319,8 @@ func TestAnAuditorGetsFromAHostAndADayToItsControls(t *testing.T) {
 		report.Profiles[0].Can[0].Value == "deny" {
 		t.Errorf("want that day's exception, and WebFetch open: %v\n%s", err, printed)
 	}
-	if now := o.must("ccfleet", "report", "--profile", "team", "--can", "WebFetch(https://example.com)"); !strings.Contains(now, "| deny |") {
+	if now := o.must("ccfleet", "report", "--profile", "team", "--can", "WebFetch(https://example.com)"); !strings.Contains(now,
+		"| deny |") {
 		t.Errorf("today's policy should deny it:\n%s", now)
 	}
 
@@ -323,7 +329,8 @@ func TestAnAuditorGetsFromAHostAndADayToItsControls(t *testing.T) {
 	for _, turn := range whole.History {
 		turns = append(turns, fmt.Sprint(turn.Since[:10], " ", turn.State, " ", turn.Revision == then.Hosts[0].Revision, " ", turn.By))
 	}
-	want := "2020-03-01 stale true verify, 2020-03-21 expired true verify, 2020-04-01 current false verify, 2020-05-02 overdue false telemetry"
+	want := "2020-03-01 stale true verify, 2020-03-21 expired true verify, 2020-04-01 current false verify, " +
+		"2020-05-02 overdue false telemetry"
 	if strings.Join(turns, ", ") != want {
 		t.Errorf("want %s, got %v", want, turns)
 	}

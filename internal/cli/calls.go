@@ -36,7 +36,7 @@ and URLs stay, so read the result before you hand it in.`,
 			encoder := json.NewEncoder(out)
 			encoder.SetEscapeHTML(false)
 			progress := startReading(cmd.ErrOrStderr())
-			source := usage.Source{Paths: paths, Stdin: cmd.InOrStdin(), Progress: progress.showCalls}
+			source := usage.Source{Paths: paths, Stdin: cmd.InOrStdin(), Progress: progress.calls}
 			if file, isFile := cmd.OutOrStdout().(*os.File); isFile {
 				source.Output, _ = file.Stat()
 			}

@@ -96,7 +96,8 @@ func TestCompanyAssignsItsWholeFleet(t *testing.T) {
 	err = os.WriteFile(filepath.Join(policy, "inventory.csv"), fleet, 0o644)
 	output, runErr := exec.Command("ccfleet", "compile", policy, "-o", out, "--strict").CombinedOutput()
 	hosts, readErr := os.ReadFile(filepath.Join(out, "_fleet", "hosts.csv"))
-	if err = errors.Join(err, runErr, readErr); err != nil || len(regexp.MustCompile(`(?m)^acme-\d+,\w+\.\w+,`).FindAll(hosts, -1)) != 1500 {
+	if err = errors.Join(err, runErr, readErr); err != nil ||
+		len(regexp.MustCompile(`(?m)^acme-\d+,\w+\.\w+,`).FindAll(hosts, -1)) != 1500 {
 		t.Errorf("want 1,500 hosts with a profile: %v\n%s", err, output)
 	}
 }

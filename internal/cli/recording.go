@@ -38,7 +38,7 @@ func (f *callFlags) check(policies []string) error {
 
 func (f *callFlags) recording(cmd *cobra.Command, profiles []string) (compiler.Recording, *progress) {
 	progress := startReading(cmd.ErrOrStderr())
-	return compiler.Recording{Paths: f.paths, Stdin: cmd.InOrStdin(), Profiles: profiles, Mode: f.mode, Progress: progress.showCalls}, progress
+	return compiler.Recording{Paths: f.paths, Stdin: cmd.InOrStdin(), Profiles: profiles, Mode: f.mode, Progress: progress.calls}, progress
 }
 
 // replayFlags are the flags that simulate and suggest share.
@@ -74,7 +74,7 @@ func startReading(stream io.Writer) *progress {
 	return p
 }
 
-func (p *progress) showCalls(filesRead, files, calls int) {
+func (p *progress) calls(filesRead, files, calls int) {
 	p.show(func() string {
 		return fmt.Sprintf("Reading file %d of %d: %s", filesRead+1, files, text.Count(calls, "call"))
 	})

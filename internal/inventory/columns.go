@@ -76,7 +76,7 @@ var systemWords = []struct {
 	system catalog.System
 	words  []string
 }{
-	{catalog.Linux, []string{"linux", "wsl", "ubuntu", "debian", "fedora", "rhel", "red hat", "redhat", "centos", "rocky", "suse", "nixos"}},
+	{catalog.Linux, []string{"linux", "wsl", "ubuntu", "debian", "fedora", "rhel", "red hat", "redhat", "centos", "rocky", "suse"}},
 	{catalog.MacOS, []string{"mac", "darwin", "os x", "osx"}},
 	{catalog.Windows, []string{"win"}},
 }

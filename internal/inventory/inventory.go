@@ -112,7 +112,8 @@ func (inv *Inventory) add(row Row) (valid bool) {
 			row.Doubt = cmp.Or(row.Doubt, fmt.Sprintf("its rows name two systems, %s and %s", host.System, system))
 		}
 	}
-	if slices.ContainsFunc(cells(Groups), func(cell string) bool { return strings.HasPrefix(cell, "System.") && strings.Contains(cell, "[") }) {
+	isType := func(group string) bool { return strings.HasPrefix(group, "System.") && strings.Contains(group, "[") }
+	if slices.ContainsFunc(host.Groups, isType) {
 		row.Doubt = cmp.Or(row.Doubt, "PowerShell wrote the name of a type in place of its groups; use -join on them first")
 	}
 	if row.Doubt != "" && host.Doubt == "" {

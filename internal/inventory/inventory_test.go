@@ -24,13 +24,14 @@ func describe(inv *Inventory) string {
 }
 
 var readable = map[string][2]string{
-	"a list":           {"# laptops\nlaptop-1 # spare\n\n  laptop-2\t\nFront desk Mac\nLAPTOP-1.", "laptop-1 | laptop-2 | Front desk Mac"},
-	"a quoted list":    {"\"a-1\",\n\"Mac #2, 13\"\"\"\n", `a-1 | Mac #2, 13"`},
-	"one titled":       {"\"Device name\"\n\"a-1\"\nMac #2\n# note\n", "a-1 | Mac #2"},
-	"Format-Table":     {"\nName    \n----    \na-1     \na-2     \n\n\n", "a-1 | a-2"},
-	"Export-Csv":       {"#TYPE Selected.Device\n\"deviceName\",\"operatingSystem\"\n\"a-1\",\"Windows\"\n", "a-1 windows"},
-	"Jamf":             {"Computer Name,Username,Email Address,Computer Group,Platform\na,u,u@x,\"g, h\",Mac\n", "a u+u@x g+h macos"},
-	"Intune":           {"Device ID,Device name,Management name,OS,OS version,Primary user UPN\n1,a,m,Linux (ubuntu),22,u@x\n", "a u@x linux"},
+	"a list":        {"# laptops\nlaptop-1 # spare\n\n  laptop-2\t\nFront desk Mac\nLAPTOP-1.", "laptop-1 | laptop-2 | Front desk Mac"},
+	"a quoted list": {"\"a-1\",\n\"Mac #2, 13\"\"\"\n", `a-1 | Mac #2, 13"`},
+	"one titled":    {"\"Device name\"\n\"a-1\"\nMac #2\n# note\n", "a-1 | Mac #2"},
+	"Format-Table":  {"\nName    \n----    \na-1     \na-2     \n\n\n", "a-1 | a-2"},
+	"Export-Csv":    {"#TYPE Selected.Device\n\"deviceName\",\"operatingSystem\"\n\"a-1\",\"Windows\"\n", "a-1 windows"},
+	"Jamf":          {"Computer Name,Username,Email Address,Computer Group,Platform\na,u,u@x,\"g, h\",Mac\n", "a u+u@x g+h macos"},
+	"Intune": {"Device ID,Device name,Management name,OS,OS version,Primary user UPN\n1,a,m,Linux (ubuntu),22,u@x\n",
+		"a u@x linux"},
 	"Excel":            {"sep=;\nHost;Groups;Note\na;\"g;h\";1,5\n;;\n", "a g+h"},
 	"tabs":             {"host\tuser\tgroups\na\t\tg,h\n", "a g+h"},
 	"by hand":          {"host, user, groups\n a , u, \"g; h\"\n", "a u g+h"},

@@ -126,7 +126,8 @@ func (t *Table) Each(use func(Row)) *Fault {
 		case isHeader(cells):
 			return &Fault{row.Line, "a second table starts here, with other columns; give both the same ones"}
 		case len(cells) > len(t.Header) && strings.Join(cells[len(t.Header):], "") != "":
-			row.Doubt = fmt.Sprintf("it has %d cells under %d titles; put a cell that holds %q in quotes", len(cells), len(t.Header), t.separator)
+			row.Doubt = fmt.Sprintf("it has %d cells under %d titles; put a cell that holds %q in quotes", len(cells), len(t.Header),
+				t.separator)
 		case len(cells) < len(t.Header) && (len(cells) <= host || len(cells) <= t.lastUsed()):
 			row.Doubt = fmt.Sprintf("it has %d cells under %d titles, so it may be cut short", len(cells), len(t.Header))
 		}

@@ -123,7 +123,8 @@ func StatusText(w io.Writer, r result.Status) error {
 
 // StatusCSV prints one row for each host, or for each turn of one host's history.
 func StatusCSV(w io.Writer, r result.Status) error {
-	rows := [][]string{{"name", "profile", "state", "seen", "system", "revision", "by", "detail", "assigned", "ring", "client", "below_minimum"}}
+	rows := [][]string{{"name", "profile", "state", "seen", "system", "revision", "by", "detail", "assigned", "ring", "client",
+		"below_minimum"}}
 	cells := func(h result.Host) []string {
 		return []string{
 			h.Name, h.Profile, string(h.State), h.Seen, h.System, h.Revision, h.By, h.Detail, h.Assigned, h.Ring, h.Client,

@@ -91,12 +91,14 @@ func ansibleInventory(plan *assign.Plan, findings *diag.List) []byte {
 			}
 		default:
 			// toYAML would take seconds for a large fleet. A profile's name needs no escapes.
-			rings[placed.Ring] = fmt.Appendf(rings[placed.Ring], "\n        %s: {ccfleet_profile: %q}", yamlString(host.Name), placed.Profile)
+			rings[placed.Ring] = fmt.Appendf(rings[placed.Ring], "\n        %s: {ccfleet_profile: %q}", yamlString(host.Name),
+				placed.Profile)
 		}
 	}
 	if len(refused) > 0 {
 		findings.Add(notForAnsible, plan.Row(firstRefused), "Ansible would not take %.80q as a host's name", refused[0]).
-			Detail("It reads braces, brackets, a port and a leading hyphen as syntax. Its inventory leaves out %s.", text.Count(len(refused), "host"))
+			Detail("It reads braces, brackets, a port and a leading hyphen as syntax. Its inventory leaves out %s.",
+				text.Count(len(refused), "host"))
 	}
 	document := []byte("all:\n  children:")
 	for _, ring := range plan.RingNames() {

@@ -58,7 +58,8 @@ func gateway(plan *assign.Plan, findings *diag.List) []byte {
 	}
 	unresolved := func(p *resolve.Profile) bool { return !p.Resolved }
 	if policies == 0 && !findings.Has(diag.Error) && !slices.ContainsFunc(plan.Fleet.Profiles, unresolved) {
-		findings.Add(gatewayRefuses, block.Pos, "no rule gives the gateway anything to serve").Detail("Add a rule by groups, or remove this block.")
+		findings.Add(gatewayRefuses, block.Pos, "no rule gives the gateway anything to serve").
+			Detail("Add a rule by groups, or remove this block.")
 	}
 	return yamlFile(gatewayComment, out)
 }
@@ -111,7 +112,7 @@ func servedSettings(p *resolve.Profile, chosen *tree.Node, at tree.Pos, findings
 	}
 	if served == nil {
 		findings.Add(gatewayRefuses, at, "the settings of %q differ by system, and the gateway cannot see a person's system", p.Name).
-			Detail("Choose one of the profile's with system in the gateway block. People on another need a group and a profile of their own.")
+			Detail("Choose one with system in the gateway block. People on another need a group and a profile of their own.")
 	}
 	if allowed := served.Get(catalog.KeyProviders); allowed != nil && allowed.Find(catalog.GatewaySignIn) == nil {
 		findings.Add(gatewayLocksOut, at, "a client that the gateway serves with %q will refuse to start", p.Name).

@@ -79,7 +79,10 @@ type host struct {
 const mostMachines = 16
 
 func (h *host) add(e *evidence) {
-	if c := h.client; e.client != "" && !e.misdated && (c == nil || cmp.Or(e.at.Compare(c.at), catalog.CompareVersions(c.client, e.client)) > 0) {
+	newer := func(c *evidence) bool {
+		return cmp.Or(e.at.Compare(c.at), catalog.CompareVersions(c.client, e.client)) > 0
+	}
+	if e.client != "" && !e.misdated && (h.client == nil || newer(h.client)) {
 		h.client = e
 	}
 	i := slices.IndexFunc(h.latest, func(kept *evidence) bool {
@@ -106,7 +109,10 @@ func (f *Fleet) judge(h *host, now time.Time) result.Host {
 		if slices.ContainsFunc(h.latest, func(later *evidence) bool { return f.clears(later, e, shown.State, now) }) {
 			continue
 		}
-		if why := f.overdue(e, now); why != "" && urgency(result.Overdue) > urgency(shown.State) {
+		heardSince := !e.misdated && slices.ContainsFunc(h.latest, func(later *evidence) bool {
+			return later.sameMachine(e) && later.supersedes(e) && f.overdue(later, now) == ""
+		})
+		if why := f.overdue(e, now); why != "" && !heardSince && urgency(result.Overdue) > urgency(shown.State) {
 			shown.State, shown.Detail = result.Overdue, why
 		}
 		twins = twins || decider != nil && !decider.sameMachine(e)
@@ -180,7 +186,8 @@ func (f *Fleet) shownBy(e *evidence, now time.Time) result.Host {
 func (f *Fleet) assign(h *result.Host, alike []string) {
 	given, ring, caveat := f.place(h.Name, catalog.System(h.System))
 	// Containers come and go under names that no inventory has.
-	if given == nil || f.Hosts.Find(h.Name) < 0 && f.builds.inventory.Find(h.Name) < 0 && slices.Contains(f.builds.rules.Contained, h.Profile) {
+	unlisted := f.Hosts.Find(h.Name) < 0 && f.builds.inventory.Find(h.Name) < 0 && (h.System == "" || h.System == string(catalog.Linux))
+	if given == nil || unlisted && slices.Contains(f.builds.rules.Contained, h.Profile) {
 		return
 	}
 	if h.Ring = ring; len(given) == 1 {

@@ -38,6 +38,8 @@ const clockSlack = 15 * time.Minute
 type Fleet struct {
 	Options
 	builds *Builds
+	// lists say what groups and users a host has, the better one first. Either may be nil.
+	lists []*inventory.Inventory
 
 	mu      sync.Mutex
 	hosts   map[string]*host
@@ -52,6 +54,13 @@ func NewFleet(builds *Builds, options Options) *Fleet {
 		for _, listed := range expected.Hosts {
 			f.expect(listed.Name)
 		}
+	}
+	// A list that lacks a column which the rules need says less about a host than the build's inventory.
+	lacks := func(role inventory.Role) bool {
+		return builds.inventory.Has(role) && !f.Hosts.Has(role) && builds.rules.Uses(role)
+	}
+	if f.lists = []*inventory.Inventory{f.Hosts, builds.inventory}; lacks(inventory.Groups) || lacks(inventory.User) {
+		slices.Reverse(f.lists)
 	}
 	if f.Host != "" {
 		f.expect(f.Host)
@@ -156,7 +165,8 @@ func (f *Fleet) gate(r result.Status) *result.Gate {
 	for _, skipped := range r.Skipped {
 		lost += skipped.Count
 	}
-	g := &result.Gate{MinCurrent: *f.MinCurrent, Current: float64(100*r.Counts[result.Current]) / float64(max(1, len(r.Hosts)+max(0, lost)))}
+	all := max(1, len(r.Hosts)+max(0, lost))
+	g := &result.Gate{MinCurrent: *f.MinCurrent, Current: float64(100*r.Counts[result.Current]) / float64(all)}
 	g.Passed = len(r.Hosts) > 0 && g.Current >= g.MinCurrent && r.Counts[result.Altered]+r.Counts[result.Misassigned] == 0
 	return g
 }
@@ -205,13 +215,7 @@ func (f *Fleet) place(name string, system catalog.System) (profiles []string, ri
 	if rules == nil {
 		return nil, "", ""
 	}
-	// A list that lacks a column which the rules need says less about a host than the build's inventory.
-	lists := []*inventory.Inventory{f.Hosts, f.builds.inventory}
-	if slices.ContainsFunc([]inventory.Role{inventory.Groups, inventory.User}, func(role inventory.Role) bool {
-		return rules.Uses(role) && !f.Hosts.Has(role) && f.builds.inventory.Has(role)
-	}) {
-		slices.Reverse(lists)
-	}
+	lists := f.lists
 	known, described := cmp.Or(lists...), inventory.Host{Name: name}
 	if i := slices.IndexFunc(lists, func(list *inventory.Inventory) bool { return list.Find(name) >= 0 }); i >= 0 {
 		described = lists[i].Hosts[lists[i].Find(name)]
@@ -224,7 +228,7 @@ func (f *Fleet) place(name string, system catalog.System) (profiles []string, ri
 	}
 	ring = rules.Place(described).Ring
 	described.System = cmp.Or(system, described.System) // WSL reports under the name of its Windows host
-	if profiles = rules.Possible(described, known.Has); len(profiles) == 0 || described.Doubt != "" {
+	if profiles = rules.Possible(described, known); len(profiles) == 0 || described.Doubt != "" {
 		profiles = []string{""}
 	}
 	return profiles, ring, caveat

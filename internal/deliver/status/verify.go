@@ -58,7 +58,8 @@ var seenByTelemetry = []string{"policy-missing", "policy-altered", "policy-hidde
 
 func summarise(r result.Verification) verdict {
 	v := verdict{
-		at: r.Time, system: r.System, machine: r.Machine, profile: r.Profile, compared: r.Profile, settings: short(r.SHA256), settingsOnly: true,
+		at: r.Time, system: r.System, machine: r.Machine, profile: r.Profile, compared: r.Profile, settings: short(r.SHA256),
+		settingsOnly: true,
 	}
 	behind := false
 	for _, d := range r.Diagnostics {
@@ -133,7 +134,8 @@ func parseVerification(doc *fastjson.Value) (r result.Verification, err error) {
 	if s := doc.Get("stamp"); s != nil && s.Type() != fastjson.TypeNull {
 		files := s.GetArray("digests")
 		r.Stamp = &result.Stamp{
-			Profile: str(s, "profile"), System: str(s, "system"), Revision: str(s, "revision"), Digests: make([]result.InstalledFile, len(files)),
+			Profile: str(s, "profile"), System: str(s, "system"), Revision: str(s, "revision"),
+			Digests: make([]result.InstalledFile, len(files)),
 		}
 		for i, file := range files {
 			r.Stamp.Digests[i] = result.InstalledFile{Path: str(file, "path"), SHA256: str(file, "sha256"), Arch: str(file, "arch")}

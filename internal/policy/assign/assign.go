@@ -101,7 +101,8 @@ func (p *Plan) readRules() result.Assignments {
 		p.checkRing(ring, a.Rings)
 	}
 	if len(a.Rules)+len(a.Rings) > maxBlocks || wildcards > maxWildcards {
-		p.Faults.Add(diag.OverLimit, p.Block.Pos, "the assignments have more than %d rules and rings, or %d wildcards", maxBlocks, maxWildcards).
+		p.Faults.Add(diag.OverLimit, p.Block.Pos, "the assignments have more than %d rules and rings, or %d wildcards", maxBlocks,
+			maxWildcards).
 			Detail("One rule can list many groups, users and hosts.")
 	}
 	for _, column := range p.Block.Columns.Members() {

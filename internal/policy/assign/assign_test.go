@@ -76,7 +76,8 @@ unknown,,,,
 cut,x
 =1+1,@u,,mac,
 `, `assign "strict" { groups = ["contractors"] }`, `assign "unix" { groups = ["unix"] }`, `assign "vm" { hosts = ["build-??"] }`,
-		`assign "web" {`, `groups = ["web"]`, `users = ["lead@*"]`, `}`, `assign "strict" { systems = ["windows"] }`, `assign "team" {}`).Compile(t)
+		`assign "web" {`, `groups = ["web"]`, `users = ["lead@*"]`, `}`, `assign "strict" { systems = ["windows"] }`, `assign "team" {}`).
+		Compile(t)
 	var got []string
 	rows := table(t, compiled)
 	for _, row := range rows[1:] {
@@ -107,7 +108,8 @@ func TestFaultyAssignmentsAreRefused(t *testing.T) {
 		`assign "vm" { users = ["robot"] }`:   bypass,
 		`assign "ci" { hosts = ["ci-1"] }`:    bypass,
 
-		`assign "split.eu" {}`: "", `assign "split" {}`: invalid, `assign "base" {}`: invalid, `assign "taem" {}`: "unknown-name", ``: invalid,
+		`assign "split.eu" {}`: "", `assign "split" {}`: invalid, `assign "base" {}`: invalid, `assign "taem" {}`: "unknown-name",
+		``:                                   invalid,
 		`assign "strict" { under = "team" }`: "", `assign "web" { under = "team" }`: "assignment-not-under",
 		`assign "web" { under = "none" }`: "unknown-name", `assign "web" { systems = ["mac"] }`: invalid,
 		`assign "web" { hosts = ["a["] }`: invalid, `assign "web" { groups = [] }`: never, `assign "web" { systems = [] }`: never,

@@ -87,10 +87,12 @@ func (p *Plan) checkSpelling() (found diag.List) {
 	for _, group := range written[:min(len(written), text.MostHints)] {
 		name := key(group.Text)
 		if i := slices.IndexFunc(candidates, func(other string) bool {
-			return !named[other] && (text.OneSlip(name, other) && len(name) > 3 || strings.Contains(other, name)) && letters(name) != letters(other)
+			return !named[other] && (text.OneSlip(name, other) && len(name) > 3 || strings.Contains(other, name)) &&
+				letters(name) != letters(other)
 		}); i >= 0 {
 			found.Add(matchesNobody, group.Pos, "no host is in the group %s", group).
-				Detail("The inventory has %q, whose members fall to a later rule. The gateway tells capitals from small letters.", candidates[i])
+				Detail("The inventory has %q, whose members fall to a later rule. The gateway tells capitals from small letters.",
+					candidates[i])
 		}
 	}
 	return found
@@ -190,7 +192,8 @@ func (p *Plan) Lookup(name, user, system string) (found []result.Assignment) {
 		hosts = append(hosts, p.Inventory.Hosts[i])
 	}
 	for i := 0; name == "" && i < len(p.Placed); i++ {
-		if host := p.Inventory.Hosts[i]; slices.ContainsFunc(host.Users, func(other string) bool { return strings.EqualFold(other, user) }) {
+		host := p.Inventory.Hosts[i]
+		if slices.ContainsFunc(host.Users, func(other string) bool { return strings.EqualFold(other, user) }) {
 			hosts = append(hosts, host)
 		}
 	}

@@ -186,12 +186,13 @@ func (m *Matcher) profileBy(rule int, system catalog.System) string {
 	return ""
 }
 
-// Possible returns the profiles that a host could have, if only the columns for which known holds are known of it.
-func (m *Matcher) Possible(host inventory.Host, known func(inventory.Role) bool) (profiles []string) {
+// Possible returns the profiles that a host could have, given that its inventory may lack columns, or be nil.
+func (m *Matcher) Possible(host inventory.Host, from *inventory.Inventory) (profiles []string) {
+	anyGroup, anyUser := !from.Has(inventory.Groups), !from.Has(inventory.User)
 	met := m.rules.meeting(false, traitsOfHost(host)...)
 	for i, rule := range m.Rules {
 		sure := slices.Contains(met, i)
-		perhaps := sure || rule.Groups != nil && !known(inventory.Groups) || rule.Users != nil && !known(inventory.User)
+		perhaps := sure || rule.Groups != nil && anyGroup || rule.Users != nil && anyUser
 		if !perhaps || host.System != "" && !isFor(rule.Selector, host.System) {
 			continue
 		}

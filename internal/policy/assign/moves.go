@@ -44,7 +44,9 @@ func Moves(before, after *Plan) []*Move {
 		move.Groups = append([]string{}, slices.Compact(slices.Sorted(slices.Values(move.Groups)))...)
 		move.Who = slices.Compact(slices.Sorted(slices.Values(move.Who)))
 	}
-	return slices.SortedFunc(maps.Values(m.moves), func(a, b *Move) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
+	return slices.SortedFunc(maps.Values(m.moves), func(a, b *Move) int {
+		return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+	})
 }
 
 func (m mover) add(from, to string, system catalog.System, at tree.Pos, old bool) *Move {

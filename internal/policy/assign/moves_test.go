@@ -102,7 +102,8 @@ func TestDiffFailsWheneverAnyoneEndsUpLooser(t *testing.T) {
 	}
 	var everyone []testHost
 	for i := range 5 * 3 * 3 * 8 {
-		h := testHost{[]string{"a-1", "a-22", "b-1", "b-2", "c"}[i%5], []string{"u", "v", "w"}[i/5%3], []string{"linux", "macos", "windows"}[i/15%3], nil}
+		h := testHost{[]string{"a-1", "a-22", "b-1", "b-2", "c"}[i%5], []string{"u", "v", "w"}[i/5%3],
+			[]string{"linux", "macos", "windows"}[i/15%3], nil}
 		for bit, group := range []string{"g", "h", "i"} {
 			if i/45>>bit&1 == 1 {
 				h.groups = append(h.groups, group)
@@ -122,7 +123,8 @@ func TestDiffFailsWheneverAnyoneEndsUpLooser(t *testing.T) {
 			lines = append(lines, "}")
 		}
 		for _, h := range hosts {
-			rows = append(rows, "host,user,system,groups", strings.Join([]string{h.name, h.user, h.system, strings.Join(h.groups, ";")}, ","))
+			rows = append(rows, "host,user,system,groups", strings.Join([]string{h.name, h.user, h.system, strings.Join(h.groups, ";")},
+				","))
 		}
 		return policy(strings.Join(rows, "\n"), lines...)
 	}
@@ -157,7 +159,8 @@ func TestDiffFailsWheneverAnyoneEndsUpLooser(t *testing.T) {
 		// Without patterns of names, and without a change of system, the answer is exact.
 		exact := !strings.Contains(old["a.hcl"]+now["a.hcl"], "hosts =") && old["hosts.csv"] == now["hosts.csv"]
 		if outcomes[c.Direction.MayLoosen()]++; looser && !c.Direction.MayLoosen() || exact && !looser && c.Direction.MayLoosen() {
-			t.Fatalf("round %d is %s: %v\n%s\n%s\n%s\n%s", round, c.Direction, c.Moves, old["a.hcl"], old["hosts.csv"], now["a.hcl"], now["hosts.csv"])
+			t.Fatalf("round %d is %s: %v\n%s\n%s\n%s\n%s", round, c.Direction, c.Moves, old["a.hcl"], old["hosts.csv"], now["a.hcl"],
+				now["hosts.csv"])
 		}
 	}
 	if outcomes[true] < 80 || outcomes[false] < 80 {

@@ -66,7 +66,8 @@ func (p *Plan) checkRing(block syntax.Selection, rings []result.Ring) {
 	case ring.Percent < 0 || ring.Percent > 100:
 		p.Faults.Add(invalidAssignment, percent.Pos, "%s is not a percentage", percent).Detail("Write a number from 0 to 100.")
 	case len(block.Body.Fields) == 0 && !p.Block.Incomplete:
-		p.Faults.Add(neverMatches, block.Label.Pos, "ring %s takes no host", block.Label).Detail("Give it groups, users, hosts or a percent.")
+		p.Faults.Add(neverMatches, block.Label.Pos, "ring %s takes no host", block.Label).
+			Detail("Give it groups, users, hosts or a percent.")
 	}
 }
 
@@ -121,7 +122,8 @@ func (p *Plan) checkOwners() (found diag.List) {
 	for _, use := range p.Block.Uses {
 		if from := use.Defined.File; from != p.Block.File && !root.Trusts(from) {
 			found.Add(resolve.ForeignLocal, use.At, "the assignments use %s from a file that is not approved", use.Name).
-				Detail("Whoever owns that file could choose anyone's profile. Move it into %s.", p.Block.File).See(use.Defined, "defined here")
+				Detail("Whoever owns that file could choose anyone's profile. Move it into %s.", p.Block.File).
+				See(use.Defined, "defined here")
 		}
 	}
 	return found
@@ -160,7 +162,8 @@ func checkIsolated(rule syntax.Selection, s result.Selector, profile *resolve.Pr
 		return
 	}
 	refuse := func(at tree.Pos, how string) diag.Draft {
-		return found.Add(check.BypassNeedsIsolation, at, "profile %q is only safe inside a boundary, and cannot be assigned %s", profile.Name, how)
+		return found.Add(check.BypassNeedsIsolation, at, "profile %q is only safe inside a boundary, and cannot be assigned %s",
+			profile.Name, how)
 	}
 	const byName = "It could reach a laptop. List the isolated machines in hosts, by name or by a pattern such as \"ci-*\"."
 	switch {

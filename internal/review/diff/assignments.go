@@ -53,7 +53,7 @@ func (c *changes) gateway(before, after *tree.Node) {
 		c.add(unclassified, key, is(after.Origin), "is added").Detail = hides
 	case before != nil:
 		for _, domain := range tree.Missing(before.Get("email_domains"), after.Get("email_domains")) {
-			c.entry(looser, key+".email_domains", domain, true).Detail = "Its people are served no policy, unless a group's rule takes them."
+			c.entry(looser, key+".email_domains", domain, true).Detail = "Its people are served no policy, unless they are in a group."
 		}
 		for _, domain := range tree.Missing(after.Get("email_domains"), before.Get("email_domains")) {
 			c.entry(unclassified, key+".email_domains", domain, false).Detail = hides
@@ -87,7 +87,8 @@ func (c *changes) rollout(before, after *assign.Plan) {
 	}
 	sameRing := func(a, b syntax.Selection) bool { return tree.Equal(a.Label, b.Label) && tree.Equal(a.Body, b.Body) }
 	if reringed > 0 || !slices.EqualFunc(before.Block.Rings, after.Block.Rings, sameRing) {
-		c.add(same, "assignments.ring", at, "changes for %s", text.Count(reringed, "host")).neutral("Rings order a rollout, and change no settings.")
+		c.add(same, "assignments.ring", at, "changes for %s", text.Count(reringed, "host")).
+			neutral("Rings order a rollout, and change no settings.")
 	}
 }
 

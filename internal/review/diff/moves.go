@@ -32,9 +32,10 @@ func (f *fleets) moves(before, after *assign.Plan, names []string, all bool) (mo
 		}
 		moves = append(moves, result.Move{From: m.From, To: m.To, Direction: v.direction, Groups: m.Groups, Hosts: m.Hosts})
 		who := text.Count(m.Hosts, "host") + " move"
-		if m.Hosts == 0 {
+		switch m.Hosts {
+		case 0:
 			who = text.Some(m.Who) + " would move"
-		} else if m.Hosts == 1 {
+		case 1:
 			who += "s"
 		}
 		if m.Hosts > 0 && len(m.Who) > 0 {
@@ -103,7 +104,8 @@ func clipped(summary string) string {
 // sharedSystems returns those of the systems that both profiles are for. AnySystem stands for all.
 func sharedSystems(a, b *resolve.Profile, systems []catalog.System) []catalog.System {
 	return slices.DeleteFunc(slices.Clone(a.TargetSystems()), func(system catalog.System) bool {
-		return !slices.Contains(b.TargetSystems(), system) || !slices.Contains(systems, system) && !slices.Contains(systems, catalog.AnySystem)
+		return !slices.Contains(b.TargetSystems(), system) ||
+			!slices.Contains(systems, system) && !slices.Contains(systems, catalog.AnySystem)
 	})
 }
 
