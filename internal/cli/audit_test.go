@@ -224,8 +224,10 @@ func TestStatusReadsAnMDMsExport(t *testing.T) {
 			return []string{"export.csv", "\ufeff" + out.String()}
 		}
 		for want, files := range map[string][]string{
-			"0 a:current b:current":                 export("a", good, "b", answer("dist/strict")),
-			"1 a:altered b:misassigned c:silent":    export("a", bad, "b", good, "c", ""),
+			"0 a:current b:current":              export("a", good, "b", answer("dist/strict")),
+			"1 a:altered b:misassigned c:silent": export("a", bad, "b", good, "c", ""),
+			"1 a:current b:current": append(export("a", good, "b", "sh: not found"), "b.json",
+				from("b", daysAgo(9), o.verify("dist/strict", "json"))),
 			"1 a:expired b:silent":                  export("a", answer("ended/team")),
 			"1 a:altered b:silent":                  export("a", bad, "A", good),
 			"1 a:silent b:unrecognised":             export("a", good[:len(good)-30], "b", "compliant: strict r1"),
@@ -248,7 +250,8 @@ func TestStatusTakesAnyListOfHosts(t *testing.T) {
 		"a\nb\n":                             "1 a:current b:misassigned",
 		"Name,Serial Number\na,1\nb,2\n":     "1 a:current b:misassigned",
 		"Name;Department\na;web\nb;web\n":    "0 a:current b:current",
-		"Name,Department\na,\nb,\n,x\n":      "1 a:current b:current",
+		"Name,Department\na,\nb,web\n,x\n":   "1 a:current b:current",
+		"Name,Department\na,\nb,\n":          "1 a:current b:misassigned",
 		strings.Repeat("a\n", 5<<20) + "z\n": "1 a:current b:misassigned z:silent",
 	} {
 		o.write("list", list)
@@ -276,6 +279,7 @@ func TestStatusGatesARingAndSaysWhoIsLockedOut(t *testing.T) {
 		{"--ring pilot --min-current 100", a + "{", "1 a:current"},
 		{"--ring rest --min-current 50", a, "0 a:current b:silent"},
 		{"--min-current 50.1%", a, "1 a:current b:silent"},
+		{"--min-current 51", a + o.event("c", daysAgo(0), "dist/team", "", "file"), "1 a:current b:silent c:current"},
 		{"--min-current 50", a + b, "1 a:current b:misassigned"},
 		{"--ring piolt", a, "2"}, {"--min-current 101", a, "2"}, {"--max-age 0", a, "2"},
 	} {
@@ -333,5 +337,31 @@ func TestAnAuditorGetsFromAHostAndADayToItsControls(t *testing.T) {
 		"2020-05-02 overdue false telemetry"
 	if strings.Join(turns, ", ") != want {
 		t.Errorf("want %s, got %v", want, turns)
+	}
+}
+
+func TestARenewalIsNotCurrentUntilItIsDeployed(t *testing.T) {
+	o := newOffice(t)
+	o.compile("first", "r1", "# more", exceptionUntil("2998-01-01"))
+	o.compile("dist", "r2", "# more", exceptionUntil("2999-01-01"))
+	for build, want := range map[string]string{"first/team": "1 a:stale", "dist/team": "0 a:current"} {
+		if got, _ := o.status([]string{"a.json", from("a", daysAgo(0), o.verify(build, "json"))}, "--ring", "pilot"); got != want {
+			t.Errorf("%s: want %s, got %s", build, want, got)
+		}
+	}
+}
+
+func TestOnlyAnUnlistedLinuxHostIsTakenForAContainer(t *testing.T) {
+	o := newOffice(t)
+	o.compile("dist", "r1", `profile "team"`, `profile "ci" {
+  targets = ["container"]
+  isolation { egress = ["api.anthropic.com"] }
+}
+profile "team"`)
+	runs := func(host string) string { return o.event(host, daysAgo(0), "dist/ci", "", "file") }
+	mac := strings.Replace(runs("mac"), `{"key":"host.name"`, `{"key":"os.type","value":{"stringValue":"darwin"}},{"key":"host.name"`, 1)
+	const want = "1 a:misassigned b:silent b.local:misassigned job-1:current mac:misassigned"
+	if got, _ := o.status([]string{"t", runs("a") + runs("b.local") + runs("job-1") + mac}); got != want {
+		t.Errorf("want %s, got %s", want, got)
 	}
 }

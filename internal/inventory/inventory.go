@@ -5,10 +5,13 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
@@ -37,8 +40,14 @@ type Inventory struct {
 	byKey map[string]int
 }
 
-// Key is the same for two spellings of one host's name. Case and a final dot do not count.
-func Key(name string) string { return strings.ToLower(strings.TrimSuffix(name, ".")) }
+// Key is the same for two spellings of one host's name. Case, a final dot and the encoding of an accent do not count.
+func Key(name string) string { return strings.ToLower(norm.NFC.String(strings.TrimSuffix(name, "."))) }
+
+// FirstLabel returns the Key of a name without its domain.
+func FirstLabel(name string) string {
+	label, _, _ := strings.Cut(name, ".")
+	return Key(label)
+}
 
 // Read reads a saved file. A bad row puts its own host in doubt; the fault is for what leaves the whole file in doubt.
 func Read(saved []byte, titles map[Role]string) (*Inventory, *Fault) {
@@ -73,6 +82,13 @@ func (inv *Inventory) Find(name string) int {
 
 // Has reports whether there is a column for the role. inv may be nil.
 func (inv *Inventory) Has(role Role) bool { return inv != nil && inv.Columns[role] != nil }
+
+// Gives reports whether any host has a user, or any a group. inv may be nil.
+func (inv *Inventory) Gives(role Role) bool {
+	return inv != nil && slices.ContainsFunc(inv.Hosts, func(h Host) bool {
+		return role == User && h.Users != nil || role == Groups && h.Groups != nil
+	})
+}
 
 // Cell returns a row's text in a column, which a short row lacks.
 func Cell(cells []string, column int) string {
@@ -112,8 +128,7 @@ func (inv *Inventory) add(row Row) (valid bool) {
 			row.Doubt = cmp.Or(row.Doubt, fmt.Sprintf("its rows name two systems, %s and %s", host.System, system))
 		}
 	}
-	isType := func(group string) bool { return strings.HasPrefix(group, "System.") && strings.Contains(group, "[") }
-	if slices.ContainsFunc(host.Groups, isType) {
+	if slices.ContainsFunc(host.Groups, typeName.MatchString) {
 		row.Doubt = cmp.Or(row.Doubt, "PowerShell wrote the name of a type in place of its groups; use -join on them first")
 	}
 	if row.Doubt != "" && host.Doubt == "" {
@@ -122,10 +137,12 @@ func (inv *Inventory) add(row Row) (valid bool) {
 	return valid
 }
 
+var typeName = regexp.MustCompile(`^(System|Microsoft)\.\S*(\]|Collection)$`)
+
 func appendItems(items, cells []string) []string {
 	for _, cell := range cells {
 		for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return r == ';' || r == ',' || r == '\n' }) {
-			if item = trim(item); item != "" {
+			if item = strings.TrimPrefix(trim(item), "CN="); item != "" { // a directory's name for a group starts so
 				items = append(items, item)
 			}
 		}

@@ -46,8 +46,7 @@ func Answer(r result.Verification) string {
 			words = append(words, field.name+"="+url.QueryEscape(*field.value))
 		}
 	}
-	if len(v.exceptions) > 0 {
-		first := slices.MinFunc(v.exceptions, func(a, b result.HeldException) int { return cmp.Compare(a.Expires, b.Expires) })
+	if first := firstToEnd(v.exceptions); first.Name != "" {
 		words = append(words, "exception="+url.QueryEscape(first.Name), "expires="+url.QueryEscape(first.Expires))
 	}
 	return answerStart + strings.Join(words, " ") + "]"
@@ -76,15 +75,15 @@ var bareAnswer = regexp.MustCompile(`^(<result>)?(not )?compliant:|^\{\s*"Compli
 
 // addExport takes in an MDM's export. A row without an answer is a host that has reported nothing.
 func (f *Fleet) addExport(file string, table *inventory.Table) {
-	var unanswered []string
-	seen := map[string]int{}
+	var unanswered []inventory.Row
+	seen, hosts, answers := map[string]int{}, table.Columns[inventory.Name][0], -1
 	fault := table.Each(func(row inventory.Row) {
-		name := inventory.Cell(row.Cells, table.Columns[inventory.Name][0])
+		name := inventory.Cell(row.Cells, hosts)
 		var e *evidence
-		for _, cell := range row.Cells {
+		for column, cell := range row.Cells {
 			if _, answer, found := strings.Cut(cell, answerStart); found {
 				v, err := parseAnswer(answer)
-				if e = f.builds.weigh(v); err != nil {
+				if e, answers = f.builds.weigh(v), column; err != nil {
 					f.Skip(file, row.Line, err.Error())
 					return
 				}
@@ -97,7 +96,7 @@ func (f *Fleet) addExport(file string, table *inventory.Table) {
 		case name == "" || row.Doubt != "" && e == nil:
 			f.Skip(file, row.Line, cmp.Or(row.Doubt, "the row names no host"))
 		case e == nil:
-			unanswered = append(unanswered, name)
+			unanswered = append(unanswered, row)
 		default:
 			// An export has a row for each machine, so a name that comes again is another's.
 			if seen[inventory.Key(name)]++; seen[inventory.Key(name)] > 1 && e.machine == "" {
@@ -109,11 +108,13 @@ func (f *Fleet) addExport(file string, table *inventory.Table) {
 	})
 	if fault != nil {
 		f.Skip(file, fault.Line, fault.Cause)
-	} else if len(seen) == 0 {
+	} else if len(seen) == 0 && answers < 0 {
 		f.Skip(file, 1, "no column of this table has an answer of verify; a list of hosts goes to --hosts")
 		return
 	}
-	for _, name := range unanswered {
-		f.expect(strings.Clone(name))
+	for _, row := range unanswered {
+		if f.expect(strings.Clone(row.Cells[hosts])); inventory.Cell(row.Cells, answers) != "" {
+			f.Skip(file, row.Line, "its cell holds something other than an answer of verify")
+		}
 	}
 }

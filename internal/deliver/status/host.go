@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/inventory"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -185,9 +186,11 @@ func (f *Fleet) shownBy(e *evidence, now time.Time) result.Host {
 // assign sets a host's assigned profile and ring, and its state if it runs another profile.
 func (f *Fleet) assign(h *result.Host, alike []string) {
 	given, ring, caveat := f.place(h.Name, catalog.System(h.System))
-	// Containers come and go under names that no inventory has.
-	unlisted := f.Hosts.Find(h.Name) < 0 && f.builds.inventory.Find(h.Name) < 0 && (h.System == "" || h.System == string(catalog.Linux))
-	if given == nil || unlisted && slices.Contains(f.builds.rules.Contained, h.Profile) {
+	if given == nil {
+		return
+	} else if slices.Contains(f.builds.rules.Contained, h.Profile) && (h.System == "" || h.System == string(catalog.Linux)) &&
+		!f.listed(h.Name) && !f.listed(inventory.FirstLabel(h.Name)) {
+		h.Detail = cmp.Or(h.Detail, "it is in no inventory, and is taken for a container")
 		return
 	}
 	if h.Ring = ring; len(given) == 1 {

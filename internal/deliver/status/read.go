@@ -95,7 +95,7 @@ func (f *Fleet) addVerification(doc usage.Document) error {
 	e := f.builds.weigh(summarise(r))
 	e.name, e.file, e.line = cmp.Or(r.Host, stem, doc.File), doc.File, doc.Line
 	// Where the name may be shared, the file says whose result it is.
-	switch label := firstLabel(inventory.Key(e.name)); {
+	switch label := inventory.FirstLabel(e.name); {
 	case r.Host == "":
 		e.twin = doc.File
 	case e.machine != "" || strings.Contains(strings.ToLower(stem), label):

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -57,7 +56,7 @@ func NewFleet(builds *Builds, options Options) *Fleet {
 	}
 	// A list that lacks a column which the rules need says less about a host than the build's inventory.
 	lacks := func(role inventory.Role) bool {
-		return builds.inventory.Has(role) && !f.Hosts.Has(role) && builds.rules.Uses(role)
+		return builds.inventory.Gives(role) && !f.Hosts.Gives(role) && builds.rules.Uses(role)
 	}
 	if f.lists = []*inventory.Inventory{f.Hosts, builds.inventory}; lacks(inventory.Groups) || lacks(inventory.User) {
 		slices.Reverse(f.lists)
@@ -75,6 +74,10 @@ func (f *Fleet) expect(name string) {
 	if h := f.host(name); h.listedAs == "" {
 		h.listedAs = name
 	}
+}
+
+func (f *Fleet) listed(name string) bool {
+	return f.Hosts.Find(name) >= 0 || f.builds.inventory.Find(name) >= 0
 }
 
 func (f *Fleet) host(name string) *host {
@@ -119,7 +122,7 @@ func (f *Fleet) Report() result.Status {
 	keys, strangers := slices.Sorted(maps.Keys(f.hosts)), map[string]string{}
 	for _, key := range keys {
 		if h := f.hosts[key]; len(h.latest) > 0 && (h.listedAs == "" || f.Host != "") {
-			strangers[firstLabel(key)] = h.latest[0].name
+			strangers[inventory.FirstLabel(key)] = h.latest[0].name
 		}
 	}
 	for _, key := range keys {
@@ -130,7 +133,7 @@ func (f *Fleet) Report() result.Status {
 		if f.Ring != "" && !slices.Contains(r.Rings, judged.Ring) {
 			continue
 		}
-		if other := strangers[firstLabel(key)]; judged.State == result.Silent && other != "" {
+		if other := strangers[inventory.FirstLabel(key)]; judged.State == result.Silent && other != "" {
 			judged.Detail += ", but " + other + " has; list each host by the name that it reports, with or without its domain"
 		}
 		r.Hosts = append(r.Hosts, judged)
@@ -151,11 +154,6 @@ func (f *Fleet) Report() result.Status {
 	return r
 }
 
-func firstLabel(name string) string {
-	label, _, _ := strings.Cut(name, ".")
-	return label
-}
-
 // gate judges the share of hosts that are current. What was skipped counts as hosts that are not, unless as many are silent.
 func (f *Fleet) gate(r result.Status) *result.Gate {
 	if f.MinCurrent == nil {
@@ -165,8 +163,13 @@ func (f *Fleet) gate(r result.Status) *result.Gate {
 	for _, skipped := range r.Skipped {
 		lost += skipped.Count
 	}
-	all := max(1, len(r.Hosts)+max(0, lost))
-	g := &result.Gate{MinCurrent: *f.MinCurrent, Current: float64(100*r.Counts[result.Current]) / float64(all)}
+	current, all := r.Counts[result.Current], len(r.Hosts)+max(0, lost)
+	for _, h := range r.Hosts {
+		if h.State == result.Current && cmp.Or(f.lists...) != nil && !f.listed(h.Name) { // it cannot make up for one that is expected
+			current, all = current-1, all-1
+		}
+	}
+	g := &result.Gate{MinCurrent: *f.MinCurrent, Current: float64(100*current) / float64(max(1, all))}
 	g.Passed = len(r.Hosts) > 0 && g.Current >= g.MinCurrent && r.Counts[result.Altered]+r.Counts[result.Misassigned] == 0
 	return g
 }

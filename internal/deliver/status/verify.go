@@ -179,6 +179,8 @@ func (b *Builds) weighStamp(e *evidence, v verdict) {
 	switch {
 	case v.compared != "" && v.compared != v.profile:
 		e.state, e.detail = result.Misassigned, "verify was told to expect the profile "+v.compared
+	case i == 0 && firstToEnd(e.exceptions).Expires != firstToEnd(b.all[0].stamp(given).Exceptions).Expires:
+		e.detail = "its stamp has another date for an exception; deploy the renewal"
 	case i == 0:
 		e.state, e.detail = result.Current, ""
 	case i > 0:
@@ -186,4 +188,14 @@ func (b *Builds) weighStamp(e *evidence, v verdict) {
 	case b.all[0].stamp(given) == nil:
 		e.detail = "this build has no such profile for its system"
 	}
+}
+
+// firstToEnd returns the exception that ends first, or the zero one.
+func firstToEnd(all []result.HeldException) (first result.HeldException) {
+	for _, held := range all {
+		if first.Name == "" || held.Expires < first.Expires {
+			first = held
+		}
+	}
+	return first
 }

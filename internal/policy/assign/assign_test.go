@@ -96,12 +96,14 @@ cut,x
 func TestFaultyAssignmentsAreRefused(t *testing.T) {
 	const bypass, never, invalid = "bypass-needs-isolation", "assignment-never-matches", "invalid-assignment"
 	for rules, want := range map[string]string{
-		`assign "vm" { hosts = ["ci-*", "*.ci.example.com", "one"] }`: "",
+		`assign "vm" { hosts = ["ci-*", "*.ci.internal", "*-ci", "one"] }`: "",
 		`assign "vm" {}`:                      bypass,
 		`assign "vm" { systems = ["linux"] }`: bypass,
 		`assign "vm" { hosts = ["*"] }`:       bypass,
 		`assign "vm" { hosts = ["?*"] }`:      bypass,
 		`assign "vm" { hosts = ["*.*"] }`:     bypass,
+		`assign "vm" { hosts = ["*.local"] }`: bypass,
+		`assign "vm" { hosts = ["*om"] }`:     bypass,
 		`assign "vm" { hosts = ["*a*"] }`:     bypass,
 		`assign "vm" { hosts = ["[a-z]*"] }`:  bypass,
 		`assign "vm" { groups = ["ci"] }`:     bypass,
@@ -192,7 +194,7 @@ func TestRulesThatMissTheirPeopleAreReported(t *testing.T) {
 		{"", policy(both, web, `assign "strict" {}`)},
 		{"note assignment-order", policy("", web, strict, rest)},
 		{"warning assignment-matches-nobody", policy("host,groups\na,contractor\n", strict, rest)},
-		{"warning assignment-matches-nobody", policy("host,groups\na,\"CN=contractors,OU=x\"\n", strict, rest)},
+		{"warning assignment-matches-nobody", policy("host,groups\na,contractors\nb,CORP\\contractors\n", strict, rest)},
 		{"warning assignment-matches-nobody", policy("a\n", strict, rest)},
 		{"warning assignment-matches-nobody", policy("host,groups\na,\n", strict, rest)},
 		{"error invalid-inventory", policy("host,Department\na,contractors\n", strict, rest)},

@@ -30,8 +30,7 @@ func (p *Plan) checkColumns() (found diag.List) {
 	}
 	others = slices.DeleteFunc(others, func(title string) bool { return strings.TrimSpace(title) == "" })
 	for role, attribute := range map[inventory.Role]string{inventory.Groups: "groups", inventory.User: "users"} {
-		hasSome := func(h inventory.Host) bool { return uses(result.Selector{Groups: h.Groups, Users: h.Users}, role) }
-		if !p.Uses(role) || slices.ContainsFunc(p.Inventory.Hosts, hasSome) {
+		if !p.Uses(role) || p.Inventory.Gives(role) {
 			continue
 		}
 		const summary = "the assignments select by %s, and the inventory gives none"
@@ -64,35 +63,34 @@ func (p *Plan) checkHosts() (found diag.List) {
 	return found
 }
 
-// checkSpelling reports a group that no host is in, where the inventory has one that no rule names and that looks like it.
+// checkSpelling reports a group of the inventory that no rule names, and that seems to be meant for one that a rule does.
 func (p *Plan) checkSpelling() (found diag.List) {
-	held, named := map[string]bool{}, map[string]bool{}
-	rules := p.general()
+	rules, held, named := p.general(), map[string]bool{}, map[string]*tree.Node{}
 	key := func(group string) string { return rules.fold(trait{inventory.Groups, group}).text }
 	for _, host := range p.Inventory.Hosts {
 		for _, group := range host.Groups {
 			held[key(group)] = true
 		}
 	}
-	var written []*tree.Node
 	for _, block := range slices.Concat(p.Block.Rules, p.Block.Rings) {
 		for _, group := range block.Body.Get("groups").Entries() {
-			if named[key(group.Text)] = true; !held[key(group.Text)] {
-				written = append(written, group)
-			}
+			named[key(group.Text)] = group
 		}
 	}
+	empty := slices.DeleteFunc(slices.Sorted(maps.Keys(named)), func(name string) bool { return held[name] })
 	letters := func(name string) string { return strings.Join(strings.FieldsFunc(name, unicode.IsDigit), "") }
-	candidates := slices.Sorted(maps.Keys(held))
-	for _, group := range written[:min(len(written), text.MostHints)] {
-		name := key(group.Text)
-		if i := slices.IndexFunc(candidates, func(other string) bool {
-			return !named[other] && (text.OneSlip(name, other) && len(name) > 3 || strings.Contains(other, name)) &&
-				letters(name) != letters(other)
-		}); i >= 0 {
-			found.Add(matchesNobody, group.Pos, "no host is in the group %s", group).
-				Detail("The inventory has %q, whose members fall to a later rule. The gateway tells capitals from small letters.",
-					candidates[i])
+	for _, other := range slices.Sorted(maps.Keys(held)) {
+		meant := strings.FieldsFunc(other, func(r rune) bool { return r == '|' || r == '\\' })
+		for _, name := range empty[:min(len(empty), text.MostHints)] {
+			if (text.OneSlip(name, other) && len(name) > 3 || strings.Contains(other, name)) && letters(name) != letters(other) {
+				meant = append(meant, name)
+			}
+		}
+		for _, name := range meant {
+			if group := named[name]; group != nil && named[other] == nil && !found.Reports(matchesNobody, group.Pos) {
+				found.Add(matchesNobody, group.Pos, "%s does not match the inventory's group %q", group, other).
+					Detail("Its members fall to a later rule. Spell the two alike, or list both. With a gateway, case counts.")
+			}
 		}
 	}
 	return found

@@ -109,7 +109,7 @@ func (x *index) meeting(general bool, traits ...trait) []int {
 			matches := strings.HasPrefix(t.text, w.prefix)
 			if matches && w.stars != nil {
 				matches = w.text == t.text || w.stars.Matches(text)
-			} else if matches && open {
+			} else if matches && open && (strings.Contains(text, "*") || strings.Contains(w.text, "[")) {
 				matches = w.text == t.text
 			} else if matches {
 				matches, _ = path.Match(w.text, strings.ReplaceAll(text, "/", "\x00")) // its wildcards stop at a slash
@@ -203,14 +203,11 @@ func (m *Matcher) Possible(host inventory.Host, from *inventory.Inventory) (prof
 	return slices.Compact(slices.Sorted(slices.Values(profiles)))
 }
 
-// Uses reports whether any rule or ring selects by a column.
+// Uses reports whether any rule or ring selects by groups, or by users.
 func (m *Matcher) Uses(role inventory.Role) bool {
-	return slices.ContainsFunc(slices.Concat(m.rules.selectors, m.rings.selectors), func(s result.Selector) bool { return uses(s, role) })
-}
-
-func uses(s result.Selector, role inventory.Role) bool {
-	return role == inventory.Groups && s.Groups != nil || role == inventory.User && s.Users != nil ||
-		role == inventory.System && s.Systems != nil
+	return slices.ContainsFunc(slices.Concat(m.rules.selectors, m.rings.selectors), func(s result.Selector) bool {
+		return role == inventory.Groups && s.Groups != nil || role == inventory.User && s.Users != nil
+	})
 }
 
 func (m *Matcher) ring(host inventory.Host, traits []trait) string {

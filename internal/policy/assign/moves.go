@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/inventory"
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -66,26 +67,42 @@ func (m mover) byHosts() {
 	if hosts == nil || hosts.Inventory == nil {
 		hosts = m.before
 	}
-	for i := 0; hosts != nil && i < len(hosts.Placed); i++ {
-		host := hosts.Inventory.Hosts[i]
-		from, listed := m.before.profileOf(host)
-		to, _ := m.after.profileOf(host)
-		if from != to && (listed || NeedsBoundary(m.after.Fleet.Profile(to))) {
+	if hosts == nil || hosts.Inventory == nil {
+		return
+	}
+	// A host that only gains or loses its domain is the same host.
+	renamed := map[string]inventory.Host{}
+	for i := 0; m.before != nil && i < len(m.before.Placed); i++ {
+		if old := m.before.Inventory.Hosts[i]; hosts.Inventory.Find(old.Name) < 0 {
+			renamed[inventory.FirstLabel(old.Name)] = old
+		}
+	}
+	var bounded parallel.Memo[string, bool]
+	for _, host := range hosts.Inventory.Hosts {
+		old, isNew := host, m.before != nil && m.before.Inventory.Find(host.Name) < 0
+		if earlier, found := renamed[inventory.FirstLabel(host.Name)]; isNew && found {
+			old, isNew = earlier, false
+		}
+		from, to := m.before.profileOf(old), m.after.profileOf(host)
+		if isNew && to != "" && bounded.Get(to, func() bool { return NeedsBoundary(m.after.Fleet.Profile(to)) }) {
+			from = ""
+		} else if isNew && m.before.Inventory != nil {
+			continue
+		}
+		if from != to {
 			m.add(from, to, host.System, hosts.Row(host.Line), hosts == m.before).Hosts++
 		}
 	}
 }
 
-// profileOf returns the profile of a host from either inventory, and whether the plan covers that host.
-func (p *Plan) profileOf(host inventory.Host) (profile string, covered bool) {
+// profileOf returns the profile of a host from either inventory, or "". p may be nil.
+func (p *Plan) profileOf(host inventory.Host) string {
 	if p == nil {
-		return "", true
-	} else if p.Inventory == nil {
-		return p.Place(host).Profile, true
+		return ""
 	} else if i := p.Inventory.Find(host.Name); i >= 0 {
-		return p.Placed[i].Profile, true
+		return p.Placed[i].Profile
 	}
-	return "", false
+	return p.Place(host).Profile
 }
 
 // byRules finds every move that some host on that system could make.

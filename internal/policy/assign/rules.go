@@ -131,7 +131,8 @@ func (p *Plan) checkOwners() (found diag.List) {
 
 func (p *Plan) checkUnder(rule syntax.Selection, profile *resolve.Profile, found *diag.List) {
 	under := rule.Body.Get("under")
-	if under == nil || p.Fleet.Named(under, found) == nil || Descends(profile, under.Text) || !profile.Resolved {
+	isIt := func(a *resolve.Profile) bool { return a.Name == under.Text || a.Source.Name == under.Text }
+	if under == nil || p.Fleet.Named(under, found) == nil || slices.ContainsFunc(profile.Lineage(), isIt) || !profile.Resolved {
 		return
 	}
 	at := profile.Source.Pos
@@ -142,11 +143,6 @@ func (p *Plan) checkUnder(rule syntax.Selection, profile *resolve.Profile, found
 		Detail("Extend it, or ask the owners of the assignments to change their rule.")
 }
 
-// Descends reports whether a profile is the named one, or extends it.
-func Descends(p *resolve.Profile, ancestor string) bool {
-	return slices.ContainsFunc(p.Lineage(), func(a *resolve.Profile) bool { return a.Name == ancestor || a.Source.Name == ancestor })
-}
-
 // NeedsBoundary reports whether a profile bypasses permissions, or is only safe on an isolated machine.
 func NeedsBoundary(p *resolve.Profile) bool {
 	return p.OnlyIsolated() || slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool {
@@ -154,8 +150,8 @@ func NeedsBoundary(p *resolve.Profile) bool {
 	})
 }
 
-// anchored matches a pattern whose start or end is spelt out, as in "ci-*" and "*.ci.example.com".
-var anchored = regexp.MustCompile(`^[\pL\pN][^*?\[]|[^*?\]][\pL\pN]$`)
+// anchored matches a pattern whose start is spelt out, as in "ci-*", or whose last words are, as in "*-ci" and "*.ci.internal".
+var anchored = regexp.MustCompile(`^[\pL\pN][^*?\[]|([-_]|\.[\pL\pN-]+\.)[\pL\pN][^*?\]]*$`)
 
 func checkIsolated(rule syntax.Selection, s result.Selector, profile *resolve.Profile, found *diag.List) {
 	if !NeedsBoundary(profile) {

@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -33,8 +35,7 @@ func (c *changes) under(before, after *assign.Plan) {
 		for _, rule := range sides[0].Block.Rules {
 			under, name := rule.Body.Get("under"), rule.Label.Text
 			holds := func(other syntax.Selection) bool {
-				now := sides[1].Fleet.Profile(other.Body.Get("under").Str())
-				return other.Label.Text == name && now != nil && assign.Descends(now, under.Text)
+				return other.Label.Text == name && tree.Equal(other.Body.Get("under"), under)
 			}
 			if under != nil && sides[1].Systems[name] != nil && !slices.ContainsFunc(sides[1].Block.Rules, holds) {
 				c.entry(byPresence(i == 1, stricter), "assignments."+name+".under", under, i == 0).
@@ -69,17 +70,23 @@ func (c *changes) gateway(before, after *tree.Node) {
 
 // rollout reports the hosts that come, go or change ring, and any other change to the rings. None of that changes a setting.
 func (c *changes) rollout(before, after *assign.Plan) {
-	kept, reringed := 0, 0
+	kept, reringed, joined := 0, 0, map[string]int{}
 	for i, now := range after.Placed {
 		if old := before.Inventory.Find(after.Inventory.Hosts[i].Name); old >= 0 {
 			if kept++; before.Placed[old].Ring != now.Ring {
 				reringed++
 			}
+		} else {
+			joined[cmp.Or(now.Profile, "no profile")]++
 		}
 	}
 	at := is(after.Block.Origin)
 	if added := len(after.Placed) - kept; added > 0 {
-		c.add(same, "assignments.inventory", at, "gains %s", text.Count(added, "host")).neutral("The rules place them.")
+		var profiles []string
+		for _, name := range slices.Sorted(maps.Keys(joined)) {
+			profiles = append(profiles, name+" on "+text.Count(joined[name], "host"))
+		}
+		c.add(same, "assignments.inventory", at, "gains %s", text.Count(added, "host")).neutral("They get " + text.Some(profiles) + ".")
 	}
 	if removed := len(before.Placed) - kept; removed > 0 {
 		c.add(same, "assignments.inventory", at, "loses %s", text.Count(removed, "host")).

@@ -58,7 +58,13 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 	from, to := f.before.Profile(m.From), f.after.Profile(m.To)
 	switch {
 	case to == nil:
-		return verdict{looser, "They get no more builds."}
+		var systems []string
+		for _, system := range catalog.Systems {
+			if slices.Contains(m.Systems, system) {
+				systems = append(systems, system.Name())
+			}
+		}
+		return verdict{looser, "They get no more builds on " + cmp.Or(text.Series(systems, "or"), "their system") + "."}
 	case !readable(to) || from != nil && !readable(from):
 		return verdict{unclassified, "One of the profiles cannot be read."}
 	case assign.NeedsBoundary(to) && (from == nil || !assign.NeedsBoundary(from)):
