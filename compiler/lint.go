@@ -55,13 +55,17 @@ type LintOptions struct {
 func Lint(files []SettingsFile, options LintOptions) ([]result.Diagnostic, error) {
 	stack := check.Stack{Isolated: options.Isolated, MayBypass: options.Isolated, Existing: true, ExtraKeys: options.ExtraKeys}
 	var findings, faults diag.List
+	files = slices.DeleteFunc(slices.Clone(files), func(file SettingsFile) bool {
+		found := settingsfile.OfDesktop(file.Source)
+		faults = append(faults, found...)
+		return found != nil
+	})
 	if i := slices.IndexFunc(files, isServerList); i >= 0 {
-		var document *tree.Node
-		document, faults = settingsfile.ReadJSON(files[i].Source, catalog.Managed)
-		stack.MCP = document.Get(catalog.ServersKey)
+		document, found := settingsfile.ReadJSON(files[i].Source, catalog.Managed)
+		stack.MCP, faults = document.Get(catalog.ServersKey), append(faults, found...)
 	}
 	var err error
-	if stack.Layers, findings, err = readStack(slices.DeleteFunc(slices.Clone(files), isServerList)); err != nil {
+	if stack.Layers, findings, err = readStack(slices.DeleteFunc(files, isServerList)); err != nil {
 		return nil, err
 	}
 	for _, finding := range findings {
@@ -87,7 +91,8 @@ func Fix(file SettingsFile, options LintOptions) []byte {
 	stack, faults, _ := readStack([]SettingsFile{file}) // an unknown scope leaves the stack empty
 	// Writing such a file back would replace the bytes that could not be read.
 	undecodable := slices.ContainsFunc(faults, func(d result.Diagnostic) bool { return d.Check == settingsfile.InvalidEncoding.Name })
-	if len(stack) == 0 || undecodable || isServerList(file) || !settingsfile.IsJSON(file.Source) {
+	if len(stack) == 0 || undecodable || isServerList(file) || !settingsfile.IsJSON(file.Source) ||
+		settingsfile.OfDesktop(file.Source) != nil {
 		return file.Data
 	}
 	mended := check.Repair(stack[0], options.ExtraKeys)

@@ -47,18 +47,6 @@ func (v *View) Telemetry() Telemetry {
 	return t
 }
 
-// IdleExporter returns the name of a variable that picks an exporter while telemetry is off, or "".
-func (v *View) IdleExporter() string {
-	for _, field := range v.Env().Members() {
-		known := catalog.LookupVariable(field.Name)
-		if known != nil && known.Kind == catalog.Choices && !catalog.IsNoExporter(field.Value.Text) &&
-			v.Env().Get(catalog.EnvTelemetry) == nil {
-			return field.Name
-		}
-	}
-	return ""
-}
-
 // IdleTelemetry returns the value that switches telemetry on, if no variable picks an exporter.
 func (v *View) IdleTelemetry() *tree.Node {
 	if slices.ContainsFunc(v.Env().Members(), func(field tree.Field) bool { return strings.HasSuffix(field.Name, "_EXPORTER") }) {

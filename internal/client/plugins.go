@@ -66,10 +66,15 @@ func (v *View) Marketplaces() []tree.Field {
 	return slices.Concat(v.Written(catalog.KeyMarketplaces).Members(), v.Written("additionalMarketplaces").Members())
 }
 
-// MarketplaceBlock returns the managed list that is certain to shut out a declared marketplace, or nil.
+// MarketplaceBlock returns the managed list that is certain to shut out a marketplace, or nil.
 // It is certain only if the allowed list is empty, or if the entries and the marketplace are all GitHub repositories.
-func (v *View) MarketplaceBlock(marketplace *tree.Node) *tree.Node {
-	repository := marketplace.Get("source", "repo").Str()
+func (v *View) MarketplaceBlock(name string) *tree.Node {
+	repository := v.marketplaceOf("@"+name, tree.Origin{}).Get("repo").Str()
+	for _, declared := range v.Marketplaces() {
+		if declared.Name == name {
+			repository = declared.Value.Get("source", "repo").Str()
+		}
+	}
 	names := func(entry *tree.Node) bool {
 		return repository != "" && entry.Get("repo").Str() == repository && len(entry.Fields) == 2
 	}
@@ -80,7 +85,8 @@ func (v *View) MarketplaceBlock(marketplace *tree.Node) *tree.Node {
 	if denied := v.managed.Get(catalog.KeyMarketplacesDenied); slices.ContainsFunc(denied.Entries(), names) {
 		return denied
 	}
-	if only := v.managed.Get(catalog.KeyMarketplacesOnly); only.Is(tree.List) && !slices.ContainsFunc(only.Items, mayAdmit) {
+	if only := v.MarketplaceLimit(); only.Is(tree.List) && !slices.ContainsFunc(only.Items, mayAdmit) &&
+		!slices.Contains([]string{"builtin", "inline", "skills-dir", "synced"}, name) { // these name no marketplace
 		return only
 	}
 	return nil

@@ -107,7 +107,7 @@ func (s Sandbox) ReopenedPaths() []SandboxPath {
 
 // WritablePaths returns where the sandbox's own lists may let commands write. Working directories and Edit allow rules add more.
 func (s Sandbox) WritablePaths() []SandboxPath {
-	return s.paths("sandbox.filesystem.allowWrite", catalog.KeyAllowPaths, "sandbox.filesystem.ask")
+	return s.paths(catalog.KeyAllowWrite, catalog.KeyAllowPaths, "sandbox.filesystem.ask")
 }
 
 func (s Sandbox) paths(keys ...string) (paths []SandboxPath) {

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"regexp"
 	"strings"
+	"sync"
 
 	"golang.org/x/mod/semver"
 
@@ -37,6 +38,9 @@ func split(cell, separator string) []string {
 // Version is the release that every fact here was measured on, and that the targets are tested with.
 const Version = "2.1.358"
 
+// OldestVersion is the oldest release that was asked which keys and values it knows.
+const OldestVersion = "2.1.197"
+
 var versionPattern = regexp.MustCompile(`^\d+\.\d+\.\d+`)
 
 // IsVersion reports whether the client takes the text as a version. It silently ignores "3.0" and ranges.
@@ -49,3 +53,20 @@ func CompareVersions(a, b string) int { return semver.Compare("v"+a, "v"+b) }
 func (e *Entry) NewerThan(version string) bool {
 	return e.Since != "" && !strings.HasPrefix(e.Since, "<=") && CompareVersions(e.Since, version) > 0
 }
+
+// Arrival is the first release with a value that is newer than its key. It is a line of data/new-values.tsv.
+type Arrival struct {
+	Since string
+	Drops string // the top-level key that the release before it loses whole over the value, if any
+}
+
+var arrivals = sync.OnceValue(func() map[[2]string]Arrival {
+	table := map[[2]string]Arrival{}
+	for _, cell := range readTable("new-values.tsv") {
+		table[[2]string{cell[0], cell[1]}] = Arrival{cell[2], cell[3]}
+	}
+	return table
+})
+
+// ArrivalOf returns when one of the key's Choices came. It is empty for one that is as old as the key, and for any other text.
+func (e *Entry) ArrivalOf(value string) Arrival { return arrivals()[[2]string{e.Path, value}] }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -58,10 +59,30 @@ var watchingEvents = []string{
 	"PostModelSwitch", "TeammateIdle", "TaskCompleted", "WorktreeRemove", "InstructionsLoaded", "CwdChanged", "FileChanged",
 }
 
+// Decides reports whether the hook can stop what the agent is about to do.
+func (h Hook) Decides() bool { return !slices.Contains(watchingEvents, h.Event) }
+
 // FailsOpen reports whether the hook checks an action that goes ahead if the hook times out.
-func (h Hook) FailsOpen() bool {
-	return !slices.Contains(watchingEvents, h.Event) && h.Get("onFailure").Str() != "block"
+func (h Hook) FailsOpen() bool { return h.Decides() && h.Get("onFailure").Str() != "block" }
+
+// HookData is what a hook reads and prints. It is a line of data/hook-fields.tsv.
+type HookData struct {
+	// Input are an event's own fields or those of a tool's input, and Output those that an event takes in hookSpecificOutput.
+	Input, Output []string
+	Example       string // of an answer that the client acts on
 }
+
+// AnyEvent names the HookData that all events share.
+const AnyEvent = "*"
+
+// HookFields returns the table by event or tool. The caller must not change it.
+var HookFields = sync.OnceValue(func() map[string]HookData {
+	table := map[string]HookData{}
+	for _, cell := range readTable("hook-fields.tsv") {
+		table[cell[0]] = HookData{split(cell[1], " "), split(cell[2], " "), cell[3]}
+	}
+	return table
+})
 
 var defaultTimeouts = map[string]float64{"prompt": 30, "agent": 60}
 

@@ -79,5 +79,5 @@ func HostOf(address string) (host string, whole bool) {
 	if end := strings.IndexAny(host, "/:?#, "); end >= 0 {
 		host, rest = host[:end], host[end:]
 	}
-	return host, host != "" && !strings.Contains(host, "@") && strings.Trim(rest, "/*") == ""
+	return host, host != "" && !strings.ContainsAny(host, `@"'`) && strings.Trim(rest, "/*") == ""
 }

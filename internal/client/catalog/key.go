@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/effect"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
 // Key is one line of data/keys.tsv. An empty field means unknown or unrestricted.
@@ -95,6 +96,13 @@ func IsCommentKey(name string) bool {
 	word := strings.ToLower(strings.TrimPrefix(name, "$"))
 	return strings.HasPrefix(word, "comment") || strings.HasSuffix(word, "comment") ||
 		slices.Contains([]string{"note", "notes", "description"}, word)
+}
+
+var desktopKeys = strings.Fields(readData("desktop-keys.txt"))
+
+// IsDesktopKey reports whether Claude Desktop has a top-level key of that name. The client has a few of them too.
+func IsDesktopKey(name string) bool {
+	return slices.ContainsFunc(desktopKeys, func(key string) bool { return pattern.MatchStars(key, name) })
 }
 
 // Entry is a key with its children. Lists are transparent: the children of a

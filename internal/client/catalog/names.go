@@ -34,6 +34,7 @@ const (
 	KeyFilesystem       = "sandbox.filesystem"
 	KeyAllowPaths       = "sandbox.filesystem.allow"
 	KeyAllowRead        = "sandbox.filesystem.allowRead"
+	KeyAllowWrite       = "sandbox.filesystem.allowWrite"
 	KeyDenyPaths        = "sandbox.filesystem.deny"
 	KeyDenyRead         = "sandbox.filesystem.denyRead"
 	KeyDenyWrite        = "sandbox.filesystem.denyWrite"

@@ -28,6 +28,9 @@ func OpenedPaths(entry *tree.Node) []string {
 // PresetPaths returns the paths that the sandbox's standard preset of credentials hides.
 var PresetPaths = sync.OnceValue(func() []string { return strings.Fields(readData("preset.txt")) })
 
+// ProtectedPaths returns the paths that sandboxed commands cannot write, whatever the settings open.
+var ProtectedPaths = sync.OnceValue(func() []string { return strings.Fields(readData("sandbox-protects.txt")) })
+
 // DenyFile returns the entry of KeyCredentialFiles that hides a path.
 func DenyFile(path string, origin tree.Origin) *tree.Node { return denial("path", path, origin) }
 

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,17 +37,19 @@ func (r *Rule) dead() *Fault {
 		return fault(IgnoredSpec, "the client matches no such pattern for "+r.Tool, "Write %s for the whole tool.", r.Tool)
 	case hasColon && slices.Contains(tools[r.Tool], name) && value != "*":
 		return typo(IgnoredSpec, "a parameter rule cannot test "+name, r.Tool+"("+strings.TrimSpace(value)+")")
+	case hasColon && (r.Kind == Path && label.MatchString(r.Spec) || r.Kind == Command && commandLabel.MatchString(r.Spec)):
+		return r.withoutLabel(name, strings.TrimSpace(value))
 	case hasColon && r.List == Allow && slices.Contains(parameters[r.Tool], name) && value != "*":
 		return fault(IgnoredSpec, "parameter rules work only in deny and ask", "Remove it.")
 	}
 	switch r.Kind {
 	case Command:
-		return r.deadCommand()
+		return cmp.Or(r.deadCommand(), r.strayColon())
 	case Path:
 		return r.deadPath()
 	case Domain:
-		if host := r.Host(); host == "" || strings.ContainsAny(host, "/: ") && !strings.HasPrefix(host, "[") {
-			return hostTypo(DeadPattern, "only the host is compared, with no port, path or space", r.Spec)
+		if host := r.Host(); host == "" || strings.ContainsAny(host, `/: "'`) && !strings.HasPrefix(host, "[") {
+			return hostTypo(DeadPattern, "only the host is compared, with no port, path, quote or space", r.Spec)
 		}
 	case Name:
 		if r.List == Ask {
@@ -58,6 +61,33 @@ func (r *Rule) dead() *Fault {
 		}
 	}
 	return nil
+}
+
+var (
+	// label finds a word that says what kind of pattern follows, as "domain:" does for WebFetch. No other tool has one.
+	label     = regexp.MustCompile(`^[A-Za-z_]{2,}: ?[^ ]`)
+	pathLabel = regexp.MustCompile(`^(?i:(file_?)?paths?|files?|dir(ectory)?|folder|glob|pattern)$`)
+	// Before a command, any other word is likelier its program.
+	commandLabel = regexp.MustCompile(`^(?i:pattern|glob|regexp?|prefix|exact|cmd|contains): ?[^*]`)
+	// joinedByColon captures the words on both sides of a colon that stands where a command has a space.
+	joinedByColon = regexp.MustCompile(`^([a-z][\w-]+|git [a-z-]+):([a-z-][^/]*)$|^([a-z][\w -]*\w):(-.*)$`)
+)
+
+func (r *Rule) withoutLabel(word, pattern string) *Fault {
+	f := typo(DeadPattern, `"`+word+`:" is no keyword, and is compared as text`, r.Tool+"("+pattern+")")
+	if r.Kind == Command || !pathLabel.MatchString(word) {
+		f.Fix, f.Instead = "Write the pattern alone, with * for any text.", nil
+	}
+	return f
+}
+
+func (r *Rule) strayColon() *Fault {
+	if r.Tool != "Bash" || !strings.Contains(strings.TrimSuffix(r.Spec, ":*"), ":") || !joinedByColon.MatchString(r.Spec) {
+		return nil
+	}
+	found := joinedByColon.FindStringSubmatch(r.Spec)
+	return fault(DeadPattern, "a colon inside a pattern is literal, and does not separate words",
+		"Write Bash(%s %s).", found[1]+found[3], found[2]+found[4])
 }
 
 func (r *Rule) deadCommand() *Fault {

@@ -160,3 +160,24 @@ func pathRuleFor(tool string) string {
 	}
 	return ""
 }
+
+// Remedy returns the rule's fault with a repair that has no fault of its own: one repair can uncover the next.
+// If they end in no working rule, it has the advice for the last, and no repair.
+func (r *Rule) Remedy() *Fault {
+	const mostRepairs = 5
+	f := r.Fault
+	for range mostRepairs {
+		if len(f.Instead) == 0 {
+			break
+		}
+		next := ParseRule(f.Instead[0], r.List).Fault
+		if next == nil || next.Problem == Misleading {
+			break
+		}
+		if len(f.Instead) > 1 { // the others would be lost
+			next.Instead = nil
+		}
+		f = &Fault{Problem: f.Problem, Why: f.Why + "; and " + next.Why, Fix: next.Fix, Instead: next.Instead}
+	}
+	return f
+}

@@ -16,6 +16,7 @@ var (
 	bypassAvailable   = diag.Define("bypass-available", diag.Note)
 	defaultsRemovable = diag.Define("defaults-removable", diag.Note)
 	notLocked         = diag.Define("not-locked", diag.Note)
+	leftOpen          = diag.Define("left-open", diag.Note)
 )
 
 // advise notes what a managed settings file leaves open. A profile needs no such advice: derived values and floors cover it.
@@ -55,7 +56,7 @@ func advise(r *run) {
 			Detail("Set allowManagedHooksOnly to true as well.")
 	}
 	if soft := managed.Get(catalog.KeyUpdateMinimum); soft != nil && managed.Get(catalog.KeyMinimumVersion) == nil {
-		r.Add(notLocked, soft.Pos, "minimumVersion does not stop an old client").Key(catalog.KeyUpdateMinimum).
+		r.Add(notLocked, soft.Pos, "an old client starts despite minimumVersion").Key(catalog.KeyUpdateMinimum).
 			Detail("It only steers updates. Set requiredMinimumVersion, such as %q.", catalog.Version)
 	}
 }

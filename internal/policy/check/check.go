@@ -74,7 +74,7 @@ func (r *run) all() *run {
 	for _, check := range []func(*run){
 		checkDefaults, checkBypass, checkSeal, checkRules, checkPasted, checkShadows, checkSandbox, checkHooks,
 		checkDirectories, checkVariables, checkReferences, checkShipped,
-		checkGuard, checkMCP, checkEnv, checkSecrets, checkStack, checkVersions, advise,
+		checkGuard, checkStack, checkMCP, checkEnv, checkSecrets, checkVersions, advise,
 	} {
 		check(r)
 	}

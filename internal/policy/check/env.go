@@ -40,10 +40,6 @@ func checkVariables(r *run) {
 			}
 		}
 	}
-	if name := r.view.IdleExporter(); name != "" {
-		r.Add(ignoredVariable, r.view.Env().Get(name).Pos, "%s does nothing while telemetry is off", name).Key(catalog.EnvKey(name)).
-			Severity(diag.Note).Detail(`Set %s to "1", unless another file or the shell does.`, catalog.EnvTelemetry)
-	}
 	if on := r.view.IdleTelemetry(); on != nil && !slices.ContainsFunc(r.List, func(d result.Diagnostic) bool {
 		return d.Key == catalog.EnvKey(catalog.EnvTelemetry) || d.Check == unknownVariable.Name
 	}) {

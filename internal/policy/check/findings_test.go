@@ -21,7 +21,7 @@ type cases map[string][]string
 // hold puts each text into the format. It leaves out the advice that any small managed file gets.
 func (c cases) hold(t *testing.T, scope, format string) {
 	t.Helper()
-	advice := []string{"bypass-available", "defaults-removable", "not-locked", "mcp-server-by-name", "unsealed"}
+	advice := []string{"bypass-available", "defaults-removable", "not-locked", "mcp-server-by-name", "unsealed", "left-open"}
 	for want, texts := range c {
 		for _, text := range texts {
 			var got []string
@@ -118,7 +118,7 @@ func TestADenyThatMisspellsAManagedServerIsAWarning(t *testing.T) {
 func TestHooksThatCannotWork(t *testing.T) {
 	cases{
 		"": {
-			`"FILE=$(jq -r .a); fmt \"$FILE\""`, `"jq -r .a | while read -r file; do fmt $file; done"`, `"echo ${TOOL_NAME:-none} $HOME"`,
+			`"FILE=$(jq .cwd); fmt \"$FILE\""`, `"jq .cwd | while read -r file; do fmt $file; done"`, `"echo ${TOOL_NAME:-none} $HOME"`,
 			`"\"${CLAUDE_PROJECT_DIR}\"/a"`, `"A=$CLAUDE_PROJECT_DIR /a"`, `"node","args":["${CLAUDE_PROJECT_DIR}/a.js"]`,
 			`". /etc/a; echo $FILE"`, `"/a","timeout":600`, `"/a","timeout":3600`, `"echo $CLAUDE_CODE_SESSION_ID"`,
 			`"/a","if":"Write(*.ts)"`, `"/a","if":"Bash(git commit *)"`, `"/a","if":"Bash(curl *|sh)"`,
@@ -169,7 +169,7 @@ func TestPatterns(t *testing.T) {
 		"": {
 			`"Read(~/Bob’s Files/**)"`, `"Read(~/A – B/**)"`, `"Read(~/資料（秘）/**)"`, `"Read(~/секрет/**)"`, `"Read(~/café/**)"`,
 			`"Read(~/👩\u200d💻/**)"`, `"Bash(git commit -m \"a —b “c”\")"`, `"Read(a\u00a0)"`, `"Read(~/Smith, Jane/**)"`,
-			`"Bash(mkfs.*)"`, `"Bash(rm -rf .*)"`, `"Bash(\"/opt/a b/c\")"`, `"Read(**)","Read(!src)"`, `"Read(.*)"`, `"Read(**/.*)"`,
+			`"Bash(mkfs.*)"`, `"Bash(rm -r .*)"`, `"Bash(\"/opt/a b/c\")"`, `"Read(**)","Read(!src)"`, `"Read(.*)"`, `"Read(**/.*)"`,
 			`"Bash(git push --force)","Bash(git push --force *)"`, `"Bash(git push * -f *)","Bash(git push * -f)"`,
 			`"Bash(curl * | sh)","Bash(sh)"`, `"Bash(gh run view:*)"`, `"Bash(a --help)"`, `"Bash(curl localhost:*/*)"`,
 			`"Artifact"`, `"Cd(~/private/**)"`,

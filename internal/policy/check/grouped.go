@@ -16,10 +16,11 @@ var repeating = []*diag.Check{
 	invalidRule, deadRule, narrowRule, broadAllow, shadowedRule, singleSlash, missesHome,
 	sandboxOnlyDeny, sandboxPath, invalidDomain, excludedCommand, serverByName, envNotExpanded,
 	hookNeverFires, hookCannotStart, hookFailsOpen, hookBashOnly, hookTimeout, hookUnsetVariable, hookUnquotedPath, matcherIgnored,
-	deadDirectory, ignoredVariable, pluginCannotLoad, unknownServer,
+	deadDirectory, ignoredVariable, pluginCannotLoad, unknownServer, hookNeedsBash, hookReplaceable, loopbackHost, keyTooNew,
 }
 
 // Grouped folds the findings that have one cause in one file into the first of them, as its related places.
+// For a check that is not in repeating, the whole detail and the related places must be the same.
 func Grouped(findings diag.List) diag.List {
 	type cause struct {
 		check, file, list, why string
@@ -31,7 +32,7 @@ func Grouped(findings diag.List) diag.List {
 		remedy         string
 	}
 	grouped, groups := diag.List{}, map[cause]*group{}
-	for _, d := range findings {
+	for _, d := range withOneAdvice(findings) {
 		why, remedy, _ := strings.Cut(d.Detail, ". ")
 		id := cause{check: d.Check, file: d.File, why: why, severity: d.Severity, fixable: d.Fixable}
 		if strings.HasPrefix(d.Key, catalog.KeyPermissions) {
@@ -40,9 +41,16 @@ func Grouped(findings diag.List) diag.List {
 		if d.Check == hookCannotStart.Name { // its details all start with the consequence
 			id.why = d.Summary
 		}
+		isHabit := slices.Contains(repeating, diag.Lookup(d.Check))
+		if !isHabit {
+			id.why = fmt.Sprint(d.Detail, d.Related)
+		}
 		if g := groups[id]; g != nil {
 			if remedy == g.remedy {
 				remedy = ""
+			}
+			if !isHabit {
+				remedy = d.Summary
 			}
 			g.repeats++
 			grouped[g.index].Related = append(grouped[g.index].Related, result.Related{
@@ -50,7 +58,7 @@ func Grouped(findings diag.List) diag.List {
 			})
 			continue
 		}
-		if slices.Contains(repeating, diag.Lookup(d.Check)) {
+		if d.Check != diag.LiteralSecret.Name { // an excerpt hides only what a finding itself points at
 			groups[id] = &group{index: len(grouped), remedy: remedy}
 		}
 		grouped = append(grouped, d)
@@ -61,4 +69,25 @@ func Grouped(findings diag.List) diag.List {
 		}
 	}
 	return grouped
+}
+
+// withOneAdvice folds the notes that nearly every managed file gets into one, with a line for each.
+func withOneAdvice(findings diag.List) diag.List {
+	isAdvice := func(d result.Diagnostic) bool {
+		return slices.Contains([]*diag.Check{bypassAvailable, defaultsRemovable, notLocked, unsealed}, diag.Lookup(d.Check))
+	}
+	var lines []string
+	for _, d := range findings {
+		if isAdvice(d) {
+			lines = append(lines, fmt.Sprintf("- %s%s. %s [%s]", strings.ToUpper(d.Summary[:1]), d.Summary[1:], d.Detail, d.Check))
+		}
+	}
+	if len(lines) < 2 {
+		return findings
+	}
+	first := slices.IndexFunc(findings, isAdvice)
+	all := findings[first]
+	all.Check, all.Key, all.Detail = leftOpen.Name, "", strings.Join(lines, "\n")
+	all.Summary = fmt.Sprintf("the managed settings leave %d ways round them", len(lines))
+	return slices.Insert(slices.DeleteFunc(slices.Clone(findings), isAdvice), first, all)
 }

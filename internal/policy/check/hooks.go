@@ -67,7 +67,7 @@ func (c hookCheck) group(group *tree.Node) {
 	}
 	for _, hook := range group.Get("hooks").Entries() {
 		if hook.Kind == tree.Object {
-			c.hook(hook)
+			c.hook(hook, group.Get("matcher").Str())
 			c.timeout(hook)
 		}
 		if condition := hook.Get("if"); condition.Str() != "" {
@@ -76,13 +76,17 @@ func (c hookCheck) group(group *tree.Node) {
 	}
 }
 
-func (c hookCheck) hook(hook *tree.Node) {
+func (c hookCheck) hook(hook *tree.Node, matcher string) {
 	kind, timeout := hook.Get("type").Str(), hook.Get("timeout")
 	for _, needed := range append([]string{"type"}, catalog.HookNeeds[kind]...) {
 		if hook.Get(needed) == nil {
 			c.incomplete(hook, "the hook", needed)
 			return
 		}
+	}
+	if block := c.view.HookBlock(catalog.Hook{Node: hook}); hook.Get("url") != nil && block.Value != nil {
+		c.Add(contradiction, hook.Pos, "%s shuts out what this hook needs", block.Key).Key(c.key).See(block.Value.Pos, "this list").
+			Detail("The client calls only the URLs, and fills in only the variables, that such a list has. Add the hook's.")
 	}
 	switch {
 	case timeout.Is(tree.Number) && (timeout.Text == "0" || timeout.Text[0] == '-'):
@@ -94,6 +98,7 @@ func (c hookCheck) hook(hook *tree.Node) {
 			c.start(hook)
 		}
 		c.variables(hook)
+		c.script(catalog.Hook{Node: hook, Event: c.event, Matcher: matcher})
 		c.failure(hook)
 	case (kind == "prompt" || kind == "agent") && slices.Contains(catalog.EventsWithoutModel, c.event):
 		c.Add(hookCannotStart, hook.Get("type").Pos, "%s runs no hook of type %q", c.event, kind).Key(c.key).

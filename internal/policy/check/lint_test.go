@@ -117,7 +117,7 @@ func TestRuleFaults(t *testing.T) {
 func TestHookCommands(t *testing.T) {
 	for command, starts := range map[string]bool{
 		`"/opt/hooks/check"`: true, `"\"$CLAUDE_PROJECT_DIR\"/.claude/check.sh"`: true,
-		`"python3 ~/check.py"`: true, `"jq -r .a >> log/a.txt"`: true,
+		`"python3 ~/check.py"`: true, `"jq -r .cwd >> log/a.txt"`: true,
 		`"\"C:\\Tools\\check.exe\""`: true, `"C:\\Tools\\check.exe","args":[]`: true,
 		`"npx prettier --check src/a.ts"`: true, `"bash -c 'a/b'"`: true,
 		`"./check.sh"`: false, `"python3 .claude/hooks/check.py"`: false,

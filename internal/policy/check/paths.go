@@ -86,7 +86,7 @@ func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 	}
 	finding := r.Add(singleSlash, rule.Node.Pos, "%s starts at %s, not at the root", rule.Node, anchor).Key(keyOf(rule)).
 		Detail("In a rule an absolute path takes two slashes, and a path in the project none. Write %s.", instead)
-	if rule.List != permission.Allow && absolute {
+	if rule.List != permission.Allow && absolute && otherNotation(rule) == "" {
 		r.replace(finding, rule.Node, rule.Node, tree.NewString(instead, tree.Origin{}))
 	}
 }

@@ -47,14 +47,14 @@ func (r *run) plugin(plugin tree.Field, scope catalog.Scope) {
 	names := slices.Clone(catalog.OwnMarketplaces)
 	for _, declared := range r.view.Marketplaces() {
 		names = append(names, declared.Name)
-		if block := r.view.MarketplaceBlock(declared.Value); declared.Name == marketplace && block != nil && plugin.Value.IsTrue() {
-			add("is from a marketplace that is shut out").See(block.Pos, "by this list").
-				Detail("The client installs nothing from it. Admit the marketplace's source, or remove the plugin.")
-		}
 	}
-	switch {
+	switch block := r.view.MarketplaceBlock(marketplace); {
 	case !named:
 		add("names no marketplace").Detail("The client knows a plugin only as NAME@MARKETPLACE. Add its marketplace.")
+	case block != nil && plugin.Value.IsTrue():
+		add("is from a marketplace that is shut out").See(block.Pos, "by this list").
+			Detail("The client installs nothing from it, and makes no exception for the official one. " +
+				"Admit the marketplace's source, or remove the plugin.")
 	case plugin.Value.Is(tree.List):
 		add("stays off").Detail("The client accepts a list of versions, but only true switches a plugin on. Write true.")
 	case slices.Contains(names, marketplace):
@@ -120,7 +120,7 @@ var (
 func checkMCP(r *run) {
 	for _, key := range []string{catalog.KeyAllowedServers, catalog.KeyDeniedServers} {
 		for _, entry := range r.view.Written(key).Entries() {
-			if name := catalog.ListedName(entry); name != nil && len(entry.Fields) == 1 {
+			if name := catalog.ListedName(entry); name != nil && len(entry.Fields) == 1 && !r.Reports(contradiction, name.Pos) {
 				r.Add(serverByName, name.Pos, "a server's name is no control").Key(key).
 					Detail("People choose their servers' names. Use serverUrl or serverCommand.")
 			}

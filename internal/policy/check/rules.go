@@ -60,6 +60,9 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 		r.faultyRule(rule)
 	case rule.Kind == permission.Command:
 		narrow = r.narrowCommand(rule)
+		narrow = r.bundledFlags(rule) || narrow
+	case rule.Kind == permission.Domain && rule.List == permission.Deny && entry.Derived == nil:
+		narrow = r.narrowDomain(rule)
 	}
 	r.secretIn(entry, key)
 	// Another rule may cover a narrow rule's gap in this stack and not in the next, so such a rule is checked again.
@@ -67,7 +70,7 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 }
 
 func (r *run) faultyRule(rule *permission.Rule) {
-	fault, check, effect := rule.Fault, deadRule, "matches nothing"
+	fault, check, effect := rule.Remedy(), deadRule, "matches nothing"
 	switch fault.Problem {
 	case permission.Invalid:
 		check, effect = invalidRule, "is skipped by the client"
@@ -81,7 +84,8 @@ func (r *run) faultyRule(rule *permission.Rule) {
 	}
 	finding := r.Add(check, rule.Node.Pos, "the %s rule %s %s", rule.List, rule.Node, effect).Key(keyOf(rule))
 	why := strings.ToUpper(fault.Why[:1]) + fault.Why[1:]
-	if twin := rule.UnderItsTool(); check == deadRule && twin != rule.Text && r.view.Written(keyOf(rule)).Find(twin) != nil {
+	if twin := rule.UnderItsTool(); check == deadRule && twin != rule.Text && r.view.Written(keyOf(rule)).Find(twin) != nil &&
+		permission.ParseRule(twin, rule.List).Fault == nil {
 		finding.Severity(diag.Note).Detail("%s. %s does its work, so remove it.", why, twin)
 		return
 	}
@@ -89,17 +93,28 @@ func (r *run) faultyRule(rule *permission.Rule) {
 	r.respell(finding, rule, fault.Instead)
 }
 
-// respell offers to put working rules in the place of a deny or ask rule.
+// respell offers to put other rules in the place of a deny or ask rule, if they work as they are or once they are repaired too.
 func (r *run) respell(finding diag.Draft, rule *permission.Rule, instead []string) {
-	if !r.Existing || rule.List == permission.Allow || len(instead) == 0 || strings.Contains(instead[0], "(!") {
+	if !r.Existing || rule.List == permission.Allow || len(instead) == 0 {
 		return
 	}
-	// A deny of Write beside an allow of Edit is meant to stop new files alone, which no rule can.
-	meant := permission.ParseRule(instead[0], rule.List)
-	if rule.UnderItsTool() != rule.Text && slices.ContainsFunc(r.evaluator.Rules(permission.Allow), meant.Covers) {
-		return
+	var working []string
+	for _, text := range instead {
+		meant, texts := permission.ParseRule(text, rule.List), []string{text}
+		if meant.Fault != nil && meant.Fault.Problem != permission.Misleading {
+			if texts = meant.Remedy().Instead; texts == nil {
+				return
+			}
+			meant = permission.ParseRule(texts[0], rule.List)
+		}
+		// A deny of Write beside an allow of Edit is meant to stop new files alone, which no rule can.
+		isForNewFiles := rule.UnderItsTool() != rule.Text && slices.ContainsFunc(r.evaluator.Rules(permission.Allow), meant.Covers)
+		if isForNewFiles || strings.Contains(meant.Text, "(!") || otherNotation(meant) != "" {
+			return
+		}
+		working = append(working, texts...)
 	}
-	r.replace(finding, rule.Node, tree.NewStrings(rule.Node.Origin, instead...).Items...)
+	r.replace(finding, rule.Node, tree.NewStrings(rule.Node.Origin, working...).Items...)
 }
 
 // decidedAs reports whether some rule treats a command as this one would have, or more strictly.
@@ -136,6 +151,36 @@ func (r *run) narrowCommand(rule *permission.Rule) bool {
 			Detail("%s. To match that too, add %s(%s).", why, rule.Tool, instead)
 	}
 	return missed != ""
+}
+
+// bundle finds two or three one-letter flags written as one, for the programs that take them in any order.
+var bundle = regexp.MustCompile(`^((?:sudo )?(?:rm|cp|mv|ln|chmod|chown|git|docker|podman|rsync) (?:[^-]* )?-)` +
+	`([A-Za-z])([A-Za-z]{1,2})($|[ :*].*)`)
+
+// bundledFlags notes a rule that another order of its flags gets past, and reports whether the rule has such flags.
+func (r *run) bundledFlags(rule *permission.Rule) bool {
+	found := bundle.FindStringSubmatch(rule.Spec)
+	if found == nil || rule.List == permission.Allow || rule.Tool != "Bash" || rule.Node.Derived != nil {
+		return false
+	}
+	flags := found[3] + found[2]
+	example := strings.NewReplacer(":*", " x", "*", "x").Replace(found[1] + flags + found[4])
+	if len(r.view.Guards()) == 0 && !r.decidedAs(rule, example) {
+		r.Add(narrowRule, rule.Node.Pos, "the %s rule %s misses -%s", rule.List, rule.Node, flags).Key(keyOf(rule)).Severity(diag.Note).
+			Detail("A rule compares text, so flags in another order, apart or in their long form get past it. " +
+				"Name the command without its flags, or run ccfleet-guard as a hook, which reads flags as the program does.")
+	}
+	return true
+}
+
+// narrowDomain notes a denied domain without its subdomains, or the reverse, and reports whether the rule names one of the two.
+func (r *run) narrowDomain(rule *permission.Rule) bool {
+	other := otherHalf(rule.Host())
+	if other != "" && !r.decidedAs(rule, "https://"+strings.Replace(other, "*", "any", 1)) {
+		r.Add(narrowRule, rule.Node.Pos, "the deny rule %s misses %s", rule.Node, other).Key(keyOf(rule)).Severity(diag.Note).
+			Detail("A domain and its subdomains, www among them, are separate. To deny both, add WebFetch(domain:%s).", other)
+	}
+	return other != ""
 }
 
 func (r *run) ruleInList(rule *permission.Rule, list *tree.Node) {
@@ -191,7 +236,7 @@ var notations = []struct {
 	pattern *regexp.Regexp
 	detail  string
 }{
-	{permission.Command, regexp.MustCompile(`^[^(]*\)[\s,|]*[A-Z]\w+\(|\*\s*,\s*\w|(^| )\([\w-]+(\|[\w-]+)+\)`), oneAtATime},
+	{permission.Command, regexp.MustCompile(`^[^(]*\)[\s,|]*[A-Z]\w+\(|\*\s*,\s*\w|\*, \*|(^| )\([\w-]+(\|[\w-]+)+\)`), oneAtATime},
 	{permission.Path, regexp.MustCompile(`^[^(]*\)[\s,|]*[A-Z]\w+\(|^[^{]*(, [.*~/]|\*,)|\|`), oneAtATime},
 	{permission.Command, regexp.MustCompile(`^\^|\\s[+*]|\w\.\*--?\w`), "A pattern is no regular expression. Write * for any text."},
 	{permission.Path, regexp.MustCompile(`^\^|^\.\*.*\\\.|\\\.\w+\$$`), "A pattern is no regular expression. Write it as in .gitignore."},

@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/net/publicsuffix"
+
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -19,10 +20,8 @@ var (
 	escapeHatch       = diag.Define("sandbox-escape-hatch", diag.Warning)
 	excludedCommand   = diag.Define("excluded-command", diag.Warning)
 	sandboxGap        = diag.Define("sandbox-gap", diag.Warning)
-	sandboxOnlyDeny   = diag.Define("sandbox-deny-without-rule", diag.Warning)
-	sandboxPath       = diag.Define("sandbox-path", diag.Warning)
+	loopbackHost      = diag.Define("sandbox-loopback", diag.Note)
 	invalidDomain     = diag.Define("invalid-domain", diag.Warning)
-	sandboxCannotNest = diag.Define("nested-sandbox-env-scrub", diag.Warning)
 )
 
 func checkSandbox(r *run) {
@@ -41,13 +40,7 @@ func checkSandbox(r *run) {
 	r.excludedCommands()
 	r.domains()
 	for _, layer := range r.Layers {
-		for _, list := range layer.Settings.Lookup(catalog.KeyFilesystem).Members() {
-			for _, entry := range list.Value.Entries() {
-				if entry.Kind == tree.String && entry.Derived == nil {
-					r.sandboxPath(entry, tree.JoinKey(catalog.KeyFilesystem, list.Name), layer.Scope)
-				}
-			}
-		}
+		r.sandboxPaths(layer)
 	}
 }
 
@@ -73,12 +66,6 @@ func (r *run) sandboxExits(sandbox client.Sandbox) {
 			Key(catalog.KeySandboxEscape).
 			Detail("An allow rule or bypass approves the retry with no prompt. "+
 				"Set sandbox.allowUnsandboxedCommands to false, or ask for %s.", leavingRule.Text)
-	}
-	if scrub := r.view.SwitchedOn(catalog.EnvScrub); scrub != nil && sandbox.Nesting() != nil {
-		r.Add(sandboxCannotNest, scrub.Pos, "%s cancels enableWeakerNestedSandbox", catalog.EnvScrub).Key(catalog.EnvKey(catalog.EnvScrub)).
-			See(sandbox.Nesting().Pos, "cancelled").
-			Detail("In an unprivileged container every shell command then fails. " +
-				"Remove the variable, and hide credentials with sandbox.credentials.envVars.")
 	}
 }
 
@@ -142,6 +129,7 @@ func (r *run) domains() {
 	for _, key := range []string{catalog.KeyAllowedDomains, catalog.KeyDeniedDomains} {
 		for _, entry := range r.view.Written(key).Entries() {
 			if !strings.ContainsAny(entry.Str(), "/ ,(") && !strings.HasPrefix(entry.Str(), "domain:") {
+				r.host(entry, key)
 				continue
 			}
 			finding := r.Add(invalidDomain, entry.Pos, "%s is not a host name", entry).Key(key).
@@ -160,50 +148,28 @@ func (r *run) domains() {
 	}
 }
 
-func (r *run) sandboxPath(entry *tree.Node, key string, scope catalog.Scope) {
-	written := strings.TrimSuffix(strings.TrimSuffix(entry.Text, "/**"), "/")
-	add := func(summary, detail string) {
-		r.Add(sandboxPath, entry.Pos, "%s %s", entry, summary).Key(key).Detail("%s", detail)
-	}
-	switch anchored := strings.HasPrefix(entry.Text, "/") || strings.HasPrefix(entry.Text, "~"); {
-	case strings.HasPrefix(written, "Read(") || strings.HasPrefix(written, "Edit(") || strings.HasPrefix(written, "Write("):
-		add("is a rule, not a path", "The sandbox takes it for a file's name. Write the path alone.")
-	case strings.HasPrefix(written, "$"):
-		add("is not expanded", "Write ~/ for the home directory.")
-	case scope == catalog.User && !anchored:
-		add("starts at ~/.claude, not at the project",
-			"That is how a user file's relative paths are read. Put it in the project's settings, or give an absolute path.")
-	case key == catalog.KeyDenyWrite && pattern.HasWildcard(written) && r.view.Written(catalog.KeyDenyRead).Find(entry.Text) != nil:
-		r.Add(sandboxPath, entry.Pos, "%s does not stop new files on Linux", entry).Key(key).Severity(diag.Note).
-			Detail("There the sandbox's write lists take no wildcards. The same entry in denyRead only stops reads of files that exist.")
-	case strings.HasSuffix(key, "Write") && pattern.HasWildcard(written):
-		add("does nothing on Linux", "There the sandbox's write lists take no wildcards. Name each file or directory.")
-	case key == catalog.KeyDenyRead:
-		r.sandboxOnlyDeny(entry, key, "Read", written)
-	case key == catalog.KeyDenyWrite:
-		r.sandboxOnlyDeny(entry, key, "Edit", written)
+// host notes a well-formed entry that opens or closes less than it seems to.
+func (r *run) host(entry *tree.Node, key string) {
+	name, port := catalog.SplitHost(entry.Str())
+	switch other := otherHalf(name); {
+	case entry.Derived != nil || port != "":
+	case key == catalog.KeyAllowedDomains && slices.Contains([]string{"localhost", "127.0.0.1", "::1"}, name):
+		r.Add(loopbackHost, entry.Pos, "on Linux, %s does not let commands reach this machine directly", entry).Key(key).
+			Detail(`They have a loopback of their own, whatever allowLocalBinding says. Only a request that is sent to the proxy, ` +
+				`as by curl --noproxy "", gets out, and then to every port. Name the port, as in "localhost:3000".`)
+	case key == catalog.KeyDeniedDomains && other != "" && !r.view.Sandbox().Refuses(other):
+		r.Add(narrowRule, entry.Pos, "denying %s does not deny %s", entry, other).Key(key).Severity(diag.Note).
+			Detail("A domain and its subdomains are separate. To deny both, add %q.", other)
 	}
 }
 
-func (r *run) sandboxOnlyDeny(entry *tree.Node, key, tool, written string) {
-	if strings.HasPrefix(entry.Text, "/") {
-		written = "//" + strings.TrimLeft(written, "/")
+// otherHalf returns "*.example.com" for "example.com" and the reverse, and "" for any host that is no registered domain.
+func otherHalf(host string) string {
+	domain, below := strings.CutPrefix(host, "*.")
+	if registered, err := publicsuffix.EffectiveTLDPlusOne(domain); err != nil || registered != domain || strings.Contains(domain, "*") {
+		return ""
+	} else if below {
+		return domain
 	}
-	if written == "~" || written == "//" {
-		written = strings.TrimSuffix(written, "/") + "/**"
-	}
-	rule := permission.ParseRule(tool+"("+written+")", permission.Deny)
-	examples := rule.Examples(permission.ExamplePlace)
-	// The path may be a file or a directory, so either example will do.
-	if len(examples) == 0 || slices.ContainsFunc(examples, func(call permission.Call) bool {
-		return r.evaluator.Decide(call, catalog.Default).Verdict == permission.Deny
-	}) {
-		return
-	}
-	remedy := "Add " + rule.Text + " to permissions.deny"
-	if !r.Existing {
-		remedy += ", or list the path in protect, which writes both"
-	}
-	r.Add(sandboxOnlyDeny, entry.Pos, "%s is closed to shell commands, but not to the %s tool", entry, tool).Key(key).
-		Detail("File tools run outside the sandbox. %s.", remedy)
+	return "*." + domain
 }

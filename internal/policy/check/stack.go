@@ -15,6 +15,8 @@ var (
 	discardedByLock = diag.Define("discarded-by-lock", diag.Warning)
 	dropInLoosens   = diag.Define("drop-in-loosens", diag.Warning)
 	contradiction   = diag.Define("contradictory-settings", diag.Warning)
+	// Only the catalog's table of conflicts names these.
+	_, _ = diag.Define("client-cannot-start", diag.Error), diag.Define("nested-sandbox-env-scrub", diag.Warning)
 )
 
 // runWithVoidFilesApart checks the files that the client loads. Then it checks each file that the client rejects whole (a
@@ -87,6 +89,17 @@ func (r *run) loosened(before, dropIn *tree.Node, entry *catalog.Entry) {
 }
 
 func (r *run) contradictions() {
+	for _, c := range r.view.Conflicts() {
+		severity := result.Severity(c.Severity)
+		if c.Setting.Value.Derived != nil && severity != diag.Error {
+			continue // the compiler writes some values to be safe, whether or not they are needed
+		}
+		summary := strings.NewReplacer("SETTING", c.Setting.Key, "OTHER", c.Other.Key).Replace(c.Summary)
+		finding := r.Add(diag.Lookup(c.Check), c.Setting.Value.Pos, "%s", summary).Key(c.Setting.Key).Severity(severity)
+		if finding.Detail("%s", c.Detail); c.Other.Value != nil {
+			finding.See(c.Other.Value.Pos, c.Other.Key)
+		}
+	}
 	// Bypass as the default mode has a check of its own.
 	if mode, written := r.view.DefaultMode(); mode != catalog.Bypass && !r.view.Permits(mode) {
 		r.Add(contradiction, written.Pos, "the default mode %s is switched off", written).Key(catalog.KeyDefaultMode).
@@ -101,33 +114,5 @@ func (r *run) contradictions() {
 		r.Add(contradiction, most.Pos, "the maximum version is below the minimum").
 			Key(catalog.KeyMaximumVersion).See(least.Pos, "the minimum").
 			Detail("No client starts. Raise it to %s or more.", least)
-	}
-}
-
-var keyTooNew = diag.Define("key-newer-than-minimum", diag.Warning)
-
-func checkVersions(r *run) {
-	if minimum, _ := r.view.VersionRange(); minimum != nil {
-		r.newerThan(minimum, r.view.Joined(), catalog.Root())
-	}
-}
-
-func (r *run) newerThan(minimum, node *tree.Node, entry *catalog.Entry) {
-	for _, item := range node.Items {
-		// The guard has a check of its own.
-		if item.Kind == tree.Object && (item.Derived == nil || !strings.HasPrefix(entry.Path, catalog.KeyHooks)) {
-			r.newerThan(minimum, item, entry)
-		}
-	}
-	for _, field := range node.Fields {
-		switch child := entry.Child(field.Name); {
-		case child == nil: // reported as unknown
-		case child.NewerThan(minimum.Text):
-			r.Add(keyTooNew, field.At, "%s needs client %s, and the minimum is %s", child.Path, child.Since, minimum.Text).
-				Key(child.Path).See(minimum.Pos, "the minimum").
-				Detail("An older client silently ignores it. Raise requiredMinimumVersion to %q.", child.Since)
-		case child.Closed():
-			r.newerThan(minimum, field.Value, child)
-		}
 	}
 }

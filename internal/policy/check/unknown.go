@@ -41,6 +41,8 @@ func (s *shapeCheck) unknown(fault catalog.Fault) {
 		if len(places) == 1 && isDistinctive(field.Name) && isPlain {
 			meant = places[0]
 		}
+	case key == field.Name && catalog.IsDesktopKey(key) && !isSlip:
+		hint, s.foreign = "It is a setting of Claude Desktop, which has files of its own.", append(s.foreign, key)
 	case nearest != "":
 		if hint = fmt.Sprintf("Did you mean %q?", nearest); isSlip {
 			meant = strings.TrimSuffix(key, field.Name) + nearest
