@@ -39,10 +39,10 @@ type reading struct {
 }
 
 // readAll shows one client each file in turn, and asks what it has loaded.
-func readAll(t *testing.T, files []mutation) []reading {
+func readAll(t *testing.T, binary string, files []mutation) []reading {
 	t.Helper()
 	readings := make([]reading, len(files))
-	must(t, attend(t.Context(), jail.Jail{Client: clientBinary(t)}, func(root *os.Root, ask control) error {
+	must(t, attend(t.Context(), jail.Jail{Client: binary}, func(root *os.Root, ask control) error {
 		if _, err := ask("get_settings"); err != nil { // it has started, so no file can keep it from starting
 			return err
 		}
@@ -104,7 +104,7 @@ func TestValidSettingsCoverTheCatalogAndLoadWhole(t *testing.T) {
 			t.Errorf("testdata/valid-settings.jsonl has no %s", key.Path)
 		}
 	}
-	for i, got := range readAll(t, files) {
+	for i, got := range readAll(t, clientBinary(t), files) {
 		file := files[i]
 		severity, _ := lintShape(t, file)
 		if severity != "" || len(got.complaints) > 0 || file.differences(file.Settings, got.kept, nil) != "" {
@@ -117,7 +117,7 @@ func TestValidSettingsCoverTheCatalogAndLoadWhole(t *testing.T) {
 func TestMutatedSettingsLoadAsLintSays(t *testing.T) {
 	files := mutations(t, *mutationSeed, *mutationCount)
 	counts := map[string]int{}
-	for i, got := range readAll(t, files) {
+	for i, got := range readAll(t, clientBinary(t), files) {
 		file := files[i]
 		kept, faults := catalog.Read(file.Scope, file.Settings)
 		severity, saysVoid := lintShape(t, file)
