@@ -23,7 +23,8 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 		t.Fatalf("only %v and %v", own, examples)
 	}
 	succeed(t, exec.Command("actionlint", slices.Concat(own, examples)...))
-	succeed(t, exec.Command("shellcheck", filepath.Join(repository, "action/review.sh"), filepath.Join(repository, "action/comment.sh")))
+	succeed(t, exec.Command("shellcheck", filepath.Join(repository, "action/review.sh"), filepath.Join(repository, "action/comment.sh"),
+		filepath.Join(repository, ".ci/newest-client")))
 }
 
 // pullRequest is a scratch repository, checked out as a runner would have it.
