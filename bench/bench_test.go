@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
 func sources(members []member) []compiler.Source {
@@ -30,18 +31,10 @@ func BenchmarkCompile(b *testing.B) {
 	}
 }
 
-func shapeSources(name string, size int) []compiler.Source {
-	var all []compiler.Source
-	for i, text := range shapes[name](size) {
-		all = append(all, compiler.Source{Path: fmt.Sprint(i, ".hcl"), Data: []byte(text)})
-	}
-	return all
-}
-
 // A shape with an error would end early, and seem fast.
 func TestEveryShapeButUnknownCompiles(t *testing.T) {
 	for name := range shapes {
-		result, err := compiler.Load(shapeSources(name, 3), time.Time{}).Compile()
+		result, err := policytest.Files(shapeFiles(shapes[name](3))).Load().Compile()
 		if built := len(result.Files) > 0; err != nil || built != (name != "unknown") {
 			t.Errorf("%s: %v, %+v", name, err, result.Diagnostics)
 		}
@@ -52,9 +45,9 @@ func BenchmarkShapes(b *testing.B) {
 	sizes := map[string]int{"company": 1000, "reopened": 300, "tests": 300, "chain": 40, "domains": 5000, "unknown": 5000, "heredoc": 10000}
 	for name, size := range sizes {
 		b.Run(name, func(b *testing.B) {
-			policy := shapeSources(name, size)
+			policy := policytest.Files(shapeFiles(shapes[name](size)))
 			for b.Loop() {
-				if _, err := compiler.Load(policy, time.Time{}).Compile(); err != nil {
+				if _, err := policy.Load().Compile(); err != nil {
 					b.Fatal(err)
 				}
 			}

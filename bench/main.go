@@ -22,23 +22,30 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	files := map[string]string{}
+	var files map[string]string
 	if len(os.Args) == 3 {
 		files = fleetFiles(fleet(size))
 	} else if shape := shapes[os.Args[3]]; shape == nil {
 		log.Fatalf("there is no shape %q", os.Args[3])
 	} else {
-		for i, text := range shape(size) {
-			name := fmt.Sprint(i, ".hcl")
-			if strings.HasPrefix(text, inventoryHeader) {
-				name = "inventory.csv"
-			}
-			files[name] = text
-		}
+		files = shapeFiles(shape(size))
 	}
 	if err := write(os.Args[1], files); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// shapeFiles names the files of a shape.
+func shapeFiles(texts []string) map[string]string {
+	files := map[string]string{}
+	for i, text := range texts {
+		if strings.HasPrefix(text, inventoryHeader) {
+			files["inventory.csv"] = text
+		} else {
+			files[fmt.Sprint(i, ".hcl")] = text
+		}
+	}
+	return files
 }
 
 func write(dir string, files map[string]string) error {

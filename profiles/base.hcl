@@ -39,7 +39,8 @@ profile "base" {
     # An older client silently ignores some of the keys that these profiles rely on.
     requiredMinimumVersion = "2.1.345"
 
-    # Accept only sign-ins to your own organisation, whose ID is in its admin settings:
+    # Accept only sign-ins to your own organisation, whose ID is in its admin settings. The client then
+    # refuses API keys, so if you use ci, put this in the other profiles instead:
     # forceLoginOrgUUID = "00000000-0000-0000-0000-000000000000"
 
     # Otherwise a person's own hook could approve a call, or rewrite it after ours has seen it.

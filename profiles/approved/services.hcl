@@ -33,3 +33,8 @@ fragment "gateway" {
     apiKeyHelper = "example-llm-token"
   }
 }
+
+# For the client's own gateway, `claude gateway`. Gives away: it sees prompts and code, and the policy that it serves replaces this one.
+fragment "gateway-sign-in" {
+  managed = { forceLoginMethod = "gateway", forceLoginGatewayUrl = "https://gateway.example.com" }
+}

@@ -116,8 +116,8 @@ func servedSettings(p *resolve.Profile, chosen *tree.Node, at tree.Pos, findings
 	}
 	if allowed := served.Get(catalog.KeyProviders); allowed != nil && allowed.Find(catalog.GatewaySignIn) == nil {
 		findings.Add(gatewayLocksOut, at, "a client that the gateway serves with %q will refuse to start", p.Name).
-			Detail(`Its allowedProviders lacks "gateway". Set forceLoginMethod = "gateway" and forceLoginGatewayUrl in the root profile, `+
-				"as machines need anyway. Under seal the list follows.").See(allowed.Pos, "the list")
+			Detail(`Its allowedProviders lacks "gateway". Give it forceLoginMethod = "gateway" and forceLoginGatewayUrl, as the starters' `+
+				`fragment "gateway-sign-in" does. Under seal the list follows.`).See(allowed.Pos, "the list")
 	}
 	refuseExpansion(served, findings)
 	return served

@@ -47,7 +47,7 @@ func (c hookCheck) start(hook *tree.Node) {
 		add("with args, the command is one program's path and no shell reads it", "Give an absolute path, and move the arguments to args.")
 	case len(args.Entries()) > 0 && pathForShell.MatchString(args.Items[0].Text):
 		add("with args, no shell expands the script's path",
-			"Give an absolute path or, outside managed settings, one below ${%s}, with the braces.", catalog.EnvProjectDir)
+			"Give an absolute path or, outside managed settings, one below %s, with the braces.", c.projectPlaceholder())
 	case !direct && powerShell && strings.Contains(command.Text, "$"+catalog.EnvProjectDir):
 		add("PowerShell takes $"+catalog.EnvProjectDir+" for a variable of its own", "Write $env:%s.", catalog.EnvProjectDir)
 	case !direct && !powerShell && unexpandedProgram.MatchString(command.Text):
@@ -58,14 +58,22 @@ func (c hookCheck) start(hook *tree.Node) {
 		add("the hook's program is found from the working directory",
 			"A repository can also supply a program of its own there. Give an absolute path.")
 	case relative != nil && direct:
-		add("the hook's program is not found after a cd", "Write ${%s}/%s, or an absolute path.",
-			catalog.EnvProjectDir, strings.TrimPrefix(relative[1], "./"))
+		add("the hook's program is not found after a cd", "Write %s/%s, or an absolute path.",
+			c.projectPlaceholder(), strings.TrimPrefix(relative[1], "./"))
 	case relative != nil:
 		add("the hook's program is not found after a cd", `Write \"$%s\"/%s, with the quotes, or an absolute path.`,
 			catalog.EnvProjectDir, strings.TrimPrefix(relative[1], "./"))
 	case !direct && !powerShell:
 		c.unquoted(hook)
 	}
+}
+
+// projectPlaceholder spells the project's directory for a hook with args, as the author's file needs it.
+func (c hookCheck) projectPlaceholder() string {
+	if c.Existing {
+		return "${" + catalog.EnvProjectDir + "}"
+	}
+	return "$${" + catalog.EnvProjectDir + "}"
 }
 
 // unquoted reports the project's directory where the shell splits it into words.
