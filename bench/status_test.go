@@ -85,6 +85,7 @@ func BenchmarkStatus(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	syscall.Sync() // so that writing the reports does not slow reading them
 	for _, reports := range []int{2, 10} {
 		b.Run(fmt.Sprint(reports, " reports"), func(b *testing.B) {
 			for b.Loop() {

@@ -135,7 +135,11 @@ func (r *Reader) decode(input io.Reader) (*bufio.Reader, error) {
 	case len(batch) > 0 && head[0] == 0 && batch[0] == 0x0a:
 		return nil, errors.New(`a collector's output in protobuf; set "format: json" in its file exporter`)
 	}
-	r.decoded.Reset(&lineEnds{Reader: transform.NewReader(plain, unicode.BOMOverride(transform.Nop))})
+	decoded := io.Reader(plain)
+	if len(head) > 0 && head[0] != '{' { // the decoder's buffers would cost more than reading a small file
+		decoded = transform.NewReader(plain, unicode.BOMOverride(transform.Nop))
+	}
+	r.decoded.Reset(&lineEnds{Reader: decoded})
 	return r.decoded, nil
 }
 
@@ -153,7 +157,9 @@ func packing(head []byte) string {
 			return name
 		}
 	}
-	if _, err := tar.NewReader(bytes.NewReader(head)).Next(); err == nil {
+	if len(head) > 0 && head[0] == '{' {
+		return ""
+	} else if _, err := tar.NewReader(bytes.NewReader(head)).Next(); err == nil {
 		return "tar"
 	}
 	return ""
