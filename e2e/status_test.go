@@ -14,6 +14,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 )
 
@@ -50,12 +51,15 @@ func wantStates(t *testing.T, want map[string]string, args ...string) {
 	t.Helper()
 	done := run(t, ccfleet(append([]string{"status", "--format", "json"}, args...)...))
 	var report struct {
-		Hosts []struct{ Name, Profile, State string }
+		Hosts []struct{ Name, Profile, State, Client string }
 	}
 	must(t, json.Unmarshal([]byte(done.stdout), &report))
 	got := map[string]string{}
 	for _, host := range report.Hosts {
 		got[host.Name] = host.Profile + " " + host.State
+		if host.Client != catalog.Version {
+			t.Errorf("%s runs client %s, and status says %q", host.Name, catalog.Version, host.Client)
+		}
 	}
 	if !maps.Equal(got, want) || done.stderr != "" {
 		t.Errorf("want %v, got:\n%s%s", want, done.stdout, done.stderr)

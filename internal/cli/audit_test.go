@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"bufio"
 	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/creack/pty"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
@@ -63,7 +67,7 @@ func newOffice(t *testing.T) office {
 
 func (o office) write(name, content string) {
 	name = filepath.Join(o.dir, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o644)); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(content), 0o755)); err != nil {
 		o.Fatal(err)
 	}
 }
@@ -363,5 +367,49 @@ profile "team"`)
 	const want = "1 a:misassigned b:silent b.local:misassigned job-1:current mac:misassigned"
 	if got, _ := o.status([]string{"t", runs("a") + runs("b.local") + runs("job-1") + mac}); got != want {
 		t.Errorf("want %s, got %s", want, got)
+	}
+}
+
+func TestTelemetryDoesNotClearAReplacedGuard(t *testing.T) {
+	o := newOffice(t)
+	o.compile("dist", "r1", "# more", "guard {}")
+	program, err := realGuard()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for guard, want := range map[string]string{string(program): "0 a:current", "#!/bin/true\n": "1 a:altered"} {
+		verified := from("a", daysAgo(2), o.verify("dist/team", "json", "opt/ccfleet/bin/ccfleet-guard", guard))
+		if got, _ := o.status([]string{"a.json", verified, "t", o.event("a", daysAgo(0), "dist/team", "", "file")}, "--ring",
+			"pilot"); got != want {
+			t.Errorf("want %s, got %s", want, got)
+		}
+	}
+}
+
+func TestStatusShowsProgressOnATerminal(t *testing.T) {
+	o := newOffice(t)
+	screen, terminal, err := pty.Open()
+	if err != nil {
+		t.Skip("no terminal:", err)
+	}
+	defer screen.Close()
+	cmd := exec.Command("ccfleet", "status", "-")
+	cmd.Dir, cmd.Stderr = o.dir, terminal
+	input, err := cmd.StdinPipe()
+	if err = errors.Join(err, cmd.Start(), terminal.Close()); err != nil {
+		t.Fatal(err)
+	}
+	event := o.event("a", daysAgo(0), "dist/team", "", "file")
+	go func() { // the input goes on until the progress shows, or for longer than it could take
+		for end := time.Now().Add(time.Minute); time.Now().Before(end); {
+			if _, err := io.WriteString(input, event); err != nil {
+				return
+			}
+		}
+		_ = input.Close()
+	}()
+	shown, _ := bufio.NewReader(screen).ReadString('s')
+	if _, _ = cmd.Process.Kill(), cmd.Wait(); !regexp.MustCompile(`^\rRead \d+ reports`).MatchString(shown) {
+		t.Errorf("the terminal shows %q", shown)
 	}
 }
