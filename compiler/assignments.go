@@ -9,29 +9,18 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/review/diff"
 )
 
 // HasAssignments reports whether the policy says who gets which profile.
 func (p *Policy) HasAssignments() bool { return p.plan != nil }
 
-// buildFleet checks and renders the assignments. For a build of only some profiles it gives no files, and only their own errors.
-func (p *Policy) buildFleet(only []*resolve.Profile, whole bool) (b built) {
-	if p.plan == nil {
-		return b
+// buildFleet checks and renders the assignments as a whole.
+func (p *Policy) buildFleet() (files []result.File, findings diag.List) {
+	if p.plan.Usable() {
+		files, findings = emit.Fleet(p.plan)
 	}
-	b.findings = p.plan.Check(diff.Outranks)
-	if !whole {
-		b.findings = slices.DeleteFunc(b.findings, func(d result.Diagnostic) bool {
-			return !slices.ContainsFunc(only, func(profile *resolve.Profile) bool { return slices.Contains(d.Profiles, profile.Name) })
-		})
-	} else if p.plan.Usable() {
-		var refusals diag.List
-		b.files, refusals = emit.Fleet(p.plan)
-		b.findings = slices.DeleteFunc(append(b.findings, refusals...), p.plan.Silences)
-	}
-	return b
+	return files, slices.DeleteFunc(append(findings, p.plan.Check(diff.Outranks)...), p.plan.Silences)
 }
 
 // ExplainFor says which profile a host or a user gets, and answers the question about it. Either name, or the question, may be empty.

@@ -48,20 +48,24 @@ type checked struct {
 }
 
 // build works on the named profiles, or on all. The findings are theirs and the fleet's, merged.
-// The files are those of the whole fleet.
+// The files are those of the assignments, which only a build of all has.
 func (p *Policy) build(names []string, want wanted) ([]built, []result.File, diag.List, error) {
 	profiles, findings, err := selectProfiles(p.fleet, names)
 	builds := parallel.Map(profiles, func(profile *resolve.Profile) built { return buildProfile(profile, p.release, want) })
-	fleet := p.buildFleet(profiles, len(names) == 0)
-	findings = append(findings, fleet.findings...)
 	for _, built := range builds {
-		findings = append(findings, built.findings...)
+		findings = append(append(findings, built.findings...), p.plan.CheckProfile(built.profile)...)
+	}
+	var files []result.File
+	if p.plan != nil && len(names) == 0 {
+		var faults diag.List
+		files, faults = p.buildFleet()
+		findings = append(findings, faults...)
 	}
 	findings = findings.Merged()
 	for i := range findings {
 		findings[i].Profiles = p.fleet.Fold(findings[i].Profiles)
 	}
-	return builds, fleet.files, findings, err
+	return builds, files, findings, err
 }
 
 func buildProfile(p *resolve.Profile, release dist.Release, want wanted) built {

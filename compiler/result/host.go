@@ -48,11 +48,17 @@ type HeldException struct {
 	Expires string `json:"expires"` // its last day, as YYYY-MM-DD
 }
 
-// Ended reports whether the last day is over at that time, in UTC. A date that cannot be read has ended.
-func (e HeldException) Ended(at time.Time) bool {
+// End returns when the last day is over, in UTC. For a date that cannot be read it is the zero time.
+func (e HeldException) End() time.Time {
 	lastDay, err := time.Parse(time.DateOnly, e.Expires)
-	return err != nil || !at.Before(lastDay.AddDate(0, 0, 1))
+	if err != nil {
+		return time.Time{}
+	}
+	return lastDay.AddDate(0, 0, 1)
 }
+
+// Ended reports whether the last day is over at that time.
+func (e HeldException) Ended(at time.Time) bool { return !at.Before(e.End()) }
 
 // InstalledFile is a file that a build installs.
 type InstalledFile struct {

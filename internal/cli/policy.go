@@ -1,13 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,16 +44,12 @@ type loadedPolicy struct {
 	sources []compiler.Source
 }
 
-var hasAssignments = regexp.MustCompile(`(?m)^assignments`)
-
 func load(dir *source.Directory, today time.Time) loadedPolicy {
-	// An inventory stays in memory to the end, so its heap must not grow as freely as that of a plain build.
-	if slices.ContainsFunc(dir.Sources, func(s compiler.Source) bool {
-		return bytes.Contains(s.Data, []byte("assignments")) && hasAssignments.Match(s.Data)
-	}) {
+	policy := compiler.Load(dir.Sources, today, compiler.WithFiles(dir.Path, dir.FS))
+	if policy.HasAssignments() { // an inventory stays in memory to the end, so the heap must grow less freely
 		debug.SetGCPercent(40)
 	}
-	return loadedPolicy{compiler.Load(dir.Sources, today, compiler.WithFiles(dir.Path, dir.FS)), dir.Sources}
+	return loadedPolicy{policy, dir.Sources}
 }
 
 func loadPolicy(name string, today time.Time) (loadedPolicy, error) {

@@ -99,7 +99,6 @@ func (t *Table) Each(use func(Row)) *Fault {
 	}
 	// Files that were joined keep their byte-order marks, which would stand before a quote.
 	r := newReader(bytes.ReplaceAll(t.body, []byte("\ufeff"), nil), t.separator)
-	host := t.Columns[Name][0]
 	for {
 		cells, err := r.Read()
 		if errors.Is(err, io.EOF) {
@@ -128,7 +127,7 @@ func (t *Table) Each(use func(Row)) *Fault {
 		case len(cells) > len(t.Header) && strings.Join(cells[len(t.Header):], "") != "":
 			row.Doubt = fmt.Sprintf("it has %d cells under %d titles; put a cell that holds %q in quotes", len(cells), len(t.Header),
 				t.separator)
-		case len(cells) < len(t.Header) && (len(cells) <= host || len(cells) <= t.lastUsed()):
+		case len(cells) < len(t.Header) && len(cells) <= t.lastUsed():
 			row.Doubt = fmt.Sprintf("it has %d cells under %d titles, so it may be cut short", len(cells), len(t.Header))
 		}
 		use(row)

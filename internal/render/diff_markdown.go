@@ -58,7 +58,7 @@ func ComparisonMarkdown(w io.Writer, c result.Comparison) error {
 	return err
 }
 
-func quote(text string) string { return code(clip(text, longestQuote)) }
+func quote(quoted string) string { return code(text.Clip(quoted, longestQuote)) }
 
 func editMarkdown(e section) string {
 	var out strings.Builder
@@ -70,14 +70,14 @@ func editMarkdown(e section) string {
 		}
 		fmt.Fprintf(&out, "- %s\n", quote(headline(change)))
 		if w := change.Witness; w != nil {
-			fmt.Fprintf(&out, "  - %s: **%s → %s** (%s)\n", quote(w.Call), w.Before, w.After, prose(clip(whereSeen(w), longestQuote)))
+			fmt.Fprintf(&out, "  - %s: **%s → %s** (%s)\n", quote(w.Call), w.Before, w.After, prose(text.Clip(whereSeen(w), longestQuote)))
 		}
 		dead := deadRules(change)
 		if len(dead) > mostDeadRules {
 			dead = append(dead[:mostDeadRules], "So it is with "+text.Count(len(dead)-mostDeadRules, "more rule")+".")
 		}
 		for _, remark := range append(dead, remarksOn(e.Edit, i)...) {
-			fmt.Fprintf(&out, "  - %s\n", prose(clip(remark, longestQuote)))
+			fmt.Fprintf(&out, "  - %s\n", prose(text.Clip(remark, longestQuote)))
 		}
 	}
 	return out.String()

@@ -49,11 +49,3 @@ func prose(text string) string {
 	}
 	return text
 }
-
-// clip shortens a text to at most that many characters, and says so.
-func clip(text string, most int) string {
-	if utf8.RuneCountInString(text) <= most {
-		return text
-	}
-	return string([]rune(text)[:most]) + "… (cut short)"
-}

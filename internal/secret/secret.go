@@ -27,16 +27,6 @@ func when(condition bool, c certainty) certainty {
 	return no
 }
 
-// Find returns the parts of a text that are certainly credentials, in order.
-func Find(text string) (spans []Span) {
-	for _, f := range scan(text) {
-		if f.certainty == certain {
-			spans = append(spans, f.Span)
-		}
-	}
-	return spans
-}
-
 // Mask hides all that may be a credential in a text. Lines and columns stay where they are.
 func Mask(text string) string { return hide(text, scan(text)) }
 

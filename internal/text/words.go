@@ -4,6 +4,7 @@ package text
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agext/levenshtein"
 )
@@ -82,4 +83,12 @@ func OneSlip(a, b string) bool {
 	}
 	swapped := len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] && a[2:] == b[2:]
 	return swapped || a[1:] == b[1:] || a[1:] == b || a == b[1:]
+}
+
+// Clip returns the text, or its first characters and a note that it is cut.
+func Clip(text string, most int) string {
+	if utf8.RuneCountInString(text) <= most {
+		return text
+	}
+	return string([]rune(text)[:most]) + "… (cut short)"
 }

@@ -124,6 +124,11 @@ func (r *Reader) decode(input io.Reader) (*bufio.Reader, error) {
 	}
 	// An error in reading comes again with the next read.
 	head, _ := plain.Peek(plain.Size())
+	// Plain JSON needs neither the tests below nor the decoder, whose buffers cost more than reading a small file.
+	if bytes.HasPrefix(head, []byte("{")) {
+		r.decoded.Reset(&lineEnds{Reader: plain})
+		return r.decoded, nil
+	}
 	// A collector that writes anything but plain JSON puts four bytes of length before each batch. In protobuf, that starts with 0x0a.
 	switch packed, batch := packing(head), head[min(4, len(head)):]; {
 	case packed == "zstd":
@@ -135,11 +140,7 @@ func (r *Reader) decode(input io.Reader) (*bufio.Reader, error) {
 	case len(batch) > 0 && head[0] == 0 && batch[0] == 0x0a:
 		return nil, errors.New(`a collector's output in protobuf; set "format: json" in its file exporter`)
 	}
-	decoded := io.Reader(plain)
-	if len(head) > 0 && head[0] != '{' { // the decoder's buffers would cost more than reading a small file
-		decoded = transform.NewReader(plain, unicode.BOMOverride(transform.Nop))
-	}
-	r.decoded.Reset(&lineEnds{Reader: decoded})
+	r.decoded.Reset(&lineEnds{Reader: transform.NewReader(plain, unicode.BOMOverride(transform.Nop))})
 	return r.decoded, nil
 }
 
@@ -157,9 +158,7 @@ func packing(head []byte) string {
 			return name
 		}
 	}
-	if len(head) > 0 && head[0] == '{' {
-		return ""
-	} else if _, err := tar.NewReader(bytes.NewReader(head)).Next(); err == nil {
+	if _, err := tar.NewReader(bytes.NewReader(head)).Next(); err == nil {
 		return "tar"
 	}
 	return ""

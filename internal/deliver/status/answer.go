@@ -64,7 +64,7 @@ func parseAnswer(text string) (v verdict, err error) {
 	}
 	var timeErr error
 	v.at, timeErr = time.Parse(time.RFC3339, values.Get("time"))
-	if !whole || err != nil || timeErr != nil || !slices.Contains([]string{"stamp", "edited", "build", "other", "none"}, v.held) {
+	if !whole || err != nil || timeErr != nil || !slices.Contains([]string{heldStamp, heldEdited, heldBuild, heldOther, heldNone}, v.held) {
 		return v, errors.New("the answer of verify is cut short or damaged")
 	}
 	return v, nil

@@ -65,8 +65,10 @@ func (b *Builds) Add(name string, dir fs.FS) error {
 		} else if p.Hash == "" && len(b.all) == 0 {
 			b.unpredicted = p.Profile
 		}
+	}
+	for _, profile := range stored.Profiles() {
 		if err == nil {
-			added.held[p.Profile], err = stored.Exceptions(p.Profile)
+			added.held[profile], err = stored.Exceptions(profile)
 		}
 	}
 	if err != nil {

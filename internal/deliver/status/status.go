@@ -180,8 +180,7 @@ func (f *Fleet) turns() (turns []result.Turn) {
 	for _, e := range f.history {
 		moments = append(moments, e.at, e.at.Add(f.MaxAge+time.Second))
 		for _, held := range e.exceptions {
-			lastDay, _ := time.Parse(time.DateOnly, held.Expires) // one that is no date has always been over
-			moments = append(moments, lastDay.AddDate(0, 0, 1))
+			moments = append(moments, held.End())
 		}
 	}
 	slices.SortFunc(moments, time.Time.Compare)
@@ -218,18 +217,19 @@ func (f *Fleet) place(name string, system catalog.System) (profiles []string, ri
 	if rules == nil {
 		return nil, "", ""
 	}
-	lists := f.lists
-	known, described := cmp.Or(lists...), inventory.Host{Name: name}
-	if i := slices.IndexFunc(lists, func(list *inventory.Inventory) bool { return list.Find(name) >= 0 }); i >= 0 {
-		described = lists[i].Hosts[lists[i].Find(name)]
-		if lists[i] == f.builds.inventory && inventory.Cell(described.Rows[0], 1) == "" { // compile left it unassigned
-			return []string{""}, rules.Place(described).Ring, ""
+	known, described := cmp.Or(f.lists...), inventory.Host{Name: name}
+	for _, list := range f.lists {
+		if i := list.Find(name); i >= 0 {
+			if described = list.Hosts[i]; list == f.builds.inventory && inventory.Cell(described.Rows[0], 1) == "" {
+				return []string{""}, rules.Ring(described), "" // compile left it unassigned
+			}
+			break
 		}
 	}
 	if known != nil && known.Find(name) < 0 {
 		caveat = ", as it is not in the inventory"
 	}
-	ring = rules.Place(described).Ring
+	ring = rules.Ring(described)
 	described.System = cmp.Or(system, described.System) // WSL reports under the name of its Windows host
 	if profiles = rules.Possible(described, known); len(profiles) == 0 || described.Doubt != "" {
 		profiles = []string{""}

@@ -22,9 +22,7 @@ import (
 type verdict struct {
 	at                      time.Time
 	system, machine, client string
-	// held is "stamp" if the host matches its stamp, and "edited" if it does not.
-	// With no stamp it is "build" if the host has the settings of the build that verify was given, "other" or "none".
-	held string
+	held                    string // one of the constants below
 	// profile is the stamp's, and compared the one that verify was told to expect.
 	profile, compared, revision string
 	// files is the fingerprint of the stamp's files, ownFiles of those that are not programs, and settings the settings' digest.
@@ -35,6 +33,15 @@ type verdict struct {
 	// settingsOnly is set if all the drift is in the managed settings, which telemetry sees too.
 	settingsOnly bool
 }
+
+// What a host holds. Answers in an MDM keep these words.
+const (
+	heldStamp  = "stamp"  // what its stamp says
+	heldEdited = "edited" // a stamp that it does not match
+	heldBuild  = "build"  // no stamp, and the settings of the build that verify was given
+	heldOther  = "other"  // no stamp, and other settings
+	heldNone   = "none"   // no settings
+)
 
 // short returns enough of a digest to tell builds apart.
 func short(digest string) string { return digest[:min(len(digest), 20)] }
@@ -77,10 +84,10 @@ func summarise(r result.Verification) verdict {
 	}
 	switch s := r.Stamp; {
 	case s != nil:
-		v.held, v.system, v.profile, v.revision, v.exceptions = "edited", s.System, s.Profile, s.Revision, s.Exceptions
+		v.held, v.system, v.profile, v.revision, v.exceptions = heldEdited, s.System, s.Profile, s.Revision, s.Exceptions
 		v.files, v.ownFiles = fingerprint(s.Digests, true), fingerprint(s.Digests, false)
 		if v.settingsOnly = v.settingsOnly && v.drift != ""; r.MatchesStamp {
-			v.held = "stamp"
+			v.held = heldStamp
 		}
 		if r.MatchesStamp && behind { // its faults are only its differences from the newer build
 			v.drift = ""
@@ -89,16 +96,16 @@ func summarise(r result.Verification) verdict {
 			v.settings = short(s.Digests[last].SHA256)
 		}
 	case !r.Managed:
-		v.held = "none"
+		v.held = heldNone
 	case r.Source == "":
-		v.held = "other"
+		v.held = heldOther
 	default:
-		v.held = "build"
+		v.held = heldBuild
 	}
 	return v
 }
 
-// parseVerification reads the fields that summarise uses. encoding/json would take ten times as long.
+// parseVerification reads the fields that summarise uses. The document is parsed already.
 func parseVerification(doc *fastjson.Value) (r result.Verification, err error) {
 	str := func(value *fastjson.Value, key string) string { return string(value.GetStringBytes(key)) }
 	if !doc.Exists("compliant") {
@@ -151,14 +158,14 @@ func parseVerification(doc *fastjson.Value) (r result.Verification, err error) {
 func (b *Builds) weigh(v verdict) *evidence {
 	e := &evidence{by: byVerify, at: v.at, system: v.system, machine: v.machine, client: v.client, profile: v.profile, revision: v.revision}
 	switch {
-	case v.held == "none":
+	case v.held == heldNone:
 		e.state, e.detail = result.Unmanaged, "it has no managed settings"
-	case v.held == "other":
+	case v.held == heldOther:
 		e.state, e.detail = result.Unrecognised, cmp.Or(v.drift, "it has a policy, and no stamp to say which")
 		e.lasting = v.drift != "" && !v.settingsOnly
-	case v.held == "edited" || v.drift != "":
+	case v.held == heldEdited || v.drift != "":
 		e.state, e.detail, e.lasting = result.Altered, cmp.Or(v.drift, "it differs from its stamp"), !v.settingsOnly
-	case v.held == "stamp":
+	case v.held == heldStamp:
 		b.weighStamp(e, v)
 	case !b.recognise(e, v.settings, catalog.System(v.system)):
 		e.state, e.detail = result.Unrecognised, "verify compared it with a build that was not given"

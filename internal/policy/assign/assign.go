@@ -38,6 +38,9 @@ type Plan struct {
 	Placed    []Placement
 	// Faults keep the rules or the inventory from being read. If there are any, Matcher is nil.
 	Faults diag.List
+
+	// general answers questions about hosts that may not exist. If there is a gateway, the case of a group counts.
+	general *index
 }
 
 // Load reads the fleet's assignments, or returns nil if it has none.
@@ -57,7 +60,8 @@ func Load(fleet *resolve.Fleet, files resolve.Directory) *Plan {
 	if len(p.Faults) > 0 || p.Block.Incomplete {
 		return p
 	}
-	if p.Matcher = NewMatcher(rules); p.Inventory != nil {
+	p.Matcher = NewMatcher(rules)
+	if p.general = newIndex(p.rules.selectors, p.Block.Gateway != nil); p.Inventory != nil {
 		p.Placed = parallel.Map(p.Inventory.Hosts, p.Place)
 	}
 	return p
@@ -101,9 +105,8 @@ func (p *Plan) readRules() result.Assignments {
 		p.checkRing(ring, a.Rings)
 	}
 	if len(a.Rules)+len(a.Rings) > maxBlocks || wildcards > maxWildcards {
-		p.Faults.Add(diag.OverLimit, p.Block.Pos, "the assignments have more than %d rules and rings, or %d wildcards", maxBlocks,
-			maxWildcards).
-			Detail("One rule can list many groups, users and hosts.")
+		p.Faults.Add(diag.OverLimit, p.Block.Pos, "the assignments have more than %d rules and rings, or %d wildcards",
+			maxBlocks, maxWildcards).Detail("One rule can list many groups, users and hosts.")
 	}
 	for _, column := range p.Block.Columns.Members() {
 		if a.Columns[column.Name] = column.Value.Str(); !slices.Contains(inventory.Roles, inventory.Role(column.Name)) ||

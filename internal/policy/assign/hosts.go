@@ -65,8 +65,8 @@ func (p *Plan) checkHosts() (found diag.List) {
 
 // checkSpelling reports a group of the inventory that no rule names, and that seems to be meant for one that a rule does.
 func (p *Plan) checkSpelling() (found diag.List) {
-	rules, held, named := p.general(), map[string]bool{}, map[string]*tree.Node{}
-	key := func(group string) string { return rules.fold(trait{inventory.Groups, group}).text }
+	held, named := map[string]bool{}, map[string]*tree.Node{}
+	key := func(group string) string { return p.general.fold(trait{inventory.Groups, group}).text }
 	for _, host := range p.Inventory.Hosts {
 		for _, group := range host.Groups {
 			held[key(group)] = true

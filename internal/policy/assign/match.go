@@ -161,8 +161,7 @@ type Placement struct {
 
 // Place returns a host's profile and ring.
 func (m *Matcher) Place(host inventory.Host) Placement {
-	traits := traitsOfHost(host)
-	p := Placement{Rules: m.rules.on(host.System, m.rules.meeting(false, traits...)), Ring: m.ring(host, traits)}
+	p := Placement{Rules: m.rules.on(host.System, m.rules.meeting(false, traitsOfHost(host)...)), Ring: m.Ring(host)}
 	switch {
 	case host.Doubt != "":
 		p.Why, p.Rules = host.Doubt, nil
@@ -210,14 +209,15 @@ func (m *Matcher) Uses(role inventory.Role) bool {
 	})
 }
 
-func (m *Matcher) ring(host inventory.Host, traits []trait) string {
+// Ring returns a host's ring.
+func (m *Matcher) Ring(host inventory.Host) string {
 	if len(m.Rings) == 0 {
 		return result.LastRing
 	}
 	// Every ring has the same scale, so that percentages nest. Changing this recipe would reshuffle every fleet.
 	sum := sha256.Sum256([]byte(inventory.Key(host.Name)))
 	share := float64(binary.BigEndian.Uint64(sum[:])%1_000_000) / 10_000
-	met := m.rings.meeting(false, traits...)
+	met := m.rings.meeting(false, traitsOfHost(host)...)
 	for i, ring := range m.Rings {
 		listed := slices.Contains(met, i) && !ring.TakesAll()
 		if (listed || share < ring.Percent) && isFor(ring.Selector, host.System) {

@@ -113,7 +113,7 @@ func (m mover) byRules(system catalog.System) {
 	sides, traits := [2]*index{newIndex(nil, false), newIndex(nil, false)}, []trait{anyName}
 	for i, p := range []*Plan{m.before, m.after} {
 		if p != nil {
-			sides[i] = p.general()
+			sides[i] = p.general
 		}
 		for _, s := range sides[i].selectors {
 			traits = append(traits, traitsOf(s)...)

@@ -74,23 +74,29 @@ func (p *Plan) checkRing(block syntax.Selection, rings []result.Ring) {
 // GroupOf returns the name of a ring's group in Ansible, which takes no hyphen.
 func GroupOf(ring string) string { return "ccfleet_ring_" + strings.ReplaceAll(ring, "-", "_") }
 
-// Check returns all that is wrong with the assignments. An error that a profile's own file can cause names that profile.
+// CheckProfile returns the errors that a profile's own file can cause in the rules that give it. Each names the profile.
+func (p *Plan) CheckProfile(profile *resolve.Profile) (found diag.List) {
+	for i := 0; p.Usable() && i < len(p.Rules); i++ {
+		if rule := p.Block.Rules[i]; rule.Label.Text == profile.Name {
+			p.checkUnder(rule, profile, &found)
+			checkIsolated(rule, p.Rules[i].Selector, profile, &found)
+		}
+	}
+	for i := range found {
+		found[i].Profiles = []string{profile.Name}
+	}
+	return found
+}
+
+// Check returns all else that is wrong with the assignments.
 // outranks reports whether the first profile is plainly stricter than the second.
 func (p *Plan) Check(outranks func(a, b *resolve.Profile) bool) diag.List {
 	found := slices.Concat(p.Faults, p.checkOwners())
 	if !p.Usable() {
 		return found
 	}
-	rules := p.general()
 	for i, rule := range p.Block.Rules {
-		profile, own := p.Fleet.Profile(rule.Label.Text), diag.List{}
-		p.checkUnder(rule, profile, &own)
-		checkIsolated(rule, p.Rules[i].Selector, profile, &own)
-		for _, finding := range own {
-			finding.Profiles = []string{profile.Name}
-			found = append(found, finding)
-		}
-		if earlier := shadow(rules, i); earlier >= 0 {
+		if earlier := shadow(p.general, i); earlier >= 0 {
 			found.Add(neverMatches, rule.Label.Pos, "this rule for %s can never match: earlier rules take all of its hosts", rule.Label).
 				Detail("The first match wins. Move it up, or remove it.").See(p.Block.Rules[earlier].Label.Pos, "this one comes first")
 		}
@@ -180,9 +186,6 @@ func checkIsolated(rule syntax.Selection, s result.Selector, profile *resolve.Pr
 
 // anyName stands for the name of a host that no rule singles out.
 var anyName = trait{inventory.Name, "*"}
-
-// general returns an index for questions about hosts that may not exist. If there is a gateway, the case of a group counts.
-func (p *Plan) general() *index { return newIndex(p.rules.selectors, p.Block.Gateway != nil) }
 
 // shadow returns an earlier rule if the earlier ones take every host of a rule, and otherwise -1.
 func shadow(x *index, rule int) (earlier int) {

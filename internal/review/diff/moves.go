@@ -79,7 +79,7 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 	var loosenings []string
 	for _, change := range found.effective() {
 		if change.Direction.MayLoosen() {
-			loosenings = append(loosenings, change.Key+" "+clipped(change.Summary))
+			loosenings = append(loosenings, change.Key+" "+text.Clip(change.Summary, 60))
 		}
 	}
 	if len(loosenings) == 0 {
@@ -98,13 +98,6 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 		v.why = "The main controls of " + m.To + " are stricter. " + v.why
 	}
 	return v
-}
-
-func clipped(summary string) string {
-	if runes := []rune(summary); len(runes) > 60 {
-		return string(runes[:57]) + "..."
-	}
-	return summary
 }
 
 // sharedSystems returns those of the systems that both profiles are for. AnySystem stands for all.
