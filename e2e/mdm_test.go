@@ -149,7 +149,10 @@ func TestIntuneFolder(t *testing.T) {
 	cli := filepath.Join(root, "Program Files/ccfleet/ccfleet.exe")
 	writeFile(t, cli, "#!/bin/sh\nexec '"+filepath.Join(binDir, "ccfleet")+"' \"$@\" --root '"+root+"'\n")
 	must(t, os.Chmod(cli, 0o755))
-	wantOutcome(t, script(folder, "compliance.ps1"), 0, `{"Compliant":false`, "guard-altered")
+	wantOutcome(t, script(folder, "compliance.ps1"), 0, `{"Compliant":false`, "guard-altered", `"Evidence":"[ccfleet `)
+	// Intune takes a setting that its rules name, and the answer lacks, for an error.
+	writeFile(t, cli, "#!/bin/sh\nexit 1\n")
+	wantOutcome(t, script(folder, "compliance.ps1"), 0, `"Findings":"ccfleet.exe does not run","Evidence":""}`)
 
 	wantOutcome(t, script(second, "team.eu/windows/install.ps1"), 0, "Installed")
 	wantOutcome(t, verify(), 0, `"Revision":"r2"`)

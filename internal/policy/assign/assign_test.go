@@ -242,3 +242,16 @@ func TestRingsNestAndKeepTheirHosts(t *testing.T) {
 		t.Errorf("at 0 percent the ring holds only its group: %v", paused)
 	}
 }
+
+func TestLimits(t *testing.T) {
+	rules := func(count int) (lines []string) {
+		for i := range count {
+			lines = append(lines, fmt.Sprintf(`assign "team" { hosts = ["h%d-*"] }`, i))
+		}
+		return lines
+	}
+	policytest.WantErrors(t, policy("", rules(1000)...).Compile(t), "")
+	policytest.WantErrors(t, policy("", rules(1001)...).Compile(t), "over-limit")
+	policytest.WantErrors(t, policy("", append(rules(999), `assign "web" { hosts = ["a*", "b*"] }`)...).Compile(t), "over-limit")
+	policytest.WantErrors(t, policy(strings.Repeat("a\n", 16<<20), `assign "team" {}`).Compile(t), "over-limit")
+}
