@@ -10,14 +10,24 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-const defaultImage = "docker.io/library/node:22-bookworm-slim"
+// attributes returns what the language's table says of the isolation block.
+func attributes() syntax.Terms { return syntax.Language().Blocks["isolation"].Attributes }
 
-var isDNSLabel = form(`^[a-z0-9]([a-z0-9-]{0,48}[a-z0-9])?$`)
+// forms holds each attribute's compiled Form.
+var forms parallel.Memo[string, *regexp.Regexp]
+
+// fits reports whether a text has an attribute's form. Those that are written into Containerfiles,
+// scripts and YAML have one that admits no character which is special there.
+func fits(attribute *syntax.Term, text string) bool {
+	return forms.Get(attribute.Form, func() *regexp.Regexp { return regexp.MustCompile(attribute.Form) }).MatchString(text)
+}
 
 // form returns the test for a regular expression, which is compiled at its first use.
 func form(expression string) func(string) bool {
@@ -25,45 +35,20 @@ func form(expression string) func(string) bool {
 	return func(text string) bool { return compiled().MatchString(text) }
 }
 
-// textAttributes are written into Containerfiles, scripts and YAML, so each must match a form that has no character special there.
-var textAttributes = []struct {
-	name string
-	fits func(string) bool
-	hint string
-}{
-	{"image", form(`^([a-z0-9][a-z0-9.-]*:[0-9]+/)?[a-z0-9]+([._/-]+[a-z0-9]+)*(:\w[\w.-]{0,127})?(@sha256:[0-9a-f]{64})?$`),
-		`Write an image reference, such as "registry.example.com/base:1.2", with or without "@sha256:...".`},
-	{
-		"client_version", form(`^(0|[1-9][0-9]{0,8})(\.(0|[1-9][0-9]{0,8})){2}$`),
-		`Write one release, such as "` + catalog.Version + `", so that every build gets the same client.`,
-	},
-	{
-		"packages", form(`^[a-z0-9][a-z0-9+.-]*[a-z0-9+](:[a-z0-9]+)?(=[0-9][A-Za-z0-9.+:~-]*)?$`),
-		`Write one Debian package an entry, as "make" or "make=4.3-4.1".`,
-	},
-	{"region", isDNSLabel, `Write the provider's name for it, such as "us-east-1".`},
-	{"foundry_resource", isDNSLabel, "Write the resource's name, which is the first label of its host."},
-	{"runtime", form(`^[A-Za-z0-9][\w.-]*$`), `Write the name under which the engine knows the runtime, such as "runsc".`},
-	{
-		"runtime_class", form(`^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?){0,2}$`),
-		`Write the name of a RuntimeClass, such as "gvisor".`,
-	},
-}
-
 func (r *reader) readAttributes() {
-	for _, attribute := range textAttributes {
-		value := r.block.Get(attribute.name)
+	for _, attribute := range attributes() {
+		value := r.block.Get(attribute.Name)
 		values := value.Entries()
 		if value.Is(tree.String) {
 			values = []*tree.Node{value}
 		}
 		for _, value := range values {
-			if !attribute.fits(value.Text) {
-				r.Add(invalidIsolation, value.Pos, "%s is not valid in %s", value, attribute.name).Detail("%s", attribute.hint)
+			if !fits(attribute, value.Text) {
+				r.Add(invalidIsolation, value.Pos, "%s is not valid in %s", value, attribute.Name).Detail("%s", attribute.Advice)
 			}
 		}
 	}
-	r.Image, r.Packages = cmp.Or(r.block.Get("image").Str(), defaultImage), r.block.Get("packages").Strings()
+	r.Image, r.Packages = cmp.Or(r.block.Get("image").Str(), attributes().Get("image").Default), r.block.Get("packages").Strings()
 	r.Runtime, r.RuntimeClass = r.block.Get("runtime").Str(), r.block.Get("runtime_class").Str()
 	r.Resources = readResources(r.block.Get("resources"), &r.List)
 	r.readClientVersion()
@@ -125,7 +110,7 @@ func readResources(written *tree.Node, faults *diag.List) Resources {
 			}
 		default:
 			faults.Add(invalidIsolation, field.At, "resources has no limit %q", field.Name).
-				Detail("%s", text.Suggest(field.Name, []string{"cpus", "memory", "pids"}))
+				Detail("%s", text.Suggest(field.Name, attributes().Get("resources").Values))
 		}
 		if hint != "" {
 			faults.Add(invalidIsolation, value.Pos, "%s cannot be the limit on %s", value, field.Name).Detail("%s", hint)

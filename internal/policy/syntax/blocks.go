@@ -2,93 +2,21 @@ package syntax
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
-	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var invalidName = diag.Define("invalid-name", diag.Error)
 
-var (
-	fleetAttributes = []attribute{
-		{name: "organization", types: stringType},
-		{name: "identifier", types: stringType},
-		{name: "root", types: stringType},
-		{name: "bypass_profiles", types: stringsType},
-		{name: "allowed_egress", types: stringsType},
-		{name: "extra_keys", types: stringsType},
-		{name: "max_exception_days", types: catalog.ParseTypes("number")},
-		{name: "stamp_telemetry", types: boolType},
-	}
-	profileAttributes = append([]attribute{
-		{name: "description", types: stringType},
-		{name: "abstract", types: boolType},
-		{name: "extends", types: stringType},
-		{name: "targets", types: stringsType},
-		{name: "variants", types: stringsType},
-		{name: "delegate", types: stringsType, inFloor: true},
-		{name: "approve", types: stringsType, inFloor: true},
-		{name: "forbid", types: stringsType, inFloor: true},
-		{name: "seal", types: boolType, inFloor: true},
-	}, onAttributes...)
-	profileBlocks     = []string{"isolation", "exception", "ignore"}
-	protectAttributes = []attribute{
-		{name: "read", types: stringsType, inFloor: true},
-		{name: "write", types: stringsType, inFloor: true},
-		{name: "env", types: stringsType, inFloor: true},
-	}
-	exceptionAttributes = []attribute{
-		{name: "profiles", types: stringsType, required: true, inFloor: true},
-		{name: "descendants", types: boolType, inFloor: true},
-		{name: "reason", types: stringType, required: true},
-		{name: "owner", types: stringType},
-		{name: "expires", types: stringType, required: true, inFloor: true},
-		{name: "drop", types: objectType, inFloor: true},
-		{name: "managed", types: objectType, inFloor: true},
-		{name: "waive", types: stringsType, inFloor: true},
-	}
-	isolationAttributes = []attribute{
-		{name: "egress", types: stringsType},
-		{name: "bypass", types: boolType},
-		{name: "external", types: stringType},
-		{name: "provider", types: stringType},
-		{name: "region", types: stringType},
-		{name: "foundry_resource", types: stringType},
-		{name: "proxy", types: stringType},
-		{name: "direct", types: stringsType},
-		{name: "ca", types: stringType},
-		{name: "env", types: stringsType},
-		{name: "image", types: stringType},
-		{name: "client_version", types: stringType},
-		{name: "packages", types: stringsType},
-		{name: "mounts", types: stringsType},
-		{name: "resources", types: objectType},
-		{name: "runtime", types: stringType},
-		{name: "runtime_class", types: stringType},
-	}
-	ignoreAttributes = []attribute{{name: "reason", types: stringType, required: true}}
-	testAttributes   = []attribute{
-		{name: "deny", types: stringsType},
-		{name: "ask", types: stringsType},
-		{name: "allow", types: stringsType},
-		{name: "classifier", types: stringsType},
-		{name: "mode", types: stringType},
-		{name: "with", types: stringsType},
-	}
-)
-
-func (r *reader) fleet(block *hclsyntax.Block) *Fleet {
+func (r *reader) fleet(block block) *Fleet {
 	f := &Fleet{}
 	r = r.declare(&f.Declaration, block)
-	r.labels(block, 0)
-	body := r.object(block, fleetAttributes)
+	r.hasLabels(block)
+	body := r.object(block)
 	f.Organization, f.Identifier, f.Root = body.Get("organization"), body.Get("identifier"), body.Get("root")
 	f.BypassProfiles, f.AllowedEgress, f.ExtraKeys = body.Get("bypass_profiles"), body.Get("allowed_egress"), body.Get("extra_keys")
 	f.StampTelemetry = body.Get("stamp_telemetry")
@@ -102,10 +30,10 @@ func (r *reader) fleet(block *hclsyntax.Block) *Fleet {
 	return f
 }
 
-func (r *reader) fragment(block *hclsyntax.Block) *Fragment {
+func (r *reader) fragment(block block) *Fragment {
 	f, readings := readEach(r, func(r *reader) *Fragment {
 		f := &Fragment{}
-		r.declare(&f.Declaration, block).part(&f.Part, block, fragmentAttributes)
+		r.declare(&f.Declaration, block).part(&f.Part, block)
 		return f
 	})
 	f.readings = readings
@@ -122,20 +50,20 @@ func IsProfileName(name string) bool {
 	return profileName.MatchString(name) && len(name) <= 128 && name != "ansible"
 }
 
-func (r *reader) profile(block *hclsyntax.Block) *Profile {
+func (r *reader) profile(block block) *Profile {
 	p, readings := readEach(r, func(r *reader) *Profile { return r.profileReading(block) })
 	p.readings = readings
 	return p
 }
 
-func (r *reader) profileReading(block *hclsyntax.Block) *Profile {
+func (r *reader) profileReading(block block) *Profile {
 	p := &Profile{}
 	r = r.declare(&p.Declaration, block).recording(&p.Uses)
 	if !IsProfileName(p.Name) {
 		p.Faults.Add(invalidName, position(block.LabelRanges[0]), "%q cannot name a profile", p.Name).
 			Detail(`%s; "ansible" is reserved.`, nameAdvice)
 	}
-	body := r.part(&p.Part, block, profileAttributes, profileBlocks...)
+	body, blocks := r.part(&p.Part, block)
 	p.Description, p.Abstract, p.Extends = body.Get("description"), body.Get("abstract"), body.Get("extends")
 	p.Targets, p.Variants = body.Get("targets"), body.Get("variants")
 	p.Delegate, p.Approve, p.Forbid, p.Seal = body.Get("delegate"), body.Get("approve"), body.Get("forbid"), body.Get("seal")
@@ -145,32 +73,24 @@ func (r *reader) profileReading(block *hclsyntax.Block) *Profile {
 		}
 	}
 
-	seen := map[string]tree.Pos{}
-	for _, nested := range block.Body.Blocks {
-		if nested.Type == "on" {
+	for _, nested := range blocks {
+		switch nested.Type {
+		case "on":
 			p.OnBlocks = append(p.OnBlocks, tree.NewStrings(r.origin(nested), nested.Labels...))
-		} else if slices.Contains(profileBlocks, nested.Type) && r.unique(nested, seen) {
-			r.profileBlock(p, nested)
+		case "isolation":
+			p.Isolation = r.object(nested)
+		case "exception":
+			p.Exceptions = append(p.Exceptions, r.exception(nested))
+		case "ignore":
+			p.Ignores = append(p.Ignores, &Ignore{nested.Labels[0], r.origin(nested), r.reason(r.object(nested))})
 		}
 	}
 	return p
 }
 
-func (r *reader) profileBlock(p *Profile, block *hclsyntax.Block) {
-	switch kind := block.Type; {
-	case kind == "isolation" && r.labels(block, 0):
-		p.Isolation = r.object(block, isolationAttributes)
-	case kind == "exception" && r.labels(block, 1):
-		p.Exceptions = append(p.Exceptions, r.exception(block))
-	case kind == "ignore" && r.labels(block, 1):
-		reason := r.reason(r.object(block, ignoreAttributes))
-		p.Ignores = append(p.Ignores, &Ignore{block.Labels[0], r.origin(block), reason})
-	}
-}
-
-func (r *reader) exception(block *hclsyntax.Block) *Exception {
+func (r *reader) exception(block block) *Exception {
 	var uses []Use
-	body := r.recording(&uses).object(block, exceptionAttributes)
+	body := r.recording(&uses).object(block)
 	e := &Exception{
 		Name: block.Labels[0], Origin: r.origin(block), Uses: uses,
 		Profiles: body.Get("profiles"), Descendants: body.Get("descendants"),

@@ -30,7 +30,7 @@ type evaluator struct {
 	listed    map[useID]bool // those in found
 }
 
-func (r *reader) evaluate(expression hclsyntax.Expression, of attribute) *tree.Node {
+func (r *reader) evaluate(expression hclsyntax.Expression, of *Term) *tree.Node {
 	e := evaluator{reader: r}
 	value := e.value(expression)
 	if e.refused {
@@ -39,7 +39,7 @@ func (r *reader) evaluate(expression hclsyntax.Expression, of attribute) *tree.N
 	}
 	mentions := mentionsOf(value)
 	for _, use := range e.found {
-		use.Attribute, use.InFloor = of.name, of.inFloor
+		use.Attribute, use.InFloor = of.Name, of.InFloor
 		if use.File != nil && use.File.values[r.system].Path != "" {
 			use.Ships = mentions(use.File.values[r.system].Path)
 		}

@@ -3,8 +3,6 @@ package syntax
 import (
 	"index/suffixarray"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -31,26 +29,20 @@ type File struct {
 	values map[catalog.System]FileValue
 }
 
-var fileAttributes = []attribute{
-	{name: "source", types: stringType},
-	{name: "to", types: stringType},
-	{name: "executable", types: boolType},
-}
-
-func (r *reader) file(f *File, block *hclsyntax.Block) {
+func (r *reader) file(f *File, block block) {
 	if !IsProfileName(f.Name) && f.Name != "ansible" {
 		r.fault(invalidName, position(block.LabelRanges[0]), "%q cannot name a file", f.Name).Detail("%s.", nameAdvice)
 	}
-	common := r.object(block, fileAttributes, "on")
+	common, nested := r.object(block), r.nested(block)
 	if block.Body.Attributes["source"] == nil && len(block.Body.Blocks) == 0 {
 		r.fault(invalidBlock, f.Pos, `the file block needs "source"`).Detail("Name a file or a directory, relative to this file.")
 	}
 	f.On = map[catalog.System]*tree.Node{}
 	for _, r.system = range catalog.Systems {
 		body := common
-		for _, on := range block.Body.Blocks {
-			if on.Type == "on" && r.isFor(on) {
-				body = (*catalog.Entry)(nil).Merge(body, r.object(on, fileAttributes))
+		for _, on := range nested {
+			if r.isFor(on) {
+				body = (*catalog.Entry)(nil).Merge(body, r.object(on))
 			}
 		}
 		if body.Get("source") != nil && !f.Incomplete {

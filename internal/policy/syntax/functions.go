@@ -9,21 +9,13 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-var functionNames = []string{"concat", "distinct", "flatten", "join", "shell"}
-
-var functionUsage = map[string]string{
-	"concat":   "concat(LIST, ...)",
-	"distinct": "distinct(LIST)",
-	"flatten":  "flatten(LIST)",
-	"join":     "join(SEPARATOR, LIST), with strings in the list",
-	"shell":    `shell(LIST), with bare commands in the list, such as "git push *"`,
-}
-
 // call applies a function. Entries pass through as they are, so they keep their positions.
 func (e *evaluator) call(x *hclsyntax.FunctionCallExpr, origin tree.Origin) *tree.Node {
-	usage, known := functionUsage[x.Name]
-	if !known {
-		e.fault(invalidExpression, position(x.NameRange), "unknown function %q", x.Name).Detail("%s", text.Suggest(x.Name, functionNames))
+	functions := Language().Functions
+	function := functions.Get(x.Name)
+	if function == nil {
+		e.fault(invalidExpression, position(x.NameRange), "unknown function %q", x.Name).
+			Detail("%s", text.Suggest(x.Name, functions.Names()))
 		return nil
 	}
 	var args []*tree.Node
@@ -42,6 +34,7 @@ func (e *evaluator) call(x *hclsyntax.FunctionCallExpr, origin tree.Origin) *tre
 	}
 	result := e.apply(x.Name, args, origin)
 	if result == nil && !e.refused {
+		usage := strings.TrimSuffix(function.Type+", "+function.Advice, ", ")
 		e.fault(invalidExpression, origin.Pos, "wrong arguments for %s", x.Name).Detail("Write %s.", usage)
 	}
 	return result

@@ -28,7 +28,7 @@ type named struct {
 	*Declaration
 	source        *source
 	expression    hclsyntax.Expression
-	block         *hclsyntax.Block
+	block         block
 	started, done bool
 
 	value    *tree.Node // nil if it could not be evaluated
@@ -51,13 +51,13 @@ func readNames(sources []*source, locate Locate, declarations *Declarations) *na
 			n.partial = append(n.partial, s.faults...)
 			continue
 		}
-		for _, block := range s.body.Blocks {
-			if block.Type == "locals" {
-				n.declareLocals(s, block, &declarations.Faults)
-			} else if block.Type == "file" && len(block.Labels) == 1 {
-				file := &File{}
-				(&reader{}).declare(&file.Declaration, block)
-				n.declare("file", &named{Declaration: &file.Declaration, source: s, block: block, file: file})
+		for _, written := range s.body.Blocks {
+			if written.Type == "locals" {
+				n.declareLocals(s, written, &declarations.Faults)
+			} else if written.Type == "file" && len(written.Labels) == 1 {
+				file, b := &File{}, block{written, Language().Blocks["file"]}
+				(&reader{}).declare(&file.Declaration, b)
+				n.declare("file", &named{Declaration: &file.Declaration, source: s, block: b, file: file})
 			}
 		}
 	}
@@ -108,12 +108,12 @@ func (n *names) evaluate(v *named) {
 			reading := &named{Declaration: &declaration}
 			r = r.recording(&reading.uses)
 			r.into = reading.Declaration
-			reading.value = r.evaluate(v.expression, attribute{})
+			reading.value = r.evaluate(v.expression, &Term{})
 			return reading
 		})
 		v.Declaration, v.value, v.uses, v.readings = first.Declaration, first.value, first.uses, readings
 	}
-	v.done, v.expression, v.block = true, nil, nil
+	v.done, v.expression, v.block = true, nil, block{}
 	if len(v.Faults) > 1 {
 		v.Faults = v.Faults.Merged()
 	}

@@ -115,10 +115,6 @@ func (s *source) parse() {
 
 var fleetHeader = regexp.MustCompile(`\bfleet\s*(\{|/\*)|(?m)^\s*fleet\b`)
 
-const topLevel = "the top level"
-
-var topLevelBlocks = []string{"fleet", "locals", "file", "fragment", "profile", "assignments"}
-
 // readFile returns the declarations of one file.
 func (n *names) readFile(s *source) *Declarations {
 	part := &Declarations{}
@@ -133,31 +129,20 @@ func (n *names) readFile(s *source) *Declarations {
 	}
 	var outside Declaration
 	top := &reader{source: s, names: n, into: &outside, system: catalog.Linux}
-	top.attributes(s.body, topLevel, nil)
-	for _, block := range s.body.Blocks {
-		if !slices.Contains(topLevelBlocks, block.Type) {
-			top.unknownBlock(block, topLevel, topLevelBlocks, nil)
-		}
-	}
+	language := Language().Blocks["top"]
+	top.members(s.body, language)
 	s.strays = slices.Clip(outside.Faults)
-	for _, block := range s.body.Blocks {
-		switch block.Type {
-		case "locals":
-			top.labels(block, 0)
-		case "file":
-			top.labels(block, 1)
-		case "fleet":
-			part.Fleets = append(part.Fleets, top.fleet(block))
-		case "assignments":
-			part.Assignments = append(part.Assignments, top.assignments(block))
-		case "fragment":
-			if top.labels(block, 1) {
-				part.Fragments = append(part.Fragments, top.fragment(block))
-			}
-		case "profile":
-			if top.labels(block, 1) {
-				part.Profiles = append(part.Profiles, top.profile(block))
-			}
+	for _, written := range s.body.Blocks {
+		switch b := (block{written, language.Blocks.Get(written.Type)}); {
+		case b.Type == "fleet":
+			part.Fleets = append(part.Fleets, top.fleet(b))
+		case b.Type == "assignments":
+			part.Assignments = append(part.Assignments, top.assignments(b))
+		case b.term == nil || !top.hasLabels(b):
+		case b.Type == "fragment":
+			part.Fragments = append(part.Fragments, top.fragment(b))
+		case b.Type == "profile":
+			part.Profiles = append(part.Profiles, top.profile(b))
 		}
 	}
 	s.body, part.Faults = nil, outside.Faults

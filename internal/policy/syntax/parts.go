@@ -3,72 +3,41 @@ package syntax
 import (
 	"slices"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-var (
-	fragmentAttributes = []attribute{
-		{name: "managed", types: objectType},
-		{name: "user", types: objectType},
-		{name: "project", types: objectType},
-		{name: "mcp", types: objectType},
-		{name: "floor", types: objectType, inFloor: true},
-		{name: "include", types: stringsType},
-		{name: "files", types: stringsType},
-	}
-	onAttributes = append(slices.Clip(fragmentAttributes), attribute{name: "drop", types: objectType})
-	partBlocks   = []string{"protect", "guard", "test", "on"}
-)
-
-// part reads what profiles, fragments and on blocks have in common, and returns all of the block's attributes.
-// The caller reads the nested blocks that only it has.
-func (r *reader) part(p *Part, block *hclsyntax.Block, known []attribute, ownBlocks ...string) *tree.Node {
+// part reads what profiles, fragments and on blocks have in common.
+// It returns all of the block's attributes and nested blocks, for the caller to read those that only it has.
+func (r *reader) part(p *Part, block block) (*tree.Node, []block) {
 	r = r.recording(&p.Uses)
-	body := r.object(block, known, slices.Concat(partBlocks, ownBlocks)...)
+	body, blocks := r.object(block), r.nested(block)
 	p.Settings = Settings{body.Get("managed"), body.Get("user"), body.Get("project")}
 	p.MCP, p.Floor, p.Drop = body.Get("mcp"), body.Get("floor"), body.Get("drop")
 	p.Include, p.Files = body.Get("include"), body.Get("files")
 	r.into.Varies = r.into.Varies || p.Files != nil
 
-	seen := map[string]tree.Pos{}
-	for _, nested := range block.Body.Blocks {
-		switch kind := nested.Type; {
-		case kind == "on":
+	for _, nested := range blocks {
+		switch nested.Type {
+		case "on":
 			if r.isFor(nested) {
 				p.On = append(p.On, &Part{})
-				r.part(p.On[len(p.On)-1], nested, onAttributes)
+				r.part(p.On[len(p.On)-1], nested)
 			}
-		case !slices.Contains(partBlocks, kind) || !r.unique(nested, seen):
-		case kind == "protect" && r.labels(nested, 0):
-			p.Protect = r.object(nested, protectAttributes)
-		case kind == "guard" && r.labels(nested, 0):
+		case "protect":
+			p.Protect = r.object(nested)
+		case "guard":
 			p.Guard = r.guard(nested)
-		case kind == "test" && r.labels(nested, 1):
-			p.Tests = append(p.Tests, &Test{nested.Labels[0], r.origin(nested), r.object(nested, testAttributes)})
+		case "test":
+			p.Tests = append(p.Tests, &Test{nested.Labels[0], r.origin(nested), r.object(nested)})
 		}
 	}
-	return body
+	return body, blocks
 }
 
 // isFor reports whether an on block names the system that is being read.
-func (r *reader) isFor(on *hclsyntax.Block) bool {
+func (r *reader) isFor(on block) bool {
 	r.into.Varies = true
-	if len(on.Labels) == 0 {
-		r.fault(invalidBlock, position(on.DefRange()), "an on block names its systems").Detail(`Write on "macos" "linux" { ... }.`)
-	}
-	names := make([]string, len(catalog.Systems))
-	for i, system := range catalog.Systems {
-		names[i] = string(system)
-	}
-	for i, label := range on.Labels {
-		if !slices.Contains(names, label) {
-			r.fault(invalidBlock, position(on.LabelRanges[i]), "there is no system %q", label).Detail("%s", text.Suggest(label, names))
-		}
-	}
 	return slices.Contains(on.Labels, string(r.system))
 }
 
@@ -122,32 +91,12 @@ func (p *Profile) For(system catalog.System) *Profile {
 	return &form
 }
 
-var (
-	guardAttributes = []attribute{
-		{name: "block", types: stringsType, inFloor: true},
-		{name: "ask", types: stringsType, inFloor: true},
-		{name: "repository_env", types: stringsType, inFloor: true},
-		{name: "help", types: stringType},
-	}
-	guardRuleAttributes = []attribute{
-		{name: "program", types: stringType, required: true, inFloor: true},
-		{name: "subcommand", types: stringType, inFloor: true},
-		{name: "flags", types: stringsType, inFloor: true},
-		{name: "reason", types: stringType, required: true, inFloor: true},
-	}
-)
-
 // guard reads the block as an object: help, the lists block, ask and repository_env, and under rule the definitions by name.
-func (r *reader) guard(block *hclsyntax.Block) *tree.Node {
-	g := r.object(block, guardAttributes, "rule")
-	seen := map[string]tree.Pos{}
+func (r *reader) guard(block block) *tree.Node {
+	g := r.object(block)
 	var rules []tree.Field
-	for _, nested := range block.Body.Blocks {
-		if nested.Type == "rule" && r.labels(nested, 1) && r.unique(nested, seen) {
-			rules = append(rules, tree.Field{
-				Name: nested.Labels[0], At: position(nested.LabelRanges[0]), Value: r.object(nested, guardRuleAttributes),
-			})
-		}
+	for _, rule := range r.nested(block) {
+		rules = append(rules, tree.Field{Name: rule.Labels[0], At: position(rule.LabelRanges[0]), Value: r.object(rule)})
 	}
 	if len(rules) > 0 {
 		g = g.With(tree.NewObject(g.Origin, rules...), "rule")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -32,24 +33,14 @@ func (r reader) recording(uses *[]Use) *reader {
 	return &r
 }
 
-// attribute describes one attribute of a block.
-type attribute struct {
-	name     string
-	types    []catalog.Type
-	required bool
-	// inFloor marks part of a floor: a local or a file from elsewhere would let other people edit it.
-	inFloor bool
+// block is a block as written, with its line of the language's table.
+type block struct {
+	*hclsyntax.Block
+	term *Term
 }
 
-var (
-	stringType  = catalog.ParseTypes("string")
-	boolType    = catalog.ParseTypes("boolean")
-	objectType  = catalog.ParseTypes("object")
-	stringsType = catalog.ParseTypes("array<string>")
-)
-
 // declare starts a declaration and returns the reader for its body.
-func (r *reader) declare(d *Declaration, block *hclsyntax.Block) *reader {
+func (r *reader) declare(d *Declaration, block block) *reader {
 	d.Pos, d.Owner = position(block.DefRange()), block.Type
 	if len(block.Labels) > 0 {
 		d.Name, d.Owner = block.Labels[0], fmt.Sprintf("%s %q", block.Type, block.Labels[0])
@@ -60,7 +51,7 @@ func (r *reader) declare(d *Declaration, block *hclsyntax.Block) *reader {
 	return &reader{source: r.source, names: r.names, into: d, system: r.system}
 }
 
-func (r *reader) origin(block *hclsyntax.Block) tree.Origin {
+func (r *reader) origin(block block) tree.Origin {
 	return tree.Origin{Pos: position(block.DefRange()), Owner: r.into.Owner}
 }
 
@@ -69,51 +60,67 @@ func (r *reader) fault(check *diag.Check, at tree.Pos, summary string, args ...a
 	return r.into.Fault(check, at, summary, args...)
 }
 
-// labels reports whether the block has that many labels, 0 or 1.
-func (r *reader) labels(block *hclsyntax.Block, want int) bool {
-	if len(block.Labels) == want {
+// nested returns the blocks in parent that can be read, and reports the others.
+func (r *reader) nested(parent block) (valid []block) {
+	seen := map[string]tree.Pos{}
+	for _, written := range parent.Body.Blocks {
+		b := block{written, parent.term.Blocks.Get(written.Type)}
+		if b.term != nil && r.hasLabels(b) && (b.term.Repeats || r.unique(b, seen)) {
+			valid = append(valid, b)
+		}
+	}
+	return valid
+}
+
+// hasLabels reports whether the block has as many labels as it takes. It also reports a label that is not one of the fixed ones.
+func (r *reader) hasLabels(b block) bool {
+	at := position(b.DefRange())
+	switch takesSeveral := strings.HasSuffix(b.term.Type, "..."); {
+	case takesSeveral && len(b.Labels) == 0:
+		r.fault(invalidBlock, at, "an on block names its systems").Detail(`Write on "macos" "linux" { ... }.`)
+	case b.term.Type == "" && len(b.Labels) > 0:
+		r.fault(invalidBlock, at, "a %s block takes no name", b.Type).Detail("Write %s { ... }.", b.Type)
+	case b.term.Type != "" && !takesSeveral && len(b.Labels) != 1:
+		r.fault(invalidBlock, at, "a %s block takes one name", b.Type).Detail(`Write %s "NAME" { ... }.`, b.Type)
+	default:
+		for i, label := range b.Labels {
+			if takesSeveral && !slices.Contains(b.term.Values, label) {
+				r.fault(invalidBlock, position(b.LabelRanges[i]), "there is no system %q", label).
+					Detail("%s", text.Suggest(label, b.term.Values))
+			}
+		}
 		return true
 	}
-	header := []string{"%s { ... }", `%s "NAME" { ... }`}[want]
-	r.fault(invalidBlock, position(block.DefRange()), "a %s block takes %s", block.Type, []string{"no name", "one name"}[want]).
-		Detail("Write "+header+".", block.Type)
 	return false
 }
 
-// attributes evaluates a body's attributes and returns the valid ones as an object's fields.
-// blocks names the nested blocks that the body may have, for the hint on `name = {`.
-func (r *reader) attributes(body *hclsyntax.Body, where string, known []attribute, blocks ...string) []tree.Field {
-	var fields []tree.Field
-	for _, name := range slices.Sorted(maps.Keys(body.Attributes)) {
-		written := body.Attributes[name]
-		i := slices.IndexFunc(known, func(a attribute) bool { return a.name == name })
-		if i < 0 {
-			r.unknownAttribute(written, where, known, blocks)
-			continue
+// members evaluates a body's attributes and returns the valid ones as an object's fields. It reports the blocks that term lacks.
+func (r *reader) members(body *hclsyntax.Body, term *Term) (fields []tree.Field) {
+	for _, nested := range body.Blocks {
+		if term.Blocks.Get(nested.Type) == nil {
+			r.unknownBlock(nested, term)
 		}
-		value := r.evaluate(written.Expr, known[i])
-		if value != nil && r.hasType(value, name, known[i].types) {
+	}
+	for _, name := range slices.Sorted(maps.Keys(body.Attributes)) {
+		written, known := body.Attributes[name], term.Attributes.Get(name)
+		if known == nil {
+			r.unknownAttribute(written, term)
+		} else if value := r.evaluate(written.Expr, known); value != nil && r.hasType(value, name, known.Types) {
 			fields = append(fields, tree.Field{Name: name, At: position(written.NameRange), Value: value})
 		}
 	}
 	return fields
 }
 
-// object reads a block's attributes as an object. The caller reads the nested blocks that it names.
-func (r *reader) object(block *hclsyntax.Block, known []attribute, blocks ...string) *tree.Node {
-	where := "the " + block.Type + " block"
-	for _, a := range known {
-		if a.required && block.Body.Attributes[a.name] == nil {
-			r.fault(invalidBlock, position(block.DefRange()), "%s needs %q", where, a.name).
-				Detail("Add %s, which takes %s.", a.name, catalog.Describe(a.types))
+// object reads a block's attributes as an object. The caller reads the nested blocks.
+func (r *reader) object(b block) *tree.Node {
+	for _, a := range b.term.Attributes {
+		if a.Required && b.Body.Attributes[a.Name] == nil {
+			r.fault(invalidBlock, position(b.DefRange()), "the %s block needs %q", b.Type, a.Name).
+				Detail("Add %s, which takes %s.", a.Name, catalog.Describe(a.Types))
 		}
 	}
-	for _, nested := range block.Body.Blocks {
-		if !slices.Contains(blocks, nested.Type) {
-			r.unknownBlock(nested, where, blocks, known)
-		}
-	}
-	return tree.NewObject(r.origin(block), r.attributes(block.Body, where, known, blocks...)...)
+	return tree.NewObject(r.origin(b), r.members(b.Body, b.term)...)
 }
 
 func (r *reader) hasType(value *tree.Node, name string, types []catalog.Type) bool {
@@ -130,52 +137,52 @@ func (r *reader) hasType(value *tree.Node, name string, types []catalog.Type) bo
 	return ok
 }
 
-func attributeNames(known []attribute) []string {
-	names := make([]string, len(known))
-	for i, a := range known {
-		names[i] = a.name
+// place names a block in a message.
+func (t *Term) place() string {
+	if t.Name == "" {
+		return "the top level"
 	}
-	return names
+	return "the " + t.Name + " block"
 }
 
 const moveIntoProfile = "It belongs inside a profile. Move it above that profile's closing brace."
 
-func (r *reader) unknownAttribute(written *hclsyntax.Attribute, where string, known []attribute, blocks []string) {
+func (r *reader) unknownAttribute(written *hclsyntax.Attribute, in *Term) {
 	name := written.Name
-	finding := r.fault(invalidBlock, position(written.NameRange), "%s has no attribute %q", where, name)
+	finding := r.fault(invalidBlock, position(written.NameRange), "%s has no attribute %q", in.place(), name)
 	switch {
-	case slices.Contains(blocks, name):
+	case in.Blocks.Get(name) != nil:
 		finding.Detail("It is a block: write %s { ... } with no equals sign.", name)
 	case catalog.Lookup(name) != nil:
 		finding.Detail("It is one of the client's settings: write managed = { %s = ... } in a profile.", name)
-	case where == topLevel && slices.Contains(attributeNames(profileAttributes), name):
+	case in.Name == "" && in.Blocks.Get("profile").Attributes.Get(name) != nil:
 		finding.Detail(moveIntoProfile)
-	case len(known) == 0:
+	case len(in.Attributes) == 0:
 		finding.Detail("Define a shared value in a locals block.")
 	default:
-		finding.Detail("%s", text.Suggest(name, attributeNames(known)))
+		finding.Detail("%s", text.Suggest(name, in.Attributes.Names()))
 	}
 }
 
-func (r *reader) unknownBlock(block *hclsyntax.Block, where string, blocks []string, known []attribute) {
-	name := block.Type
-	finding := r.fault(invalidBlock, position(block.TypeRange), "%s has no block %q", where, name)
+func (r *reader) unknownBlock(written *hclsyntax.Block, in *Term) {
+	name := written.Type
+	finding := r.fault(invalidBlock, position(written.TypeRange), "%s has no block %q", in.place(), name)
 	switch {
-	case slices.Contains(attributeNames(known), name):
+	case in.Attributes.Get(name) != nil:
 		finding.Detail("It is an attribute: write %s = { ... }.", name)
 	case catalog.Lookup(name) != nil:
 		finding.Detail("It is one of the client's settings: write managed = { %s = { ... } } in a profile.", name)
-	case where == topLevel && (slices.Contains(partBlocks, name) || slices.Contains(profileBlocks, name)):
+	case in.Name == "" && in.Blocks.Get("profile").Blocks.Get(name) != nil:
 		finding.Detail(moveIntoProfile)
-	case len(blocks) == 0:
+	case len(in.Blocks) == 0:
 		finding.Detail("It takes attributes only.")
 	default:
-		finding.Detail("%s", text.Suggest(name, blocks))
+		finding.Detail("%s", text.Suggest(name, in.Blocks.Names()))
 	}
 }
 
 // unique reports whether a nested block is the first with its type and name.
-func (r *reader) unique(block *hclsyntax.Block, seen map[string]tree.Pos) bool {
+func (r *reader) unique(block block, seen map[string]tree.Pos) bool {
 	id := block.Type
 	if len(block.Labels) > 0 {
 		id = fmt.Sprintf("%s %q", block.Type, block.Labels[0])
