@@ -43,7 +43,7 @@ func TestEveryKeyIsWellFormed(t *testing.T) {
 func TestDefaultsAndTraitsAreWellFormed(t *testing.T) {
 	traits := []Trait{
 		NamesRelease, ListsHosts, ListsPaths, ListsCredentials,
-		HasBuiltIns, OnWhenEmpty, SwitchesPlugins, Alternatives, NeedsOutside, ShowsStatus,
+		HasBuiltIns, OnWhenEmpty, SwitchesPlugins, Alternatives, NeedsOutside, ShowsStatus, Everyday,
 	}
 	for _, key := range Keys() {
 		if entry := (&Entry{Key: key}); key.Default != "" && !slices.Contains(entry.order(), key.Default) {

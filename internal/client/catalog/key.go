@@ -60,6 +60,7 @@ const (
 	SwitchesPlugins  Trait = "plugins"       // each member switches one plugin
 	Alternatives     Trait = "alternatives"  // as a list it admits any one of its entries
 	ShowsStatus      Trait = "status"        // a command that only supplies text for the display
+	Everyday         Trait = "everyday"      // it grants, yet a floor that lacks it lets a descendant add its harmless values
 	NeedsOutside     Trait = "outside"       // it ties the client to a provider, a program or a server, and bears on no verdict
 )
 

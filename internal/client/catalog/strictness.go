@@ -39,9 +39,10 @@ func (e *Entry) IsStrictest(value *tree.Node) bool {
 }
 
 // IsDefault reports whether a value spells what an ordered key is while no file sets it.
-func (e *Entry) IsDefault(value *tree.Node) bool { return value.Text == e.defaultValue() }
+func (e *Entry) IsDefault(value *tree.Node) bool { return value.Text == e.DefaultValue() }
 
-func (e *Entry) defaultValue() string {
+// DefaultValue returns what an ordered key is while no file sets it, or "" if that is not known.
+func (e *Entry) DefaultValue() string {
 	if e.Default == "" && e.Direction == "false<true" {
 		return "false"
 	}
@@ -81,7 +82,7 @@ func (e *Entry) rank(scope Scope, value *tree.Node) (rank int, known bool) {
 		at := slices.Index(order, value.Text)
 		return 2 * at, at >= 0 && (value.Kind == tree.Bool) == slices.Contains(order, "true")
 	}
-	switch at := slices.Index(order, e.defaultValue()); {
+	switch at := slices.Index(order, e.DefaultValue()); {
 	case at < 0:
 		return 1, len(order) == 2
 	case at > 0 && scope == Managed && e.ReadIn(User):

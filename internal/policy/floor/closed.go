@@ -86,8 +86,6 @@ func (c *check) tightens(a addition, found effect.Effect) bool {
 
 func (c *check) isEveryday(a addition) bool {
 	switch a.key {
-	case catalog.KeyDefaultMode, catalog.KeyAllowedDomains:
-		return true
 	case catalog.KeyAllowRead: // one that reopens what the holder hides is a side door
 		return !c.floor.Lookup(catalog.KeySandboxEnabled).IsTrue() && !reopensPreset(a.value.Str())
 	case catalog.KeySandboxPlatforms:
@@ -98,7 +96,7 @@ func (c *check) isEveryday(a addition) bool {
 		}
 		return !slices.ContainsFunc(systems, func(s catalog.System) bool { return s != catalog.Windows && listed.Find(string(s)) == nil })
 	}
-	return false
+	return a.entry.Is(catalog.Everyday)
 }
 
 // beyondEverydayRules returns why a descendant may not add an allow rule by itself, or "".

@@ -37,6 +37,16 @@ type Term struct {
 	Attributes, Blocks Terms
 }
 
+// Usage returns how a block or a function is written.
+func (t *Term) Usage() string {
+	if t.Kind == "function" {
+		return t.Type
+	} else if t.Type == "" {
+		return t.Name + " { }"
+	}
+	return t.Name + ` "` + strings.TrimSuffix(t.Type, "...") + `" { }`
+}
+
 // Referent says what a term's strings or labels name, or which document its object is.
 type Referent string
 

@@ -1,0 +1,59 @@
+package reference
+
+import (
+	"strings"
+
+	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/effect"
+)
+
+// What a floor that has a key lets a descendant do with it. This follows from the key's direction.
+const (
+	heldAsItIs     = "If the floor has it, a descendant may not change it."
+	heldOrStricter = "If the floor has it, a descendant may only make it stricter."
+	heldEntries    = "If the floor has it, a descendant must keep every entry."
+	heldCeiling    = "If the floor has it, a descendant may remove entries, and add none."
+)
+
+// What a descendant may do with a key that the floor lacks. This follows from the key's effect.
+const (
+	addedFreely   = "Otherwise it may set it."
+	addedStricter = "Otherwise it may set it to tighten, but not to loosen."
+	addedEveryday = "Otherwise it may add everyday grants, which open nothing that the floor closes."
+	addedByLeave  = "Otherwise setting it takes an approved fragment, a delegation or an exception."
+)
+
+func floorOfKey(key *catalog.Entry) string {
+	held := heldAsItIs
+	switch list, _, inList := strings.Cut(key.Path, "[]"); {
+	case key.Effect == effect.ReplacesPolicy:
+		return addition(key.Effect)
+	case inList:
+		return "It is judged with the whole entry of " + list + " that it is in."
+	case key.Gain() == result.Stricter:
+		held = heldEntries
+	case key.Gain() == result.Looser:
+		held = heldCeiling
+	case key.Closed() && !strings.HasPrefix(key.Type, "array"):
+		return "Each of its members is judged by itself."
+	case key.Ordered(), key.Has(catalog.Minimum):
+		held = heldOrStricter
+	}
+	if key.Is(catalog.Everyday) {
+		return held + " " + addedEveryday
+	}
+	return held + " " + addition(key.Effect)
+}
+
+func addition(of effect.Effect) string {
+	switch of {
+	case effect.Neutral, effect.Label, effect.Name, effect.Prose:
+		return addedFreely
+	case effect.Ordered, effect.Restricts:
+		return addedStricter
+	case effect.ReplacesPolicy:
+		return "No profile may set it, since it replaces the policy."
+	}
+	return addedByLeave
+}
