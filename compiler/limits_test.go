@@ -125,8 +125,9 @@ func starters(t testing.TB) []compiler.Source {
 	t.Helper()
 	top, _ := fs.Glob(profiles.Starters(), "*.hcl")
 	approved, _ := fs.Glob(profiles.Starters(), "*/*.hcl")
+	library, _ := fs.Glob(profiles.Starters(), "*/*/*.hcl")
 	var sources []compiler.Source
-	for _, name := range append(top, approved...) {
+	for _, name := range slices.Concat(top, approved, library) {
 		data, err := fs.ReadFile(profiles.Starters(), name)
 		if err != nil {
 			t.Fatal(err)

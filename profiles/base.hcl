@@ -19,7 +19,6 @@ fleet {
 #
 #   # The first match wins, so put the strictest first.
 #   assign "locked-down" { groups = ["contractors"] }
-#   assign "team-windows" { systems = ["windows"] }
 #   assign "team" {} # everyone else
 #
 #   # The order of a rollout. Hosts in no ring come last.
@@ -103,8 +102,8 @@ profile "base" {
       "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS", "ENABLE_LSP_TOOL",
     ]
 
-    # A line of your own under every refusal:
-    # help = "Ask in #agent-help"
+    # Whom to ask. It stands under every refusal.
+    help = local.help
   }
 
   # Every descendant must pass these, in every mode that it permits.

@@ -6,7 +6,7 @@ profile "locked-down" {
   targets     = ["macos", "ansible"]
 
   # A descendant may include a provider, the proxy or telemetry, but no fragment that opens the sandbox.
-  approve = ["approved/services.hcl"]
+  approve = ["approved/library/services.hcl", "approved/company.hcl"]
 
   # A floor, so that a profile which extends this one stays locked.
   floor = {

@@ -1,11 +1,11 @@
-# Developers on macOS and Linux: auto mode inside a sandbox, with a person
+# Developers: auto mode, inside a sandbox where the system has one, with a person
 # deciding before work leaves the machine.
 
 profile "team" {
-  description = "Developers on macOS and Linux"
+  description = "Developers on macOS, Linux and Windows"
   extends     = "base"
-  targets     = ["macos", "ansible"]
-  include     = ["node", "python", "go", "git"] # approved/ has these, and more
+  targets     = ["macos", "windows", "ansible"]
+  include     = ["node", "python", "go", "git"] # approved/library/ has these, and more
 
   managed = {
     permissions = {
@@ -24,27 +24,47 @@ profile "team" {
     # skillOverrides = { "auto-mode-setup" = "off" }
   }
 
-  # The operating system confines shell commands. Linux needs bubblewrap and socat.
   # A descendant may add hosts. Any other opening must come from an approved fragment.
   approve = ["approved"]
-  floor = {
-    sandbox = {
-      enabled                          = true
-      failIfUnavailable                = true  # refuse to start, rather than run unconfined
-      allowUnsandboxedCommands         = false # no retry outside the sandbox
-      allowManagedExcludedCommandsOnly = true  # people cannot exempt commands
-      autoAllowBashIfSandboxed         = false
-      credentials                      = { preset = "standard" }
-      filesystem                       = { allowManagedReadPathsOnly = true } # nor reopen protected paths
+
+  on "macos" "linux" {
+    # The operating system confines shell commands. Linux needs bubblewrap and socat.
+    floor = {
+      sandbox = {
+        enabled                          = true
+        failIfUnavailable                = true  # refuse to start, rather than run unconfined
+        allowUnsandboxedCommands         = false # no retry outside the sandbox
+        allowManagedExcludedCommandsOnly = true  # people cannot exempt commands
+        autoAllowBashIfSandboxed         = false
+        credentials                      = { preset = "standard" }
+        filesystem                       = { allowManagedReadPathsOnly = true } # nor reopen protected paths
+      }
+    }
+
+    # Sandboxed commands do not see these variables.
+    protect {
+      env = [
+        "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
+        "GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "NPM_TOKEN",
+      ]
+    }
+
+    test "tests-run-without-a-prompt" {
+      mode  = "auto"
+      allow = ["Bash(go test ./...)"]
     }
   }
 
-  # Sandboxed commands do not see these variables.
-  protect {
-    env = [
-      "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN",
-      "GITHUB_TOKEN", "GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN", "NPM_TOKEN",
-    ]
+  # The client has no sandbox here, so rules, the guard and a person's approval are all that stands
+  # between a command and the machine. For a sandbox, run the client in WSL 2.
+  on "windows" {
+    # The client has two shells here, and a rule binds only the one that it names. shell() writes both.
+    managed = { permissions = { deny = concat(shell(["runas *"]), ["PowerShell(Set-ExecutionPolicy *)"]) } }
+
+    # Where these tools keep their credentials on Windows, beside the places that base protects.
+    protect {
+      read = ["~/AppData/Roaming/gcloud", "~/AppData/Roaming/GitHub CLI", "~/AppData/Roaming/gnupg", "~/_netrc"]
+    }
   }
 
   # A start for people's own settings, which `ccfleet merge-user` adds to their file. It enforces nothing.
@@ -55,7 +75,7 @@ profile "team" {
   test "a-person-decides-what-leaves" {
     mode       = "auto"
     ask        = ["Bash(git push origin main)", "Bash(gh pr create --fill)", "Bash(git reset --hard)"]
-    allow      = ["Bash(git status)", "Edit(src/main.go)", "Bash(go test ./...)"]
+    allow      = ["Bash(git status)", "Edit(src/main.go)"]
     classifier = ["Bash(npm install)", "Bash(git fetch)"]
   }
 }

@@ -55,8 +55,8 @@ func checkCompany(t *testing.T, policy string) {
 		}
 	}
 
-	if strings.ReplaceAll(text(starters, "approved/tools.hcl"), ".example.com", ".acme.example") != text(policy, "approved/tools.hcl") {
-		t.Error("approved/tools.hcl should be the starter's, with Acme's hosts")
+	if text(starters, "approved/library/tools.hcl") != text(policy, "approved/library/tools.hcl") {
+		t.Error("approved/library/tools.hcl should be the starter's")
 	}
 	err := filepath.WalkDir(policy, func(path string, _ fs.DirEntry, err error) error {
 		if data, _ := os.ReadFile(path); bytes.Contains(data, []byte("delegate")) {

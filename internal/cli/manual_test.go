@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheManualShowsWhatExplainPrints(t *testing.T) {
-	const command = `ccfleet explain --profile team 'Bash(git push origin main)'`
+	const command = `ccfleet explain --profile team --system linux 'Bash(git push origin main)'`
 	dir := t.TempDir()
 	cmd := exec.Command("sh", "-c", "ccfleet init >/dev/null && "+command)
 	cmd.Dir, cmd.Env = dir, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir}

@@ -1,49 +1,46 @@
-# Approved fragments for developers' tools. A fragment in this directory may open what a floor
-# keeps shut, for any profile that includes it. Have your security team own it (CODEOWNERS).
+# Approved fragments for developers' tools. One may open what a floor keeps shut, for any profile that includes it.
+# This file is ccfleet's. Your own values are in ../company.hcl.
 
 locals {
-  # Your package mirrors, and your git host.
-  mirrors    = { npm = "npm.example.com", pypi = "pypi.example.com", go = "goproxy.example.com" }
   registries = [for host in local.mirrors : host]
-  git_host   = "git.example.com"
 
   # The commands by which work leaves a machine.
   publishing = ["git push *", "gh pr create *", "glab mr create *"]
 }
 
-# Gives away: scripts reach the npm mirror, and tests run without a prompt.
+# Gives away: scripts reach the npm mirror, and tests run in the sandbox without a prompt.
 fragment "node" {
-  managed = {
-    env         = { NPM_CONFIG_REGISTRY = "https://${local.mirrors.npm}" } # ~/.npmrc is protected
-    permissions = { allow = shell(["npm test *"]) }
-  }
+  managed = { env = { NPM_CONFIG_REGISTRY = "https://${local.mirrors.npm}" } } # ~/.npmrc is protected
   on "macos" "linux" {
     include = ["caches"]
-    managed = { sandbox = { network = { allowedDomains = [local.mirrors.npm] } } }
+    managed = {
+      permissions = { allow = shell(["npm test *"]) }
+      sandbox     = { network = { allowedDomains = [local.mirrors.npm] } }
+    }
   }
 }
 
-# Gives away: scripts reach the Python mirror, and tests run without a prompt.
+# Gives away: scripts reach the Python mirror, and tests run in the sandbox without a prompt.
 fragment "python" {
-  managed = {
-    env         = { for name in ["PIP_INDEX_URL", "UV_DEFAULT_INDEX"] : name => "https://${local.mirrors.pypi}/simple" }
-    permissions = { allow = shell(["pytest *"]) }
-  }
+  managed = { env = { for name in ["PIP_INDEX_URL", "UV_DEFAULT_INDEX"] : name => "https://${local.mirrors.pypi}/simple" } }
   on "macos" "linux" {
     include = ["caches"]
-    managed = { sandbox = { network = { allowedDomains = [local.mirrors.pypi] } } }
+    managed = {
+      permissions = { allow = shell(["pytest *"]) }
+      sandbox     = { network = { allowedDomains = [local.mirrors.pypi] } }
+    }
   }
 }
 
-# Gives away: scripts reach the Go mirror and checksum database, and builds and tests run without a prompt.
+# Gives away: scripts reach the Go mirror and checksum database, and builds and tests run in the sandbox without a prompt.
 fragment "go" {
-  managed = {
-    env         = { GOPROXY = "https://${local.mirrors.go}" }
-    permissions = { allow = shell(["go build *", "go test *"]) }
-  }
+  managed = { env = { GOPROXY = "https://${local.mirrors.go}" } }
   on "macos" "linux" {
     include = ["caches"]
-    managed = { sandbox = { network = { allowedDomains = [local.mirrors.go, "sum.golang.org"] } } }
+    managed = {
+      permissions = { allow = shell(["go build *", "go test *"]) }
+      sandbox     = { network = { allowedDomains = [local.mirrors.go, "sum.golang.org"] } }
+    }
   }
 }
 
