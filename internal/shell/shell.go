@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
-	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -26,37 +26,48 @@ func Parse(text string) (*syntax.File, error) { return parse(text, syntax.LangBa
 // ParseZsh reads text as Zsh does.
 func ParseZsh(text string) (*syntax.File, error) { return parse(text, syntax.LangZsh) }
 
+// parsers are reused, since one is larger than most trees.
+var parsers = sync.Pool{New: func() any { return syntax.NewParser(syntax.KeepComments(true)) }}
+
 func parse(text string, language syntax.LangVariant) (*syntax.File, error) {
 	if len(text) > MaxBytes {
 		return nil, ErrTooLarge
 	}
-	input := &shallowReader{text: strings.NewReader(text)}
-	file, err := syntax.NewParser(syntax.Variant(language), syntax.KeepComments(true)).Parse(input, "")
+	parser, input := parsers.Get().(*syntax.Parser), &shallowReader{text: text}
+	syntax.Variant(language)(parser)
+	file, err := parser.Parse(input, "")
 	switch {
-	case input.tooDeep || err == nil && tooDeep(file):
+	case input.tooDeep || err == nil && len(text) > shortText && tooDeep(file):
 		return nil, ErrTooLarge
 	case err != nil:
-		return nil, err
+		return nil, err // the parser may have stopped in any state, and so is not reused
 	}
+	parsers.Put(parser)
 	return file, nil
 }
+
+// shortText is too few bytes to nest beyond the limits. Most commands are shorter, and the checks of depth are slow.
+const shortText = MaxDepth / 8
 
 // shallowReader ends the input once the parser's stack is deep. The parser has no limit of its own,
 // Go cannot recover from an overflow, and counting brackets would mistake quoted data for nesting.
 type shallowReader struct {
-	text    *strings.Reader
+	text    string
+	read    int
 	tooDeep bool
 }
 
 func (r *shallowReader) Read(buffer []byte) (int, error) {
 	const maxFrames, chunk = 4 * MaxDepth, 1024
-	if r.text.Len() == 0 { // the parser can go no deeper, and the look at its stack is slow
+	if r.read == len(r.text) {
 		return 0, io.EOF
 	}
-	if r.tooDeep = r.tooDeep || runtime.Callers(maxFrames, make([]uintptr, 1)) > 0; r.tooDeep {
+	if r.tooDeep = r.tooDeep || len(r.text) > shortText && runtime.Callers(maxFrames, make([]uintptr, 1)) > 0; r.tooDeep {
 		return 0, ErrTooLarge
 	}
-	return r.text.Read(buffer[:min(len(buffer), chunk)])
+	n := copy(buffer[:min(len(buffer), chunk)], r.text[r.read:])
+	r.read += n
+	return n, nil
 }
 
 // tooDeep catches the chains that the parser builds in a loop.

@@ -23,6 +23,15 @@ func TestParseRefusesWhatWouldOverflow(t *testing.T) {
 	}
 }
 
+func TestShortTextCannotNestTooDeeply(t *testing.T) {
+	for open, end := range map[string]string{"( ": ")", "$(": ")", `"$(`: `)"`, "a|": "", "${a-": "}", "<(": ")"} {
+		n := shortText / len(open+end)
+		if file, err := Parse(strings.Repeat(open, n) + "a" + strings.Repeat(end, n)); err != nil || tooDeep(file) {
+			t.Errorf("%q, %d deep: %v", open, n, err)
+		}
+	}
+}
+
 func TestParseTakesBracketsInData(t *testing.T) {
 	brackets := strings.Repeat("({", 50_000)
 	for _, text := range []string{"echo '" + brackets + "'", "cat <<EOF\n" + brackets + "\nEOF", strings.Repeat("a && ", 500) + "b"} {

@@ -13,8 +13,11 @@ type Expander func(part syntax.WordPart, quoted bool) string
 // Unquote returns a word without its quotes and backslashes, with expand's text for each expansion.
 // A nil word is empty.
 func Unquote(word *syntax.Word, expand Expander) string {
-	if word == nil {
+	if word == nil || len(word.Parts) == 0 {
 		return ""
+	}
+	if literal, bare := word.Parts[0].(*syntax.Lit); bare && len(word.Parts) == 1 {
+		return unescape(literal.Value, "")
 	}
 	var text strings.Builder
 	for _, part := range word.Parts {
