@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
@@ -20,6 +22,8 @@ type Call struct {
 	Tool, Command string
 	Cwd, Home     string
 	Project       string // the project's root; Cwd stands in if this is empty
+	// Parsed, if set, is what shell.Parse makes of Command. It spares the guard that work.
+	Parsed *syntax.File
 }
 
 // Verdict is the guard's answer to a call.
@@ -44,7 +48,9 @@ func (v Verdict) String() string {
 }
 
 // Judges reports whether the tool runs shell text.
-func Judges(tool string) bool { return slices.Contains(strings.Split(Matcher, "|"), tool) }
+func Judges(tool string) bool { return slices.Contains(judgedTools, tool) }
+
+var judgedTools = strings.Split(Matcher, "|")
 
 // Judge returns the verdict on a call. The result is the same on every host.
 func (c Config) Judge(call Call) Verdict {
@@ -84,6 +90,8 @@ func Reaches(call Call, test func(argv []string) bool) (reached bool) {
 func (s *scope) walk(call Call) {
 	if text := withoutMarks(call.Command); call.Tool == "PowerShell" {
 		s.runPowerShell(text, "")
+	} else if call.Parsed != nil && text == call.Command {
+		s.nested(parseCost*len(text), func() string { return s.runFile(call.Parsed, "") })
 	} else {
 		s.runPOSIX(text, "")
 	}
@@ -124,7 +132,7 @@ func (c Config) Examples(name string) []string {
 
 func newScope(c Config, call Call) *scope {
 	j := &judgement{
-		budget: workBudget, tables: []patternTable{generalPatterns}, own: c.Rules,
+		budget: workBudget, tables: append(make([]patternTable, 0, 1+len(families)), generalPatterns), own: c.Rules,
 		exported: map[string]bool{}, held: map[string][]string{}, aliases: map[string][]string{}, files: map[string]string{},
 	}
 	for _, family := range families {

@@ -64,25 +64,26 @@ func TestAnyRecursiveDelete(t *testing.T) {
 func TestWhatCountsAsTheProject(t *testing.T) {
 	const windowsHome, windowsProject = `C:\Users\Dev`, `C:\Users\Dev\app`
 	for _, c := range []struct {
-		call Call
-		want Action
+		tool, command, cwd, home, project string
+		want                              Action
 	}{
-		{Call{"Bash", "rm -rf ../dist", testProject + "/web", testHome, testProject}, Pass},
-		{Call{"Bash", "rm -rf ../dist", testProject + "/web", testHome, ""}, Block},
-		{Call{"Bash", "rm -rf ../.git", testProject + "/web", testHome, testProject}, Block},
-		{Call{"Bash", "rm -rf data", "/srv", testHome, testProject}, Block},
-		{Call{"Bash", "rm -rf Documents", testHome, testHome, testHome}, Block},
-		{Call{"Bash", "rm -rf etc", "/", testHome, ""}, Block},
-		{Call{"Bash", "rm -rf ~/project/dist", testProject, "", ""}, Block},
-		{Call{"Bash", "rm -rf dist", "", testHome, ""}, Pass},
-		{Call{"Bash", "rm -rf /c/users/dev/app/dist", windowsProject, windowsHome, windowsProject}, Pass},
-		{Call{"PowerShell", `ri c:\users\dev\APP\dist -r`, windowsProject, windowsHome, "C:/Users/Dev/app"}, Pass},
-		{Call{"PowerShell", `ri .GIT -r`, windowsProject, windowsHome, windowsProject}, Block},
-		{Call{"PowerShell", `ri D:\Users\Dev\app\dist -r`, windowsProject, windowsHome, windowsProject}, Block},
-		{Call{"PowerShell", `ri dist -r`, `\\server\share\app`, windowsHome, `\\server\share\app`}, Pass},
+		{"Bash", "rm -rf ../dist", testProject + "/web", testHome, testProject, Pass},
+		{"Bash", "rm -rf ../dist", testProject + "/web", testHome, "", Block},
+		{"Bash", "rm -rf ../.git", testProject + "/web", testHome, testProject, Block},
+		{"Bash", "rm -rf data", "/srv", testHome, testProject, Block},
+		{"Bash", "rm -rf Documents", testHome, testHome, testHome, Block},
+		{"Bash", "rm -rf etc", "/", testHome, "", Block},
+		{"Bash", "rm -rf ~/project/dist", testProject, "", "", Block},
+		{"Bash", "rm -rf dist", "", testHome, "", Pass},
+		{"Bash", "rm -rf /c/users/dev/app/dist", windowsProject, windowsHome, windowsProject, Pass},
+		{"PowerShell", `ri c:\users\dev\APP\dist -r`, windowsProject, windowsHome, "C:/Users/Dev/app", Pass},
+		{"PowerShell", `ri .GIT -r`, windowsProject, windowsHome, windowsProject, Block},
+		{"PowerShell", `ri D:\Users\Dev\app\dist -r`, windowsProject, windowsHome, windowsProject, Block},
+		{"PowerShell", `ri dist -r`, `\\server\share\app`, windowsHome, `\\server\share\app`, Pass},
 	} {
-		if got := Default().Judge(c.call).Action; got != c.want {
-			t.Errorf("%+v: %s, want %s", c.call, got, c.want)
+		call := Call{Tool: c.tool, Command: c.command, Cwd: c.cwd, Home: c.home, Project: c.project}
+		if got := Default().Judge(call).Action; got != c.want {
+			t.Errorf("%+v: %s, want %s", call, got, c.want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package guard
 
 import (
 	_ "embed"
+	"iter"
 	"slices"
 	"strings"
 
@@ -57,24 +58,31 @@ type commandPattern struct {
 	own           bool // its words are plain, whatever their characters
 }
 
-// patternsOf returns the patterns that name a program.
-func (j *judgement) patternsOf(program string) []commandPattern {
-	var patterns []commandPattern
-	for _, t := range j.tables {
-		for _, row := range t.find(program) {
-			if t.rule != "" {
-				row = t.rule + "\t" + row
+// patternsOf yields the patterns that name a program.
+func (j *judgement) patternsOf(program string) iter.Seq[commandPattern] {
+	return func(yield func(commandPattern) bool) {
+		for _, t := range j.tables {
+			for _, row := range t.find(program) {
+				if !yield(t.parse(row)) {
+					return
+				}
 			}
-			cell := tsv.Cells(row, 5)
-			patterns = append(patterns, commandPattern{cell[0], cell[1], strings.Fields(cell[2]), strings.Fields(cell[3]), cell[4], false})
+		}
+		for _, r := range j.own {
+			if programName(r.Program) == program && !yield(commandPattern{rule: r.Name, subcommands: r.Subcommand, flags: r.Flags, own: true}) {
+				return
+			}
 		}
 	}
-	for _, r := range j.own {
-		if programName(r.Program) == program {
-			patterns = append(patterns, commandPattern{rule: r.Name, subcommands: r.Subcommand, flags: r.Flags, own: true})
-		}
+}
+
+func (t patternTable) parse(row string) commandPattern {
+	rule := t.rule
+	if rule == "" {
+		rule, row, _ = strings.Cut(row, "\t")
 	}
-	return patterns
+	cell := tsv.Cells(row, 4)
+	return commandPattern{rule, cell[0], strings.Fields(cell[1]), strings.Fields(cell[2]), cell[3], false}
 }
 
 // fits reports whether the command has one of the subcommands, and one of the flags.
@@ -99,7 +107,7 @@ func (s *scope) matchPatterns(c command) {
 		c.args = slices.Concat(c.args, items(c.stdin))
 	}
 	harmless := "" // under this rule, whose later and broader rows must not undo that
-	for _, p := range s.patternsOf(c.name) {
+	for p := range s.patternsOf(c.name) {
 		if p.rule == harmless || !s.spend(len(c.args)*(1+len(p.flags)+len(p.subcommands))) {
 			continue
 		}

@@ -30,16 +30,20 @@ func (s *scope) runPOSIX(text, stdin string) string {
 		if err != nil {
 			return s.unparsed(text, err)
 		}
-		if s.script != nil {
-			return s.statements(file.Stmts, stdin)
-		}
-		s.script = &posixScript{functions: map[string]*function{}}
-		output := s.statements(file.Stmts, stdin)
-		for i := 0; i < len(s.script.atExit) && s.spend(0); i++ {
-			s.script.atExit[i]()
-		}
-		return output
+		return s.runFile(file, stdin)
 	})
+}
+
+func (s *scope) runFile(file *syntax.File, stdin string) string {
+	if s.script != nil {
+		return s.statements(file.Stmts, stdin)
+	}
+	s.script = &posixScript{functions: map[string]*function{}}
+	output := s.statements(file.Stmts, stdin)
+	for i := 0; i < len(s.script.atExit) && s.spend(0); i++ {
+		s.script.atExit[i]()
+	}
+	return output
 }
 
 func (s *scope) statements(list []*syntax.Stmt, stdin string) string {

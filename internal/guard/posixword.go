@@ -28,7 +28,7 @@ func (s *scope) arguments(written []*syntax.Word, stdin string) []string {
 		}
 		return value
 	}
-	var argv []string
+	argv := make([]string, 0, len(written))
 	for _, word := range written {
 		for _, alternative := range s.braces(word) {
 			value := s.withinBudget(shell.Unquote(alternative, splitting))
@@ -36,7 +36,7 @@ func (s *scope) arguments(written []*syntax.Word, stdin string) []string {
 				argv = append(argv, value)
 			} else if strings.Trim(value, separator) != "" || slices.ContainsFunc(alternative.Parts, isQuoted) {
 				s.spend(stepCost * strings.Count(value, separator))
-				argv = append(argv, strings.Split(strings.Trim(value, separator), separator)...)
+				argv = slices.AppendSeq(argv, strings.SplitSeq(strings.Trim(value, separator), separator))
 			}
 		}
 	}

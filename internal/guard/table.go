@@ -2,6 +2,7 @@ package guard
 
 import (
 	_ "embed"
+	"slices"
 	"strings"
 	"sync"
 
@@ -13,24 +14,20 @@ import (
 type table struct {
 	text *string
 	once sync.Once
-	rows []tableRow
+	// byInitial has an entry for each name, under its first letter.
+	byInitial [32][]tableEntry
 }
 
-type tableRow struct {
-	initials uint32 // a bit for the first letter of each name
-	names    string
-	rest     string
+type tableEntry struct {
+	name string
+	row  *string // less its first column
 }
-
-func initial(name string) uint32 { return 1 << (name[0] % 32) }
 
 func (t *table) read() {
 	for _, cell := range tsv.Rows(*t.text, 2) {
-		row := tableRow{names: cell[0], rest: cell[1]}
-		for name := range strings.SplitSeq(row.names, " ") {
-			row.initials |= initial(name)
+		for name := range strings.SplitSeq(cell[0], " ") {
+			t.byInitial[name[0]%32] = append(t.byInitial[name[0]%32], tableEntry{name, &cell[1]})
 		}
-		t.rows = append(t.rows, row)
 	}
 }
 
@@ -40,15 +37,11 @@ func (t *table) find(name string) (rows []string) {
 		return nil
 	}
 	t.once.Do(t.read)
-	for _, row := range t.rows {
-		if row.initials&initial(name) == 0 {
-			continue
-		}
-		for known := range strings.SplitSeq(row.names, " ") {
-			if start, anyEnding := strings.CutSuffix(known, "*"); known == name || anyEnding && strings.HasPrefix(name, start) {
-				rows = append(rows, row.rest)
-				break
-			}
+	var last *string
+	for _, entry := range t.byInitial[name[0]%32] {
+		start, anyEnding := strings.CutSuffix(entry.name, "*")
+		if entry.row != last && (entry.name == name || anyEnding && strings.HasPrefix(name, start)) {
+			rows, last = append(rows, *entry.row), entry.row
 		}
 	}
 	return rows
@@ -62,35 +55,21 @@ var (
 	valuedOptions = &table{text: &valuedTable}
 )
 
-// wordLists holds each list as one text, since a call looks at few of them.
-var wordLists = sync.OnceValue(func() map[string]string {
-	lists := make(map[string]string, strings.Count(wordsTable, "\n"))
+var wordLists = sync.OnceValue(func() map[string][]string {
+	lists := make(map[string][]string, strings.Count(wordsTable, "\n"))
 	for _, cell := range tsv.Rows(wordsTable, 2) {
-		lists[cell[0]] = strings.TrimPrefix(lists[cell[0]]+" "+cell[1], " ")
+		lists[cell[0]] = append(lists[cell[0]], strings.Split(cell[1], " ")...)
 	}
 	return lists
 })
 
-func wordList(list string) string {
+// words returns a list of words.tsv. The slice is shared.
+func words(list string) []string {
 	found := wordLists()[list]
-	if found == "" {
+	if found == nil {
 		panic("no word list " + list)
 	}
 	return found
 }
 
-// words returns a list of words.tsv.
-func words(list string) []string { return strings.Split(wordList(list), " ") }
-
-func listed(list, word string) bool {
-	text := wordList(list)
-	if !strings.Contains(text, word) {
-		return false
-	}
-	for known := range strings.SplitSeq(text, " ") {
-		if known == word {
-			return true
-		}
-	}
-	return false
-}
+func listed(list, word string) bool { return slices.Contains(words(list), word) }

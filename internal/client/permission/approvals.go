@@ -47,7 +47,7 @@ func (r *Request) Commands(mode catalog.Mode, onlyUnapproved bool) (commands [][
 	}
 	switch s := r.session(mode); r.call.Tool {
 	case "PowerShell":
-		all, _ := readPowerShell(r.call.Subject())
+		all, _ := readPowerShell(r.subject)
 		for _, c := range all {
 			add(c.words, s.plainCommand(c))
 		}

@@ -73,9 +73,6 @@ func (d Decision) then(verdict Verdict, clause string) Decision {
 }
 
 func (s *session) grade() finding {
-	if s.call.Tool == "Bash" {
-		_, _ = s.parsed() // it narrows the rules, and toolCheck reports the error
-	}
 	if r := s.toolRule(Deny); r != nil {
 		return byRule(r)
 	}

@@ -12,7 +12,7 @@ import (
 const throughLink = "the path leads through a symbolic link, and the client judges its target too"
 
 func (s *session) subjectPath() string {
-	file := s.place.Resolve(s.call.Subject())
+	file := s.place.Resolve(s.subject)
 	if s.call.Tool != "Glob" {
 		return file
 	}

@@ -6,13 +6,16 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 // line is a shell command as the client reads it.
 type line struct {
 	text  string
-	parts []part // every simple command, at any depth
+	tree  *syntax.File // nil if the text does not parse
+	parts []part       // every simple command, at any depth
 	// opaque names a construct that the client does not analyse, so that it checks no path. It is empty if there is none.
 	opaque string
 	// doubt names a construct that the client analyses and still will not approve by a prefix or wildcard.
@@ -61,10 +64,10 @@ func readLine(text string, place Place) (*line, error) {
 	} else if err != nil {
 		return unparsed(text), nil //nolint:nilerr // the client decides such a line too
 	}
-	r := &reader{line: line{text: text}, place: place, variables: map[string]*string{}}
+	r := &reader{line: line{text: text, tree: file}, place: place, variables: map[string]*string{}}
 	if r.file(file); r.opaque != "" && len(r.variables) > 0 {
 		// In an opaque line the client fills in no variable.
-		r = &reader{line: line{text: text, opaque: r.opaque}, place: place, variables: map[string]*string{}, unfilled: true}
+		r = &reader{line: line{text: text, tree: file, opaque: r.opaque}, place: place, variables: map[string]*string{}, unfilled: true}
 		r.file(file)
 	}
 	return &r.line, nil

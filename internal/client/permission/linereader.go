@@ -178,7 +178,7 @@ func (r *reader) nested(node syntax.Node) {
 var steeringVariables = wordSet("steering-variables")
 
 func (r *reader) call(call *syntax.CallExpr) part {
-	p := part{words: r.prefix}
+	p := part{words: slices.Grow(r.prefix, len(call.Args))}
 	r.prefix = nil
 	for _, assignment := range call.Assigns {
 		r.notPlain, r.assigns = true, r.assigns || len(call.Args) == 0

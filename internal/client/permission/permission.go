@@ -55,6 +55,7 @@ type Evaluator struct {
 	directories []string            // the project, then the additional directories
 	writable    []string            // those of them that count for writes
 	guards      []client.Guard
+	exclusions  []*Rule // sandbox.excludedCommands, which are patterns like those of Bash rules
 }
 
 // NewEvaluator returns the evaluator for a session in that place.
@@ -68,6 +69,9 @@ func (c *Cache) Evaluator(place Place, view *client.View) *Evaluator {
 	p := &Evaluator{
 		View: view, place: place, rules: map[Verdict][]*Rule{}, guards: view.Guards(),
 		directories: place.withProject(all), writable: place.withProject(writable),
+	}
+	for _, spec := range view.Sandbox().Excluded().Strings() {
+		p.exclusions = append(p.exclusions, &Rule{command: parseCommandPattern(spec)})
 	}
 	for _, scope := range catalog.StrongestFirst {
 		for _, list := range Lists {

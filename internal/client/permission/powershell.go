@@ -89,7 +89,7 @@ func (s *session) powerShellRule(list Verdict, readings ...string) *Rule {
 }
 
 func (s *session) powerShell() (f finding) {
-	commands, plain := readPowerShell(s.call.Subject())
+	commands, plain := readPowerShell(s.subject)
 	if !plain {
 		return because(notModelled, "PowerShell is modelled only for commands of plain words")
 	}
@@ -103,12 +103,12 @@ func (s *session) powerShell() (f finding) {
 		}
 	}
 	for _, list := range []Verdict{Deny, Ask} {
-		if r := s.powerShellRule(list, strings.TrimSpace(s.call.Subject())); r != nil {
+		if r := s.powerShellRule(list, strings.TrimSpace(s.subject)); r != nil {
 			f = f.or(byRule(r))
 		}
 	}
 	if f.grade == unapproved && len(commands) > 1 && s.find(Allow, Command, "PowerShell", func(r *Rule) bool {
-		return r.folded.exact() && strings.EqualFold(r.Spec, strings.TrimSpace(s.call.Subject()))
+		return r.folded.exact() && strings.EqualFold(r.Spec, strings.TrimSpace(s.subject))
 	}) != nil {
 		return because(notModelled, "a rule that spells out several PowerShell commands is not modelled")
 	}

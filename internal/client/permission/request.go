@@ -12,13 +12,13 @@ import (
 // Request is one call given to an evaluator. It caches what does not depend on the mode, and so is not safe for concurrent use.
 type Request struct {
 	*Evaluator
-	call Call
-	// rules are the evaluator's. Once a command is parsed, those that cannot match it are left out.
-	rules map[Verdict][]*Rule
+	call    Call
+	subject string // of the call
 	// shared, if set, keeps the work on this call for other evaluators.
 	shared *Cache
 
 	line      *line   // nil until the command is parsed
+	bashRules []*Rule // of all lists, those that could match a command of the line
 	approvals []*Rule // the allow rules that the latest decision met
 
 	judged bool // the guards have seen it
@@ -32,7 +32,7 @@ type guardSays struct {
 
 // Request prepares a call to be decided in several modes.
 func (p *Evaluator) Request(call Call) *Request {
-	return &Request{Evaluator: p, call: call, rules: p.rules}
+	return &Request{Evaluator: p, call: call, subject: call.Subject()}
 }
 
 // Request is [Evaluator.Request] for a call that many evaluators decide. The cache keeps the work that they share.
@@ -59,13 +59,13 @@ func (r *Request) parsed() (_ *line, err error) {
 	if r.line != nil {
 		return r.line, nil
 	}
-	if text := r.call.Subject(); r.shared == nil {
+	if text := r.subject; r.shared == nil {
 		r.line, err = readLine(text, r.place)
 	} else {
 		r.line, err = r.shared.lines.Try(command{text, r.place}, func() (*line, error) { return readSharedLine(text, r.place) })
 	}
 	if err == nil {
-		r.narrow()
+		r.bashRules = r.rulesFor(r.line)
 	}
 	return r.line, err
 }
@@ -82,29 +82,32 @@ func readSharedLine(text string, place Place) (*line, error) {
 	return l, err
 }
 
-// fewRules is the most that are not worth narrowing.
-const fewRules = 24
-
-// narrow leaves out the Bash rules whose first word is nowhere in the line. Most rules are for other programs,
+// rulesFor returns the Bash rules whose first word is somewhere in the line. Most rules are for other programs,
 // and a decision goes through the lists many times.
-func (r *Request) narrow() {
+func (p *Evaluator) rulesFor(l *line) (rules []*Rule) {
 	// The commands of a script are read apart from the line.
-	if len(r.rules[Deny])+len(r.rules[Ask])+len(r.rules[Allow]) <= fewRules ||
-		r.line.has(func(p part) bool { return runsScript(p.innermost()) }) {
-		return
-	}
-	text := r.line.allText()
-	present, narrowed := bytesIn(text), make(map[Verdict][]*Rule, len(Lists))
+	keepsAll := l.has(func(each part) bool { return runsScript(each.innermost()) })
+	text := l.allText()
+	present := bytesIn(text)
 	for _, list := range Lists {
-		var kept []*Rule
-		for _, rule := range r.rules[list] {
-			if rule.command.leadBytes&^present == 0 && strings.Contains(text, rule.command.lead) || rule.Tool != "Bash" {
-				kept = append(kept, rule)
+		for _, r := range p.rules[list] {
+			if r.Kind == Command && r.Tool == "Bash" &&
+				(keepsAll || r.command.leadBytes&^present == 0 && strings.Contains(text, r.command.lead)) {
+				rules = append(rules, r)
 			}
 		}
-		narrowed[list] = kept
 	}
-	r.rules = narrowed
+	return rules
+}
+
+// bashRule is find for the rules on the commands of the request's line.
+func (s *session) bashRule(list Verdict, matches func(*Rule) bool) *Rule {
+	for _, r := range s.bashRules {
+		if r.List == list && matches(r) && (list != Allow || !s.suspended(r)) {
+			return s.met(r)
+		}
+	}
+	return nil
 }
 
 // allText returns a text that holds the first word of each of the line's spellings.
@@ -112,7 +115,11 @@ func (l *line) allText() string {
 	if l.all == "" {
 		all := []string{l.text, l.flattened()}
 		for _, p := range l.parts {
-			all = append(append(all, asWritten(p.words)), texts(p.words)...)
+			for _, w := range p.words {
+				if w.text != w.raw {
+					all = append(all, w.text)
+				}
+			}
 		}
 		l.all = strings.Join(slices.Compact(all), " ")
 	}
@@ -129,7 +136,10 @@ func bytesIn(text string) (set uint64) {
 
 func (r *Request) guardsSay() (guard.Action, *tree.Node) {
 	if !r.judged {
-		call := guard.Call{Tool: r.call.Tool, Command: r.call.Subject(), Cwd: r.place.cwd(), Home: r.place.Home}
+		call := guard.Call{Tool: r.call.Tool, Command: r.subject, Cwd: r.place.cwd(), Home: r.place.Home}
+		if r.line != nil && r.line.text == call.Command {
+			call.Parsed = r.line.tree
+		}
 		judge := func() (says guardSays) {
 			says.guardAction, says.guardRule = client.JudgeByGuards(r.guards, call)
 			return says

@@ -11,10 +11,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// A request narrows the rules only where there are many, which few recorded cases have.
 func TestUnrelatedRulesAndACacheChangeNoDecision(t *testing.T) {
 	var unrelated []*Rule
-	for i := range 2 * fewRules {
+	for i := range 50 {
 		unrelated = append(unrelated, ParseRule(fmt.Sprintf("Bash(unrelated%d *)", i), Allow))
 	}
 	var cache Cache

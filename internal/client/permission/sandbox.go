@@ -62,12 +62,8 @@ func (s *session) approvesStage(l *line, stage int) bool {
 
 // excluded reports whether sandbox.excludedCommands lets the line run unconfined, which takes every part.
 func (p *Evaluator) excluded(l *line) bool {
-	exclusions := p.Sandbox().Excluded().Strings()
-	staysInside := func(each part) bool {
-		all := each.exclusionSpellings()
-		return !slices.ContainsFunc(exclusions, func(spec string) bool { return all.match(&Rule{command: parseCommandPattern(spec)}) })
-	}
-	return len(l.parts) > 0 && l.doubts() == "" && !l.has(staysInside)
+	staysInside := func(each part) bool { return !slices.ContainsFunc(p.exclusions, each.exclusionSpellings().match) }
+	return len(p.exclusions) > 0 && len(l.parts) > 0 && l.doubts() == "" && !l.has(staysInside)
 }
 
 // Confined is a simple command that would run in the sandbox.

@@ -10,14 +10,14 @@ import (
 
 // asWritten joins words with the quotes and blanks that they had.
 func asWritten(words []word) string {
-	var text strings.Builder
+	text := make([]byte, 0, 256) // most commands fit on the stack
 	for i, w := range words {
 		if i > 0 {
-			text.WriteString(w.gap)
+			text = append(text, w.gap...)
 		}
-		text.WriteString(w.raw)
+		text = append(text, w.raw...)
 	}
-	return text.String()
+	return string(text)
 }
 
 func texts(words []word) []string {
@@ -40,8 +40,10 @@ var (
 	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*\+?=`)
 )
 
+func (w word) assigns() bool { return strings.Contains(w.raw, "=") && assignment.MatchString(w.raw) }
+
 func withoutAssignments(words []word) []word {
-	for len(words) > 0 && strings.Contains(words[0].raw, "=") && assignment.MatchString(words[0].raw) {
+	for len(words) > 0 && words[0].assigns() {
 		words = words[1:]
 	}
 	return words
@@ -206,7 +208,7 @@ var exclusionWrappers = wordSet("exclusion-wrappers")
 func (p part) exclusionSpellings() (all spellings) {
 	for _, words := range p.layers() {
 		all.add(asWritten(words))
-		if p.setsUnknownVariable() || !exclusionWrappers[words[0].text] && !assignment.MatchString(words[0].raw) {
+		if p.setsUnknownVariable() || !exclusionWrappers[words[0].text] && !words[0].assigns() {
 			break
 		}
 	}

@@ -3,6 +3,7 @@ package permission
 import (
 	"regexp"
 	"strings"
+	"unicode"
 )
 
 // The client searches a line's text before it parses it, and so finds these in quotes and here-documents too.
@@ -74,16 +75,23 @@ func quotesAfterBrace(text string) bool {
 	return false
 }
 
-var (
-	quotedText       = regexp.MustCompile(`'[^']*'|"(?:[^"\\$` + "`" + `]|\\.)*"|\\[^\n]`)
-	beyondPlainWords = regexp.MustCompile(`[\n!${}\[\]` + "`" + `[:^ascii:]]|(?:^|\s)[#~]|\|&|<<|&>|==|;$`)
-)
+var quotedText = regexp.MustCompile(`'[^']*'|"(?:[^"\\$` + "`" + `]|\\.)*"|\\[^\n]`)
 
 func isNotPlain(text string) bool {
 	if strings.ContainsAny(text, `'"\`) {
-		text = quotedText.ReplaceAllString(text, "x")
+		text = quotedText.ReplaceAllLiteralString(text, "x")
 	}
-	return beyondPlainWords.MatchString(text)
+	before := ' '
+	for _, c := range text {
+		switch {
+		case c > unicode.MaxASCII, strings.ContainsRune("\n!${}[]`", c), (c == '#' || c == '~') && strings.ContainsRune(" \t\f\r", before):
+			return true
+		case before == '|' && c == '&', before == '&' && c == '>', before == c && (c == '<' || c == '='):
+			return true
+		}
+		before = c
+	}
+	return before == ';'
 }
 
 // isOneChain reports whether nothing in the text could be an operator other than &&.

@@ -77,7 +77,7 @@ func (s *session) webFetch() finding {
 			return byRule(r)
 		}
 	}
-	if address, err := url.Parse(s.call.Subject()); err == nil && slices.ContainsFunc(approvedSites, func(site string) bool {
+	if address, err := url.Parse(s.subject); err == nil && slices.ContainsFunc(approvedSites, func(site string) bool {
 		return strings.HasPrefix(address.Hostname()+address.Path+"/", site+"/")
 	}) {
 		return because(approved, "the client approves this documentation site by itself")
@@ -96,7 +96,7 @@ func BuiltInAgent(name string) string {
 }
 
 func (s *session) agent() finding {
-	name := cmp.Or(BuiltInAgent(s.call.Subject()), s.call.Subject(), "general-purpose")
+	name := cmp.Or(BuiltInAgent(s.subject), s.subject, "general-purpose")
 	if r := s.find(Deny, Name, "Agent", func(r *Rule) bool { return r.matchesName(name) }); r != nil {
 		return byRule(r)
 	}
@@ -107,7 +107,7 @@ func (s *session) agent() finding {
 }
 
 func (s *session) skill() finding {
-	name := strings.TrimPrefix(s.call.Subject(), "/")
+	name := strings.TrimPrefix(s.subject, "/")
 	for _, list := range []Verdict{Deny, Allow} {
 		if r := s.find(list, Name, "Skill", func(r *Rule) bool { return r.matchesName(name) }); r != nil {
 			return byRule(r)
