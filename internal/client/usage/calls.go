@@ -56,8 +56,7 @@ type reading struct {
 	doc   Document
 	// known counts the documents in one of the three forms.
 	known int
-	seed  maphash.Seed
-	seen  map[uint64]struct{}
+	seenCalls
 	transcripts
 	telemetry
 }
@@ -68,7 +67,8 @@ func (s Source) Calls(visit func(Call)) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	r := &reading{also: s.Also, visit: visit, seed: maphash.MakeSeed(), seen: map[uint64]struct{}{}}
+	r := &reading{also: s.Also, visit: visit}
+	r.seenCalls = seenCalls{maphash.MakeSeed(), map[uint64][2]uint64{}, map[uint64]bool{}}
 	r.sessions, r.halves, r.projects = map[string]*session{}, map[uint64]*half{}, map[string]string{}
 	reader := Reader{Stdin: s.Stdin}
 	for i, file := range files {
@@ -187,25 +187,6 @@ func (r *reading) emit(c Call) {
 		r.Calls++
 		r.visit(c)
 	}
-}
-
-// isNew records a call, and reports whether it is the first record of it. Some gateways number each session's calls from
-// one, so an ID alone is not enough. It counts as a repeat if the session matches too, as between a transcript and
-// telemetry, or if the time does, as in a resumed session's copy.
-func (r *reading) isNew(c Call) bool {
-	if c.ID == "" {
-		return true
-	}
-	before := len(r.seen)
-	if r.seen[r.hash(c.ID, c.Session)] = struct{}{}; c.Time == "" || len(r.seen) == before {
-		return len(r.seen) > before
-	}
-	r.seen[r.hash(c.ID, c.Time+c.Subject())] = struct{}{}
-	return len(r.seen) == before+2
-}
-
-func (r *reading) hash(id, within string) uint64 {
-	return maphash.Comparable(r.seed, [2]string{id, within})
 }
 
 // Losses counts the calls that could not be used, by reason, in the order in which each reason first came up.

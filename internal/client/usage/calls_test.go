@@ -89,6 +89,9 @@ func TestACallSeenTwiceCountsOnce(t *testing.T) {
 	if _, reading := read(t, alike+alike+fmt.Sprintf(numbered+numbered, 1, 2), "-"); reading.Calls != 4 {
 		t.Errorf("%d of 4 calls that only look alike", reading.Calls)
 	}
+	if _, reading := read(t, fmt.Sprintf(strings.Repeat(numbered, 8), 1, 2, 3, 4, 4, 3, 2, 1), "-"); reading.Calls != 4 {
+		t.Errorf("%d calls of 4 sessions, each recorded twice", reading.Calls)
+	}
 }
 
 func TestADirectoryOfOlderTranscripts(t *testing.T) {

@@ -8,15 +8,23 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 )
 
-var homes = regexp.MustCompile(`^(?:(?:/var)?/home/([^/]+)|/Users/([^/]+)|/(root)|[A-Za-z]:[\\/](?i:Users)[\\/]([^\\/]+))(?:[\\/]|$)`)
+var windowsHome = regexp.MustCompile(`^[A-Za-z]:[\\/](?i:Users)[\\/]([^\\/]+)`)
 
 // homeOf returns the home directory that a path lies in, with its owner's name, if it is in one of the usual places.
 func homeOf(path string) (home, owner string) {
-	match := homes.FindStringSubmatch(path)
-	if match == nil || match[2] == "Shared" || match[4] == "Public" {
-		return "", ""
+	for _, parent := range []string{"/home/", "/var/home/", "/Users/"} {
+		rest, found := strings.CutPrefix(path, parent)
+		if owner, _, _ := strings.Cut(rest, "/"); found && owner != "" && (parent != "/Users/" || owner != "Shared") {
+			return strings.TrimRight(path[:len(parent)+len(owner)], `\/`), owner
+		}
 	}
-	return strings.TrimRight(match[0], `\/`), cmp.Or(match[1:]...)
+	if path == "/root" || strings.HasPrefix(path, "/root/") || strings.HasPrefix(path, `/root\`) {
+		return "/root", "root"
+	}
+	if match := windowsHome.FindStringSubmatch(path); match != nil && match[1] != "Public" {
+		return match[0], match[1]
+	}
+	return "", ""
 }
 
 // pathStart matches what stands before an absolute path in a command or a URL.
@@ -28,6 +36,9 @@ var anyHome = regexp.MustCompile(pathStart +
 
 // WithTilde writes the call's home directory in a text as ~, and so any other that is in one of the usual places.
 func (c Call) WithTilde(text string) string {
+	if !strings.ContainsAny(text, `/\`) {
+		return text
+	}
 	if home := strings.TrimRight(c.Home, `\/`); home != "" && strings.Contains(text, home) {
 		own := regexp.MustCompile(pathStart + regexp.QuoteMeta(strings.ToValidUTF8(home, "")) + `([^\w.-]|$)`)
 		text = own.ReplaceAllString(text, "$1~$2")

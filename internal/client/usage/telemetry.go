@@ -49,7 +49,7 @@ func (r *reading) record(record Record) {
 	r.records++
 	id, session := record.Get("tool_use_id"), record.Get("session.id")
 	key := r.hash(id, session)
-	if _, done := r.seen[key]; done {
+	if r.has(id, session) {
 		return
 	}
 	h := r.halves[key]

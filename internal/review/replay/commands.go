@@ -38,8 +38,12 @@ const longestEntry = 4
 
 // lookup finds the longest entry of a kind that the words start with, and returns its number of words and its remark.
 func lookup(kind string, words []string) (length int, remark string) {
-	for n := min(len(words), longestEntry); n > 0; n-- {
-		entry := append([]string{installed.ReplaceAllString(words[0], "")}, words[1:n]...)
+	entry := slices.Clone(words[:min(len(words), longestEntry)])
+	if len(entry) > 0 && strings.Contains(entry[0], "/") {
+		entry[0] = installed.ReplaceAllString(entry[0], "")
+	}
+	for n := len(entry); n > 0; n-- {
+		entry = entry[:n]
 		if remark, found := known[kind][strings.Join(entry, " ")]; found && !slices.Contains(entry, "TASK") {
 			return n, remark
 		}

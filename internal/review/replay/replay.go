@@ -3,12 +3,12 @@ package replay
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"hash/maphash"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -54,51 +54,67 @@ func run[T any](r Recording, judge func(record) (T, problem), tally func(call us
 		judged T
 		problem
 	}
-	type job struct {
-		usage.Call
-		*outcome
-	}
 	var unjudged usage.Losses
-	var batch, fresh []job
-	remembered, users, seed := map[uint64]*outcome{}, map[string]int{}, maphash.MakeSeed()
-	flush := func() {
-		parallel.Each(fresh, func(j job) { j.judged, j.problem = judge(r.recordOf(j.Call)) })
-		for _, j := range batch {
-			name := cmp.Or(j.User, j.Home)
+	var outcomes []outcome
+	// remembered holds indexes of outcomes, and not pointers, which the collector would have to follow.
+	remembered, users, seed := map[uint64]int{}, map[string]int{}, maphash.MakeSeed()
+	reading, err := r.inBatches(func(batch []usage.Call) {
+		if len(remembered) > mostRemembered {
+			clear(remembered)
+			outcomes = nil
+		}
+		var fresh []int // indexes of the batch
+		outcomeOf := make([]int, len(batch))
+		for i, c := range batch {
+			key, known := r.recordOf(c).hash(seed), false
+			if outcomeOf[i], known = remembered[key]; !known {
+				outcomeOf[i], remembered[key] = len(outcomes), len(outcomes)
+				outcomes, fresh = append(outcomes, outcome{}), append(fresh, i)
+			}
+		}
+		parallel.Each(fresh, func(i int) {
+			o := &outcomes[outcomeOf[i]]
+			o.judged, o.problem = judge(r.recordOf(batch[i]))
+		})
+		for i, c := range batch {
+			if r.each != nil {
+				r.each(c)
+			}
+			name := cmp.Or(c.User, c.Home)
 			if _, known := users[name]; !known {
 				users[name] = len(users)
 			}
-			if j.problem != "" {
-				unjudged.Add(string(j.problem), "", 0)
+			if o := outcomes[outcomeOf[i]]; o.problem != "" {
+				unjudged.Add(string(o.problem), "", 0)
 			} else {
-				tally(j.Call, users[name], j.judged)
+				tally(c, users[name], o.judged)
 			}
 		}
-		if batch, fresh = batch[:0], fresh[:0]; len(remembered) > mostRemembered {
-			clear(remembered)
-		}
-	}
-	reading, err := r.Calls(func(c usage.Call) {
-		if r.each != nil {
-			r.each(c)
-		}
-		key := r.recordOf(c).hash(seed)
-		j := job{c, remembered[key]}
-		if j.outcome == nil {
-			j.outcome = &outcome{}
-			remembered[key], fresh = j.outcome, append(fresh, j)
-		}
-		if batch = append(batch, j); len(batch) == batchSize {
-			flush()
-		}
 	})
-	flush()
 	unjudged = append(unjudged, reading.Lost...)
 	slices.SortStableFunc(unjudged, func(a, b result.Unjudged) int { return b.Calls - a.Calls })
 	return result.Replayed{
 		Calls: reading.Calls + reading.Lost.Calls(), Unjudged: unjudged.Calls(), Users: len(users),
 		WhyUnjudged: unjudged, PassedOver: reading.PassedOver, Notes: append(reading.Notes, ownRulesNote),
 	}, err
+}
+
+// inBatches passes the calls to use, a batch at a time and in order. It reads the next batch meanwhile.
+func (r Recording) inBatches(use func([]usage.Call)) (usage.Reading, error) {
+	var batch, inUse []usage.Call
+	var using sync.WaitGroup
+	defer using.Wait()
+	handOver := func() {
+		using.Wait()
+		batch, inUse = inUse[:0], batch
+		using.Go(func() { use(inUse) })
+	}
+	defer handOver()
+	return r.Calls(func(c usage.Call) {
+		if batch = append(batch, c); len(batch) == batchSize {
+			handOver()
+		}
+	})
 }
 
 func (r Recording) recordOf(c usage.Call) record {
@@ -165,7 +181,7 @@ func (t record) question() (q question, _ problem) {
 	if usage.IsEdit(tool) && !permission.IsTool(tool) {
 		tool = "Edit" // today's client does with it what an older one did with a tool of its own
 	}
-	encoded, _ := json.Marshal(input) // the reader keeps only what encodes
+	encoded, _ := input.MarshalJSON() // it never fails
 	switch q.call, err = permission.CallFromJSON(tool, encoded); {
 	case err == nil:
 		q.homes = t.possibleHomes(q)

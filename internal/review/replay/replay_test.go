@@ -72,6 +72,17 @@ func TestSimulateCountsEachRuleThatDecides(t *testing.T) {
 	}
 }
 
+func TestEveryCallOfALongRecordingCounts(t *testing.T) {
+	var calls []string
+	for i := range 3000 {
+		calls = append(calls, fmt.Sprintf("Bash(make part%d)", i%2500), fmt.Sprintf("Bash(helm get %d)", i), "Bash(cargo build)")
+	}
+	got, err := load(permissions(`deny = ["Bash(helm *)"], allow = ["Bash(make *)"]`)).Simulate(recorded(t, calls...))
+	if diff := cmp.Diff(map[string]int{"allow": 3000, "ask": 3000, "deny": 3000, "classifier": 0}, got.Verdicts); err != nil || diff != "" {
+		t.Error(err, diff)
+	}
+}
+
 func TestACallIsJudgedOnItsSystemAndVariant(t *testing.T) {
 	policy := load(`
 		fragment "a" { managed = { env = { A = "1" } } }
