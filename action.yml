@@ -46,7 +46,8 @@ runs:
   steps:
     - uses: actions/setup-go@v5
       with:
-        go-version-file: ${{ github.action_path }}/go.mod
+        go-version: "1.26"
+        check-latest: true # go.mod names the oldest patch release
         cache: false
 
     - name: Build ccfleet

@@ -18,7 +18,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true # go.mod names the oldest patch release
       - uses: mamba-org/setup-micromamba@v2
       # Ubuntu keeps bubblewrap from making the user namespaces that the jail needs.
       - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0

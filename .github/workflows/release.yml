@@ -19,7 +19,8 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version-file: go.mod
+          go-version: "1.26"
+          check-latest: true # go.mod names the oldest patch release
           cache: false
       - run: go test ./...
       - uses: goreleaser/goreleaser-action@v6

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -20,14 +19,17 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
+type packageFlags struct {
+	pack.Options
+	format, arch choice
+	dist, out    string
+	all          bool
+}
+
 func packageCommand() *cobra.Command {
-	var (
-		options      pack.Options
-		format, arch choice
-		distDir, out string
-	)
+	var f packageFlags
 	cmd := &cobra.Command{
-		Use:   "package --profile NAME --format deb|rpm|pkg|intune -o PATH",
+		Use:   "package (--all | --profile NAME --format deb|rpm|pkg|intune) -o PATH",
 		Short: "Make a .deb, .rpm, macOS package or Intune folder from a build",
 		Long: `Package one profile of a build that was compiled with --programs: its policy, its
 files, the guard, ccfleet and the stamp. It refuses a build that was edited by hand, one
@@ -37,68 +39,101 @@ deb and rpm write a file. pkg does too where Apple's pkgbuild is present; elsewh
 it writes a folder, with the command that finishes it on a Mac. intune writes the
 folder that Microsoft's packaging tool takes. Only an earlier package is ever replaced.`,
 		Example: `  ccfleet compile --programs programs
-  ccfleet package --profile team --format deb --arch arm64 -o team.deb
-  ccfleet package --profile team-windows --format intune -o intune`,
-		Args: cobra.NoArgs,
+  ccfleet package --all -o packages
+  ccfleet package --profile team --format deb --arch arm64 -o team.deb`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if f.all {
+				return cobra.NoArgs(cmd, args)
+			}
+			return errors.Join(cmd.MarkFlagRequired("profile"), cmd.MarkFlagRequired("format"), cobra.NoArgs(cmd, args))
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if distDir == "" || out == "" {
-				return errors.New("--dist or -o is empty; name a path")
+			packages, err := f.choose(cmd)
+			for i := 0; err == nil && i < len(packages); i++ {
+				err = f.write(cmd, packages[i])
 			}
-			build, err := dist.Open(os.DirFS(distDir))
-			if err != nil {
-				return fmt.Errorf("%s: %w", distDir, err)
-			}
-			if !cmd.Flags().Changed("dist") {
-				if err := requireCurrent(cmd, build, options.Profile); err != nil {
-					return err
-				}
-			}
-			options.Format, options.Arch, options.Now = format.value, arch.value, time.Now()
-			if options.Time, err = buildTime(distDir); err != nil {
-				return err
-			}
-			p, err := pack.New(build, options)
-			if err != nil {
-				return err
-			}
-			made, err := p.Make()
-			if err != nil {
-				return err
-			}
-			if isStandardOutput(out) {
-				return printPackage(cmd.OutOrStdout(), made)
-			}
-			written, err := made.Save(out)
-			if err != nil {
-				return err
-			}
-			message := fmt.Sprintf("Wrote %s: %s for %s, version %s.", written, p.Profile, p.Arch, p.Version)
-			if made.Next != "" {
-				message += "\nTo finish, " + made.Next
-			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), render.PrintableLines(message))
 			return err
 		},
 	}
-	format.register(cmd, "format", "", "the kind of package", pack.Formats...)
-	arch.register(cmd, "arch", "", "the processor (default the build's only one, or else amd64, and arm64 for pkg)", dist.Archs...)
-	cmd.Flags().StringVar(&options.Profile, "profile", "", "the `profile` to package")
-	cmd.Flags().StringVar(&distDir, "dist", defaultDist, "the build: a `directory` that compile wrote, however long ago")
-	cmd.Flags().StringVarP(&out, "output", "o", "", "write to this `path`, or with - to standard output")
-	cmd.Flags().StringVar(&options.Version, "package-version", "", "the package's `version` (default made from the time of the build)")
-	cmd.Flags().BoolVar(&options.Isolated, "isolated", false, "declare that the machines are isolated, so they may have a bypass policy")
-	for _, name := range []string{"profile", "format", "output"} {
-		cobra.CheckErr(cmd.MarkFlagRequired(name))
-	}
+	f.format.register(cmd, "format", "", "the kind of package", pack.Formats...)
+	f.arch.register(cmd, "arch", "", "the processor (default the build's only one, or else amd64, and arm64 for pkg)", dist.Archs...)
+	cmd.Flags().BoolVar(&f.all, "all", false, "make every package that the build's targets and programs allow, in the directory of -o")
+	cmd.Flags().StringVar(&f.Profile, "profile", "", "the `profile` to package")
+	cmd.Flags().StringVar(&f.dist, "dist", defaultDist, "the build: a `directory` that compile wrote, however long ago")
+	cmd.Flags().StringVarP(&f.out, "output", "o", "", "write to this `path`, or with - to standard output")
+	cmd.Flags().StringVar(&f.Version, "package-version", "", "the `version` (default the time now, which installs over any earlier one)")
+	cmd.Flags().BoolVar(&f.Isolated, "isolated", false, "declare that the machines are isolated, so they may have a bypass policy")
+	cmd.MarkFlagsMutuallyExclusive("all", "profile")
+	cobra.CheckErr(cmd.MarkFlagRequired("output"))
 	return cmd
 }
 
+// choose returns the packages that the flags ask for, once all of them are checked.
+func (f *packageFlags) choose(cmd *cobra.Command) ([]pack.Package, error) {
+	f.Format, f.Arch, f.Now = f.format.value, f.arch.value, time.Now()
+	switch {
+	case f.dist == "" || f.out == "":
+		return nil, errors.New("--dist or -o is empty; name a path")
+	case f.all && isStandardOutput(f.out):
+		return nil, errors.New("--all writes a directory, and cannot print it; name one with -o")
+	}
+	build, err := dist.Open(os.DirFS(f.dist))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.dist, err)
+	}
+	if f.Time, err = buildTime(f.dist); err != nil {
+		return nil, err
+	}
+	current := map[dist.Source]bool{}
+	for _, profile := range build.Profiles() {
+		if built := build.Source(profile); !cmd.Flags().Changed("dist") && (f.all || profile == f.Profile) && !current[built] {
+			if err := requireCurrent(cmd, built, profile); err != nil {
+				return nil, err
+			}
+			current[built] = true
+		}
+	}
+	if !f.all {
+		p, err := pack.New(build, f.Options)
+		return []pack.Package{p}, err
+	}
+	all, passedOver, err := pack.All(build, f.Options)
+	for _, why := range passedOver {
+		cmd.PrintErrln("Passed over:", render.Printable(why)+".")
+	}
+	if err == nil && len(all) == 0 {
+		err = fmt.Errorf("%s allows no such package; a profile needs a target for the system, and a build with --programs", f.dist)
+	}
+	return all, err
+}
+
+func (f *packageFlags) write(cmd *cobra.Command, p pack.Package) error {
+	made, err := p.Make()
+	out := f.out
+	switch {
+	case err != nil:
+		return err
+	case isStandardOutput(out):
+		return printPackage(cmd.OutOrStdout(), made)
+	case f.all:
+		out = filepath.Join(out, made.Name)
+	}
+	if out, err = made.Save(out); err != nil {
+		return err
+	}
+	message := fmt.Sprintf("Wrote %s: %s for %s, version %s.", out, p.Profile, p.Arch, p.Version)
+	if made.Next != "" {
+		message += "\nTo finish, " + made.Next
+	}
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), render.PrintableLines(message))
+	return err
+}
+
 // requireCurrent refuses a build whose policy has changed since. Where the policy is not at hand, the build is a stored one.
-func requireCurrent(cmd *cobra.Command, build dist.Stored, profile string) error {
+func requireCurrent(cmd *cobra.Command, built dist.Source, profile string) error {
 	const remedy = "compile again, or pass --dist " + defaultDist + " to package that build as it is"
-	built := build.Source(profile)
 	name := cmp.Or(built.Name, source.DefaultDir)
-	if !slices.Contains(build.Profiles(), profile) || text.IsStream(name) {
+	if text.IsStream(name) {
 		return nil
 	}
 	switch loaded, err := loadPolicy(name, time.Time{}); {
@@ -124,7 +159,7 @@ func printPackage(stream io.Writer, made pack.Output) error {
 	return err
 }
 
-// buildTime returns when the build last changed, so that packaging it twice gives the same bytes.
+// buildTime returns when the build last changed, so that packaging it twice under one version gives the same bytes.
 func buildTime(distDir string) (time.Time, error) {
 	if epoch := os.Getenv("SOURCE_DATE_EPOCH"); epoch != "" {
 		seconds, err := strconv.ParseUint(epoch, 10, 32)

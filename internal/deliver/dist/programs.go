@@ -106,13 +106,15 @@ func ProgramPath(system catalog.System, name string) string {
 var wrongProgram = diag.Define("wrong-program", diag.Warning)
 
 // ReadPrograms reads the directory that compile --programs names, and warns of a program that was built for another machine.
+// It also takes what go install writes: OS_ARCH/NAME, and this machine's own programs at the top.
 // It passes over other files there, such as a licence or checksums.
 func ReadPrograms(dir string) (programs []text.File, findings diag.List, err error) {
 	if _, err := os.ReadDir(dir); err != nil {
 		return nil, nil, fmt.Errorf("--programs: %w", err)
 	}
-	names, _ := fs.Glob(os.DirFS(dir), "*/ccfleet*") // the pattern is valid
-	for _, name := range names {
+	below, _ := fs.Glob(os.DirFS(dir), "*/ccfleet*") // the patterns are valid
+	atTop, _ := fs.Glob(os.DirFS(dir), "ccfleet*")
+	for _, name := range slices.Concat(below, atTop) {
 		if program := strings.TrimSuffix(path.Base(name), ".exe"); program != Guard && program != CLI {
 			continue
 		}
@@ -124,11 +126,20 @@ func ReadPrograms(dir string) (programs []text.File, findings diag.List, err err
 		if err != nil {
 			return nil, nil, fmt.Errorf("--programs: %w", err)
 		}
-		programs = append(programs, text.File{Path: name, Data: data})
-		if built := BuiltAs(bytes.NewReader(data)); built != "" && built != strings.TrimSuffix(name, ".exe") {
+		built, isAtTop := BuiltAs(bytes.NewReader(data)), path.Dir(name) == "."
+		if name = strings.Replace(name, "_", "-", 1); isAtTop {
+			name = path.Join(path.Dir(built), name)
+		}
+		switch taken := slices.ContainsFunc(programs, func(p text.File) bool { return p.Path == name }); {
+		case isAtTop && (taken || built == ""):
+			continue
+		case taken:
+			return nil, nil, fmt.Errorf("--programs: %s is a second %s; remove one of them", file, name)
+		case built != "" && built != strings.TrimSuffix(name, ".exe"):
 			findings.Add(wrongProgram, tree.Pos{File: filepath.ToSlash(file)}, "this program was built as %s", built).
 				Detail("A guard that cannot run blocks every shell command. Make the programs' directory again.")
 		}
+		programs = append(programs, text.File{Path: name, Data: data})
 	}
 	if len(programs) == 0 {
 		err = fmt.Errorf("%s holds no programs; they belong in a directory for each kind of machine, as linux-amd64/%s",

@@ -39,12 +39,18 @@ func (l linuxPackage) deb() (Output, error) {
 		deb = fmt.Appendf(deb, "%-16s%-12d%-6d%-6d%-8o%-10d`\n%s%s",
 			member.Path, l.Time.Unix(), 0, 0, 0o100644, len(member.Data), member.Data, strings.Repeat("\n", len(member.Data)%2))
 	}
-	return Output{Data: deb, name: fmt.Sprintf("%s_%s_%s.deb", l.name, l.Version, l.arch), format: l.Format}, nil
+	return Output{Data: deb, Name: fmt.Sprintf("%s_%s_%s.deb", l.name, l.Version, l.arch), format: l.Format}, nil
 }
 
 // control returns the package's control file. dpkg puts one profile's package in another's place only if it
 // replaces that one by its real name, and only if Provides comes after Conflicts.
+//
+// apt must not see that profiles conflict, or it removes one before it unpacks the other, and the host has no policy meanwhile.
+// dpkg reads NAME:any as NAME. To apt it is a name that only packages with "Multi-Arch: allowed" have.
+// For the same reason a .deb does not provide the family's name, with which earlier releases' packages plainly conflict.
 func (l linuxPackage) control() (control []byte) {
+	const provided = "ccfleet-profile"
+	conflicts := append([]string{provided + ":any", family + ":any"}, l.conflicts...)
 	replaces, size := slices.Clone(l.conflicts), 0
 	for _, other := range l.build.Profiles() {
 		if other != l.Profile && l.build.HasStamp(other, l.stamp.System) {
@@ -57,8 +63,8 @@ func (l linuxPackage) control() (control []byte) {
 	for _, field := range [][2]string{
 		{"Package", l.name}, {"Version", l.Version}, {"Section", "admin"}, {"Priority", "optional"}, {"Architecture", l.arch},
 		{"Maintainer", maintainer}, {"Installed-Size", strconv.Itoa(size / 1024)}, {"Replaces", strings.Join(replaces, ", ")},
-		{"Depends", strings.Join(l.depends, ", ")}, {"Conflicts", strings.Join(l.conflicts, ", ")},
-		{"Description", l.summary + "\n " + l.revision}, {"Provides", family},
+		{"Depends", strings.Join(l.depends, ", ")}, {"Conflicts", strings.Join(conflicts, ", ")},
+		{"Description", l.summary + "\n " + l.revision}, {"Provides", provided},
 	} {
 		if field[1] != "" {
 			control = fmt.Appendf(control, "%s: %s\n", field[0], field[1])

@@ -19,7 +19,7 @@ func (p *Package) intune() (Output, error) {
 		folder = append(folder, result.File{Path: name, Data: script})
 	}
 	generated := []string{"README.md"}
-	if p.has(dist.ProgramPath(p.stamp.System, dist.CLI)) {
+	if p.has(dist.CLI) {
 		generated = append(generated, "compliance.ps1", "compliance.json")
 	}
 	for _, name := range generated {
@@ -34,5 +34,5 @@ func (p *Package) intune() (Output, error) {
 		folder = append(folder, file)
 	}
 	const next = "on Windows: IntuneWinAppUtil -c FOLDER -s install.ps1 -o OUTPUT; the folder's README.md has the app's settings"
-	return Output{folder: folder, Next: next}, nil
+	return Output{folder: folder, Next: next, Name: p.stem() + "-intune"}, nil
 }

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// family is provided by the package of every profile, so that a machine has only one.
+	// family starts every package's name. Each .rpm provides it and conflicts with it, so that a machine has only one.
 	family     = "ccfleet-policy"
 	maintainer = "ccfleet <root@localhost>"
 )
@@ -27,11 +27,11 @@ type linuxPackage struct {
 
 func (p *Package) linux() linuxPackage {
 	l := linuxPackage{
-		Package: p, name: linuxName(p.Profile), arch: "all", conflicts: []string{family}, summary: "Claude Code policy: " + p.Profile,
+		Package: p, name: linuxName(p.Profile), arch: "all", summary: "Claude Code policy: " + p.Profile,
 		revision: strings.TrimSpace("Revision: " + strings.ReplaceAll(cmp.Or(p.stamp.Revision, "none"), "\n", " ")),
 	}
 	if len(p.stamp.Programs()) > 0 {
-		l.arch, l.conflicts = p.Arch, append(l.conflicts, dist.CLI) // the release's own package has the same paths
+		l.arch, l.conflicts = p.Arch, []string{dist.CLI} // the release's own package has the same paths
 	}
 	if p.stamp.NeedsSandbox {
 		l.depends = []string{"bubblewrap", "socat"}
@@ -53,7 +53,7 @@ func (l linuxPackage) rpm() (Output, error) {
 	rpm, err := rpmpack.NewRPM(rpmpack.RPMMetaData{
 		Name: l.name, Version: l.Version, Release: "1", Epoch: rpmpack.NoEpoch, Arch: arch, OS: "linux",
 		Summary: l.summary, Description: l.summary + "\n" + l.revision, Packager: maintainer,
-		Provides: relations(family), Requires: relations(l.depends...), Conflicts: relations(l.conflicts...),
+		Provides: relations(family), Requires: relations(l.depends...), Conflicts: relations(append(l.conflicts, family)...),
 		Suggests:   relations("/bin/sh", "coreutils", "grep"), // so that, in a new root, they are installed before the scripts run
 		Compressor: "gzip:6", BuildTime: l.Time, BuildHost: "localhost",
 	})
@@ -77,5 +77,5 @@ func (l linuxPackage) rpm() (Output, error) {
 	if err := rpm.Write(&archive); err != nil {
 		return Output{}, err
 	}
-	return Output{Data: archive.Bytes(), name: fmt.Sprintf("%s-%s-1.%s.rpm", l.name, l.Version, arch), format: l.Format}, nil
+	return Output{Data: archive.Bytes(), Name: fmt.Sprintf("%s-%s-1.%s.rpm", l.name, l.Version, arch), format: l.Format}, nil
 }

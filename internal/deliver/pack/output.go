@@ -26,11 +26,11 @@ const listName = ".ccfleet-package"
 type Output struct {
 	// Data is the file. It is nil for a folder.
 	Data []byte
-	// Next says how to finish a folder.
-	Next string
+	// Name is the usual name of the file or the folder, and Next says how to finish a folder.
+	Name, Next string
 
-	name, format string // the file's name inside a directory, and its kind
-	folder       []result.File
+	format string
+	folder []result.File
 }
 
 // Save writes the package to out, or a file into that directory, and returns its path. It replaces only an earlier package.
@@ -42,7 +42,7 @@ func (o Output) Save(out string) (string, error) {
 		return out, nil
 	}
 	if info, err := os.Stat(out); err == nil && info.IsDir() || os.IsPathSeparator(out[len(out)-1]) {
-		out = filepath.Join(out, o.name)
+		out = filepath.Join(out, o.Name)
 	}
 	old, err := text.ReadFile(out)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

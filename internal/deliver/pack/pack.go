@@ -2,6 +2,8 @@
 package pack
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -23,9 +25,9 @@ var systems = map[string]catalog.System{"deb": catalog.Linux, "rpm": catalog.Lin
 type Options struct {
 	Profile, Format string
 	Arch            string    // empty for the only one that the build has programs for, or else the commonest
-	Version         string    // empty for one made from Time
-	Time            time.Time // of the build
-	Now             time.Time // when the build's exceptions are judged
+	Version         string    // empty for one made from Now
+	Time            time.Time // the date of the package's files
+	Now             time.Time // when the package is made, and the build's exceptions are judged
 	Isolated        bool      // the machines are boundaries themselves
 }
 
@@ -34,52 +36,88 @@ type Package struct {
 	Options
 	build dist.Stored
 	stamp dist.Stamp
-	// files have their paths below the root, and are in the order of installation.
+	// files have their paths below the root, and are in the order of installation. Make reads them.
 	files []result.File
 }
 
-// New gathers the files of a package. It refuses a profile whose output is not as compile wrote it.
-func New(build dist.Stored, options Options) (*Package, error) {
-	p, system := &Package{Options: options, build: build}, systems[options.Format]
-	var err error
-	if p.stamp, err = build.Stamp(p.Profile, system); err != nil {
-		return nil, err
+// unfit says why a sound build has no package for some machine.
+type unfit struct{ error }
+
+// New checks that a package can be made. It refuses a profile whose output is not as compile wrote it.
+func New(build dist.Stored, options Options) (Package, error) {
+	stamp, err := build.Stamp(options.Profile, systems[options.Format])
+	if err != nil {
+		return Package{}, err
 	}
-	if err := p.check(); err != nil {
-		return nil, err
+	p := Package{Options: options, build: build, stamp: stamp}
+	p.Arch = cmp.Or(p.Arch, p.usualArch())
+	// The version tells nothing of the build or its commit, so that a rollback is an upgrade too.
+	p.Version = cmp.Or(p.Version, p.Now.UTC().Format("20060102.150405.000"))
+	if !regexp.MustCompile(`^[0-9][0-9A-Za-z.+~]*$`).MatchString(p.Version) {
+		return p, fmt.Errorf("the version %q must start with a digit, and have only letters, digits and . + ~", p.Version)
 	}
-	if err := build.Unedited(p.Profile); err != nil {
-		return nil, err
+	if err := p.fit(); err != nil {
+		return p, unfit{err}
 	}
-	if err := p.chooseArch(); err != nil {
-		return nil, err
+	if i := slices.IndexFunc(stamp.Exceptions, func(e result.HeldException) bool { return e.Ended(p.Now) }); i >= 0 {
+		return p, fmt.Errorf("the build of %q holds the exception %q, which ended on %s; remove it from the policy, "+
+			"or have the floor's owners set a new date, and compile again", p.Profile, stamp.Exceptions[i].Name, stamp.Exceptions[i].Expires)
 	}
-	if err := p.chooseVersion(); err != nil {
-		return nil, err
-	}
-	for _, file := range p.stamp.Digests {
-		if !file.IsProgram() || file.Arch == p.Arch {
-			data, err := build.Content(p.stamp, file)
-			if err != nil {
-				return nil, err
-			}
-			p.files = append(p.files, result.File{Path: file.Path, Data: data, Executable: file.Executable})
-		}
-	}
-	if guard := dist.ProgramPath(system, dist.Guard); p.stamp.NeedsGuard && !p.has(guard) {
-		return nil, fmt.Errorf("profile %q blocks every shell command without its guard, and the build has none for %s; "+
-			"compile with --programs", p.Profile, dist.Platform(system, p.Arch))
-	}
-	if p.stamp.NeedsIsolation {
-		p.files = slices.Insert(p.files, 0, result.File{Path: dist.IsolatedMark, Data: []byte(dist.IsolatedText)})
-	}
-	p.files = append(p.files, result.File{Path: dist.StampPath(system), Data: p.stamp.Encode()})
-	return p, nil
+	return p, build.Unedited(p.Profile)
 }
 
-func (p *Package) check() error {
+// All returns each package that the build's targets and programs allow, and why a target has none.
+// An option that is set, such as the format, narrows the choice.
+func All(build dist.Stored, options Options) (all []Package, passedOver []string, err error) {
+	for _, options.Profile = range build.Profiles() {
+		for _, format := range Formats {
+			if options.Format != "" && options.Format != format || !build.HasStamp(options.Profile, systems[format]) {
+				continue
+			}
+			stamp, err := build.Stamp(options.Profile, systems[format])
+			if err != nil {
+				return nil, nil, err
+			}
+			one, archs := options, archsOf(stamp)
+			if options.Arch != "" || len(archs) == 0 {
+				archs = []string{options.Arch}
+			}
+			for _, one.Arch = range archs {
+				one.Format = format
+				if p, err := New(build, one); err == nil {
+					all = append(all, p)
+				} else if !errors.As(err, new(unfit)) {
+					return nil, nil, err
+				} else if !slices.Contains(passedOver, err.Error()) {
+					passedOver = append(passedOver, err.Error())
+				}
+			}
+		}
+	}
+	return all, passedOver, nil
+}
+
+// archsOf returns the processors that a stamp has programs for.
+func archsOf(stamp dist.Stamp) []string {
+	return slices.DeleteFunc(slices.Clone(dist.Archs), func(arch string) bool {
+		return !slices.ContainsFunc(stamp.Programs(), func(file result.InstalledFile) bool { return file.Arch == arch })
+	})
+}
+
+func (p *Package) usualArch() string {
+	if built := archsOf(p.stamp); len(built) == 1 {
+		return built[0]
+	} else if p.stamp.System == catalog.MacOS {
+		return "arm64"
+	}
+	return "amd64"
+}
+
+// fit returns why the profile cannot go to this kind of machine.
+func (p *Package) fit() error {
+	system, built := p.stamp.System, archsOf(p.stamp)
 	hasStamp := func(system catalog.System) bool { return p.build.HasStamp(p.Profile, system) }
-	switch system := p.stamp.System; {
+	switch {
 	case !slices.ContainsFunc(catalog.Systems, hasStamp):
 		return fmt.Errorf("the build of %q has neither programs nor a stamp; compile with --programs, "+
 			"or with --revision if the profile needs no guard", p.Profile)
@@ -89,51 +127,19 @@ func (p *Package) check() error {
 	case p.stamp.NeedsIsolation && !p.Isolated:
 		return fmt.Errorf("profile %q relies on isolation, which a package does not bring, and may bypass permissions; "+
 			"pass --isolated only if every machine that gets it is itself isolated", p.Profile)
-	}
-	for _, e := range p.stamp.Exceptions {
-		if e.Ended(p.Now) {
-			return fmt.Errorf("the build of %q holds the exception %q, which ended on %s; "+
-				"remove it from the policy, or have the floor's owners set a new date, and compile again", p.Profile, e.Name, e.Expires)
-		}
-	}
-	return nil
-}
-
-func (p *Package) chooseArch() error {
-	var built []string
-	for _, file := range p.stamp.Programs() {
-		if !slices.Contains(built, file.Arch) {
-			built = append(built, file.Arch)
-		}
-	}
-	switch {
-	case p.Arch != "":
-	case len(built) == 1:
-		p.Arch = built[0]
-	case p.stamp.System == catalog.MacOS:
-		p.Arch = "arm64"
-	default:
-		p.Arch = "amd64"
-	}
-	if len(built) > 0 && !slices.Contains(built, p.Arch) {
-		return fmt.Errorf("the build has no programs for %s, only for %s", dist.Platform(p.stamp.System, p.Arch), text.Series(built, "and"))
+	case len(built) > 0 && !slices.Contains(built, p.Arch):
+		return fmt.Errorf("the build has no programs for %s, only for %s", dist.Platform(system, p.Arch), text.Series(built, "and"))
+	case p.stamp.NeedsGuard && !p.has(dist.Guard):
+		return fmt.Errorf("profile %q blocks every shell command without its guard, and the build has none for %s; "+
+			"compile with --programs", p.Profile, dist.Platform(system, p.Arch))
 	}
 	return nil
 }
 
-// chooseVersion makes the default version from the build's time, so that a later build is an upgrade even if its commit is older.
-func (p *Package) chooseVersion() error {
-	if p.Version == "" {
-		p.Version = p.Time.UTC().Format("20060102.150405") + "+" + dist.Digest(p.stamp.Encode())[:8]
-	}
-	if !regexp.MustCompile(`^[0-9][0-9A-Za-z.+~]*$`).MatchString(p.Version) {
-		return fmt.Errorf("the version %q must start with a digit, and have only letters, digits and . + ~", p.Version)
-	}
-	return nil
-}
-
-func (p *Package) has(name string) bool {
-	return slices.ContainsFunc(p.files, func(file result.File) bool { return file.Path == name })
+// has reports whether the package holds that program.
+func (p *Package) has(program string) bool {
+	built := p.stamp.Find(dist.ProgramPath(p.stamp.System, program))
+	return slices.ContainsFunc(built, func(file result.InstalledFile) bool { return file.Arch == p.Arch })
 }
 
 func (p *Package) isPolicy(file result.File) bool {
@@ -155,8 +161,21 @@ func (p *Package) ownDirs() (dirs []string) {
 	return slices.Compact(slices.Sorted(slices.Values(dirs)))
 }
 
-// Make returns the package in its format.
-func (p *Package) Make() (Output, error) {
+// Make reads the build's files, and returns the package in its format.
+func (p Package) Make() (Output, error) {
+	if p.stamp.NeedsIsolation {
+		p.files = []result.File{{Path: dist.IsolatedMark, Data: []byte(dist.IsolatedText)}}
+	}
+	for _, file := range p.stamp.Digests {
+		if !file.IsProgram() || file.Arch == p.Arch {
+			data, err := p.build.Content(p.stamp, file)
+			if err != nil {
+				return Output{}, err
+			}
+			p.files = append(p.files, result.File{Path: file.Path, Data: data, Executable: file.Executable})
+		}
+	}
+	p.files = append(p.files, result.File{Path: dist.StampPath(p.stamp.System), Data: p.stamp.Encode()})
 	switch p.Format {
 	case "pkg":
 		return p.pkg()

@@ -16,10 +16,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 )
 
-// pkgIdentifier is the same for every profile, so that Installer removes what any earlier package had and this one has not.
-const pkgIdentifier = "ccfleet.policy"
-
-// pkg runs Apple's pkgbuild if it is at hand, and otherwise leaves its input with a script that runs it.
+// pkg runs Apple's pkgbuild and productbuild if they are at hand, and otherwise leaves their input with a script that runs them.
 func (p *Package) pkg() (Output, error) {
 	p.files = append(p.files, result.File{Path: path.Join(dist.HomeDir(p.stamp.System), "uninstall"), Executable: true})
 	p.files[len(p.files)-1].Data = p.render("uninstall")
@@ -37,7 +34,8 @@ func (p *Package) pkg() (Output, error) {
 		}
 	}
 	if _, err := exec.LookPath("pkgbuild"); err != nil {
-		return Output{folder: folder, Next: "on a Mac, in that folder: sh build-pkg, which runs " + p.pkgbuild() + " " + p.pkgName()}, nil
+		const next = "on a Mac, in that folder: sh build-pkg, which runs pkgbuild and productbuild; to sign, add --sign NAME"
+		return Output{folder: folder, Next: next, Name: p.stem() + "-pkg"}, nil
 	}
 
 	ctx, stop := atomicfile.Interruptible()
@@ -53,16 +51,11 @@ func (p *Package) pkg() (Output, error) {
 	build := exec.CommandContext(ctx, "sh", filepath.Join(scratch, "build-pkg"))
 	build.WaitDelay = time.Second // a child of pkgbuild may outlive it, and keep the pipe open
 	if output, err := build.CombinedOutput(); err != nil {
-		return Output{}, fmt.Errorf("pkgbuild: %w\n%s", cmp.Or(context.Cause(ctx), err), output)
+		return Output{}, fmt.Errorf("build-pkg: %w\n%s", cmp.Or(context.Cause(ctx), err), output)
 	}
-	data, err := os.ReadFile(filepath.Join(scratch, p.pkgName()))
-	return Output{Data: data, name: p.pkgName(), format: p.Format}, cmp.Or(err, context.Cause(ctx))
+	data, err := os.ReadFile(filepath.Join(scratch, p.stem()+".pkg"))
+	return Output{Data: data, Name: p.stem() + ".pkg", format: p.Format}, cmp.Or(err, context.Cause(ctx))
 }
 
-func (p *Package) pkgName() string { return family + "-" + p.Profile + "-" + p.Arch + ".pkg" }
-
-// pkgbuild returns the command, less its output. The version and the profile's name are safe in a shell.
-func (p *Package) pkgbuild() string {
-	return "pkgbuild --root payload --scripts scripts --install-location / --ownership recommended --identifier " +
-		pkgIdentifier + " --version " + p.Version
-}
+// stem starts the names of what is made for macOS and Windows. Like the version, it is safe in a shell.
+func (p *Package) stem() string { return family + "-" + p.Profile + "-" + p.Arch }

@@ -14,19 +14,18 @@ var scripts = dist.Templates(scriptFiles, "*.tmpl")
 
 // script is what the templates may use.
 type script struct {
-	Profile, Arch, Keep           string
-	AppArmor                      string // empty if the policy has no sandbox
-	Managed, Settings, Stamp      string
-	Replaced                      []string // the files that a machine may have had before
-	Pkgbuild, PkgName, Identifier string
-	Files, Dirs                   []string // in the order of removal
+	Options
+	Stem, Keep               string
+	AppArmor                 string // empty if the policy has no sandbox
+	Managed, Settings, Stamp string
+	Replaced                 []string // the files that a machine may have had before
+	Files, Dirs              []string // in the order of removal
 }
 
 func (p *Package) render(name string) []byte {
 	s := script{
-		Profile: p.Profile, Arch: p.Arch, Keep: dist.KeepScript, Managed: p.stamp.System.ManagedDirectory(),
-		Settings: p.stamp.SettingsPath(), Stamp: dist.StampPath(p.stamp.System),
-		Pkgbuild: p.pkgbuild(), PkgName: p.pkgName(), Identifier: pkgIdentifier, Dirs: p.ownDirs(),
+		Options: p.Options, Stem: p.stem(), Keep: dist.KeepScript, Managed: p.stamp.System.ManagedDirectory(),
+		Settings: p.stamp.SettingsPath(), Stamp: dist.StampPath(p.stamp.System), Dirs: p.ownDirs(),
 	}
 	if p.stamp.NeedsSandbox {
 		s.AppArmor = dist.AppArmorScript
