@@ -1,5 +1,5 @@
 name: ccfleet
-description: Check and build Claude Code policy, and show what a pull request lets the agent do.
+description: Check, build and package Claude Code policy, and show what a pull request lets the agent do.
 branding:
   icon: shield
   color: blue
@@ -29,6 +29,20 @@ inputs:
   sarif:
     description: "Upload the findings to code scanning. Needs security-events: write, and in a private repository actions: read."
     default: "false"
+  revision:
+    description: What to name the build by in its stamps, such as its commit.
+    default: ""
+  platforms:
+    description: Build the guard and ccfleet for these machines, and ship them. Write OS-ARCH for each, as in linux-amd64 darwin-arm64.
+    default: ""
+  programs:
+    description: Instead, ship the programs in this directory, such as ones that you have signed.
+    default: ""
+  package:
+    description: >-
+      Make every package, and keep them in a second artifact, whose name ends in -packages. An artifact loses
+      files' modes, so the build and each folder for macOS are then kept as a .tar.gz.
+    default: "false"
   artifact:
     description: The name of the artifact that holds the build and the report, or empty for none.
     default: policy
@@ -40,6 +54,9 @@ outputs:
   dist:
     description: The directory of the build, or empty if the policy does not build.
     value: ${{ steps.review.outputs.dist }}
+  packages:
+    description: The directory of the packages, or empty if none were made.
+    value: ${{ steps.review.outputs.packages }}
 
 runs:
   using: composite
@@ -68,6 +85,10 @@ runs:
         STRICT: ${{ inputs.strict }}
         CALLS: ${{ inputs.calls }}
         EXAMPLES: ${{ inputs.examples }}
+        REVISION: ${{ inputs.revision }}
+        PLATFORMS: ${{ inputs.platforms }}
+        PROGRAMS: ${{ inputs.programs }}
+        PACKAGE: ${{ inputs.package }}
 
     - name: Comment
       if: ${{ !cancelled() && inputs.comment == 'true' && steps.review.outputs.summary && github.event.pull_request }}
@@ -83,6 +104,13 @@ runs:
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.review.outputs.artifact }}
+        include-hidden-files: true
+
+    - if: ${{ inputs.artifact && steps.review.outputs.packages }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}-packages
+        path: ${{ steps.review.outputs.packages }}
         include-hidden-files: true
 
     - if: ${{ !cancelled() && inputs.sarif == 'true' && steps.review.outputs.sarif }}

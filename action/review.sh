@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The action's main step: compares the checked-out policy with its base, checks it and builds it.
+# The action's main step: compares the checked-out policy with its base, checks it, builds it and packages it.
 # Exits 1 on findings or on a change that FAIL_ON names, and 2 if it cannot run.
 set -euo pipefail
 
@@ -27,8 +27,23 @@ run() {
   status=$((status | code))
 }
 
+# package makes every package. A folder for macOS becomes an archive, since its scripts and programs must keep their modes.
+package() {
+  run package --all --dist "$dist" -o "$work/packages"
+  sed 's/^/ccfleet: /' "$work/stderr" # what it passed over
+  local folder
+  for folder in "$work"/packages/*-pkg; do
+    [ -d "$folder" ] || continue
+    tar -C "$work/packages" -czf "$folder.tar.gz" "${folder##*/}"
+    rm -r "$folder"
+  done
+  output packages "$work/packages"
+}
+
 case $STRICT in true | false) ;; *) refuse "The input strict is true or false." ;; esac
 case ${EXAMPLES:=true} in true | false) ;; *) refuse "The input examples is true or false." ;; esac
+case ${PACKAGE:=false} in true | false) ;; *) refuse "The input package is true or false." ;; esac
+[ -z "${PLATFORMS:-}" ] || [ -z "${PROGRAMS:-}" ] || refuse "Set the input platforms or programs, and not both."
 case $FAIL_ON in looser | any | never) ;; *) refuse "The input fail-on is looser, any or never." ;; esac
 
 case $GITHUB_EVENT_NAME in
@@ -63,8 +78,16 @@ if [ -n "$BASE" ]; then
 fi
 gate=$status status=0
 
+if [ -n "${PLATFORMS:-}" ]; then
+  PROGRAMS=$work/programs
+  read -ra platforms <<<"${PLATFORMS//[$'\n',]/ }"
+  sh "$(dirname "$0")/../scripts/programs" "$PROGRAMS" "${platforms[@]}" || refuse "The programs could not be built; the log says why."
+fi
+
 mkdir "$work/artifact"
-run compile -o "$work/artifact/dist" --strict="$STRICT" --format github -- "$DIRECTORY"
+dist=$work/artifact/dist
+[ "$PACKAGE" = false ] || dist=$work/dist
+run compile -o "$dist" ${PROGRAMS:+"--programs=$PROGRAMS"} --revision="${REVISION:-}" --strict="$STRICT" --format github -- "$DIRECTORY"
 run validate --format sarif -- "$DIRECTORY" >"$work/findings.sarif"
 output sarif "$work/findings.sarif"
 
@@ -72,8 +95,12 @@ if [ "$status" != 0 ]; then
   printf '\n❌ **The policy does not build.** The annotations say why.\n' >>"$summary"
 else
   run report --format html -- "$DIRECTORY" >"$work/artifact/report.html"
+  if [ "$PACKAGE" = true ]; then
+    tar -C "$work" -czf "$work/artifact/dist.tar.gz" dist
+    [ "$gate" != 0 ] || package
+  fi
   output artifact "$work/artifact"
-  output dist "$work/artifact/dist"
+  output dist "$dist"
   printf '\nThe policy builds, and its tests pass.\n' >>"$summary"
   if [ "$gate" != 0 ]; then
     echo "::error title=ccfleet::This change needs approval (fail-on: $FAIL_ON). The job's summary shows what it does."

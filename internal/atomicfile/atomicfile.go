@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // ErrChanged means that a file no longer holds what its caller read.
@@ -59,36 +61,34 @@ func Update(path string, before, after []byte, mode fs.FileMode) (backup string,
 	return backup, err
 }
 
-// Create writes new files into a directory, all of them or none. No name appears until every file is whole.
-// A name may lie one directory down.
-func Create(dir string, files fs.FS, names []string) (err error) {
-	if len(names) == 0 {
+// Create writes new files and their directories, all of them or none. No name appears until every file is whole.
+func Create(files []text.File) (err error) {
+	if len(files) == 0 {
 		return nil
 	}
-	data, err := fs.ReadFile(files, names[0])
-	if err != nil {
-		return err
+	path := files[0].Path
+	var missing []string
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(dir); err != nil {
+			missing = append(missing, dir)
+		}
 	}
-	path := filepath.Join(dir, names[0])
-	if os.Mkdir(filepath.Dir(path), 0o755) == nil { // if it is still missing, stage says so
-		defer func() {
-			if err != nil {
-				_ = os.Remove(filepath.Dir(path))
+	if err = os.MkdirAll(filepath.Dir(path), 0o755); err == nil {
+		err = stage(path, files[0].Data, 0o644, nil, func(staged string) error {
+			if err := Create(files[1:]); err != nil {
+				return err
 			}
-		}()
-	}
-	return stage(path, data, 0o644, nil, func(staged string) error {
-		if err := Create(dir, files, names[1:]); err != nil {
+			err := os.Rename(staged, path)
+			for i := 1; err != nil && i < len(files); i++ {
+				_ = os.Remove(files[i].Path) // the first error is the one to tell
+			}
 			return err
-		}
-		err := os.Rename(staged, path)
-		if err != nil {
-			for _, name := range names[1:] {
-				_ = os.Remove(filepath.Join(dir, name)) // the first error is the one to tell
-			}
-		}
-		return err
-	})
+		})
+	}
+	for i := 0; err != nil && i < len(missing); i++ {
+		_ = os.Remove(missing[i])
+	}
+	return err
 }
 
 func unusedName(stem string) string {

@@ -96,6 +96,12 @@ func isTerminal(stream io.Writer) bool {
 	return isFile && term.IsTerminal(int(file.Fd()))
 }
 
+// say prints a message for people, which may quote the names of files.
+func say(cmd *cobra.Command, message string) error {
+	_, err := fmt.Fprintln(cmd.OutOrStdout(), render.PrintableLines(message))
+	return err
+}
+
 // isStandardOutput reports whether the value of -o asks for that stream.
 func isStandardOutput(name string) bool { return name == "-" || name == "/dev/stdout" }
 

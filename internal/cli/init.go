@@ -1,51 +1,126 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
+	"time"
+	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
-	"github.com/ccfleet/ccfleet/profiles"
+	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/scaffold"
+	"github.com/ccfleet/ccfleet/internal/source"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 func initCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:     "init [DIR]",
-		Short:   "Write the starter profiles",
-		Long:    `Write the starters and their approved fragments into DIR (default "profiles"). If any exists, nothing is written.`,
-		Example: "  ccfleet init && ccfleet compile",
+	var (
+		service choice
+		upgrade bool
+	)
+	cmd := &cobra.Command{
+		Use:   "init [DIR]",
+		Short: "Write the starter profiles and a repository, or upgrade their library",
+		Long: `Write the starters and their approved fragments into DIR (default "profiles"). If any exists, nothing is written.
+
+With --ci, also write code owners, .gitignore and workflows for review, expiry and release: beside DIR,
+or at the top of the checkout that holds it. If DIR has a policy already, only those are written.`,
+		Example: "  ccfleet init && ccfleet compile\n  ccfleet init --ci github\n  ccfleet init --upgrade",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir := policyName(args)
-			var names []string
-			err := fs.WalkDir(profiles.Starters(), ".", func(name string, entry fs.DirEntry, err error) error {
-				if err == nil && !entry.IsDir() {
-					names = append(names, name)
-				}
-				return err
-			})
-			if err != nil {
-				return err
+			switch {
+			case dir == "" || source.IsRevision(dir) || text.IsStream(dir) || !utf8.ValidString(dir):
+				return fmt.Errorf("init writes a directory, and %q does not name one", dir)
+			case upgrade:
+				return upgradeLibrary(cmd, dir)
 			}
-			for _, name := range names {
-				if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-					return fmt.Errorf("%s exists, and init never overwrites; choose another directory", filepath.Join(dir, name))
-				}
-			}
-			if err := os.MkdirAll(dir, 0o755); err != nil {
-				return err
-			}
-			if err := atomicfile.Create(dir, profiles.Starters(), names); err != nil {
-				return fmt.Errorf("nothing was written to %s: %w", dir, err)
-			}
-			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s to %s.\nReplace the example names in base.hcl and approved/, then run: %s\n",
-				strings.Join(names, ", "), dir, strings.Join(append([]string{"ccfleet compile"}, args...), " "))
-			return err
+			return scaffoldPolicy(cmd, dir, service.value)
 		},
 	}
+	service.register(cmd, "ci", "", "also write a repository's files for this service", "github", "gitlab")
+	cmd.Flags().BoolVar(&upgrade, "upgrade", false, "bring approved/library/ up to this release, but for any file that you have edited")
+	cmd.MarkFlagsMutuallyExclusive("ci", "upgrade")
+	return cmd
+}
+
+func scaffoldPolicy(cmd *cobra.Command, dir, service string) error {
+	files := scaffold.Starters(dir)
+	steps := []string{"Replace the example names in base.hcl and approved/company.hcl, then run: " +
+		strings.Join(append([]string{"ccfleet compile"}, cmd.Flags().Args()...), " ")}
+	if service != "" {
+		if own, err := loadPolicy(dir, time.Time{}); err == nil && len(own.Profiles()) > 0 {
+			files, steps = nil, []string{dir + " has a policy already, which was not changed."}
+		}
+		around, additions, err := scaffold.Repository(service, dir, cmd.Root().Version)
+		if err != nil {
+			return err
+		}
+		files = append(files, around...)
+		steps = slices.Concat(additions, steps, []string{"Name your own team in CODEOWNERS, and require its approval on the default branch."})
+	}
+	var names []string
+	for _, file := range files {
+		if _, err := os.Lstat(file.Path); err == nil {
+			return fmt.Errorf("%s exists, and init never overwrites; nothing was written", file.Path)
+		}
+		names = append(names, file.Path)
+	}
+	if err := atomicfile.Create(files); err != nil {
+		return fmt.Errorf("nothing was written: %w", err)
+	}
+	return say(cmd, "Wrote "+strings.Join(names, ", ")+".\n"+strings.Join(steps, "\n"))
+}
+
+// upgradeLibrary changes nothing if the policy would gain an error, as it would for a local that it lacks or a fragment that is gone.
+func upgradeLibrary(cmd *cobra.Command, name string) error {
+	dir, err := openPolicy(name)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	upgrade, err := scaffold.PlanUpgrade(dir.Path, dir.Sources)
+	if err != nil {
+		return err
+	}
+	errorsOf := func(sources []compiler.Source) diag.List {
+		_, findings, _ := compiler.Load(sources, time.Time{}, compiler.WithFiles(dir.Path, dir.FS)).Validate() // it names no profile
+		return diag.List(findings).Errors()
+	}
+	before, after := errorsOf(dir.Sources), errorsOf(upgrade.Sources)
+	isNew := func(d result.Diagnostic) bool {
+		return !slices.ContainsFunc(before, func(old result.Diagnostic) bool { return old.Summary == d.Summary })
+	}
+	var lines []string
+	for _, path := range upgrade.Edited {
+		lines = append(lines, path+" was edited or added, and is left alone. To take ccfleet's instead, move it away and upgrade again.")
+	}
+	closing := "The library is up to date, but for any file named above. To see the effect, run ccfleet diff."
+	if slices.ContainsFunc(after, isNew) {
+		upgrade.Write, upgrade.Remove = nil, nil
+		closing = "Nothing was changed, since the new library would give the errors above. Mend them and upgrade again.\n" +
+			"A local that it needs belongs in approved/company.hcl; ccfleet init in an empty directory writes an example of each."
+	}
+	for _, file := range upgrade.Write {
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(file.Path), 0o755), atomicfile.Write(file.Path, file.Data, 0o644)); err != nil {
+			return err
+		}
+		lines = append(lines, "Wrote "+file.Path+".")
+	}
+	for _, path := range upgrade.Remove {
+		if err := os.Remove(path); err != nil {
+			return err
+		}
+		lines = append(lines, "Removed "+path+", which the library no longer has.")
+	}
+	failure := new(findingFlags).report(cmd, upgrade.Sources, after, "")
+	return cmp.Or(say(cmd, strings.Join(append(lines, closing), "\n")), failure)
 }

@@ -125,8 +125,7 @@ func (f *packageFlags) write(cmd *cobra.Command, p pack.Package) error {
 	if made.Next != "" {
 		message += "\nTo finish, " + made.Next
 	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), render.PrintableLines(message))
-	return err
+	return say(cmd, message)
 }
 
 // requireCurrent refuses a build whose policy has changed since. Where the policy is not at hand, the build is a stored one.

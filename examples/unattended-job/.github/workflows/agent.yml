@@ -1,4 +1,5 @@
-# Runs a task in the container of profiles/ci.hcl, and keeps the changes as a patch for a person to review.
+# For an application's repository. Runs a task in the container of the profile ci, from the policy repository's latest
+# release, and keeps the changes as a patch for a person to review. The profiles/ beside .github/ stand for that policy.
 name: Agent
 
 on:
@@ -20,18 +21,19 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false # the agent can read the workspace
-      - uses: actions/setup-go@v5
-        with:
-          go-version: "1.26"
-          cache: false
 
-      - name: Compile the policy, outside the workspace
+      # A pull request's run can have the same workflow and branch name, so the event counts too.
+      - name: Fetch the latest release, outside the workspace
+        shell: bash
         env:
-          CGO_ENABLED: "0"
+          GH_REPO: example-corp/policy
+          GH_TOKEN: ${{ secrets.POLICY_TOKEN }} # it needs only to read that repository's Actions
+          BRANCH: main
         run: |
-          go install github.com/ccfleet/ccfleet/cmd/...@main # pin this to a commit that you have reviewed
-          ccfleet compile --profile ci -o "$RUNNER_TEMP/dist"
-          cp "$(command -v ccfleet-guard)" "$RUNNER_TEMP/dist/ci/container/"
+          release=$(gh run list --workflow policy-release.yml --branch "$BRANCH" --status success --json databaseId,event,updatedAt |
+            jq -e 'map(select(.event == "push" or .event == "workflow_dispatch")) | max_by(.updatedAt).databaseId')
+          gh run download "$release" --name policy-release --dir "$RUNNER_TEMP"
+          tar -C "$RUNNER_TEMP" -xzf "$RUNNER_TEMP/dist.tar.gz"
 
       # git runs inside too: once the agent has had the workspace, nothing in it is to be trusted on the runner.
       - name: Run the task

@@ -1,16 +1,15 @@
-name: Policy
+# Checks each pull request, comments with what it lets the agent do, and fails if it may loosen the policy.
+name: Policy review
 
 on:
   pull_request:
   merge_group:
-  push:
-    branches: [main]
 
 permissions: {}
 
 # An older run must not overwrite a newer run's comment.
 concurrency:
-  group: policy-${{ github.ref }}
+  group: policy-review-${{ github.ref }}
   cancel-in-progress: true
 
 jobs:
@@ -20,14 +19,12 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # for the comment
-      # With sarif: true, add these. A public repository needs only the first.
-      # security-events: write
-      # actions: read
     steps:
       - uses: actions/checkout@v4
         with:
           fetch-depth: 0 # the base is read from git
           persist-credentials: false
-      - uses: ccfleet/ccfleet@main # pin this to a commit that you have reviewed
+      - uses: ccfleet/ccfleet@@RELEASE@ # pin this to a commit that you have reviewed
         with:
+          directory: @INPUT@
           fail-on: looser

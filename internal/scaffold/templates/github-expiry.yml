@@ -1,5 +1,5 @@
 # An exception expires without a commit. From 14 days before, it is a warning, which fails this run.
-name: Expiry
+name: Policy expiry
 
 on:
   schedule:
@@ -18,7 +18,8 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - uses: ccfleet/ccfleet@main # pin this to a commit that you have reviewed
+      - uses: ccfleet/ccfleet@@RELEASE@ # pin this to a commit that you have reviewed
         with:
+          directory: @INPUT@
           strict: true
           artifact: ""
