@@ -19,10 +19,14 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 	t.Parallel()
 	own, _ := filepath.Glob(filepath.Join(repository, ".github/workflows/*.yml"))
 	examples, _ := filepath.Glob(filepath.Join(repository, "examples/*/.github/workflows/*.yml"))
-	if len(own) == 0 || len(examples) < 3 {
-		t.Fatalf("only %v and %v", own, examples)
+	top := t.TempDir()
+	succeed(t, ccfleet("init", filepath.Join(top, "plain", "profiles"), "--ci", "github"))
+	succeed(t, ccfleet("init", filepath.Join(top, "awkward", awkwardDirectory), "--ci", "github"))
+	generated, _ := filepath.Glob(filepath.Join(top, "*/.github/workflows/*.yml"))
+	if len(own) == 0 || len(examples) == 0 || len(generated) != 6 {
+		t.Fatalf("only %v, %v and %v", own, examples, generated)
 	}
-	succeed(t, exec.Command("actionlint", slices.Concat(own, examples)...))
+	succeed(t, exec.Command("actionlint", slices.Concat(own, examples, generated)...))
 	succeed(t, exec.Command("shellcheck", filepath.Join(repository, "action/review.sh"), filepath.Join(repository, "action/comment.sh"),
 		filepath.Join(repository, ".ci/newest-client")))
 }
@@ -31,14 +35,14 @@ func TestWorkflowsPassActionlint(t *testing.T) {
 type pullRequest struct{ dir, runner string }
 
 // reviewedRule is the line of the example policy that a pull request replaces.
-const reviewedRule = `"Bash(aws s3 rm *)",`
+const reviewedRule = `"Bash(kubectl delete *)",`
 
 func newPullRequest(t *testing.T, replacement string) pullRequest {
 	pr := pullRequest{t.TempDir(), t.TempDir()}
-	must(t, os.CopyFS(filepath.Join(pr.dir, "profiles"), os.DirFS(filepath.Join(repository, "examples/policy-repository/profiles"))))
+	must(t, os.CopyFS(filepath.Join(pr.dir, "profiles"), os.DirFS(filepath.Join(repository, "examples/two-teams/profiles"))))
 	const commit = "git add -A && git -c user.name=test -c user.email=test@example.com commit -q --allow-empty -m change"
 	succeed(t, pr.command("git init -q && "+commit))
-	file := filepath.Join(pr.dir, "profiles/security.hcl")
+	file := filepath.Join(pr.dir, "profiles/company.hcl")
 	writeFile(t, file, strings.Replace(string(readFile(t, file)), reviewedRule, replacement, 1))
 	succeed(t, pr.command(commit))
 	return pr
@@ -66,11 +70,11 @@ func TestActionReviewsAPullRequest(t *testing.T) {
 	t.Parallel()
 	wantOutcome(t, newPullRequest(t, reviewedRule+` "Bash(helm *)",`).review(t), 0, "direction=stricter", "dist=", "The policy builds")
 	looser := newPullRequest(t, "")
-	wantOutcome(t, looser.review(t), 1, "direction=looser", "aws s3 rm", "needs approval")
+	wantOutcome(t, looser.review(t), 1, "direction=looser", "kubectl delete", "needs approval")
 	wantOutcome(t, looser.review(t, "FAIL_ON=never"), 0, "direction=looser")
 	wantOutcome(t, looser.review(t, "GITHUB_EVENT_NAME=pull_request_target"), 2, "Use the pull_request event")
 	broken := newPullRequest(t, `"bash(x\n::set-output name=a::b)",`).review(t)
-	if wantOutcome(t, broken, 1, "::error file=profiles/security.hcl,line=",
+	if wantOutcome(t, broken, 1, "::error file=profiles/company.hcl,line=",
 		"does not build"); strings.Contains(broken.stdout, "\n::set-output") {
 		t.Errorf("a rule became a workflow command:\n%s", broken.stdout)
 	}

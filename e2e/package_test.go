@@ -121,6 +121,10 @@ const ubuntu = "ID=ubuntu\nVERSION_ID=\"24.04\"\n"
 // dpkgIn returns dpkg for a new scratch root.
 func dpkgIn(t *testing.T, root string) func(args ...string) *exec.Cmd {
 	writeFile(t, filepath.Join(root, "var/lib/dpkg/status"), "")
+	return dpkgOf(root)
+}
+
+func dpkgOf(root string) func(args ...string) *exec.Cmd {
 	// The scripts run outside the scratch root, so all else is read-only to them.
 	return func(args ...string) *exec.Cmd {
 		return exec.Command("bwrap", append([]string{
@@ -205,8 +209,10 @@ func rpmIn(t *testing.T, root string, packages map[string]string) func(args ...s
 
 func TestRPMInstallsUpgradesAndGoes(t *testing.T) {
 	t.Parallel()
-	first, root := makePackage(t, compileRelease(t, shippingPolicy, "r1"), "rpm"), scratchRoot(t)
-	second := makePackage(t, compileRelease(t, barePolicy, "r2"), "rpm")
+	// The second package is of the older build, and is an upgrade because it is made later.
+	older, root := compileRelease(t, barePolicy, "r2"), scratchRoot(t)
+	first := makePackage(t, compileRelease(t, shippingPolicy, "r1"), "rpm")
+	second := makePackage(t, older, "rpm")
 	rpm := rpmIn(t, root, map[string]string{"/first.rpm": first, "/second.rpm": second})
 	verify := func() outcome { return run(t, ccfleet("verify", "--root", root)) }
 
@@ -214,7 +220,7 @@ func TestRPMInstallsUpgradesAndGoes(t *testing.T) {
 		"ccfleet-policy-team.eu", "Revision: r1", "bubblewrap", jail.ManagedSettings, guardPath)
 	succeed(t, rpm("--install", "--nodeps", "/first.rpm"))
 	wantOutcome(t, verify(), 0, "revision r1")
-	succeed(t, rpm("--upgrade", "--nodeps", "--oldpackage", "/second.rpm"))
+	succeed(t, rpm("--upgrade", "--nodeps", "/second.rpm"))
 	wantOutcome(t, verify(), 0, "revision r2")
 	wantTree(t, root, linuxDirs, bareLinux...)
 	if erased := run(t, rpm("--erase", "ccfleet-policy-team.eu")); erased.status != 0 || strings.Contains(erased.stderr, "failed") {

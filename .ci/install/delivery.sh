@@ -4,3 +4,4 @@ apt_install ansible-core python3 perl libwin-hivex-perl rpm
 apt_install postgresql
 conda_install powershell powershell=7.6.6
 export PWSH=$TOOLS/powershell/bin/pwsh
+apt_install apt dpkg-dev # apt itself, and the index of its repository

@@ -33,6 +33,11 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata/script",
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			released, err := filepath.Abs("testdata/released")
+			env.Setenv("RELEASED", released)
+			return err
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "fields": fields, "guard": guard, "replace": replace, "uncomment": uncomment,
 		},

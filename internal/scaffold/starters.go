@@ -61,7 +61,7 @@ var errNoLibrary = errors.New(`this policy has no ` + library + `, so nothing wa
   1. Run ccfleet init in an empty directory, and copy its ` + company + ` into your policy.
   2. Put your own values in that file. They are in approved/tools.hcl and approved/services.hcl.
   3. Delete those two files. First move any fragment that you added to another file in approved/.
-  4. Wherever approve names one of them, as in locked-down.hcl, write approved/library/ for approved/.
+  4. In locked-down.hcl, write approve = ["approved/library/services.hcl", "approved/company.hcl"], and likewise wherever you name them.
   5. Run ccfleet init --upgrade again, and read what ccfleet diff says of it`)
 
 // PlanUpgrade compares the .hcl files of the policy in dir with this release's library.
