@@ -73,6 +73,7 @@ func Read(p *resolve.Profile, violations diag.List) (Isolation, diag.List) {
 	r.readAuthorities()
 	if r.Egress != nil && !slices.Concat(violations, p.ExceptionFaults, r.List).Has(diag.Error) {
 		r.checkModelEndpoints()
+		r.checkCollectors()
 		r.checkFetch()
 	}
 	r.readMounts()

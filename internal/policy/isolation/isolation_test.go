@@ -124,3 +124,48 @@ func TestMantleBesideBedrockNeedsBothEndpoints(t *testing.T) {
 		}
 	}
 }
+
+func TestTelemetryNeedsItsCollectorInEgress(t *testing.T) {
+	const logs = "LOGS_EXPORTER=otlp ENDPOINT="
+	for _, c := range []struct{ target, env, isolation, lacks string }{
+		{"container", logs + "https://otel.example.com/v1", `egress = []`, "otel.example.com:443"},
+		{"container", logs + "https://OTEL.example.com", `egress = ["*.example.com"]`, ""},
+		{"container", logs + "https://example.com", `egress = ["*.example.com"]`, "example.com:443"},
+		{"container", logs + "http://otel.example.com:4318", `egress = ["otel.example.com"]`, "otel.example.com:4318"},
+		{"sandbox-runtime", logs + "http://otel.example.com:4318", `egress = ["otel.example.com"]`, ""},
+		{"kubernetes", logs + "http://[2001:db8::1]:4318", `egress = ["[2001:db8::1]:4318"]`, ""},
+		{"container", logs + "http://otel.example.com", `egress = ["otel.example.com:443"]`, "otel.example.com:80"},
+		{"container", logs + "http://otel.example.com PROTOCOL=grpc", `egress = ["otel.example.com:80"]`, "otel.example.com:443"},
+		{"container", logs + "otel.example.com:4317 LOGS_PROTOCOL=grpc", `egress = []`, "otel.example.com:4317"},
+		{"container", logs + "https://me:hunter2@otel.example.com", `egress = []`, "lacks otel.example.com:443"},
+		{"sandbox-runtime", logs + "http://localhost:4318", `egress = ["localhost:4318"]`, "localhost:4318"},
+		{"container", logs + "https://otel.example.com", "egress = []\nproxy = \"otel.example.com:443\"", "otel.example.com:443"},
+		{"container", logs + "https://a.example.com LOGS_ENDPOINT=https://b.example.com", `egress = ["b.example.com"]`, ""},
+		{"container", logs + "https://a.example.com TRACES_ENDPOINT=https://b.example.com", `egress = ["a.example.com"]`, ""},
+		{"container", "TRACES_EXPORTER=otlp TRACES_ENDPOINT=https://b.example.com", `egress = []`, "b.example.com:443"},
+		{"container", "METRICS_EXPORTER=console,otlp METRICS_ENDPOINT= ENDPOINT=https://a.example.com", `egress = []`, "a.example.com:443"},
+		{"container", "LOGS_EXPORTER=none ENDPOINT=https://a.example.com", `egress = []`, ""},
+	} {
+		for on, want := range map[string]string{"1": c.lacks, "0": ""} {
+			env := []string{`CLAUDE_CODE_ENABLE_TELEMETRY = "` + on + `"`}
+			for pair := range strings.FieldsSeq(c.env) {
+				name, value, _ := strings.Cut(pair, "=")
+				if !strings.HasSuffix(name, "_EXPORTER") {
+					name = "EXPORTER_OTLP_" + name
+				}
+				env = append(env, fmt.Sprintf("OTEL_%s = %q", name, value))
+			}
+			result := policytest.Compile(t, policytest.Block("profile", "ci", `targets = ["`+c.target+`"]`,
+				"managed = { env = { "+strings.Join(env, ", ")+" } }", "isolation {", `provider = "anthropic"`, c.isolation, "}"))
+			got := ""
+			for _, d := range result.Diagnostics {
+				if d.Check == "egress-lacks-collector" {
+					got += d.Summary
+				}
+			}
+			if (got == "") != (want == "") || !strings.Contains(got, want) {
+				t.Errorf("%+v, with telemetry %s: %q", c, on, got)
+			}
+		}
+	}
+}
