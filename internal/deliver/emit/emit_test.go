@@ -1,11 +1,16 @@
 package emit_test
 
 import (
+	"bytes"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 func TestTargetsRefuseWhatCannotWorkThere(t *testing.T) {
@@ -44,5 +49,17 @@ func TestANewBuildReplacesTheOldConfigurationProfile(t *testing.T) {
 	}
 	if first := identity("a", ""); first != identity("a", `managed = { model = "m" }`) || first == identity("b", "") {
 		t.Errorf("identifiers must follow the name alone:\n%s", first)
+	}
+}
+
+func TestAPropertyListHasNoDollarForAnMDMToExpand(t *testing.T) {
+	result := policytest.Compile(t, policytest.Block("profile", "p", `targets = ["macos"]`, `description = "For $TEAM"`,
+		`managed = { autoMode = { hard_deny = ["$defaults", "Keep \\$HOME, $${USER} and &#36;"] }, modelOverrides = { "$a" = "b" } }`))
+	for _, name := range []string{"p.mobileconfig", "com.anthropic.claudecode.plist"} {
+		file := text.File{Path: name, Data: policytest.FileOf(t, result, "p/macos/"+name)}
+		want, _ := settingsfile.Read(text.File{Data: policytest.FileOf(t, result, policytest.ManagedOfP)}, catalog.Managed)
+		if got, faults := settingsfile.Read(file, catalog.Managed); bytes.Contains(file.Data, []byte("$")) || !tree.Equal(got, want) {
+			t.Errorf("%s reads as %s (%v):\n%s", name, got, faults, file.Data)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"bytes"
 	"cmp"
 	"regexp"
 	"strconv"
@@ -128,7 +129,8 @@ func (p plistNode) MarshalPlist() (any, error) {
 	return p.node.Text, nil
 }
 
+// encodePlist writes "$" as a character reference, since Fleet's GitOps would take $defaults or $HOME for a variable of its own.
 func encodePlist[T any](value T) []byte {
 	data, _ := plist.MarshalIndent(value, plist.XMLFormat, "\t") // a tree's numbers always parse
-	return append(data, '\n')
+	return append(bytes.ReplaceAll(data, []byte("$"), []byte("&#36;")), '\n')
 }
