@@ -64,7 +64,11 @@ func (f *findingFlags) report(cmd *cobra.Command, sources []compiler.Source, fin
 	case "json":
 		err = render.JSON(cmd.OutOrStdout(), map[string]diag.List{"diagnostics": findings})
 	case "sarif":
-		err = render.SARIF(cmd.OutOrStdout(), findings, cmd.Root().Version)
+		anchor := "."
+		if len(sources) > 0 {
+			anchor = sources[0].Path
+		}
+		err = render.SARIF(cmd.OutOrStdout(), findings, anchor, cmd.Root().Version)
 	case "github":
 		err = render.GitHub(cmd.OutOrStdout(), findings)
 	default:

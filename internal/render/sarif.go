@@ -43,7 +43,7 @@ type (
 		RuleIndex int             `json:"ruleIndex"`
 		Level     result.Severity `json:"level"`
 		Message   sarifText       `json:"message"`
-		Locations []sarifLocation `json:"locations,omitempty"`
+		Locations []sarifLocation `json:"locations"`
 		Related   []sarifLocation `json:"relatedLocations,omitempty"`
 	}
 	sarifLocation struct {
@@ -52,7 +52,7 @@ type (
 			Artifact struct {
 				URI string `json:"uri"`
 			} `json:"artifactLocation"`
-			Region sarifRegion `json:"region,omitzero"`
+			Region sarifRegion `json:"region"`
 		} `json:"physicalLocation"`
 		Message sarifText `json:"message,omitzero"`
 	}
@@ -66,8 +66,9 @@ type (
 // A viewer would make a link of "[text](target)" in a rule.
 var sarifLinks = strings.NewReplacer("](", `\](`)
 
-// SARIF prints the findings as a SARIF 2.1.0 log, for code scanning.
-func SARIF(w io.Writer, findings diag.List, version string) error {
+// SARIF prints the findings as a SARIF 2.1.0 log, for code scanning. GitHub rejects the whole log
+// over one result without a location, so a finding about no file in particular is placed at the start of anchor.
+func SARIF(w io.Writer, findings diag.List, anchor, version string) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	rules := []sarifRule{}
 	for _, d := range findings {
@@ -77,11 +78,8 @@ func SARIF(w io.Writer, findings diag.List, version string) error {
 			rules = append(rules, sarifRule{d.Check, sarifText{"See docs/checks.md#" + d.Check + " in ccfleet's manual."}})
 		}
 		found := sarifResult{RuleID: d.Check, RuleIndex: index, Level: d.Severity, Message: sarifText{sarifLinks.Replace(message(d))}}
-		if d.File != "" {
-			found.Locations = []sarifLocation{
-				locate(0, result.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}),
-			}
-		}
+		at := result.Related{File: cmp.Or(d.File, anchor), Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}
+		found.Locations = []sarifLocation{locate(0, at)}
 		for i, related := range d.Related {
 			if related.File != "" {
 				found.Related = append(found.Related, locate(i+1, related))
@@ -100,8 +98,6 @@ func locate(id int, at result.Related) sarifLocation {
 	}
 	location := sarifLocation{ID: id, Message: sarifText{sarifLinks.Replace(at.Label)}}
 	location.Physical.Artifact.URI = uri.String()
-	if at.Line > 0 {
-		location.Physical.Region = sarifRegion{at.Line, at.Column, at.EndColumn}
-	}
+	location.Physical.Region = sarifRegion{max(at.Line, 1), at.Column, at.EndColumn}
 	return location
 }
