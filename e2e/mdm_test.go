@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -166,4 +167,49 @@ func TestIntuneFolder(t *testing.T) {
 	writeFile(t, filepath.Join(folder, "ccfleet-guard.exe"), "exit 0")
 	wantOutcome(t, script(folder, "install.ps1"), 1, "is not what ccfleet compiled")
 	wantTree(t, root, []string{"Program Files"})
+}
+
+// Intune installs again while detection fails, and uninstalls only while it succeeds.
+func TestIntuneDetectsOnlyWhatInstallingMends(t *testing.T) {
+	t.Parallel()
+	const profile = `profile "team" {
+  targets = ["windows"]
+  %s
+}`
+	plain, withServers := compileHCL(t, fmt.Sprintf(profile, "")), compileHCL(t, fmt.Sprintf(profile, "mcp = {}"))
+	programFiles := t.TempDir()
+	script := func(build, name string) outcome {
+		return powerShell(t, programFiles, filepath.Join(build, "team/windows", name))
+	}
+	wantOutcome(t, script(withServers, "install.ps1"), 0, "Installed")
+	wantOutcome(t, script(plain, "detect.ps1"), 1, "managed-mcp.json is left from an earlier build")
+	wantOutcome(t, script(plain, "install.ps1"), 0, "Installed")
+
+	strays := []string{"ClaudeCode/managed-mcp.json", "ClaudeCode/managed-settings.d/10-own.json"}
+	for _, stray := range strays {
+		writeFile(t, filepath.Join(programFiles, stray), "{}")
+	}
+	detected := script(plain, "detect.ps1")
+	wantOutcome(t, detected, 0, "is installed, but", "10-own.json is not part", "managed-mcp.json is not part")
+	if detected.stderr != "" {
+		t.Errorf("Intune takes anything on standard error for a failure: %s", detected.stderr)
+	}
+	wantOutcome(t, script(plain, "remove.ps1"), 0, "Removed")
+	wantOutcome(t, script(plain, "detect.ps1"), 1, "managed-settings.json is missing")
+	wantTree(t, programFiles, []string{"."}, strays...)
+}
+
+func TestWindowsScriptsNoticeConstrainedLanguageMode(t *testing.T) {
+	t.Parallel()
+	dir, programFiles := filepath.Join(compileHCL(t, `profile "team" { targets = ["windows"] }`), "team/windows"), t.TempDir()
+	constrained := filepath.Join(t.TempDir(), "constrained.ps1")
+	writeFile(t, constrained, "$ExecutionContext.SessionState.LanguageMode = 'ConstrainedLanguage'\n& $args[0]\nexit $LASTEXITCODE")
+	const says = "Constrained Language Mode keeps"
+	wantOutcome(t, powerShell(t, programFiles, constrained, filepath.Join(dir, "install.ps1")), 1, says)
+	wantTree(t, programFiles, []string{"."})
+	wantOutcome(t, powerShell(t, programFiles, filepath.Join(dir, "install.ps1")), 0, "Installed")
+	for _, name := range []string{"detect.ps1", "remove.ps1"} {
+		wantOutcome(t, powerShell(t, programFiles, constrained, filepath.Join(dir, name)), 1, says)
+	}
+	wantOutcome(t, powerShell(t, programFiles, filepath.Join(dir, "detect.ps1")), 0, "is in force")
 }
