@@ -1,5 +1,5 @@
 # The tools that deliver a build, and readers of each format that share no code with ccfleet.
-apt_install ansible-core python3 perl libwin-hivex-perl rpm
+apt_install ansible-core python3 python3-apt perl libwin-hivex-perl rpm
 # The gateway's store. Its test starts a server of its own, in a jail.
 apt_install postgresql
 conda_install powershell powershell=7.6.6

@@ -1,9 +1,7 @@
 # What the policy needs comes before the policy. copy renames each file into place, and with src it runs no template.
 ---
 - name: Install what the sandbox needs
-  ansible.builtin.package:
-    name: "{{ ccfleet_sandbox_packages }}"
-    state: present
+  ansible.builtin.import_tasks: packages.yml
   when: __ccfleet_build.needs_sandbox and ccfleet_install_packages | bool
 
 - name: Install the AppArmor profile that the sandbox needs
@@ -34,7 +32,12 @@
     src: "{{ __ccfleet_guard_to_copy.stat.path }}"
     dest: "{{ __ccfleet_paths['ccfleet-guard'] }}"
     mode: "0755"
-    validate: "{{ '%s --version' if ccfleet_guard_test | bool else omit }}"
+    validate: "{{ __ccfleet_trial if ccfleet_guard_test | bool else omit }}"
+  vars:
+    # Ansible's temporary directory may forbid programs, so a copy is started from where the guard will run.
+    __ccfleet_trial: >-
+      sh -c 'install -m 0755 "$0" "$1" && "$1" --version; status=$?; rm -f "$1"; exit $status'
+      "%s" {{ (__ccfleet_bin_dir ~ '/.ccfleet-guard.trial') | quote | replace('%', '%%') }}
   diff: false
   when: __ccfleet_copies_guard
 
