@@ -4,12 +4,15 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 func TestComposeAndDevContainerAreRead(t *testing.T) {
@@ -82,6 +85,39 @@ func TestKubernetesManifests(t *testing.T) {
 	wantOutcome(t, kubecheck(t, strings.ReplaceAll(manifests, "allowPrivilegeEscalation: false", "allowPrivilegeEscalation: true")), 1,
 		"allowPrivilegeEscalation")
 	wantOutcome(t, kubecheck(t, strings.ReplaceAll(manifests, "backoffLimit", "backOffLimit")), 1, "unknown field")
+}
+
+func TestOverlaysMayRenameProfilesIntoOneNamespace(t *testing.T) {
+	t.Parallel()
+	const profile = `profile %q {
+  targets = ["kubernetes"]
+  isolation { egress = ["api.anthropic.com"] }
+}
+`
+	const dropNamespace = "patches: [{patch: '{$patch: delete, apiVersion: v1, kind: Namespace, metadata: {name: ccfleet-two}}'}]"
+	out := compileHCL(t, fmt.Sprintf(profile+profile, "one", "two"))
+	for name, text := range map[string]string{
+		"a":          "resources: [../one/kubernetes]\nnameSuffix: -a",
+		"b":          "resources: [../two/kubernetes]\nnamePrefix: b-\n" + dropNamespace,
+		"kubernetes": "resources: [../a, ../b]\nnamespace: agents\nnamePrefix: x-",
+	} {
+		writeFile(t, filepath.Join(out, name, "kustomization.yaml"), text)
+	}
+	checked := kubecheck(t, kustomize(t, out))
+	wantOutcome(t, checked, 0)
+	for pattern, profile := range map[string]string{"x-%s-a": "ccfleet-one", "x-b-%s": "ccfleet-two"} {
+		agent, proxy := fmt.Sprintf(pattern, "agent"), fmt.Sprintf(pattern, "proxy")
+		for path, want := range map[string]string{
+			"Job/" + agent + `.spec.template.spec.containers.0.env.#(name="CCFLEET_PROXY_SERVICE").value`: proxy,
+			"Service/" + proxy + ".spec.selector.ccfleet/profile":                                         profile,
+			"Deployment/" + proxy + ".spec.template.metadata.labels.ccfleet/profile":                      profile,
+			"NetworkPolicy/" + agent + ".spec.egress.0.to.0.podSelector.matchLabels.ccfleet/profile":      profile,
+		} {
+			if got := gjson.Get(checked.stdout, path).String(); got != want {
+				t.Errorf("%s is %q, want %q", path, got, want)
+			}
+		}
+	}
 }
 
 const vertexProfile = `profile "ci" {

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"encoding/json"
 	"slices"
 	"strconv"
 
@@ -8,7 +9,17 @@ import (
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 )
 
-const maxConfigMap = 1 << 20
+// maxObject is the most bytes of JSON in one object. kubectl apply keeps a copy in an annotation, and those
+// hold 256 KiB in all. The rest is for the names and labels that an overlay adds.
+const maxObject = 255 << 10
+
+// nameReferences has kustomize carry a new name of the proxy's Service into the Job's variables.
+const nameReferences = `nameReference:
+- kind: Service
+  fieldSpecs:
+  - {kind: Job, path: spec/template/spec/containers/env/value}
+  - {kind: Job, path: spec/template/spec/initContainers/env/value}
+`
 
 func kubernetes(o *output) {
 	d := o.writeImages("kubernetes/image")
@@ -19,20 +30,22 @@ func kubernetes(o *output) {
 		o.refuse(mount.Entry.Pos, "a restricted pod cannot mount the host path %s", mount.Entry).
 			Detail("Add a volume in your overlay, and keep mounts in a profile without this target.")
 	}
-	policySize := 0
-	for _, file := range d.Policy {
-		policySize += len(file.Name) + len(file.Data)
-	}
-	if size := max(policySize, len("squid.conf")+len(d.ProxyConfig)); size > maxConfigMap {
-		o.refuse(o.profile.Source.Pos, "%d bytes of policy or egress rules do not fit a ConfigMap", size).
-			Detail("One holds 1 MiB. Shorten the longest lists.")
-	}
-	var resources []string
-	write := func(name, comment string, documents ...[]byte) {
+	kustomization := kubeObject{APIVersion: "kustomize.config.k8s.io/v1beta1", Kind: "Kustomization", Configurations: []string{"names.yaml"}}
+	write := func(name, comment string, objects ...kubeObject) {
+		var documents [][]byte
+		for _, object := range objects {
+			if data, _ := json.Marshal(object); len(data) > maxObject { // our own types always encode
+				o.refuse(o.profile.Source.Pos, "the %s %s has %d bytes as JSON, and kubectl apply takes 256 KiB",
+					object.Kind, object.Metadata.Name, len(data)).Detail("Shorten the longest lists, to %d bytes or fewer.", maxObject)
+			}
+			documents = append(documents, toYAML(object))
+		}
 		o.write("kubernetes/"+name, yamlFile(comment, documents...))
-		resources = append(resources, name)
+		kustomization.Resources = append(kustomization.Resources, name)
 	}
-	write("namespace.yaml", generated+" The namespace is the profile's own, since all traffic in it is denied by default.", d.namespace())
+	restricted := kubeMeta{Name: d.Name, Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}}
+	write("namespace.yaml", generated+" The namespace is the profile's own, since all traffic in it is denied by default.",
+		kubeObject{APIVersion: "v1", Kind: "Namespace", Metadata: restricted})
 	write("networkpolicy.yaml",
 		generated+"\nA NetworkPolicy cannot filter host names. These leave the agent only the proxy, and the proxy filters names.",
 		d.networkPolicies(egressPorts(o.isolation))...)
@@ -40,40 +53,42 @@ func kubernetes(o *output) {
 		d.configMap("policy", d.Policy...), d.configMap("proxy", policyFile{"squid.conf", d.ProxyConfig}))
 	write("proxy.yaml", generated, d.proxyService(), d.proxyDeployment())
 	write("job.yaml", generated+"\n"+`You supply the ConfigMap "task", with the key "prompt", and the Secret "credentials".`, d.job())
-	write("kustomization.yaml", "Profile "+d.Profile+". "+generated+" Name your registry and fill the workspace in an overlay.",
-		toYAML(kubeObject[noSpec]{APIVersion: "kustomize.config.k8s.io/v1beta1", Kind: "Kustomization", Resources: resources}))
+	o.write("kubernetes/names.yaml",
+		yamlFile(generated+" With this, the agent finds its proxy after a namePrefix or a nameSuffix.", []byte(nameReferences)))
+	o.write("kubernetes/kustomization.yaml",
+		yamlFile("Profile "+d.Profile+". "+generated+" Name your registry and fill the workspace in an overlay.", toYAML(kustomization)))
 }
 
-// object returns an object in the deployment's namespace as YAML.
-func object[Spec any](d *deployment, apiVersion, kind, name string, spec Spec) []byte {
-	return toYAML(kubeObject[Spec]{APIVersion: apiVersion, Kind: kind, Metadata: kubeMeta{Name: name, Namespace: d.Name}, Spec: spec})
+// object returns an object in the deployment's namespace.
+func (d *deployment) object(apiVersion, kind, name string, spec any) kubeObject {
+	return kubeObject{APIVersion: apiVersion, Kind: kind, Metadata: kubeMeta{Name: name, Namespace: d.Name}, Spec: spec}
 }
 
-func labelled(app string) map[string]string { return map[string]string{"app.kubernetes.io/name": app} }
+const appLabel = "app.kubernetes.io/name"
 
-func (d *deployment) namespace() []byte {
-	labels := map[string]string{"pod-security.kubernetes.io/enforce": "restricted"}
-	return toYAML(kubeObject[noSpec]{APIVersion: "v1", Kind: "Namespace", Metadata: kubeMeta{Name: d.Name, Labels: labels}})
+// labels name the profile too, so that an agent cannot use another profile's proxy if overlays put both in one namespace.
+func (d *deployment) labels(app string) map[string]string {
+	return map[string]string{appLabel: app, "ccfleet/profile": d.Name}
 }
 
 func (d *deployment) configMapName(role string) string { return role + "-" + d.Tag }
 
-func (d *deployment) configMap(role string, files ...policyFile) []byte {
-	data := map[string]string{}
+func (d *deployment) configMap(role string, files ...policyFile) kubeObject {
+	configMap := d.object("v1", "ConfigMap", d.configMapName(role), nil)
+	configMap.Immutable, configMap.Data = true, map[string]string{}
 	for _, file := range files {
-		data[file.Name] = string(file.Data)
+		configMap.Data[file.Name] = string(file.Data)
 	}
-	metadata := kubeMeta{Name: d.configMapName(role), Namespace: d.Name}
-	return toYAML(kubeObject[noSpec]{APIVersion: "v1", Kind: "ConfigMap", Metadata: metadata, Immutable: true, Data: data})
+	return configMap
 }
 
 func tcp(port int) kubePort { return kubePort{Protocol: "TCP", Port: port} }
 
-func (d *deployment) networkPolicies(outside []kubePort) [][]byte {
-	policy := func(name string, spec networkPolicySpec) []byte {
-		return object(d, "networking.k8s.io/v1", "NetworkPolicy", name, spec)
+func (d *deployment) networkPolicies(outside []kubePort) []kubeObject {
+	policy := func(name string, spec networkPolicySpec) kubeObject {
+		return d.object("networking.k8s.io/v1", "NetworkPolicy", name, spec)
 	}
-	agent, proxy, both := kubeSelector{labelled("agent")}, kubeSelector{labelled("proxy")}, []string{"Ingress", "Egress"}
+	agent, proxy, both := kubeSelector{d.labels("agent")}, kubeSelector{d.labels("proxy")}, []string{"Ingress", "Egress"}
 	// The agent gets not even DNS: a query carries data.
 	toProxy := []networkRule{{To: []networkPeer{{proxy}}, Ports: []kubePort{tcp(d.ProxyPort)}}}
 	// The canary is open on the proxy's side, so that it tests the agent's own policy.
@@ -83,7 +98,7 @@ func (d *deployment) networkPolicies(outside []kubePort) [][]byte {
 		// Any address, on the listed hosts' ports. Clusters keep their resolvers in different places.
 		toOutside = []networkRule{{Ports: append([]kubePort{{Protocol: "UDP", Port: 53}, tcp(53)}, outside...)}}
 	}
-	return [][]byte{
+	return []kubeObject{
 		policy("default-deny", networkPolicySpec{PolicyTypes: both}),
 		policy("agent", networkPolicySpec{PodSelector: agent, PolicyTypes: []string{"Egress"}, Egress: toProxy}),
 		policy("proxy", networkPolicySpec{PodSelector: proxy, PolicyTypes: both, Ingress: fromAgent, Egress: toOutside}),

@@ -17,15 +17,15 @@ func (d *deployment) restrictedPod(app string, user int, c podContainer) podTemp
 	security := podSecurity{
 		RunAsNonRoot: true, RunAsUser: user, RunAsGroup: user, FSGroup: user, SeccompProfile: kubeType{"RuntimeDefault"},
 	}
-	return podTemplate{kubeMeta{Labels: labelled(app)}, podSpec{SecurityContext: security, Containers: []podContainer{c}}}
+	return podTemplate{kubeMeta{Labels: d.labels(app)}, podSpec{SecurityContext: security, Containers: []podContainer{c}}}
 }
 
-func (d *deployment) proxyService() []byte {
+func (d *deployment) proxyService() kubeObject {
 	ports := []kubePort{{Name: "proxy", Port: d.ProxyPort}, {Name: "canary", Port: d.CanaryPort}}
-	return object(d, "v1", "Service", "proxy", serviceSpec{Selector: labelled("proxy"), Ports: ports})
+	return d.object("v1", "Service", "proxy", serviceSpec{Selector: d.labels("proxy"), Ports: ports})
 }
 
-func (d *deployment) proxyDeployment() []byte {
+func (d *deployment) proxyDeployment() kubeObject {
 	proxy := podContainer{
 		Ports: []kubePort{{Name: "proxy", ContainerPort: d.ProxyPort}, {Name: "canary", ContainerPort: d.CanaryPort}},
 		Resources: containerResources{
@@ -36,12 +36,14 @@ func (d *deployment) proxyDeployment() []byte {
 	proxy.ReadinessProbe.TCPSocket.Port = "canary"
 	pod := d.restrictedPod("proxy", proxyUser, proxy)
 	pod.Spec.Volumes = []podVolume{{Name: "config", ConfigMap: kubeReference{Name: d.configMapName("proxy")}}}
+	// A cluster lets no upgrade change this selector.
+	selector := kubeSelector{map[string]string{appLabel: "proxy"}}
 	// An old proxy, with its old list of hosts, stops before the new one starts.
-	spec := deploymentSpec{Strategy: kubeType{"Recreate"}, Selector: kubeSelector{labelled("proxy")}, Template: pod}
-	return object(d, "apps/v1", "Deployment", "proxy", spec)
+	spec := deploymentSpec{Strategy: kubeType{"Recreate"}, Selector: selector, Template: pod}
+	return d.object("apps/v1", "Deployment", "proxy", spec)
 }
 
-func (d *deployment) job() []byte {
+func (d *deployment) job() kubeObject {
 	const agentUser = 1000
 	limits := map[string]string{"cpu": fmt.Sprintf("%dm", d.Resources.MilliCPUs), "memory": fmt.Sprintf("%dMi", d.Resources.MemoryMiB)}
 	pod := d.restrictedPod("agent", agentUser, podContainer{
@@ -52,7 +54,7 @@ func (d *deployment) job() []byte {
 	})
 	spec, empty := &pod.Spec, &struct{}{}
 	spec.RestartPolicy, spec.RuntimeClassName = "Never", d.RuntimeClass
-	// The agent has no DNS, so it learns the proxy's address from the Service's variable.
+	// The agent has no DNS, so the entrypoint takes the proxy's address from the Service's variable.
 	spec.EnableServiceLinks, spec.DNSPolicy, spec.DNSConfig = true, "None", podDNS{[]string{"127.0.0.1"}}
 	spec.Volumes = []podVolume{
 		{Name: "policy", ConfigMap: kubeReference{Name: d.configMapName("policy")}},
@@ -67,7 +69,7 @@ func (d *deployment) job() []byte {
 		agent := &spec.Containers[0]
 		agent.VolumeMounts = append(agent.VolumeMounts, containerMount{Name: "credentials", MountPath: credentialsDir, ReadOnly: true})
 	}
-	return object(d, "batch/v1", "Job", "agent", jobSpec{BackoffLimit: 0, Template: pod})
+	return d.object("batch/v1", "Job", "agent", jobSpec{BackoffLimit: 0, Template: pod})
 }
 
 // policyMounts put the ConfigMap over the managed directory, or over its files alone if the image has shipped ones there.
@@ -83,14 +85,10 @@ func (d *deployment) policyMounts() (mounts []containerMount) {
 }
 
 func (d *deployment) jobEnv() []containerEnv {
-	const proxy = "$(PROXY_SERVICE_HOST)"
 	env := []containerEnv{
 		{Name: "CCFLEET_PROMPT", ValueFrom: envSource{ConfigMapKeyRef: kubeReference{Name: "task", Key: "prompt"}}},
-		{Name: "CCFLEET_PROXY", Value: proxy},
+		{Name: "CCFLEET_PROXY_SERVICE", Value: "proxy"},
 		{Name: "CCFLEET_CANARY_PORT", Value: strconv.Itoa(d.CanaryPort)},
-	}
-	for _, name := range d.ProxyVariables {
-		env = append(env, containerEnv{Name: name, Value: fmt.Sprintf("http://%s:%d", proxy, d.ProxyPort)})
 	}
 	for _, name := range slices.Sorted(maps.Keys(d.Env)) {
 		env = append(env, containerEnv{Name: name, Value: d.Env[name]})

@@ -31,3 +31,14 @@ func TestTheProxysPodReachesOnlyThePortsThatItNeeds(t *testing.T) {
 		}
 	}
 }
+
+// kubectl apply stores the object as JSON, in which each "<" takes six bytes.
+func TestAPolicyMustFitWhatKubectlApplyStores(t *testing.T) {
+	for prose, want := range map[string]string{
+		strings.Repeat("a", 250<<10): "", strings.Repeat("a", 256<<10): "target-refuses", strings.Repeat("<", 50<<10): "target-refuses",
+	} {
+		result := policytest.Compile(t, policytest.Block("profile", "p", `targets = ["kubernetes"]`, "isolation { egress = [] }",
+			`managed = { claudeMd = "`+prose+`" }`))
+		policytest.WantErrors(t, result, want)
+	}
+}

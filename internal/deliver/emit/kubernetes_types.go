@@ -2,16 +2,18 @@ package emit
 
 // These are the parts of the Kubernetes API that the target writes. The end-to-end tests check the output against the real types.
 type (
-	kubeObject[Spec any] struct {
-		APIVersion string            `json:"apiVersion"`
-		Kind       string            `json:"kind"`
-		Metadata   kubeMeta          `json:"metadata,omitzero"`
-		Spec       Spec              `json:"spec,omitzero"`
-		Immutable  bool              `json:"immutable,omitempty"` // of a ConfigMap, as Data is
-		Data       map[string]string `json:"data,omitempty"`
-		Resources  []string          `json:"resources,omitempty"` // of a Kustomization
+	kubeObject struct {
+		APIVersion string   `json:"apiVersion"`
+		Kind       string   `json:"kind"`
+		Metadata   kubeMeta `json:"metadata,omitzero"`
+		Spec       any      `json:"spec,omitzero"` // its type follows from Kind
+		// A ConfigMap has these instead,
+		Immutable bool              `json:"immutable,omitempty"`
+		Data      map[string]string `json:"data,omitempty"`
+		// and a Kustomization these.
+		Resources      []string `json:"resources,omitempty"`
+		Configurations []string `json:"configurations,omitempty"`
 	}
-	noSpec   struct{}
 	kubeMeta struct {
 		Name      string            `json:"name,omitempty"`
 		Namespace string            `json:"namespace,omitempty"`
