@@ -75,7 +75,8 @@ var layout = strings.Fields(`
 	internal/policy/check internal/policy/trial internal/policy/adopt internal/policy/policytest
 	internal/review/diff internal/review/audit internal/review/explain internal/review/replay
 	internal/deliver/emit internal/deliver/dist internal/deliver/pack internal/deliver/verify internal/deliver/status
-	internal/tree internal/diag internal/secret internal/text internal/tsv internal/pattern internal/parallel internal/atomicfile`)
+	internal/tree internal/diag internal/secret internal/text internal/tsv internal/pattern internal/parallel internal/atomicfile
+	internal/lists`)
 
 func TestEveryPackageHasItsPlaceInOneInternalTree(t *testing.T) {
 	eachSource(t, func(dir string, file *ast.File, files *token.FileSet) {

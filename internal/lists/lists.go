@@ -1,0 +1,56 @@
+// Package lists has the few operations on slices that the standard library lacks. All keep the order of the items,
+// so that output never depends on that of a map, and a list with no items is nil.
+package lists
+
+import "slices"
+
+// Map returns f of each item.
+func Map[In, Out any](items []In, f func(In) Out) []Out {
+	mapped := slices.Grow([]Out(nil), len(items))
+	for _, item := range items {
+		mapped = append(mapped, f(item))
+	}
+	return mapped
+}
+
+// Filter returns a new list of the items that pass the test.
+func Filter[T any](items []T, test func(T) bool) (passed []T) {
+	for _, item := range items {
+		if test(item) {
+			passed = append(passed, item)
+		}
+	}
+	return passed
+}
+
+// Group gathers the items that have the same key. The groups are in the order of their first items.
+func Group[T any, Key comparable](items []T, key func(T) Key) (groups [][]T) {
+	index := map[Key]int{}
+	for _, item := range items {
+		k := key(item)
+		if i, seen := index[k]; seen {
+			groups[i] = append(groups[i], item)
+		} else {
+			index[k] = len(groups)
+			groups = append(groups, []T{item})
+		}
+	}
+	return groups
+}
+
+// UniqueBy returns the first item with each key.
+func UniqueBy[T any, Key comparable](items []T, key func(T) Key) []T {
+	return Map(Group(items, key), func(group []T) T { return group[0] })
+}
+
+// Unique returns the items without their repeats.
+func Unique[T comparable](items []T) []T { return UniqueBy(items, func(item T) T { return item }) }
+
+// Count returns the number of items with each key.
+func Count[T any, Key comparable](items []T, key func(T) Key) map[Key]int {
+	counts := map[Key]int{}
+	for _, item := range items {
+		counts[key(item)]++
+	}
+	return counts
+}
