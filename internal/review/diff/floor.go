@@ -72,7 +72,7 @@ func (p *pair) floorChanges(floors floorPair) changes {
 
 func (p *pair) compareFloors(floors floorPair) changes {
 	before, after := floor.TotalOf(floors.before), floor.TotalOf(floors.after)
-	found := (&document{pair: p, scope: floorScope, prefix: floorPrefix, before: before.Settings, after: after.Settings}).compare()
+	found := p.documents(floorScope, before.Settings, after.Settings)
 	found.list(listChange{key: floorPrefix + "protect.env", before: before.ProtectedEnv, after: after.ProtectedEnv, gain: stricter})
 	if from, to := floorSeal(floors.before), floorSeal(floors.after); (from == nil) != (to == nil) {
 		found.replaced(byPresence(to != nil, stricter), floorPrefix+sealKey, from, to)

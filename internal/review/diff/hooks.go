@@ -130,7 +130,7 @@ func singleHooks(groups *tree.Node) *tree.Node {
 // hooksSwitch compares disableAllHooks.
 func (d *document) hooksSwitch(before, after *tree.Node) {
 	const key = catalog.KeyHooksOff
-	definesHooks := slices.ContainsFunc(d.after.Get(catalog.KeyHooks).Members(), func(event tree.Field) bool {
+	definesHooks := slices.ContainsFunc(d.after.settings.Get(catalog.KeyHooks).Members(), func(event tree.Field) bool {
 		return len(singleHooks(event.Value).Items) > 0
 	})
 	switch {
@@ -138,9 +138,9 @@ func (d *document) hooksSwitch(before, after *tree.Node) {
 		return
 	case after.IsTrue():
 		d.report(looser, key, before, after).Detail = "No hook runs; in managed settings, not even the guard."
-	case len(d.pair.after.Guard.Get("ask").Entries()) > 0:
+	case len(d.after.profile.Guard.Get("ask").Entries()) > 0:
 		d.report(mixed, key, before, after).Detail = "The guard runs again. It prompts even in dontAsk mode, where the client would refuse."
-	case alone(d.after).Discards(catalog.KeyHooks) && !definesHooks:
+	case alone(d.after.settings).Discards(catalog.KeyHooks) && !definesHooks:
 		d.report(stricter, key, before, after).Detail = "No hook but the guard can run."
 	default:
 		d.report(unclassified, key, before, after).Detail = "Hooks run again, and can approve calls as well as block them."

@@ -21,18 +21,18 @@ func autoLock(settings *tree.Node) client.Setting {
 
 // modes compares whether auto mode is available, and the mode that a session starts in.
 func (d *document) modes() {
-	if before, after := autoLock(d.before), autoLock(d.after); (before.Value == nil) != (after.Value == nil) {
+	if before, after := autoLock(d.before.settings), autoLock(d.after.settings); (before.Value == nil) != (after.Value == nil) {
 		d.report(byPresence(after.Value != nil, stricter), cmp.Or(before.Key, after.Key), before.Value, after.Value)
 	}
-	from, before := catalog.ModeIn(d.before)
-	to, after := catalog.ModeIn(d.after)
+	from, before := catalog.ModeIn(d.before.settings)
+	to, after := catalog.ModeIn(d.after.settings)
 	if d.scope == floorScope || tree.Equal(before, after) || d.overridden(catalog.KeyDefaultMode, before, after) {
 		return
 	}
 	written, wanted := from, to
 	// Bypass counts even where it is switched off: the policy then fails its checks, and is no refactoring.
-	if from = d.viewBefore.Grant(from); to != catalog.Bypass {
-		to = d.viewAfter.Grant(to)
+	if from = d.before.view.Grant(from); to != catalog.Bypass {
+		to = d.after.view.Grant(to)
 	}
 	change := d.report(catalog.CompareModes(from, to), catalog.KeyDefaultMode, before, after)
 	// A repository's file can choose acceptEdits, unless the managed settings choose.

@@ -11,7 +11,7 @@ import (
 )
 
 // redundant says why adding or removing a rule makes no difference, or returns "" if it does.
-func (d *document) redundant(r rule, side, other ruleSet, direction result.Direction) string {
+func (d *document) redundant(r rule, side, other *version, direction result.Direction) string {
 	if r.Kind == permission.Inert {
 		if r.Fault == nil || r.Fault.Problem == permission.UnknownTool {
 			return ""
@@ -45,9 +45,9 @@ func (d *document) redundant(r rule, side, other ruleSet, direction result.Direc
 			switch widened := direction == stricter && !kept; {
 			case !widened && d.mattersBeside(r, wide):
 			case !kept && !side.old:
-				return "It replaces the " + string(wide.List) + " rule " + wide.node.String() + ", whose removal is what matters."
+				return "It replaces the " + string(wide.List) + " rule " + wide.Node.String() + ", whose removal is what matters."
 			default:
-				return "The " + string(wide.List) + " rule " + wide.node.String() + " covers it."
+				return "The " + string(wide.List) + " rule " + wide.Node.String() + " covers it."
 			}
 		}
 	}
@@ -76,10 +76,10 @@ type rulePair struct {
 // mattersBeside reports whether a rule still changes some verdict beside a wider one, as an exact command does beside a
 // wildcard that auto mode ignores. The two are tried alone, so the answer holds for every profile that has both.
 func (d *document) mattersBeside(narrow, wide rule) bool {
-	t := rulePair{narrow: narrow.node, wide: wide.node, narrowIn: narrow.List, wideIn: wide.List, scope: narrow.Scope}
-	t.autoAllow = d.sandboxApproves(d.pair.before) || d.sandboxApproves(d.pair.after)
-	if autoLock(d.pair.before.Managed).Value != nil {
-		t.autoLock = autoLock(d.pair.after.Managed).Value
+	t := rulePair{narrow: narrow.Node, wide: wide.Node, narrowIn: narrow.List, wideIn: wide.List, scope: narrow.Scope}
+	t.autoAllow = d.sandboxOf(d.before).Approves() || d.sandboxOf(d.after).Approves()
+	if autoLock(d.before.profile.Managed).Value != nil {
+		t.autoLock = autoLock(d.after.profile.Managed).Value
 	}
 	return d.triedPairs.Get(t, func() bool { return d.tryPair(t, narrow, wide) })
 }
@@ -100,20 +100,16 @@ func (d *document) tryPair(t rulePair, narrow, wide rule) bool {
 
 // layer returns a document that holds only the rule.
 func (r rule) layer() client.Layer {
-	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).Set(catalog.RulesKey(r.List), tree.NewList(r.node.Origin, r.node))}
+	return client.Layer{Scope: r.Scope, Settings: (*tree.Node)(nil).Set(catalog.RulesKey(r.List), tree.NewList(r.Node.Origin, r.Node))}
 }
 
 // joinedRules returns a list of one side's profile with its snippets, since an ask rule of any file can beat a deny rule of any other.
-func (d *document) joinedRules(side ruleSet, list permission.Verdict) []*permission.Rule {
-	profile := d.pair.after
-	if side.old {
-		profile = d.pair.before
-	}
-	return d.rules.Append(nil, catalog.RulesIn(profile.Joined(), list), list, catalog.Managed)
+func (d *document) joinedRules(side *version, list permission.Verdict) []*permission.Rule {
+	return d.rules.Append(nil, catalog.RulesIn(side.profile.Joined(), list), list, catalog.Managed)
 }
 
 // softening corrects the change for an ask rule that wins over a deny rule of both policies, and returns whether it is one.
-func (d *document) softening(change *change, ask rule, side, other ruleSet) bool {
+func (d *document) softening(change *change, ask rule, side, other *version) bool {
 	if ask.List != permission.Ask || ask.Kind != permission.Command || d.scope == floorScope {
 		return false
 	}
@@ -123,7 +119,7 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 		if softened == nil || !slices.ContainsFunc(d.joinedRules(other, permission.Deny), alsoSoftened) {
 			continue
 		}
-		managed := slices.ContainsFunc(side.pooled[permission.Deny], func(r rule) bool { return r.node == deny.Node })
+		managed := slices.ContainsFunc(side.pooled[permission.Deny], func(r rule) bool { return r.Node == deny.Node })
 		if change.Direction = change.Direction.Reversed(); !managed || !deny.Covers(ask.Rule) {
 			change.Direction = mixed
 		}
@@ -137,7 +133,7 @@ func (d *document) softening(change *change, ask rule, side, other ruleSet) bool
 }
 
 // softeningBehindWrapper does the same where the deny rule is for a wrapper, as in "sudo COMMAND".
-func (d *document) softeningBehindWrapper(change *change, ask rule, side ruleSet) bool {
+func (d *document) softeningBehindWrapper(change *change, ask rule, side *version) bool {
 	if ask.Literal() == "" {
 		return false
 	}
@@ -161,7 +157,7 @@ func (d *document) softeningBehindWrapper(change *change, ask rule, side ruleSet
 }
 
 // holdsOffAsk reports whether only this deny rule keeps an ask rule for the same exact command from winning.
-func (d *document) holdsOffAsk(deny rule, side, other ruleSet) bool {
+func (d *document) holdsOffAsk(deny rule, side, other *version) bool {
 	return deny.Literal() != "" &&
 		slices.ContainsFunc(slices.Concat(d.joinedRules(side, permission.Ask), d.joinedRules(other, permission.Ask)), deny.SameLiteral) &&
 		!slices.ContainsFunc(other.pooled[permission.Deny], func(r rule) bool { return r.SameLiteral(deny.Rule) })

@@ -6,6 +6,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -15,25 +16,27 @@ const maxOrderedRules = 2000
 // rule is an entry of a list of permission rules.
 type rule struct {
 	*permission.Rule
-	node *tree.Node
 	// exemptions are the later "!" rules that may cancel part of it.
 	exemptions []rule
 }
 
-// ruleSet is the rules of one side.
-type ruleSet struct {
-	settings *tree.Node
-	old      bool
-	own      map[permission.Verdict][]rule // the document's
-	pooled   map[permission.Verdict][]rule // those and, for a snippet, the managed ones
+// readRules parses the rules of a side. It fails if a list that has "!" rules is too long.
+func (d *document) readRules(side *version) (ok bool) {
+	side.own, side.pooled = map[permission.Verdict][]rule{}, map[permission.Verdict][]rule{}
+	for _, list := range permission.Lists {
+		own, ownOK := d.rulesOf(side.settings, list, d.scope)
+		inherited, inheritedOK := d.rulesOf(side.managed, list, catalog.Managed)
+		if !ownOK || !inheritedOK {
+			return false
+		}
+		side.own[list], side.pooled[list] = own, slices.Concat(own, inherited)
+	}
+	return true
 }
 
 func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope catalog.Scope) (rules []rule, ok bool) {
 	entries := catalog.RulesIn(settings, list).Entries()
-	rules = make([]rule, len(entries))
-	for i, node := range entries {
-		rules[i] = rule{Rule: f.rules.Rule(node, list, scope), node: node}
-	}
+	rules = lists.Map(entries, func(node *tree.Node) rule { return rule{Rule: f.rules.Rule(node, list, scope)} })
 	for i, negation := range rules {
 		if negation.Negated && len(rules) > maxOrderedRules {
 			return nil, false
@@ -50,74 +53,56 @@ func (f *fleets) rulesOf(settings *tree.Node, list permission.Verdict, scope cat
 	return rules, true
 }
 
-func (d *document) ruleSet(settings, managed *tree.Node, old bool) (set ruleSet, ok bool) {
-	set = ruleSet{settings, old, map[permission.Verdict][]rule{}, map[permission.Verdict][]rule{}}
-	for _, list := range permission.Lists {
-		own, ownOK := d.rulesOf(settings, list, d.scope)
-		inherited, inheritedOK := d.rulesOf(managed, list, catalog.Managed)
-		if !ownOK || !inheritedOK {
-			return set, false
-		}
-		set.own[list], set.pooled[list] = own, append(slices.Clip(own), inherited...)
-	}
-	return set, true
-}
-
 // permissionRules compares the deny, ask and allow lists together, since an entry of one can make up for, or shadow, an entry of another.
 func (d *document) permissionRules() {
-	changed := slices.DeleteFunc(slices.Clone(permission.Lists), func(list permission.Verdict) bool {
-		return tree.Equal(catalog.RulesIn(d.before, list), catalog.RulesIn(d.after, list))
+	before, after := d.before.settings, d.after.settings
+	changed := lists.Filter(permission.Lists, func(list permission.Verdict) bool {
+		return !tree.Equal(catalog.RulesIn(before, list), catalog.RulesIn(after, list))
 	})
-	if len(changed) == 0 || d.isSnippet() && d.viewBefore.Discards(catalog.KeyAllow) && d.viewAfter.Discards(catalog.KeyAllow) {
+	if len(changed) == 0 || d.isSnippet() && d.before.view.Discards(catalog.KeyAllow) && d.after.view.Discards(catalog.KeyAllow) {
 		return
 	}
-	before, beforeOK := d.ruleSet(d.before, d.managedBefore, true)
-	after, afterOK := d.ruleSet(d.after, d.managedAfter, false)
-	if !beforeOK || !afterOK {
-		d.add(looser, d.prefix+catalog.KeyPermissions,
-			causeOf(d.before.Get(catalog.KeyPermissions), d.after.Get(catalog.KeyPermissions)), "changes").
+	if key := catalog.KeyPermissions; !d.readRules(d.before) || !d.readRules(d.after) {
+		d.add(looser, d.prefix+key, causeOf(before.Get(key), after.Get(key)), "changes").
 			Detail = "A list that has \"!\" rules is too long to be compared rule by rule."
 		return
 	}
 	for _, list := range changed {
 		key := catalog.RulesKey(list)
-		from, to := d.before.Lookup(key), d.after.Lookup(key)
+		from, to := before.Lookup(key), after.Lookup(key)
 		if d.scope == floorScope && list == permission.Allow && (from == nil || to == nil) {
 			d.floorKey(key, catalog.Lookup(key), from, to)
 			continue
 		}
 		gain := catalog.Lookup(key).Gain()
-		d.unmatchedRules(list, before, after, gain.Reversed())
-		d.unmatchedRules(list, after, before, gain)
+		d.unmatchedRules(list, d.before, d.after, gain.Reversed())
+		d.unmatchedRules(list, d.after, d.before, gain)
 	}
 }
 
 // unmatchedRules reports each rule of side that has an effect which the rules of other lack. direction is that of such a change.
-func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, direction result.Direction) {
+func (d *document) unmatchedRules(list permission.Verdict, side, other *version, direction result.Direction) {
 	counterparts := map[string]rule{}
 	for _, r := range other.own[list] {
-		counterparts[r.node.Identity()] = r // the last has the fewest exemptions
+		counterparts[r.Node.Identity()] = r // the last has the fewest exemptions
 	}
 	key, budget := d.prefix+catalog.RulesKey(list), maxCoverChecks
 	for _, r := range side.own[list] {
-		counterpart, kept := counterparts[r.node.Identity()]
-		if r.Negated || kept && len(extraExemptions(counterpart, r)) == 0 {
+		counterpart, kept := counterparts[r.Node.Identity()]
+		exemptions := extraExemptions(counterpart, r)
+		if r.Negated || kept && len(exemptions) == 0 {
 			continue
 		}
 		budget -= len(other.pooled[permission.Deny]) + len(other.pooled[permission.Ask]) + len(other.pooled[permission.Allow]) + 1
-		change := d.entry(direction, key, r.node, side.old)
+		change := d.entry(direction, key, r.Node, side.old)
 		change.rule = r.Rule
-		exemptions := extraExemptions(counterpart, r)
 		if kept {
 			describeExemption(change, r, exemptions[0], side.old)
 		}
-		if budget < 0 {
+		if budget < 0 || d.softening(change, r, side, other) {
 			continue
 		}
-		if d.softening(change, r, side, other) {
-			continue
-		}
-		change.Detail = d.bindsSandbox(r, side.old)
+		change.Detail = d.bindsSandbox(r, side, other)
 		switch redundancy := d.redundant(r, side, other, direction); {
 		case redundancy != "" && change.Detail != "": // no verdict changes, so there is no witness
 		case redundancy != "":
@@ -137,11 +122,11 @@ func (d *document) unmatchedRules(list permission.Verdict, side, other ruleSet, 
 
 // describeExemption rewords a change to a rule that is on both sides, where only one has a "!" rule after it.
 func describeExemption(change *change, r, negation rule, added bool) {
-	summary := "no longer has " + negation.node.String() + " after " + r.node.String()
+	summary := "no longer has " + negation.Node.String() + " after " + r.Node.String()
 	if added {
-		summary = "has " + negation.node.String() + " after " + r.node.String() + ", which cancels part of it"
+		summary = "has " + negation.Node.String() + " after " + r.Node.String() + ", which cancels part of it"
 	}
-	change.reword(cause{negation.node.Origin, !added}, summary)
+	change.reword(cause{negation.Node.Origin, !added}, summary)
 }
 
 // extraExemptions returns the "!" rules that follow a and do not follow b.

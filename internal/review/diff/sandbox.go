@@ -12,10 +12,13 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// sandboxApproves reports whether a profile's sandboxed commands run without a prompt, its snippets taken in.
-func (d *document) sandboxApproves(p *resolve.Profile) bool {
-	return p.View(d.viewSystem(), resolve.Snippets...).Sandbox().Approves()
+// sandboxOf returns the sandbox of one side's profile, its snippets taken in.
+func (d *document) sandboxOf(side *version) client.Sandbox {
+	return side.profile.View(d.viewSystem(), resolve.Snippets...).Sandbox()
 }
+
+// sandboxed reports whether either side has the sandbox.
+func (d *document) sandboxed() bool { return d.sandboxOf(d.before).On() || d.sandboxOf(d.after).On() }
 
 // notAlsoDenied returns a document's allowed domains, less those that it denies.
 func notAlsoDenied(settings *tree.Node) *tree.Node {
@@ -41,18 +44,16 @@ func (d *document) sandboxSystems(before, after *tree.Node) {
 			gained = append(gained, string(system))
 		}
 	}
-	switchedOn := func(p *resolve.Profile) bool {
-		return d.scope == floorScope || p.View(d.system, resolve.Snippets...).Sandbox().Switch().IsTrue()
-	}
+	switchedOn := func(side *version) bool { return d.scope == floorScope || d.sandboxOf(side).Switch().IsTrue() }
 	switch change := d.report(same, catalog.KeySandboxPlatforms, before, after); {
-	case len(lost) > 0 && switchedOn(d.pair.before):
+	case len(lost) > 0 && switchedOn(d.before):
 		change.Direction, change.Detail = looser, "The sandbox is now off on "+strings.Join(lost, " and ")+"."
 		if len(gained) > 0 {
 			change.Direction = mixed
 		}
-	case len(gained) == 0 || !switchedOn(d.pair.after):
+	case len(gained) == 0 || !switchedOn(d.after):
 		change.Detail = "The sandbox stays as it was on the profile's own systems."
-	case d.pair.after.View(d.system, resolve.Snippets...).Sandbox().Approval() != nil:
+	case d.sandboxOf(d.after).Approval() != nil:
 		change.Direction, change.Detail = mixed, "The sandbox is now on, and approves commands, on "+strings.Join(gained, " and ")+"."
 	default:
 		change.Direction, change.Detail = stricter, "The sandbox is now on for "+strings.Join(gained, " and ")+"."
@@ -60,32 +61,18 @@ func (d *document) sandboxSystems(before, after *tree.Node) {
 }
 
 // bindsSandbox says what a rule does to the sandbox that the other side's settings do not, or returns "".
-func (d *document) bindsSandbox(r rule, old bool) string {
+func (d *document) bindsSandbox(r rule, side, other *version) string {
 	if r.Kind != permission.Domain || r.List == permission.Ask {
 		return ""
 	}
-	own, other := d.sandboxOf(old), d.sandboxOf(!old)
 	switch {
 	case d.scope != floorScope && !d.sandboxed():
-	case r.List == permission.Allow && !other.Admits(r.Host()) && !own.Refuses(r.Host()):
+	case r.List == permission.Allow && !other.view.Sandbox().Admits(r.Host()) && !side.view.Sandbox().Refuses(r.Host()):
 		return "This rule also lets sandboxed commands connect to " + r.Host() + "."
-	case r.List == permission.Deny && !other.Refuses(r.Host()):
+	case r.List == permission.Deny && !other.view.Sandbox().Refuses(r.Host()):
 		return "This rule also keeps sandboxed commands from connecting to " + r.Host() + "."
 	}
 	return ""
-}
-
-func (d *document) sandboxOf(old bool) client.Sandbox {
-	if old {
-		return d.viewBefore.Sandbox()
-	}
-	return d.viewAfter.Sandbox()
-}
-
-// sandboxed reports whether the profile has the sandbox on either side, its snippets taken in.
-func (d *document) sandboxed() bool {
-	return d.pair.before.View(d.system, resolve.Snippets...).Sandbox().On() ||
-		d.pair.after.View(d.system, resolve.Snippets...).Sandbox().On()
 }
 
 // onlyToolsCovered reports whether wide covers an Edit rule for the tools but not for the sandbox.
@@ -99,7 +86,7 @@ func (d *document) onlyToolsCovered(narrow, wide rule) bool {
 // sandboxSwitch adjusts the changes to the sandbox's other keys when it is switched on or off.
 // Without a sandbox commands reach everything, so the hosts and paths that a new sandbox allows are not grants.
 func (d *document) sandboxSwitch() {
-	before, after := d.viewBefore.Sandbox(), d.viewAfter.Sandbox()
+	before, after := d.before.view.Sandbox(), d.after.view.Sandbox()
 	if before.On() == after.On() {
 		return
 	}
@@ -114,7 +101,7 @@ func (d *document) sandboxSwitch() {
 			return true
 		}
 		// An old restriction did have an effect, for people who switched the sandbox on themselves.
-		restricted := d.before.Lookup(key) != nil && catalog.Lookup(key).Gain() != looser
+		restricted := d.before.settings.Lookup(key) != nil && catalog.Lookup(key).Gain() != looser
 		return configures && (before.On() || change.Direction == looser && !restricted && !catalog.Lookup(key).RunsProgram())
 	})
 	if after.Approves() {

@@ -8,6 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -24,11 +25,18 @@ type document struct {
 	changes
 	scope         catalog.Scope
 	prefix        string // of the keys reported
-	before, after *tree.Node
-	// For a snippet, these are the managed settings that the client joins it with.
-	managedBefore, managedAfter *tree.Node
-	// These show the document together with those managed settings.
-	viewBefore, viewAfter *client.View
+	before, after *version
+}
+
+// version is a document as one of the two policies has it.
+type version struct {
+	old      bool
+	profile  *resolve.Profile
+	settings *tree.Node
+	managed  *tree.Node   // for a snippet, the settings that the client joins it with
+	view     *client.View // of the two together
+	// These are the document's permission rules, and those with the managed ones. readRules sets them.
+	own, pooled map[permission.Verdict][]rule
 }
 
 func (d *document) isSnippet() bool { return slices.Contains(resolve.Snippets, d.scope) }
@@ -36,11 +44,16 @@ func (d *document) isSnippet() bool { return slices.Contains(resolve.Snippets, d
 // alone returns the view of one document, whatever its scope, as if it were the managed settings.
 func alone(settings *tree.Node) *client.View { return client.ManagedView(catalog.AnySystem, settings) }
 
-func (d *document) view(own, managed *tree.Node) *client.View {
-	if !d.isSnippet() {
-		return client.ManagedView(d.viewSystem(), own)
+func (d *document) versionOf(profile *resolve.Profile, settings *tree.Node, old bool) *version {
+	v := &version{old: old, profile: profile, settings: settings}
+	if d.isSnippet() {
+		stack := client.Stack{{Scope: d.scope, Settings: settings}, {Scope: catalog.Managed, Settings: profile.Managed}}
+		v.managed = profile.Managed
+		v.view = client.NewView(d.system, stack, nil)
+	} else {
+		v.view = client.ManagedView(d.viewSystem(), settings)
 	}
-	return client.NewView(d.system, client.Stack{{Scope: d.scope, Settings: own}, {Scope: catalog.Managed, Settings: managed}}, nil)
+	return v
 }
 
 // viewSystem returns the system for the document's views: any for floors, which are compared once for all their profiles.
@@ -58,25 +71,19 @@ func (p *pair) hasSnippets() bool {
 // settings compares the managed settings alone, since a snippet enforces nothing, and then each snippet on top of them.
 func (p *pair) settings() {
 	before, after := p.before, p.after
-	p.changes = append(p.changes, (&document{pair: p, scope: catalog.Managed, before: before.Managed, after: after.Managed}).compare()...)
+	p.changes = append(p.changes, p.documents(catalog.Managed, before.Managed, after.Managed)...)
 	if !p.hasSnippets() {
 		return
 	}
-	for _, snippet := range []document{
-		{scope: catalog.User, before: before.User, after: after.User},
-		{scope: catalog.Project, before: before.Project, after: after.Project},
-	} {
-		snippet.pair, snippet.prefix = p, string(snippet.scope)+"."
-		snippet.managedBefore, snippet.managedAfter = before.Managed, after.Managed
-		p.changes = append(p.changes, snippet.compare()...)
-	}
+	p.changes = append(p.changes, p.documents(catalog.User, before.User, after.User)...)
+	p.changes = append(p.changes, p.documents(catalog.Project, before.Project, after.Project)...)
 	// A change that is harmless in its own document can uncover or override a value of another.
 	reported := map[string][]result.Direction{}
 	for _, change := range p.changes {
 		key := strings.TrimPrefix(strings.TrimPrefix(change.Key, "user."), "project.")
 		reported[key] = append(reported[key], change.Direction)
 	}
-	for _, change := range (&document{pair: p, scope: joinedScope, before: before.Joined(), after: after.Joined()}).compare() {
+	for _, change := range p.documents(joinedScope, before.Joined(), after.Joined()) {
 		said := slices.ContainsFunc(reported[change.Key], func(d result.Direction) bool { return d.Loosens() || d == change.Direction })
 		if change.Direction.MayLoosen() && !said {
 			change.Detail = "This is the value once the snippets are joined with the managed settings."
@@ -85,12 +92,17 @@ func (p *pair) settings() {
 	}
 }
 
-func (d *document) compare() changes {
-	if tree.Equal(d.before, d.after) {
+// documents compares the profile's two documents of one scope.
+func (p *pair) documents(scope catalog.Scope, before, after *tree.Node) changes {
+	if tree.Equal(before, after) {
 		return nil
 	}
-	d.viewBefore, d.viewAfter = d.view(d.before, d.managedBefore), d.view(d.after, d.managedAfter)
-	d.value(nil, catalog.Root(), d.before, d.after)
+	d := &document{pair: p, scope: scope}
+	if scope != catalog.Managed && scope != joinedScope {
+		d.prefix = string(scope) + "."
+	}
+	d.before, d.after = d.versionOf(p.before, before, true), d.versionOf(p.after, after, false)
+	d.value(nil, catalog.Root(), before, after)
 	d.modes()
 	if d.scope != joinedScope {
 		d.permissionRules()

@@ -56,17 +56,17 @@ func (d *document) specialList(key string, entry *catalog.Entry, before, after *
 	}
 	every := func(*tree.Node) bool { return true }
 	switch inForce := d.scope != floorScope; {
-	case key == catalog.KeyDirectories && inForce && hasRelativeRule(d.pair.after.Joined()):
+	case key == catalog.KeyDirectories && inForce && hasRelativeRule(d.after.profile.Joined()):
 		compareAndDoubt(mixed, every, "Relative deny and ask rules stop holding there, and auto, plan and bypass modes read anywhere.")
-	case key == catalog.KeyExcludedCommands && inForce && d.sandboxApproves(d.pair.after):
+	case key == catalog.KeyExcludedCommands && inForce && d.sandboxOf(d.after).Approves():
 		compareAndDoubt(mixed, every, "The command is confined now, and so runs without a prompt.")
 	case entry.Is(catalog.ListsCredentials):
 		compareAndDoubt(unclassified, catalog.MasksCredential,
 			"A masked credential is hidden from commands, and sent to the hosts that its entry names.")
 	case key == catalog.KeyAllowedDomains:
-		d.listValue(key, entry, notAlsoDenied(d.before), notAlsoDenied(d.after))
+		d.listValue(key, entry, notAlsoDenied(d.before.settings), notAlsoDenied(d.after.settings))
 	case entry.Is(catalog.HasBuiltIns):
-		from, to := withBuiltIns(before, after, d.managedBefore.Lookup(key)), withBuiltIns(after, before, d.managedAfter.Lookup(key))
+		from, to := withBuiltIns(before, after, d.before.managed.Lookup(key)), withBuiltIns(after, before, d.after.managed.Lookup(key))
 		first := len(d.changes)
 		d.listValue(key, entry, from, to)
 		doubtProse(key, d.changes[first:])

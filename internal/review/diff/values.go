@@ -81,7 +81,7 @@ func (d *document) unordered(path []string, before, after *tree.Node) {
 // overridden reports whether the key is a snippet's scalar that the managed settings outrank on both sides.
 func (d *document) overridden(key string, before, after *tree.Node) bool {
 	isScalar := func(value *tree.Node) bool { return value == nil || value.Kind < tree.List }
-	return isScalar(before) && isScalar(after) && d.managedBefore.Lookup(key) != nil && d.managedAfter.Lookup(key) != nil
+	return isScalar(before) && isScalar(after) && d.before.managed.Lookup(key) != nil && d.after.managed.Lookup(key) != nil
 }
 
 // program compares a key that runs a program or loads a plugin. Taking one away is not plainly
@@ -112,7 +112,7 @@ func (d *document) program(path []string, entry *catalog.Entry, before, after *t
 func (d *document) listValue(key string, entry *catalog.Entry, before, after *tree.Node) {
 	l := listChange{
 		key: d.prefix + key, before: before, after: after, covers: d.covering(key, entry), gain: entry.Gain(),
-		alsoBefore: d.managedBefore.Lookup(key), alsoAfter: d.managedAfter.Lookup(key),
+		alsoBefore: d.before.managed.Lookup(key), alsoAfter: d.after.managed.Lookup(key),
 	}
 	// A snippet's allowlist only adds to a managed one.
 	limitsByItself := entry.Has(catalog.Allowlist) && l.alsoBefore == nil && l.alsoAfter == nil
@@ -128,7 +128,7 @@ func (d *document) listValue(key string, entry *catalog.Entry, before, after *tr
 
 func (d *document) covering(key string, entry *catalog.Entry) catalog.Covering {
 	// Between two denied paths, one inside the other, an allowed one may lie.
-	if key == catalog.KeyDenyRead && (d.viewBefore.Sandbox().ReopensPaths() || d.viewAfter.Sandbox().ReopensPaths()) {
+	if key == catalog.KeyDenyRead && (d.before.view.Sandbox().ReopensPaths() || d.after.view.Sandbox().ReopensPaths()) {
 		return nil
 	}
 	return entry.Covering()
@@ -161,7 +161,7 @@ func (d *document) pin(key string, before, after *tree.Node) bool {
 	switch {
 	case catalog.OnlyPins(key, value):
 		why += "set this."
-	case key == catalog.KeyHooksOff && value.IsFalse() && !d.viewAfter.Discards(catalog.KeyHooks):
+	case key == catalog.KeyHooksOff && value.IsFalse() && !d.after.view.Discards(catalog.KeyHooks):
 		why += "switch off the hooks that are not managed."
 	default:
 		return false
@@ -171,5 +171,5 @@ func (d *document) pin(key string, before, after *tree.Node) bool {
 		d.report(direction, key, before, after).Detail = why
 		return true
 	}
-	return !tree.Equal(d.pair.before.Managed.Lookup(key), d.pair.after.Managed.Lookup(key))
+	return !tree.Equal(d.before.profile.Managed.Lookup(key), d.after.profile.Managed.Lookup(key))
 }
