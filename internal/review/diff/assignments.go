@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -104,10 +105,7 @@ func countHosts(c *result.Comparison, plan *assign.Plan) {
 	if !plan.Usable() || plan.Inventory == nil {
 		return
 	}
-	hosts := map[string]int{}
-	for _, placed := range plan.Placed {
-		hosts[placed.Profile]++
-	}
+	hosts := lists.Count(plan.Placed, func(placed assign.Placement) string { return placed.Profile })
 	for i, profile := range c.Profiles {
 		c.Profiles[i].Hosts = new(hosts[profile.Name])
 	}

@@ -22,6 +22,15 @@ type change struct {
 	call    permission.Call  // the witness's
 }
 
+// changeID is one change, whichever profiles it reaches.
+type changeID struct {
+	cause        result.Cause
+	key, summary string
+	direction    result.Direction
+}
+
+func (c change) id() changeID { return changeID{c.Cause, c.Key, c.Summary, c.Direction} }
+
 // changes collects what a comparison finds.
 type changes []change
 

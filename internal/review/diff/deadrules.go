@@ -3,10 +3,12 @@ package diff
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -14,18 +16,16 @@ import (
 
 // nameDeadRules adds to each tightening the allow rules that approved something before it, and approve nothing now.
 func (p *pair) nameDeadRules() {
-	var both evaluators
+	evaluators := sync.OnceValue(func() evaluators { return p.evaluators(true) })
+	kept := sync.OnceValue(p.keptAllowRules)
 	for i := range p.changes {
 		change := &p.changes[i]
 		stops := p.stopsBy(change)
 		if stops == nil {
 			continue
 		}
-		if both.after == nil {
-			both = p.evaluators(true)
-		}
-		for _, allow := range p.keptAllowRules() {
-			if stops(allow) && approvesSome(both.before, allow) && !approvesSome(both.after, allow) {
+		for _, allow := range kept() {
+			if stops(allow) && approvesSome(evaluators().before, allow) && !approvesSome(evaluators().after, allow) {
 				change.DeadRules = append(change.DeadRules, result.DeadRule{
 					Rule: secret.Mask(allow.Text), Place: allow.Node.Place(), Profiles: []string{p.after.Name},
 				})
@@ -57,19 +57,12 @@ func (p *pair) stopsBy(change *change) func(allow *permission.Rule) bool {
 }
 
 // keptAllowRules returns the new side's allow rules, those of its snippets included, that the old side has too.
-func (p *pair) keptAllowRules() []*permission.Rule {
-	if p.keptAllows != nil {
-		return p.keptAllows
-	}
-	old := map[string]bool{}
-	for _, text := range catalog.RulesIn(p.before.Joined(), permission.Allow).Strings() {
-		old[text] = true
-	}
+func (p *pair) keptAllowRules() (kept []*permission.Rule) {
 	for _, layer := range p.after.Layers(resolve.Snippets...) {
-		p.keptAllows = p.rules.Append(p.keptAllows, catalog.RulesIn(layer.Settings, permission.Allow), permission.Allow, layer.Scope)
+		kept = p.rules.Append(kept, catalog.RulesIn(layer.Settings, permission.Allow), permission.Allow, layer.Scope)
 	}
-	p.keptAllows = slices.DeleteFunc(p.keptAllows, func(r *permission.Rule) bool { return !old[r.Text] })
-	return p.keptAllows
+	old := tree.NewSet(catalog.RulesIn(p.before.Joined(), permission.Allow).Entries(), len(kept))
+	return lists.Filter(kept, func(r *permission.Rule) bool { return old.Has(r.Node) })
 }
 
 func approvesSome(evaluator *permission.Evaluator, allow *permission.Rule) bool {

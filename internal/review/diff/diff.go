@@ -13,6 +13,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
@@ -49,7 +50,6 @@ type pair struct {
 	// system is the one on which calls are decided. systems are all that the pair stands for.
 	system          catalog.System
 	systems         []catalog.System
-	keptAllows      []*permission.Rule
 	reportedEffects []sideEffect
 }
 
@@ -141,15 +141,11 @@ func readable(p *resolve.Profile) bool {
 
 // faultOf returns the error that keeps a profile from being read.
 func faultOf(p *resolve.Profile) result.Diagnostic {
-	var faults diag.List
-	for _, form := range p.Forms() {
-		faults = append(faults, form.Faults()...)
-	}
-	return firstError(faults, p.Fleet.Fatal)
+	return firstError(slices.Concat(lists.Map(p.Forms(), (*resolve.Profile).Faults)...), p.Fleet.Fatal)
 }
 
-func firstError(lists ...diag.List) result.Diagnostic {
-	for _, d := range slices.Concat(lists...) {
+func firstError(faults ...diag.List) result.Diagnostic {
+	for _, d := range slices.Concat(faults...) {
 		if d.Severity == diag.Error {
 			return d
 		}

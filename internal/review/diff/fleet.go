@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -57,13 +58,8 @@ func (f *fleets) withoutBuiltProfiles(names *tree.Node) *tree.Node {
 	if mayBypass(f.before) == nil || mayBypass(f.after) == nil {
 		return names
 	}
-	rest := tree.NewList(names.Origin)
-	for _, name := range names.Items {
-		if !isBuilt(f.before, name.Text) && !isBuilt(f.after, name.Text) {
-			rest.Items = append(rest.Items, name)
-		}
-	}
-	return rest
+	unbuilt := func(name *tree.Node) bool { return !isBuilt(f.before, name.Text) && !isBuilt(f.after, name.Text) }
+	return tree.NewList(names.Origin, lists.Filter(names.Items, unbuilt)...)
 }
 
 // isBuilt reports whether the name is that of a profile that is built, itself or as its variants.

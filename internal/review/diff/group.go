@@ -5,40 +5,26 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
+
+// reach is a change of one profile. The name is empty for a change that reaches none.
+type reach struct {
+	*change
+	profile string
+}
 
 // group gathers each profile's changes by the place that causes them.
 func group(names []string, found []changes) []result.Edit {
-	type editID struct {
-		direction result.Direction
-		cause     result.Cause
-	}
-	type listedID struct {
-		edit         int
-		key, summary string
-	}
-	edits, editIndex, changeIndex := []result.Edit{}, map[editID]int{}, map[listedID]int{}
+	var all []reach
 	for i, name := range names {
-		for _, change := range found[i] {
-			at, seen := editIndex[editID{change.Direction, change.Cause}]
-			if !seen {
-				at = len(edits)
-				editIndex[editID{change.Direction, change.Cause}] = at
-				edits = append(edits, result.Edit{Direction: change.Direction, Cause: change.Cause, Profiles: []string{}})
-			}
-			edit := &edits[at]
-			if last := len(edit.Profiles) - 1; name != "" && (last < 0 || edit.Profiles[last] != name) {
-				edit.Profiles = append(edit.Profiles, name)
-			}
-			id := listedID{at, change.Key, change.Summary}
-			if j, listed := changeIndex[id]; !listed {
-				changeIndex[id] = len(edit.Changes)
-				change.DeadRules = slices.Clone(change.DeadRules) // merge changes them
-				edit.Changes = append(edit.Changes, change.Change)
-			} else {
-				edit.Changes[j] = merge(edit.Changes[j], change.Change)
-			}
+		for j := range found[i] {
+			all = append(all, reach{&found[i][j], name})
 		}
+	}
+	edits := []result.Edit{}
+	for _, caused := range lists.Group(all, func(r reach) changeID { return changeID{cause: r.Cause, direction: r.Direction} }) {
+		edits = append(edits, editOf(caused))
 	}
 	// If an edit has an effect on some profiles, do not also list those on which it has none.
 	effective := map[result.Cause]bool{}
@@ -57,26 +43,37 @@ func group(names []string, found []changes) []result.Edit {
 	}
 	slices.SortStableFunc(edits, func(a, b result.Edit) int {
 		return cmp.Or(rank(a.Direction)-rank(b.Direction), stays(a)-stays(b), len(b.Profiles)-len(a.Profiles),
-			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
-			cmp.Compare(a.Column, b.Column))
+			cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	return edits
 }
 
-// merge joins what one change does to two profiles: the better witness, and the dead rules of both.
-func merge(a, b result.Change) result.Change {
-	dead := a.DeadRules
-	for _, rule := range b.DeadRules {
-		isSame := func(other result.DeadRule) bool { return other.Place == rule.Place && other.Rule == rule.Rule }
-		if i := slices.IndexFunc(dead, isSame); i >= 0 {
-			dead[i].Profiles = append(dead[i].Profiles, rule.Profiles...)
-		} else {
-			dead = append(dead, rule)
+// editOf joins the changes that have one cause and direction.
+func editOf(caused []reach) result.Edit {
+	profiles := slices.Compact(lists.Map(caused, func(r reach) string { return r.profile }))
+	return result.Edit{
+		Direction: caused[0].Direction, Cause: caused[0].Cause, Changes: lists.Map(lists.Group(caused, reach.id), merge),
+		Profiles: slices.DeleteFunc(profiles, func(name string) bool { return name == "" }),
+	}
+}
+
+// merge joins what one change does to several profiles: the best witness, and the dead rules of all.
+func merge(alike []reach) result.Change {
+	merged := alike[0].Change
+	var dead []result.DeadRule
+	for _, r := range alike {
+		if isBetterWitness(r.Witness, merged.Witness) {
+			merged = r.Change
+		}
+		for _, rule := range r.DeadRules {
+			isSame := func(other result.DeadRule) bool { return other.Place == rule.Place && other.Rule == rule.Rule }
+			if i := slices.IndexFunc(dead, isSame); i >= 0 {
+				dead[i].Profiles = append(dead[i].Profiles, rule.Profiles...)
+			} else {
+				dead = append(dead, rule)
+			}
 		}
 	}
-	if isBetterWitness(b.Witness, a.Witness) {
-		a = b
-	}
-	a.DeadRules = dead
-	return a
+	merged.DeadRules = dead
+	return merged
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -41,15 +42,12 @@ func (r guardRule) covers(other guardRule) bool {
 	return tree.Equal(r.body.Get("program"), other.body.Get("program")) && coversSubcommand && coversFlags
 }
 
-func (r guardRule) examples() (calls []permission.Call) {
+func (r guardRule) examples() []permission.Call {
 	var config guard.Config
 	if r.body != nil {
 		config.Rules = []guard.Rule{resolve.GuardRule(r.name.Text, r.body)}
 	}
-	for _, command := range config.Examples(r.name.Text) {
-		calls = append(calls, permission.NewCall("Bash", command))
-	}
-	return calls
+	return lists.Map(config.Examples(r.name.Text), bash)
 }
 
 // guardRules compares two guard blocks by what their rules match and do.

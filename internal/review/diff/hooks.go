@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -68,10 +69,7 @@ func (d *document) editedHook(key string, before, after catalog.Hook) {
 	})
 	loosest := slices.MinFunc(edits, func(a, b change) int { return rank(a.Direction) - rank(b.Direction) })
 	if len(edits) > 1 {
-		var parts []string
-		for _, edit := range edits {
-			parts = append(parts, strings.TrimPrefix(edit.Key, key+".")+" "+edit.Summary)
-		}
+		parts := lists.Map(edits, func(edit change) string { return strings.TrimPrefix(edit.Key, key+".") + " " + edit.Summary })
 		loosest.Key, loosest.Summary, loosest.Direction = key, "has a hook whose "+strings.Join(parts, ", and whose "), edits.direction()
 	}
 	loosest.Neutral = loosest.Direction == same

@@ -29,7 +29,7 @@ func (p *pair) boundary() {
 			p.list(listChange{key: key, before: before, after: after, gain: looser, covers: func(a, b *tree.Node) bool {
 				return strings.TrimSuffix(a.Text, ":ro") == strings.TrimSuffix(b.Text, ":ro") // every mount is read-only
 			}})
-		case "env":
+		case "env", "direct":
 			p.list(listChange{key: key, before: before, after: after, gain: looser})
 		case "packages":
 			p.list(listChange{key: key, before: before, after: after, gain: unclassified})
@@ -54,8 +54,6 @@ func (p *pair) boundary() {
 			} else {
 				p.replaced(unclassified, key, before, after).Detail = "This proxy gets all that the agent sends, and resolves its hosts."
 			}
-		case "direct":
-			p.list(listChange{key: key, before: before, after: after, gain: looser})
 		case "resources":
 			p.replaced(betweenResources(from.Resources, to.Resources), key, before, after)
 		default:

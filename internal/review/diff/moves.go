@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -58,13 +59,9 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 	from, to := f.before.Profile(m.From), f.after.Profile(m.To)
 	switch {
 	case to == nil:
-		var systems []string
-		for _, system := range catalog.Systems {
-			if slices.Contains(m.Systems, system) {
-				systems = append(systems, system.Name())
-			}
-		}
-		return verdict{looser, "They get no more builds on " + cmp.Or(text.Series(systems, "or"), "their system") + "."}
+		systems := lists.Filter(catalog.Systems, func(system catalog.System) bool { return slices.Contains(m.Systems, system) })
+		names := text.Series(lists.Map(systems, catalog.System.Name), "or")
+		return verdict{looser, "They get no more builds on " + cmp.Or(names, "their system") + "."}
 	case !readable(to) || from != nil && !readable(from):
 		return verdict{unclassified, "One of the profiles cannot be read."}
 	case assign.NeedsBoundary(to) && (from == nil || !assign.NeedsBoundary(from)):
@@ -74,7 +71,7 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 	case from == nil:
 		return verdict{stricter, ""}
 	}
-	found, control := f.onMachines(from, to, m.Systems), controlsBetween(from, to, m.Systems)
+	found := f.onMachines(from, to, m.Systems)
 	v := verdict{direction: found.direction()}
 	var loosenings []string
 	for _, change := range found.effective() {
@@ -90,11 +87,12 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 	if len(loosenings) > mostShown {
 		v.why += fmt.Sprintf("; and %d more", len(loosenings)-mostShown)
 	}
+	v.why += "."
 	// Two profiles nearly always differ both ways in small things. Those never make up for a main control, nor hide behind one.
-	switch v.why += "."; {
-	case control.lost != nil && control.gained == nil:
-		return verdict{looser, "They lose " + text.Series(control.lost, "and") + "."}
-	case control.gained != nil && control.lost == nil:
+	switch lost, gained := controlsBetween(from, to, m.Systems); {
+	case lost != nil && gained == nil:
+		return verdict{looser, "They lose " + text.Series(lost, "and") + "."}
+	case gained != nil && lost == nil:
 		v.why = "The main controls of " + m.To + " are stricter. " + v.why
 	}
 	return v
@@ -102,9 +100,9 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 
 // sharedSystems returns those of the systems that both profiles are for. AnySystem stands for all.
 func sharedSystems(a, b *resolve.Profile, systems []catalog.System) []catalog.System {
-	return slices.DeleteFunc(slices.Clone(a.TargetSystems()), func(system catalog.System) bool {
-		return !slices.Contains(b.TargetSystems(), system) ||
-			!slices.Contains(systems, system) && !slices.Contains(systems, catalog.AnySystem)
+	return lists.Filter(a.TargetSystems(), func(system catalog.System) bool {
+		return slices.Contains(b.TargetSystems(), system) &&
+			(slices.Contains(systems, system) || slices.Contains(systems, catalog.AnySystem))
 	})
 }
 
@@ -114,35 +112,24 @@ func (f *fleets) onMachines(from, to *resolve.Profile, systems []catalog.System)
 	if len(shared) == 0 {
 		found.add(unclassified, "targets", is(to.Source.Origin), "are for other systems")
 	}
-	seen := map[changeID]bool{}
 	for _, system := range shared {
 		p := f.on(system, from, to)
 		p.installed()
-		for _, change := range p.changes {
-			if !seen[change.id()] {
-				seen[change.id()], found = true, append(found, change)
-			}
-		}
+		found = append(found, p.changes...)
 	}
+	found = lists.UniqueBy(found, change.id)
 	found.redact()
 	return found
 }
 
-// controls are the main controls that one profile has and another lacks.
-type controls struct{ lost, gained []string }
-
-func controlsBetween(from, to *resolve.Profile, systems []catalog.System) (c controls) {
+// controlsBetween names the main controls that only the first profile has, and those that only the second has.
+func controlsBetween(from, to *resolve.Profile, systems []catalog.System) (lost, gained []string) {
 	for _, system := range sharedSystems(from, to, systems) {
 		old, now := from.On(system).View(system).Controls(), to.On(system).View(system).Controls()
-		for _, name := range slices.Concat(old, now) {
-			if !slices.Contains(now, name) && !slices.Contains(c.lost, name) {
-				c.lost = append(c.lost, name)
-			} else if !slices.Contains(old, name) && !slices.Contains(c.gained, name) {
-				c.gained = append(c.gained, name)
-			}
-		}
+		lost = append(lost, lists.Filter(old, func(name string) bool { return !slices.Contains(now, name) })...)
+		gained = append(gained, lists.Filter(now, func(name string) bool { return !slices.Contains(old, name) })...)
 	}
-	return c
+	return lists.Unique(lost), lists.Unique(gained)
 }
 
 // Outranks reports whether one profile of a policy is plainly stricter than another: it has all of the other's main controls
@@ -152,8 +139,8 @@ func Outranks(strict, loose *resolve.Profile) bool {
 		return false
 	}
 	anywhere := []catalog.System{catalog.AnySystem}
-	if c := controlsBetween(loose, strict, anywhere); c.lost != nil || c.gained != nil {
-		return c.lost == nil
+	if lost, gained := controlsBetween(loose, strict, anywhere); lost != nil || gained != nil {
+		return lost == nil
 	}
 	return (&fleets{before: loose.Fleet, after: strict.Fleet}).onMachines(loose, strict, anywhere).direction() == stricter
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
@@ -17,11 +18,8 @@ import (
 // openings compares what the floors of two lineages approve and delegate. Every floor must admit an addition, so each is
 // compared with itself. One that is gone is compared with the narrowest that is left.
 func (floors floorPair) openings() (found changes) {
-	holders := func(p *resolve.Profile) []*resolve.Profile {
-		return slices.DeleteFunc(p.Lineage(), func(ancestor *resolve.Profile) bool { return !ancestor.HasFloor() })
-	}
-	now := holders(floors.after)
-	for _, old := range holders(floors.before) {
+	now := lists.Filter(floors.after.Lineage(), (*resolve.Profile).HasFloor)
+	for _, old := range lists.Filter(floors.before.Lineage(), (*resolve.Profile).HasFloor) {
 		var candidates []changes
 		for _, holder := range now {
 			var c changes
@@ -38,22 +36,15 @@ func (floors floorPair) openings() (found changes) {
 			candidates = append(candidates, c.loosenings())
 		}
 		if len(candidates) > 0 {
-			found = append(found, slices.MinFunc(candidates, byLength)...)
+			found = append(found, slices.MinFunc(candidates, func(a, b changes) int { return len(a) - len(b) })...)
 		}
 	}
-	seen := map[changeID]bool{} // a holder with no floor attribute repeats its ancestors' lists
-	return slices.DeleteFunc(found, func(c change) bool {
-		repeated := seen[c.id()]
-		seen[c.id()] = true
-		return repeated
-	})
+	return lists.UniqueBy(found, change.id) // a holder with no floor attribute repeats its ancestors' lists
 }
 
 func pathCovers(wide, narrow *tree.Node) bool {
 	return wide.Text == "." && !pattern.Within(narrow.Text, "..") || pattern.Within(narrow.Text, wide.Text)
 }
-
-func byLength(a, b changes) int { return len(a) - len(b) }
 
 // loosenings returns the changes that may loosen, for something that is new. It has no old verdicts, so none has a witness.
 func (c changes) loosenings() changes {

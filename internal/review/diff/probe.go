@@ -36,22 +36,21 @@ func switchProbe(key string) *probe {
 	return nil
 }
 
+func bash(command string) permission.Call { return permission.NewCall("Bash", command) }
+
 // examples returns calls whose verdict may depend on a rule, the plainest first.
 func examples(r *permission.Rule) []permission.Call {
 	calls := r.Examples(permission.ExamplePlace)
-	shell := func(command string) { calls = append(calls, permission.NewCall("Bash", command)) }
 	for _, example := range slices.Clone(calls) {
 		switch subject := example.Subject(); {
 		case r.Kind == permission.Command && r.Tool == "Bash":
 			// With a comment the command no longer counts as read-only, so the rules decide it.
-			shell(subject + " # comment")
-			shell("xargs " + subject)
+			calls = append(calls, bash(subject+" # comment"), bash("xargs "+subject))
 		case r.Kind != permission.Path || strings.ContainsAny(subject, " '\"\\$`;&|<>()#\n"): // no plain command names it
 		case r.Tool == "Read":
-			shell("cat " + subject)
+			calls = append(calls, bash("cat "+subject))
 		default:
-			shell("echo x > " + subject)
-			calls = append(calls, permission.NewCall("Read", subject))
+			calls = append(calls, bash("echo x > "+subject), permission.NewCall("Read", subject))
 		}
 	}
 	return calls
@@ -62,12 +61,12 @@ func pastRules(calls []permission.Call) (respelt []permission.Call) {
 	for _, call := range calls {
 		program, rest, _ := strings.Cut(call.Subject(), " ")
 		if option := leadingOptions[program]; option != "" {
-			respelt = append(respelt, permission.NewCall("Bash", program+" "+option+" "+rest))
+			respelt = append(respelt, bash(program+" "+option+" "+rest))
 		}
 	}
 	for _, call := range calls {
 		if !strings.Contains(call.Subject(), "'") {
-			respelt = append(respelt, permission.NewCall("Bash", "sh -c '"+call.Subject()+"'"))
+			respelt = append(respelt, bash("sh -c '"+call.Subject()+"'"))
 		}
 	}
 	return respelt

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -18,8 +19,8 @@ func concrete(fleet *resolve.Fleet, name string) *resolve.Profile {
 
 // onlyIn returns the concrete profiles of a fleet that the other has not.
 func onlyIn(fleet, other *resolve.Fleet) []*resolve.Profile {
-	return slices.DeleteFunc(slices.Clone(fleet.Profiles), func(p *resolve.Profile) bool {
-		return p.Abstract() || !readable(p) || concrete(other, p.Name) != nil
+	return lists.Filter(fleet.Profiles, func(p *resolve.Profile) bool {
+		return !p.Abstract() && readable(p) && concrete(other, p.Name) == nil
 	})
 }
 
@@ -56,7 +57,7 @@ func (f *fleets) profile(name string) changes {
 	case f.oldNames[name] != "":
 		p.changes = f.compareSystems(f.before.Profile(f.oldNames[name]), p.after)
 		p.renamed(f.oldNames[name], name)
-	case p.after == nil && f.after.Profile(name) != nil && !f.after.Profile(name).Source.Abstract.IsTrue():
+	case p.after == nil && isBuilt(f.after, name):
 		p.add(same, "profile", is(f.after.Profile(name).Source.Origin), "%q is now written only as its variants", name).
 			neutral("Each is compared with it. Whatever delivers it must name one of them.")
 	case p.after == nil:
@@ -88,12 +89,12 @@ func (f *fleets) on(system catalog.System, before, after *resolve.Profile) *pair
 
 // compareSystems compares a profile on each of its systems, or once if neither side depends on the system.
 // Each change is listed once, and names its systems unless it is on all of them.
-func (f *fleets) compareSystems(before, after *resolve.Profile, more ...func(*pair)) (folded changes) {
+func (f *fleets) compareSystems(before, after *resolve.Profile, more ...func(*pair)) changes {
 	systems := []catalog.System{catalog.AnySystem}
 	if before.System != catalog.AnySystem || after.System != catalog.AnySystem {
 		systems = after.TargetSystems()
 	}
-	index, names := map[changeID]int{}, [][]string{}
+	var found changes
 	for _, system := range systems {
 		p := f.on(system, before, after)
 		if !p.before.Resolved { // it had no target for this system
@@ -104,26 +105,21 @@ func (f *fleets) compareSystems(before, after *resolve.Profile, more ...func(*pa
 		for _, step := range more {
 			step(p)
 		}
+		for i := range p.changes {
+			p.changes[i].system = system
+		}
 		if len(systems) == 1 {
-			for i := range p.changes {
-				p.changes[i].system = system
-			}
 			return p.changes
 		}
-		for _, change := range p.changes {
-			if _, seen := index[change.id()]; !seen {
-				change.system = system
-				index[change.id()], folded, names = len(folded), append(folded, change), append(names, nil)
-			}
-			names[index[change.id()]] = slices.Compact(append(names[index[change.id()]], system.Name()))
-		}
+		found = append(found, p.changes...)
 	}
-	for i := range folded {
-		if len(names[i]) < len(systems) {
-			folded[i].Summary += " (on " + text.Series(names[i], "and") + ")"
+	return lists.Map(lists.Group(found, change.id), func(alike []change) change {
+		first, names := alike[0], slices.Compact(lists.Map(alike, func(c change) string { return c.system.Name() }))
+		if len(names) < len(systems) {
+			first.Summary += " (on " + text.Series(names, "and") + ")"
 		}
-	}
-	return folded
+		return first
+	})
 }
 
 // findSystem returns the one of the profile's systems on which to ask about verdicts: one that has the sandbox, if any has.

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
@@ -103,26 +104,13 @@ func (p evaluators) search(calls []permission.Call, modes []catalog.Mode, direct
 var modesByUse = []catalog.Mode{catalog.Default, catalog.AcceptEdits, catalog.Auto, catalog.Plan, catalog.DontAsk, catalog.Bypass}
 
 // modes returns the modes to try: those that both policies permit, the one that sessions start in first.
-func (p evaluators) modes(probe *probe) (modes []catalog.Mode) {
+func (p evaluators) modes(probe *probe) []catalog.Mode {
 	if probe.mode != "" {
 		return []catalog.Mode{probe.mode}
 	}
-	for _, mode := range append([]catalog.Mode{p.after.StartingMode("")}, modesByUse...) {
-		if p.before.Permits(mode) && p.after.Permits(mode) && !slices.Contains(modes, mode) {
-			modes = append(modes, mode)
-		}
-	}
-	return modes
+	modes := lists.Unique(append([]catalog.Mode{p.after.StartingMode("")}, modesByUse...))
+	return lists.Filter(modes, func(mode catalog.Mode) bool { return p.before.Permits(mode) && p.after.Permits(mode) })
 }
-
-// changeID is one change, whichever profiles it reaches.
-type changeID struct {
-	cause        result.Cause
-	key, summary string
-	direction    result.Direction
-}
-
-func (c *change) id() changeID { return changeID{c.Cause, c.Key, c.Summary, c.Direction} }
 
 // witnessJob is the changes of one profile that want a witness.
 type witnessJob struct {
@@ -200,10 +188,7 @@ func (p evaluators) witness(change *change, known []*move) *move {
 	if direction == mixed {
 		direction = looser
 	}
-	proven := make([]permission.Call, len(known))
-	for i, old := range known {
-		proven[i] = old.call
-	}
+	proven := lists.Map(known, func(m *move) permission.Call { return m.call })
 	if len(known) == 1 && slices.Contains(modes, catalog.Mode(known[0].Mode)) {
 		w := p.first(proven, []catalog.Mode{catalog.Mode(known[0].Mode)}, direction)
 		if w != nil && w.Before == known[0].Before && w.After == known[0].After {
