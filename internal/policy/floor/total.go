@@ -1,6 +1,8 @@
 package floor
 
 import (
+	"cmp"
+
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -10,8 +12,8 @@ import (
 // Total is the sum of the floors that a profile and its ancestors set for their descendants. An absent part is nil.
 type Total struct {
 	// Settings are the floors, with the deny rules that protect stands for.
-	Settings                    *tree.Node
-	ProtectedEnv, Guard, Forbid *tree.Node
+	Settings                          *tree.Node
+	ProtectedEnv, Guard, Forbid, Seal *tree.Node
 }
 
 // TotalOf sums the floors of a profile and its ancestors. The profile may be nil.
@@ -23,6 +25,9 @@ func TotalOf(holder *resolve.Profile) (t Total) {
 		t.Settings = stack(catalog.Root(), t.Settings, s.Floor)
 		t.ProtectedEnv, t.Guard = plain.Merge(t.ProtectedEnv, s.Protect.Get("env")), plain.Merge(t.Guard, s.Guard)
 		t.Forbid = plain.Merge(t.Forbid, s.Forbid)
+		if s.Seal.IsTrue() {
+			t.Seal = cmp.Or(t.Seal, s.Seal)
+		}
 		for _, path := range resolve.ProtectedPaths(s.Protect) {
 			protection = append(protection, tree.NewStrings(resolve.Protecting(path.Entry), path.Rules()...).Items...)
 		}

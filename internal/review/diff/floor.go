@@ -74,7 +74,7 @@ func (p *pair) compareFloors(floors floorPair) changes {
 	before, after := floor.TotalOf(floors.before), floor.TotalOf(floors.after)
 	found := p.documents(floorScope, before.Settings, after.Settings)
 	found.list(listChange{key: floorPrefix + "protect.env", before: before.ProtectedEnv, after: after.ProtectedEnv, gain: stricter})
-	if from, to := floorSeal(floors.before), floorSeal(floors.after); (from == nil) != (to == nil) {
+	if from, to := before.Seal, after.Seal; (from == nil) != (to == nil) {
 		found.replaced(byPresence(to != nil, stricter), floorPrefix+sealKey, from, to)
 	}
 	found.guardRules(floorPrefix, before.Guard, after.Guard)

@@ -124,13 +124,3 @@ func (p *pair) seal() {
 	})
 	p.replaced(direction, sealKey, before, after).Detail = why
 }
-
-// floorSeal returns the seal that binds a profile's descendants, or nil. The profile may be nil.
-func floorSeal(p *resolve.Profile) (seal *tree.Node) {
-	for ; p != nil; p = p.Parent {
-		if p.Source.Seal.IsTrue() {
-			seal = p.Source.Seal
-		}
-	}
-	return seal
-}
