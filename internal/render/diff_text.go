@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -52,13 +53,11 @@ func ComparisonAnnotations(w io.Writer, c result.Comparison) error {
 		}
 		var lines []string
 		for _, change := range edit.Changes {
-			lines = append(lines, Printable(headline(change)))
+			lines = append(lines, headline(change))
 			if witness := change.Witness; witness != nil {
-				lines = append(lines, Printable(verdicts(witness)+" ("+whereSeen(witness)+")"))
+				lines = append(lines, verdicts(witness)+" ("+whereSeen(witness)+")")
 			}
-			for _, line := range deadRules(change) {
-				lines = append(lines, Printable(line))
-			}
+			lines = append(lines, deadRules(change)...)
 		}
 		if edit.Hosts != nil {
 			lines = append(lines, "It reaches "+text.Count(*edit.Hosts, "host")+".")
@@ -69,7 +68,7 @@ func ComparisonAnnotations(w io.Writer, c result.Comparison) error {
 		} else {
 			finding.Line, finding.Column = edit.Line, edit.Column
 		}
-		finding.Summary = strings.Join(lines, "\n")
+		finding.Summary = strings.Join(lists.Map(lines, Printable), "\n")
 		findings = append(findings, finding)
 	}
 	return GitHub(w, append(findings, impactFindings(c.Impact)...))
@@ -106,12 +105,10 @@ func remarksOn(e result.Edit, i int) (remarks []string) {
 }
 
 // deadRules names the allow rules that a change leaves with nothing to approve.
-func deadRules(c result.Change) (lines []string) {
-	for _, r := range c.DeadRules {
-		lines = append(lines, fmt.Sprintf("The allow rule %s at %s no longer approves anything in %s.",
-			r.Rule, r.Location(), text.Some(r.Profiles)))
-	}
-	return lines
+func deadRules(c result.Change) []string {
+	return lists.Map(c.DeadRules, func(r result.DeadRule) string {
+		return fmt.Sprintf("The allow rule %s at %s no longer approves anything in %s.", r.Rule, r.Location(), text.Some(r.Profiles))
+	})
 }
 
 // incomparable reports whether faults kept all of the two sides from being compared.
@@ -152,10 +149,7 @@ func tallyProfiles(c result.Comparison) string {
 	case c.Direction == result.Same:
 		return "No change in effect for " + text.Count(len(c.Profiles), "profile") + "."
 	}
-	counts := map[result.Direction]int{}
-	for _, profile := range c.Profiles {
-		counts[profile.Direction]++
-	}
+	counts := lists.Count(c.Profiles, func(p result.ProfileChanges) result.Direction { return p.Direction })
 	switch {
 	case len(counts) == 0:
 		return "No profile could be compared."
@@ -196,23 +190,18 @@ type section struct {
 	lines []int // of each edit
 }
 
-func sectionsOf(edits []result.Edit) (sections []section) {
+func sectionsOf(edits []result.Edit) []section {
 	type header struct {
 		direction      result.Direction
 		file, profiles string
 		old            bool
 	}
-	index := map[header]int{}
-	for _, edit := range edits {
-		h := header{edit.Direction, edit.File, strings.Join(edit.Profiles, " "), edit.Old}
-		if i, seen := index[h]; seen {
-			sections[i].Changes, sections[i].lines = append(sections[i].Changes, edit.Changes...), append(sections[i].lines, edit.Line)
-			continue
-		}
-		index[h], edit.Changes = len(sections), slices.Clip(edit.Changes)
-		sections = append(sections, section{edit, []int{edit.Line}})
-	}
-	return sections
+	headerOf := func(e result.Edit) header { return header{e.Direction, e.File, strings.Join(e.Profiles, " "), e.Old} }
+	return lists.Map(lists.Group(edits, headerOf), func(alike []result.Edit) section {
+		s := section{alike[0], lists.Map(alike, func(e result.Edit) int { return e.Line })}
+		s.Changes = slices.Concat(lists.Map(alike, func(e result.Edit) []result.Change { return e.Changes })...)
+		return s
+	})
 }
 
 // where names the file and the lines, as in "base.hcl:3-5,9".

@@ -7,16 +7,17 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // AuditCSV prints one row for each profile.
 func AuditCSV(w io.Writer, a result.Audit) error {
-	rows := [][]string{slices.Concat([]string{"profile", "inherits", "description", "targets", "source"},
-		cellHeadings(snakeCase(controlNames)), cellHeadings(a.Calls), []string{"exceptions"},
-		cellHeadings(snakeCase(result.Services{}.Columns())))}
+	header := slices.Concat([]string{"profile", "inherits", "description", "targets", "source"},
+		cellHeadings(lists.Map(controlNames, snakeCase)), cellHeadings(a.Calls), []string{"exceptions"},
+		cellHeadings(lists.Map(result.Services{}.Columns(), snakeCase)))
 	if a.Assigned() {
-		rows[0] = append(rows[0], "groups", "assigned_to", "hosts", "people")
+		header = append(header, "groups", "assigned_to", "hosts", "people")
 	}
 	ancestors, exceptions := map[string][]string{}, map[string][]string{}
 	noteAncestors(ancestors, nil, a.Inheritance)
@@ -25,24 +26,19 @@ func AuditCSV(w io.Writer, a result.Audit) error {
 			exceptions[name] = append(exceptions[name], e.Name+" until "+e.Expires)
 		}
 	}
-	for _, p := range a.Profiles {
+	return writeCSV(w, header, lists.Map(a.Profiles, func(p result.AuditedProfile) []string {
 		plain, _, _ := strings.Cut(p.Name, ".")
-		rows = append(rows, slices.Concat(
+		row := slices.Concat(
 			[]string{p.Name, strings.Join(ancestors[plain], " > "), p.Description, strings.Join(p.Targets, " "), p.Location()},
-			cellFields(p.Cells()), []string{strings.Join(exceptions[p.Name], ", ")}, cellFields(p.Services.Cells())))
-		if last := len(rows) - 1; a.Assigned() {
-			rows[last] = append(rows[last], strings.Join(p.Groups, ", "), p.Who, number(p.Hosts), number(p.People))
+			cellFields(p.Cells()), []string{strings.Join(exceptions[p.Name], ", ")}, cellFields(p.Services.Cells()))
+		if a.Assigned() {
+			row = append(row, strings.Join(p.Groups, ", "), p.Who, number(p.Hosts), number(p.People))
 		}
-	}
-	return writeCSV(w, rows)
+		return row
+	}))
 }
 
-func snakeCase(names []string) (spelt []string) {
-	for _, name := range names {
-		spelt = append(spelt, strings.ReplaceAll(strings.ToLower(name), " ", "_"))
-	}
-	return spelt
-}
+func snakeCase(name string) string { return strings.ReplaceAll(strings.ToLower(name), " ", "_") }
 
 func cellHeadings(columns []string) (headings []string) {
 	for _, column := range columns {
@@ -59,7 +55,8 @@ func cellFields(cells []result.Cell) (fields []string) {
 }
 
 // writeCSV keeps every cell from being taken for a formula.
-func writeCSV(w io.Writer, rows [][]string) error {
+func writeCSV(w io.Writer, header []string, rows [][]string) error {
+	rows = slices.Insert(rows, 0, header)
 	for _, row := range rows {
 		for i, cell := range row {
 			row[i] = text.Escaped(Printable(cell))

@@ -29,7 +29,7 @@ func AuditHTML(w io.Writer, a result.Audit) error { return writePage(w, pageTemp
 
 // writePage prints a page that loads nothing, and whose content policy lets only its own script and style run.
 func writePage[Data any](w io.Writer, source string, data Data) error {
-	page, err := template.New("report").Funcs(template.FuncMap{
+	page := template.Must(template.New("report").Funcs(template.FuncMap{
 		"plain":  Printable,
 		"join":   func(names []string) string { return strings.Join(names, ", ") },
 		"names":  text.Some,
@@ -42,10 +42,7 @@ func writePage[Data any](w io.Writer, source string, data Data) error {
 			return "default-src 'none'; base-uri 'none'; " +
 				"form-action 'none'; style-src " + digest(pageStyle) + "; script-src " + digest(pageScript)
 		},
-	}).Parse(source)
-	if err != nil {
-		return err
-	}
+	}).Parse(source))
 	out := bufio.NewWriter(w)
 	return errors.Join(page.Execute(out, data), out.Flush())
 }

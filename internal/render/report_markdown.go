@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -45,32 +45,18 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 	}
 
 	out.WriteString("\n## Controls\n\nA control in bold does not restrict the agent.\n\n")
-	writeHeader(&out, append([]string{"Profile"}, controlNames...)...)
-	for _, p := range a.Profiles {
-		row := []string{code(p.Name)}
-		for _, cell := range p.Cells()[:len(controlNames)] {
-			row = append(row, cellMarkdown(cell)+"<br>"+code(cell.Location()))
-		}
-		writeRow(&out, row...)
-	}
+	writeCells(&out, a, controlNames, func(p result.AuditedProfile) []result.Cell { return p.Cells()[:len(controlNames)] })
 
 	out.WriteString("\n## Services\n\n")
-	writeHeader(&out, append([]string{"Profile"}, result.Services{}.Columns()...)...)
-	for _, p := range a.Profiles {
-		row := []string{code(p.Name)}
-		for _, cell := range p.Services.Cells() {
-			row = append(row, cellMarkdown(cell)+"<br>"+code(cell.Location()))
-		}
-		writeRow(&out, row...)
-	}
+	writeCells(&out, a, result.Services{}.Columns(), func(p result.AuditedProfile) []result.Cell { return p.Services.Cells() })
+
 	out.WriteString("\n## Where data goes\n\n")
 	writeDestinations(&out, a.Profiles)
-	if i := slices.IndexFunc(a.Profiles, opensSideDoors); i >= 0 {
+
+	if opening := lists.Filter(a.Profiles, opensSideDoors); opening != nil {
 		out.WriteString("\n## Opened side doors\n\n")
-		for _, p := range a.Profiles[i:] {
-			if opensSideDoors(p) {
-				fmt.Fprintf(&out, "- %s %s\n", code(p.Name), prose(p.Services.SideDoors.Detail))
-			}
+		for _, p := range opening {
+			fmt.Fprintf(&out, "- %s %s\n", code(p.Name), prose(p.Services.SideDoors.Detail))
 		}
 	}
 
@@ -89,6 +75,15 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 	writeBranches(&out, "", a.Inheritance)
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// writeCells writes a table with a row for each profile, in which each cell shows its source.
+func writeCells(out *strings.Builder, a result.Audit, columns []string, cells func(result.AuditedProfile) []result.Cell) {
+	writeHeader(out, append([]string{"Profile"}, columns...)...)
+	for _, p := range a.Profiles {
+		row := lists.Map(cells(p), func(cell result.Cell) string { return cellMarkdown(cell) + "<br>" + code(cell.Location()) })
+		writeRow(out, append([]string{code(p.Name)}, row...)...)
+	}
 }
 
 // writeDestinations gives each destination one row, with the profiles that have it.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -33,6 +34,8 @@ func byUrgency(r result.Status) []result.Host {
 	}
 	return slices.SortedStableFunc(slices.Values(r.Hosts), func(a, b result.Host) int { return rank(a) - rank(b) })
 }
+
+func stateOf(h result.Host) result.State { return h.State }
 
 func currentFirst() []result.State {
 	states := slices.Clone(result.States)
@@ -68,48 +71,39 @@ func statusSummary(r result.Status) []string {
 
 // StatusText prints the summary, and then the hosts that need attention, or one host's history.
 func StatusText(w io.Writer, r result.Status) error {
-	lines, spread := statusSummary(r), []string{}
+	lines := statusSummary(r)
 	for _, bar := range barsBy(r, r.Rings, func(h result.Host) string { return h.Ring }) {
 		if len(r.Rings) > 1 && bar.Label != "" {
 			lines = append(lines, "Ring "+Printable(bar.Label)+": "+bar.Counts+".")
 		}
 	}
-	for _, version := range newestFirst(r) {
-		spread = append(spread, fmt.Sprintf("%s on %d", version, r.Clients[version]))
-	}
-	if len(spread) > 0 {
+	if len(r.Clients) > 0 {
+		spread := lists.Map(newestFirst(r), func(version string) string { return fmt.Sprintf("%s on %d", version, r.Clients[version]) })
 		lines = append(lines, "Clients: "+text.Some(spread)+".")
 	}
 	var out strings.Builder
-	table, listed := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0), map[result.State]int{}
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = Printable(cell)
-		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	row := func(cells ...string) { fmt.Fprintln(table, strings.Join(lists.Map(cells, Printable), "\t")) }
+	if len(r.Hosts) > 0 {
+		row("STATE", "HOST", "PROFILE", "SEEN", "DETAIL")
 	}
-	for i, h := range byUrgency(r) {
-		if i == 0 {
-			row("STATE", "HOST", "PROFILE", "SEEN", "DETAIL")
-		}
-		most := mostHosts
-		if h.BelowMinimum {
-			h.Detail = strings.TrimPrefix(h.Detail+"; its client, "+h.Client+", is below the minimum", "; ")
-		} else if h.State == result.Current {
-			most = mostCurrent
-		}
-		if listed[h.State]++; listed[h.State] <= most {
+	for _, hosts := range lists.Group(byUrgency(r), stateOf) {
+		for i, h := range hosts {
+			if i >= mostHosts || i >= mostCurrent && h.State == result.Current && !h.BelowMinimum {
+				row(string(h.State), fmt.Sprintf("and %d more", len(hosts)-i), "", "", "--format csv lists them all")
+				break
+			}
+			if h.BelowMinimum {
+				h.Detail = strings.TrimPrefix(h.Detail+"; its client, "+h.Client+", is below the minimum", "; ")
+			}
 			row(string(h.State), h.Name, h.Profile, h.Seen, h.Detail)
-		} else if rest := r.Counts[h.State] - listed[h.State] + 1; rest > 0 {
-			row(string(h.State), fmt.Sprintf("and %d more", rest), "", "", "--format csv lists them all")
-			listed[h.State] = len(r.Hosts) + mostHosts
 		}
 	}
-	for i, turn := range r.History {
-		if i == 0 {
-			row()
-			row("SINCE", "STATE", "PROFILE", "REVISION", "EVIDENCE")
-		}
+	if len(r.History) > 0 {
+		row()
+		row("SINCE", "STATE", "PROFILE", "REVISION", "EVIDENCE")
+	}
+	for _, turn := range r.History {
 		row(turn.Since, string(turn.State), turn.Profile, turn.Revision,
 			strings.TrimSuffix(fmt.Sprintf("%s, %s:%d: %s", turn.By, turn.File, turn.Line, turn.Detail), ": "))
 	}
@@ -123,23 +117,20 @@ func StatusText(w io.Writer, r result.Status) error {
 
 // StatusCSV prints one row for each host, or for each turn of one host's history.
 func StatusCSV(w io.Writer, r result.Status) error {
-	rows := [][]string{{"name", "profile", "state", "seen", "system", "revision", "by", "detail", "assigned", "ring", "client",
-		"below_minimum"}}
+	header := []string{
+		"name", "profile", "state", "seen", "system", "revision", "by", "detail", "assigned", "ring", "client", "below_minimum",
+	}
 	cells := func(h result.Host) []string {
 		return []string{
 			h.Name, h.Profile, string(h.State), h.Seen, h.System, h.Revision, h.By, h.Detail, h.Assigned, h.Ring, h.Client,
 			strconv.FormatBool(h.BelowMinimum),
 		}
 	}
-	for i := 0; r.History == nil && i < len(r.Hosts); i++ {
-		rows = append(rows, cells(r.Hosts[i]))
+	if r.History == nil {
+		return writeCSV(w, header, lists.Map(r.Hosts, cells))
 	}
-	for i, turn := range r.History {
-		if rows = append(rows, append(cells(turn.Host), turn.Since, turn.File, strconv.Itoa(turn.Line))); i == 0 {
-			rows[0] = append(rows[0], "since", "file", "line")
-		}
-	}
-	return writeCSV(w, rows)
+	turnCells := func(t result.Turn) []string { return append(cells(t.Host), t.Since, t.File, strconv.Itoa(t.Line)) }
+	return writeCSV(w, append(header, "since", "file", "line"), lists.Map(r.History, turnCells))
 }
 
 // bar is the hosts that share a ring, a profile or a version.
@@ -156,24 +147,18 @@ type barPart struct {
 
 // barsBy groups the hosts by a label. The labels of order come first.
 func barsBy(r result.Status, order []string, label func(result.Host) string) (bars []bar) {
-	counts, totals, most := map[string]map[result.State]int{}, map[string]int{}, 0
-	for _, h := range r.Hosts {
-		name := label(h)
-		if counts[name] == nil {
-			counts[name] = map[result.State]int{}
-		}
-		counts[name][h.State]++
-		totals[name]++
-		most = max(most, totals[name])
+	counts, most := map[string]map[result.State]int{}, 1
+	for _, hosts := range lists.Group(r.Hosts, label) {
+		counts[label(hosts[0])], most = lists.Count(hosts, stateOf), max(most, len(hosts))
 	}
-	for _, name := range slices.Concat(order, slices.Sorted(maps.Keys(counts))) {
+	for _, name := range lists.Unique(slices.Concat(order, slices.Sorted(maps.Keys(counts)))) {
 		b, x := bar{Label: name, Counts: listCounts(currentFirst(), counts[name], countAndKind)}, 0.0
 		for _, state := range currentFirst() {
-			if width := float64(10_000*counts[name][state]/max(most, 1)) / 100; counts[name][state] > 0 {
+			if width := float64(10_000*counts[name][state]/most) / 100; counts[name][state] > 0 {
 				b.Parts, x = append(b.Parts, barPart{state, math.Round(100*x) / 100, width}), x+width
 			}
 		}
-		if delete(counts, name); b.Parts != nil {
+		if b.Parts != nil {
 			bars = append(bars, b)
 		}
 	}

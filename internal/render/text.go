@@ -14,6 +14,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -161,10 +162,7 @@ func Printable(s string) string {
 
 // Tally counts the findings by severity, as in "1 error, 2 notes".
 func Tally(findings diag.List) string {
-	counts := map[result.Severity]int{}
-	for _, d := range findings {
-		counts[d.Severity]++
-	}
+	counts := lists.Count(findings, func(d result.Diagnostic) result.Severity { return d.Severity })
 	return listCounts([]result.Severity{diag.Error, diag.Warning, diag.Note}, counts, text.Count)
 }
 
@@ -179,10 +177,7 @@ func JSON[T any](w io.Writer, value T) error {
 // PrintableLines is Printable for text that may have several lines.
 func PrintableLines(s string) string {
 	lines := strings.Split(strings.ReplaceAll(s, "\t", "  "), "\n")
-	for i, line := range lines {
-		lines[i] = Printable(line)
-	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lists.Map(lines, Printable), "\n")
 }
 
 // listCounts spells each count that is not zero, in the order of the kinds, and joins them with commas.
