@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -20,19 +21,14 @@ const day = 24 * time.Hour
 
 // Of audits those profiles, and gives their verdicts on the calls. It passes over any that is abstract or does not resolve.
 func Of(fleet *resolve.Fleet, profiles []*resolve.Profile, calls []permission.Call, today time.Time) result.Audit {
-	written := slices.DeleteFunc(slices.Clone(profiles), func(p *resolve.Profile) bool {
-		return p.Abstract() || slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool { return !form.Resolved })
+	written := lists.Filter(profiles, func(p *resolve.Profile) bool {
+		return !p.Abstract() && !slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool { return !form.Resolved })
 	})
 	rows := foldVariants(parallel.Map(written, func(p *resolve.Profile) row { return rowOf(p, calls) }))
 	audit := result.Audit{
-		Organization: fleet.Config.Organization.Str(), Calls: []string{}, Inheritance: inheritance(profiles),
-		Exceptions: exceptions(rows, today),
-	}
-	for _, call := range calls {
-		audit.Calls = append(audit.Calls, call.String())
-	}
-	for _, row := range rows {
-		audit.Profiles = append(audit.Profiles, row.AuditedProfile)
+		Organization: fleet.Config.Organization.Str(), Calls: append([]string{}, lists.Map(calls, permission.Call.String)...),
+		Profiles:    lists.Map(rows, func(r row) result.AuditedProfile { return r.AuditedProfile }),
+		Inheritance: inheritance(profiles), Exceptions: exceptions(rows, today),
 	}
 	if !today.IsZero() {
 		audit.AsOf = today.UTC().Format(time.DateOnly)

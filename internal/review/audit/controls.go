@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -42,24 +43,25 @@ func subjectOf(p *resolve.Profile) subject {
 	return s
 }
 
-// cell points at the value that decides it, or at the profile if none does.
+// cell points at the value that decides it, or at the profile if none does. Empty sentences are left out of its detail.
 func (s subject) cell(level result.Level, value string, decider *tree.Node, sentences ...string) result.Cell {
 	at := s.Source.Pos
 	if decider != nil {
 		at = decider.Pos
 	}
-	return result.Cell{Value: value, Level: level, Detail: strings.Join(sentences, " "), Place: at.Place()}
+	said := lists.Filter(sentences, func(sentence string) bool { return sentence != "" })
+	return result.Cell{Value: value, Level: level, Detail: strings.Join(said, " "), Place: at.Place()}
 }
 
-// listed returns a sentence that lists the entries, or none if there are none.
-func listed(label string, entries []string) []string {
+// listed returns a sentence that lists the entries, or "" if there are none.
+func listed(label string, entries []string) string {
 	if len(entries) == 0 {
-		return nil
+		return ""
 	}
 	if len(entries) > mostListed {
 		entries = append(entries[:mostListed:mostListed], fmt.Sprintf("and %d more", len(entries)-mostListed))
 	}
-	return []string{label + ": " + strings.Join(entries, ", ") + "."}
+	return label + ": " + strings.Join(entries, ", ") + "."
 }
 
 func (s subject) bypass() result.Cell {
@@ -72,7 +74,7 @@ func (s subject) bypass() result.Cell {
 	case external != nil:
 		return s.cell(result.Partial, "on, isolation asserted", external, "Isolation is asserted, not enforced:", external.Text)
 	}
-	return s.cell(result.Partial, "on, isolated", asked, listed("Only inside", s.Source.Targets.Strings())...)
+	return s.cell(result.Partial, "on, isolated", asked, listed("Only inside", s.Source.Targets.Strings()))
 }
 
 func (s subject) autoMode() result.Cell {
@@ -88,7 +90,7 @@ func (s subject) autoMode() result.Cell {
 
 // gaps returns the ways round the sandbox that a report shows.
 func (s subject) gaps() []client.Gap {
-	return slices.DeleteFunc(s.view.Sandbox().Gaps(), func(gap client.Gap) bool { return gap.Label == "" })
+	return lists.Filter(s.view.Sandbox().Gaps(), func(gap client.Gap) bool { return gap.Label != "" })
 }
 
 func (s subject) sandbox() result.Cell {
@@ -105,7 +107,7 @@ func (s subject) sandbox() result.Cell {
 		var consequences []string
 		for _, gap := range gaps {
 			if gap.Entries != nil {
-				gap.Report = strings.Join(listed(gap.Report, gap.Entries), "")
+				gap.Report = listed(gap.Report, gap.Entries)
 			}
 			consequences = append(consequences, gap.Report)
 		}
@@ -120,8 +122,8 @@ func (s subject) sandbox() result.Cell {
 
 func (s subject) egress() result.Cell {
 	if hosts := s.boundary.Egress; s.boundary.Enforced() {
-		sentences := append(listed("Hosts", hosts.Strings()), "The whole client reaches no other.")
-		return s.cell(result.Closed, text.Count(len(hosts.Entries()), "host"), hosts, sentences...)
+		return s.cell(result.Closed, text.Count(len(hosts.Entries()), "host"), hosts,
+			listed("Hosts", hosts.Strings()), "The whole client reaches no other.")
 	}
 	if external := s.boundary.External; external != nil {
 		return s.cell(result.Partial, "asserted", external, "Isolation is asserted, not enforced:", external.Text)
@@ -135,7 +137,7 @@ func (s subject) egress() result.Cell {
 		return s.cell(result.Open, "any host", reach.Everything, "The sandbox admits every host.")
 	}
 	value := "shell: " + text.Count(len(reach.Hosts), "host")
-	sentences := append(listed("Hosts", reach.Hosts), "This applies to sandboxed commands, and not to WebFetch, hooks or MCP servers.")
+	sentences := []string{listed("Hosts", reach.Hosts), "This applies to sandboxed commands, and not to WebFetch, hooks or MCP servers."}
 	if reach.More {
 		sentences = append(sentences, "sandbox.network.allow admits more.")
 	}
@@ -186,25 +188,23 @@ func (s subject) secrets() result.Cell {
 	if first == nil {
 		return s.cell(result.Open, "none", nil, "No file and no variable is kept from the agent.")
 	}
-	value := text.Count(len(paths), "path")
+	level, value, caveat := result.Partial, text.Count(len(paths), "path"), ""
 	if len(variables) > 0 {
 		value += ", " + text.Count(len(variables), "variable")
 	}
-	sentences := slices.Concat(listed("Paths", paths), listed("Exempt", cancelled), listed("Variables", variables))
 	switch {
 	case !sandbox.On() || !sandbox.ConfinesFiles():
-		return s.cell(result.Partial, value+", rules only", first,
-			append(sentences, "A script that opens a file itself gets past a rule.")...)
+		value, caveat = value+", rules only", "A script that opens a file itself gets past a rule."
 	case len(s.gaps()) > 0 || !s.view.Discards(catalog.KeyAllowRead):
-		return s.cell(result.Partial, value, first,
-			append(sentences, "The sandbox enforces this too, but it has a gap, or lets people reopen paths.")...)
+		caveat = "The sandbox enforces this too, but it has a gap, or lets people reopen paths."
 	case len(s.unsealed) > 0:
-		return s.cell(result.Partial, value+", unsealed", first, append(sentences, "The sandbox enforces this too.", unsealedCaveat)...)
+		value, caveat = value+", unsealed", "The sandbox enforces this too. "+unsealedCaveat
 	case len(s.lasting) > 0:
-		return s.cell(result.Partial, value, first, append(sentences,
-			"The sandbox enforces this too. A program that starts in a way that seal cannot stop can still read them.")...)
+		caveat = "The sandbox enforces this too. A program that starts in a way that seal cannot stop can still read them."
+	default:
+		level, caveat = result.Closed, "The sandbox enforces this too."
 	}
-	return s.cell(result.Closed, value, first, append(sentences, "The sandbox enforces this too.")...)
+	return s.cell(level, value, first, listed("Paths", paths), listed("Exempt", cancelled), listed("Variables", variables), caveat)
 }
 
 func (s subject) guard() result.Cell {
@@ -216,18 +216,16 @@ func (s subject) guard() result.Cell {
 	for _, hook := range hooks {
 		blocks, asks = append(blocks, hook.Block...), append(asks, hook.Ask...)
 	}
-	level, value := result.Closed, fmt.Sprintf("blocks %d", len(blocks))
+	level, value, caveat := result.Closed, fmt.Sprintf("blocks %d", len(blocks)), ""
 	if len(asks) > 0 {
 		value += fmt.Sprintf(", asks %d", len(asks))
 	}
-	sentences := append(listed("Blocks", blocks), listed("Asks", asks)...)
 	if !s.view.Discards(catalog.KeyHooks) {
-		level, value = result.Partial, value+", unlocked"
-		sentences = append(sentences, "A person's own hook can rewrite a call after the guard has seen it.")
+		level, value, caveat = result.Partial, value+", unlocked", "A person's own hook can rewrite a call after the guard has seen it."
 	} else if len(s.unsealed) > 0 {
-		level, value, sentences = result.Partial, value+", unsealed", append(sentences, unsealedCaveat)
+		level, value, caveat = result.Partial, value+", unsealed", unsealedCaveat
 	}
-	return s.cell(level, value, hooks[0].Node, sentences...)
+	return s.cell(level, value, hooks[0].Node, listed("Blocks", blocks), listed("Asks", asks), caveat)
 }
 
 func (s subject) locks() result.Cell {
@@ -240,14 +238,14 @@ func (s subject) locks() result.Cell {
 			off = append(off, lock.Label)
 		}
 	}
-	sentences := append(listed("Set", on), listed("People's own settings still count for", off)...)
+	set, unset := listed("Set", on), listed("People's own settings still count for", off)
 	switch {
 	case len(on) == 0:
-		return s.cell(result.Open, "none", nil, sentences...)
+		return s.cell(result.Open, "none", nil, unset)
 	case len(off) == 0:
-		return s.cell(result.Closed, "all", first, append(sentences, "No key locks a person's additional working directories.")...)
+		return s.cell(result.Closed, "all", first, set, "No key locks a person's additional working directories.")
 	}
-	return s.cell(result.Partial, strings.Join(names, ", "), first, sentences...)
+	return s.cell(result.Partial, strings.Join(names, ", "), first, set, unset)
 }
 
 const unsealedCaveat = "A cloned repository's settings can run a program past this: see Seal."
@@ -265,13 +263,13 @@ func (s subject) seal() result.Cell {
 	switch open := listed("People's own files can run programs by", catalog.LoopholeNames(s.unsealed)); {
 	case s.boundary.Enforced():
 		return s.cell(result.Closed, "isolated", s.Source.Targets, "Whatever a repository's settings run stays inside the boundary.")
-	case len(open) == 0 && s.unguarded():
-		return s.cell(result.Partial, "sealed", s.Seal, append(lasting, unguardedCaveat)...)
-	case len(open) == 0:
-		return s.cell(result.Partial, "sealed", s.Seal, lasting...)
+	case open == "" && s.unguarded():
+		return s.cell(result.Partial, "sealed", s.Seal, lasting, unguardedCaveat)
+	case open == "":
+		return s.cell(result.Partial, "sealed", s.Seal, lasting)
 	case s.Seal.IsTrue():
-		return s.cell(result.Partial, "sealed, "+text.Count(len(s.unsealed), "way")+" left open", s.Seal, append(open, lasting...)...)
+		return s.cell(result.Partial, "sealed, "+text.Count(len(s.unsealed), "way")+" left open", s.Seal, open, lasting)
 	default:
-		return s.cell(result.Open, "unsealed", s.Seal, append(open, lasting...)...)
+		return s.cell(result.Open, "unsealed", s.Seal, open, lasting)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -20,10 +21,7 @@ type row struct {
 
 // rowOf audits a profile on each of its systems. Where they differ, a cell has the weakest, and its detail names the others.
 func rowOf(p *resolve.Profile, calls []permission.Call) row {
-	var subjects []subject
-	for _, form := range p.Forms() {
-		subjects = append(subjects, subjectOf(form))
-	}
+	subjects := lists.Map(p.Forms(), subjectOf)
 	cell := func(control func(subject) result.Cell) result.Cell { return weakest(subjects, control) }
 	audited := result.AuditedProfile{
 		Name: p.Name, Description: p.Source.Description.Str(), Extends: p.Source.Extends.Str(), Place: p.Source.Place(),
@@ -50,10 +48,7 @@ func rowOf(p *resolve.Profile, calls []permission.Call) row {
 
 // weakest returns a control's cell on the system where it holds least.
 func weakest(systems []subject, control func(subject) result.Cell) result.Cell {
-	cells := make([]result.Cell, len(systems))
-	for i, s := range systems {
-		cells[i] = control(s)
-	}
+	cells := lists.Map(systems, control)
 	rank := func(c result.Cell) int {
 		return 100*slices.Index([]result.Level{result.Closed, result.Partial, result.Open}, c.Level) + risk(permission.Verdict(c.Value))
 	}

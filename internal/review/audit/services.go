@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
@@ -36,15 +37,14 @@ func (s subject) servers() result.Cell {
 		names, first = append(names, server.Name), cmp.Or(first, server.Value)
 		described = append(described, server.Name+" ("+secret.Mask(what)+")")
 	}
-	value, sentences := named(names, "server"), listed("Servers", described)
+	value, list := named(names, "server"), listed("Servers", described)
 	switch allowed := s.view.AllowedServers(); {
 	case s.view.ShutsOutOwnServers():
-		return s.cell(result.Closed, value, cmp.Or(first, s.MCP), append(sentences, "People's own settings can add no other.")...)
+		return s.cell(result.Closed, value, cmp.Or(first, s.MCP), list, "People's own settings can add no other.")
 	case allowed != nil && s.view.Discards(catalog.KeyAllowedServers):
-		return s.cell(result.Partial, value+", and an allowlist", allowed,
-			append(sentences, "People can add those that the allowlist admits.")...)
+		return s.cell(result.Partial, value+", and an allowlist", allowed, list, "People can add those that the allowlist admits.")
 	}
-	return s.cell(result.Open, value+", unlocked", first, append(sentences, "People can add any other.")...)
+	return s.cell(result.Open, value+", unlocked", first, list, "People can add any other.")
 }
 
 func (s subject) plugins() result.Cell {
@@ -53,15 +53,15 @@ func (s subject) plugins() result.Cell {
 	for _, plugin := range catalog.EnabledPlugins(s.Managed) {
 		names, first = append(names, plugin.Name), cmp.Or(first, plugin.Value)
 	}
-	value, sentences := named(names, "plugin"), listed("Plugins", names)
+	value, list := named(names, "plugin"), listed("Plugins", names)
 	switch limit := s.view.MarketplaceLimit(); {
 	case limit == nil:
-		return s.cell(result.Open, value+", unlocked", first, append(sentences, "People can add plugins from any marketplace.")...)
+		return s.cell(result.Open, value+", unlocked", first, list, "People can add plugins from any marketplace.")
 	case limit.IsEmpty():
-		return s.cell(result.Closed, value, cmp.Or(first, limit), append(sentences, "People can add no marketplace.")...)
+		return s.cell(result.Closed, value, cmp.Or(first, limit), list, "People can add no marketplace.")
 	default:
-		return s.cell(result.Partial, value, cmp.Or(first, limit),
-			append(sentences, "People can add others from "+text.Count(len(limit.Items), "listed marketplace")+".")...)
+		return s.cell(result.Partial, value, cmp.Or(first, limit), list,
+			"People can add others from "+text.Count(len(limit.Items), "listed marketplace")+".")
 	}
 }
 
@@ -70,19 +70,18 @@ func (s subject) provider() result.Cell {
 	if named := s.Isolation.Get("provider"); named != nil && chosen == nil {
 		provider, chosen = catalog.ProviderNamed(named.Text), named
 	}
-	value, sentences := provider.Name, []string{"Prompts and code go there."}
+	value, where := provider.Name, "Prompts and code go there."
 	if url != nil {
-		value, sentences = value+", by a gateway", []string{"Prompts and code go to " + secret.Mask(url.Text) + "."}
+		value, where = value+", by a gateway", "Prompts and code go to "+secret.Mask(url.Text)+"."
 	}
 	if s.boundary.Enforced() {
-		return s.cell(result.Closed, value, cmp.Or(url, chosen), append(sentences, "The boundary admits only its listed hosts.")...)
+		return s.cell(result.Closed, value, cmp.Or(url, chosen), where, "The boundary admits only its listed hosts.")
 	}
 	if allowed := s.view.Managed().Get(catalog.KeyProviders); allowed != nil {
-		sentences = append(sentences, listed("The client starts only with", allowed.Strings())...)
-		return s.cell(result.Closed, value, cmp.Or(url, chosen, allowed), sentences...)
+		return s.cell(result.Closed, value, cmp.Or(url, chosen, allowed), where, listed("The client starts only with", allowed.Strings()))
 	}
-	return s.cell(result.Partial, value, cmp.Or(url, chosen),
-		append(sentences, "A person can still set any provider variable that the profile leaves unset.")...)
+	return s.cell(result.Partial, value, cmp.Or(url, chosen), where,
+		"A person can still set any provider variable that the profile leaves unset.")
 }
 
 func (s subject) telemetry() result.Cell {
@@ -90,33 +89,25 @@ func (s subject) telemetry() result.Cell {
 	if len(t.Signals) == 0 {
 		return s.cell(result.Open, "off", t.Switch, "The profile exports nothing to a collector of your own.")
 	}
-	sentences := slices.Concat(listed("Sent to", t.Endpoints), listed("Events include", t.Contents),
-		[]string{"The client reports this about itself. It blocks nothing."})
-	return s.cell(result.Partial, strings.Join(t.Signals, ", "), t.Switch, secret.Mask(strings.Join(sentences, " ")))
+	cell := s.cell(result.Partial, strings.Join(t.Signals, ", "), t.Switch, listed("Sent to", t.Endpoints),
+		listed("Events include", t.Contents), "The client reports this about itself. It blocks nothing.")
+	cell.Detail = secret.Mask(cell.Detail)
+	return cell
 }
 
 // sideDoors lists the additions allowed by an approved fragment or by delegate. Exceptions have a table of their own.
 func (s subject) sideDoors() result.Cell {
-	var by []string
-	keys := map[string][]string{}
-	var first *tree.Node
-	for _, opening := range floor.Allowances(s.Profile) {
-		name := cmp.Or(opening.Fragment, "delegate")
-		if !slices.Contains(by, name) {
-			by = append(by, name)
-		}
-		if !slices.Contains(keys[name], opening.Key) {
-			keys[name], first = append(keys[name], opening.Key), cmp.Or(first, opening.Value)
-		}
-	}
-	if first == nil {
+	allowances := floor.Allowances(s.Profile)
+	if len(allowances) == 0 {
 		return s.cell(result.Closed, "none", nil, "It opens no side door of a floor.")
 	}
-	var sentences []string
-	for _, name := range by {
-		sentences = append(sentences, listed("By "+name, keys[name])...)
+	route := func(a floor.Allowance) string { return cmp.Or(a.Fragment, "delegate") }
+	var routes, sentences []string
+	for _, alike := range lists.Group(allowances, route) {
+		keys := lists.Unique(lists.Map(alike, func(a floor.Allowance) string { return a.Key }))
+		routes, sentences = append(routes, route(alike[0])), append(sentences, listed("By "+route(alike[0]), keys))
 	}
-	return s.cell(result.Partial, named(by, "fragment"), first, sentences...)
+	return s.cell(result.Partial, named(routes, "fragment"), allowances[0].Value, sentences...)
 }
 
 // destinations lists where the profile sends data on any of its systems, with each setting that names the place.
@@ -146,11 +137,8 @@ func destinations(systems []subject) []result.Destination {
 
 // sendsTo sums the destinations up. Its detail has them all, however many they are.
 func sendsTo(p *resolve.Profile, all []result.Destination) result.Cell {
-	var addresses, described []string
-	for _, d := range all {
-		addresses, described = append(addresses, d.Address), append(described, d.Address+" ("+d.By+")")
-	}
-	places := len(slices.Compact(slices.Sorted(slices.Values(addresses))))
+	places := len(lists.Count(all, func(d result.Destination) string { return d.Address }))
+	described := lists.Map(all, func(d result.Destination) string { return d.Address + " (" + d.By + ")" })
 	return result.Cell{
 		Value: text.Count(places, "place"), Level: result.Partial, Place: p.Source.Place(),
 		Detail: strings.Join(described, ", ") + ". Egress says what else commands can reach.",
