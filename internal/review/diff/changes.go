@@ -84,6 +84,11 @@ func (c *change) reword(at cause, summary string) {
 	c.Derived, c.derived, c.entry, c.rule = "", nil, nil, nil
 }
 
+// neutral marks a change that is real, and has no bearing on safety.
+func (c *change) neutral(why string) { c.Direction, c.Neutral, c.Detail = same, true, why }
+
+const noBearing = "This has no bearing on safety."
+
 // standsFor reports whether the change is to a value that the compiler derives from "protect" or from "seal".
 func (c *change) standsFor(source string) bool { return c.derived != nil && c.derived.From == source }
 

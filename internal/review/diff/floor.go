@@ -1,11 +1,11 @@
 package diff
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/policy/floor"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -36,7 +36,9 @@ func (p *pair) floors() {
 	}
 	for i, floors := range pairs {
 		whole := i == 0 // the others leave out the floors nearest to the profile
-		for _, change := range p.floorChanges(floors) {
+		// Two chains of floors are compared once for all the profiles below them.
+		floors = floorPair{nearestHolder(floors.before), nearestHolder(floors.after)}
+		for _, change := range p.comparedFloors.Get(floors, func() changes { return p.compareFloors(floors) }) {
 			key := strings.TrimPrefix(change.Key, floorPrefix)
 			if change.Direction == looser {
 				if loosened[id{key, change.Summary}] || places[change.Cause] || key == sealKey && unsealed {
@@ -64,39 +66,72 @@ func nearestHolder(p *resolve.Profile) *resolve.Profile {
 	return p
 }
 
-// floorChanges compares two chains of floors, once for all the profiles below them.
-func (p *pair) floorChanges(floors floorPair) changes {
-	floors = floorPair{nearestHolder(floors.before), nearestHolder(floors.after)}
-	return p.comparedFloors.Get(floors, func() changes { return p.compareFloors(floors) })
-}
-
 func (p *pair) compareFloors(floors floorPair) changes {
-	before, after := floor.TotalOf(floors.before), floor.TotalOf(floors.after)
-	found := p.documents(floorScope, before.Settings, after.Settings)
-	found.list(listChange{key: floorPrefix + "protect.env", before: before.ProtectedEnv, after: after.ProtectedEnv, gain: stricter})
-	if from, to := before.Seal, after.Seal; (from == nil) != (to == nil) {
-		found.replaced(byPresence(to != nil, stricter), floorPrefix+sealKey, from, to)
+	before, after := totalOf(floors.before), totalOf(floors.after)
+	found := p.documents(floorScope, before.settings, after.settings)
+	found.list(listChange{key: floorPrefix + "protect.env", before: before.protectedEnv, after: after.protectedEnv, gain: stricter})
+	if (before.seal == nil) != (after.seal == nil) {
+		found.replaced(byPresence(after.seal != nil, stricter), floorPrefix+sealKey, before.seal, after.seal)
 	}
-	found.guardRules(floorPrefix, before.Guard, after.Guard)
-	found.list(listChange{key: floorPrefix + "forbid", before: before.Forbid, after: after.Forbid, gain: stricter, covers: keyCovers})
+	found.guardRules(floorPrefix, before.guard, after.guard)
+	found.list(listChange{key: floorPrefix + "forbid", before: before.forbid, after: after.forbid, gain: stricter, covers: keyCovers})
 	if floors.before != nil && floors.after == nil && len(found) == 0 {
 		found.add(looser, "floor", was(floors.before.Source.Origin), "is removed")
 	}
 	return found
 }
 
+// total is the sum of the floors that a profile and its ancestors set for their descendants. An absent part is nil.
+type total struct {
+	settings                          *tree.Node // with the deny rules that protect stands for
+	protectedEnv, guard, forbid, seal *tree.Node
+}
+
+// totalOf sums the floors of a profile and its ancestors. The profile may be nil.
+func totalOf(holder *resolve.Profile) (t total) {
+	var plain *catalog.Entry
+	var protection []*tree.Node
+	for _, p := range holder.Lineage() {
+		s := p.Source
+		t.settings = stack(catalog.Root(), t.settings, s.Floor)
+		t.protectedEnv, t.guard = plain.Merge(t.protectedEnv, s.Protect.Get("env")), plain.Merge(t.guard, s.Guard)
+		t.forbid = plain.Merge(t.forbid, s.Forbid)
+		if s.Seal.IsTrue() {
+			t.seal = cmp.Or(t.seal, s.Seal)
+		}
+		for _, path := range resolve.ProtectedPaths(s.Protect) {
+			protection = append(protection, tree.NewStrings(resolve.Protecting(path.Entry), path.Rules()...).Items...)
+		}
+	}
+	if len(protection) > 0 {
+		rules := tree.NewList(protection[0].Origin, protection...)
+		t.settings = catalog.Root().Merge(t.settings, (*tree.Node)(nil).Set(catalog.KeyDeny, rules))
+	}
+	return t
+}
+
+// stack merges a floor into its ancestors' floors. Where both limit a list of grants, the inner list replaces the outer.
+func stack(entry *catalog.Entry, outer, inner *tree.Node) *tree.Node {
+	switch {
+	case inner.Is(tree.List) && entry.Gain() == looser:
+		return inner
+	case !inner.Is(tree.Object) || !outer.Is(tree.Object):
+		return entry.Merge(outer, inner)
+	}
+	for _, field := range inner.Fields {
+		outer = outer.With(stack(entry.Child(field.Name), outer.Get(field.Name), field.Value), field.Name)
+	}
+	return outer
+}
+
 func keyCovers(wide, narrow *tree.Node) bool { return resolve.NamesKey(wide.Text, narrow.Text) }
 
 // floorKey reports a key that enters or leaves a floor. Whatever its value, the floor is weaker without it.
 func (d *document) floorKey(key string, entry *catalog.Entry, before, after *tree.Node) {
-	value, direction := after, stricter
-	if after == nil {
-		value, direction = before, looser
-	}
-	switch {
+	switch value := cmp.Or(after, before); {
 	case entry.Gain() == stricter && value.Is(tree.List):
 		d.listValue(key, entry, before, after)
 	case !entry.IsLoosest(value):
-		d.report(direction, key, before, after)
+		d.report(byPresence(after != nil, stricter), key, before, after)
 	}
 }

@@ -104,10 +104,9 @@ func (p *pair) protect() {
 	paths := func(protect *tree.Node, read bool) *tree.Node {
 		list := tree.NewList(tree.Origin{})
 		for _, path := range resolve.ProtectedPaths(protect) {
-			if read && !path.Read {
-				continue
+			if path.Read || !read {
+				list.Items = append(list.Items, tree.NewString(path.SandboxPath(), resolve.Protecting(path.Entry)))
 			}
-			list.Items = append(list.Items, tree.NewString(path.SandboxPath(), resolve.Protecting(path.Entry)))
 		}
 		return list
 	}

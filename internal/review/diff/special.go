@@ -1,6 +1,8 @@
 package diff
 
 import (
+	"cmp"
+
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -45,33 +47,31 @@ func (d *document) special(key string, entry *catalog.Entry, before, after *tree
 
 // specialList does the same for lists. In some of them, what looks like a tightening also loosens something else.
 func (d *document) specialList(key string, entry *catalog.Entry, before, after *tree.Node) bool {
-	compareAndDoubt := func(direction result.Direction, doubtful func(entry *tree.Node) bool, why string) {
+	compare := func(before, after *tree.Node) changes {
 		first := len(d.changes)
 		d.listValue(key, entry, before, after)
-		for i := first; i < len(d.changes); i++ {
-			if change := &d.changes[i]; change.Direction == stricter && doubtful(change.entry) {
-				change.Direction, change.Detail = direction, why
-			}
-		}
+		return d.changes[first:]
 	}
 	every := func(*tree.Node) bool { return true }
 	switch inForce := d.scope != floorScope; {
 	case key == catalog.KeyDirectories && inForce && hasRelativeRule(d.after.profile.Joined()):
-		compareAndDoubt(mixed, every, "Relative deny and ask rules stop holding there, and auto, plan and bypass modes read anywhere.")
+		compare(before, after).doubt(mixed, every,
+			"Relative deny and ask rules stop holding there, and auto, plan and bypass modes read anywhere.")
 	case key == catalog.KeyExcludedCommands && inForce && d.sandboxOf(d.after).Approves():
-		compareAndDoubt(mixed, every, "The command is confined now, and so runs without a prompt.")
+		compare(before, after).doubt(mixed, every, "The command is confined now, and so runs without a prompt.")
 	case entry.Is(catalog.ListsCredentials):
-		compareAndDoubt(unclassified, catalog.MasksCredential,
+		compare(before, after).doubt(unclassified, catalog.MasksCredential,
 			"A masked credential is hidden from commands, and sent to the hosts that its entry names.")
 	case key == catalog.KeyAllowedDomains:
-		d.listValue(key, entry, notAlsoDenied(d.before.settings), notAlsoDenied(d.after.settings))
+		compare(notAlsoDenied(d.before.settings), notAlsoDenied(d.after.settings))
 	case entry.Is(catalog.HasBuiltIns):
 		from, to := withBuiltIns(before, after, d.before.managed.Lookup(key)), withBuiltIns(after, before, d.after.managed.Lookup(key))
-		first := len(d.changes)
-		d.listValue(key, entry, from, to)
-		doubtProse(key, d.changes[first:])
-		for i := first; i < len(d.changes) && (before == nil || after == nil); i++ {
-			d.changes[i].Old = after == nil // only one side has a line to point at
+		found := compare(from, to)
+		// Only removing an allow entry, or restoring the built-in entries, is plainly stricter.
+		isProse := func(entry *tree.Node) bool { return entry.Str() != catalog.Defaults && key != catalog.KeyAutoAllow }
+		found.doubt(unclassified, isProse, "A model reads this prose, and it can loosen as well as tighten.")
+		for i := 0; i < len(found) && (before == nil || after == nil); i++ {
+			found[i].Old = after == nil // only one side has a line to point at
 		}
 	default:
 		return false
@@ -79,12 +79,11 @@ func (d *document) specialList(key string, entry *catalog.Entry, before, after *
 	return true
 }
 
-// doubtProse marks changes to auto mode's lists as unclassified. A model reads them, so any added or removed sentence could loosen.
-// Only removing an allow entry, or restoring the built-in entries, is plainly stricter.
-func doubtProse(key string, found changes) {
-	for i := range found {
-		if change := &found[i]; change.Direction == stricter && change.entry.Str() != catalog.Defaults && key != catalog.KeyAutoAllow {
-			change.Direction, change.Detail = unclassified, "A model reads this prose, and it can loosen as well as tighten."
+// doubt gives another direction to the tightenings whose entries are doubtful.
+func (c changes) doubt(direction result.Direction, doubtful func(entry *tree.Node) bool, why string) {
+	for i := range c {
+		if c[i].Direction == stricter && doubtful(c[i].entry) {
+			c[i].Direction, c[i].Detail = direction, why
 		}
 	}
 }
@@ -102,10 +101,7 @@ func withBuiltIns(list, otherSide, managed *tree.Node) *tree.Node {
 	if len(list.Entries())+len(managed.Entries()) > 0 {
 		return list
 	}
-	if list == nil {
-		list = otherSide
-	}
-	return tree.NewStrings(list.Origin, catalog.Defaults)
+	return tree.NewStrings(cmp.Or(list, otherSide).Origin, catalog.Defaults)
 }
 
 // servers compares MCP servers by name. An exclusive set shuts all other servers out while it is present.

@@ -56,6 +56,18 @@ func (d *document) report(direction result.Direction, key string, before, after 
 	return change
 }
 
+// neutralValue reports a change to a key that has no bearing on safety, and returns whether it is one.
+func (d *document) neutralValue(path []string, before, after *tree.Node) bool {
+	if !catalog.IsNeutralChange(path, before, after) {
+		return false
+	}
+	// The settings show what a floor's value changes, and the snippets what the joined value does.
+	if d.scope != floorScope && d.scope != joinedScope {
+		d.replaced(same, d.prefix+strings.Join(path, "."), before, after).neutral(noBearing)
+	}
+	return true
+}
+
 // unorderedDetails say why a change with no direction needs a reviewer.
 var unorderedDetails = map[effect.Effect]string{
 	effect.Prose:     "A model reads this text, and it can loosen as well as tighten.",
@@ -109,6 +121,18 @@ func (d *document) program(path []string, entry *catalog.Entry, before, after *t
 	}
 }
 
+// neutralProgram reports a change to a program's setting in which every member that changes is neutral, and returns whether it is one.
+func (d *document) neutralProgram(path []string, before, after *tree.Node) bool {
+	harmless := after.Is(tree.Object) && !after.IsEmpty() // a program that goes may have been a control
+	tree.EachChangedField(before, after, func(name string, before, after *tree.Node) {
+		harmless = harmless && catalog.IsNeutralChange(append(slices.Clip(path), name), before, after)
+	})
+	if harmless {
+		d.replaced(same, d.prefix+strings.Join(path, "."), before, after).neutral(noBearing)
+	}
+	return harmless
+}
+
 func (d *document) listValue(key string, entry *catalog.Entry, before, after *tree.Node) {
 	l := listChange{
 		key: d.prefix + key, before: before, after: after, covers: d.covering(key, entry), gain: entry.Gain(),
@@ -135,16 +159,11 @@ func (d *document) covering(key string, entry *catalog.Entry) catalog.Covering {
 }
 
 func (d *document) ordered(key string, entry *catalog.Entry, before, after *tree.Node) {
-	direction := entry.Compare(d.scope, before, after)
-	if direction == unclassified {
-		d.report(unclassified, key, before, after)
-		return
-	}
-	change := d.report(direction, key, before, after)
-	switch isDefault := (before == nil || after == nil) && entry.IsDefault(cmp.Or(after, before)); {
-	case change.Direction == same:
+	change := d.report(entry.Compare(d.scope, before, after), key, before, after)
+	isDefault := (before == nil || after == nil) && entry.IsDefault(cmp.Or(after, before))
+	if change.Direction == same {
 		change.Detail = "That is the client's default."
-	case isDefault:
+	} else if isDefault && change.Direction != unclassified {
 		change.Detail = "That is the client's default, but a person's own settings can change it unless the policy sets it."
 	}
 }
