@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -34,7 +35,7 @@ func valueAt(path []string, value *tree.Node) supplies {
 
 // approved reports whether an approved fragment of the subject supplies the value.
 func (c *check) approved(key string, value *tree.Node, test supplies) bool {
-	suppliers := slices.DeleteFunc(c.subject.Approved(c.holder), func(f *resolve.Fragment) bool { return !test(f) })
+	suppliers := lists.Filter(c.subject.Approved(c.holder), test)
 	if len(suppliers) == 0 {
 		return false
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -59,10 +60,7 @@ func run(p *resolve.Profile) *outcome {
 	}
 	found.fragments = p.Taken()
 	view := sync.OnceValue(func() *client.View { return p.View(catalog.AnySystem) })
-	for _, holder := range p.Lineage() {
-		if !holder.HasFloor() {
-			continue
-		}
+	for _, holder := range lists.Filter(p.Lineage(), (*resolve.Profile).HasFloor) {
 		c := newCheck(holder, p, p.Without(holder), found)
 		for _, part := range holder.Floors {
 			c.stays(part)
@@ -157,10 +155,7 @@ func (c *check) forbid(entry *tree.Node, above string, object *tree.Node) {
 
 // droppedAt finds the drop that removed a key or one of its entries, the nearest to the subject first.
 func (c *check) droppedAt(key string, entry *tree.Node) tree.Pos {
-	var drops []*tree.Node
-	for _, p := range c.subject.Lineage() {
-		drops = append(drops, p.Drops()...)
-	}
+	drops := slices.Concat(lists.Map(c.subject.Lineage(), (*resolve.Profile).Drops)...)
 	for _, e := range c.subject.Exceptions {
 		if e.Holder != c.holder {
 			drops = append(drops, e.Drop)

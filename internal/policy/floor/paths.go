@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -34,11 +35,11 @@ func (c *check) reopenedBy(a addition, settings, protect *tree.Node) *tree.Node 
 		return slices.ContainsFunc(opened, func(allowed string) bool { return sandboxPathsMeet(allowed, denied) })
 	}
 	opensWrites := a.key == catalog.KeyAllowPaths
-	lists := []string{catalog.KeyDenyRead, catalog.KeyDenyPaths, catalog.KeyCredentialFiles}
+	keys := []string{catalog.KeyDenyRead, catalog.KeyDenyPaths, catalog.KeyCredentialFiles}
 	if opensWrites {
-		lists = append(lists, catalog.KeyDenyWrite)
+		keys = append(keys, catalog.KeyDenyWrite)
 	}
-	for _, key := range lists {
+	for _, key := range keys {
 		for _, denied := range settings.Lookup(key).Entries() {
 			if slices.ContainsFunc(catalog.OpenedPaths(denied), reopens) {
 				return denied
@@ -76,15 +77,10 @@ var (
 // sandboxPathsMeet reports whether two of the sandbox's paths may be the same, or one inside the other,
 // on any machine.
 func sandboxPathsMeet(allowed, denied string) bool {
-	allowedLocations, deniedLocations := locations(allowed), locations(denied)
-	for _, a := range allowedLocations {
-		for _, d := range deniedLocations {
-			if pathsMeet(a, d) {
-				return true
-			}
-		}
-	}
-	return false
+	deniedLocations := locations(denied)
+	return slices.ContainsFunc(locations(allowed), func(a string) bool {
+		return slices.ContainsFunc(deniedLocations, func(d string) bool { return pathsMeet(a, d) })
+	})
 }
 
 func pathsMeet(allowed, denied string) bool {
@@ -108,9 +104,5 @@ func locations(sandboxPath string) []string {
 	if !underHome {
 		return []string{path.Clean(sandboxPath)}
 	}
-	var all []string
-	for _, home := range homes {
-		all = append(all, path.Join(home, rest))
-	}
-	return all
+	return lists.Map(homes, func(home string) string { return path.Join(home, rest) })
 }
