@@ -10,8 +10,10 @@ import (
 	"strconv"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/inventory"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
@@ -84,15 +86,13 @@ func (p *Plan) readRules() result.Assignments {
 	wildcards := 0
 	selector := func(s syntax.Selection) result.Selector {
 		read := p.readSelector(s.Body)
-		wildcards += len(slices.DeleteFunc(traitsOf(read), func(t trait) bool { return !t.isPattern() }))
+		wildcards += len(lists.Filter(traitsOf(read), trait.isPattern))
 		return read
 	}
 	for _, rule := range p.Block.Rules {
 		a.Rules = append(a.Rules, result.AssignRule{Profile: rule.Label.Text, Selector: selector(rule)})
-		if profile := p.built(rule.Label); profile != nil && a.Systems[profile.Name] == nil {
-			for _, system := range profile.TargetSystems() {
-				a.Systems[profile.Name] = append(a.Systems[profile.Name], string(system))
-			}
+		if profile := p.built(rule.Label); profile != nil {
+			a.Systems[profile.Name] = lists.Map(profile.TargetSystems(), func(system catalog.System) string { return string(system) })
 		}
 	}
 	for _, ring := range p.Block.Rings {

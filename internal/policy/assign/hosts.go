@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/inventory"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -165,7 +166,7 @@ func (p *Plan) Audiences(row func(profile string) string) map[string]*result.Aud
 	}
 	for _, rule := range p.Rules {
 		a := of(rule.Profile)
-		a.Groups, a.Who = append(a.Groups, rule.Groups...), strings.TrimPrefix(a.Who+"; "+Describe(rule.Selector), "; ")
+		a.Groups, a.Who = append(a.Groups, rule.Groups...), strings.TrimPrefix(a.Who+"; "+describe(rule.Selector), "; ")
 	}
 	counted := map[[2]string]bool{}
 	for i, placed := range p.Placed {
@@ -189,11 +190,10 @@ func (p *Plan) Lookup(name, user, system string) (found []result.Assignment) {
 	if i := p.Inventory.Find(name); i >= 0 {
 		hosts = append(hosts, p.Inventory.Hosts[i])
 	}
-	for i := 0; name == "" && i < len(p.Placed); i++ {
-		host := p.Inventory.Hosts[i]
-		if slices.ContainsFunc(host.Users, func(other string) bool { return strings.EqualFold(other, user) }) {
-			hosts = append(hosts, host)
-		}
+	if name == "" && p.Inventory != nil {
+		hosts = lists.Filter(p.Inventory.Hosts, func(host inventory.Host) bool {
+			return slices.ContainsFunc(host.Users, func(other string) bool { return strings.EqualFold(other, user) })
+		})
 	}
 	unlisted := ""
 	if hosts == nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/inventory"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
@@ -140,13 +141,8 @@ type Matcher struct {
 
 // NewMatcher indexes the rules.
 func NewMatcher(a result.Assignments) *Matcher {
-	var rules, rings []result.Selector
-	for _, rule := range a.Rules {
-		rules = append(rules, rule.Selector)
-	}
-	for _, ring := range a.Rings {
-		rings = append(rings, ring.Selector)
-	}
+	rules := lists.Map(a.Rules, func(rule result.AssignRule) result.Selector { return rule.Selector })
+	rings := lists.Map(a.Rings, func(ring result.Ring) result.Selector { return ring.Selector })
 	return &Matcher{a, newIndex(rules, false), newIndex(rings, false)}
 }
 

@@ -128,12 +128,11 @@ func (m mover) byRules(system catalog.System) {
 		classes[first] = append(classes[first], t)
 	}
 	firsts := slices.SortedFunc(maps.Keys(classes), func(a, b [2]int) int { return slices.Compare(a[:], b[:]) })
-	alone := map[[2]string]bool{}
+	alone := map[*Move]bool{}
 	for _, first := range firsts {
-		move := m.between(first[0], first[1], system)
-		for _, t := range classes[first] {
-			if move != nil {
-				alone[[2]string{move.From, move.To}] = true
+		if move := m.between(first[0], first[1], system); move != nil {
+			alone[move] = true
+			for _, t := range classes[first] {
 				move.name(t)
 			}
 		}
@@ -144,7 +143,7 @@ func (m mover) byRules(system catalog.System) {
 				continue
 			}
 			if x, y, possible := together(classes[a], classes[b]); possible {
-				if move := m.between(a[0], b[1], system); move != nil && !alone[[2]string{move.From, move.To}] {
+				if move := m.between(a[0], b[1], system); move != nil && !alone[move] {
 					move.name(x, y)
 				}
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/inventory"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
@@ -204,12 +205,9 @@ func shadow(x *index, rule int) (earlier int) {
 	return earlier
 }
 
-// Describe says in words whom a selector takes.
-func Describe(s result.Selector) string {
-	var parts []string
-	for _, t := range traitsOf(s) {
-		parts = append(parts, t.String())
-	}
+// describe says in words whom a selector takes.
+func describe(s result.Selector) string {
+	parts := lists.Map(traitsOf(s), trait.String)
 	if s.TakesAll() {
 		parts = []string{"everyone else"}
 	}
