@@ -102,7 +102,7 @@ func (l *line) isExactly(r *Rule) bool {
 	}
 	written := r.command.pieces[0]
 	return written == l.text || len(l.parts) > 1 && l.opaque == "" && strings.HasPrefix(l.text, r.command.lead) &&
-		written == l.flattened() && !l.has(part.hasWideGap)
+		written == l.flat && !l.has(part.hasWideGap)
 }
 
 func (p part) hasWideGap() bool {
@@ -110,14 +110,13 @@ func (p part) hasWideGap() bool {
 }
 
 func (s *session) restrictParts(l *line) (f finding) {
-	for i, p := range l.parts {
+	for _, p := range l.parts {
 		if s.staysPut(l, p) {
 			continue
 		}
-		all := l.restricted(i)
-		found := s.denyOrAsk(all.match)
+		found := s.denyOrAsk(p.restrictable.match)
 		if found.grade == denied {
-			found = s.softened(l, all, found)
+			found = s.softened(l, p.restrictable, found)
 		}
 		if found.grade > f.grade {
 			f, f.Part = found, asWritten(p.words)

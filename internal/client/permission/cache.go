@@ -4,7 +4,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -14,7 +16,43 @@ type Cache struct {
 	rules    sync.Map
 	lines    parallel.TryMemo[command, *line]
 	calls    parallel.TryMemo[string, Call]
-	verdicts parallel.Memo[guarded, guardSays]
+	verdicts parallel.Memo[guarded, *guardVerdict]
+}
+
+// command is a shell command in a place.
+type command struct {
+	text  string
+	place Place
+}
+
+func (c *Cache) line(text string, place Place) (*line, error) {
+	if c == nil {
+		return readLine(text, place)
+	}
+	return c.lines.Try(command{text, place}, func() (*line, error) { return readLine(text, place) })
+}
+
+// guarded is all that one guard's verdict depends on.
+type guarded struct {
+	call    guard.Call
+	hook    *tree.Node
+	matcher string
+}
+
+type guardVerdict struct {
+	action guard.Action
+	rule   *tree.Node
+}
+
+func (c *Cache) verdict(guards []client.Guard, call guard.Call) *guardVerdict {
+	judge := func() *guardVerdict {
+		action, rule := client.JudgeByGuards(guards, call)
+		return &guardVerdict{action, rule}
+	}
+	if c == nil || len(guards) != 1 {
+		return judge()
+	}
+	return c.verdicts.Get(guarded{call, guards[0].Node, guards[0].Matcher}, judge)
 }
 
 // Call is ParseCall, once for each text. The caller must not change the call's input.

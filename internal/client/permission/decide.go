@@ -146,13 +146,13 @@ func (s *session) guarded(d Decision, g grade) Decision {
 	if len(s.guards) == 0 || !guard.Judges(s.call.Tool) {
 		return d
 	}
-	action, rule := s.guardsSay()
-	if action == guard.Pass || action == guard.Ask && g > protected {
+	said := s.guardsSay()
+	if said.action == guard.Pass || said.action == guard.Ask && g > protected {
 		return d
 	}
-	d = Decision{Verdict: Deny, Why: "the guard's rule " + rule.Text + " blocks it", Node: rule, ByGuard: true}
-	if action == guard.Ask {
-		d.Verdict, d.Why = Ask, "the guard's rule "+rule.Text+" asks first"
+	d = Decision{Verdict: Deny, Why: "the guard's rule " + said.rule.Text + " blocks it", Node: said.rule, ByGuard: true}
+	if said.action == guard.Ask {
+		d.Verdict, d.Why = Ask, "the guard's rule "+said.rule.Text+" asks first"
 	}
 	return d
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
-// line is a shell command as the client reads it.
+// line is a shell command as the client reads it. It never changes once read, so goroutines may share it.
 type line struct {
 	text  string
 	tree  *syntax.File // nil if the text does not parse
@@ -27,16 +27,10 @@ type line struct {
 	assigns                           bool // it has an assignment with no command
 	captures                          bool // it sets a variable to the output of a command
 	loops, piped, background, invalid bool
-	cuts                              []cut
-	flat                              string      // what flattened returns, once it has
-	all                               string      // the same for allText
-	restrictable                      []spellings // and for restricted
-}
-
-// cut replaces a span of a line's text, to give the form in which rules see the whole of it.
-type cut struct {
-	from, to int
-	with     string
+	// flat is the line without comments and redirections, and with one space round each pipe, && and ||.
+	flat string
+	// leads is a text that holds the first word of each of the line's spellings.
+	leads string
 }
 
 // part is a simple command.
@@ -45,6 +39,8 @@ type part struct {
 	assigned  int // the number of leading words that are assignments
 	stage     int // the number of pipes before it
 	redirects []redirect
+	// restrictable are the spellings that deny and ask rules see of it, and of any command that it quotes.
+	restrictable spellings
 }
 
 type redirect struct {
@@ -62,7 +58,7 @@ func readLine(text string, place Place) (*line, error) {
 	if errors.Is(err, shell.ErrTooLarge) {
 		return nil, err
 	} else if err != nil {
-		return unparsed(text), nil //nolint:nilerr // the client decides such a line too
+		return unparsed(text).spelt(nil), nil //nolint:nilerr // the client decides such a line too
 	}
 	r := &reader{line: line{text: text, tree: file}, place: place, variables: map[string]*string{}}
 	if r.file(file); r.opaque != "" && len(r.variables) > 0 {
@@ -70,7 +66,23 @@ func readLine(text string, place Place) (*line, error) {
 		r = &reader{line: line{text: text, tree: file, opaque: r.opaque}, place: place, variables: map[string]*string{}, unfilled: true}
 		r.file(file)
 	}
-	return &r.line, nil
+	return r.spelt(r.cuts), nil
+}
+
+// spelt fills in the forms in which rules see the line and its parts.
+func (l *line) spelt(cuts []cut) *line {
+	l.flat = flatten(l.text, cuts)
+	leads := []string{l.text, l.flat}
+	for i, p := range l.parts {
+		l.parts[i].restrictable = append(p.spellingsToRestrict(), p.quotedCommand().spellingsToRestrict()...)
+		for _, w := range p.words {
+			if w.text != w.raw {
+				leads = append(leads, w.text)
+			}
+		}
+	}
+	l.leads = strings.Join(slices.Compact(leads), " ")
+	return l
 }
 
 var separators = regexp.MustCompile(`(?:[^;&|\n"']|"[^"]*"?|'[^']*'?)+`)
@@ -101,25 +113,23 @@ func (l *line) distrust(construct string) {
 	l.distrusted = true
 }
 
-// flattened returns the line without comments and redirections, and with one space round each pipe, && and ||.
-func (l *line) flattened() string {
-	if l.flat == "" {
-		l.flat = l.flatten()
-	}
-	return l.flat
+// cut replaces a span of a line's text.
+type cut struct {
+	from, to int
+	with     string
 }
 
-func (l *line) flatten() string {
-	slices.SortFunc(l.cuts, func(a, b cut) int { return a.from - b.from })
+func flatten(text string, cuts []cut) string {
+	slices.SortFunc(cuts, func(a, b cut) int { return a.from - b.from })
 	var flat strings.Builder
 	next := 0
-	for _, c := range l.cuts {
-		if c.from >= next && c.to <= len(l.text) {
-			flat.WriteString(l.text[next:c.from] + c.with)
+	for _, c := range cuts {
+		if c.from >= next && c.to <= len(text) {
+			flat.WriteString(text[next:c.from] + c.with)
 			next = c.to
 		}
 	}
-	return collapseBlanks(strings.TrimSpace(flat.String() + l.text[next:]))
+	return collapseBlanks(strings.TrimSpace(flat.String() + text[next:]))
 }
 
 var (

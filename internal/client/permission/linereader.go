@@ -16,6 +16,7 @@ type reader struct {
 	variables map[string]*string // nil for a value that only a run could tell
 	unfilled  bool               // variables stay as written
 	prefix    []word             // keywords that the client takes for the next command's wrappers
+	cuts      []cut              // that make the line flat
 	pipes     int                // read so far
 	depth     int                // of conditions, loops and substitutions round the statement being read
 }

@@ -144,17 +144,6 @@ func (p part) spellingsToRestrict() (all spellings) {
 	return all
 }
 
-// restricted returns the spellings that deny and ask rules see of the part at that index, and of any command that it quotes.
-func (l *line) restricted(index int) spellings {
-	if l.restrictable == nil {
-		l.restrictable = make([]spellings, len(l.parts))
-		for i, p := range l.parts {
-			l.restrictable[i] = append(p.spellingsToRestrict(), p.quotedCommand().spellingsToRestrict()...)
-		}
-	}
-	return l.restrictable[index]
-}
-
 var (
 	plainVariables  = wordSet("variables")
 	localeVariables = wordSet("locale-variables")
@@ -217,19 +206,18 @@ func (p part) exclusionSpellings() (all spellings) {
 
 // wholeSpellings returns the readings of a whole line that deny and ask rules are tried on.
 func (l *line) wholeSpellings() (all spellings) {
-	flat := l.flattened()
-	all.add(flat)
+	all.add(l.flat)
 	if l.opaque != "" {
 		all.add(l.text)
 	}
 	if len(l.parts) > 0 {
 		first := l.parts[0]
 		for _, inner := range [][]word{first.words[first.assigned:], first.seenByAllowRules()} {
-			all.add(strings.TrimPrefix(flat, collapseBlanks(asWritten(first.words[:len(first.words)-len(inner)]))+" "))
+			all.add(strings.TrimPrefix(l.flat, collapseBlanks(asWritten(first.words[:len(first.words)-len(inner)]))+" "))
 		}
 	}
 	if l.piped {
-		for stage := range strings.SplitSeq(flat, " | ") {
+		for stage := range strings.SplitSeq(l.flat, " | ") {
 			all = append(all, spell(stage))
 		}
 	}
