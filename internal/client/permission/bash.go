@@ -178,8 +178,6 @@ func (p part) quotedCommand() (inner part) {
 	return inner
 }
 
-var editPrograms = wordSet("edits")
-
 func (s *session) approvePart(l *line, p part) finding {
 	if len(p.words) == 0 {
 		return because(unapproved, noRuleApproves)
@@ -222,7 +220,7 @@ func isEdit(p part) bool {
 	case "sed":
 		return readSed(words) != sedUse{}
 	default:
-		return editPrograms[program]
+		return listed("edits", program)
 	}
 }
 

@@ -84,15 +84,13 @@ func (s *session) checkPaths(l *line) (f finding) {
 	return f
 }
 
-var devices = wordSet("devices")
-
 func (s *session) partPaths(p part, r route) (f finding) {
 	words, program := p.command(), p.program()
 	// An allow rule for the command is enough for its operands inside the working directories.
 	granted := func() bool { return s.acceptsEdits() || s.bashRule(Allow, approves(p)) != nil }
 	for _, o := range operands(words) {
 		switch {
-		case program == "tee" && o.text == "/dev/null", devices[o.text]: // it is no file
+		case program == "tee" && o.text == "/dev/null", listed("devices", o.text): // it is no file
 		case changesDirectory(p):
 			f = f.or(s.operand(o, route{directories: []string{s.place.cwd()}}, granted))
 		default:
@@ -118,7 +116,7 @@ func (s *session) partPaths(p part, r route) (f finding) {
 
 func (s *session) redirectPaths(p part, r route) (f finding) {
 	for _, each := range p.redirects {
-		if !each.writes && devices[each.target.text] {
+		if !each.writes && listed("devices", each.target.text) {
 			continue
 		}
 		f = f.or(s.operand(operand{word: each.target, reads: !each.writes, writes: each.writes, changes: each.writes}, r, s.acceptsEdits))

@@ -109,14 +109,9 @@ func inAny(directories []string, file string) bool {
 	return slices.ContainsFunc(directories, func(directory string) bool { return pattern.Within(file, directory) })
 }
 
-var (
-	protectedDirectories = sets["protected-directories"]
-	protectedFiles       = wordSet("protected-files")
-)
-
 func isProtected(file string) bool {
 	file = strings.ReplaceAll(strings.ToLower(file), "/.claude/worktrees/", "/")
-	return protectedFiles[path.Base(file)] || slices.ContainsFunc(protectedDirectories, func(name string) bool {
+	return listed("protected-files", path.Base(file)) || slices.ContainsFunc(wordSet("protected-directories"), func(name string) bool {
 		return strings.Contains(file+"/", "/"+name+"/")
 	})
 }

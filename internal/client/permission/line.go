@@ -133,11 +133,8 @@ func flatten(text string, cuts []cut) string {
 }
 
 var (
-	runsOthers  = wordSet("runs-others")
-	findActions = wordSet("find-actions")
-	jqFiles     = wordSet("jq-files")
-	jqRisks     = regexp.MustCompile(`\b(include|import)\b|system\(`)
-	awkRisks    = regexp.MustCompile(`system ?\(|\| *getline|"\w* *\|[^|]|[^|]\| *\w*"`)
+	jqRisks  = regexp.MustCompile(`\b(include|import)\b|system\(`)
+	awkRisks = regexp.MustCompile(`system ?\(|\| *getline|"\w* *\|[^|]|[^|]\| *\w*"`)
 )
 
 // doubts names the construct that keeps prefix and wildcard rules from approving the line, or returns "".
@@ -157,11 +154,11 @@ func (p part) doubt() string {
 	words, program := p.command(), p.program()
 	has := func(test func(word) bool) bool { return slices.ContainsFunc(words, test) }
 	switch {
-	case runsOthers[program]:
+	case listed("runs-others", program):
 		return program
-	case program == "find" && has(func(w word) bool { return findActions[w.text] || w.glob || w.dynamic }):
+	case program == "find" && has(func(w word) bool { return listed("find-actions", w.text) || w.glob || w.dynamic }):
 		return "a find that acts, or has an unquoted glob or a variable"
-	case program == "jq" && has(func(w word) bool { return jqFiles[w.text] || jqRisks.MatchString(w.text) }):
+	case program == "jq" && has(func(w word) bool { return listed("jq-files", w.text) || jqRisks.MatchString(w.text) }):
 		return "a jq that may load a file or run a command"
 	case program == "awk" && has(func(w word) bool { return w.text == "-f" || w.glob || awkRisks.MatchString(w.text) }):
 		return "an awk that may load a file or run a command"

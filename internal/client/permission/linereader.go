@@ -176,8 +176,6 @@ func (r *reader) nested(node syntax.Node) {
 	})
 }
 
-var steeringVariables = wordSet("steering-variables")
-
 func (r *reader) call(call *syntax.CallExpr) part {
 	p := part{words: slices.Grow(r.prefix, len(call.Args))}
 	r.prefix = nil
@@ -236,7 +234,7 @@ func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
 		if r.variables[name] = &value.text; value.dynamic || assignment.Append {
 			r.variables[name], r.captures = nil, true
 		}
-		if steeringVariables[name] {
+		if listed("steering-variables", name) {
 			r.markOpaque("an assignment to " + name)
 		}
 	}

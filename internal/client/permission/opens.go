@@ -105,7 +105,7 @@ func (r *Rule) AllowsExcluded(spec string, stops []*Rule) bool {
 	}
 	// The client looks past variables and some wrappers, so the rule is also read from each later word.
 	first, _, _ := strings.Cut(r.Spec, " ")
-	lookedPast := exclusionWrappers[first] || assignment.MatchString(first)
+	lookedPast := listed("exclusion-wrappers", first) || assignment.MatchString(first)
 	for own := r.Spec; ; {
 		if pattern := parseCommandPattern(own); pattern.overlaps(&excluded.command) {
 			return true

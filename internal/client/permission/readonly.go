@@ -6,15 +6,7 @@ import (
 	"strings"
 )
 
-var (
-	readOnlyFlags = readTable("flags")
-	anyOption     = wordSet("any-option")
-	exactCommands = wordSet("exact")
-	noOperand     = wordSet("no-operand")
-	listing       = wordSet("listing")
-	takesGlobs    = wordSet("globs")
-	fedByXargs    = wordSet("xargs")
-)
+var readOnlyFlags = readTable("flags")
 
 // isReadOnly reports whether the client runs the part with no rule.
 func isReadOnly(p part) bool {
@@ -25,22 +17,22 @@ func isReadOnly(p part) bool {
 	if words[0].text == "xargs" {
 		inner := unwrap("xargs", words)
 		longOption := slices.ContainsFunc(words[:len(words)-len(inner)], func(w word) bool { return len(w.text) > 2 && w.text[0] == '-' })
-		return len(words) == 1 || len(inner) > 0 && fedByXargs[inner[0].text] && !longOption
+		return len(words) == 1 || len(inner) > 0 && listed("xargs", inner[0].text) && !longOption
 	}
 	program, all := words[0].text, texts(words)
 	if slices.ContainsFunc(words, func(w word) bool {
-		return w.glob && !takesGlobs[program] || program != "echo" && (w.dynamic || mightExpand(program, w.text))
+		return w.glob && !listed("globs", program) || program != "echo" && (w.dynamic || mightExpand(program, w.text))
 	}) {
 		return false
 	}
 	switch {
-	case exactCommands[strings.Join(all, " ")]:
+	case listed("exact", strings.Join(all, " ")):
 		return true
 	case program == "sed":
 		return readSed(words).onlyReads
-	case anyOption[program]:
-		return (program != "cd" || len(all) == 2) &&
-			(!noOperand[program] || !slices.ContainsFunc(all[1:], func(text string) bool { return !strings.HasPrefix(text, "-") }))
+	case listed("any-option", program):
+		hasOperand := slices.ContainsFunc(all[1:], func(text string) bool { return !strings.HasPrefix(text, "-") })
+		return (program != "cd" || len(all) == 2) && (!hasOperand || !listed("no-operand", program))
 	}
 	for n := min(len(all), 3); n > 0; n-- {
 		if name := strings.Join(all[:n], " "); readOnlyFlags.has(name) {
@@ -56,7 +48,7 @@ func mightExpand(program, text string) bool {
 	switch {
 	case strings.Contains(text, "`"):
 		return true
-	case anyOption[program] || program == "jq":
+	case listed("any-option", program) || program == "jq":
 		return false
 	case program == "printf":
 		return strings.Contains(text, "$")
@@ -74,7 +66,7 @@ var number = regexp.MustCompile(`^\d+$`)
 func skipOptions(command string, arguments []string) (rest []string, known bool) {
 	flags := readOnlyFlags[command]
 	if len(flags) == 1 && flags[0][0] == '@' {
-		flags = readOnlyFlags[spaced(flags[0][1:])]
+		flags = readOnlyFlags[flags[0][1:]]
 	}
 	has := func(flag string) bool { return slices.Contains(flags, flag) }
 	for i := 0; i < len(arguments); i++ {
@@ -107,7 +99,7 @@ func harmlessOperands(command string, rest, all []string) bool {
 		return len(rest) > 0 && !slices.ContainsFunc(rest, jqEnvironment.MatchString)
 	case len(rest) == 0:
 		return true
-	case listing[command]:
+	case listed("listing", command):
 		return slices.ContainsFunc(all, func(text string) bool {
 			return text == "-l" || text == "--list" || text == "--merged" || text == "--no-merged"
 		})
@@ -118,7 +110,7 @@ func harmlessOperands(command string, rest, all []string) bool {
 	case command == "test":
 		return len(rest) == 1
 	}
-	return !noOperand[command]
+	return !listed("no-operand", command)
 }
 
 // sedUse says whether a sed command has one of the two forms that the client knows.

@@ -33,11 +33,9 @@ func removes(words []word) bool {
 	return len(words) > 0 && (path.Base(words[0].text) == "rm" || path.Base(words[0].text) == "rmdir")
 }
 
-var shells = wordSet("shells")
-
 // runsScript reports whether the words are a shell, options that end in c, and a script.
 func runsScript(words []word) bool {
-	return len(words) >= 3 && shells[path.Base(words[0].text)] &&
+	return len(words) >= 3 && listed("shells", path.Base(words[0].text)) &&
 		strings.HasPrefix(words[1].text, "-") && strings.HasSuffix(words[1].text, "c")
 }
 
@@ -66,7 +64,7 @@ func (s *session) scriptRemovals(p part, depth int) finding {
 
 // underVariable matches a path that names the root or a child of it if its variable is empty.
 var underVariable = regexp.MustCompile(`^\$(\{HOME\}|\(pwd\)|(\w+|\{\w+\}|\(.*\))/(\*|\$\w+|` +
-	strings.Join(sets["system-directories"], "|") + `)?)$`)
+	strings.Join(wordSet("system-directories"), "|") + `)?)$`)
 
 func (s *session) removal(arguments []word) finding {
 	const why = "it removes a critical path"

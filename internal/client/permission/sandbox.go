@@ -49,7 +49,7 @@ func (p part) mightAssign() bool {
 			text, _, _ = strings.Cut(w.raw, "$(")
 		}
 		name, _, found := strings.Cut(text, "=")
-		return found && !strings.HasPrefix(name, "-") && !plainVariables[name]
+		return found && !strings.HasPrefix(name, "-") && !listed("variables", name)
 	})
 }
 

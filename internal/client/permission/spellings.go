@@ -34,10 +34,8 @@ func withProgram(program string, words []word) string {
 }
 
 var (
-	wrappers      = readTable("wrappers")
-	allowWrappers = wordSet("allow-wrappers")
-	pathWrappers  = wordSet("path-wrappers")
-	assignment    = regexp.MustCompile(`^[A-Za-z_]\w*\+?=`)
+	wrappers   = readTable("wrappers")
+	assignment = regexp.MustCompile(`^[A-Za-z_]\w*\+?=`)
 )
 
 func (w word) assigns() bool { return strings.Contains(w.raw, "=") && assignment.MatchString(w.raw) }
@@ -99,7 +97,7 @@ func (p part) innermost() []word {
 // command returns the program and arguments that the client's path checks see.
 func (p part) command() []word {
 	words := p.words[p.assigned:]
-	for len(words) > 0 && pathWrappers[words[0].text] {
+	for len(words) > 0 && listed("path-wrappers", words[0].text) {
 		inner := withoutAssignments(unwrap(words[0].text, words))
 		if len(inner) == 0 {
 			break
@@ -145,11 +143,9 @@ func (p part) spellingsToRestrict() (all spellings) {
 }
 
 var (
-	plainVariables  = wordSet("variables")
-	localeVariables = wordSet("locale-variables")
-	plainValue      = regexp.MustCompile(`^[\w./:-]+$`)
-	locale          = regexp.MustCompile(`^(C|POSIX|[a-z]{2,3}_[A-Z]{2})(\.(?i:utf-?8))?$`)
-	wrapperOptions  = regexp.MustCompile(`^(timeout( -[sk] ?\S+| --[\w-]+(=\S+)?| -v)* ` +
+	plainValue     = regexp.MustCompile(`^[\w./:-]+$`)
+	locale         = regexp.MustCompile(`^(C|POSIX|[a-z]{2,3}_[A-Z]{2})(\.(?i:utf-?8))?$`)
+	wrapperOptions = regexp.MustCompile(`^(timeout( -[sk] ?\S+| --[\w-]+(=\S+)?| -v)* ` +
 		`[\d.]+[smhd]?|nice( -n -?\d+| -\d+)?|stdbuf( -[ioe]\w+)+|command( -p)?|[^tsc]\w+|time)$`)
 )
 
@@ -158,12 +154,13 @@ func (p part) seenByAllowRules() []word {
 	words := p.words
 	for range p.assigned {
 		name, value, _ := strings.Cut(words[0].raw, "=")
-		if !plainValue.MatchString(value) || !plainVariables[name] && (!localeVariables[name] || !locale.MatchString(value)) {
+		harmless := listed("variables", name) || listed("locale-variables", name) && locale.MatchString(value)
+		if !harmless || !plainValue.MatchString(value) {
 			return words
 		}
 		words = words[1:]
 	}
-	for len(words) > 0 && allowWrappers[words[0].text] {
+	for len(words) > 0 && listed("allow-wrappers", words[0].text) {
 		inner := unwrap(words[0].text, words)
 		if inner == nil || !wrapperOptions.MatchString(strings.Join(texts(words[:len(words)-len(inner)]), " ")) {
 			break
@@ -191,13 +188,11 @@ func approves(p part) func(*Rule) bool {
 	return func(r *Rule) bool { return all.match(r) || r.command.bare != "" && fed.match(r) }
 }
 
-var exclusionWrappers = wordSet("exclusion-wrappers")
-
 // exclusionSpellings returns the readings of a part that sandbox.excludedCommands is tried on.
 func (p part) exclusionSpellings() (all spellings) {
 	for _, words := range p.layers() {
 		all.add(asWritten(words))
-		if p.setsUnknownVariable() || !exclusionWrappers[words[0].text] && !words[0].assigns() {
+		if p.setsUnknownVariable() || !listed("exclusion-wrappers", words[0].text) && !words[0].assigns() {
 			break
 		}
 	}

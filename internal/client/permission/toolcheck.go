@@ -34,25 +34,17 @@ func (s *session) toolCheck() finding {
 	return s.builtIn()
 }
 
-var (
-	freeTools       = wordSet("free-tools")
-	promptingTools  = wordSet("prompting-tools")
-	dialogTools     = wordSet("dialog-tools")
-	classifiedTools = wordSet("classified-tools")
-	schedulingTools = wordSet("scheduling-tools")
-	unmeasuredTools = wordSet("unmeasured-in-auto")
-)
-
 // builtIn decides a tool whose input does not matter.
 func (s *session) builtIn() finding {
 	switch tool := s.call.Tool; {
-	case promptingTools[tool], classifiedTools[tool] && s.classifies:
+	case listed("prompting-tools", tool), listed("classified-tools", tool) && s.classifies:
 		return because(unapproved, noRuleApproves)
-	case schedulingTools[tool] && s.classifies:
+	case listed("scheduling-tools", tool) && s.classifies:
 		return because(protected, "no rule approves scheduling a prompt")
-	case dialogTools[tool]:
+	case listed("dialog-tools", tool):
 		return because(needsPerson, "the tool puts a question to a person")
-	case freeTools[tool], classifiedTools[tool], schedulingTools[tool], unmeasuredTools[tool] && !s.classifies:
+	case listed("free-tools", tool), listed("classified-tools", tool), listed("scheduling-tools", tool),
+		listed("unmeasured-in-auto", tool) && !s.classifies:
 		return because(approved, "the tool needs no rule")
 	}
 	return because(notModelled, "the tool's own checks are not modelled")
@@ -68,8 +60,6 @@ func (s *session) find(list Verdict, kind Kind, tool string, matches func(*Rule)
 	return nil
 }
 
-var approvedSites = sets["approved-sites"]
-
 func (s *session) webFetch() finding {
 	host := s.call.Host()
 	for _, list := range Lists {
@@ -77,7 +67,7 @@ func (s *session) webFetch() finding {
 			return byRule(r)
 		}
 	}
-	if address, err := url.Parse(s.subject); err == nil && slices.ContainsFunc(approvedSites, func(site string) bool {
+	if address, err := url.Parse(s.subject); err == nil && slices.ContainsFunc(wordSet("approved-sites"), func(site string) bool {
 		return strings.HasPrefix(address.Hostname()+address.Path+"/", site+"/")
 	}) {
 		return because(approved, "the client approves this documentation site by itself")
@@ -87,7 +77,7 @@ func (s *session) webFetch() finding {
 
 // BuiltInAgent returns the client's own agent that a name, in any case, resolves to, or "".
 func BuiltInAgent(name string) string {
-	for _, builtIn := range sets["agents"] {
+	for _, builtIn := range wordSet("agents") {
 		if strings.EqualFold(name, builtIn) {
 			return builtIn
 		}

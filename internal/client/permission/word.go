@@ -27,9 +27,7 @@ var (
 	braceExpansion  = regexp.MustCompile(`\{\S*(,|\.\.)\S*\}`)
 	startsAsOption  = regexp.MustCompile(`^-+\w`)
 	setsKey         = regexp.MustCompile(`^"?[\w.\[\]-]+="?\$\(`)
-	messageOptions  = wordSet("message-options")
 	hiddenComment   = regexp.MustCompile(`\n[ \t]*#`)
-	knownVariables  = wordSet("known-variables")
 )
 
 func (r *reader) word(node *syntax.Word) word {
@@ -94,7 +92,7 @@ func takesDocument(before []word, w word) bool {
 		return setsKey.MatchString(w.raw)
 	}
 	return strings.Contains(w.text, "\n") ||
-		len(before) > 0 && messageOptions[before[len(before)-1].text] && !strings.HasPrefix(w.text, "-")
+		len(before) > 0 && listed("message-options", before[len(before)-1].text) && !strings.HasPrefix(w.text, "-")
 }
 
 // value reads the right side of an assignment, where a substitution is not opaque.
@@ -179,7 +177,7 @@ func (r *reader) variable(name string, quoted, contained bool) (text string, kno
 	case !set && name == "PWD" && !contained:
 		r.doubt = "a variable"
 		return r.place.cwd(), true
-	case !contained || !set && !knownVariables[name]:
+	case !contained || !set && !listed("known-variables", name):
 		r.markOpaque("a variable")
 	}
 	return "", false

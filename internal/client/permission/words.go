@@ -2,6 +2,7 @@ package permission
 
 import (
 	"embed"
+	"slices"
 	"strings"
 )
 
@@ -11,7 +12,7 @@ var wordFiles embed.FS
 // table maps the first word of each line of a file in words/ to the other words.
 type table map[string][]string
 
-// readTable skips comments, and joins lines that repeat a key. In a key "+" stands for a space.
+// readTable skips comments, and joins lines that repeat a key. In a word "+" stands for a space.
 func readTable(name string) table {
 	data, err := wordFiles.ReadFile("words/" + name + ".txt")
 	if err != nil {
@@ -20,14 +21,14 @@ func readTable(name string) table {
 	rows := table{}
 	for line := range strings.Lines(string(data)) {
 		if fields := strings.Fields(line); len(fields) > 0 && fields[0] != "#" {
-			key := spaced(fields[0])
-			rows[key] = append(rows[key], fields[1:]...)
+			for i, field := range fields {
+				fields[i] = strings.ReplaceAll(field, "+", " ")
+			}
+			rows[fields[0]] = append(rows[fields[0]], fields[1:]...)
 		}
 	}
 	return rows
 }
-
-func spaced(word string) string { return strings.ReplaceAll(word, "+", " ") }
 
 func (t table) has(key string) bool {
 	_, found := t[key]
@@ -37,10 +38,12 @@ func (t table) has(key string) bool {
 var sets = readTable("sets")
 
 // wordSet returns one of the sets in words/sets.txt.
-func wordSet(name string) map[string]bool {
-	set := map[string]bool{}
-	for _, word := range sets[name] {
-		set[spaced(word)] = true
+func wordSet(name string) []string {
+	set := sets[name]
+	if set == nil {
+		panic("no set of words " + name)
 	}
 	return set
 }
+
+func listed(set, word string) bool { return slices.Contains(wordSet(set), word) }
