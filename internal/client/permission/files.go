@@ -118,13 +118,10 @@ func isProtected(file string) bool {
 
 // pathRule returns a Read or Edit rule of the list that matches the file and that no "!" rule cancels.
 func (p *Evaluator) pathRule(list Verdict, tool, file string) *Rule {
-	target := target{file: strings.ToLower(file)}
+	file = strings.ToLower(file)
 	rules := p.rules[list]
 	for i, r := range rules {
-		if r.Kind != Path || r.Tool != tool || r.Negated {
-			continue
-		}
-		if !strings.Contains(target.file, r.path.literal) {
+		if r.Kind != Path || r.Tool != tool || r.Negated || !strings.Contains(file, r.path.literal) {
 			continue
 		}
 		bases := []string{r.base(p.place)}
@@ -134,7 +131,7 @@ func (p *Evaluator) pathRule(list Verdict, tool, file string) *Rule {
 			}
 		}
 		for _, base := range bases {
-			if names := target.below(base); len(names) > 0 && r.holds(names, target.ends, rules[i+1:]) {
+			if rest, below := pattern.Relative(file, strings.ToLower(base)); below && rest != "" && r.holds(rest, rules[i+1:]) {
 				return r
 			}
 		}
@@ -142,35 +139,17 @@ func (p *Evaluator) pathRule(list Verdict, tool, file string) *Rule {
 	return nil
 }
 
-// target is a path being matched. It keeps its names below the last base, which most rules share.
-type target struct {
-	file, base string
-	names      []string
-	ends       []bool // room for pathPattern.depths
-}
-
-func (t *target) below(base string) []string {
-	if base != t.base {
-		t.base, t.names = base, nil
-		if rest, found := pattern.Relative(t.file, strings.ToLower(base)); found && rest != "" {
-			t.names = strings.Split(rest, "/")
-			t.ends = make([]bool, len(t.names)+1)
-		}
-	}
-	return t.names
-}
-
-// holds reports whether the rule matches the path or a parent at a depth where no later "!" rule does.
-func (r *Rule) holds(names []string, ends []bool, later []*Rule) bool {
-	if !r.path.depths(names, ends) {
+// holds reports whether the rule matches a path below its base, or a parent, at a depth where no later "!" rule does.
+func (r *Rule) holds(file string, later []*Rule) bool {
+	names := strings.Split(file, "/")
+	ends := r.path.depths(names)
+	if !slices.Contains(ends, true) {
 		return false
 	}
-	cancelled := make([]bool, len(ends))
 	for _, other := range later {
-		canCancel := other.Negated && other.Tool == r.Tool && other.Scope == r.Scope && other.Anchor == r.Anchor
-		if canCancel && other.path.depths(names, cancelled) {
-			for depth := range ends {
-				ends[depth] = ends[depth] && !cancelled[depth]
+		if other.Negated && other.Tool == r.Tool && other.Scope == r.Scope && other.Anchor == r.Anchor {
+			for depth, cancelled := range other.path.depths(names) {
+				ends[depth] = ends[depth] && !cancelled
 			}
 		}
 	}

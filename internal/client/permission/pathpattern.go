@@ -103,7 +103,6 @@ func (n *namePattern) covers(other namePattern) bool {
 // reach sets ends[d] where the pattern matches the first d elements of a path, and reports
 // whether there is such a d. It fills one row of the usual table, so nothing backtracks.
 func (p *pathPattern) reach(ends []bool, matches func(n *namePattern, index int) bool) bool {
-	clear(ends)
 	ends[0] = true
 	for i := range p.names {
 		name, alive := &p.names[i], false
@@ -124,13 +123,14 @@ func (p *pathPattern) reach(ends []bool, matches func(n *namePattern, index int)
 	return len(p.names) > 0
 }
 
-// depths is reach for a path's names, the last of which is taken for a file.
-func (p *pathPattern) depths(names []string, ends []bool) bool {
+// depths is reach for a path's names, the last of which is taken for a file. It returns nil if the pattern reaches none.
+func (p *pathPattern) depths(names []string) []bool {
+	ends := make([]bool, len(names)+1)
 	if !p.reach(ends, func(n *namePattern, i int) bool { return n.matches(names[i]) }) {
-		return false
+		return nil
 	}
 	ends[len(names)] = ends[len(names)] && !p.directoryOnly
-	return slices.Contains(ends, true)
+	return ends
 }
 
 func (p *pathPattern) covers(other pathPattern) bool {
