@@ -41,13 +41,19 @@ func Unquote(word *syntax.Word, expand Expander) string {
 
 // Document returns the text that a here-document feeds to its command.
 func Document(redirect *syntax.Redirect, expand Expander) string {
-	switch delimiter := redirect.Word.Lit(); {
+	switch {
 	case redirect.Hdoc == nil:
 		return ""
-	case delimiter == "" || strings.Contains(delimiter, `\`):
+	case HasQuotedDelimiter(redirect):
 		return redirect.Hdoc.Lit()
 	}
 	return quoted(redirect.Hdoc.Parts, "$`\\", expand)
+}
+
+// HasQuotedDelimiter reports whether a here-document is one in which nothing expands.
+func HasQuotedDelimiter(redirect *syntax.Redirect) bool {
+	delimiter := redirect.Word.Lit()
+	return delimiter == "" || strings.Contains(delimiter, `\`)
 }
 
 func quoted(parts []syntax.WordPart, escapable string, expand Expander) string {

@@ -67,7 +67,7 @@ func (s *session) approveLine(l *line, doubt string) finding {
 		}
 		return because(unapproved, "it runs in the background")
 	}
-	if r := s.bashRule(Allow, l.isExactly); r != nil && !l.piped {
+	if r := s.find(Allow, Command, "Bash", l.isExactly); r != nil && !l.piped {
 		return byRule(r)
 	}
 	if doubt != "" {
@@ -136,7 +136,7 @@ func (s *session) restrictLine(l *line, byPatterns bool) finding {
 
 func (s *session) denyOrAsk(matches func(*Rule) bool) finding {
 	for _, list := range []Verdict{Deny, Ask} {
-		if r := s.bashRule(list, matches); r != nil {
+		if r := s.find(list, Command, "Bash", matches); r != nil {
 			return byRule(r)
 		}
 	}
@@ -185,12 +185,12 @@ func (s *session) approvePart(l *line, p part) finding {
 	if p.program() == "xargs" && hidesReads(p) && (s.deniesSomeRead() || s.asksAboutSomeRead() || feedsWriter(p)) {
 		// Only a rule for xargs itself will do.
 		written := spellings{spell(asWritten(p.seenByAllowRules()))}
-		if r := s.bashRule(Allow, written.match); r != nil {
+		if r := s.find(Allow, Command, "Bash", written.match); r != nil {
 			return byRule(r)
 		}
 		return because(unapproved, "it takes paths from its input, where the client cannot check them")
 	}
-	if r := s.bashRule(Allow, approves(p)); r != nil {
+	if r := s.find(Allow, Command, "Bash", approves(p)); r != nil {
 		return byRule(r)
 	}
 	s.approvedWithoutRule = true

@@ -87,7 +87,7 @@ func (s *session) checkPaths(l *line) (f finding) {
 func (s *session) partPaths(p part, r route) (f finding) {
 	words, program := p.command(), p.program()
 	// An allow rule for the command is enough for its operands inside the working directories.
-	granted := func() bool { return s.acceptsEdits() || s.bashRule(Allow, approves(p)) != nil }
+	granted := func() bool { return s.acceptsEdits() || s.find(Allow, Command, "Bash", approves(p)) != nil }
 	for _, o := range operands(words) {
 		switch {
 		case program == "tee" && o.text == "/dev/null", listed("devices", o.text): // it is no file

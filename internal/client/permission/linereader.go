@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -152,10 +153,7 @@ func (r *reader) body(statements ...*syntax.Stmt) {
 // branch reads statements that may not run, or run apart, and so forgets the variables that they set.
 func (r *reader) branch(statements ...*syntax.Stmt) {
 	outer := r.variables
-	r.variables = make(map[string]*string, len(outer))
-	for name, value := range outer {
-		r.variables[name] = value
-	}
+	r.variables = maps.Clone(outer)
 	r.statements(statements)
 	for name, value := range r.variables {
 		if outer[name] != value {
@@ -227,7 +225,7 @@ func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
 	if assignment.Naked {
 		return w
 	}
-	value := r.value(assignment.Value)
+	value := r.expand(assignment.Value, true)
 	name := assignment.Name.Value
 	w.dynamic = value.dynamic
 	if w.text = name + "=" + value.text; lasts {
@@ -241,18 +239,13 @@ func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
 	return w
 }
 
-func hasQuotedDelimiter(redirection *syntax.Redirect) bool {
-	delimiter := redirection.Word.Lit()
-	return delimiter == "" || strings.Contains(delimiter, `\`)
-}
-
 func (r *reader) cut(node syntax.Node, with string) {
 	r.cuts = append(r.cuts, cut{int(node.Pos().Offset()), int(node.End().Offset()), with})
 }
 
 func (r *reader) redirect(redirection *syntax.Redirect) []redirect {
 	if redirection.Op == syntax.Hdoc || redirection.Op == syntax.DashHdoc {
-		if !hasQuotedDelimiter(redirection) {
+		if !shell.HasQuotedDelimiter(redirection) {
 			r.markOpaque("an unquoted here-document")
 		}
 		if rest, _, _ := strings.Cut(r.text[min(int(redirection.Word.End().Offset()), len(r.text)):], "\n"); strings.TrimSpace(rest) != "" {

@@ -65,11 +65,7 @@ func NewEvaluator(place Place, view *client.View) *Evaluator {
 
 // Evaluator is NewEvaluator, with rules taken from the cache.
 func (c *Cache) Evaluator(place Place, view *client.View) *Evaluator {
-	all, writable := view.Directories()
-	p := &Evaluator{
-		View: view, place: place, rules: map[Verdict][]*Rule{}, guards: view.Guards(),
-		directories: place.withProject(all), writable: place.withProject(writable),
-	}
+	p := &Evaluator{View: view, rules: map[Verdict][]*Rule{}, guards: view.Guards()}
 	for _, spec := range view.Sandbox().Excluded().Strings() {
 		p.exclusions = append(p.exclusions, &Rule{command: parseCommandPattern(spec)})
 	}
@@ -78,11 +74,19 @@ func (c *Cache) Evaluator(place Place, view *client.View) *Evaluator {
 			p.rules[list] = c.Append(p.rules[list], catalog.RulesIn(view.RuleSource(scope), list), list, scope)
 		}
 	}
-	return p
+	return p.At(place)
 }
 
-// noSettings is the view of an evaluator whose rules are set directly.
 var noSettings = client.NewView(catalog.AnySystem, nil, nil)
+
+// withOnly returns an evaluator in the same directories that has those rules, and no other setting.
+func (p *Evaluator) withOnly(rules ...*Rule) *Evaluator {
+	bare := &Evaluator{View: noSettings, place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{}}
+	for _, r := range rules {
+		bare.rules[r.List] = append(bare.rules[r.List], r)
+	}
+	return bare
+}
 
 func (p Place) withProject(directories []string) []string {
 	all := []string{p.Project}

@@ -59,16 +59,6 @@ func (p *Evaluator) rulesFor(l *line) (rules []*Rule) {
 	return rules
 }
 
-// bashRule is find for the rules on the commands of the request's line.
-func (s *session) bashRule(list Verdict, matches func(*Rule) bool) *Rule {
-	for _, r := range s.bashRules {
-		if r.List == list && matches(r) && (list != Allow || !s.suspended(r)) {
-			return s.met(r)
-		}
-	}
-	return nil
-}
-
 // bytesIn returns a set that has a bit for each byte of the text.
 func bytesIn(text string) (set uint64) {
 	for i := range len(text) {

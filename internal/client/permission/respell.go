@@ -108,10 +108,7 @@ func (p *Evaluator) Beaten(call Call, d Decision) (beaten []*Rule) {
 			if r == d.Rule || list == d.Verdict || r.Negated {
 				continue
 			}
-			alone := &Evaluator{
-				View: noSettings, place: p.place, directories: p.directories, writable: p.writable, rules: map[Verdict][]*Rule{list: {r}},
-			}
-			if alone.Decide(call, catalog.Default).Rule == r && !p.cancelled(r, call) {
+			if p.withOnly(r).Decide(call, catalog.Default).Rule == r && !p.cancelled(r, call) {
 				beaten = append(beaten, r)
 			}
 		}

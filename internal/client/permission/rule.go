@@ -71,9 +71,7 @@ func ParseRule(text string, list Verdict) *Rule {
 			r.Spec = specEscapes.Replace(r.Spec)
 		}
 	}
-	if current := aliases[r.Tool]; current != nil {
-		r.Tool = current[0]
-	}
+	r.Tool = canonical(r.Tool)
 	if r.Fault = r.invalid(); r.Fault == nil {
 		r.classify()
 		r.Fault = r.dead()

@@ -127,7 +127,7 @@ func (r *Rule) BehindWrapper(deny *Rule) (call Call, ok bool) {
 }
 
 func (r *Rule) promptsDespite(deny *Rule, call Call) bool {
-	alone, both := NewEvaluator(ExamplePlace, noSettings), NewEvaluator(ExamplePlace, noSettings)
-	alone.rules[Deny], both.rules[Deny], both.rules[Ask] = []*Rule{deny}, []*Rule{deny}, []*Rule{r}
-	return alone.Decide(call, catalog.Default).Verdict == Deny && both.Decide(call, catalog.Default).Verdict == Ask
+	p := NewEvaluator(ExamplePlace, noSettings)
+	return p.withOnly(deny).Decide(call, catalog.Default).Verdict == Deny &&
+		p.withOnly(deny, r).Decide(call, catalog.Default).Verdict == Ask
 }

@@ -52,8 +52,12 @@ func (s *session) builtIn() finding {
 
 // find returns the first rule of the list that is of that kind and tool, and matches.
 func (s *session) find(list Verdict, kind Kind, tool string, matches func(*Rule) bool) *Rule {
-	for _, r := range s.rules[list] {
-		if r.Kind == kind && r.Tool == tool && matches(r) && (list != Allow || !s.suspended(r)) {
+	rules := s.rules[list]
+	if kind == Command && tool == "Bash" {
+		rules = s.bashRules
+	}
+	for _, r := range rules {
+		if r.Kind == kind && r.Tool == tool && r.List == list && matches(r) && (list != Allow || !s.suspended(r)) {
 			return s.met(r)
 		}
 	}

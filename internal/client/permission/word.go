@@ -95,15 +95,11 @@ func takesDocument(before []word, w word) bool {
 		len(before) > 0 && listed("message-options", before[len(before)-1].text) && !strings.HasPrefix(w.text, "-")
 }
 
-// value reads the right side of an assignment, where a substitution is not opaque.
-func (r *reader) value(node *syntax.Word) word {
+// expand reads a word, which may be nil. If it is the right side of an assignment, a substitution in it is not opaque.
+func (r *reader) expand(node *syntax.Word, assigned bool) word {
 	if node == nil {
 		return word{}
 	}
-	return r.expand(node, true)
-}
-
-func (r *reader) expand(node *syntax.Word, assigned bool) word {
 	w := word{raw: shell.Source(r.text, node)}
 	w.text = shell.Unquote(node, func(piece syntax.WordPart, quoted bool) string {
 		source := shell.Source(r.text, piece)
@@ -191,7 +187,7 @@ func catOfDocument(substitution *syntax.CmdSubst) (string, bool) {
 	redirection := substitution.Stmts[0].Redirs[0]
 	call, simple := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
 	bareCat := simple && len(call.Assigns) == 0 && len(call.Args) == 1 && call.Args[0].Lit() == "cat"
-	if !bareCat || redirection.Hdoc == nil || !hasQuotedDelimiter(redirection) {
+	if !bareCat || redirection.Hdoc == nil || !shell.HasQuotedDelimiter(redirection) {
 		return "", false
 	}
 	return strings.TrimSuffix(redirection.Hdoc.Lit(), "\n"), true
