@@ -1,7 +1,6 @@
 package guard
 
 import (
-	_ "embed"
 	"slices"
 	"sync"
 
@@ -37,13 +36,10 @@ type Builtin struct {
 	Reason, Instead string
 }
 
-//go:embed rules.tsv
-var rulesTable string
-
 // Builtins returns the built-in rules. The slice is shared.
 var Builtins = sync.OnceValue(func() []Builtin {
 	var rules []Builtin
-	for _, row := range tsv.Rows(rulesTable, 5) {
+	for _, row := range tsv.Rows(tableText("rules.tsv"), 5) {
 		rules = append(rules, Builtin{row[0], row[1] == "on", row[2], row[3], row[4]})
 	}
 	return rules

@@ -1,16 +1,11 @@
 package guard
 
 import (
-	_ "embed"
 	"slices"
 	"strings"
 )
 
-var (
-	//go:embed queries.tsv
-	queriesTable string
-	queryTools   = &table{text: &queriesTable}
-)
+var queryTools = &table{file: "queries.tsv"}
 
 // queryDatabase judges the statements that a database's client is given: in arguments, on its input, or in a file that the call wrote.
 func (s *scope) queryDatabase(c command) string {

@@ -241,7 +241,7 @@ func TestFamiliesAreOffByDefault(t *testing.T) {
 // A slip in a table would otherwise show only when its program is met.
 func TestPatternsAreWellFormed(t *testing.T) {
 	for _, table := range append([]patternTable{generalPatterns}, families...) {
-		for _, row := range tsv.Rows(*table.text, 7) {
+		for _, row := range tsv.Rows(tableText(table.file), 7) {
 			if table.rule != "" {
 				row = slices.Insert(row, 1, table.rule)
 			}

@@ -1,29 +1,10 @@
 package guard
 
 import (
-	_ "embed"
-	"iter"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/tsv"
-)
-
-var (
-	//go:embed patterns.tsv
-	patternsTable string
-	//go:embed families/database.tsv
-	databaseTable string
-	//go:embed families/cloud.tsv
-	cloudTable string
-	//go:embed families/cluster.tsv
-	clusterTable string
-	//go:embed families/volume.tsv
-	volumeTable string
-	//go:embed families/remote.tsv
-	remoteTable string
-	//go:embed families/backup.tsv
-	backupTable string
 )
 
 // patternTable holds the patterns of one rule, or if it names none, of those in its second column.
@@ -33,14 +14,17 @@ type patternTable struct {
 }
 
 var (
-	generalPatterns = patternTable{"", &table{text: &patternsTable}}
+	generalPatterns = patternTable{"", &table{file: "patterns.tsv"}}
 	// families are the rules about what lies beyond the machine's own files, which a container does not shield.
 	families = []patternTable{
-		{databaseDestroy, &table{text: &databaseTable}}, {cloudDestroy, &table{text: &cloudTable}},
-		{clusterDestroy, &table{text: &clusterTable}}, {volumeDestroy, &table{text: &volumeTable}},
-		{remoteDestroy, &table{text: &remoteTable}}, {backupDestroy, &table{text: &backupTable}},
+		familyOf(databaseDestroy), familyOf(cloudDestroy), familyOf(clusterDestroy),
+		familyOf(volumeDestroy), familyOf(remoteDestroy), familyOf(backupDestroy),
 	}
 )
+
+func familyOf(rule string) patternTable {
+	return patternTable{rule, &table{file: "families/" + strings.TrimSuffix(rule, "-destroy") + ".tsv"}}
+}
 
 // storesRow starts the row of a family's table that lists the directories with its data. No program has that name.
 const storesRow = "/"
@@ -58,31 +42,24 @@ type commandPattern struct {
 	own           bool // its words are plain, whatever their characters
 }
 
-// patternsOf yields the patterns that name a program.
-func (j *judgement) patternsOf(program string) iter.Seq[commandPattern] {
-	return func(yield func(commandPattern) bool) {
-		for _, t := range j.tables {
-			for _, row := range t.find(program) {
-				if !yield(t.parse(row)) {
-					return
-				}
+// patternsOf returns the patterns that name a program.
+func (j *judgement) patternsOf(program string) (patterns []commandPattern) {
+	for _, t := range j.tables {
+		for _, row := range t.find(program) {
+			rule := t.rule
+			if rule == "" {
+				rule, row, _ = strings.Cut(row, "\t")
 			}
-		}
-		for _, r := range j.own {
-			if programName(r.Program) == program && !yield(commandPattern{rule: r.Name, subcommands: r.Subcommand, flags: r.Flags, own: true}) {
-				return
-			}
+			cell := tsv.Cells(row, 4)
+			patterns = append(patterns, commandPattern{rule, cell[0], strings.Fields(cell[1]), strings.Fields(cell[2]), cell[3], false})
 		}
 	}
-}
-
-func (t patternTable) parse(row string) commandPattern {
-	rule := t.rule
-	if rule == "" {
-		rule, row, _ = strings.Cut(row, "\t")
+	for _, r := range j.own {
+		if programName(r.Program) == program {
+			patterns = append(patterns, commandPattern{rule: r.Name, subcommands: r.Subcommand, flags: r.Flags, own: true})
+		}
 	}
-	cell := tsv.Cells(row, 4)
-	return commandPattern{rule, cell[0], strings.Fields(cell[1]), strings.Fields(cell[2]), cell[3], false}
+	return patterns
 }
 
 // fits reports whether the command has one of the subcommands, and one of the flags.
@@ -107,7 +84,7 @@ func (s *scope) matchPatterns(c command) {
 		c.args = slices.Concat(c.args, items(c.stdin))
 	}
 	harmless := "" // under this rule, whose later and broader rows must not undo that
-	for p := range s.patternsOf(c.name) {
+	for _, p := range s.patternsOf(c.name) {
 		if p.rule == harmless || !s.spend(len(c.args)*(1+len(p.flags)+len(p.subcommands))) {
 			continue
 		}

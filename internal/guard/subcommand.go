@@ -10,6 +10,8 @@ import (
 // anyWords stands in a subcommand for any number of words.
 const anyWords = "**"
 
+var valuedOptions = &table{file: "valued.tsv"}
+
 // valued returns the program's options that are known to take a value.
 func (c command) valued() []string {
 	name, _, _ := strings.Cut(c.name, ".") // mkfs.ext4

@@ -1,7 +1,7 @@
 package guard
 
 import (
-	_ "embed"
+	"embed"
 	"slices"
 	"strings"
 	"sync"
@@ -9,10 +9,21 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
+//go:embed *.tsv families
+var tableFiles embed.FS
+
+func tableText(file string) string {
+	data, err := tableFiles.ReadFile(file)
+	if err != nil {
+		panic(err)
+	}
+	return string(data)
+}
+
 // table is an embedded table whose first column lists names. The hook starts afresh for every call,
 // so a row is taken apart only when one of its names is asked for.
 type table struct {
-	text *string
+	file string
 	once sync.Once
 	// byInitial has an entry for each name, under its first letter.
 	byInitial [32][]tableEntry
@@ -24,7 +35,7 @@ type tableEntry struct {
 }
 
 func (t *table) read() {
-	for _, cell := range tsv.Rows(*t.text, 2) {
+	for _, cell := range tsv.Rows(tableText(t.file), 2) {
 		for name := range strings.SplitSeq(cell[0], " ") {
 			t.byInitial[name[0]%32] = append(t.byInitial[name[0]%32], tableEntry{name, &cell[1]})
 		}
@@ -47,17 +58,10 @@ func (t *table) find(name string) (rows []string) {
 	return rows
 }
 
-var (
-	//go:embed words.tsv
-	wordsTable string
-	//go:embed valued.tsv
-	valuedTable   string
-	valuedOptions = &table{text: &valuedTable}
-)
-
 var wordLists = sync.OnceValue(func() map[string][]string {
-	lists := make(map[string][]string, strings.Count(wordsTable, "\n"))
-	for _, cell := range tsv.Rows(wordsTable, 2) {
+	rows := tsv.Rows(tableText("words.tsv"), 2)
+	lists := make(map[string][]string, len(rows))
+	for _, cell := range rows {
 		lists[cell[0]] = append(lists[cell[0]], strings.Split(cell[1], " ")...)
 	}
 	return lists

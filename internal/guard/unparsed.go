@@ -1,7 +1,6 @@
 package guard
 
 import (
-	_ "embed"
 	"errors"
 	"slices"
 	"strings"
@@ -10,9 +9,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/shell"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
-
-//go:embed suspects.tsv
-var suspectsTable string
 
 // unparsed judges text that does not parse by the words in it. A shell runs the lines before a
 // syntax error, and may accept what the guard's parser does not.
@@ -38,7 +34,7 @@ func (s *scope) unparsed(text string, err error) string {
 			s.record(match{rule, true})
 		}
 	}
-	for _, row := range tsv.Rows(suspectsTable, 3) {
+	for _, row := range tsv.Rows(tableText("suspects.tsv"), 3) {
 		suspect(row[0], anyPresent(row[1]) && anyPresent(row[2]))
 	}
 	const longestCommand = 16 // in words
@@ -46,7 +42,7 @@ func (s *scope) unparsed(text string, err error) string {
 		c := command{name: programName(tokens[i]), args: tokens[i+1 : min(i+longestCommand, len(tokens))]}
 		// The families name everyday programs, so there the words must stand in order.
 		s.apart(func(inner *scope) string { inner.matchPatterns(c); return "" })
-		for p := range s.patternsOf(c.name) {
+		for _, p := range s.patternsOf(c.name) {
 			// "format" is an everyday word.
 			suspect(p.rule, !isFamily(p.rule) && anyPresent(strings.ToLower(strings.ReplaceAll(p.subcommands, ",", " "))) &&
 				(p.target != "drive" || s.spend(len(tokens)) && s.hasTarget(p.target, tokens)))

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	_ "embed"
 	"slices"
 	"strings"
 
@@ -10,15 +9,12 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
-//go:embed wrappers.tsv
-var wrappersTable string
-
 // wrapper is a row of wrappers.tsv.
 type wrapper struct {
 	traits, valued, script, directory, lookup []string
 }
 
-var wrappers = &table{text: &wrappersTable}
+var wrappers = &table{file: "wrappers.tsv"}
 
 // findWrapper returns the wrapper that a command is, or nil, and the arguments after its name.
 func findWrapper(c command) (*wrapper, []string) {
@@ -130,7 +126,7 @@ func (s *scope) runForEach(template []string, placeholder string, items []string
 func RunsOthers(program string) bool {
 	name := programName(program)
 	isKind := func(list string) bool { return listed(list, name) }
-	return wrappers.find(name) != nil || strings.Contains(wrappersTable, name+":") || name == "eval" || name == "cmd" ||
-		name == "iex" || name == "invoke-expression" || name == "start-process" ||
+	return wrappers.find(name) != nil || strings.Contains(tableText(wrappers.file), name+":") || name == "eval" ||
+		name == "cmd" || name == "iex" || name == "invoke-expression" || name == "start-process" ||
 		slices.ContainsFunc([]string{"shell", "powershell", "xargs", "parallel", "finder"}, isKind)
 }
