@@ -8,9 +8,9 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/live"
@@ -70,19 +70,23 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 	return 0
 }
 
-// asksForJSON reads the arguments itself, since the failure may be that they do not parse.
+// asksForJSON reads only that flag of the arguments, since the failure may be that the others do not parse.
 func asksForJSON(args []string) bool {
-	format := ""
-	for i, arg := range args {
-		if value, attached := strings.CutPrefix(arg, "--format="); attached {
-			format = value
-		} else if arg == "--format" && i+1 < len(args) {
-			format = args[i+1]
-		} else if arg == "--" {
-			break
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.ParseErrorsAllowlist.UnknownFlags, flags.Usage = true, func() {}
+	format := flags.String("format", "", "")
+	_ = flags.Parse(args) // what it has read by then still counts
+	return *format == "json"
+}
+
+// refuseEmpty keeps an unset variable in a script from selecting the default of one of those flags.
+func refuseEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
+			return fmt.Errorf("--%s is empty; give it a value, or leave the flag out", name)
 		}
 	}
-	return format == "json"
+	return nil
 }
 
 var couldNotRun = diag.Define("could-not-run", diag.Error)

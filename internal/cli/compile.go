@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -175,8 +176,6 @@ func (f *releaseFlags) register(cmd *cobra.Command) {
 func (f *releaseFlags) read(cmd *cobra.Command) (release compiler.Release, findings diag.List, err error) {
 	if release.Revision = f.revision; f.programs != "" {
 		release.Programs, findings, err = dist.ReadPrograms(f.programs)
-	} else if cmd.Flags().Changed("programs") { // an unset variable in a script must not drop the programs
-		err = errors.New("--programs is empty; name a directory, or leave the flag out")
 	}
-	return release, findings, err
+	return release, findings, cmp.Or(err, refuseEmpty(cmd, "programs"))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -56,12 +57,10 @@ The old file is kept as a backup beside it. A file that does not parse is left a
 	cmd.PreRunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if !cmd.Flags().Changed("into") {
 			options.Into, err = settingsfile.UserPath()
-		} else if options.Into == "" { // an unset variable in a script must not select the caller's own file
-			err = errors.New("--into is empty; name a file, or leave the flag out")
 		} else if text.IsStream(options.Into) {
 			err = errors.New("--into takes a file to rewrite, and cannot be standard input or a pipe")
 		}
-		return err
+		return cmp.Or(err, refuseEmpty(cmd, "into"))
 	}
 	return cmd
 }

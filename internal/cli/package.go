@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -76,6 +75,8 @@ func (f *packageFlags) choose(cmd *cobra.Command) ([]pack.Package, error) {
 		return nil, errors.New("--dist or -o is empty; name a path")
 	case f.all && isStandardOutput(f.out):
 		return nil, errors.New("--all writes a directory, and cannot print it; name one with -o")
+	case isStandardOutput(f.out) && isTerminal(cmd.OutOrStdout()):
+		return nil, errors.New("a package is not text, and standard output is a terminal; redirect it, or name a file with -o")
 	}
 	build, err := dist.Open(os.DirFS(f.dist))
 	if err != nil {
@@ -113,10 +114,13 @@ func (f *packageFlags) write(cmd *cobra.Command, p pack.Package) error {
 	switch {
 	case err != nil:
 		return err
-	case isStandardOutput(out):
-		return printPackage(cmd.OutOrStdout(), made)
 	case f.all:
 		out = filepath.Join(out, made.Name)
+	case isStandardOutput(out) && made.Data == nil:
+		return errors.New("this package is a folder, and cannot go to standard output; name a folder with -o")
+	case isStandardOutput(out):
+		_, err := cmd.OutOrStdout().Write(made.Data)
+		return err
 	}
 	if out, err = made.Save(out); err != nil {
 		return err
@@ -145,17 +149,6 @@ func requireCurrent(cmd *cobra.Command, built dist.Source, profile string) error
 		return fmt.Errorf("%s is stale: %s has changed since %q was compiled; %s", defaultDist, name, profile, remedy)
 	}
 	return nil
-}
-
-func printPackage(stream io.Writer, made pack.Output) error {
-	switch {
-	case made.Data == nil:
-		return errors.New("this package is a folder, and cannot go to standard output; name a folder with -o")
-	case isTerminal(stream):
-		return errors.New("a package is not text, and standard output is a terminal; redirect it, or name a file with -o")
-	}
-	_, err := stream.Write(made.Data)
-	return err
 }
 
 // buildTime returns when the build last changed, so that packaging it twice under one version gives the same bytes.

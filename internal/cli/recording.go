@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"runtime/debug"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -68,7 +66,7 @@ func startReading(stream io.Writer) *progress {
 	// Unlike a build, a stream runs for long and keeps an index of what it has seen.
 	debug.SetGCPercent(75)
 	p := &progress{last: time.Now()}
-	if file, isFile := stream.(*os.File); isFile && term.IsTerminal(int(file.Fd())) {
+	if isTerminal(stream) {
 		p.terminal = stream
 	}
 	return p

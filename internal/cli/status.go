@@ -80,11 +80,8 @@ Exit status: 0 all hosts are current and all evidence was read, or --min-current
 }
 
 func (f *statusFlags) collect(cmd *cobra.Command, paths []string) (result.Status, error) {
-	// An unset variable in a script must not change what is judged.
-	for _, name := range []string{"dist", "hosts", "host", "ring", "min-current", "as-of"} {
-		if flag := cmd.Flag(name); flag.Changed && flag.Value.String() == "" {
-			return result.Status{}, fmt.Errorf("--%s is empty; give it a value, or leave the flag out", name)
-		}
+	if err := refuseEmpty(cmd, "dist", "hosts", "host", "ring", "min-current", "as-of"); err != nil {
+		return result.Status{}, err
 	}
 	progress := startReading(cmd.ErrOrStderr())
 	defer progress.clear()

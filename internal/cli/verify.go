@@ -111,11 +111,8 @@ func (f *verifyFlags) isThisMachine() bool {
 }
 
 func (f *verifyFlags) options(cmd *cobra.Command) (options verify.Options, err error) {
-	if f.root == "" || f.dist == "" { // an unset variable in a script must not select another tree
-		return options, errors.New("--root or --dist is empty; name a directory, or leave the flag out")
-	}
-	if f.profile == "" && cmd.Flags().Changed("profile") {
-		return options, errors.New("--profile is empty; name a profile, or leave the flag out")
+	if err := refuseEmpty(cmd, "root", "dist", "profile"); err != nil {
+		return options, err
 	}
 	if digest, err := hex.DecodeString(f.guardSHA256); err != nil || len(digest) != 0 && len(digest) != sha256.Size {
 		return options, errors.New("--guard-sha256 takes 64 hexadecimal digits")

@@ -3,8 +3,9 @@ package scaffold
 import (
 	"cmp"
 	"embed"
-	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -15,82 +16,61 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-//go:embed templates
+// templates has a tree for each service. A word between at signs is for filler.
+//
+//go:embed all:templates
 var templates embed.FS
 
-// part is a file of a repository.
-type part struct {
-	template, path string
-	// rivals are the names under which a repository may have such a file of its own, which then stays as it is.
-	rivals []string
-	// aside is where the text goes in that case. Without one, the text is left to the person.
-	aside string
+// rivals are the names under which a repository may have its own such file, which a new one would replace or hide.
+var rivals = map[string][]string{
+	".gitignore":         {".gitignore"},
+	".gitlab-ci.yml":     {".gitlab-ci.yml"},
+	".github/CODEOWNERS": {".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"},
+	"CODEOWNERS":         {"CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"},
 }
-
-var (
-	ignored = part{template: "gitignore", path: ".gitignore", rivals: []string{".gitignore"}}
-	parts   = map[string][]part{
-		"github": {
-			ignored,
-			{template: "github-owners", path: ".github/CODEOWNERS", rivals: []string{".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"}},
-			{template: "github-review.yml", path: ".github/workflows/policy-review.yml"},
-			{template: "github-expiry.yml", path: ".github/workflows/policy-expiry.yml"},
-			{template: "github-release.yml", path: ".github/workflows/policy-release.yml"},
-		},
-		"gitlab": {
-			ignored,
-			{template: "gitlab-owners", path: "CODEOWNERS", rivals: []string{"CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"}},
-			{template: "gitlab.yml", path: ".gitlab-ci.yml", rivals: []string{".gitlab-ci.yml"}, aside: ".gitlab/policy.yml"},
-		},
-	}
-)
 
 // Repository returns the files that a service, "github" or "gitlab", needs for the policy in dir, and what a person must add to
 // files that are there already. release is the version of ccfleet.
 func Repository(service, dir, release string) (files []text.File, steps []string, err error) {
 	top, inside, err := topOf(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	fill := filler(inside, release)
-	for _, p := range parts[service] {
-		template, _ := templates.ReadFile("templates/" + p.template) // it is embedded
-		content := fill.Replace(string(template))
-		addition := content
-		if i := slices.IndexFunc(p.rivals, func(name string) bool { return exists(filepath.Join(top, name)) }); i >= 0 {
-			if p.path = p.aside; p.aside != "" {
-				addition = "include:\n  - local: " + p.aside + "\n"
-			}
-			steps = append(steps, fmt.Sprintf("%s is yours, and was not changed. Add to it:\n%s", filepath.Join(top, p.rivals[i]), addition))
+	tree, _ := fs.Sub(templates, "templates/"+service) // the name is valid
+	for _, template := range filesOf(tree, ".") {
+		name, addition := template.Path, filler(inside, release).Replace(string(template.Data))
+		file := text.File{Path: path.Join(top, name), Data: []byte(addition)}
+		i := slices.IndexFunc(rivals[name], func(rival string) bool { return exists(path.Join(top, rival)) })
+		if i < 0 {
+			files = append(files, file)
+			continue
 		}
-		if p.path != "" {
-			files = append(files, text.File{Path: filepath.Join(top, p.path), Data: []byte(content)})
+		if name == ".gitlab-ci.yml" {
+			files = append(files, text.File{Path: path.Join(top, ".gitlab/policy.yml"), Data: file.Data})
+			addition = "include:\n  - local: .gitlab/policy.yml\n"
 		}
+		steps = append(steps, path.Join(top, rivals[name][i])+" is yours, and was not changed. Add to it:\n"+addition)
 	}
-	return files, steps, nil
+	return files, steps, err
 }
 
 // topOf returns where the repository's files go, and dir's path from there. A service reads them only at the top of a checkout.
 // Outside any checkout they go beside dir, or into it if it is the working directory.
 func topOf(dir string) (top, inside string, err error) {
 	here, err := os.Getwd()
-	if err != nil {
-		return "", "", err
-	}
-	if here, err = filepath.EvalSymlinks(here); !filepath.IsAbs(dir) {
+	here, linkErr := filepath.EvalSymlinks(here)
+	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(here, dir)
 	}
-	for top = filepath.Clean(dir); !exists(filepath.Join(top, ".git")); top = filepath.Dir(top) {
-		if top == filepath.Dir(top) {
-			if top = filepath.Clean(dir); top != here {
-				top = filepath.Dir(top)
-			}
-			break
+	top = filepath.Clean(dir)
+	for !exists(filepath.Join(top, ".git")) && top != filepath.Dir(top) {
+		top = filepath.Dir(top)
+	}
+	if !exists(filepath.Join(top, ".git")) {
+		if top = filepath.Clean(dir); top != here {
+			top = filepath.Dir(top)
 		}
 	}
 	inside, _ = filepath.Rel(top, dir) // one lies in the other
 	shown, _ := filepath.Rel(here, top)
-	return cmp.Or(shown, top), filepath.ToSlash(inside), err
+	return filepath.ToSlash(cmp.Or(shown, top)), filepath.ToSlash(inside), cmp.Or(err, linkErr)
 }
 
 func exists(name string) bool {

@@ -33,19 +33,29 @@ func withDigest(file text.File) []byte {
 	return []byte(body + "\n\n" + digestPrefix + dist.Digest([]byte(path.Base(file.Path)+"\n"+body)) + "\n")
 }
 
-// Starters returns the starters, with their paths in dir.
-func Starters(dir string) (files []text.File) {
-	// Embedded files can always be read.
-	_ = fs.WalkDir(profiles.Starters(), ".", func(name string, _ fs.DirEntry, _ error) error {
-		if data, err := fs.ReadFile(profiles.Starters(), name); err == nil {
-			file := text.File{Path: path.Join(dir, name), Data: data}
-			if strings.HasPrefix(name, library) {
-				file.Data = withDigest(file)
-			}
-			files = append(files, file)
+// filesOf returns the files of an embedded tree, with their paths in dir.
+func filesOf(tree fs.FS, dir string) (files []text.File) {
+	_ = fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, _ error) error {
+		if data, err := fs.ReadFile(tree, name); err == nil { // only a directory cannot be read
+			files = append(files, text.File{Path: path.Join(dir, name), Data: data})
 		}
 		return nil
 	})
+	return files
+}
+
+func inLibrary(dir string, file text.File) bool {
+	return strings.HasPrefix(file.Path, path.Join(dir, library)+"/")
+}
+
+// Starters returns the starters, with their paths in dir.
+func Starters(dir string) []text.File {
+	files := filesOf(profiles.Starters(), dir)
+	for i, file := range files {
+		if inLibrary(dir, file) {
+			files[i].Data = withDigest(file)
+		}
+	}
 	return files
 }
 
@@ -66,15 +76,14 @@ var errNoLibrary = errors.New(`this policy has no ` + library + `, so nothing wa
 
 // PlanUpgrade compares the .hcl files of the policy in dir with this release's library.
 func PlanUpgrade(dir string, sources []text.File) (Upgrade, error) {
-	inLibrary := func(file text.File) bool { return strings.HasPrefix(file.Path, path.Join(dir, library)+"/") }
-	if !slices.ContainsFunc(sources, func(file text.File) bool { return inLibrary(file) || file.Path == path.Join(dir, company) }) {
+	if !slices.ContainsFunc(sources, func(file text.File) bool { return inLibrary(dir, file) || file.Path == path.Join(dir, company) }) {
 		return Upgrade{}, errNoLibrary
 	}
-	u := Upgrade{Write: slices.DeleteFunc(Starters(dir), func(file text.File) bool { return !inLibrary(file) })}
+	u := Upgrade{Write: slices.DeleteFunc(Starters(dir), func(file text.File) bool { return !inLibrary(dir, file) })}
 	for _, file := range sources {
 		next := slices.IndexFunc(u.Write, func(other text.File) bool { return other.Path == file.Path })
 		switch {
-		case !inLibrary(file) || next >= 0 && bytes.Equal(withDigest(file), u.Write[next].Data): // it is up to date
+		case !inLibrary(dir, file) || next >= 0 && bytes.Equal(withDigest(file), u.Write[next].Data): // it is up to date
 		case !bytes.Equal(digestLine.Find(text.Decode(file.Data)), digestLine.Find(withDigest(file))):
 			u.Edited = append(u.Edited, file.Path)
 		case next < 0:
