@@ -26,6 +26,8 @@ type Entry struct {
 	Since string `json:"since,omitempty"`
 	// Floor says what a floor lets a descendant do with it.
 	Floor string `json:"floor,omitempty"`
+	// Manual is the page of the manual that says more.
+	Manual string `json:"manual,omitempty"`
 	// Words are others that a search should find it by.
 	Words string `json:"-"`
 }
@@ -43,6 +45,7 @@ func (e Entry) Facts() (facts [][2]string) {
 	for _, fact := range [][2]string{
 		{"Example", e.Example}, {"In", list(e.In)}, {"Type", e.Type}, {"Values", list(e.Values)}, {"Default", e.Default},
 		{"Holds", list(e.Members)}, {"Scopes", list(e.Scopes)}, {"Lock", e.Lock}, {"First release", since}, {"Floor", e.Floor},
+		{"Manual", e.Manual},
 	} {
 		if fact[1] != "" {
 			facts = append(facts, fact)

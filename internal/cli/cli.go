@@ -53,7 +53,7 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 	}
 	root.AddCommand(
 		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
-		callsCommand(), simulateCommand(), suggestCommand(),
+		docsCommand(), callsCommand(), simulateCommand(), suggestCommand(),
 		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(), versionCommand(),
 	)
 	explainUsageErrors(root)

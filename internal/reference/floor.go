@@ -14,6 +14,7 @@ const (
 	heldOrStricter = "If the floor has it, a descendant may only make it stricter."
 	heldEntries    = "If the floor has it, a descendant must keep every entry."
 	heldCeiling    = "If the floor has it, a descendant may remove entries, and add none."
+	heldNotEmpty   = "If the floor has it, a descendant may add no entry, nor empty it so that the built-in ones return."
 )
 
 // What a descendant may do with a key that the floor lacks. This follows from the key's effect.
@@ -33,6 +34,8 @@ func floorOfKey(key *catalog.Entry) string {
 		return "It is judged with the whole entry of " + list + " that it is in."
 	case key.Gain() == result.Stricter:
 		held = heldEntries
+	case key.Gain() == result.Looser && key.Is(catalog.HasBuiltIns):
+		held = heldNotEmpty
 	case key.Gain() == result.Looser:
 		held = heldCeiling
 	case key.Closed() && !strings.HasPrefix(key.Type, "array"):

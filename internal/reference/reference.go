@@ -14,6 +14,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
+	"github.com/ccfleet/ccfleet/internal/tree"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
@@ -31,10 +32,10 @@ const (
 //go:embed data
 var data embed.FS
 
-// table returns the rows of a table of descriptions: a name, a sentence, and other words that should find it.
+// table returns the rows of a file in data/, whose first line says what its columns are.
 func table(name string) [][]string {
 	content, _ := data.ReadFile("data/" + name) // it is embedded
-	return tsv.Rows(string(content), 3)
+	return tsv.Rows(string(content), 5)
 }
 
 // All returns every entry that has a sentence. The slice is shared.
@@ -42,7 +43,10 @@ var All = sync.OnceValue(func() (all []Entry) {
 	add := func(file string, facts func(name string) Entry) {
 		for _, cell := range table(file) {
 			e := facts(cell[0])
-			e.Name, e.Summary, e.Words = cell[0], cell[1], cell[2]
+			e.Name, e.Summary, e.Words, e.Default = cell[0], cell[1], cell[2], cmp.Or(e.Default, cell[3])
+			if cell[4] != "" {
+				e.Scopes = cell[4:]
+			}
 			all = append(all, e)
 		}
 	}
@@ -52,29 +56,55 @@ var All = sync.OnceValue(func() (all []Entry) {
 	}
 	add("variables.tsv", ofVariable)
 	add("guard-rules.tsv", ofGuardRule)
-	add("checks.tsv", func(string) Entry { return Entry{Kind: Check} })
+	add("checks.tsv", func(name string) Entry { return Entry{Kind: Check, Manual: "docs/checks.md#" + name} })
 	return all
 })
 
-// Lookup returns the entries of that name, in any case. A key may leave out its "[]" and have any name for a "*", a variable may
-// start with "env.", and an attribute or a nested block may start with any block that holds it.
+// Lookup returns the entries of that name, in another case if need be. A key may leave out its "[]" and have any name for a "*".
+// A variable may start with "env.", and an attribute with any block that holds it. A last name of several words is enough alone.
 func Lookup(name string) (found []Entry) {
 	variable, path := strings.TrimPrefix(name, catalog.EnvKey("")), name
 	if key := catalog.Lookup(strings.ReplaceAll(name, "[]", "")); key != nil && variable == name {
 		path = key.Path
 	}
-	for _, e := range All() {
-		isMeant := func(in string) bool { return name == in+"."+e.Name[strings.Index(e.Name, ".")+1:] }
-		if strings.EqualFold(e.Name, path) || e.Kind == Variable && e.Name == variable || slices.ContainsFunc(e.In, isMeant) {
-			found = append(found, e)
+	for _, isMeant := range []func(Entry) bool{
+		func(e Entry) bool { return e.Name == path || e.Kind == Variable && e.Name == variable },
+		func(e Entry) bool { return strings.EqualFold(e.Name, name) && (e.Kind != Variable || !isOneWord(name)) },
+		func(e Entry) bool {
+			last := tree.LastName(e.Name)
+			return last == name && !isOneWord(name) || slices.Contains(e.In, strings.TrimSuffix(name, "."+last)) && strings.Contains(name, ".")
+		},
+	} {
+		for _, e := range All() {
+			if isMeant(e) {
+				found = append(found, e)
+			}
+		}
+		if found != nil {
+			return found
 		}
 	}
-	if found == nil && effect.OfVariable(variable) != effect.Unknown {
-		e := ofVariable(variable)
-		e.Name, e.Summary = variable, "ccfleet has judged this variable for floors, and has no description of what it does."
-		found = append(found, e)
+	if catalog.LookupVariable(variable) == nil {
+		return nil
 	}
-	return found
+	e := ofVariable(variable)
+	e.Name, e.Summary = variable, "The client reads this variable, and ccfleet does not know what for."
+	return []Entry{e}
+}
+
+// isOneWord reports whether a name could as well be an everyday word, as "model" and "MCP" could.
+func isOneWord(name string) bool { return len(nameStems(name)) == 1 }
+
+// Find returns the entries that the words name, and the others that they describe. No words describe every entry.
+// A name of several words is not searched for.
+func Find(words string) (named, others []Entry) {
+	if words == "" {
+		return nil, All()
+	}
+	if named = Lookup(words); named == nil || isOneWord(words) {
+		others = slices.DeleteFunc(Search(words), func(e Entry) bool { return named != nil && e.Name == named[0].Name })
+	}
+	return named, others
 }
 
 func ofKey(path string) Entry {
@@ -85,10 +115,15 @@ func ofKey(path string) Entry {
 	}
 }
 
+var variableTypes = map[catalog.VariableKind]string{
+	catalog.Switch: "1 for on, or 0 for off", catalog.Presence: "on with any text", catalog.Number: "a number",
+	catalog.Timeout: "milliseconds", catalog.Percent: "a percentage", catalog.URL: "a URL",
+}
+
 func ofVariable(name string) Entry {
 	e := Entry{Kind: Variable, Type: "text", Floor: heldAsItIs + " " + addition(effect.OfVariable(name))}
 	if v := catalog.LookupVariable(name); v != nil {
-		e.Type, e.Values = cmp.Or(string(v.Kind), e.Type), v.Values
+		e.Type, e.Values = cmp.Or(variableTypes[v.Kind], e.Type), v.Values
 		for _, scope := range catalog.StrongestFirst {
 			if !v.IgnoredIn(scope, "1") {
 				e.Scopes = append(e.Scopes, string(scope))
@@ -108,7 +143,7 @@ func OfTerm(term *syntax.Term) Entry {
 	e := Entry{
 		Name: term.Name, Kind: term.Kind, Summary: term.Summary, In: term.In, Required: term.Required,
 		Type: catalog.Describe(term.Types), Values: term.Values, Default: term.Default,
-		Members: append(term.Attributes.Names(), term.Blocks.Names()...),
+		Members: append(term.Attributes.Names(), term.Blocks.Names()...), Manual: term.Manual,
 	}
 	if term.Kind != "attribute" {
 		e.Example = term.Usage()

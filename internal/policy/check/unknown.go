@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/reference"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -46,19 +47,35 @@ func (s *shapeCheck) unknown(fault catalog.Fault) {
 	case nearest != "":
 		if hint = fmt.Sprintf("Did you mean %q?", nearest); isSlip {
 			meant = strings.TrimSuffix(key, field.Name) + nearest
+		} else {
+			hint = strings.TrimSpace(hint + " " + s.byMeaning(key, parent, nearest))
 		}
 	case strings.Contains(strings.ToLower(key), "mcp") && key == field.Name:
-		hint = "Servers are defined in managed-mcp.json or .mcp.json, and limited by allowedMcpServers, where [] admits none."
+		hint = s.byMeaning(key, parent, "") +
+			"Servers are defined in managed-mcp.json or .mcp.json, and limited by allowedMcpServers, where [] admits none."
 		s.foreign = append(s.foreign, key)
 	case key == field.Name && slices.Contains(catalog.Lookup(catalog.KeyHooks).Values, key):
 		hint = "An event's place is under hooks."
 	case s.Existing:
-		hint, s.foreign = "Remove it; or, if a newer client has it, pass --extra-key.", append(s.foreign, key)
+		hint, s.foreign = s.byMeaning(key, parent, "")+"Remove it; or, if a newer client has it, pass --extra-key.", append(s.foreign, key)
 	default:
-		hint = "Remove it; or, if a newer client has it, list it in fleet.extra_keys."
+		hint = s.byMeaning(key, parent, "") + "Remove it; or, if a newer client has it, list it in fleet.extra_keys."
 	}
 	finding := s.Add(UnknownKey, field.At, "the client has no key %s", key).Key(key).Detail("%s %s", fault.Loss, hint)
 	s.move(finding, field, meant)
+}
+
+// byMeaning returns a sentence, and a space, with what a search for an unknown key's words finds, or "".
+// It has nothing to add if its best answer is the nearest name. These are guesses, so no repair ever follows them.
+func (s *shapeCheck) byMeaning(key string, parent *catalog.Entry, nearest string) string {
+	if s.root != catalog.Root() || !isPlainPath(parent.Path) || len(parent.Values) > 0 || slices.ContainsFunc(parent.Types, isList) {
+		return ""
+	}
+	keys := reference.Meant(key)
+	if len(keys) == 0 || tree.LastName(keys[0]) == nearest {
+		return ""
+	}
+	return fmt.Sprintf("You may want %s (see ccfleet docs). ", text.Series(keys, "or"))
 }
 
 // placesOf returns the keys of the same name that a misplaced field may have been meant for.

@@ -33,6 +33,8 @@ type Term struct {
 	Default, Summary           string
 	// Form is a regular expression that each of an isolation attribute's strings must match, and Advice says what to write.
 	Form, Advice string
+	// Manual is the page that says more, from the top of the repository.
+	Manual string
 	// Attributes and Blocks are what a block may hold.
 	Attributes, Blocks Terms
 }
@@ -97,7 +99,8 @@ var Language = sync.OnceValue(func() *Grammar {
 			Name: cell[0][strings.Index(cell[0], ".")+1:], Kind: cell[1], In: strings.Fields(cell[2]),
 			Type: cell[3], Types: catalog.ParseTypes(cell[3]), Values: strings.Fields(cell[4]), Refers: Referent(cell[5]),
 			Required: strings.Contains(cell[6], "required"), InFloor: strings.Contains(cell[6], "floor"),
-			Repeats: strings.Contains(cell[6], "repeats"), Default: cell[7], Summary: cell[8], Form: cell[9], Advice: cell[10],
+			Repeats: strings.Contains(cell[6], "repeats"), Default: cell[7], Summary: cell[8],
+			Form: cell[9], Advice: cell[10], Manual: cell[11],
 		}
 		g.All = append(g.All, t)
 		switch t.Kind {
