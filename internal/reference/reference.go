@@ -13,6 +13,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
 	"github.com/ccfleet/ccfleet/internal/tsv"
@@ -62,7 +63,7 @@ var All = sync.OnceValue(func() (all []Entry) {
 
 // Lookup returns the entries of that name, in another case if need be. A key may leave out its "[]" and have any name for a "*".
 // A variable may start with "env.", and an attribute with any block that holds it. A last name of several words is enough alone.
-func Lookup(name string) (found []Entry) {
+func Lookup(name string) []Entry {
 	variable, path := strings.TrimPrefix(name, catalog.EnvKey("")), name
 	if key := catalog.Lookup(strings.ReplaceAll(name, "[]", "")); key != nil && variable == name {
 		path = key.Path
@@ -75,12 +76,7 @@ func Lookup(name string) (found []Entry) {
 			return last == name && !isOneWord(name) || slices.Contains(e.In, strings.TrimSuffix(name, "."+last)) && strings.Contains(name, ".")
 		},
 	} {
-		for _, e := range All() {
-			if isMeant(e) {
-				found = append(found, e)
-			}
-		}
-		if found != nil {
+		if found := lists.Filter(All(), isMeant); found != nil {
 			return found
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
@@ -77,12 +78,7 @@ func (terms Terms) Get(name string) *Term {
 }
 
 // Names returns the terms' names.
-func (terms Terms) Names() (names []string) {
-	for _, t := range terms {
-		names = append(names, t.Name)
-	}
-	return names
-}
+func (terms Terms) Names() []string { return lists.Map(terms, func(t *Term) string { return t.Name }) }
 
 // Grammar is the table of the language, arranged for look-up.
 type Grammar struct {
