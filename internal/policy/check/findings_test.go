@@ -115,6 +115,24 @@ func TestADenyThatMisspellsAManagedServerIsAWarning(t *testing.T) {
 	}
 }
 
+func TestAHookThatDoesNotLoadIsReportedOnceWithItsRealCost(t *testing.T) {
+	for group, want := range map[string]string{
+		`{"matcher":"Read"}`:                                    "incomplete-hook",
+		`{"hooks":[{"command":"/opt/a"}]}`:                      "incomplete-hook",
+		`{"hooks":[{"type":"command"}]}`:                        "incomplete-hook",
+		`{"hooks":[{"type":"http"}]}`:                           "incomplete-hook",
+		`{"hooks":[{"type":"agent","prompt":"a","timeout":0}]}`: "invalid-value",
+	} {
+		for _, event := range []string{"PreToolUse", "PermissionRequest"} {
+			found := lint(t, policytest.Settings("user", fmt.Sprintf(`{"hooks":{%q:[%s]}}`, event, group)))
+			if len(found) != 1 || found[0].Check != want || len(found[0].Related) > 0 ||
+				!strings.Contains(found[0].Detail, "voids the whole file") {
+				t.Errorf("%s under %s: want one %s, got %+v", group, event, want, found)
+			}
+		}
+	}
+}
+
 func TestHooksThatCannotWork(t *testing.T) {
 	cases{
 		"": {

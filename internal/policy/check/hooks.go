@@ -24,7 +24,7 @@ func checkHooks(r *run) {
 			for _, group := range event.Value.Entries() {
 				if group.Kind == tree.Object && group.Derived == nil && !catalog.IsCommentKey(event.Name) {
 					key := tree.JoinKey(catalog.KeyHooks, event.Name)
-					hookCheck{&shapeCheck{r, layer, catalog.Root()}, event.Name, key, shipped}.group(group)
+					hookCheck{r, layer.Scope, event.Name, key, shipped}.group(group)
 				}
 			}
 		}
@@ -37,31 +37,13 @@ func checkHooks(r *run) {
 }
 
 type hookCheck struct {
-	*shapeCheck
+	*run
+	Scope      catalog.Scope
 	event, key string
 	shipped    shippedPaths
 }
 
-func (c hookCheck) incomplete(at *tree.Node, what, missing string) {
-	c.Add(incompleteHook, at.Pos, "%s has no %q", what, missing).Key(c.key).
-		Detail(`%s Write {"matcher": "...", "hooks": [{"type": "command", "command": "..."}]}.`, c.consequence())
-}
-
-// consequence says what the client does about a hook that it cannot load.
-func (c hookCheck) consequence() string {
-	switch {
-	case c.event != catalog.PreToolUse:
-		return "The client skips the entry."
-	case c.Scope == catalog.Managed:
-		return catalog.Loss{Extent: catalog.LosesKey, Key: catalog.KeyHooks}.String()
-	}
-	return catalog.Loss{Extent: catalog.LosesFile}.String()
-}
-
 func (c hookCheck) group(group *tree.Node) {
-	if group.Get("hooks") == nil {
-		c.incomplete(group, "the entry", "hooks")
-	}
 	if matcher := group.Get("matcher"); matcher.Is(tree.String) {
 		c.matcher(matcher)
 	}
@@ -77,21 +59,11 @@ func (c hookCheck) group(group *tree.Node) {
 }
 
 func (c hookCheck) hook(hook *tree.Node, matcher string) {
-	kind, timeout := hook.Get("type").Str(), hook.Get("timeout")
-	for _, needed := range append([]string{"type"}, catalog.HookNeeds[kind]...) {
-		if hook.Get(needed) == nil {
-			c.incomplete(hook, "the hook", needed)
-			return
-		}
-	}
 	if block := c.view.HookBlock(catalog.Hook{Node: hook}); hook.Get("url") != nil && block.Value != nil {
 		c.Add(contradiction, hook.Pos, "%s shuts out what this hook needs", block.Key).Key(c.key).See(block.Value.Pos, "this list").
 			Detail("The client calls only the URLs, and fills in only the variables, that such a list has. Add the hook's.")
 	}
-	switch {
-	case timeout.Is(tree.Number) && (timeout.Text == "0" || timeout.Text[0] == '-'):
-		c.Add(invalidValue, timeout.Pos, "a hook's timeout must be above 0").Key(c.key).
-			Detail("%s Write a number of seconds.", c.consequence())
+	switch kind := hook.Get("type").Str(); {
 	case kind == "command" && hook.Get("command").Is(tree.String):
 		c.pastedValue(hook.Get("command"), c.key, true)
 		if !c.files(hook) {
@@ -103,7 +75,7 @@ func (c hookCheck) hook(hook *tree.Node, matcher string) {
 	case (kind == "prompt" || kind == "agent") && slices.Contains(catalog.EventsWithoutModel, c.event):
 		c.Add(hookCannotStart, hook.Get("type").Pos, "%s runs no hook of type %q", c.event, kind).Key(c.key).
 			Detail("There is no conversation for a model to read then. Use a command.")
-	case kind == "http":
+	case kind == "http" && hook.Get("url") != nil:
 		c.pastedValue(hook.Get("url"), c.key, false)
 		c.headers(hook)
 		c.failure(hook)
