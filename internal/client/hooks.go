@@ -97,7 +97,7 @@ func (v *View) HookObstacle(h ScopedHook) Setting {
 func (v *View) ShellSetup() (scripts []string) {
 	for _, hook := range catalog.HooksIn(v.joined) {
 		if slices.Contains(catalog.EnvFileEvents, hook.Event) {
-			scripts = append(append(scripts, hook.Get("command").Str()), hook.Get("args").Strings()...)
+			scripts = append(scripts, hook.Words()...)
 		}
 	}
 	return scripts

@@ -17,8 +17,6 @@ const PreToolUse = "PreToolUse"
 var (
 	// DecidingEvents are those whose hooks can block, approve or rewrite a call.
 	DecidingEvents = []string{PreToolUse, "PermissionRequest"}
-	// ToolEvents are those whose matcher names tools.
-	ToolEvents = []string{PreToolUse, "PostToolUse", "PostToolUseFailure", "PermissionRequest", "PermissionDenied"}
 	// HookNeeds gives the keys that each type of hook cannot do without.
 	HookNeeds = map[string][]string{
 		"command": {"command"}, "prompt": {"prompt"}, "agent": {"prompt"}, "http": {"url"}, "mcp_tool": {"tool", "server"},
@@ -46,31 +44,43 @@ func HooksIn(settings *tree.Node) (hooks []Hook) {
 // Command returns the program or the shell text that the hook runs, or nil.
 func (h Hook) Command() *tree.Node { return h.Get("command") }
 
+// Words returns the command, and then its args.
+func (h Hook) Words() []string {
+	return append([]string{h.Command().Str()}, h.Get("args").Strings()...)
+}
+
 // URL returns where an HTTP hook sends its event, or nil.
 func (h Hook) URL() *tree.Node { return h.Get("url") }
 
 // Variables returns the list of those that an HTTP hook puts in its headers, or nil.
 func (h Hook) Variables() *tree.Node { return h.Get("allowedEnvVars") }
 
-// watchingEvents are those whose hooks cannot stop what the agent is about to do.
-var watchingEvents = []string{
-	"PostToolUse", "PostToolUseFailure", "PostToolBatch", "PermissionDenied", "Notification", "MessageDisplay", "SessionStart",
-	"SessionEnd", "Setup", "Stop", "StopFailure", "Interrupt", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact",
-	"PostModelSwitch", "TeammateIdle", "TaskCompleted", "WorktreeRemove", "InstructionsLoaded", "CwdChanged", "FileChanged",
-}
-
 // Decides reports whether the hook can stop what the agent is about to do.
-func (h Hook) Decides() bool { return !slices.Contains(watchingEvents, h.Event) }
+func (h Hook) Decides() bool { return !EventIs(h.Event, onlyWatches) }
 
 // FailsOpen reports whether the hook checks an action that goes ahead if the hook times out.
 func (h Hook) FailsOpen() bool { return h.Decides() && h.Get("onFailure").Str() != "block" }
 
-// HookData is what a hook reads and prints. It is a line of data/hook-fields.tsv.
+// HookData is how an event treats its hooks, and what they read and print. It is a line of data/hook-fields.tsv.
 type HookData struct {
+	Traits []string
+	// Causes are all that the event's matcher is tried on, if that is a fixed list.
+	Causes []string
 	// Input are an event's own fields or those of a tool's input, and Output those that an event takes in hookSpecificOutput.
 	Input, Output []string
 	Example       string // of an answer that the client acts on
 }
+
+// The traits of events.
+const (
+	OfTools      = "tools"     // its matcher names tools
+	Unmatched    = "unmatched" // its hooks run whatever the matcher says
+	WithoutModel = "no-model"  // it runs no hook of type prompt or agent
+	onlyWatches  = "watches"   // its hooks cannot stop what the agent is about to do
+)
+
+// EventIs reports whether an event has that trait.
+func EventIs(event, trait string) bool { return slices.Contains(HookFields()[event].Traits, trait) }
 
 // AnyEvent names the HookData that all events share.
 const AnyEvent = "*"
@@ -79,7 +89,7 @@ const AnyEvent = "*"
 var HookFields = sync.OnceValue(func() map[string]HookData {
 	table := map[string]HookData{}
 	for _, cell := range readTable("hook-fields.tsv") {
-		table[cell[0]] = HookData{split(cell[1], " "), split(cell[2], " "), cell[3]}
+		table[cell[0]] = HookData{split(cell[1], " "), split(cell[2], " "), split(cell[3], " "), split(cell[4], " "), cell[5]}
 	}
 	return table
 })
@@ -99,20 +109,6 @@ func (h Hook) Timeout() float64 {
 const EnvProjectDir = "CLAUDE_PROJECT_DIR"
 
 var (
-	// MatcherValues gives all that a matcher is tried on, for the events where that is a fixed list.
-	MatcherValues = map[string][]string{
-		"SessionStart": {"startup", "resume", "clear", "compact", "fork"},
-		"SessionEnd":   {"clear", "resume", "logout", "prompt_input_exit", "other"},
-		"PreCompact":   {"manual", "auto"},
-		"PostCompact":  {"manual", "auto"},
-		"Setup":        {"init", "maintenance"},
-		"ConfigChange": {"user_settings", "project_settings", "local_settings", "policy_settings", "skills"},
-	}
-	// UnmatchedEvents are those whose hooks run whatever the matcher says.
-	UnmatchedEvents = []string{"UserPromptSubmit", "Stop", "PostToolBatch", "TeammateIdle", "TaskCreated", "TaskCompleted", "CwdChanged"}
-	// EventsWithoutModel are those that run no hook of type prompt or agent.
-	EventsWithoutModel = []string{"SessionStart", "SessionEnd", "Setup"}
-
 	// EnvFileEvents are those whose hooks can export variables to later commands.
 	EnvFileEvents = []string{"SessionStart", "Setup", "CwdChanged", "FileChanged"}
 	// callData matches the names under which guides and other tools say that a hook gets its call.

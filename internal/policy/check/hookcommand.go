@@ -34,38 +34,39 @@ var (
 )
 
 // start reports a command that the client may fail to launch.
-func (c hookCheck) start(hook *tree.Node) {
-	command, args := hook.Get("command"), hook.Get("args")
-	direct, powerShell := args != nil, hook.Get("shell").Str() == "powershell"
-	add := func(summary, remedy string, args ...any) {
-		c.Add(hookCannotStart, command.Pos, "%s", summary).Key(c.key).
-			Detail("The hook does not run, and by default the call goes ahead. "+remedy, args...)
-	}
-	line := strings.Join(append([]string{command.Text}, args.Strings()...), " ")
-	switch relative := relativeProgram.FindStringSubmatch(line); {
+func (c hookCheck) start() {
+	command, args := c.Command(), c.Get("args")
+	direct, powerShell := args != nil, c.Get("shell").Str() == "powershell"
+	switch relative := relativeProgram.FindStringSubmatch(strings.Join(c.Words(), " ")); {
 	case direct && needsShell.MatchString(command.Text):
-		add("with args, the command is one program's path and no shell reads it", "Give an absolute path, and move the arguments to args.")
+		c.cannotStart("with args, the command is one program's path and no shell reads it",
+			"Give an absolute path, and move the arguments to args.")
 	case len(args.Entries()) > 0 && pathForShell.MatchString(args.Items[0].Text):
-		add("with args, no shell expands the script's path",
+		c.cannotStart("with args, no shell expands the script's path",
 			"Give an absolute path or, outside managed settings, one below %s, with the braces.", c.projectPlaceholder())
 	case !direct && powerShell && strings.Contains(command.Text, "$"+catalog.EnvProjectDir):
-		add("PowerShell takes $"+catalog.EnvProjectDir+" for a variable of its own", "Write $env:%s.", catalog.EnvProjectDir)
+		c.cannotStart("PowerShell takes $"+catalog.EnvProjectDir+" for a variable of its own", "Write $env:%s.", catalog.EnvProjectDir)
 	case !direct && !powerShell && unexpandedProgram.MatchString(command.Text):
-		add("the quotes keep the shell from expanding this path", `Use double quotes, and $HOME for "~".`)
+		c.cannotStart("the quotes keep the shell from expanding this path", `Use double quotes, and $HOME for "~".`)
 	case !direct && !powerShell && bareBackslashPath.MatchString(inQuotes.ReplaceAllString(command.Text, "x")):
-		add("Git Bash strips the backslashes from this path", "Write %q, or use the args form.", strings.ReplaceAll(command.Text, `\`, "/"))
-	case relative != nil && c.Scope == catalog.Managed:
-		add("the hook's program is found from the working directory",
+		c.cannotStart("Git Bash strips the backslashes from this path",
+			"Write %q, or use the args form.", strings.ReplaceAll(command.Text, `\`, "/"))
+	case relative != nil && c.scope == catalog.Managed:
+		c.cannotStart("the hook's program is found from the working directory",
 			"A repository can also supply a program of its own there. Give an absolute path.")
 	case relative != nil && direct:
-		add("the hook's program is not found after a cd", "Write %s/%s, or an absolute path.",
+		c.cannotStart("the hook's program is not found after a cd", "Write %s/%s, or an absolute path.",
 			c.projectPlaceholder(), strings.TrimPrefix(relative[1], "./"))
 	case relative != nil:
-		add("the hook's program is not found after a cd", `Write \"$%s\"/%s, with the quotes, or an absolute path.`,
+		c.cannotStart("the hook's program is not found after a cd", `Write \"$%s\"/%s, with the quotes, or an absolute path.`,
 			catalog.EnvProjectDir, strings.TrimPrefix(relative[1], "./"))
 	case !direct && !powerShell:
-		c.unquoted(hook)
+		c.unquoted()
 	}
+}
+
+func (c hookCheck) cannotStart(summary, remedy string, args ...any) {
+	c.add(hookCannotStart, c.Command(), "%s", summary).Detail("The hook does not run, and by default the call goes ahead. "+remedy, args...)
 }
 
 // projectPlaceholder spells the project's directory for a hook with args, as the author's file needs it.
@@ -77,12 +78,11 @@ func (c hookCheck) projectPlaceholder() string {
 }
 
 // unquoted reports the project's directory where the shell splits it into words.
-func (c hookCheck) unquoted(hook *tree.Node) {
-	command := hook.Get("command")
-	if !strings.Contains(command.Text, catalog.EnvProjectDir) {
+func (c hookCheck) unquoted() {
+	if !strings.Contains(c.Command().Text, catalog.EnvProjectDir) {
 		return
 	}
-	script, err := shell.Parse(command.Text)
+	script, err := shell.Parse(c.Command().Text)
 	if err != nil {
 		return // it may be for another shell
 	}
@@ -94,9 +94,9 @@ func (c hookCheck) unquoted(hook *tree.Node) {
 	}
 	for node := range syntax.Preorder(script) {
 		if call, ok := node.(*syntax.CallExpr); ok && slices.ContainsFunc(call.Args, splits) {
-			finding := c.Add(hookUnquotedPath, command.Pos, "$%s is not in quotes", catalog.EnvProjectDir).Key(c.key).
+			finding := c.add(hookUnquotedPath, c.Command(), "$%s is not in quotes", catalog.EnvProjectDir).
 				Detail(`Where a project's path has a space, the shell splits it and the hook fails. Write \"$%s\".`, catalog.EnvProjectDir)
-			if !c.failsOpen(hook) {
+			if !c.failsOpen() {
 				finding.Severity(diag.Note)
 			}
 			return
@@ -112,12 +112,10 @@ var (
 )
 
 // variables reports a command that looks for its input where the client puts none.
-func (c hookCheck) variables(hook *tree.Node) {
-	command := hook.Get("command")
-	line := strings.Join(append([]string{command.Text}, hook.Get("args").Strings()...), " ")
+func (c hookCheck) variables() {
+	line := strings.Join(c.Words(), " ")
 	if found := placeholder.FindString(line); found != "" {
-		c.Add(hookUnsetVariable, command.Pos, "the client fills in no %s", found).Key(c.key).
-			Detail("%s", catalog.UnsetForHook("TOOL_INPUT", c.event))
+		c.add(hookUnsetVariable, c.Command(), "the client fills in no %s", found).Detail("%s", catalog.UnsetForHook("TOOL_INPUT", c.Event))
 		return
 	}
 	// A name that also appears without "$" is one that the command sets itself.
@@ -125,7 +123,7 @@ func (c hookCheck) variables(hook *tree.Node) {
 	var names []string
 	var remedy string
 	for _, read := range variableRead.FindAllStringSubmatch(line, text.MostHints) {
-		name, instead := read[1], catalog.UnsetForHook(read[1], c.event)
+		name, instead := read[1], catalog.UnsetForHook(read[1], c.Event)
 		if instead == "" || read[2] != "" || c.view.Env().Get(name) != nil || slices.Contains(names, "$"+name) ||
 			regexp.MustCompile(`(^|[^\w.-])`+name+`\b`).MatchString(rest) || remedy != "" && instead != remedy {
 			continue
@@ -133,17 +131,16 @@ func (c hookCheck) variables(hook *tree.Node) {
 		names, remedy = append(names, "$"+name), instead
 	}
 	if names != nil && !loadsOthers.MatchString(line) {
-		c.Add(hookUnsetVariable, command.Pos, "the client does not set %s for this hook", text.Series(names, "or")).Key(c.key).
-			Detail("%s", remedy)
+		c.add(hookUnsetVariable, c.Command(), "the client does not set %s for this hook", text.Series(names, "or")).Detail("%s", remedy)
 	}
 }
 
 // headers reports a variable in an HTTP hook's header that the hook does not list.
-func (c hookCheck) headers(hook *tree.Node) {
-	for _, header := range hook.Get("headers").Members() {
+func (c hookCheck) headers() {
+	for _, header := range c.Get("headers").Members() {
 		read := variableRead.FindStringSubmatch(header.Value.Str())
-		if read != nil && read[1] == strings.ToUpper(read[1]) && hook.Get("allowedEnvVars").Find(read[1]) == nil {
-			c.Add(hookUnsetVariable, header.Value.Pos, "the client leaves $%s empty in this header", read[1]).Key(c.key).
+		if read != nil && read[1] == strings.ToUpper(read[1]) && c.Variables().Find(read[1]) == nil {
+			c.add(hookUnsetVariable, header.Value, "the client leaves $%s empty in this header", read[1]).
 				Detail("It fills in only the variables that the hook lists. Add %q to its allowedEnvVars.", read[1])
 		}
 	}
@@ -196,17 +193,15 @@ func samePath(path string) string {
 }
 
 // files checks a profile's hook against the files that the profile ships, and reports whether the hook cannot start.
-func (c hookCheck) files(hook *tree.Node) (cannotStart bool) {
-	command, args := hook.Get("command"), hook.Get("args")
-	if c.Existing || c.Scope != catalog.Managed {
+func (c hookCheck) files() (cannotStart bool) {
+	if c.Existing || c.scope != catalog.Managed {
 		return false
 	}
 	refuse := func(summary, remedy string) bool {
-		c.Add(hookCannotStart, command.Pos, "%s", summary).Key(c.key).
-			Detail("The hook does not run, and by default the call goes ahead. %s", remedy)
+		c.cannotStart(summary, "%s", remedy)
 		return true
 	}
-	words := append([]string{command.Text}, args.Strings()...)
+	command, args, words := c.Command(), c.Get("args"), c.Words()
 	if args == nil {
 		bare := inQuotes.ReplaceAllString(command.Text, "x")
 		if slices.ContainsFunc(c.shipped.spaced, func(path string) bool { return strings.Contains(bare, path) }) {
@@ -225,7 +220,7 @@ func (c hookCheck) files(hook *tree.Node) (cannotStart bool) {
 			return refuse("with args, Windows starts only an .exe", `Make powershell.exe the command, with "-File" and the script in args.`)
 		case shipped || !absolutePath.MatchString(word) || i > 0 && !scriptName.MatchString(word):
 		case !slices.ContainsFunc(systemPrograms, func(dir string) bool { return pattern.Within(path, dir) }):
-			c.Add(hookFileNotShipped, command.Pos, "the hook needs %s, which the profile does not ship", word).Key(c.key).
+			c.add(hookFileNotShipped, c.Command(), "the hook needs %s, which the profile does not ship", word).
 				Detail("Something else must put it on every machine, and neither diff nor verify sees it. " +
 					"To ship it, declare a file block and write file.NAME.path here.")
 		}

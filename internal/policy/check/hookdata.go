@@ -62,7 +62,7 @@ func (s hookScript) reads(root syntax.Node) {
 
 // fields checks paths of one or two names. Where they are alternatives, one that exists is enough.
 func (s hookScript) fields(paths [][]string, alternatives bool) {
-	own, common := catalog.HookFields()[s.event].Input, catalog.HookFields()[catalog.AnyEvent].Input
+	own, common := catalog.HookFields()[s.Event].Input, catalog.HookFields()[catalog.AnyEvent].Input
 	input, allKnown := []string{}, s.Matcher != ""
 	for _, tool := range namesIn(s.Matcher) {
 		fields := catalog.HookFields()[tool].Input
@@ -81,7 +81,7 @@ func (s hookScript) fields(paths [][]string, alternatives bool) {
 		}
 	}
 	if missing != "" {
-		s.add(hookUnknownField, "this %s event has no field %s", s.event, missing).
+		s.add(hookUnknownField, s.Command(), "this %s event has no field %s", s.Event, missing).
 			Detail("The hook gets null, and carries on as if all were well. The fields there are %s.", text.Series(known, "and"))
 	}
 }
@@ -116,8 +116,9 @@ func (s hookScript) prints(root syntax.Node) {
 		if !isCall || !printer.MatchString(printed) {
 			return !isCall
 		} else if summary := s.ignored(printed, toErrors); summary != "" {
-			s.add(hookOutputIgnored, "%s", summary).Detail("The client does not act on this output. Print %s on standard output.",
-				cmp.Or(catalog.HookFields()[s.event].Example, catalog.HookFields()[catalog.AnyEvent].Example))
+			s.add(hookOutputIgnored, s.Command(), "%s", summary).
+				Detail("The client does not act on this output. Print %s on standard output.",
+					cmp.Or(catalog.HookFields()[s.Event].Example, catalog.HookFields()[catalog.AnyEvent].Example))
 		}
 		return false
 	})
@@ -130,14 +131,14 @@ func (s hookScript) ignored(printed string, toErrors bool) string {
 		members[found[1]] = found[2]
 	}
 	has := func(name string) bool { _, found := members[name]; return found }
-	takes := catalog.HookFields()[s.event].Output
+	takes := catalog.HookFields()[s.Event].Output
 	switch name, decides := members["hookEventName"], has("permissionDecision") || has("decision") || has("block"); {
 	case decides && strings.Contains(s.text, "exit 2"), toErrors && !decides: // the status blocks, or it is a message
 		return ""
 	case toErrors:
 		return "the hook prints its decision on standard error"
-	case has("hookSpecificOutput") && !strings.Contains(s.text, "hookEventName"), name != "" && name != s.event:
-		return "hookSpecificOutput needs the hookEventName " + s.event
+	case has("hookSpecificOutput") && !strings.Contains(s.text, "hookEventName"), name != "" && name != s.Event:
+		return "hookSpecificOutput needs the hookEventName " + s.Event
 	case !slices.Contains([]string{"", "allow", "deny", "ask", "defer"}, members["permissionDecision"]):
 		return "permissionDecision cannot be " + members["permissionDecision"]
 	case !slices.Contains([]string{"", "approve", "block"}, members["decision"]),
@@ -152,7 +153,7 @@ func (s hookScript) ignored(printed string, toErrors bool) string {
 		if has(name) && !strings.Contains(s.text, "hookSpecificOutput") {
 			return name + " counts only inside hookSpecificOutput"
 		} else if has(name) && !slices.Contains(takes, name) && (name == "permissionDecision" || !slices.Contains(takes, "decision")) {
-			return s.event + " takes no " + name
+			return s.Event + " takes no " + name
 		}
 	}
 	return ""

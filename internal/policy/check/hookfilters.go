@@ -39,14 +39,14 @@ func namesIn(matcher string) []string {
 
 // matcher reports a group's matcher that picks less, or more, than it seems to.
 func (c hookCheck) matcher(matcher *tree.Node) {
-	values, ofTools := catalog.MatcherValues[c.event], slices.Contains(catalog.ToolEvents, c.event)
+	values, ofTools := catalog.HookFields()[c.Event].Causes, catalog.EventIs(c.Event, catalog.OfTools)
 	switch found := text.FindLookAlikes(matcher.Text, true); {
-	case matcher.Text == "" || matcher.Text == "*" || matcher.Text == ".*":
-	case slices.Contains(catalog.UnmatchedEvents, c.event):
-		c.Add(matcherIgnored, matcher.Pos, "%s has no matcher", c.event).Key(c.key).
+	case matcher.Text == "*" || matcher.Text == ".*":
+	case catalog.EventIs(c.Event, catalog.Unmatched):
+		c.add(matcherIgnored, matcher, "%s has no matcher", c.Event).
 			Detail("The client ignores it, and runs the hooks every time. Remove it, and test the event's input in the hook.")
 	case found != nil:
-		c.pasted(matcher, c.key, found)
+		c.pasted(matcher, c.key(), found)
 	case !plainNames.MatchString(matcher.Text):
 		if ofTools {
 			c.toolExpression(matcher)
@@ -56,8 +56,8 @@ func (c hookCheck) matcher(matcher *tree.Node) {
 	case values != nil:
 		for _, name := range namesIn(matcher.Text) {
 			if !slices.Contains(values, name) {
-				c.Add(hookNeverFires, matcher.Pos, "the matcher's %q never fires", name).Key(c.key).
-					Detail("For %s it is compared with the cause of the event. %s", c.event, text.Suggest(name, values))
+				c.add(hookNeverFires, matcher, "the matcher's %q never fires", name).
+					Detail("For %s it is compared with the cause of the event. %s", c.Event, text.Suggest(name, values))
 			}
 		}
 	}
@@ -65,7 +65,7 @@ func (c hookCheck) matcher(matcher *tree.Node) {
 
 func (c hookCheck) toolExpression(matcher *tree.Node) {
 	add := func(format string, args ...any) {
-		c.Add(hookNeverFires, matcher.Pos, "the matcher %s never fires", matcher).Key(c.key).Detail(format, args...)
+		c.add(hookNeverFires, matcher, "the matcher %s never fires", matcher).Detail(format, args...)
 	}
 	const nameOnly = "A matcher sees only the tool's name. "
 	for _, form := range seesInput.FindAllStringSubmatch(matcher.Text, -1) {
@@ -93,7 +93,7 @@ func (c hookCheck) toolNames(matcher *tree.Node) {
 	names, tools := namesIn(matcher.Text), permission.Tools()
 	for _, name := range names {
 		add := func(format string, args ...any) {
-			c.Add(hookNeverFires, matcher.Pos, "the matcher's %q never fires", name).Key(c.key).Detail(format, args...)
+			c.add(hookNeverFires, matcher, "the matcher's %q never fires", name).Detail(format, args...)
 		}
 		switch meant := slipFor(name, tools); {
 		case slices.Contains(tools, name):
@@ -108,8 +108,8 @@ func (c hookCheck) toolNames(matcher *tree.Node) {
 	seesPowerShell := slices.ContainsFunc(c.view.Written(catalog.KeyPreToolUse).Entries(), func(group *tree.Node) bool {
 		return strings.Contains(group.Get("matcher").Str(), "PowerShell")
 	})
-	if c.event == catalog.PreToolUse && slices.Contains(names, "Bash") && !seesPowerShell {
-		finding := c.Add(hookBashOnly, matcher.Pos, "the hook sees Bash, but not PowerShell").Key(c.key).
+	if c.Event == catalog.PreToolUse && slices.Contains(names, "Bash") && !seesPowerShell {
+		finding := c.add(hookBashOnly, matcher, "the hook sees Bash, but not PowerShell").
 			Detail("Where the client has its PowerShell tool, as on Windows, those commands go unchecked. Write %q.",
 				matcher.Text+"|PowerShell")
 		if c.view.SwitchedOn(catalog.EnvPowerShell) == nil {
@@ -123,26 +123,26 @@ var joinedRules = regexp.MustCompile(`\)\s*(\|\|?|,|&&|\s(?i:or|and)\s|\s)\s*!?(
 	`^[\w*-]+\s*[|,]`)
 
 // condition reports a hook's "if" that no call meets.
-func (c hookCheck) condition(condition *tree.Node, matcher string) {
+func (c hookCheck) condition(condition *tree.Node) {
 	add := func(format string, args ...any) {
-		c.Add(hookNeverFires, condition.Pos, "the condition %s is never met", condition).Key(c.key).Detail(format, args...)
+		c.add(hookNeverFires, condition, "the condition %s is never met", condition).Detail(format, args...)
 	}
 	// Unlike a permission rule, a condition may give a path with any file tool's name, and then applies to that tool alone.
 	written := permission.ParseRule(condition.Text, permission.Deny)
 	rule := permission.ParseRule(written.UnderItsTool(), permission.Deny)
 	switch found, fault := text.FindLookAlikes(condition.Text, true), rule.Fault; {
-	case !slices.Contains(catalog.ToolEvents, c.event):
-		add(`%s has no call to test, so a hook with "if" never runs. Remove it.`, c.event)
+	case !catalog.EventIs(c.Event, catalog.OfTools):
+		add(`%s has no call to test, so a hook with "if" never runs. Remove it.`, c.Event)
 	case found != nil:
-		c.pasted(condition, c.key, found)
+		c.pasted(condition, c.key(), found)
 	case joinedRules.MatchString(condition.Text):
 		add(`"if" takes one rule, with no operators. Repeat the hook for each rule.`)
 	case otherNotation(rule) != "":
 		add("%s", otherNotation(rule))
 	case fault != nil && fault.Problem != permission.Misleading:
 		add(`"if" takes a permission rule, and %s. %s`, fault.Why, fault.Fix)
-	case plainNames.MatchString(matcher) && !strings.HasPrefix(written.Tool, "mcp__") && !strings.Contains(written.Tool, "*") &&
-		!slices.ContainsFunc(namesIn(matcher), func(name string) bool {
+	case plainNames.MatchString(c.Matcher) && !strings.HasPrefix(written.Tool, "mcp__") && !strings.Contains(written.Tool, "*") &&
+		!slices.ContainsFunc(namesIn(c.Matcher), func(name string) bool {
 			return permission.ParseRule(name, permission.Deny).Tool == written.Tool
 		}):
 		add("It is about %s, which the matcher does not let through. Name the same tool in both.", written.Tool)

@@ -2,7 +2,6 @@ package check
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -22,9 +21,8 @@ func checkHooks(r *run) {
 	for _, layer := range r.Layers {
 		for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
 			for _, group := range event.Value.Entries() {
-				if group.Kind == tree.Object && group.Derived == nil && !catalog.IsCommentKey(event.Name) {
-					key := tree.JoinKey(catalog.KeyHooks, event.Name)
-					hookCheck{r, layer.Scope, event.Name, key, shipped}.group(group)
+				if group.Derived == nil && !catalog.IsCommentKey(event.Name) {
+					hookCheck{r, catalog.Hook{Event: event.Name, Matcher: group.Get("matcher").Str()}, layer.Scope, shipped}.group(group)
 				}
 			}
 		}
@@ -36,63 +34,69 @@ func checkHooks(r *run) {
 	}
 }
 
+// hookCheck checks an entry of an event's list: first its matcher, and then each hook in turn.
 type hookCheck struct {
 	*run
-	Scope      catalog.Scope
-	event, key string
-	shipped    shippedPaths
+	catalog.Hook
+	scope   catalog.Scope
+	shipped shippedPaths
+}
+
+func (c hookCheck) key() string { return tree.JoinKey(catalog.KeyHooks, c.Event) }
+
+func (c hookCheck) add(check *diag.Check, at *tree.Node, summary string, args ...any) diag.Draft {
+	return c.Add(check, at.Pos, summary, args...).Key(c.key())
 }
 
 func (c hookCheck) group(group *tree.Node) {
-	if matcher := group.Get("matcher"); matcher.Is(tree.String) {
-		c.matcher(matcher)
+	if c.Matcher != "" {
+		c.matcher(group.Get("matcher"))
 	}
 	for _, hook := range group.Get("hooks").Entries() {
-		if hook.Kind == tree.Object {
-			c.hook(hook, group.Get("matcher").Str())
-			c.timeout(hook)
-		}
-		if condition := hook.Get("if"); condition.Str() != "" {
-			c.condition(condition, group.Get("matcher").Str())
+		c.Node = hook
+		c.hook()
+		c.timeout()
+		if condition := c.Get("if"); condition.Str() != "" {
+			c.condition(condition)
 		}
 	}
 }
 
-func (c hookCheck) hook(hook *tree.Node, matcher string) {
-	if block := c.view.HookBlock(catalog.Hook{Node: hook}); hook.Get("url") != nil && block.Value != nil {
-		c.Add(contradiction, hook.Pos, "%s shuts out what this hook needs", block.Key).Key(c.key).See(block.Value.Pos, "this list").
+func (c hookCheck) hook() {
+	if block := c.view.HookBlock(c.Hook); c.URL() != nil && block.Value != nil {
+		c.add(contradiction, c.Node, "%s shuts out what this hook needs", block.Key).See(block.Value.Pos, "this list").
 			Detail("The client calls only the URLs, and fills in only the variables, that such a list has. Add the hook's.")
 	}
-	switch kind := hook.Get("type").Str(); {
-	case kind == "command" && hook.Get("command").Is(tree.String):
-		c.pastedValue(hook.Get("command"), c.key, true)
-		if !c.files(hook) {
-			c.start(hook)
+	switch kind := c.Get("type").Str(); {
+	case kind == "command" && c.Command().Is(tree.String):
+		c.pastedValue(c.Command(), c.key(), true)
+		if !c.files() {
+			c.start()
 		}
-		c.variables(hook)
-		c.script(catalog.Hook{Node: hook, Event: c.event, Matcher: matcher})
-		c.failure(hook)
-	case (kind == "prompt" || kind == "agent") && slices.Contains(catalog.EventsWithoutModel, c.event):
-		c.Add(hookCannotStart, hook.Get("type").Pos, "%s runs no hook of type %q", c.event, kind).Key(c.key).
+		c.variables()
+		c.script()
+		c.failure()
+	case (kind == "prompt" || kind == "agent") && catalog.EventIs(c.Event, catalog.WithoutModel):
+		c.add(hookCannotStart, c.Get("type"), "%s runs no hook of type %q", c.Event, kind).
 			Detail("There is no conversation for a model to read then. Use a command.")
-	case kind == "http" && hook.Get("url") != nil:
-		c.pastedValue(hook.Get("url"), c.key, false)
-		c.headers(hook)
-		c.failure(hook)
+	case kind == "http" && c.URL() != nil:
+		c.pastedValue(c.URL(), c.key(), false)
+		c.headers()
+		c.failure()
 	}
 }
 
 // timeout reports a round number of seconds that is so large that it is likelier milliseconds.
-func (c hookCheck) timeout(hook *tree.Node) {
+func (c hookCheck) timeout() {
 	const second, surely = 1000, 5000
-	timeout := hook.Get("timeout")
+	timeout := c.Get("timeout")
 	if !timeout.Is(tree.Number) {
 		return
 	}
 	if seconds, _ := strconv.Atoi(timeout.Text); seconds >= second && seconds%(second/2) == 0 {
-		finding := c.Add(hookTimeout, timeout.Pos, "a timeout of %d is %d minutes", seconds, seconds/60).Key(c.key).
+		finding := c.add(hookTimeout, timeout, "a timeout of %d is %d minutes", seconds, seconds/60).
 			Detail("A hook's timeout is in seconds, so one that hangs holds the session up that long. Write %g.", float64(seconds)/second)
-		if seconds < surely || hook.Get("async").IsTrue() {
+		if seconds < surely || c.Get("async").IsTrue() {
 			finding.Severity(diag.Note)
 		}
 	}
@@ -104,22 +108,22 @@ var (
 )
 
 // failsOpen reports whether a hook runs before a call, and lets the call through if the hook itself fails.
-func (c hookCheck) failsOpen(hook *tree.Node) bool {
-	standsBeforeCall := c.event == catalog.PreToolUse && !hook.Get("async").IsTrue()
-	return standsBeforeCall && hook.Get("onFailure") == nil && !blocksOnFailure.MatchString(hook.Get("command").Str())
+func (c hookCheck) failsOpen() bool {
+	standsBeforeCall := c.Event == catalog.PreToolUse && !c.Get("async").IsTrue()
+	return standsBeforeCall && c.Get("onFailure") == nil && !blocksOnFailure.MatchString(c.Command().Str())
 }
 
-func (c hookCheck) failure(hook *tree.Node) {
-	switch command := hook.Get("command").Str(); {
-	case c.event == catalog.PreToolUse && hook.Get("async").IsTrue() && !hook.Get("asyncRewake").IsTrue() &&
-		(hook.Get("onFailure").Str() == "block" || strings.Contains(command, "exit 2")):
-		c.Add(hookFailsOpen, hook.Get("async").Pos, "a hook in the background cannot block a call").Key(c.key).
+func (c hookCheck) failure() {
+	switch command := c.Command().Str(); {
+	case c.Event == catalog.PreToolUse && c.Get("async").IsTrue() && !c.Get("asyncRewake").IsTrue() &&
+		(c.Get("onFailure").Str() == "block" || strings.Contains(command, "exit 2")):
+		c.add(hookFailsOpen, c.Get("async"), "a hook in the background cannot block a call").
 			Detail("The call does not wait for it. Remove async.")
-	case !c.failsOpen(hook):
+	case !c.failsOpen():
 	case exitsOne.MatchString(command) && !strings.Contains(command, "exit 2"):
-		c.Add(hookFailsOpen, hook.Get("command").Pos, "exit 1 does not block a call").Key(c.key).Detail("Only exit 2 does. Write that.")
+		c.add(hookFailsOpen, c.Command(), "exit 1 does not block a call").Detail("Only exit 2 does. Write that.")
 	default:
-		c.Add(hookFailsOpen, hook.Pos, "if this hook crashes, times out or is missing, the call goes ahead").Key(c.key).
+		c.add(hookFailsOpen, c.Node, "if this hook crashes, times out or is missing, the call goes ahead").
 			Detail(`Set its onFailure to "block", or to "continue" if it only observes.`)
 	}
 }

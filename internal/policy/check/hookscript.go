@@ -22,25 +22,20 @@ var (
 // hookScript is shell text that a hook runs.
 type hookScript struct {
 	hookCheck
-	catalog.Hook
 	text  string
 	depth int // of shells inside shells
 }
 
 // script checks what a hook's command does.
-func (c hookCheck) script(hook catalog.Hook) {
-	switch s := (hookScript{c, hook, hook.Command().Text, 0}); {
-	case hook.Get("args") != nil:
-		s.program(append([]string{s.text}, hook.Get("args").Strings()...))
-	case hook.Get("shell").Str() == "powershell":
+func (c hookCheck) script() {
+	switch s := (hookScript{c, c.Command().Text, 0}); {
+	case c.Get("args") != nil:
+		s.program(c.Words())
+	case c.Get("shell").Str() == "powershell":
 		s.program(commandWord.FindAllString(s.text, -1))
 	default:
 		s.read("sh")
 	}
-}
-
-func (s hookScript) add(check *diag.Check, summary string, args ...any) diag.Draft {
-	return s.Add(check, s.Command().Pos, summary, args...).Key(s.key)
 }
 
 func (s hookScript) read(shellName string) {
@@ -56,10 +51,10 @@ func (s hookScript) read(shellName string) {
 		}
 		if feature := s.onlyInBash(node); needsBash && feature != "" {
 			needsBash = false
-			finding := s.add(hookNeedsBash, "the hook runs under /bin/sh, which may not have %s", feature).
+			finding := s.add(hookNeedsBash, s.Command(), "the hook runs under /bin/sh, which may not have %s", feature).
 				Detail(`On Debian and Ubuntu it has not, whatever "shell" says, so a test comes out false or the hook fails. ` +
 					`Make bash the command, with "-c" and the text in args.`)
-			if isPersonal := s.Scope == catalog.User || s.Scope == catalog.Local; isPersonal && !s.Decides() {
+			if isPersonal := s.scope == catalog.User || s.scope == catalog.Local; isPersonal && !s.Decides() {
 				finding.Severity(diag.Note) // its one machine may be a Mac
 			}
 		}
@@ -110,14 +105,14 @@ func (s hookScript) program(words []string) {
 		word = strings.Trim(word, `"'`)
 		name := path.Base(strings.ReplaceAll(word, `\`, "/"))
 		switch {
-		case s.Scope == catalog.Managed && ownPlace.MatchString(word):
-			s.add(hookReplaceable, "the person can replace this hook's program").
+		case s.scope == catalog.Managed && ownPlace.MatchString(word):
+			s.add(hookReplaceable, s.Command(), "the person can replace this hook's program").
 				Detail("A managed hook then does whatever they, or a repository, put at %s, and onFailure does not notice. "+
 					"Install it where only an administrator writes.", word)
 			return
 		case i > 0 && i+1 < len(words) && strings.HasPrefix(word, "-") && strings.HasSuffix(word, "c"):
 			if shellName := path.Base(words[0]); slices.Contains([]string{"sh", "bash", "zsh"}, shellName) {
-				hookScript{s.hookCheck, s.Hook, words[i+1], s.depth + 1}.read(shellName)
+				hookScript{s.hookCheck, words[i+1], s.depth + 1}.read(shellName)
 			}
 			return
 		case !runsScripts.MatchString(name) && (i == 0 || word != "run" && !strings.HasPrefix(word, "-")):
