@@ -65,7 +65,7 @@ func (r *rule) remedy(value *tree.Node) string {
 	case r.name == ruleFilled && (value.IsEmpty() || isText && value.Text == "" && r.argument != "list"):
 		return "It must not be empty."
 	case isText && (r.name == ruleMatches || r.name == ruleAvoids) && r.pattern().MatchString(value.Text) == (r.name == ruleAvoids),
-		isText && r.name == ruleRegexp && isNoRegexp(value.Text):
+		isText && r.name == ruleRegexp && IsNoRegexp(value.Text):
 		return r.says
 	}
 	return ""
@@ -105,8 +105,8 @@ func (r *rule) rangeRemedy(spelling string) string {
 	return remedy + "."
 }
 
-// isNoRegexp reports the errors that Go's syntax shares with JavaScript's, which has more forms.
-func isNoRegexp(pattern string) bool {
+// IsNoRegexp reports whether JavaScript is sure to refuse a pattern. It has forms that Go lacks, so only some of Go's errors count.
+func IsNoRegexp(pattern string) bool {
 	_, err := syntax.Parse(pattern, syntax.Perl)
 	var fault *syntax.Error
 	return errors.As(err, &fault) && slices.Contains([]syntax.ErrorCode{

@@ -168,6 +168,7 @@ func TestHooksThatCannotWork(t *testing.T) {
 			`"PostToolUse":[{"matcher":"mcp__jira"`, `"PostToolUse":[{"matcher":"Edit Write"`, `"PostToolUse":[{"matcher":"Wirte"`,
 			`"PostToolUse":[{"matcher":"Edit:.*\\.cs"`, `"PostToolUse":[{"matcher":"*.py"`, `"PostToolUse":[{"matcher":"tool == \"Bash\""`,
 			`"PostToolUse":[{"matcher":"Edit|Bash(git *)"`, `"SessionStart":[{"matcher":"start"`,
+			`"PostToolUse":[{"matcher":"mcp__jira__.**"`, `"PostToolUse":[{"matcher":"Edit\\"`,
 		},
 		"note hook-matcher-ignored": {`"UserPromptSubmit":[{"matcher":"deploy"`},
 	}.hold(t, "project", `{"hooks":{%s,"hooks":[{"type":"command","command":"/a"}]}]}}`)

@@ -1,9 +1,7 @@
 package check
 
 import (
-	"errors"
 	"regexp"
-	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -75,16 +73,10 @@ func (c hookCheck) toolExpression(matcher *tree.Node) {
 			return
 		}
 	}
-	// JavaScript has syntax that Go lacks, so only the faults that both refuse count.
-	var fault *syntax.Error
-	_, err := syntax.Parse(matcher.Text, syntax.Perl)
-	refused := []syntax.ErrorCode{
-		syntax.ErrMissingRepeatArgument, syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingBracket,
-	}
 	switch {
 	case notAName.MatchString(matcher.Text):
 		add(nameOnly + `Name the tools, as in "Edit|Write", and put a rule in the hook's "if".`)
-	case errors.As(err, &fault) && slices.Contains(refused, fault.Code), strings.HasPrefix(matcher.Text, "(?i)"):
+	case catalog.IsNoRegexp(matcher.Text), strings.HasPrefix(matcher.Text, "(?i)"):
 		add(`It is not a regular expression of JavaScript. Write ".*" for any text, and no flags.`)
 	}
 }
