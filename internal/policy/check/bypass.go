@@ -27,29 +27,30 @@ func Replacements(settings *tree.Node) (found diag.List) {
 	return found
 }
 
-func checkBypass(r *run) {
-	for _, layer := range r.Layers {
-		if mode, written := catalog.ModeIn(layer.Settings); mode == catalog.Bypass && !r.MayBypass &&
-			(!r.Existing || !r.Reports(wrongScope, written.Pos)) {
-			isolate := "give the profile isolation { bypass = true } and a target that isolates"
-			if r.Existing {
-				isolate = "pass --isolated if the whole client runs in a container or VM"
-			}
-			r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").
-				Key(catalog.KeyDefaultMode).
-				Detail(`Every call would run unchecked with the person's own rights. Use "auto" or "acceptEdits", or %s.`, isolate)
+func checkBypass(r *run, layer client.Layer) {
+	if mode, written := catalog.ModeIn(layer.Settings); mode == catalog.Bypass && !r.MayBypass &&
+		(!r.Existing || !r.Reports(wrongScope, written.Pos)) {
+		isolate := "give the profile isolation { bypass = true } and a target that isolates"
+		if r.Existing {
+			isolate = "pass --isolated if the whole client runs in a container or VM"
 		}
-		r.List = append(r.List, Replacements(layer.Settings)...)
+		r.Add(BypassNeedsIsolation, written.Pos, "bypassPermissions is the default mode, with no isolation").
+			Key(catalog.KeyDefaultMode).
+			Detail(`Every call would run unchecked with the person's own rights. Use "auto" or "acceptEdits", or %s.`, isolate)
 	}
+	r.List = append(r.List, Replacements(layer.Settings)...)
+}
+
+func checkOpenShells(r *run) {
 	for _, rule := range r.evaluator.Rules(permission.Allow) {
 		if tool := rule.OpensShell(); tool != "" && !r.Isolated {
-			r.checkOpenShell(rule, tool)
+			r.openShell(rule, tool)
 		}
 	}
 }
 
-// checkOpenShell reports a rule that allows every command, unless a sandbox confines them all on every system.
-func (r *run) checkOpenShell(rule *permission.Rule, tool string) {
+// openShell reports a rule that allows every command, unless a sandbox confines them all on every system.
+func (r *run) openShell(rule *permission.Rule, tool string) {
 	stacks := []client.Stack{r.Layers}
 	if rule.Scope == catalog.Managed {
 		// People can delete their own files, so the managed settings must confine commands by themselves too.
@@ -81,11 +82,6 @@ func (r *run) systems() []catalog.System {
 
 // wayOut says how a command can run outside the sandbox with no prompt, and which value lets it, if any. why is "" if it cannot.
 func wayOut(p *permission.Evaluator, tool string) (cause *tree.Node, why string) {
-	stopped := func(spec string) bool {
-		call := permission.ParseRule(tool+"("+spec+")", permission.Ask)
-		covers := func(rule *permission.Rule) bool { return rule.Kind == call.Kind && rule.Covers(call) }
-		return slices.ContainsFunc(p.Rules(permission.Deny), covers) || slices.ContainsFunc(p.Rules(permission.Ask), covers)
-	}
 	switch sandbox := p.Sandbox(); {
 	case !sandbox.Switch().IsTrue():
 		return nil, "no sandbox confines it"
@@ -93,18 +89,23 @@ func wayOut(p *permission.Evaluator, tool string) (cause *tree.Node, why string)
 		return sandbox.Platforms(), "the sandbox is off on " + p.System().Name()
 	case !sandbox.Required():
 		return nil, "it runs unconfined where the sandbox cannot start"
-	case sandbox.MayLeave() && !stopped("dangerouslyDisableSandbox:true"):
+	case sandbox.MayLeave() && !stops(p, tool, leavingSandbox):
 		return nil, "it can be retried outside the sandbox"
 	}
 	for _, exit := range p.Sandbox().Exits() {
-		if exit.Key != catalog.KeyExcludedCommands || !stopped(exit.Value.Str()) {
+		if exit.Key != catalog.KeyExcludedCommands || !stops(p, tool, exit.Value.Str()) {
 			return exit.Value, exit.Key + " lets it leave the sandbox"
 		}
 	}
 	return nil, ""
 }
 
-func (r *run) sandboxFailsClosed() bool {
-	_, why := wayOut(r.evaluator, "Bash")
-	return why == ""
+// leavingSandbox is the pattern of the calls that ask to run outside the sandbox.
+const leavingSandbox = "dangerouslyDisableSandbox:true"
+
+// stops reports whether a deny or ask rule covers all the calls of a tool that match a pattern.
+func stops(p *permission.Evaluator, tool, spec string) bool {
+	calls := permission.ParseRule(tool+"("+spec+")", permission.Ask)
+	covers := func(rule *permission.Rule) bool { return rule.Kind == calls.Kind && rule.Covers(calls) }
+	return slices.ContainsFunc(p.Rules(permission.Deny), covers) || slices.ContainsFunc(p.Rules(permission.Ask), covers)
 }

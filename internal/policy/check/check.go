@@ -43,6 +43,18 @@ type run struct {
 	foreign   []string  // the unknown keys that resemble no known one
 }
 
+var (
+	// layerChecks look at each document as it is written.
+	layerChecks = []func(*run, client.Layer){
+		checkDefaults, checkBypass, checkRules, checkPasted, checkHooks, checkVariables, checkPlugins, checkSecrets,
+	}
+	// stackChecks then look at what the documents do together. A few keep quiet where an earlier finding has the cause.
+	stackChecks = []func(*run){
+		checkOpenShells, checkSeal, checkShadows, checkSandbox, checkDirectories, checkTelemetry, checkServersOfRules, checkModels,
+		checkShipped, checkGuard, checkStack, checkMCP, checkVersions, advise,
+	}
+)
+
 // Run returns every finding for a stack.
 func Run(stack Stack) diag.List {
 	if stack.Existing && len(stack.Layers) > 1 {
@@ -71,11 +83,12 @@ func (r *run) all() *run {
 	}
 	r.view = client.NewView(catalog.AnySystem, loaded, r.MCP)
 	r.evaluator = r.Rules.Evaluator(permission.ExamplePlace, r.view)
-	for _, check := range []func(*run){
-		checkDefaults, checkBypass, checkSeal, checkRules, checkPasted, checkShadows, checkSandbox, checkHooks,
-		checkDirectories, checkVariables, checkReferences, checkShipped,
-		checkGuard, checkStack, checkMCP, checkEnv, checkSecrets, checkVersions, advise,
-	} {
+	for _, layer := range r.Layers {
+		for _, check := range layerChecks {
+			check(r, layer)
+		}
+	}
+	for _, check := range stackChecks {
 		check(r)
 	}
 	return r

@@ -30,44 +30,37 @@ var autoModeLists = []struct {
 	{catalog.KeyAutoAllow, nil, ""},
 }
 
-func checkDefaults(r *run) {
-	for _, layer := range r.Layers {
-		if !catalog.Lookup(catalog.KeyAutoMode).ReadIn(layer.Scope) {
-			continue
-		}
-		for _, kind := range autoModeLists {
-			list, key := layer.Settings.Lookup(kind.key), kind.key
-			// Bringing back built-in allows, or the built-in idea of what is trusted, could loosen.
-			restricts := catalog.Lookup(key).Gain() == result.Stricter
-			for _, entry := range list.Entries() {
-				if nearlyDefaults(entry.Text) {
-					finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).
-						Detail("The client expands only that exact string, "+
-							"and reads anything else as a rule in prose. Write %q.", catalog.Defaults)
-					if restricts {
-						r.replace(finding, entry, tree.NewString(catalog.Defaults, entry.Origin))
-					}
+func checkDefaults(r *run, layer client.Layer) {
+	if !catalog.Lookup(catalog.KeyAutoMode).ReadIn(layer.Scope) {
+		return
+	}
+	for _, kind := range autoModeLists {
+		list, key := layer.Settings.Lookup(kind.key), kind.key
+		// Bringing back built-in allows, or the built-in idea of what is trusted, could loosen.
+		restricts := catalog.Lookup(key).Gain() == result.Stricter
+		for _, entry := range list.Entries() {
+			if nearlyDefaults(entry.Text) {
+				finding := r.Add(misspeltDefaults, entry.Pos, "%s is not %q", entry, catalog.Defaults).Key(key).
+					Detail("The client expands only that exact string, "+
+						"and reads anything else as a rule in prose. Write %q.", catalog.Defaults)
+				if restricts {
+					r.replace(finding, entry, tree.NewString(catalog.Defaults, entry.Origin))
 				}
 			}
-			// A profile can ignore or waive each of the two checks, so there a misspelt marker gets both findings.
-			misspelt := r.Existing && slices.ContainsFunc(list.Strings(), nearlyDefaults)
-			if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil && !misspelt &&
-				!r.keptByManaged(layer, key) {
-				finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, catalog.Defaults).Key(key).
-					Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.",
-						kind.lost, catalog.Defaults)
-				if restricts {
-					r.replace(finding, list,
-						tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(catalog.Defaults, tree.Origin{})}, list.Items...)...))
-				}
+		}
+		// A profile can ignore or waive each of the two checks, so there a misspelt marker gets both findings.
+		misspelt := r.Existing && slices.ContainsFunc(list.Strings(), nearlyDefaults)
+		inOtherManagedFile := layer.Scope == catalog.Managed && r.view.Managed().Lookup(key).Find(catalog.Defaults) != nil
+		if kind.check != nil && len(list.Entries()) > 0 && list.Find(catalog.Defaults) == nil && !misspelt && !inOtherManagedFile {
+			finding := r.Add(kind.check, list.Pos, "%s lacks %q", key, catalog.Defaults).Key(key).
+				Detail("A list without it replaces %s, and the client says nothing. Add %q to the list, and do not drop it.",
+					kind.lost, catalog.Defaults)
+			if restricts {
+				r.replace(finding, list,
+					tree.NewList(list.Origin, append([]*tree.Node{tree.NewString(catalog.Defaults, tree.Origin{})}, list.Items...)...))
 			}
 		}
 	}
-}
-
-// keptByManaged reports whether the layer is a managed file, and the managed files together have "$defaults" in the list.
-func (r *run) keptByManaged(layer client.Layer, key string) bool {
-	return layer.Scope == catalog.Managed && r.view.Managed().Lookup(key).Find(catalog.Defaults) != nil
 }
 
 // nearlyDefaults reports whether an entry was probably meant as "$defaults". That includes "", which a shell expands it to.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -20,26 +21,35 @@ var (
 )
 
 // checkVariables checks the names and values in env against the variables that the client reads.
-func checkVariables(r *run) {
-	for _, layer := range r.Layers {
-		env, hints := layer.Settings.Get(catalog.KeyEnv), 0
-		for _, field := range env.Members() {
-			switch known, value := catalog.LookupVariable(field.Name), field.Value; {
-			case value.Derived != nil || value.Kind == tree.Null || value.Kind > tree.String || catalog.IsCommentKey(field.Name):
-			case known == nil:
-				if hints++; hints <= mostVariableHints {
-					r.unknownVariable(field, env)
-				}
-			case known.IgnoredIn(layer.Scope, value.Text):
-				r.Add(ignoredVariable, field.At, "%s is ignored in %s settings", field.Name, layer.Scope).Key(catalog.EnvKey(field.Name)).
-					Detail("A repository cannot move the client's files, or set its telemetry or sign-in. " +
-						"Move it to user or managed settings.")
-			case r.pastedValue(value, catalog.EnvKey(field.Name), false):
-			case !variableReference.MatchString(value.Text):
-				r.variableValue(known, value)
+func checkVariables(r *run, layer client.Layer) {
+	env, hints := layer.Settings.Get(catalog.KeyEnv), 0
+	for _, field := range env.Members() {
+		known, value, key := catalog.LookupVariable(field.Name), field.Value, catalog.EnvKey(field.Name)
+		if catalog.IsCommentKey(field.Name) {
+			continue
+		}
+		unexpanded := variableReference.MatchString(value.Str())
+		if unexpanded {
+			r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", field.Name).Key(key).
+				Detail("Programs get the text as written, variable names and all. Write the whole value, or set it in the shell's profile.")
+		}
+		switch {
+		case value.Derived != nil || value.Kind == tree.Null || value.Kind > tree.String:
+		case known == nil:
+			if hints++; hints <= mostVariableHints {
+				r.unknownVariable(field, env)
 			}
+		case known.IgnoredIn(layer.Scope, value.Text):
+			r.Add(ignoredVariable, field.At, "%s is ignored in %s settings", field.Name, layer.Scope).Key(key).
+				Detail("A repository cannot move the client's files, or set its telemetry or sign-in. Move it to user or managed settings.")
+		case r.pastedValue(value, key, false):
+		case !unexpanded:
+			r.variableValue(known, value)
 		}
 	}
+}
+
+func checkTelemetry(r *run) {
 	if on := r.view.IdleTelemetry(); on != nil && !slices.ContainsFunc(r.List, func(d result.Diagnostic) bool {
 		return d.Key == catalog.EnvKey(catalog.EnvTelemetry) || d.Check == unknownVariable.Name
 	}) {
@@ -122,15 +132,3 @@ func (r *run) variableValue(variable *catalog.Variable, value *tree.Node) {
 var envNotExpanded = diag.Define("env-not-expanded", diag.Warning)
 
 var variableReference = regexp.MustCompile(`\$\{[A-Za-z_][^}]*\}|(^|[:;=/\s])\$[A-Z_]{2,}\b|%[A-Z_]{3,}%`)
-
-func checkEnv(r *run) {
-	for _, layer := range r.Layers {
-		for _, variable := range layer.Settings.Get(catalog.KeyEnv).Members() {
-			if value := variable.Value; variableReference.MatchString(value.Str()) && !catalog.IsCommentKey(variable.Name) {
-				r.Add(envNotExpanded, value.Pos, "the value of %s is not expanded", variable.Name).Key(catalog.EnvKey(variable.Name)).
-					Detail("Programs get the text as written, variable names and all. " +
-						"Write the whole value, or set it in the shell's profile.")
-			}
-		}
-	}
-}

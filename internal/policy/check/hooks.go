@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -16,21 +17,14 @@ var (
 	hookTimeout    = diag.Define("hook-timeout", diag.Warning)
 )
 
-func checkHooks(r *run) {
+func checkHooks(r *run, layer client.Layer) {
 	shipped := pathsOf(r.Shipped)
-	for _, layer := range r.Layers {
-		for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
-			for _, group := range event.Value.Entries() {
-				if group.Derived == nil && !catalog.IsCommentKey(event.Name) {
-					hookCheck{r, catalog.Hook{Event: event.Name, Matcher: group.Get("matcher").Str()}, layer.Scope, shipped}.group(group)
-				}
+	for _, event := range layer.Settings.Get(catalog.KeyHooks).Members() {
+		for _, group := range event.Value.Entries() {
+			if group.Derived == nil && !catalog.IsCommentKey(event.Name) {
+				hookCheck{r, catalog.Hook{Event: event.Name, Matcher: group.Get("matcher").Str()}, layer.Scope, shipped}.group(group)
 			}
 		}
-	}
-	if off := r.view.StoppedHooks(); off != nil {
-		r.Add(hookNeverFires, off.Pos, "disableAllHooks stops the hooks that are defined beside it").
-			Key(catalog.KeyHooksOff).See(r.view.Written(catalog.KeyHooks).Pos, "these").
-			Detail("Remove one or the other. To stop only other people's hooks, set allowManagedHooksOnly in managed settings.")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -14,15 +15,13 @@ import (
 var lookAlike = diag.Define("look-alike-character", diag.Warning)
 
 // checkPasted reports the characters that a web page or a word processor put where plain ones were meant.
-func checkPasted(r *run) {
-	for _, layer := range r.Layers {
-		for _, key := range catalog.ComparedKeys {
-			r.pastedBelow(layer.Settings.Lookup(key), key, catalog.Lookup(key), false)
-		}
-		for _, field := range layer.Settings.Members() {
-			if field.Value.Kind == tree.String && catalog.Lookup(field.Name).RunsProgram() {
-				r.pastedValue(field.Value, field.Name, true)
-			}
+func checkPasted(r *run, layer client.Layer) {
+	for _, key := range catalog.ComparedKeys {
+		r.pastedBelow(layer.Settings.Lookup(key), key, catalog.Lookup(key), false)
+	}
+	for _, field := range layer.Settings.Members() {
+		if field.Value.Kind == tree.String && catalog.Lookup(field.Name).RunsProgram() {
+			r.pastedValue(field.Value, field.Name, true)
 		}
 	}
 }

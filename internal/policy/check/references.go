@@ -18,17 +18,12 @@ var (
 	modelOutsideList = diag.Define("model-outside-list", diag.Warning)
 )
 
-// checkReferences reports the values that name something which the other settings lack or shut out.
-func checkReferences(r *run) {
-	for _, layer := range r.Layers {
-		for _, plugin := range layer.Settings.Get(catalog.KeyPlugins).Members() {
-			if !catalog.IsCommentKey(plugin.Name) {
-				r.plugin(plugin, layer.Scope)
-			}
+func checkPlugins(r *run, layer client.Layer) {
+	for _, plugin := range layer.Settings.Get(catalog.KeyPlugins).Members() {
+		if !catalog.IsCommentKey(plugin.Name) {
+			r.plugin(plugin, layer.Scope)
 		}
 	}
-	r.serversOfRules()
-	r.models()
 }
 
 // slipFor returns the first of the names that is one typo away from name, or "".
@@ -66,7 +61,8 @@ func (r *run) plugin(plugin tree.Field, scope catalog.Scope) {
 	}
 }
 
-func (r *run) serversOfRules() {
+// checkServersOfRules reports the rules for an MCP server that the other settings lack or shut out.
+func checkServersOfRules(r *run) {
 	names := r.view.ServerNames()
 	for _, list := range permission.Lists {
 		for _, rule := range r.evaluator.Rules(list) {
@@ -96,7 +92,7 @@ func (r *run) serversOfRules() {
 	}
 }
 
-func (r *run) models() {
+func checkModels(r *run) {
 	if list, always := r.view.DefaultEscapes(); list != nil {
 		finding := r.Add(modelOutsideList, list.Pos, "the default model escapes %s", catalog.KeyModels).Key(catalog.KeyModels).
 			Detail("The list limits what people pick, and Default stays open whatever model it stands for. Set %s to true.",
@@ -128,5 +124,6 @@ func checkMCP(r *run) {
 	}
 	if r.MCP != nil {
 		(&shapeCheck{r, client.Layer{Scope: catalog.Managed}, catalog.ServerRoot()}).report(catalog.ReadServers(r.MCP))
+		r.secretsBelow(r.MCP, catalog.ServersName, "")
 	}
 }

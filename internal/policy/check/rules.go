@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -25,15 +26,13 @@ const maxRuleLength = 10_000
 
 func keyOf(rule *permission.Rule) string { return catalog.RulesKey(rule.List) }
 
-func checkRules(r *run) {
-	for _, layer := range r.Layers {
-		for _, list := range permission.Lists {
-			entries := catalog.RulesIn(layer.Settings, list)
-			for _, rule := range r.Rules.Append(nil, entries, list, layer.Scope) {
-				if rule.Node.Kind == tree.String {
-					r.ruleAlone(rule)
-					r.ruleInList(rule, entries)
-				}
+func checkRules(r *run, layer client.Layer) {
+	for _, list := range permission.Lists {
+		entries := catalog.RulesIn(layer.Settings, list)
+		for _, rule := range r.Rules.Append(nil, entries, list, layer.Scope) {
+			if rule.Node.Kind == tree.String {
+				r.ruleAlone(rule)
+				r.ruleInList(rule, entries)
 			}
 		}
 	}
@@ -212,7 +211,7 @@ func (r *run) broadRule(rule *permission.Rule) {
 			"allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).Key(keyOf(rule)).
 			Detail("In auto mode these commands go to the classifier as if the rule were not there. "+
 				"Allow the exact commands that you need, such as %s(npm run build).", rule.Tool)
-		if !auto && r.sandboxFailsClosed() {
+		if _, way := wayOut(r.evaluator, "Bash"); !auto && way == "" {
 			finding.Severity(diag.Note)
 		}
 	case r.Isolated: // the boundary makes up for what follows

@@ -34,7 +34,6 @@ func checkSandbox(r *run) {
 		r.Add(sandboxNotEnabled, written.Pos, "the sandbox is configured, but not enabled").Key(catalog.KeySandboxEnabled).
 			Detail("It is off by default, so none of this confines anything. Set sandbox.enabled to true.")
 	case sandbox.On():
-		r.sandboxExits(sandbox)
 		r.sandboxGaps(sandbox)
 	}
 	r.excludedCommands()
@@ -44,32 +43,19 @@ func checkSandbox(r *run) {
 	}
 }
 
-// escapeHatchClosed reports whether a setting, or a deny or ask rule, stands before a retry outside the sandbox.
-func (r *run) escapeHatchClosed() bool {
-	stopsRetry := func(rule *permission.Rule) bool { return rule.Kind == permission.Parameter && rule.Covers(leavingRule) }
-	return !r.view.Sandbox().MayLeave() ||
-		slices.ContainsFunc(r.evaluator.Rules(permission.Deny), stopsRetry) ||
-		slices.ContainsFunc(r.evaluator.Rules(permission.Ask), stopsRetry)
-}
-
-var leavingRule = permission.ParseRule("Bash(dangerouslyDisableSandbox:true)", permission.Ask)
-
-func (r *run) sandboxExits(sandbox client.Sandbox) {
+func (r *run) sandboxGaps(sandbox client.Sandbox) {
 	at := func(key string) tree.Pos { return cmp.Or(r.view.Written(key), sandbox.Switch()).Pos }
 	if !sandbox.Required() {
 		r.Add(sandboxFailsOpen, at(catalog.KeySandboxRequired), "where the sandbox cannot start, commands run without it").
 			Key(catalog.KeySandboxRequired).
 			Detail("The client only prints a warning, as when bubblewrap is missing. Set sandbox.failIfUnavailable to true.")
 	}
-	if !r.escapeHatchClosed() {
+	if sandbox.MayLeave() && !stops(r.evaluator, "Bash", leavingSandbox) {
 		r.Add(escapeHatch, at(catalog.KeySandboxEscape), "a command that the sandbox blocks can be retried outside it").
 			Key(catalog.KeySandboxEscape).
 			Detail("An allow rule or bypass approves the retry with no prompt. "+
-				"Set sandbox.allowUnsandboxedCommands to false, or ask for %s.", leavingRule.Text)
+				"Set sandbox.allowUnsandboxedCommands to false, or ask for Bash(%s).", leavingSandbox)
 	}
-}
-
-func (r *run) sandboxGaps(sandbox client.Sandbox) {
 	for _, gap := range sandbox.Gaps() {
 		if gap.Warning != "" {
 			r.Add(sandboxGap, gap.Value.Pos, "%s opens the sandbox", gap.Key).Key(gap.Key).

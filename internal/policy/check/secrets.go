@@ -1,23 +1,19 @@
 package check
 
 import (
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-func checkSecrets(r *run) {
-	for _, layer := range r.Layers {
-		for _, field := range layer.Settings.Members() {
-			// Rules are searched as they are checked.
-			if field.Name != catalog.KeyPermissions {
-				r.secretsBelow(field.Value, field.Name, "")
-			}
+func checkSecrets(r *run, layer client.Layer) {
+	for _, field := range layer.Settings.Members() {
+		// Rules are searched as they are checked.
+		if field.Name != catalog.KeyPermissions {
+			r.secretsBelow(field.Value, field.Name, "")
 		}
-	}
-	if r.MCP != nil {
-		r.secretsBelow(r.MCP, "mcp", "")
 	}
 }
 

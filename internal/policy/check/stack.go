@@ -105,6 +105,11 @@ func (r *run) contradictions() {
 		r.Add(contradiction, written.Pos, "the default mode %s is switched off", written).Key(catalog.KeyDefaultMode).
 			See(r.view.ModeLock(mode).Value.Pos, "here").Detail("Sessions silently start in default mode. Remove one or the other.")
 	}
+	if off := r.view.StoppedHooks(); off != nil {
+		r.Add(hookNeverFires, off.Pos, "disableAllHooks stops the hooks that are defined beside it").
+			Key(catalog.KeyHooksOff).See(r.view.Written(catalog.KeyHooks).Pos, "these").
+			Detail("Remove one or the other. To stop only other people's hooks, set allowManagedHooksOnly in managed settings.")
+	}
 	if refused, providers := r.view.RefusedProviders(); len(refused) > 0 {
 		r.Add(contradiction, providers.Pos, "allowedProviders refuses the provider or the endpoint that the settings choose").
 			Key(catalog.KeyProviders).See(refused[0].Pos, "this").
