@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -19,28 +18,25 @@ const mostComparisons = 2_000_000
 
 // checkShadows reports the rules that a stronger list always beats.
 func checkShadows(r *run) {
-	stronger, budget := newRuleIndex(len(r.evaluator.Rules(permission.Deny))+len(r.evaluator.Rules(permission.Ask))), mostComparisons
-	pipes := slices.ContainsFunc(r.evaluator.Rules(permission.Deny), func(rule *permission.Rule) bool {
-		return strings.Contains(rule.Spec, "|")
-	})
-	for i, list := range permission.Lists {
-		rules := r.evaluator.Rules(list)
-		for _, rule := range rules {
-			if i == 0 || budget < 0 || rule.Fault != nil || rule.Node.Derived != nil {
-				continue
-			}
-			if list == permission.Ask && (pipes || rule.Literal() != "") && r.softens(rule, &budget) {
-				continue
-			}
-			if wider := stronger.covering(rule, &budget); wider != nil {
-				r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", list, rule.Node).
-					Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
-					Detail("The client tries deny, then ask, then allow, whichever file holds a rule, and so finds %[1]s first. "+
-						"Narrow %[1]s, or remove this rule.", wider.Text)
-			}
+	denies, asks := r.evaluator.Rules(permission.Deny), r.evaluator.Rules(permission.Ask)
+	pipes := slices.ContainsFunc(denies, func(rule *permission.Rule) bool { return strings.Contains(rule.Spec, "|") })
+	denied, asked, budget := indexOf(denies), indexOf(asks), mostComparisons
+	for _, rule := range slices.Concat(asks, r.evaluator.Rules(permission.Allow)) {
+		if budget < 0 || rule.Fault != nil || rule.Node.Derived != nil {
+			continue
 		}
-		if list != permission.Allow {
-			stronger.add(rules)
+		if rule.List == permission.Ask && (pipes || rule.Literal() != "") && r.softens(rule, &budget) {
+			continue
+		}
+		wider := denied.covering(rule, &budget)
+		if wider == nil && rule.List == permission.Allow {
+			wider = asked.covering(rule, &budget)
+		}
+		if wider != nil {
+			r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", rule.List, rule.Node).
+				Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
+				Detail("The client tries deny, then ask, then allow, whichever file holds a rule, and so finds %[1]s first. "+
+					"Narrow %[1]s, or remove this rule.", wider.Text)
 		}
 	}
 }
@@ -66,22 +62,9 @@ func (r *run) softens(ask *permission.Rule, budget *int) bool {
 	return false
 }
 
-// ruleIndex groups rules so that each is compared only with those that could cover it:
+// ruleIndex groups a list's rules so that each is compared only with those that could cover it:
 // commands by their program, paths by their tool, and the rest together.
-// The groups are chains through one slice, since a fleet builds an index for every profile.
-type ruleIndex struct {
-	first map[string]int32 // a group's start in links, or 0
-	links []link
-}
-
-type link struct {
-	rule *permission.Rule
-	next int32
-}
-
-func newRuleIndex(size int) *ruleIndex {
-	return &ruleIndex{make(map[string]int32, size), make([]link, 1, size+1)}
-}
+type ruleIndex map[string][]*permission.Rule
 
 func bucket(rule *permission.Rule) string {
 	if rule.Kind == permission.Path {
@@ -94,31 +77,26 @@ func bucket(rule *permission.Rule) string {
 	return ""
 }
 
-func (index *ruleIndex) add(rules []*permission.Rule) {
+func indexOf(rules []*permission.Rule) ruleIndex {
+	index := make(ruleIndex, len(rules))
 	// A "!" rule may reopen part of any relative path rule.
 	excepted := slices.ContainsFunc(rules, func(rule *permission.Rule) bool { return rule.Negated })
-	for _, rule := range slices.Backward(rules) {
-		if !excepted || rule.Kind != permission.Path || rule.Anchor != permission.AtWorkingDirectory {
-			name := bucket(rule)
-			index.links = append(index.links, link{rule, index.first[name]})
-			index.first[name] = int32(len(index.links) - 1)
+	for _, rule := range rules {
+		if name := bucket(rule); !excepted || rule.Kind != permission.Path || rule.Anchor != permission.AtWorkingDirectory {
+			index[name] = append(index[name], rule)
 		}
 	}
+	return index
 }
 
-// covering returns a rule that covers this one: a deny rule if there is any, since that is what wins.
-func (index *ruleIndex) covering(rule *permission.Rule, budget *int) (found *permission.Rule) {
+// covering returns a rule that covers this one, or nil.
+func (index ruleIndex) covering(rule *permission.Rule, budget *int) *permission.Rule {
 	for _, name := range []string{bucket(rule), ""} {
-		for i := index.first[name]; i != 0; i = index.links[i].next {
-			wider := index.links[i].rule
-			if *budget--; !wider.Covers(rule) {
-				continue
-			}
-			if wider.List == permission.Deny {
+		for _, wider := range index[name] {
+			if *budget--; wider.Covers(rule) {
 				return wider
 			}
-			found = cmp.Or(found, wider)
 		}
 	}
-	return found
+	return nil
 }
