@@ -28,6 +28,16 @@ func readData(name string) string {
 
 func readTable(name string) [][]string { return tsv.BelowHeader(readData(name)) }
 
+// table returns a function that gives the lines of a table as values. It parses them once, and its callers share the slice.
+func table[Line any](name string, parse func(cell []string) Line) func() []Line {
+	return sync.OnceValue(func() (lines []Line) {
+		for _, cell := range readTable(name) {
+			lines = append(lines, parse(cell))
+		}
+		return lines
+	})
+}
+
 func split(cell, separator string) []string {
 	if cell == "" {
 		return nil
@@ -61,11 +71,11 @@ type Arrival struct {
 }
 
 var arrivals = sync.OnceValue(func() map[[2]string]Arrival {
-	table := map[[2]string]Arrival{}
+	all := map[[2]string]Arrival{}
 	for _, cell := range readTable("new-values.tsv") {
-		table[[2]string{cell[0], cell[1]}] = Arrival{cell[2], cell[3]}
+		all[[2]string{cell[0], cell[1]}] = Arrival{cell[2], cell[3]}
 	}
-	return table
+	return all
 })
 
 // ArrivalOf returns when one of the key's Choices came. It is empty for one that is as old as the key, and for any other text.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/pattern"
@@ -48,13 +47,10 @@ func parseTerms(text string) (terms []Term) {
 }
 
 // Conflicts returns them in the table's order. The caller must not change them.
-var Conflicts = sync.OnceValue(func() (conflicts []*Conflict) {
-	for _, cell := range readTable("conflicts.tsv") {
-		c := &Conflict{parseTerms(cell[0]), nil, cell[2], cell[3], cell[4], cmp.Or(cell[5], "contradictory-settings")}
-		for word := range strings.FieldsSeq(cell[1]) {
-			c.Beside = append(c.Beside, parseTerms(word))
-		}
-		conflicts = append(conflicts, c)
+var Conflicts = table("conflicts.tsv", func(cell []string) *Conflict {
+	c := &Conflict{parseTerms(cell[0]), nil, cell[2], cell[3], cell[4], cmp.Or(cell[5], "contradictory-settings")}
+	for word := range strings.FieldsSeq(cell[1]) {
+		c.Beside = append(c.Beside, parseTerms(word))
 	}
-	return conflicts
+	return c
 })

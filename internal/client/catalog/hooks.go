@@ -87,11 +87,11 @@ const AnyEvent = "*"
 
 // HookFields returns the table by event or tool. The caller must not change it.
 var HookFields = sync.OnceValue(func() map[string]HookData {
-	table := map[string]HookData{}
+	all := map[string]HookData{}
 	for _, cell := range readTable("hook-fields.tsv") {
-		table[cell[0]] = HookData{split(cell[1], " "), split(cell[2], " "), split(cell[3], " "), split(cell[4], " "), cell[5]}
+		all[cell[0]] = HookData{split(cell[1], " "), split(cell[2], " "), split(cell[3], " "), split(cell[4], " "), cell[5]}
 	}
-	return table
+	return all
 })
 
 var defaultTimeouts = map[string]float64{"prompt": 30, "agent": 60}

@@ -65,27 +65,20 @@ const (
 )
 
 // Keys returns every known key, parents before their children. The caller must not change them.
-var Keys = sync.OnceValue(func() []Key {
-	var keys []Key
-	for _, cell := range readTable("keys.tsv") {
-		key := Key{
-			Path: cell[0], Type: cell[1], Effect: effect.Effect(cell[2]), Values: split(cell[3], "|"), Scopes: split(cell[4], ","),
-			Since: cell[5], Direction: cell[6], Lock: cell[7], Published: cell[8] != "no", Default: cell[9],
-		}
-		for _, trait := range split(cell[10], ",") {
-			key.Traits = append(key.Traits, Trait(trait))
-		}
-		keys = append(keys, key)
+var Keys = table("keys.tsv", func(cell []string) Key {
+	key := Key{
+		Path: cell[0], Type: cell[1], Effect: effect.Effect(cell[2]), Values: split(cell[3], "|"), Scopes: split(cell[4], ","),
+		Since: cell[5], Direction: cell[6], Lock: cell[7], Published: cell[8] != "no", Default: cell[9],
 	}
-	return keys
+	for _, trait := range split(cell[10], ",") {
+		key.Traits = append(key.Traits, Trait(trait))
+	}
+	return key
 })
 
-// readKeys reads a table that has only the first three columns.
-func readKeys(table string) (keys []Key) {
-	for _, cell := range readTable(table) {
-		keys = append(keys, Key{Path: cell[0], Type: cell[1], Values: split(cell[2], "|")})
-	}
-	return keys
+// readKeys reads a table that has only the columns path, type and values.
+func readKeys(name string) []Key {
+	return table(name, func(cell []string) Key { return Key{Path: cell[0], Type: cell[1], Values: split(cell[2], "|")} })()
 }
 
 // IsCommentKey reports whether a key is one of those that people use for remarks, since JSON has

@@ -1,9 +1,6 @@
 package catalog
 
-import (
-	"slices"
-	"sync"
-)
+import "slices"
 
 // Lock is a managed key that shuts people's own files out of something. It is a line of data/locks.tsv.
 type Lock struct {
@@ -15,12 +12,7 @@ type Lock struct {
 }
 
 // Locks returns the locks in the order in which report lists them. The caller must not change them.
-var Locks = sync.OnceValue(func() (locks []Lock) {
-	for _, cell := range readTable("locks.tsv") {
-		locks = append(locks, Lock{cell[0], cell[1], split(cell[2], ",")})
-	}
-	return locks
-})
+var Locks = table("locks.tsv", func(cell []string) Lock { return Lock{cell[0], cell[1], split(cell[2], ",")} })
 
 // DiscardsRestrictions reports whether the key is a lock that throws away people's own restrictions along with their grants.
 func (e *Entry) DiscardsRestrictions() bool {

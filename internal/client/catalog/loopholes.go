@@ -1,10 +1,6 @@
 package catalog
 
-import (
-	"sync"
-
-	"github.com/ccfleet/ccfleet/internal/tree"
-)
+import "github.com/ccfleet/ccfleet/internal/tree"
 
 // Loophole is a way for people's own settings to run a program that neither the sandbox nor a hook sees, or to send
 // prompts and keys elsewhere. Each is a line of data/seal.tsv.
@@ -31,12 +27,9 @@ const (
 )
 
 // Loopholes returns the measured loopholes. The caller must not change them.
-var Loopholes = sync.OnceValue(func() (loopholes []*Loophole) {
-	for _, cell := range readTable("seal.tsv") {
-		value, _ := tree.Decode([]byte(cell[3])) // an empty cell gives none
-		loopholes = append(loopholes, &Loophole{cell[0], cell[1] == "repository", cell[2], value, Need(cell[4])})
-	}
-	return loopholes
+var Loopholes = table("seal.tsv", func(cell []string) *Loophole {
+	value, _ := tree.Decode([]byte(cell[3])) // an empty cell gives none
+	return &Loophole{cell[0], cell[1] == "repository", cell[2], value, Need(cell[4])}
 })
 
 // LoopholeNames returns the name of each.

@@ -82,27 +82,17 @@ var gapTests = map[string]func(*tree.Node) bool{
 }
 
 // GapKinds returns them in the table's order. The caller must not change them.
-var GapKinds = sync.OnceValue(func() (kinds []GapKind) {
-	for _, cell := range readTable("sandbox-gaps.tsv") {
-		kinds = append(kinds, GapKind{cell[0], gapTests[cell[1]], cell[1] == "not empty", cell[2] == "yes", cell[3], cell[4], cell[5]})
-	}
-	return kinds
+var GapKinds = table("sandbox-gaps.tsv", func(cell []string) GapKind {
+	return GapKind{cell[0], gapTests[cell[1]], cell[1] == "not empty", cell[2] == "yes", cell[3], cell[4], cell[5]}
 })
 
-// Escape is a command that is no interpreter, and still runs any code once the sandbox excludes it.
+// Escape is a kind of command that is no interpreter, and still runs any code once the sandbox excludes it.
 type Escape struct {
-	Command string
+	Commands []string
 	// ByDesign is set if that is the command's job, and not a side effect of building a project.
 	ByDesign bool
 	How      string // a sentence
 }
 
-// Escapes returns the commands of data/escapes.tsv.
-var Escapes = sync.OnceValue(func() (escapes []Escape) {
-	for _, cell := range readTable("escapes.tsv") {
-		for _, command := range split(cell[0], ",") {
-			escapes = append(escapes, Escape{command, cell[1] != "", cell[2]})
-		}
-	}
-	return escapes
-})
+// Escapes returns the lines of data/escapes.tsv.
+var Escapes = table("escapes.tsv", func(cell []string) Escape { return Escape{split(cell[0], ","), cell[1] != "", cell[2]} })

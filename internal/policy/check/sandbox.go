@@ -67,13 +67,13 @@ func (r *run) sandboxGaps(sandbox client.Sandbox) {
 func (r *run) excludedCommands() {
 	const key = catalog.KeyExcludedCommands
 	for _, entry := range r.view.Sandbox().Excluded().Entries() {
-		rule := permission.ParseRule("Bash("+entry.Str()+")", permission.Allow)
+		rule := commandRule(entry.Str())
 		exact := rule.Kind == permission.Command && rule.Exact()
 		switch escape := escapeBy(rule); {
 		case strings.HasPrefix(entry.Str(), "Bash("):
 			r.Add(excludedCommand, entry.Pos, "%s excludes nothing", entry).Key(key).
 				Detail("An entry is a command's pattern, not a rule. Write it without Bash( and ).")
-		case rule.SuspendedInAuto(), exact && permission.ParseRule("Bash("+entry.Text+" *)", permission.Allow).SuspendedInAuto():
+		case rule.SuspendedInAuto(), exact && commandRule(entry.Text+" *").SuspendedInAuto():
 			r.Add(excludedCommand, entry.Pos, "excluding %s lets any code run outside the sandbox", entry).Key(key).
 				Detail("It then has all the person's rights. Exclude one script by its path, or grant the sandbox what the command needs.")
 		case escape != nil:
@@ -89,7 +89,7 @@ func (r *run) excludedCommands() {
 		case exact:
 			finding := r.Add(excludedCommand, entry.Pos, "%s excludes the command only with no further arguments", entry).Key(key).
 				Detail(`With any, it still runs in the sandbox. Write "%s *" if that is not meant.`, entry.Text)
-			if wider := escapeBy(permission.ParseRule("Bash("+entry.Text+" *)", permission.Allow)); wider != nil {
+			if wider := escapeBy(commandRule(entry.Text + " *")); wider != nil {
 				finding.Detail(`With any, it still runs in the sandbox. "%s *" would exclude those, and let any code out. %s`,
 					entry.Text, wider.How)
 			}
@@ -102,13 +102,19 @@ func (r *run) excludedCommands() {
 
 // escapeBy returns a way to run any code that an excluded command leaves open, or nil.
 func escapeBy(excluded *permission.Rule) *catalog.Escape {
+	isExcluded := func(command string) bool {
+		return strings.HasPrefix(command, excluded.Program()) && excluded.Covers(commandRule(command+" *"))
+	}
 	for _, escape := range catalog.Escapes() {
-		if excluded.Kind == permission.Command && strings.HasPrefix(escape.Command, excluded.Program()) &&
-			excluded.Covers(permission.ParseRule("Bash("+escape.Command+" *)", permission.Allow)) {
+		if excluded.Kind == permission.Command && slices.ContainsFunc(escape.Commands, isExcluded) {
 			return &escape
 		}
 	}
 	return nil
+}
+
+func commandRule(spec string) *permission.Rule {
+	return permission.ParseRule("Bash("+spec+")", permission.Allow)
 }
 
 func (r *run) domains() {
