@@ -115,7 +115,7 @@ func IsNoRegexp(pattern string) bool {
 	}, fault.Code)
 }
 
-// fields checks an object against the rules on which fields go together.
+// fields checks an object against the rules on its name, and on which fields and values go together.
 func (r *reader) fields(p place, s situation) {
 	object := p.field.Value
 	has := func(name string) bool {
@@ -143,8 +143,20 @@ func (r *reader) fields(p place, s situation) {
 			if i := slices.IndexFunc(rule.list, has); i >= 0 {
 				r.refuse(p, BadValue, fmt.Sprintf("cannot have %q%s", rule.list[i], rule.condition()), "Remove it.")
 			}
-		default:
-			r.names(p, rule)
+		case ruleNameMatches:
+			if !rule.pattern().MatchString(p.field.Name) {
+				r.refuse(p, BadValue, "cannot have that name", rule.says)
+			}
+		case ruleNamed:
+			if name := object.Lookup(rule.argument); name.Is(tree.String) && name.Text != p.field.Name {
+				r.refuse(p, BadValue, fmt.Sprintf("has the %s %s", rule.argument, name), "The two names must agree.")
+			}
+		case ruleDistinct:
+			for i, field := range object.Fields {
+				if slices.ContainsFunc(object.Fields[:i], func(other tree.Field) bool { return tree.Equal(other.Value, field.Value) }) {
+					r.refuse(p, BadValue, "repeats "+field.Value.String(), "Give each field a value of its own.")
+				}
+			}
 		}
 	}
 }
@@ -165,24 +177,4 @@ func (r *reader) lacks(p place, rule *rule, names []string) {
 		remedy = `Add it, as "` + strings.Join(choices, `" or "`) + `".`
 	}
 	r.broken(p, rule, Incomplete, `has no "`+strings.Join(names, `" or "`)+`"`, remedy).Names = names
-}
-
-// names checks an object against a rule on its own name, or on the values of its fields.
-func (r *reader) names(p place, rule *rule) {
-	switch object := p.field.Value; rule.name {
-	case ruleNameMatches:
-		if !rule.pattern().MatchString(p.field.Name) {
-			r.refuse(p, BadValue, "cannot have that name", rule.says)
-		}
-	case ruleNamed:
-		if name := object.Lookup(rule.argument); name.Is(tree.String) && name.Text != p.field.Name {
-			r.refuse(p, BadValue, fmt.Sprintf("has the %s %s", rule.argument, name), "The two names must agree.")
-		}
-	case ruleDistinct:
-		for i, field := range object.Fields {
-			if slices.ContainsFunc(object.Fields[:i], func(other tree.Field) bool { return tree.Equal(other.Value, field.Value) }) {
-				r.refuse(p, BadValue, "repeats "+field.Value.String(), "Give each field a value of its own.")
-			}
-		}
-	}
 }

@@ -50,11 +50,10 @@ const (
 	KeyHookURLs   = "allowedHttpHookUrls"
 	KeyHooksOff   = "disableAllHooks"
 
-	KeyAllowedServers    = "allowedMcpServers"
-	KeyDeniedServers     = "deniedMcpServers"
-	KeyProjectServers    = "enabledMcpjsonServers"
-	KeyAllProjectServers = "enableAllProjectMcpServers"
-	KeyManagedServers    = "managedMcpServers"
+	KeyAllowedServers = "allowedMcpServers"
+	KeyDeniedServers  = "deniedMcpServers"
+	KeyProjectServers = "enabledMcpjsonServers"
+	KeyManagedServers = "managedMcpServers"
 
 	KeyRulesLock   = "allowManagedPermissionRulesOnly"
 	KeyHooksLock   = "allowManagedHooksOnly"
@@ -103,6 +102,6 @@ func EnvKey(variable string) string { return KeyEnv + "." + variable }
 // ComparedKeys are the keys whose strings the client compares exactly with commands, paths, hosts or names.
 // Rules, hooks and variables are checked elsewhere, and are not listed.
 var ComparedKeys = []string{
-	KeyDirectories, KeySandbox, KeyAllowedServers, KeyDeniedServers, "enabledMcpjsonServers", "disabledMcpjsonServers",
-	KeyMarketplacesOnly, KeyMarketplacesDenied, KeyModel, KeyModels, KeyModelsDenied, "allowedHttpHookUrls",
+	KeyDirectories, KeySandbox, KeyAllowedServers, KeyDeniedServers, KeyProjectServers, "disabledMcpjsonServers",
+	KeyMarketplacesOnly, KeyMarketplacesDenied, KeyModel, KeyModels, KeyModelsDenied, KeyHookURLs,
 }

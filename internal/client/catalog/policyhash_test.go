@@ -12,6 +12,7 @@ import (
 func TestPolicyHash(t *testing.T) {
 	for written, hashed := range map[string]string{
 		`{"model": "a", "claudeMd": "<&> \u00e9\u2028\u0001\n\\"}`: "{\"claudeMd\":\"<&> é\u2028\\u0001\\n\\\\\",\"model\":\"a\"}",
+		`{"model": "\\u2028\\\u2029\b\u007f"}`:                     "{\"model\":\"\\\\u2028\\\\\u2029\\b\x7f\"}",
 		`{"env": {"a": 1, "10": "", "9": "", "09": ""}}`:           `{"env":{"9":"","10":"","09":"","a":"1"}}`,
 		`{"cleanupPeriodDays": 3.0e1, "env": {}}`:                  `{"cleanupPeriodDays":30}`,
 		`{"permissions": {"defaultMode": "manual"}}`:               `{"permissions":{"defaultMode":"default"}}`,

@@ -128,12 +128,7 @@ type situation struct {
 }
 
 func (r *rule) applies(s situation) bool {
-	for _, condition := range r.when {
-		if !s.meets(condition) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(r.when, func(condition string) bool { return !s.meets(condition) })
 }
 
 func (s situation) meets(condition string) bool {
@@ -143,20 +138,11 @@ func (s situation) meets(condition string) bool {
 	case condition == "slight":
 		return !s.grave
 	case compares:
-		return isAmong(s.object.Lookup(field).Str(), values)
+		return slices.Contains(strings.Split(values, "|"), s.object.Lookup(field).Str())
 	default:
 		field, negated := strings.CutPrefix(field, "!")
 		return (s.object.Get(field) == nil) == negated
 	}
-}
-
-func isAmong(word, choices string) bool {
-	for choice := range strings.SplitSeq(choices, "|") {
-		if choice == word {
-			return true
-		}
-	}
-	return false
 }
 
 // rule returns the last rule of that name that applies to the key itself or to its entries, or nil.
