@@ -24,12 +24,17 @@ func (v *View) StoppedHooks() *tree.Node {
 	return ifTrue(v.Written(catalog.KeyHooksOff))
 }
 
-// runsHooksOf reports whether the hooks of a scope run.
-func (v *View) runsHooksOf(scope catalog.Scope) bool {
-	if v.of(scope).Get(catalog.KeyHooksOff).IsTrue() {
-		return false
+// hooksStop returns the switch or the lock that stops every hook of a scope. Its value is nil if they run.
+func (v *View) hooksStop(scope catalog.Scope) Setting {
+	switch pluginsOnly := v.managed.Get(catalog.KeyPluginsOnly); {
+	case scope == catalog.Managed || v.HooksOff() != nil:
+		return Setting{catalog.KeyHooksOff, v.HooksOff()}
+	case v.Locked(catalog.KeyHooksLock) != nil:
+		return Setting{catalog.KeyHooksLock, v.Locked(catalog.KeyHooksLock)}
+	case pluginsOnly.IsTrue() || pluginsOnly.Find(catalog.KeyHooks) != nil:
+		return Setting{catalog.KeyPluginsOnly, pluginsOnly}
 	}
-	return scope == catalog.Managed || v.Locked(catalog.KeyHooksLock) == nil && !v.Written(catalog.KeyHooksOff).IsTrue()
+	return Setting{catalog.KeyHooksOff, cmp.Or(ifTrue(v.of(scope).Get(catalog.KeyHooksOff)), ifTrue(v.Written(catalog.KeyHooksOff)))}
 }
 
 // OtherHooks returns the hooks, the guard aside, that are defined for DecidingEvents. What they answer is not modelled.
@@ -76,15 +81,8 @@ func (v *View) DefinedHooks() (hooks []ScopedHook) {
 
 // HookObstacle is HookBlock, and also considers the switches and locks that stop every hook of a scope.
 func (v *View) HookObstacle(h ScopedHook) Setting {
-	switch pluginsOnly := v.managed.Get(catalog.KeyPluginsOnly); {
-	case v.HooksOff() != nil:
-		return Setting{catalog.KeyHooksOff, v.HooksOff()}
-	case h.Scope != catalog.Managed && v.Locked(catalog.KeyHooksLock) != nil:
-		return Setting{catalog.KeyHooksLock, v.Locked(catalog.KeyHooksLock)}
-	case h.Scope != catalog.Managed && (pluginsOnly.IsTrue() || pluginsOnly.Find(catalog.KeyHooks) != nil):
-		return Setting{catalog.KeyPluginsOnly, pluginsOnly}
-	case !v.runsHooksOf(h.Scope):
-		return Setting{catalog.KeyHooksOff, cmp.Or(ifTrue(v.of(h.Scope).Get(catalog.KeyHooksOff)), v.Written(catalog.KeyHooksOff))}
+	if stop := v.hooksStop(h.Scope); stop.Value != nil {
+		return stop
 	}
 	block := v.HookBlock(h.Hook)
 	if block.Key == catalog.KeyDeniedServers && !slices.Contains(v.Written(block.Key).Entries(), block.Value) {
@@ -119,12 +117,10 @@ type Guard struct {
 
 // Guards returns the guards that run, the strongest scope's first.
 func (v *View) Guards() (guards []Guard) {
-	for _, scope := range catalog.StrongestFirst {
-		for _, hook := range catalog.HooksIn(v.of(scope)) {
-			if hook.Event == catalog.PreToolUse && hook.IsGuard() && v.runsHooksOf(scope) {
-				config, err := guard.ParseArgs(hook.Get("args").Strings())
-				guards = append(guards, Guard{hook, config, err})
-			}
+	for _, hook := range v.DefinedHooks() {
+		if hook.Event == catalog.PreToolUse && hook.IsGuard() && v.hooksStop(hook.Scope).Value == nil {
+			config, err := guard.ParseArgs(hook.Get("args").Strings())
+			guards = append(guards, Guard{hook.Hook, config, err})
 		}
 	}
 	return guards

@@ -57,6 +57,20 @@ func TestWhichGuardsJudgeACall(t *testing.T) {
 	}
 }
 
+func TestAPersonsGuardDoesNotRunWhereOnlyPluginsMayAddHooks(t *testing.T) {
+	var at tree.Origin
+	groups := tree.NewList(at, catalog.NewGuardGroup(catalog.PreToolUse, at, nil))
+	own := Layer{catalog.User, tree.NewObject(at).Set(catalog.KeyPreToolUse, groups)}
+	for lock, want := range map[*tree.Node]int{
+		tree.NewBool(true, at): 0, tree.NewStrings(at, "hooks"): 0, tree.NewStrings(at, "skills"): 1, tree.NewBool(false, at): 1,
+	} {
+		managed := Layer{catalog.Managed, tree.NewObject(at).Set(catalog.KeyPluginsOnly, lock)}
+		if guards := NewView(catalog.AnySystem, Stack{own, managed}, nil).Guards(); len(guards) != want {
+			t.Errorf("under %s, %d guards run, want %d", lock, len(guards), want)
+		}
+	}
+}
+
 func judge(settings *tree.Node, tool string) (guard.Action, *tree.Node) {
 	return JudgeByGuards(ManagedView(catalog.AnySystem, settings).Guards(), guard.Call{Tool: tool, Command: "sudo id"})
 }
