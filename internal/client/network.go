@@ -26,7 +26,7 @@ func (s Sandbox) Reach() Reach {
 	listed := s.view.Written(catalog.KeyAllowedDomains)
 	r := Reach{
 		Listed: listed, Hosts: listed.Strings(), Everything: listed.Find("*"),
-		More: len(s.view.Written("sandbox.network.allow").Entries()) > 0, Locked: s.view.Discards(catalog.KeyAllowedDomains),
+		More: len(s.view.Written(catalog.KeyAllowRequests).Entries()) > 0, Locked: s.view.Discards(catalog.KeyAllowedDomains),
 	}
 	known := make(map[string]bool, len(r.Hosts))
 	for _, host := range r.Hosts {

@@ -57,7 +57,7 @@ func (v *View) ServerNames() (names []string) {
 			names = append(names, catalog.ServerName(name))
 		}
 	}
-	for _, name := range v.Written("enabledMcpjsonServers").Strings() {
+	for _, name := range v.Written(catalog.KeyProjectServers).Strings() {
 		names = append(names, catalog.ServerName(name))
 	}
 	return names

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/width"
+	"golang.org/x/text/unicode/norm"
 )
 
 // LookAlikes describes the characters of a text that cannot be seen, or that pass for ASCII ones.
@@ -26,14 +26,7 @@ const (
 	joiners = "\u200c\u200d\ufe0e\ufe0f"
 
 	blankBraille = '\u2800'
-	// Between these, the alphabet is repeated in bold, italic and other styles.
-	firstStyled, lastStyled = '\U0001d400', '\U0001d6a3'
-	alphabet                = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	firstLigature           = '\ufb00'
 )
-
-// ligatures are the letters that text copied from a PDF has as one character, from firstLigature on.
-var ligatures = []string{"ff", "fi", "fl", "ffi", "ffl"}
 
 // twins are the letters and signs that look like an ASCII one, and are not its full-width form.
 var twins = pairs("аa еe оo рp сc уy хx іi јj ѕs АA ВB ЕE КK МM НH ОO РP СC ТT ХX οo ΑA ΒB ΕE ΟO " +
@@ -103,10 +96,8 @@ func passesFor(before []rune, r rune, after []rune, command bool) (plain string,
 	case r < utf8.RuneSelf, strings.ContainsRune(joiners, r) && previous >= utf8.RuneSelf:
 	case unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point):
 		return "", true
-	case r >= firstLigature && int(r-firstLigature) < len(ligatures):
-		return ligatures[r-firstLigature], true
-	case r >= firstStyled && r <= lastStyled:
-		return string(alphabet[int(r-firstStyled)%len(alphabet)]), true
+	case 'ﬀ' <= r && r <= 'ﬄ', '𝐀' <= r && r <= '𝚣': // the ligatures of text from a PDF, and the alphabet in bold and other styles
+		return norm.NFKC.String(string(r)), true
 	case unicode.IsLetter(r) && hasTwin:
 		if inLatinWord(before, after) {
 			return string(twin), true
@@ -128,8 +119,8 @@ func passesFor(before []rune, r rune, after []rune, command bool) (plain string,
 		}
 	case hasTwin:
 		return string(twin), true
-	case width.LookupRune(r).Kind() == width.EastAsianFullwidth && width.LookupRune(r).Narrow() < utf8.RuneSelf:
-		return string(width.LookupRune(r).Narrow()), !slices.ContainsFunc(before, foreign) && !slices.ContainsFunc(after, foreign)
+	case '！' <= r && r <= '～': // the full-width forms
+		return norm.NFKC.String(string(r)), !slices.ContainsFunc(before, foreign) && !slices.ContainsFunc(after, foreign)
 	}
 	return string(r), false
 }

@@ -25,9 +25,6 @@ func ParseNumber(literal []byte) (string, bool) {
 	if len(literal) > MaxNumberLength {
 		return "", false
 	}
-	if whole, err := strconv.ParseInt(string(literal), 10, 64); err == nil {
-		return strconv.FormatInt(whole, 10), true
-	}
 	if whole, ok := new(big.Int).SetString(string(literal), 10); ok {
 		return whole.String(), true
 	}

@@ -125,21 +125,15 @@ func tooDeep(source []byte) int {
 
 // commentLength measures the comment that starts the text, less its line end. It is 0 if none does.
 func commentLength(source []byte) int {
-	var end, closer int
-	switch {
-	case bytes.HasPrefix(source, []byte("//")):
-		if end = bytes.IndexByte(source[2:], '\n'); end > 0 && source[end+1] == '\r' {
-			end--
-		}
-	case bytes.HasPrefix(source, []byte("/*")):
-		end, closer = bytes.Index(source[2:], []byte("*/")), 2
-	default:
-		return 0
+	if bytes.HasPrefix(source, []byte("//")) {
+		line, _, _ := bytes.Cut(source, []byte("\n"))
+		return len(line)
 	}
-	if end < 0 {
-		return len(source)
+	if rest, opens := bytes.CutPrefix(source, []byte("/*")); opens {
+		_, after, _ := bytes.Cut(rest, []byte("*/"))
+		return len(source) - len(after)
 	}
-	return 2 + end + closer
+	return 0
 }
 
 func (r *jsonReader) value(v *hujson.Value) *tree.Node {
