@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -31,10 +32,20 @@ func BenchmarkCompile(b *testing.B) {
 	}
 }
 
+func shaped(t testing.TB, shape string, size int) policytest.Files {
+	t.Helper()
+	files, err := shapeFiles(shape, size)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
 // A shape with an error would end early, and seem fast.
 func TestEveryShapeButUnknownCompiles(t *testing.T) {
-	for name := range shapes {
-		result, err := policytest.Files(shapeFiles(shapes[name](3))).Load().Compile()
+	for _, template := range shapes.Templates() {
+		name := strings.TrimSuffix(template.Name(), ".tmpl")
+		result, err := shaped(t, name, 3).Load().Compile()
 		if built := len(result.Files) > 0; err != nil || built != (name != "unknown") {
 			t.Errorf("%s: %v, %+v", name, err, result.Diagnostics)
 		}
@@ -45,7 +56,7 @@ func BenchmarkShapes(b *testing.B) {
 	sizes := map[string]int{"company": 1000, "reopened": 300, "tests": 300, "chain": 40, "domains": 5000, "unknown": 5000, "heredoc": 10000}
 	for name, size := range sizes {
 		b.Run(name, func(b *testing.B) {
-			policy := policytest.Files(shapeFiles(shapes[name](size)))
+			policy := shaped(b, name, size)
 			for b.Loop() {
 				if _, err := policy.Load().Compile(); err != nil {
 					b.Fatal(err)

@@ -36,3 +36,12 @@ func BenchmarkFileBlocks(b *testing.B) {
 		}
 	}
 }
+
+// repeat fills in format with each number below count, and joins the results.
+func repeat(count int, format string) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}

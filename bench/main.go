@@ -1,16 +1,14 @@
 // Command bench writes the policies that docs/performance.md measures.
 //
 //	go run ./bench DIR N         the plain fleet of N profiles, in DIR/hcl and DIR/jsonnet
-//	go run ./bench DIR N SHAPE   one of the shapes, of size N
+//	go run ./bench DIR N SHAPE   the policy in shapes/SHAPE.tmpl, of size N
 package main
 
 import (
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 )
 
 func main() {
@@ -25,27 +23,12 @@ func main() {
 	var files map[string]string
 	if len(os.Args) == 3 {
 		files = fleetFiles(fleet(size))
-	} else if shape := shapes[os.Args[3]]; shape == nil {
-		log.Fatalf("there is no shape %q", os.Args[3])
-	} else {
-		files = shapeFiles(shape(size))
+	} else if files, err = shapeFiles(os.Args[3], size); err != nil {
+		log.Fatalf("there is no shape %q: %v", os.Args[3], err)
 	}
 	if err := write(os.Args[1], files); err != nil {
 		log.Fatal(err)
 	}
-}
-
-// shapeFiles names the files of a shape.
-func shapeFiles(texts []string) map[string]string {
-	files := map[string]string{}
-	for i, text := range texts {
-		if strings.HasPrefix(text, inventoryHeader) {
-			files["inventory.csv"] = text
-		} else {
-			files[fmt.Sprint(i, ".hcl")] = text
-		}
-	}
-	return files
 }
 
 func write(dir string, files map[string]string) error {
