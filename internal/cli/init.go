@@ -106,8 +106,10 @@ func upgradeLibrary(cmd *cobra.Command, name string) error {
 	closing := "The library is up to date, but for any file named above. To see the effect, run ccfleet diff."
 	if slices.ContainsFunc(after, isNew) {
 		upgrade.Write, upgrade.Remove = nil, nil
-		closing = "Nothing was changed, since the new library would give the errors above. Mend them and upgrade again.\n" +
-			"A local that it needs belongs in approved/company.hcl; ccfleet init in an empty directory writes an example of each."
+		closing = "Nothing was changed, since the new library would give the errors above. Mend them and upgrade again."
+	}
+	if len(after) > 0 {
+		closing += "\nA local that the library needs belongs in approved/company.hcl. For an example, run ccfleet init in an empty directory."
 	}
 	for _, file := range upgrade.Write {
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(file.Path), 0o755), atomicfile.Write(file.Path, file.Data, 0o644)); err != nil {

@@ -70,6 +70,9 @@ func New(build dist.Stored, options Options) (Package, error) {
 // An option that is set, such as the format, narrows the choice.
 func All(build dist.Stored, options Options) (all []Package, passedOver []string, err error) {
 	for _, options.Profile = range build.Profiles() {
+		if err := requireStamp(build, options.Profile); err != nil {
+			passedOver = append(passedOver, err.Error())
+		}
 		for _, format := range Formats {
 			if options.Format != "" && options.Format != format || !build.HasStamp(options.Profile, systems[format]) {
 				continue
@@ -113,17 +116,22 @@ func (p *Package) usualArch() string {
 	return "amd64"
 }
 
+func requireStamp(build dist.Stored, profile string) error {
+	if slices.ContainsFunc(catalog.Systems, func(system catalog.System) bool { return build.HasStamp(profile, system) }) {
+		return nil
+	}
+	return fmt.Errorf("the build of %q has neither programs nor a stamp; compile with --programs, "+
+		"or with --revision if the profile needs no guard", profile)
+}
+
 // fit returns why the profile cannot go to this kind of machine.
 func (p *Package) fit() error {
 	system, built := p.stamp.System, archsOf(p.stamp)
-	hasStamp := func(system catalog.System) bool { return p.build.HasStamp(p.Profile, system) }
 	switch {
-	case !slices.ContainsFunc(catalog.Systems, hasStamp):
-		return fmt.Errorf("the build of %q has neither programs nor a stamp; compile with --programs, "+
-			"or with --revision if the profile needs no guard", p.Profile)
-	case !hasStamp(system):
+	case !p.build.HasStamp(p.Profile, system):
 		target := map[catalog.System]string{catalog.Linux: "ansible", catalog.MacOS: "macos", catalog.Windows: "windows"}[system]
-		return fmt.Errorf("profile %q was not checked for %s; add %q to its targets", p.Profile, system.Name(), target)
+		return cmp.Or(requireStamp(p.build, p.Profile),
+			fmt.Errorf("profile %q was not checked for %s; add %q to its targets", p.Profile, system.Name(), target))
 	case p.stamp.NeedsIsolation && !p.Isolated:
 		return fmt.Errorf("profile %q relies on isolation, which a package does not bring, and may bypass permissions; "+
 			"pass --isolated only if every machine that gets it is itself isolated", p.Profile)
