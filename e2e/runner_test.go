@@ -165,10 +165,9 @@ func (r *runner) upload(name, path string) {
 }
 
 // want requires the job to have succeeded or failed, with that text in its log.
-func (r *runner) want(success bool, text string) *runner {
+func (r *runner) want(success bool, text string) {
 	r.Helper()
 	if r.failed == success || !strings.Contains(r.log, text) {
 		r.Fatalf("want success %t and %q, got:\n%s", success, text, r.log)
 	}
-	return r
 }

@@ -90,7 +90,9 @@ func TestGitLabJobs(t *testing.T) {
 	p, gopath, tools := newPolicyRepository(t, "gitlab", awkwardDirectory), t.TempDir(), t.TempDir()
 	// This go installs the programs where the real one does. The other machines' are stand-ins.
 	standIn(t, tools, "go", `[ "$1" = install ] || exec echo "$GOPATH"
-		if [ -z "$GOOS" ] || [ "$GOOS/$GOARCH" = linux/`+runtime.GOARCH+` ]; then mkdir -p "$GOPATH/bin"; exec cp "$BUILT"/* "$GOPATH/bin"; fi
+		if [ -z "$GOOS" ] || [ "$GOOS/$GOARCH" = linux/`+runtime.GOARCH+` ]; then
+			mkdir -p "$GOPATH/bin"; exec cp "$BUILT"/* "$GOPATH/bin"
+		fi
 		[ "$GOOS" != windows ] || suffix=.exe
 		mkdir -p "$GOPATH/bin/${GOOS}_$GOARCH"; echo "$GOOS" >"$GOPATH/bin/${GOOS}_$GOARCH/ccfleet-guard$suffix"`)
 	var jobs map[string]struct {

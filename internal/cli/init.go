@@ -65,7 +65,7 @@ func scaffoldPolicy(cmd *cobra.Command, dir, service string) error {
 			return err
 		}
 		files = append(files, around...)
-		steps = slices.Concat(additions, steps, []string{"Name your own team in CODEOWNERS, and require its approval on the default branch."})
+		steps = slices.Concat(additions, steps, []string{"Name your own team in CODEOWNERS, and require its approval of each merge."})
 	}
 	var names []string
 	for _, file := range files {
@@ -109,7 +109,7 @@ func upgradeLibrary(cmd *cobra.Command, name string) error {
 		closing = "Nothing was changed, since the new library would give the errors above. Mend them and upgrade again."
 	}
 	if len(after) > 0 {
-		closing += "\nA local that the library needs belongs in approved/company.hcl. For an example, run ccfleet init in an empty directory."
+		closing += "\nA local that the library needs belongs in approved/company.hcl. A new ccfleet init has an example of each."
 	}
 	for _, file := range upgrade.Write {
 		if err := cmp.Or(os.MkdirAll(filepath.Dir(file.Path), 0o755), atomicfile.Write(file.Path, file.Data, 0o644)); err != nil {

@@ -59,9 +59,11 @@ func New(build dist.Stored, options Options) (Package, error) {
 	if err := p.fit(); err != nil {
 		return p, unfit{err}
 	}
-	if i := slices.IndexFunc(stamp.Exceptions, func(e result.HeldException) bool { return e.Ended(p.Now) }); i >= 0 {
-		return p, fmt.Errorf("the build of %q holds the exception %q, which ended on %s; remove it from the policy, "+
-			"or have the floor's owners set a new date, and compile again", p.Profile, stamp.Exceptions[i].Name, stamp.Exceptions[i].Expires)
+	for _, e := range stamp.Exceptions {
+		if e.Ended(p.Now) {
+			return p, fmt.Errorf("the build of %q holds the exception %q, which ended on %s; "+
+				"remove it from the policy, or have the floor's owners set a new date, and compile again", p.Profile, e.Name, e.Expires)
+		}
 	}
 	return p, build.Unedited(p.Profile)
 }
