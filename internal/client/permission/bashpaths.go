@@ -18,14 +18,12 @@ type route struct {
 }
 
 func (p part) destination() (string, bool) {
-	if !changesDirectory(p) {
-		return "", false
+	if changesDirectory(p) {
+		if paths := operands(p.command()); len(paths) > 0 {
+			return paths[0].text, true
+		}
 	}
-	paths := operands(p.command())
-	if len(paths) == 0 {
-		return "", false
-	}
-	return paths[0].text, true
+	return "", false
 }
 
 func (s *session) leavesProject(p part) bool {
@@ -116,11 +114,11 @@ func (s *session) partPaths(p part, r route) (f finding) {
 
 func (s *session) redirectPaths(p part, r route) (f finding) {
 	for _, each := range p.redirects {
-		if !each.writes && listed("devices", each.target.text) {
+		if !each.writes && listed("devices", each.text) {
 			continue
 		}
-		f = f.or(s.operand(operand{word: each.target, reads: !each.writes, writes: each.writes, changes: each.writes}, r, s.acceptsEdits))
-		if r.changes > 0 && (each.writes || !path.IsAbs(each.target.text)) {
+		f = f.or(s.operand(each, r, s.acceptsEdits))
+		if r.changes > 0 && (each.writes || !path.IsAbs(each.text)) {
 			f = f.or(because(unapproved, "it redirects after changing directory"))
 		}
 	}

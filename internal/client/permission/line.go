@@ -38,14 +38,9 @@ type part struct {
 	words     []word
 	assigned  int // the number of leading words that are assignments
 	stage     int // the number of pipes before it
-	redirects []redirect
+	redirects []operand
 	// restrictable are the spellings that deny and ask rules see of it, and of any command that it quotes.
 	restrictable spellings
-}
-
-type redirect struct {
-	writes bool
-	target word
 }
 
 // readLine fails only for a line too large to analyse.

@@ -243,7 +243,7 @@ func (r *reader) cut(node syntax.Node, with string) {
 	r.cuts = append(r.cuts, cut{int(node.Pos().Offset()), int(node.End().Offset()), with})
 }
 
-func (r *reader) redirect(redirection *syntax.Redirect) []redirect {
+func (r *reader) redirect(redirection *syntax.Redirect) []operand {
 	if redirection.Op == syntax.Hdoc || redirection.Op == syntax.DashHdoc {
 		if !shell.HasQuotedDelimiter(redirection) {
 			r.markOpaque("an unquoted here-document")
@@ -265,7 +265,8 @@ func (r *reader) redirect(redirection *syntax.Redirect) []redirect {
 	case redirection.Op == syntax.WordHdoc, target.text == "/dev/null": // it names no file
 	case (redirection.Op == syntax.DplIn || redirection.Op == syntax.DplOut) && isDescriptor: // as in 2>&1
 	default:
-		return []redirect{{redirection.Op != syntax.RdrIn, target}}
+		writes := redirection.Op != syntax.RdrIn
+		return []operand{{word: target, reads: !writes, writes: writes, changes: writes}}
 	}
 	return nil
 }

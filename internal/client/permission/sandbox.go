@@ -93,11 +93,7 @@ func (p *Evaluator) Confined(call Call) (commands []Confined) {
 			}
 			c.Words = append(c.Words, w.text)
 		}
-		named := operands(each.command())
-		for _, r := range each.redirects {
-			named = append(named, operand{word: r.target, reads: !r.writes, writes: r.writes})
-		}
-		for _, o := range named {
+		for _, o := range append(operands(each.command()), each.redirects...) {
 			oddTilde := strings.HasPrefix(o.text, "~") && !pattern.Within(o.raw, "~")
 			switch {
 			case o.dynamic || o.glob || o.implied || oddTilde || moves && isRelative(o.text) || changesDirectory(each):

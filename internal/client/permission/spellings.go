@@ -115,15 +115,7 @@ func (s *spellings) add(text string) {
 	}
 }
 
-func (s spellings) match(r *Rule) bool {
-	for i := range s {
-		// Most rules are for another program, which this tells at once.
-		if strings.HasPrefix(s[i].collapsed, r.command.lead) && r.command.matches(s[i]) {
-			return true
-		}
-	}
-	return false
-}
+func (s spellings) match(r *Rule) bool { return slices.ContainsFunc(s, r.command.matches) }
 
 // spellingsToRestrict returns the readings of a part that deny and ask rules are tried on.
 func (p part) spellingsToRestrict() (all spellings) {
