@@ -23,11 +23,12 @@ func (s *scope) git(c command) string {
 	a := parseOptions(args, valued, anywhere)
 	inProject := !global.has("-C") && s.project != "" && pattern.Within(s.cwd, s.project)
 	listsChanged := subcommand == "diff" && a.has("--name-only") || subcommand == "ls-files" && a.has("-m", "--modified")
-	if subcommand == "push" && deletesRefs(a) {
+	pushes := subcommand == "push" && !a.has("-n", "--dry-run", "--help")
+	if pushes && deletesRefs(a) {
 		s.report(remoteDestroy)
 	}
 	switch {
-	case subcommand == "push" && forces(a, global.values("-c")):
+	case pushes && forces(a, global.values("-c")):
 		s.report(forcePush)
 	case s.discards(subcommand, a, global.values("-c")):
 		s.report(gitDiscard)
@@ -44,13 +45,8 @@ func (s *scope) git(c command) string {
 
 // forces leaves out --force-with-lease, which overwrites only commits that the pusher has seen.
 func forces(push arguments, settings []string) bool {
-	if push.has("-n", "--dry-run", "--help") {
-		return false
-	}
-	if slices.ContainsFunc(settings, func(setting string) bool { return strings.Contains(setting, ".push=+") }) {
-		return true
-	}
 	return push.has("-f", "--force", "--mirror") ||
+		slices.ContainsFunc(settings, func(setting string) bool { return strings.Contains(setting, ".push=+") }) ||
 		slices.ContainsFunc(push.operands, func(ref string) bool { return strings.HasPrefix(ref, "+") })
 }
 
@@ -58,8 +54,7 @@ func deletesRefs(push arguments) bool {
 	hasNoSource := func(ref string) bool {
 		return len(ref) > len("+:") && strings.HasPrefix(strings.TrimPrefix(ref, "+"), ":")
 	}
-	return !push.has("-n", "--dry-run", "--help") &&
-		(push.has("-d", "--delete", "--mirror", "--prune") || slices.ContainsFunc(push.operands, hasNoSource))
+	return push.has("-d", "--delete", "--mirror", "--prune") || slices.ContainsFunc(push.operands, hasNoSource)
 }
 
 func (s *scope) discards(subcommand string, a arguments, settings []string) bool {

@@ -98,9 +98,7 @@ func (s *scope) startProcess(c command) {
 	case listed("powershell", name):
 		child.startPowerShell(command{args: strings.Fields(strings.ReplaceAll(line, `"`, ""))})
 	default:
-		for _, parsed := range batch.Parse("program " + line)[:1] {
-			child.run(append([]string{name}, parsed.Words[1:]...), "")
-		}
+		child.run(append([]string{name}, batch.Parse("program " + line)[0].Words[1:]...), "")
 	}
 }
 

@@ -3,7 +3,6 @@ package guard
 import (
 	"encoding/base64"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/pattern"
@@ -124,7 +123,7 @@ func (s *scope) printf(args []string) string {
 
 // someOf returns a stream in which each "all files of a directory" has become some of them.
 func someOf(stream string) string {
-	kept := slices.Clone(items(stream))
+	kept := items(stream)
 	for i, item := range kept {
 		if start, all := strings.CutSuffix(item, "*"); all {
 			kept[i] = start + someFile

@@ -41,7 +41,7 @@ func (d Document) Records(visit func(Record)) bool {
 var exportKeys = []string{"resourceLogs", "resourceMetrics", "resourceSpans"}
 
 func newRecord(resource, record *fastjson.Value) Record {
-	return Record{Attributes{resource.GetArray("attributes")}, Attributes{record.GetArray("attributes")}, record}
+	return Record{resource.GetArray("attributes"), record.GetArray("attributes"), record}
 }
 
 // Event returns the name of the client's event, such as "tool_decision".
@@ -80,7 +80,7 @@ func unixNano(value *fastjson.Value) time.Time {
 }
 
 // Attributes are the keys and values of a record or a resource.
-type Attributes struct{ list []*fastjson.Value }
+type Attributes []*fastjson.Value
 
 // Get returns a string, number or boolean as text, and "" for anything else.
 func (a Attributes) Get(key string) string { return scalar(a.find(key)) }
@@ -97,7 +97,7 @@ func (a Attributes) List(key string) (items []string, present bool) {
 }
 
 func (a Attributes) find(key string) *fastjson.Value {
-	for _, attribute := range a.list {
+	for _, attribute := range a {
 		if string(attribute.GetStringBytes("key")) == key {
 			return attribute.Get("value")
 		}
@@ -158,7 +158,7 @@ func (r Record) SettingsReport() (p SettingsReport, ofClient bool) {
 	if !p.Resolved && !strings.HasPrefix(r.Resource.Get("service.name"), "claude-code") {
 		return p, false
 	}
-	p.Host, p.Profile = cmp.Or(r.Get("host.name"), r.Get("user.id")), r.Get("ccfleet.profile")
+	p.Host, p.Profile = cmp.Or(r.Get("host.name"), r.Get("user.id")), r.Get(ProfileAttribute)
 	p.System, p.InWSL = systems[r.Resource.Get("os.type")], r.Resource.Get("wsl.version") != ""
 	p.Version = cmp.Or(r.Resource.Get("service.version"), r.Attributes.Get("app.version"))
 	if p.Resolved {

@@ -36,12 +36,12 @@ var anyHome = regexp.MustCompile(pathStart +
 
 // WithTilde writes the call's home directory in a text as ~, and so any other that is in one of the usual places.
 func (c Call) WithTilde(text string) string {
-	if !strings.ContainsAny(text, `/\`) {
-		return text
-	}
 	if home := strings.TrimRight(c.Home, `\/`); home != "" && strings.Contains(text, home) {
 		own := regexp.MustCompile(pathStart + regexp.QuoteMeta(strings.ToValidUTF8(home, "")) + `([^\w.-]|$)`)
 		text = own.ReplaceAllString(text, "$1~$2")
+	}
+	if !strings.ContainsAny(text, `/\`) { // the search is slow
+		return text
 	}
 	return anyHome.ReplaceAllString(text, "$1~")
 }
