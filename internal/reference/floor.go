@@ -12,7 +12,8 @@ import (
 const (
 	heldAsItIs     = "If the floor has it, a descendant may not change it."
 	heldOrStricter = "If the floor has it, a descendant may only make it stricter."
-	heldEntries    = "If the floor has it, a descendant must keep every entry."
+	heldEntries    = "If the floor has it, a descendant must keep every entry, and may add more."
+	heldHooks      = "If the floor has it, a descendant must keep every hook, and needs leave to add another."
 	heldCeiling    = "If the floor has it, a descendant may remove entries, and add none."
 	heldNotEmpty   = "If the floor has it, a descendant may add no entry, nor empty it so that the built-in ones return."
 )
@@ -30,10 +31,16 @@ func floorOfKey(key *catalog.Entry) string {
 	switch list, _, inList := strings.Cut(key.Path, "[]"); {
 	case key.Effect == effect.ReplacesPolicy:
 		return addition(key.Effect)
+	case !key.ReadIn(catalog.Managed):
+		return "No profile can set it, since the client reads it from no file that a profile writes."
+	case key.Path == catalog.EnvKey("*"):
+		return "Each variable is judged by its own name. A descendant may add an unknown one, unless the floor is sealed."
 	case inList:
 		return "It is judged with the whole entry of " + list + " that it is in."
-	case key.Gain() == result.Stricter:
+	case key.OnlyRestricts():
 		held = heldEntries
+	case key.Gain() == result.Stricter:
+		held = heldHooks
 	case key.Gain() == result.Looser && key.Is(catalog.HasBuiltIns):
 		held = heldNotEmpty
 	case key.Gain() == result.Looser:

@@ -73,7 +73,8 @@ func Lookup(name string) []Entry {
 		func(e Entry) bool { return strings.EqualFold(e.Name, name) && (e.Kind != Variable || !isOneWord(name)) },
 		func(e Entry) bool {
 			last := tree.LastName(e.Name)
-			return last == name && !isOneWord(name) || slices.Contains(e.In, strings.TrimSuffix(name, "."+last)) && strings.Contains(name, ".")
+			block, isQualified := strings.CutSuffix(name, "."+last)
+			return last == name && !isOneWord(name) || isQualified && slices.Contains(e.In, block)
 		},
 	} {
 		if found := lists.Filter(All(), isMeant); found != nil {

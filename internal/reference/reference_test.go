@@ -74,6 +74,7 @@ func TestEverythingHasOneDescription(t *testing.T) {
 
 func TestEachDescriptionIsOneSentenceOfItsOwn(t *testing.T) {
 	sentence, second, seen := regexp.MustCompile("^[A-Z`]\\S* .{10,220}\\.$"), regexp.MustCompile(`[.?!] [A-Z]`), map[string]string{}
+	name := regexp.MustCompile("`([a-z]+(\\.[a-zA-Z_]+)*[A-Z][a-z]\\w+|[A-Z0-9]+_\\w+)`")
 	for _, e := range reference.All() {
 		if !sentence.MatchString(e.Summary) || second.MatchString(e.Summary) {
 			t.Errorf("the %s %s needs one sentence, and has %q", e.Kind, e.Name, e.Summary)
@@ -85,7 +86,7 @@ func TestEachDescriptionIsOneSentenceOfItsOwn(t *testing.T) {
 		if !slices.ContainsFunc(reference.Lookup(e.Name), func(found reference.Entry) bool { return found.Summary == e.Summary }) {
 			t.Errorf("%s is not found by its name", e.Name)
 		}
-		for _, quoted := range regexp.MustCompile("`([a-z]+(\\.[a-zA-Z_]+)*[A-Z][a-z]\\w+|[A-Z0-9]+_\\w+)`").FindAllStringSubmatch(e.Summary, -1) {
+		for _, quoted := range name.FindAllStringSubmatch(e.Summary, -1) {
 			if reference.Lookup(quoted[1]) == nil {
 				t.Errorf("the sentence for %s names %s, which has no entry", e.Name, quoted[1])
 			}

@@ -48,7 +48,7 @@ func (s *shapeCheck) unknown(fault catalog.Fault) {
 		if hint = fmt.Sprintf("Did you mean %q?", nearest); isSlip {
 			meant = strings.TrimSuffix(key, field.Name) + nearest
 		} else {
-			hint = strings.TrimSpace(hint + " " + s.byMeaning(key, parent, nearest))
+			hint = s.byMeaning(key, parent, nearest) + hint
 		}
 	case strings.Contains(strings.ToLower(key), "mcp") && key == field.Name:
 		hint = s.byMeaning(key, parent, "") +
