@@ -12,7 +12,8 @@ import (
 // A template must pass users' text through shellWord or shellPath, unless that text has a form that is safe unquoted.
 func Templates(files fs.FS, pattern string) func(name string, data any) []byte {
 	parsed := sync.OnceValue(func() *template.Template {
-		functions := template.FuncMap{"shellWord": ShellWord, "shellPath": shellPath, "sha256": Digest}
+		sha256 := func(text string) string { return Digest([]byte(text)) }
+		functions := template.FuncMap{"shellWord": ShellWord, "shellPath": shellPath, "sha256": sha256}
 		return template.Must(template.New("").Funcs(functions).ParseFS(files, pattern))
 	})
 	return func(name string, data any) []byte {

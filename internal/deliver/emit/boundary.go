@@ -90,14 +90,6 @@ func (b boundary) ShippedRoots() (roots []string) {
 	return slices.Compact(roots) // the files are sorted
 }
 
-// writeBelow adds files, with their modes, to a directory of the profile's.
-func (o *output) writeBelow(dir string, files ...result.File) {
-	for _, file := range files {
-		file.Path = o.profile.Name + "/" + dir + "/" + file.Path
-		o.put(file)
-	}
-}
-
 // refuseProxyEnv reports the settings' variables that would replace the boundary's own.
 func (o *output) refuseProxyEnv() {
 	for _, variable := range o.view().Env().Members() {

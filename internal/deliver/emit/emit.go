@@ -4,6 +4,7 @@ package emit
 
 import (
 	"embed"
+	"path"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -94,9 +95,17 @@ func managedMCP(p *resolve.Profile) []byte {
 	return tree.NewObject(p.MCP.Origin, tree.Member(catalog.ServersKey, p.MCP)).JSON()
 }
 
-// write adds a file under the profile's directory.
-func (o *output) write(path string, data []byte) {
-	o.put(result.File{Path: o.profile.Name + "/" + path, Data: data})
+// write adds a plain file under the profile's directory.
+func (o *output) write(name string, data []byte) {
+	o.writeBelow("", result.File{Path: name, Data: data})
+}
+
+// writeBelow adds files, with their modes, to a directory of the profile's.
+func (o *output) writeBelow(dir string, files ...result.File) {
+	for _, file := range files {
+		file.Path = path.Join(o.profile.Name, dir, file.Path)
+		o.put(file)
+	}
 }
 
 // put adds a file of the profile's. It replaces one that is there, since a target may respell the settings.

@@ -4,9 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"path"
-	"slices"
-	"strings"
 	"unicode/utf16"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -19,29 +16,18 @@ var noPrograms = diag.Define("no-programs", diag.Warning)
 // installer is what an install script needs to know. The names of profiles and shipped files are safe in any quoting, and
 // no line of a JSON file can end a here-document or a here-string: each starts with a space or a brace.
 type installer struct {
-	Profile       string
-	Guard         bool
-	Settings, MCP []byte // MCP is nil if the profile has no such file
-	Registry      []byte
-	// Programs and Files are installed before the policy, and the stamp after it.
-	Programs, Files []result.InstalledFile
-	Stamp           string // its digest, or empty if the build has none
+	dist.Stamp
+	Registry    string // the settings as one line, for Windows
+	StampSHA256 string // empty if the build has no stamps
 }
 
 // installer returns the data for the target's install scripts. The settings must have been written already.
 func (o *output) installer() installer {
-	stamp := o.stamp(o.system())
-	i := installer{
-		Profile: o.profile.Name, Guard: stamp.NeedsGuard, Settings: []byte(stamp.Settings),
-		Programs: stamp.Programs(), Files: stamp.Shipped(),
-	}
-	if stamp.Servers != "" {
-		i.MCP = []byte(stamp.Servers)
-	}
+	i := installer{Stamp: o.stamp(o.system())}
 	if o.release.Stamped() {
-		i.Stamp = dist.Digest(stamp.Encode())
+		i.StampSHA256 = dist.Digest(i.Encode())
 	}
-	if i.Guard && len(o.release.Programs) > 0 && !i.HasGuard() {
+	if i.NeedsGuard && len(o.release.Programs) > 0 && !i.HasGuard() {
 		o.Add(noPrograms, o.target.Entry.Pos, "the build's programs have no guard for %s", o.system().Name()).
 			Detail("On that system the install script will ask for one, and no package can be made. Add %s to the programs' directory.",
 				dist.Program{Name: dist.Guard, System: o.system(), Arch: "ARCH"}.Path()[len(dist.ProgramsDir)+1:])
@@ -50,9 +36,7 @@ func (o *output) installer() installer {
 }
 
 // HasGuard reports whether the build carries the guard.
-func (i installer) HasGuard() bool {
-	return slices.ContainsFunc(i.Programs, func(p result.InstalledFile) bool { return strings.HasPrefix(path.Base(p.Path), dist.Guard) })
-}
+func (i installer) HasGuard() bool { return len(i.Find(dist.ProgramPath(i.System, dist.Guard))) > 0 }
 
 // Keep returns the shell functions that keep and restore the files that an installation replaces.
 func (installer) Keep() string { return dist.KeepScript }
@@ -60,7 +44,7 @@ func (installer) Keep() string { return dist.KeepScript }
 // Listing returns the programs and files as JSON in ASCII.
 func (i installer) Listing() string {
 	data, _ := json.MarshalIndent(map[string][]result.InstalledFile{ // strings and booleans always encode
-		"programs": append([]result.InstalledFile{}, i.Programs...), "files": append([]result.InstalledFile{}, i.Files...),
+		"programs": append([]result.InstalledFile{}, i.Programs()...), "files": append([]result.InstalledFile{}, i.Shipped()...),
 	}, "", "  ")
 	return string(asciiJSON(data))
 }

@@ -3,6 +3,7 @@ package emit
 import (
 	"encoding/json"
 	"path"
+	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -17,37 +18,41 @@ func (o *output) writeSettings(first *resolve.Profile) {
 	p := o.profile
 	switch {
 	case p.System == catalog.AnySystem || p.System == catalog.Linux:
-		o.writeDocuments("")
+		files := installedFiles(p)
+		o.writeBelow("", slices.Concat(files, snippetFiles(p))...)
 		if p.System == catalog.AnySystem && p.Source.Targets.Find(string(catalog.MacOS)) != nil {
-			o.writeDocuments(string(catalog.MacOS) + "/")
+			o.writeBelow(string(catalog.MacOS), files...)
 		}
 	case p.Source.Targets.Find(string(p.System)) != nil || first.System != catalog.Linux || !p.Agrees(first.Documents) ||
 		len(p.Shipped)+len(first.Shipped) > 0:
-		o.writeDocuments(string(p.System) + "/")
+		o.writeBelow(string(p.System), slices.Concat(installedFiles(p), snippetFiles(p))...)
 	}
 }
 
-func (o *output) writeDocuments(dir string) {
-	p := o.profile
-	for name, document := range map[string]*tree.Node{
-		catalog.ManagedFile: p.Managed, "user-settings.json": p.User, "project-settings.json": p.Project,
-	} {
-		if document != nil && (dir == "" || p.System != catalog.AnySystem || name == catalog.ManagedFile) {
-			o.write(dir+name, document.JSON())
-		}
-	}
-	o.recordHash(dir+catalog.ManagedFile, p.Managed)
+// installedFiles returns the policy and the shipped files, by their paths in a system's directory.
+func installedFiles(p *resolve.Profile) []result.File {
+	files := []result.File{managedFile(p.Managed, p.Managed.JSON())}
 	if p.MCP != nil {
-		o.write(dir+catalog.ServersFile, managedMCP(p))
+		files = append(files, result.File{Path: catalog.ServersFile, Data: managedMCP(p)})
 	}
 	for _, file := range p.Shipments() {
-		o.writeBelow(dir+"files", result.File{Path: file.Path, Data: file.Data, Executable: file.Executable})
+		files = append(files, result.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
 	}
+	return files
 }
 
-// recordHash notes what the client will report of the managed settings that were written at that path.
-func (o *output) recordHash(path string, settings *tree.Node) {
-	o.files[o.written[o.profile.Name+"/"+path]].PolicyHash = catalog.PolicyHash(settings)
+// managedFile returns the managed settings in one spelling, with the hash that the client will report of them.
+func managedFile(settings *tree.Node, spelled []byte) result.File {
+	return result.File{Path: catalog.ManagedFile, Data: spelled, PolicyHash: catalog.PolicyHash(settings)}
+}
+
+func snippetFiles(p *resolve.Profile) (files []result.File) {
+	for name, document := range map[string]*tree.Node{"user-settings.json": p.User, "project-settings.json": p.Project} {
+		if document != nil {
+			files = append(files, result.File{Path: name, Data: document.JSON()})
+		}
+	}
+	return files
 }
 
 // stamp describes what the profile installs on a system. Its settings and files must have been written already.
@@ -72,7 +77,6 @@ func (o *output) writeStamps() {
 		return
 	}
 	for _, system := range o.profile.TargetSystems() {
-		name := path.Join(dist.SystemDir(o.profile.Name, system), dist.StampName)
-		o.files = append(o.files, result.File{Path: name, Data: o.stamp(system).Encode(), Profile: o.profile.Name})
+		o.put(result.File{Path: path.Join(dist.SystemDir(o.profile.Name, system), dist.StampName), Data: o.stamp(system).Encode()})
 	}
 }

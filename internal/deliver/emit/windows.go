@@ -44,13 +44,12 @@ func nearsScriptLimit(p *resolve.Profile) bool {
 func windows(o *output) {
 	p := o.profile
 	settings := catalog.WithWindowsGuard(p.Managed)
-	o.write("windows/"+catalog.ManagedFile, asciiJSON(settings.JSON()))
-	o.recordHash("windows/"+catalog.ManagedFile, settings)
+	o.writeBelow("windows", managedFile(settings, asciiJSON(settings.JSON())))
 	if p.MCP != nil {
 		o.write("windows/"+catalog.ServersFile, asciiJSON(managedMCP(p)))
 	}
 	install := o.installer()
-	install.Registry = asciiJSON([]byte(settings.String()))
+	install.Registry = string(asciiJSON([]byte(settings.String())))
 	o.write("windows/"+p.Name+".reg", registryFile(install.Registry))
 	o.write("windows/README.md", render("windows.md", install))
 	for _, name := range []string{"install.ps1", "detect.ps1", "remove.ps1"} {
@@ -64,8 +63,8 @@ func windows(o *output) {
 }
 
 // registryFile returns a file for regedit that sets the policy to one line of JSON.
-func registryFile(settings []byte) []byte {
-	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(string(settings))
+func registryFile(settings string) []byte {
+	quoted := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(settings)
 	text := fmt.Appendf(nil, "Windows Registry Editor Version 5.00\r\n\r\n[HKEY_LOCAL_MACHINE\\%s]\r\n\"Settings\"=\"%s\"\r\n\r\n",
 		catalog.RegistryKey, quoted)
 	data, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text) // ASCII always encodes
