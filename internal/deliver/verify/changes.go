@@ -5,31 +5,30 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 const mostChanges = 20
 
-// describe returns the sentence different with a line for each difference, or the sentence same if there is none.
-func describe(before, after *tree.Node, different, same string) string {
-	lines := changes(before, after)
-	if len(lines) == 0 {
-		return same
+// describe gives a finding its detail: the sentence different with a line for each difference, in the order of the keys,
+// or the sentence same if there is none. It reports whether there is one.
+func describe(finding diag.Draft, before, after *tree.Node, different, same string) bool {
+	changes := tree.Diff(before, after)
+	if len(changes) == 0 {
+		finding.Detail("%s", same)
+		return false
+	}
+	slices.SortFunc(changes, func(a, b tree.Change) int { return slices.Compare(a.Path, b.Path) })
+	var lines []string
+	for _, change := range changes {
+		lines = append(lines, describeChange(change.Key(), change.Before, change.After)...)
 	}
 	if len(lines) > mostChanges {
 		lines = append(lines[:mostChanges], fmt.Sprintf("and %d more", len(lines)-mostChanges))
 	}
-	return different + "\n- " + strings.Join(lines, "\n- ")
-}
-
-// changes says how two documents differ, a line each, in the order of the keys.
-func changes(before, after *tree.Node) (lines []string) {
-	all := tree.Diff(before, after)
-	slices.SortFunc(all, func(a, b tree.Change) int { return slices.Compare(a.Path, b.Path) })
-	for _, change := range all {
-		lines = append(lines, describeChange(change.Key(), change.Before, change.After)...)
-	}
-	return lines
+	finding.Detail("%s\n- %s", different, strings.Join(lines, "\n- "))
+	return true
 }
 
 func describeChange(key string, before, after *tree.Node) (lines []string) {

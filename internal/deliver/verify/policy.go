@@ -129,17 +129,17 @@ func (h *host) compareFile(file, built document) {
 }
 
 func (h *host) altered(found, built document) {
-	h.Add(policyAltered, tree.Pos{File: found.Path}, "this is not the build's %s", path.Base(built.Path)).
-		Detail("%s", describe(built.value, found.value, "It was edited, or is from another build or profile. On the host:",
-			"Its values are the same, but something has rewritten it."))
+	finding := h.Add(policyAltered, tree.Pos{File: found.Path}, "this is not the build's %s", path.Base(built.Path))
+	describe(finding, built.value, found.value, "It was edited, or is from another build or profile. On the host:",
+		"Its values are the same, but something has rewritten it.")
 }
 
 // leftBelow reports a settings file that differs from the build, on a host whose device policy matches the build.
 func (h *host) leftBelow(file, device document) {
 	finding := h.Add(policyAltered, tree.Pos{File: file.Path}, "a file of other settings lies below the device policy")
 	if device.view().JoinsSources() {
-		finding.Detail("%s", describe(device.value, catalog.Root().Merge(file.value, device.value),
-			"The client joins the two. Remove the file.", "It changes nothing. Remove it."))
+		describe(finding, device.value, catalog.Root().Merge(file.value, device.value),
+			"The client joins the two. Remove the file.", "It changes nothing. Remove it.")
 	} else {
 		finding.Severity(diag.Warning).
 			Detail("The client still takes env and some sandbox locks from it, and all of it if the device policy goes. Remove it.")
@@ -170,10 +170,9 @@ func (h *host) checkDropIns() {
 		}
 		loaded := client.Stack{{Scope: catalog.Managed, Settings: dropIn.value}}.Loaded()
 		after := append(client.Stack{{Scope: catalog.Managed, Settings: before}}, loaded...).Joined()
-		finding.Detail("%s", describe(before, after,
+		if !describe(finding, before, after,
 			"The client applies it on top of the policy file. Remove it, or move its settings into the profile.",
-			"It changes nothing in this build, but may in the next. Remove it."))
-		if len(changes(before, after)) == 0 {
+			"It changes nothing in this build, but may in the next. Remove it.") {
 			finding.Severity(diag.Warning)
 		}
 		before = after
@@ -193,12 +192,10 @@ func (h *host) hides(higher document, what string) {
 				strings.Join(keys[:min(len(keys), mostChanges)], ", "))
 		return
 	}
-	joined := higher.view().LaidOver(built)
-	finding := h.Add(policyHidden, at, "%s is joined with the build", what).
-		Detail("%s", describe(built, joined,
-			"Of two values for a lock, the client takes the stricter. Move these settings into the profile.",
-			"It changes nothing in this build."))
-	if len(changes(built, joined)) == 0 {
+	finding := h.Add(policyHidden, at, "%s is joined with the build", what)
+	if !describe(finding, built, higher.view().LaidOver(built),
+		"Of two values for a lock, the client takes the stricter. Move these settings into the profile.",
+		"It changes nothing in this build.") {
 		finding.Severity(diag.Warning)
 	}
 }
