@@ -36,6 +36,14 @@ type File struct {
 // ErrNotRegular is the error for a directory, a pipe or a device where a file belongs. It continues the file's name.
 var ErrNotRegular = errors.New("is not a regular file")
 
+// WithoutPath drops the path from a file system's error, for a message that names the file in its own way.
+func WithoutPath(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
+}
+
 // ReadIn is ReadFile for a file system.
 func ReadIn(files fs.FS, name string) ([]byte, error) {
 	if info, err := fs.Stat(files, name); err != nil {

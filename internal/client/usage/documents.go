@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"github.com/valyala/fastjson"
@@ -76,7 +75,7 @@ func (r *Reader) Documents(file File, visit func(Document)) {
 		s.Reader, err = r.decode(input)
 	}
 	if err != nil {
-		visit(Document{File: name, Line: 1, Err: withoutPath(err), unread: true})
+		visit(Document{File: name, Line: 1, Err: text.WithoutPath(err), unread: true})
 	} else if r.Other != nil && r.Other(name, s.Reader) {
 		return
 	}
@@ -85,7 +84,7 @@ func (r *Reader) Documents(file File, visit func(Document)) {
 		doc.Line, err = s.next()
 		switch doc.Data = bytes.TrimSpace(s.data); {
 		case err != nil && !errors.Is(err, io.EOF):
-			doc.Err = withoutPath(err)
+			doc.Err = text.WithoutPath(err)
 		case len(s.data) > maxDocument:
 			doc.Err = errTooLong
 		case len(s.data) > 0:
@@ -98,13 +97,6 @@ func (r *Reader) Documents(file File, visit func(Document)) {
 		}
 		visit(doc)
 	}
-}
-
-func withoutPath(err error) error {
-	if failure, is := errors.AsType[*fs.PathError](err); is {
-		return failure.Err
-	}
-	return err
 }
 
 // decode undoes gzip and UTF-16, and refuses a file that is packed in any other way.

@@ -37,6 +37,9 @@ type Manifest struct {
 	Assignments *result.Assignments `json:"assignments,omitempty"`
 }
 
+// All returns the files and the pending ones.
+func (m Manifest) All() []Entry { return slices.Concat(m.Files, m.Pending) }
+
 // Entry is one file in a manifest.
 type Entry struct {
 	Path    string `json:"path"`
@@ -58,6 +61,9 @@ type Source struct {
 // standsForProfile reports whether the entry is the one file that every profile has.
 func (e Entry) standsForProfile() bool { return e.Path == policyPath(e.Profile, catalog.Linux) }
 
+// pending returns the entry without what it says of the file's content.
+func (e Entry) pending() Entry { return Entry{Path: e.Path, Profile: e.Profile} }
+
 // Digest returns the SHA-256 of data, in hexadecimal.
 func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
@@ -78,7 +84,7 @@ func ReadManifest(dir fs.FS) (Manifest, error) {
 	if m.FormatVersion > formatVersion {
 		return Manifest{}, fmt.Errorf("%s has format %d, from a newer ccfleet; upgrade", ManifestName, m.FormatVersion)
 	}
-	for _, entry := range slices.Concat(m.Files, m.Pending) {
+	for _, entry := range m.All() {
 		if !fs.ValidPath(entry.Path) || !filepath.IsLocal(entry.Path) || !strings.Contains(entry.Path, "/") || entry.Path[0] == '.' {
 			return Manifest{}, fmt.Errorf("%s lists %q, which ccfleet cannot have written; remove that entry", ManifestName, entry.Path)
 		}

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"runtime"
 	"slices"
 	"strings"
@@ -58,31 +57,29 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 		p.final.Assignments = build.Assignments
 	}
 	type state struct {
-		entry Entry
-		same  bool
-		taken bool
-		err   error
+		entry       Entry
+		same, taken bool
 	}
-	states := parallel.Map(build.Files, func(file result.File) state {
+	states, err := parallel.Try(build.Files, func(file result.File) (state, error) {
 		same, err := holds(root, file)
 		entry := Entry{Path: file.Path, SHA256: Digest(file.Data), Profile: file.Profile, PolicySHA256: file.PolicyHash}
 		if entry.standsForProfile() {
 			entry.Source = build.Source
 		}
-		return state{entry, same, same || isTaken(root, file.Path), err}
+		return state{entry, same, same || isTaken(root, file.Path)}, err
 	})
+	if err != nil {
+		return nil, err
+	}
 	listed := make(map[string]bool, len(old.Files))
-	for _, entry := range slices.Concat(old.Files, old.Pending) {
+	for _, entry := range old.All() {
 		listed[entry.Path] = true
 	}
 	built := make(map[string]bool, len(build.Files))
 	for i, s := range states {
-		if s.err != nil {
-			return nil, s.err
-		}
 		built[s.entry.Path] = true
 		if strings.HasPrefix(s.entry.Path, ProgramsDir+"/") && listed[s.entry.Path] && !slices.Contains(old.Files, s.entry) {
-			p.replacesProgram = len(build.Only) > 0
+			p.replacesProgram = true
 		}
 		p.final.Files = append(p.final.Files, s.entry)
 		if s.same {
@@ -92,21 +89,18 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 				p.foreign = append(p.foreign, s.entry.Path)
 			}
 			p.write = append(p.write, build.Files[i])
-			p.interim.Pending = append(p.interim.Pending, Entry{Path: s.entry.Path, Profile: s.entry.Profile})
+			p.interim.Pending = append(p.interim.Pending, s.entry.pending())
 		}
 	}
-	for _, entry := range slices.Concat(old.Files, old.Pending) {
+	for _, entry := range old.All() {
 		switch {
 		case built[entry.Path]: // planned above
 		case build.covers(entry.Profile):
-			entry = Entry{Path: entry.Path, Profile: entry.Profile}
-			p.remove = append(p.remove, entry)
-			p.interim.Pending = append(p.interim.Pending, entry)
+			p.remove, p.interim.Pending = append(p.remove, entry), append(p.interim.Pending, entry.pending())
 		case entry.SHA256 != "" && isFile(root, entry.Path):
 			p.interim.Files, p.final.Files = append(p.interim.Files, entry), append(p.final.Files, entry)
 		default:
-			entry = Entry{Path: entry.Path, Profile: entry.Profile}
-			p.interim.Pending, p.final.Pending = append(p.interim.Pending, entry), append(p.final.Pending, entry)
+			p.interim.Pending, p.final.Pending = append(p.interim.Pending, entry.pending()), append(p.final.Pending, entry.pending())
 		}
 	}
 	p.current, err = holds(root, p.final.file())
@@ -141,15 +135,9 @@ func (p *plan) refusal(build Build) error {
 
 // strandedProfile returns a profile whose stamp would list the old programs after a partial build replaces them, or "".
 func (p *plan) strandedProfile(build Build) string {
-	if !p.replacesProgram {
-		return ""
-	}
 	for _, entry := range p.final.Files {
-		isStamp := func(system catalog.System) bool {
-			return entry.Path == path.Join(SystemDir(entry.Profile, system), StampName)
-		}
-		isBuilt := func(file result.File) bool { return file.Path == entry.Path }
-		if slices.ContainsFunc(catalog.Systems, isStamp) && !slices.ContainsFunc(build.Files, isBuilt) {
+		isStamp := func(system catalog.System) bool { return entry.Path == StampIn(entry.Profile, system) }
+		if p.replacesProgram && !build.covers(entry.Profile) && slices.ContainsFunc(catalog.Systems, isStamp) {
 			return entry.Profile
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -64,7 +63,7 @@ func (b Stored) Source(profile string) Source {
 
 // HasStamp reports whether compile wrote a stamp for that profile and system.
 func (b Stored) HasStamp(profile string, system catalog.System) bool {
-	return b.has(path.Join(SystemDir(profile, system), StampName))
+	return b.has(StampIn(profile, system))
 }
 
 // Stamp returns what a profile installs on a system. A host runs this build if its own stamp has the same ID.
@@ -77,15 +76,15 @@ func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 		}
 		return Stamp{}, fmt.Errorf("the build has no profile %q. %s", profile, text.Suggest(profile, profiles))
 	}
-	dir := SystemDir(profile, system)
 	if b.HasStamp(profile, system) {
-		data, err := b.Read(path.Join(dir, StampName))
+		data, err := b.Read(StampIn(profile, system))
 		if err != nil {
 			return Stamp{}, err
 		}
 		return ParseStamp(data)
 	}
-	if !b.has(path.Join(dir, catalog.ManagedFile)) {
+	dir := SystemDir(profile, system)
+	if !b.has(policyPath(profile, system)) {
 		if system == catalog.Windows {
 			return Stamp{}, fmt.Errorf(`profile %q was not compiled for Windows; add "windows" to its targets`, profile)
 		}
@@ -146,7 +145,7 @@ func (b Stored) Content(s Stamp, file result.InstalledFile) ([]byte, error) {
 // Unedited returns an error if any of a profile's files was changed or removed since compile wrote it, or if one was
 // added where it seems to be for a machine. A package would pass over such an edit.
 func (b Stored) Unedited(profile string) error {
-	for _, entry := range slices.Concat(b.Manifest.Files, b.Manifest.Pending) {
+	for _, entry := range b.Manifest.All() {
 		if entry.Profile != profile {
 			continue
 		}
@@ -166,11 +165,8 @@ func (b Stored) Unedited(profile string) error {
 // read returns a file if it has the manifest's digest, as it is or after undoing a checkout's change of line ends.
 func (b Stored) read(entry Entry) ([]byte, error) {
 	data, err := fs.ReadFile(b.dir, entry.Path)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failure.Err
-	}
 	if err != nil {
-		return nil, fmt.Errorf("the build's %s: %w", entry.Path, err)
+		return nil, fmt.Errorf("the build's %s: %w", entry.Path, text.WithoutPath(err))
 	}
 	if Digest(data) == entry.SHA256 {
 		return data, nil
@@ -194,26 +190,18 @@ type SettingsDigests struct {
 
 // SettingsDigests returns each profile's settings for every system. A system with no file of its own has that of Linux.
 func (b Stored) SettingsDigests() (policies []SettingsDigests, err error) {
-	files, profiles := map[string]Entry{}, map[string]bool{}
-	for _, entry := range b.Manifest.Files {
-		if !isPolicy(entry.Profile, entry.Path) {
-			continue
-		}
-		if entry.PolicySHA256 == "" { // an earlier release may have written the manifest
-			data, err := b.read(entry)
-			if err != nil {
-				return nil, err
-			}
-			settings, _ := settingsfile.ReadJSON(text.File{Path: entry.Path, Data: data}, catalog.Managed)
-			entry.PolicySHA256 = catalog.PolicyHash(settings)
-		}
-		files[entry.Path], profiles[entry.Profile] = entry, true
-	}
-	for _, profile := range slices.Sorted(maps.Keys(profiles)) {
+	for _, profile := range slices.Sorted(slices.Values(b.Profiles())) {
 		for _, system := range catalog.Systems {
-			if file := cmp.Or(files[policyPath(profile, system)], files[policyPath(profile, catalog.Linux)]); file.Path != "" {
-				policies = append(policies, SettingsDigests{profile, system, file.SHA256, file.PolicySHA256})
+			file := cmp.Or(b.byPath[policyPath(profile, system)], b.byPath[policyPath(profile, catalog.Linux)])
+			if file.PolicySHA256 == "" { // an earlier release may have written the manifest
+				data, err := b.read(file)
+				if err != nil {
+					return nil, err
+				}
+				settings, _ := settingsfile.ReadJSON(text.File{Path: file.Path, Data: data}, catalog.Managed)
+				file.PolicySHA256 = catalog.PolicyHash(settings)
 			}
+			policies = append(policies, SettingsDigests{profile, system, file.SHA256, file.PolicySHA256})
 		}
 	}
 	return policies, nil
@@ -221,8 +209,4 @@ func (b Stored) SettingsDigests() (policies []SettingsDigests, err error) {
 
 func policyPath(profile string, system catalog.System) string {
 	return path.Join(SystemDir(profile, system), catalog.ManagedFile)
-}
-
-func isPolicy(profile, file string) bool {
-	return slices.ContainsFunc(catalog.Systems, func(system catalog.System) bool { return file == policyPath(profile, system) })
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// StampName is the stamp's name: beside a system's settings in the output directory, and in HomeDir on a machine.
-const StampName = "build.json"
+// stampName is the stamp's name: beside a system's settings in the output directory, and in HomeDir on a machine.
+const stampName = "build.json"
 
 // ExceptionsName is the file in a profile's directory that lists its exceptions, if it has any. Unlike a stamp, every build writes it.
 const ExceptionsName = "exceptions.json"
@@ -43,7 +43,7 @@ type Stamp struct {
 }
 
 // StampPath returns where the stamp is installed, below the root.
-func StampPath(system catalog.System) string { return path.Join(HomeDir(system), StampName) }
+func StampPath(system catalog.System) string { return path.Join(HomeDir(system), stampName) }
 
 // IsolatedMark is the file by which an installer records that the administrator declared the machine isolated.
 const IsolatedMark = "opt/ccfleet/isolated"
@@ -57,6 +57,11 @@ func SystemDir(profile string, system catalog.System) string {
 		return profile
 	}
 	return path.Join(profile, string(system))
+}
+
+// StampIn returns the stamp's place in the output directory.
+func StampIn(profile string, system catalog.System) string {
+	return path.Join(SystemDir(profile, system), stampName)
 }
 
 // NewStamp describes what a profile's files and the release's programs install on a system.

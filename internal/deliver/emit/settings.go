@@ -2,7 +2,6 @@ package emit
 
 import (
 	"encoding/json"
-	"path"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -77,6 +76,6 @@ func (o *output) writeStamps() {
 		return
 	}
 	for _, system := range o.profile.TargetSystems() {
-		o.put(result.File{Path: path.Join(dist.SystemDir(o.profile.Name, system), dist.StampName), Data: o.stamp(system).Encode()})
+		o.put(result.File{Path: dist.StampIn(o.profile.Name, system), Data: o.stamp(system).Encode()})
 	}
 }

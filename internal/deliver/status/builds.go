@@ -84,7 +84,7 @@ func (b *Builds) readAssignments(stored dist.Stored) error {
 	}
 	b.rules = assign.NewMatcher(*stored.Manifest.Assignments)
 	isHosts := func(e dist.Entry) bool { return e.Path == dist.HostsPath }
-	if !slices.ContainsFunc(slices.Concat(stored.Manifest.Files, stored.Manifest.Pending), isHosts) {
+	if !slices.ContainsFunc(stored.Manifest.All(), isHosts) {
 		return nil
 	}
 	data, err := stored.Read(dist.HostsPath)

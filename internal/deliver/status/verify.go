@@ -2,8 +2,6 @@ package status
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"path"
@@ -15,6 +13,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
@@ -53,8 +52,7 @@ func fingerprint(files []result.InstalledFile, withPrograms bool) string {
 			lines = append(append(append(append(lines, file.Path...), 0), file.SHA256...), '\n')
 		}
 	}
-	sum := sha256.Sum256(lines)
-	return short(hex.EncodeToString(sum[:]))
+	return short(dist.Digest(lines))
 }
 
 // notDrift are the checks that a host can fail although all of its policy is in place.

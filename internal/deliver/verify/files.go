@@ -41,7 +41,7 @@ func (h *host) resolve(name string) (found entry, through []entry, err error) {
 		}
 		next := entry{name: path.Clean("." + path.Join("/", found.name, rest[0]))}
 		if next.FileInfo, err = fs.Lstat(h.Host, next.name); err != nil {
-			return entry{}, through, cause(err)
+			return entry{}, through, text.WithoutPath(err)
 		}
 		if rest = rest[1:]; next.Mode()&fs.ModeSymlink == 0 {
 			found = next
@@ -56,14 +56,6 @@ func (h *host) resolve(name string) (found entry, through []entry, err error) {
 		}
 	}
 	return found, through, nil
-}
-
-// cause drops the path, which is relative to the tree, from a file system's error.
-func cause(err error) error {
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return failure.Err
-	}
-	return err
 }
 
 func (h *host) has(name string) bool {
@@ -84,7 +76,7 @@ func (h *host) open(name string) (fs.File, error) {
 		return nil, errors.New("it is not a regular file")
 	}
 	file, err := h.Host.Open(found.name)
-	return file, cause(err)
+	return file, text.WithoutPath(err)
 }
 
 func (h *host) read(name string) ([]byte, error) {
@@ -110,7 +102,7 @@ func (h *host) list(dir string) ([]string, error) {
 	for i, entry := range entries {
 		names[i] = path.Join(dir, entry.Name())
 	}
-	return names, cause(err)
+	return names, text.WithoutPath(err)
 }
 
 // glob returns the paths that match a pattern below any of some directories.

@@ -134,7 +134,7 @@ func newHost(options Options) (*host, error) {
 	h := &host{Options: options}
 	root, err := fs.Stat(h.Host, ".")
 	if err != nil {
-		return nil, fmt.Errorf("the root %s is not a directory that can be read: %w", h.Root, cause(err))
+		return nil, fmt.Errorf("the root %s is not a directory that can be read: %w", h.Root, text.WithoutPath(err))
 	}
 	h.root = entry{".", root}
 	if h.System == "" {

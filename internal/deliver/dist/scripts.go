@@ -2,11 +2,20 @@ package dist
 
 import (
 	"bytes"
+	_ "embed" // for the script
 	"io/fs"
 	"strings"
 	"sync"
 	"text/template"
 )
+
+// KeptSuffix ends the name under which an installer keeps a file that was there before its own.
+const KeptSuffix = ".before-ccfleet"
+
+// KeepScript defines the shell functions by which the installers for Linux and macOS keep such files, and put them back.
+//
+//go:embed keep.sh
+var KeepScript string
 
 // Templates returns a function that renders the embedded templates that match a pattern. They are parsed at the first call.
 // A template must pass users' text through shellWord or shellPath, unless that text has a form that is safe unquoted.
