@@ -16,28 +16,21 @@ var clientSettings = []string{catalog.ProjectFile, catalog.LocalFile}
 
 // boundary is what the templates of the three isolating targets have in common.
 type boundary struct {
+	isolation.Isolation
 	Profile string
-	Policy  []policyFile // the contents of /etc/claude-code
-	Guard   string       // where the policy expects the guard; empty if it has no use for it
-	// Guards are the build's own, one for each processor. Without any, the user supplies the guard.
-	Guards  []dist.Program
+	Policy  []result.File // the contents of /etc/claude-code
 	Shipped []resolve.Shipment
-	// CA is the company's certificates, or nil. TrustEnv are the variables that lead to them.
-	CA       []byte
+	Guard   string // where the policy expects the guard; empty if it has no use for it
+	// Guards are the build's own, one for each processor. Without any, the user supplies the guard.
+	Guards []dist.Program
+	// TrustEnv are the variables that lead to the company's certificates.
 	TrustEnv []string
-	Mounts   []isolation.Mount
-	FileEnv  []string
 	// ClientState is the client's ~/.claude.json at the start.
 	ClientState string
 }
 
 // ownHosts is NO_PROXY inside every boundary: nothing else can be reached without its proxy.
 const ownHosts = "localhost,127.0.0.1,::1"
-
-type policyFile struct {
-	Name string
-	Data []byte
-}
 
 // boundary returns the data for an isolating target's templates. It returns false if the profile has no egress list.
 func (o *output) boundary() (boundary, bool) {
@@ -50,29 +43,20 @@ func (o *output) boundary() (boundary, bool) {
 	}
 	o.refuseProxyEnv()
 	b := boundary{
-		Profile: p.Name, Policy: []policyFile{{catalog.ManagedFile, p.Managed.JSON()}},
-		Mounts: o.isolation.Mounts, FileEnv: o.isolation.FileEnv, ClientState: catalog.FirstRunDone,
-		Shipped: p.Shipments(), CA: o.isolation.CA.PEM, TrustEnv: isolation.TrustEnv,
+		Isolation: o.isolation, Profile: p.Name, Policy: policyFiles(p.Managed, p.MCP), Shipped: p.Shipments(),
+		TrustEnv: isolation.TrustEnv, ClientState: catalog.FirstRunDone,
 	}
-	if p.MCP != nil {
-		b.Policy = append(b.Policy, policyFile{catalog.ServersFile, managedMCP(p)})
-	}
-	if o.needsGuard() {
+	if o.view().NeedsGuard(o.system()) {
 		b.Guard, b.Guards = o.system().GuardPath(), o.release.For(o.system(), dist.Guard)
 	}
 	return b, true
 }
 
 // contents returns the policy and all that goes with it, by their paths in a target's directory.
-func (b boundary) contents() (files []result.File) {
-	for _, file := range b.Policy {
-		files = append(files, result.File{Path: file.Name, Data: file.Data})
-	}
-	for _, file := range b.Shipped {
-		files = append(files, result.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
-	}
-	if b.CA != nil {
-		files = append(files, result.File{Path: "ca.crt", Data: b.CA})
+func (b boundary) contents() []result.File {
+	files := slices.Concat(b.Policy, shippedFiles(b.Shipped))
+	if b.CA.PEM != nil {
+		files = append(files, result.File{Path: "ca.crt", Data: b.CA.PEM})
 	}
 	return files
 }

@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,18 +23,12 @@ type deployment struct {
 	Name string // of the Compose project, the namespace and the images
 	Tag  string // changes with anything that the profile puts in an image
 
-	Image, ClientVersion, Home string
-	Packages                   []string
-
+	Home                  string
 	ProxyPort, CanaryPort int
 	ProxyRules            []proxyRule
 	ProxyConfig           []byte
-	Company               *isolation.Proxy
-
-	ProxyVariables, PassedEnv []string
-	Env                       map[string]string
-	Resources                 isolation.Resources
-	Runtime, RuntimeClass     string
+	ProxyVariables        []string
+	Env                   map[string]string
 }
 
 // proxyUser is the account that Debian's Squid runs as.
@@ -49,23 +42,18 @@ const credentialsDir = "/opt/ccfleet/credentials"
 
 // writeImages writes the build context into dir. It returns nil if there is nothing to build.
 func (o *output) writeImages(dir string) *deployment {
-	p, i := o.profile, o.isolation
 	b, ok := o.boundary()
 	if !ok {
 		return nil
 	}
+	b.Packages = slices.Concat([]string{"ca-certificates", "curl", "git"}, o.sandboxPackages(), b.Packages)
 	d := &deployment{
-		boundary: b, Name: deploymentName(p.Name),
-		Image: i.Image, ClientVersion: i.ClientVersion, Home: isolation.AgentHome,
-		Packages:  slices.Concat([]string{"ca-certificates", "curl", "git"}, o.sandboxPackages(), i.Packages),
-		ProxyPort: 3128, CanaryPort: 3129, ProxyRules: o.proxyRules(), Company: i.Proxy,
+		boundary: b, Name: deploymentName(b.Profile), Home: isolation.AgentHome,
+		ProxyPort: 3128, CanaryPort: 3129, ProxyRules: o.proxyRules(),
 		ProxyVariables: []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"},
-		PassedEnv:      i.PassedEnv, Env: maps.Clone(i.ProviderEnv), Resources: i.Resources,
-		Runtime: i.Runtime, RuntimeClass: i.RuntimeClass,
+		Env:            map[string]string{"NO_PROXY": ownHosts, "no_proxy": ownHosts},
 	}
-	for _, name := range []string{"NO_PROXY", "no_proxy"} {
-		d.Env[name] = ownHosts
-	}
+	maps.Copy(d.Env, b.ProviderEnv)
 	d.ProxyConfig = render("squid.conf", d)
 	files := append([]result.File{
 		{Path: "Containerfile", Data: render("Containerfile", d)},
@@ -90,26 +78,26 @@ func (d *deployment) CredentialPath(variable string) string { return credentials
 
 // BuildEnv sends the builds' downloads by the company's proxy. The engines keep these arguments out of the images.
 func (d *deployment) BuildEnv() map[string]string {
-	if d.Company == nil {
+	if d.Proxy == nil {
 		return nil
 	}
-	env := map[string]string{"no_proxy": strings.Join(append([]string{ownHosts}, d.Company.Direct...), ",")}
+	env := map[string]string{"no_proxy": strings.Join(append([]string{ownHosts}, d.Proxy.Direct...), ",")}
 	env["NO_PROXY"] = env["no_proxy"]
 	for _, name := range d.ProxyVariables {
-		env[name] = d.Company.URL()
+		env[name] = d.Proxy.URL()
 	}
 	return env
 }
 
 // CompanyPeer is the company's proxy in Squid's terms.
 func (d *deployment) CompanyPeer() string {
-	name, port := catalog.SplitHost(d.Company.Address.Text)
+	name, port := catalog.SplitHost(d.Proxy.Address.Text)
 	return name + " parent " + port + " 0"
 }
 
 // DirectTests match what goes round the company's proxy.
 func (d *deployment) DirectTests() (tests []string) {
-	for _, name := range d.Company.Direct {
+	for _, name := range d.Proxy.Direct {
 		if _, isAddress := isolation.Address(name); isAddress {
 			tests = append(tests, "dst -n "+name)
 		} else {
@@ -146,7 +134,7 @@ func (o *output) proxyRules() []proxyRule {
 				Detail("That would be the proxy itself, or the cloud's credential service. " +
 					"Remove it: the agent's own loopback needs no entry.")
 		}
-		name, port := catalog.SplitHost(entry.Text)
+		name, _ := catalog.SplitHost(entry.Text)
 		test := "dstdomain -n " + name
 		if _, isAddress := isolation.Address(name); isAddress {
 			test = "dst -n " + name
@@ -154,7 +142,7 @@ func (o *output) proxyRules() []proxyRule {
 			// Squid's own ".example.com" would admit example.com too.
 			test = "dstdom_regex -n -i " + regexp.QuoteMeta(suffix) + "$"
 		}
-		rules = append(rules, proxyRule{test, cmp.Or(port, strings.Join(isolation.WebPorts, " "))})
+		rules = append(rules, proxyRule{test, strings.Join(isolation.Ports(entry.Text), " ")})
 	}
 	return rules
 }

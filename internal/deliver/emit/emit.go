@@ -88,13 +88,6 @@ func (o *output) view(snippets ...catalog.Scope) *client.View {
 	return o.profile.View(o.system(), snippets...)
 }
 
-// needsGuard reports whether the target has to install the guard.
-func (o *output) needsGuard() bool { return o.view().NeedsGuard(o.system()) }
-
-func managedMCP(p *resolve.Profile) []byte {
-	return tree.NewObject(p.MCP.Origin, tree.Member(catalog.ServersKey, p.MCP)).JSON()
-}
-
 // write adds a plain file under the profile's directory.
 func (o *output) write(name string, data []byte) {
 	o.writeBelow("", result.File{Path: name, Data: data})

@@ -2,11 +2,9 @@ package emit
 
 import (
 	"encoding/json"
-	"slices"
 	"strconv"
 
-	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/policy/isolation"
+	"github.com/ccfleet/ccfleet/compiler/result"
 )
 
 // maxObject is the most bytes of JSON in one object. kubectl apply keeps a copy in an annotation, and those
@@ -48,9 +46,9 @@ func kubernetes(o *output) {
 		kubeObject{APIVersion: "v1", Kind: "Namespace", Metadata: restricted})
 	write("networkpolicy.yaml",
 		generated+"\nA NetworkPolicy cannot filter host names. These leave the agent only the proxy, and the proxy filters names.",
-		d.networkPolicies(egressPorts(o.isolation))...)
+		d.networkPolicies()...)
 	write("configmap.yaml", generated+" The names change with the contents, so a pod never sees a mix.",
-		d.configMap("policy", d.Policy...), d.configMap("proxy", policyFile{"squid.conf", d.ProxyConfig}))
+		d.configMap("policy", d.Policy...), d.configMap("proxy", result.File{Path: "squid.conf", Data: d.ProxyConfig}))
 	write("proxy.yaml", generated, d.proxyService(), d.proxyDeployment())
 	write("job.yaml", generated+"\n"+`You supply the ConfigMap "task", with the key "prompt", and the Secret "credentials".`, d.job())
 	o.write("kubernetes/names.yaml",
@@ -73,18 +71,18 @@ func (d *deployment) labels(app string) map[string]string {
 
 func (d *deployment) configMapName(role string) string { return role + "-" + d.Tag }
 
-func (d *deployment) configMap(role string, files ...policyFile) kubeObject {
+func (d *deployment) configMap(role string, files ...result.File) kubeObject {
 	configMap := d.object("v1", "ConfigMap", d.configMapName(role), nil)
 	configMap.Immutable, configMap.Data = true, map[string]string{}
 	for _, file := range files {
-		configMap.Data[file.Name] = string(file.Data)
+		configMap.Data[file.Path] = string(file.Data)
 	}
 	return configMap
 }
 
 func tcp(port int) kubePort { return kubePort{Protocol: "TCP", Port: port} }
 
-func (d *deployment) networkPolicies(outside []kubePort) []kubeObject {
+func (d *deployment) networkPolicies() []kubeObject {
 	policy := func(name string, spec networkPolicySpec) kubeObject {
 		return d.object("networking.k8s.io/v1", "NetworkPolicy", name, spec)
 	}
@@ -94,39 +92,18 @@ func (d *deployment) networkPolicies(outside []kubePort) []kubeObject {
 	// The canary is open on the proxy's side, so that it tests the agent's own policy.
 	fromAgent := []networkRule{{From: []networkPeer{{agent}}, Ports: []kubePort{tcp(d.ProxyPort), tcp(d.CanaryPort)}}}
 	var toOutside []networkRule
-	if len(outside) > 0 {
+	if outside := d.OutsidePorts(); len(outside) > 0 {
 		// Any address, on the listed hosts' ports. Clusters keep their resolvers in different places.
-		toOutside = []networkRule{{Ports: append([]kubePort{{Protocol: "UDP", Port: 53}, tcp(53)}, outside...)}}
+		ports := []kubePort{{Protocol: "UDP", Port: 53}, tcp(53)}
+		for _, port := range outside {
+			number, _ := strconv.Atoi(port) // package isolation has checked it
+			ports = append(ports, tcp(number))
+		}
+		toOutside = []networkRule{{Ports: ports}}
 	}
 	return []kubeObject{
 		policy("default-deny", networkPolicySpec{PolicyTypes: both}),
 		policy("agent", networkPolicySpec{PodSelector: agent, PolicyTypes: []string{"Egress"}, Egress: toProxy}),
 		policy("proxy", networkPolicySpec{PodSelector: proxy, PolicyTypes: both, Ingress: fromAgent, Egress: toOutside}),
 	}
-}
-
-// egressPorts returns the ports that the boundary's proxy connects to.
-func egressPorts(i isolation.Isolation) (all []kubePort) {
-	var ports, hosts []string
-	for _, entry := range i.Egress.Strings() {
-		if i.Proxy.Carries(entry) {
-			hosts = append(hosts, i.Proxy.Address.Text)
-		}
-		if i.Proxy.Misses(entry) {
-			hosts = append(hosts, entry)
-		}
-	}
-	for _, entry := range hosts {
-		if _, port := catalog.SplitHost(entry); port != "" {
-			ports = append(ports, port)
-		} else {
-			ports = append(ports, isolation.WebPorts...)
-		}
-	}
-	slices.Sort(ports)
-	for _, port := range slices.Compact(ports) {
-		number, _ := strconv.Atoi(port) // package isolation has checked it
-		all = append(all, tcp(number))
-	}
-	return all
 }

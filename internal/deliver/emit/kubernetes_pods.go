@@ -79,7 +79,7 @@ func (d *deployment) policyMounts() (mounts []containerMount) {
 		return []containerMount{{Name: "policy", MountPath: managed, ReadOnly: true}}
 	}
 	for _, file := range d.Policy {
-		mounts = append(mounts, containerMount{Name: "policy", MountPath: managed + "/" + file.Name, SubPath: file.Name, ReadOnly: true})
+		mounts = append(mounts, containerMount{Name: "policy", MountPath: managed + "/" + file.Path, SubPath: file.Path, ReadOnly: true})
 	}
 	return mounts
 }

@@ -27,7 +27,7 @@ func sandboxRuntime(o *output) {
 				Detail("It shows the host's files where they are. Leave out the target.")
 		}
 	}
-	kept := slices.Concat(o.isolation.PassedEnv, isolation.SessionEnv)
+	kept := slices.Concat(b.PassedEnv, isolation.SessionEnv)
 	for _, name := range catalog.ProxyVariables {
 		kept = append(kept, name, strings.ToLower(name))
 	}
@@ -36,9 +36,8 @@ func sandboxRuntime(o *output) {
 	script := render("launch", struct {
 		boundary
 		KeptEnv, Settings []string
-		ProviderEnv       map[string]string
 		OwnHosts          string
-	}{b, kept, clientSettings, o.isolation.ProviderEnv, ownHosts})
+	}{b, kept, clientSettings, ownHosts})
 	o.writeBelow("sandbox-runtime", result.File{Path: "run", Data: script, Executable: true})
 }
 

@@ -14,42 +14,41 @@ import (
 // writeSettings writes the documents and shipped files for one system. Linux uses the profile's directory, and others a subdirectory.
 // macOS gets none if the profile has no macos target and the Mac's files would equal those of Linux, which is first.
 func (o *output) writeSettings(first *resolve.Profile) {
-	p := o.profile
+	p, dir := o.profile, string(o.profile.System)
 	switch {
 	case p.System == catalog.AnySystem || p.System == catalog.Linux:
-		files := installedFiles(p)
-		o.writeBelow("", slices.Concat(files, snippetFiles(p))...)
-		if p.System == catalog.AnySystem && p.Source.Targets.Find(string(catalog.MacOS)) != nil {
-			o.writeBelow(string(catalog.MacOS), files...)
+		dir = ""
+	case p.Source.Targets.Find(dir) == nil && first.System == catalog.Linux && p.Agrees(first.Documents) &&
+		len(p.Shipped)+len(first.Shipped) == 0:
+		return
+	}
+	files := slices.Concat(policyFiles(p.Managed, p.MCP), shippedFiles(p.Shipments()))
+	files[0].PolicyHash = catalog.PolicyHash(p.Managed)
+	o.writeBelow(dir, files...)
+	if p.System == catalog.AnySystem && p.Source.Targets.Find(string(catalog.MacOS)) != nil {
+		o.writeBelow(string(catalog.MacOS), files...)
+	}
+	for name, snippet := range map[string]*tree.Node{"user-settings.json": p.User, "project-settings.json": p.Project} {
+		if snippet != nil {
+			o.writeBelow(dir, result.File{Path: name, Data: snippet.JSON()})
 		}
-	case p.Source.Targets.Find(string(p.System)) != nil || first.System != catalog.Linux || !p.Agrees(first.Documents) ||
-		len(p.Shipped)+len(first.Shipped) > 0:
-		o.writeBelow(string(p.System), slices.Concat(installedFiles(p), snippetFiles(p))...)
 	}
 }
 
-// installedFiles returns the policy and the shipped files, by their paths in a system's directory.
-func installedFiles(p *resolve.Profile) []result.File {
-	files := []result.File{managedFile(p.Managed, p.Managed.JSON())}
-	if p.MCP != nil {
-		files = append(files, result.File{Path: catalog.ServersFile, Data: managedMCP(p)})
-	}
-	for _, file := range p.Shipments() {
-		files = append(files, result.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
+// policyFiles returns managed-settings.json, and then managed-mcp.json unless servers is nil.
+func policyFiles(settings, servers *tree.Node) []result.File {
+	files := []result.File{{Path: catalog.ManagedFile, Data: settings.JSON()}}
+	if servers != nil {
+		document := tree.NewObject(servers.Origin, tree.Member(catalog.ServersKey, servers))
+		files = append(files, result.File{Path: catalog.ServersFile, Data: document.JSON()})
 	}
 	return files
 }
 
-// managedFile returns the managed settings in one spelling, with the hash that the client will report of them.
-func managedFile(settings *tree.Node, spelled []byte) result.File {
-	return result.File{Path: catalog.ManagedFile, Data: spelled, PolicyHash: catalog.PolicyHash(settings)}
-}
-
-func snippetFiles(p *resolve.Profile) (files []result.File) {
-	for name, document := range map[string]*tree.Node{"user-settings.json": p.User, "project-settings.json": p.Project} {
-		if document != nil {
-			files = append(files, result.File{Path: name, Data: document.JSON()})
-		}
+// shippedFiles returns the profile's own files, by their paths beside the policy.
+func shippedFiles(shipments []resolve.Shipment) (files []result.File) {
+	for _, file := range shipments {
+		files = append(files, result.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
 	}
 	return files
 }

@@ -34,9 +34,9 @@ func checkWindows(o *output) {
 // nearsScriptLimit reports whether the policy is so large that its scripts, which hold it at most twice, must be rendered and measured.
 func nearsScriptLimit(p *resolve.Profile) bool {
 	const perFile = 4 << 10
-	size := len(asciiJSON(p.Managed.JSON())) + perFile*len(p.Shipments())
-	if p.MCP != nil {
-		size += len(asciiJSON(managedMCP(p)))
+	size := perFile * len(p.Shipments())
+	for _, file := range policyFiles(p.Managed, p.MCP) {
+		size += len(asciiJSON(file.Data))
 	}
 	return size > intuneScriptLimit/4
 }
@@ -44,9 +44,11 @@ func nearsScriptLimit(p *resolve.Profile) bool {
 func windows(o *output) {
 	p := o.profile
 	settings := catalog.WithWindowsGuard(p.Managed)
-	o.writeBelow("windows", managedFile(settings, asciiJSON(settings.JSON())))
-	if p.MCP != nil {
-		o.write("windows/"+catalog.ServersFile, asciiJSON(managedMCP(p)))
+	files := policyFiles(settings, p.MCP)
+	files[0].PolicyHash = catalog.PolicyHash(settings)
+	for _, file := range files {
+		file.Data = asciiJSON(file.Data)
+		o.writeBelow("windows", file)
 	}
 	install := o.installer()
 	install.Registry = string(asciiJSON([]byte(settings.String())))

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -20,21 +19,15 @@ import (
 // attributes returns what the language's table says of the isolation block.
 func attributes() syntax.Terms { return syntax.Language().Blocks["isolation"].Attributes }
 
-// forms holds each attribute's compiled Form.
-var forms parallel.Memo[string, *regexp.Regexp]
+var compiled parallel.Memo[string, *regexp.Regexp]
 
-// fits reports whether a text has an attribute's form. Those that are written into Containerfiles,
+// fits reports whether a text matches a regular expression, which is compiled at its first use.
+func fits(form, text string) bool {
+	return compiled.Get(form, func() *regexp.Regexp { return regexp.MustCompile(form) }).MatchString(text)
+}
+
+// readAttributes holds each to its form. Those that are written into Containerfiles,
 // scripts and YAML have one that admits no character which is special there.
-func fits(attribute *syntax.Term, text string) bool {
-	return forms.Get(attribute.Form, func() *regexp.Regexp { return regexp.MustCompile(attribute.Form) }).MatchString(text)
-}
-
-// form returns the test for a regular expression, which is compiled at its first use.
-func form(expression string) func(string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-	return func(text string) bool { return compiled().MatchString(text) }
-}
-
 func (r *reader) readAttributes() {
 	for _, attribute := range attributes() {
 		value := r.block.Get(attribute.Name)
@@ -43,7 +36,7 @@ func (r *reader) readAttributes() {
 			values = []*tree.Node{value}
 		}
 		for _, value := range values {
-			if !fits(attribute, value.Text) {
+			if !fits(attribute.Form, value.Text) {
 				r.Add(invalidIsolation, value.Pos, "%s is not valid in %s", value, attribute.Name).Detail("%s", attribute.Advice)
 			}
 		}

@@ -19,10 +19,10 @@ const (
 	maxPattern = len("*.") + maxName + len(".:65535")
 )
 
-var (
-	isDNSName = form(`^[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*$`)
+const (
+	dnsName = `^[a-z0-9_][a-z0-9_-]{0,62}(\.[a-z0-9_][a-z0-9_-]{0,62})*$`
 	// Resolvers read "127.1" and "0x7f.0x1" as addresses.
-	endsInNumber = form(`(^|\.)([0-9]+|0x[0-9a-f]*)$`)
+	endsInNumber = `(^|\.)([0-9]+|0x[0-9a-f]*)$`
 )
 
 // hostFault says why a host pattern cannot stand in an egress list and what to write instead, or returns "".
@@ -70,9 +70,9 @@ func nameFault(name string) string {
 		return "It admits every host, which leaves no boundary. List the hosts that the agent needs."
 	case strings.Contains(domain, "*") || strings.HasPrefix(name, "."):
 		return `A wildcard is one leading label, as in "*.example.com".`
-	case !isDNSName(domain):
+	case !fits(dnsName, domain):
 		return `Write one host an entry, in letters, digits, "-" and ".", with no spaces.`
-	case endsInNumber(domain):
+	case fits(endsInNumber, domain):
 		return "It is neither a name nor one whole address."
 	case wildcard && (icann && suffix == domain || !strings.Contains(domain, ".")):
 		return "Anyone can register a name under it, which leaves no boundary. Name a domain that you trust."
@@ -105,7 +105,18 @@ func canonicalHost(host string) string {
 func IsLocalHost(host string) bool {
 	name, _ := catalog.SplitHost(host)
 	address, _ := Address(name)
-	return address.IsLoopback() || address.IsLinkLocalUnicast() || strings.HasSuffix("."+name, ".localhost")
+	return address.IsLoopback() || address.IsLinkLocalUnicast() || inDomain(name, "localhost")
+}
+
+// inDomain reports whether a name is the domain, or lies below it.
+func inDomain(name, domain string) bool { return strings.HasSuffix("."+name, "."+domain) }
+
+// Ports returns those that an egress entry admits in a container or a pod: its own, or else the web's.
+func Ports(host string) []string {
+	if _, port := catalog.SplitHost(host); port != "" {
+		return []string{port}
+	}
+	return []string{"80", "443"}
 }
 
 //go:embed sharedhosts.txt

@@ -23,7 +23,7 @@ func (r *reader) readProvider() {
 // providerHosts returns the hosts that the provider attribute adds to egress.
 func (r *reader) providerHosts() []*tree.Node {
 	name, location := r.block.Get("provider"), r.block.Get(r.named.LocatedBy).Str()
-	if name == nil || r.named.LocatedBy != "" && !fits(attributes().Get("region"), location) {
+	if name == nil || r.named.LocatedBy != "" && !fits(attributes().Get("region").Form, location) {
 		return nil
 	}
 	return tree.NewStrings(name.Because("provider "+name.String()), r.named.HostsAt(location)...).Items

@@ -23,15 +23,20 @@ type Proxy struct {
 // URL spells the proxy as programs take it.
 func (p *Proxy) URL() string { return "http://" + p.Address.Text }
 
-// Carries reports whether some of the traffic to an egress host goes by the proxy, which may be nil.
-func (p *Proxy) Carries(host string) bool {
-	name, _ := catalog.SplitHost(host)
-	return p != nil && !slices.ContainsFunc(p.Direct, func(domain string) bool { return strings.HasSuffix("."+name, "."+domain) })
-}
-
-// Misses reports whether some of the traffic to an egress host skips the proxy. For a wildcard, Carries may be true as well.
-func (p *Proxy) Misses(host string) bool {
-	return p == nil || slices.ContainsFunc(p.Direct, func(domain string) bool { return exempts(domain, host) })
+// OutsidePorts returns the ports that the boundary's own proxy connects to, sorted.
+func (i Isolation) OutsidePorts() (ports []string) {
+	for _, host := range i.Egress.Strings() {
+		// Of the hosts under a wildcard, some may go by the company's proxy and some round it.
+		name, _ := catalog.SplitHost(host)
+		if i.Proxy != nil && !slices.ContainsFunc(i.Proxy.Direct, func(domain string) bool { return inDomain(name, domain) }) {
+			ports = append(ports, Ports(i.Proxy.Address.Text)...)
+		}
+		if i.Proxy == nil || slices.ContainsFunc(i.Proxy.Direct, func(domain string) bool { return exempts(domain, host) }) {
+			ports = append(ports, Ports(host)...)
+		}
+	}
+	slices.Sort(ports)
+	return slices.Compact(ports)
 }
 
 func (r *reader) readProxy() {
@@ -90,12 +95,12 @@ func (i Isolation) Unproxied(noProxy string) *tree.Node {
 }
 
 func exempts(entry, host string) bool {
-	name, port := catalog.SplitHost(host)
+	name, _ := catalog.SplitHost(host)
 	if network, err := netip.ParsePrefix(entry); err == nil {
 		address, _ := Address(name)
 		return network.Contains(address)
 	}
 	domain, only := catalog.SplitHost(strings.TrimLeft(entry, "*."))
-	samePort := only == "" || only == port || port == "" && slices.Contains(WebPorts, only)
-	return entry == "*" || samePort && (strings.HasSuffix("."+name, "."+domain) || catalog.HostCovers(name, domain))
+	samePort := only == "" || slices.Contains(Ports(host), only)
+	return entry == "*" || samePort && (inDomain(name, domain) || catalog.HostCovers(name, domain))
 }

@@ -90,15 +90,11 @@ func (r *reader) checkModelEndpoint(used catalog.Provider) {
 			"For a gateway, set %s in the managed env.", used.Endpoints[0], used.BaseURL)
 }
 
-// WebPorts are the ports that an entry without one admits in a container or a pod.
-var WebPorts = []string{"80", "443"}
-
 // admits reports whether egress opens host:port in all of the profile's targets.
 func (r *reader) admits(endpoint string) bool {
 	_, port := catalog.SplitHost(endpoint)
 	return slices.ContainsFunc(r.Egress.Strings(), func(entry string) bool {
-		_, listed := catalog.SplitHost(entry)
-		return catalog.HostCovers(entry, endpoint) && (listed != "" || !r.profile.InImage() || slices.Contains(WebPorts, port))
+		return catalog.HostCovers(entry, endpoint) && (!r.profile.InImage() || slices.Contains(Ports(entry), port))
 	})
 }
 

@@ -72,9 +72,8 @@ func byPresence(comes bool, coming result.Direction) result.Direction {
 
 // egressCovers reports whether one egress entry covers another. A host with no port means ports 80 and 443.
 func egressCovers(wide, narrow *tree.Node) bool {
-	_, widePort := catalog.SplitHost(wide.Text)
 	_, port := catalog.SplitHost(narrow.Text)
-	return catalog.CoversHost(wide, narrow) && (widePort == port || slices.Contains(isolation.WebPorts, port))
+	return catalog.CoversHost(wide, narrow) && (port == "" || slices.Contains(isolation.Ports(wide.Text), port))
 }
 
 func betweenResources(before, after isolation.Resources) result.Direction {
