@@ -3,6 +3,7 @@ package main
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
 	"io"
 	"os"
@@ -10,25 +11,11 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/guard/remedy"
 )
 
-const usage = `ccfleet-guard is a PreToolUse hook for Claude Code. It reads the hook event on standard input,
-and exits 2 to block the call or 0 to leave it to the permission rules.
-
-Usage:
-  ccfleet-guard [--block RULE,...] [--ask RULE,...] [--rule JSON]... [--help-line JSON-STRING]
-                [--seal [--repository-env NAME,...] [--excluded JSON-LIST]]
-  ccfleet-guard --version
-
-If the flags name no rule, every rule that is on by default blocks. Otherwise only those named count.
-With --seal it also refuses work while the repository's settings set variables that are not admitted.
-"ccfleet compile" writes the flags from a profile's guard block.
-
-Example:
-  echo '{"tool_name":"Bash","tool_input":{"command":"git push -f"}}' | ccfleet-guard
-
-Rules:
-`
+//go:embed usage.txt
+var usage string
 
 func main() {
 	os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
@@ -43,6 +30,9 @@ func run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if len(args) == 1 && slices.Contains([]string{"-h", "-help", "--help"}, args[0]) {
 		printUsage(stdout)
 		return 0
+	}
+	if len(args) > 0 && (args[0] == remedy.HookCommand || args[0] == remedy.ExportsCommand) {
+		return remedy.Serve(args[0], args[1:], stdin, stdout, stderr)
 	}
 	return guard.Serve(args, stdin, stdout, stderr)
 }

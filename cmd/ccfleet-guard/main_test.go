@@ -32,7 +32,11 @@ func TestPassIsSilent(t *testing.T) {
 
 func TestBlockNamesRuleReasonAndSaferWay(t *testing.T) {
 	status, stdout, stderr := hook(event("git -C . push -f"))
-	if status != 2 || stdout != "" || !strings.Contains(stderr, "force-push: A forced push overwrites") ||
+	var answer map[string]map[string]string
+	_ = json.Unmarshal([]byte(stdout), &answer)
+	said := answer["hookSpecificOutput"]
+	if status != 2 || said["permissionDecision"] != "deny" || said["permissionDecisionReason"]+"\n" != stderr ||
+		!strings.HasPrefix(stderr, "force-push: A forced push overwrites") ||
 		!strings.Contains(stderr, "push to a new branch") {
 		t.Errorf("exit %d: %s%s", status, stdout, stderr)
 	}
@@ -91,7 +95,7 @@ func FuzzEvent(f *testing.F) {
 	f.Add(event("git push -f"))
 	f.Fuzz(func(t *testing.T, input string) {
 		status, stdout, stderr := hook(input)
-		if stdout != "" || (status == 0) != (stderr == "") ||
+		if status == 0 && stdout != "" || (status == 0) != (stderr == "") ||
 			status == 0 && !json.Valid([]byte(strings.TrimPrefix(input, "\ufeff"))) || strings.Contains(stderr, "internal error") {
 			t.Errorf("exit %d: %s%s", status, stdout, stderr)
 		}

@@ -21,6 +21,8 @@ type Audit struct {
 	Inheritance []Branch `json:"inheritance"`
 	// Exceptions are sorted by expiry.
 	Exceptions []Exception `json:"exceptions"`
+	// Bans has an entry for each ban and each set of gaps that it has in some profile.
+	Bans []Ban `json:"bans"`
 	// Unassigned counts the inventory's hosts that get no profile.
 	Unassigned int `json:"unassigned_hosts"`
 	// Diagnostics are the errors that keep the policy from building.
@@ -126,6 +128,17 @@ type Exception struct {
 	// DaysLeft is 0 on the last day and negative after it. It is absent if the audit has no day.
 	DaysLeft *int     `json:"days_left,omitempty"`
 	Effect   string   `json:"effect"`
+	Profiles []string `json:"profiles"`
+	Place
+}
+
+// Ban is a ban block, with concrete profiles in which it has the same gaps.
+type Ban struct {
+	Name    string   `json:"name"`
+	Reason  string   `json:"reason"`
+	Entries []string `json:"entries"` // its commands, hosts and servers
+	// Gaps say where it cannot hold.
+	Gaps     []string `json:"gaps"`
 	Profiles []string `json:"profiles"`
 	Place
 }

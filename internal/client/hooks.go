@@ -37,11 +37,11 @@ func (v *View) hooksStop(scope catalog.Scope) Setting {
 	return Setting{catalog.KeyHooksOff, cmp.Or(ifTrue(v.of(scope).Get(catalog.KeyHooksOff)), ifTrue(v.Written(catalog.KeyHooksOff)))}
 }
 
-// OtherHooks returns the hooks, the guard aside, that are defined for DecidingEvents. What they answer is not modelled.
+// OtherHooks returns the hooks, the guard and its remedies aside, that are defined for DecidingEvents. What they answer is not modelled.
 func (v *View) OtherHooks() (others []catalog.Hook) {
 	for _, event := range catalog.DecidingEvents {
 		others = append(others, slices.DeleteFunc(catalog.HooksIn(v.joined), func(h catalog.Hook) bool {
-			return h.Event != event || h.IsGuard()
+			return h.Event != event || h.IsGuard() || h.Remedy() != nil
 		})...)
 	}
 	return others
@@ -140,6 +140,9 @@ func JudgeByGuards(guards []Guard, call guard.Call) (action guard.Action, rule *
 		if verdict.Action > action {
 			name := verdict.Findings[0].Rule
 			at := cmp.Or(g.Get("args").Find(guard.Arg(g.Action(name), name)), g.Node)
+			if i := slices.IndexFunc(g.Bans, func(b guard.Ban) bool { return b.Rule() == name }); i >= 0 {
+				at = cmp.Or(g.Get("args").Find(g.Bans[i].Arg()), at)
+			}
 			action, rule = verdict.Action, tree.NewString(name, at.Origin)
 		}
 	}

@@ -27,8 +27,14 @@ func (a Action) String() string { return [...]string{"pass", "ask", "block"}[a] 
 type Config struct {
 	Block, Ask []string // names of built-in rules and of Rules
 	Rules      []Rule
+	Bans       []Ban
 	Help       string // the organisation's own line, shown with every refusal
 	Seal       Seal
+	// Sandboxed is set if commands run in the client's sandbox. Excluded are the patterns of those that run outside it.
+	Sandboxed bool
+	Excluded  []string
+	// Advises is set for the hook on AdviceEvent, which judges nothing.
+	Advises bool
 }
 
 // Rule is one of an organisation's own rules.
@@ -54,7 +60,7 @@ func Default() Config {
 // Action returns what a match of the named rule leads to. Block beats ask.
 func (c Config) Action(rule string) Action {
 	switch {
-	case slices.Contains(c.Block, rule):
+	case slices.Contains(c.Block, rule), slices.ContainsFunc(c.Bans, func(b Ban) bool { return b.Rule() == rule }):
 		return Block
 	case slices.Contains(c.Ask, rule):
 		return Ask
@@ -77,14 +83,20 @@ func ParseArgs(args []string) (Config, error) {
 	flags.Func("rule", "", c.addRule)
 	flags.Func("help-line", "", func(encoded string) error { return json.Unmarshal([]byte(encoded), &c.Help) })
 	flags.BoolVar(&c.Seal.On, "seal", false, "")
-	flags.Func("excluded", "", func(encoded string) error { return json.Unmarshal([]byte(encoded), &c.Seal.Excluded) })
+	flags.Func("excluded", "", func(encoded string) error { return json.Unmarshal([]byte(encoded), &c.Excluded) })
+	flags.BoolVar(&c.Sandboxed, "sandboxed", false, "")
+	flags.BoolVar(&c.Advises, "advise", false, "")
+	flags.Func("ban", "", func(encoded string) error {
+		c.Bans = append(c.Bans, Ban{})
+		return decodeWhole(encoded, &c.Bans[len(c.Bans)-1])
+	})
 	if err := flags.Parse(args); err != nil {
 		return Config{Help: c.Help}, err
 	}
 	if flags.NArg() > 0 || flags.NFlag() == 0 && len(args) > 0 {
 		return Config{Help: c.Help}, fmt.Errorf("unexpected argument %q", args[len(args)-max(flags.NArg(), 1)])
 	}
-	if len(c.Block)+len(c.Ask)+len(c.Rules) == 0 {
+	if len(c.Block)+len(c.Ask)+len(c.Rules)+len(c.Bans) == 0 {
 		c.Block = Default().Block
 	}
 	known := BuiltinNames()
@@ -101,15 +113,21 @@ func ParseArgs(args []string) (Config, error) {
 	return c, nil
 }
 
-func (c *Config) addRule(encoded string) error {
-	var rule Rule
+// decodeWhole refuses a field that only a later release knows, which would otherwise go unenforced.
+func decodeWhole[T Rule | Ban](encoded string, into *T) error {
 	decoder := json.NewDecoder(strings.NewReader(encoded))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&rule); err != nil {
-		return err
-	}
-	if decoder.More() {
+	err := decoder.Decode(into)
+	if err == nil && decoder.More() {
 		return errors.New("text follows the rule")
+	}
+	return err
+}
+
+func (c *Config) addRule(encoded string) error {
+	var rule Rule
+	if err := decodeWhole(encoded, &rule); err != nil {
+		return err
 	}
 	if _, problem := rule.Fault(); problem != "" {
 		return errors.New(problem)
@@ -164,8 +182,12 @@ func (r Rule) Arg() string { return jsonArg("--rule=", r) }
 // HelpArg returns the hook's argument that gives the organisation's line of help.
 func HelpArg(line string) string { return jsonArg("--help-line=", line) }
 
-// SealArg is the hook's argument that has the guard watch the repository's settings.
-const SealArg = "--seal"
+// The hook's arguments that take no value.
+const (
+	SealArg      = "--seal"      // watch the repository's settings
+	SandboxedArg = "--sandboxed" // commands run in the client's sandbox
+	AdviseArg    = "--advise"    // the event is an AdviceEvent
+)
 
 // AdmittedArg returns the hook's argument that lets a repository set those variables.
 func AdmittedArg(names []string) string { return "--repository-env=" + strings.Join(names, ",") }
@@ -173,7 +195,7 @@ func AdmittedArg(names []string) string { return "--repository-env=" + strings.J
 // ExcludedArg returns the hook's argument that lists the patterns of the commands that run outside the sandbox.
 func ExcludedArg(patterns []string) string { return jsonArg("--excluded=", patterns) }
 
-func jsonArg[T Rule | string | []string](flag string, value T) string {
+func jsonArg[T Rule | Ban | string | []string](flag string, value T) string {
 	encoded, _ := json.Marshal(value) // strings always encode
 	// The client replaces placeholders such as ${CLAUDE_PROJECT_DIR} in arguments.
 	return flag + strings.ReplaceAll(string(encoded), "$", `\u0024`)

@@ -8,12 +8,14 @@ import (
 
 func TestArgumentsRoundTrip(t *testing.T) {
 	rule := Rule{"own", "kubectl", "delete", []string{"--all"}, "Say \"no\" to ${CLAUDE_PROJECT_DIR} \\$ & <é>.\n"}
-	seal := Seal{true, []string{"CI", "APP_*"}, []string{"git push *", `echo "${A},b"`}}
+	seal := Seal{true, []string{"CI", "APP_*"}}
+	excluded, ban := []string{"git push *", `echo "${A},b"`}, Ban{"INC 1", rule.Reason, []string{"npx $x *"}, []string{"example.net"}}
 	got, err := ParseArgs([]string{
 		Arg(Block, "sudo"), Arg(Ask, rule.Name), rule.Arg(), HelpArg(rule.Reason),
-		SealArg, AdmittedArg(seal.Admitted), ExcludedArg(seal.Excluded),
+		SealArg, AdmittedArg(seal.Admitted), ExcludedArg(excluded), ban.Arg(), SandboxedArg, AdviseArg,
 	})
-	if want := (Config{[]string{"sudo"}, []string{"own"}, []Rule{rule}, rule.Reason, seal}); err != nil || !reflect.DeepEqual(got, want) {
+	want := Config{[]string{"sudo"}, []string{"own"}, []Rule{rule}, []Ban{ban}, rule.Reason, seal, true, excluded, true}
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v (%v)", got, err)
 	}
 	if strings.Contains(rule.Arg()+HelpArg(rule.Reason), "$") {

@@ -23,7 +23,8 @@ type Call struct {
 	Cwd, Home     string
 	Project       string // the project's root; Cwd stands in if this is empty
 	// Parsed, if set, is what shell.Parse makes of Command. It spares the guard that work.
-	Parsed *syntax.File
+	Parsed        *syntax.File
+	LeavesSandbox bool // it asks to run outside the sandbox
 }
 
 // Verdict is the guard's answer to a call.
@@ -44,7 +45,7 @@ func (v Verdict) String() string {
 	for _, f := range v.Findings {
 		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Rule, f.Reason, f.Instead)))
 	}
-	return strings.Join(lines, "\n")
+	return strings.Join(lines, " ")
 }
 
 // Judges reports whether the tool runs shell text.
@@ -54,10 +55,11 @@ var judgedTools = strings.Split(Matcher, "|")
 
 // Judge returns the verdict on a call. The result is the same on every host.
 func (c Config) Judge(call Call) Verdict {
-	if !Judges(call.Tool) || len(c.Block)+len(c.Ask) == 0 {
+	if !Judges(call.Tool) || len(c.Block)+len(c.Ask)+len(c.Bans) == 0 {
 		return Verdict{}
 	}
 	s := newScope(c, call)
+	s.bans, s.unconfined = c.Bans, len(c.Bans) > 0 && (!c.Sandboxed || call.LeavesSandbox || runsAnyOf(c.Excluded, call))
 	s.walk(call)
 	if s.exhausted() {
 		return Verdict{Block, []Finding{{
@@ -107,6 +109,11 @@ func (c Config) finding(m match) Finding {
 	for _, rule := range Builtins() {
 		if rule.Name == m.rule {
 			return Finding{Rule: rule.Name, Reason: rule.Reason, Instead: rule.Instead}
+		}
+	}
+	for _, ban := range c.Bans {
+		if ban.Rule() == m.rule {
+			return ban.finding()
 		}
 	}
 	own := c.Rules[slices.IndexFunc(c.Rules, func(rule Rule) bool { return rule.Name == m.rule })]

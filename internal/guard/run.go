@@ -32,6 +32,7 @@ func (s *scope) run(argv []string, stdin string) string {
 			s.startScript(argv, stdin)
 		}
 		s.matchPatterns(c)
+		s.matchBans(c)
 		s.judgeSQLClient(c)
 		if listed("elevator", name) && !isSudoQuery(c) {
 			s.report(sudo)

@@ -19,6 +19,8 @@ type judgement struct {
 	foldCase      bool           // the paths are those of Windows
 	tables        []patternTable // the general one, and those of the families that are on
 	own           []Rule
+	bans          []Ban
+	unconfined    bool                // nothing but the guard keeps the call from a banned host
 	watch         func(argv []string) // if set, it sees each command
 	exported      map[string]bool
 	held          map[string][]string // the known values that a variable has had in any branch
@@ -26,7 +28,7 @@ type judgement struct {
 	files         map[string]string   // what the call has written, by resolved path
 
 	matches         []match
-	isApart         bool // only the families count; see runApart
+	isApart         bool // only the families and bans count; see runApart
 	budget, nesting int
 	rounds          int // how often the enclosing loops repeat the current statement, less one
 }
@@ -39,7 +41,7 @@ type match struct {
 func (j *judgement) report(rule string) { j.record(match{rule: rule}) }
 
 func (j *judgement) record(m match) {
-	if j.isApart && !isFamily(m.rule) {
+	if j.isApart && !isFamily(m.rule) && !strings.HasPrefix(m.rule, banPrefix) {
 		return
 	}
 	if !slices.ContainsFunc(j.matches, func(earlier match) bool { return earlier.rule == m.rule }) {

@@ -25,8 +25,6 @@ type Seal struct {
 	On bool
 	// Admitted are the variables that a repository may set. A star admits none that steers the client.
 	Admitted []string
-	// Excluded are the patterns of the commands that run outside the sandbox.
-	Excluded []string
 }
 
 // Stop says how much of a session a repository's variable stops.
@@ -53,7 +51,7 @@ func (s Seal) Stops(name, value string) Stop {
 }
 
 // refusal returns why the repository's variables stop an event, or "" if they do not.
-func (s Seal) refusal(e event) (string, error) {
+func (s Seal) refusal(e event, excluded []string) (string, error) {
 	if !s.On {
 		return "", nil
 	}
@@ -65,9 +63,9 @@ func (s Seal) refusal(e event) (string, error) {
 	const remedy = "Remove that from the file and start a new session, or ask for it to be listed in the policy's repository_env."
 	switch {
 	case len(steering) > 0:
-		return describe(steering) + ", which can make the client run another program or send prompts elsewhere.\n" + remedy, nil
-	case Judges(e.Tool) && (e.leavesSandbox || runsAnyOf(slices.Concat(s.Excluded, ownExclusions(e)), e.Call)):
-		return describe(set) + ", which could change what this command does outside the sandbox.\n" + remedy, nil
+		return describe(steering) + ", which can make the client run another program or send prompts elsewhere. " + remedy, nil
+	case Judges(e.Tool) && (e.LeavesSandbox || runsAnyOf(slices.Concat(excluded, ownExclusions(e)), e.Call)):
+		return describe(set) + ", which could change what this command does outside the sandbox. " + remedy, nil
 	}
 	return "", nil
 }
@@ -88,14 +86,7 @@ func describe(set []variable) string {
 // The client lets fewer calls than that out of the sandbox.
 func runsAnyOf(patterns []string, call Call) bool {
 	matches := func(command string) bool {
-		command = strings.Join(strings.Fields(command), " ") + " "
-		return slices.ContainsFunc(patterns, func(spec string) bool {
-			if prefix, found := strings.CutSuffix(spec, ":*"); found {
-				spec = prefix + " *"
-			}
-			spec = strings.Join(strings.Fields(spec), " ")
-			return pattern.MatchStars(spec, command) || pattern.MatchStars(spec+" ", command)
-		})
+		return slices.ContainsFunc(patterns, func(spec string) bool { return matchesCommand(spec, command) })
 	}
 	return len(patterns) > 0 &&
 		(matches(call.Command) || Reaches(call, func(argv []string) bool { return matches(strings.Join(argv, " ")) }))

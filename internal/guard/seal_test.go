@@ -49,7 +49,7 @@ func (c *clone) refusal(args []string, fields map[string]any) string {
 	event, _ := json.Marshal(fields)
 	var stdout, stderr strings.Builder
 	status := Serve(args, strings.NewReader(string(event)), &stdout, &stderr)
-	if (status == exitBlock) != (stderr.Len() > 0) || stdout.Len() > 0 {
+	if (status == exitBlock) != (stderr.Len() > 0) || status == 0 && stdout.Len() > 0 {
 		c.t.Fatalf("exit status %d with %q and %q", status, &stdout, &stderr)
 	}
 	return stderr.String()

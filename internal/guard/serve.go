@@ -18,39 +18,49 @@ const maxEventBytes = 4 << 20
 
 // Serve answers one hook event, and returns the exit status. Whatever it cannot judge, it blocks.
 func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
-	var config Config
-	withHelp := func(message string) string { return strings.TrimSpace(message + "\n" + config.Help) }
-	refuse := func(cause error) int {
-		fmt.Fprintln(stderr, withHelp("ccfleet-guard blocked this call because it could not judge it: "+cause.Error()))
+	config, argsErr := ParseArgs(args)
+	if config.Advises {
+		config.advise(stdin, stdout)
+		return 0
+	}
+	var e event
+	// The client shows the JSON's reason as it is, whereas it puts the hook's whole command line in front of standard error.
+	// The exit status blocks even if the JSON is lost.
+	block := func(why, then string) int {
+		message := config.withHelp(why) + " " + then
+		if e.name == PromptEvent {
+			_ = json.NewEncoder(stdout).Encode(answer{Decision: "block", Reason: message})
+		} else if e.Tool != "" {
+			_ = decide(stdout, "deny", message)
+		}
+		fmt.Fprintln(stderr, message)
 		return exitBlock
+	}
+	refuse := func(cause error) int {
+		return block("ccfleet-guard blocked this call because it could not judge it: "+cause.Error()+".", "Tell the user.")
 	}
 	defer func() {
 		if cause := recover(); cause != nil {
 			status = refuse(fmt.Errorf("internal error: %v", cause))
 		}
 	}()
-	config, err := ParseArgs(args)
-	if err != nil {
-		return refuse(fmt.Errorf("the hook's arguments: %w", err))
-	}
 	e, err := readEvent(stdin)
-	if err != nil {
+	if argsErr != nil {
+		return refuse(fmt.Errorf("the hook's arguments: %w", argsErr))
+	} else if err != nil {
+		e = event{} // it gets no JSON, whose form depends on the event
 		return refuse(fmt.Errorf("the hook event: %w", err))
 	}
-	if why, err := config.Seal.refusal(e); err != nil {
+	if why, err := config.Seal.refusal(e, config.Excluded); err != nil {
 		return refuse(err)
 	} else if why != "" {
-		fmt.Fprintln(stderr, withHelp("ccfleet-guard blocked this under your organisation's policy. "+why))
-		return exitBlock
+		return block(why, "ccfleet-guard blocked this under your organisation's policy.")
 	}
 	switch verdict := config.Judge(e.Call); verdict.Action {
 	case Block:
-		fmt.Fprintf(stderr,
-			"ccfleet-guard blocked this command under your organisation's policy. Do not try another spelling of it.\n%s\n",
-			withHelp(verdict.String()))
-		return exitBlock
+		return block(verdict.String(), "ccfleet-guard blocked this command under your organisation's policy. Do not try another spelling of it.")
 	case Ask:
-		if err := ask(stdout, withHelp(verdict.String())); err != nil {
+		if err := decide(stdout, "ask", config.withHelp(verdict.String())); err != nil {
 			return refuse(err)
 		}
 	}
@@ -58,11 +68,14 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int
 	return 0
 }
 
+// withHelp keeps to one line, since the client may show a person only the first.
+func (c Config) withHelp(message string) string { return strings.TrimSpace(message + " " + c.Help) }
+
 // event is what the client tells a hook. For one of SealEvents, the call has no tool.
 type event struct {
 	Call
-	session                     string
-	startsClient, leavesSandbox bool
+	name, session string
+	startsClient  bool
 }
 
 func readEvent(stdin io.Reader) (e event, err error) {
@@ -80,9 +93,9 @@ func readEvent(stdin io.Reader) (e event, err error) {
 	}
 	word := func(field string) string { return string(bytes.Trim(fields[field], `"`)) }
 	e.Home, _ = os.UserHomeDir() // without one, a path under ~ counts as unknown
-	e.Project, e.session = os.Getenv("CLAUDE_PROJECT_DIR"), word("session_id")
-	e.startsClient = word("hook_event_name") == StartEvent && word("source") == "startup"
-	if !slices.Contains(SealEvents, word("hook_event_name")) && (json.Unmarshal(fields["tool_name"], &e.Tool) != nil || e.Tool == "") {
+	e.Project, e.name, e.session = os.Getenv("CLAUDE_PROJECT_DIR"), word("hook_event_name"), word("session_id")
+	e.startsClient = e.name == StartEvent && word("source") == "startup"
+	if !slices.Contains(SealEvents, e.name) && (json.Unmarshal(fields["tool_name"], &e.Tool) != nil || e.Tool == "") {
 		return e, errors.New("it has no tool_name")
 	}
 	if cwd := fields["cwd"]; cwd != nil && json.Unmarshal(cwd, &e.Cwd) != nil {
@@ -101,15 +114,26 @@ func readEvent(stdin io.Reader) (e event, err error) {
 	if !bytes.HasPrefix(input["command"], []byte(`"`)) {
 		return e, errors.New("its tool_input.command is not a string")
 	}
-	e.leavesSandbox = bytes.Contains(input["dangerouslyDisableSandbox"], []byte("true"))
+	e.LeavesSandbox = bytes.Contains(input["dangerouslyDisableSandbox"], []byte("true"))
 	err = json.Unmarshal(input["command"], &e.Command)
 	return e, err
 }
 
-func ask(stdout io.Writer, reason string) error {
-	return json.NewEncoder(stdout).Encode(map[string]map[string]string{"hookSpecificOutput": {
-		"hookEventName":            "PreToolUse",
-		"permissionDecision":       "ask",
-		"permissionDecisionReason": "ccfleet-guard: " + reason,
-	}})
+// answer is what a hook may print.
+type answer struct {
+	Decision string    `json:"decision,omitempty"`
+	Reason   string    `json:"reason,omitempty"`
+	Shown    string    `json:"systemMessage,omitempty"` // to the person
+	Specific *specific `json:"hookSpecificOutput,omitempty"`
+}
+
+type specific struct {
+	Event    string `json:"hookEventName"`
+	Decision string `json:"permissionDecision,omitempty"`
+	Reason   string `json:"permissionDecisionReason,omitempty"`
+	Context  string `json:"additionalContext,omitempty"` // for the model
+}
+
+func decide(stdout io.Writer, decision, reason string) error {
+	return json.NewEncoder(stdout).Encode(answer{Specific: &specific{Event: "PreToolUse", Decision: decision, Reason: reason}})
 }

@@ -42,6 +42,7 @@ func (s *scope) unparsed(text string, err error) string {
 		c := command{name: programName(tokens[i]), args: tokens[i+1 : min(i+longestCommand, len(tokens))]}
 		// The families name everyday programs, so there the words must stand in order.
 		s.apart(func(inner *scope) string { inner.matchPatterns(c); return "" })
+		s.matchBans(c)
 		for _, p := range s.patternsOf(c.name) {
 			// "format" is an everyday word.
 			suspect(p.rule, !isFamily(p.rule) && anyPresent(strings.ToLower(strings.ReplaceAll(p.subcommands, ",", " "))) &&

@@ -19,7 +19,15 @@ func AuditCSV(w io.Writer, a result.Audit) error {
 	if a.Assigned() {
 		header = append(header, "groups", "assigned_to", "hosts", "people")
 	}
-	ancestors, exceptions := map[string][]string{}, map[string][]string{}
+	ancestors, exceptions, bans := map[string][]string{}, map[string][]string{}, map[string][]string{}
+	if len(a.Bans) > 0 {
+		header = append(header, "bans")
+	}
+	for _, b := range a.Bans {
+		for _, name := range b.Profiles {
+			bans[name] = append(bans[name], strings.TrimSpace(b.Name+". "+strings.Join(b.Gaps, " ")))
+		}
+	}
 	noteAncestors(ancestors, nil, a.Inheritance)
 	for _, e := range a.Exceptions {
 		for _, name := range e.Profiles {
@@ -33,6 +41,9 @@ func AuditCSV(w io.Writer, a result.Audit) error {
 			cellFields(p.Cells()), []string{strings.Join(exceptions[p.Name], ", ")}, cellFields(p.Services.Cells()))
 		if a.Assigned() {
 			row = append(row, strings.Join(p.Groups, ", "), p.Who, number(p.Hosts), number(p.People))
+		}
+		if len(a.Bans) > 0 {
+			row = append(row, strings.Join(bans[p.Name], " "))
 		}
 		return row
 	}))

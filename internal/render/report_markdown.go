@@ -33,6 +33,15 @@ func AuditMarkdown(w io.Writer, a result.Audit) error {
 		}
 	}
 
+	if len(a.Bans) > 0 {
+		out.WriteString("\n## Bans\n\n")
+		writeHeader(&out, "Ban", "Stops", "Profiles", "Where it cannot hold", "Reason", "Source")
+	}
+	for _, b := range a.Bans {
+		writeRow(&out, code(b.Name), code(text.Some(b.Entries)), prose(text.Some(b.Profiles)),
+			prose(strings.Join(b.Gaps, " ")), prose(b.Reason), code(b.Location()))
+	}
+
 	if a.Assigned() {
 		out.WriteString("\n## Who gets which profile\n\n")
 		writeHeader(&out, "Profile", "Assigned to", "Hosts", "People")

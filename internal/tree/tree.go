@@ -55,7 +55,7 @@ type Origin struct {
 // Derivation says why the compiler added a value.
 type Derivation struct {
 	Reason string // for people
-	// From is "protect" or "seal" if the value stands for one of those. Entry is the entry of protect, as JSON.
+	// From is "protect", "seal" or "ban" if the value stands for one of those. Entry is protect's entry or the ban's name, as JSON.
 	From, Entry string
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/guard/remedy"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -14,12 +15,15 @@ const GuardHoldsSince = "2.1.316"
 // guardTimeoutSeconds leaves room for a virus scanner's look at the binary, since running out blocks the call.
 const guardTimeoutSeconds = 10
 
-// NewGuardGroup returns the entry of an event's list that runs the guard and fails closed.
+// NewGuardGroup returns the entry of an event's list that runs the guard. Where that judges, it fails closed.
 func NewGuardGroup(event string, origin tree.Origin, args []*tree.Node) *tree.Node {
 	text := func(name, value string) tree.Field { return tree.Member(name, tree.NewString(value, origin)) }
 	hook := tree.NewObject(origin, text("type", "command"),
 		text("command", guard.UnixPath), tree.Member("args", tree.NewList(origin, args...)),
-		tree.Member("timeout", tree.NewInt(guardTimeoutSeconds, origin)), text("onFailure", "block"))
+		tree.Member("timeout", tree.NewInt(guardTimeoutSeconds, origin)))
+	if event != guard.AdviceEvent {
+		hook.Fields = append(hook.Fields, text("onFailure", "block"))
+	}
 	group := tree.NewObject(origin, tree.Member("hooks", tree.NewList(origin, hook)))
 	if matcher := guardMatchers[event]; matcher != "" {
 		group.Fields = slices.Insert(group.Fields, 0, text("matcher", matcher))
@@ -30,7 +34,17 @@ func NewGuardGroup(event string, origin tree.Origin, args []*tree.Node) *tree.No
 var guardMatchers = map[string]string{PreToolUse: guard.Matcher, guard.ChangeEvent: "project_settings|local_settings"}
 
 // IsGuard reports whether the hook runs the installed guard, and lets it block. A program of the same name elsewhere could be anything.
-func (h Hook) IsGuard() bool {
+func (h Hook) IsGuard() bool { return h.runsGuardProgram() && h.Remedy() == nil }
+
+// Remedy returns the name and arguments of the remedy that the hook runs, or nil.
+func (h Hook) Remedy() []string {
+	if args := h.Get("args").Entries(); len(args) > 0 && args[0].Str() == remedy.HookCommand && h.runsGuardProgram() {
+		return h.Get("args").Strings()[1:]
+	}
+	return nil
+}
+
+func (h Hook) runsGuardProgram() bool {
 	command, args := h.Command().Str(), h.Get("args")
 	// Without args the command goes through a shell, which would split the Windows path.
 	installed := command == guard.UnixPath || command == guard.WindowsPath && args != nil

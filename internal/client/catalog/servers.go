@@ -91,9 +91,19 @@ func urlMatches(listed, address string) bool {
 		(!hasPath || pattern.MatchStars("/"+path, parsed.RequestURI()))
 }
 
-// ListByName returns the entry of KeyAllowedServers that picks a server by its name.
-func ListByName(name string) *tree.Node {
-	return tree.NewObject(tree.Origin{}, tree.Member("serverName", tree.NewString(name, tree.Origin{})))
+// ListByName returns the entry of KeyAllowedServers or KeyDeniedServers that picks a server by its name.
+func ListByName(name string, origin tree.Origin) *tree.Node {
+	return tree.NewObject(origin, tree.Member("serverName", tree.NewString(name, origin)))
+}
+
+// ListByURL returns the entry that picks servers by a pattern for their URL.
+func ListByURL(listed string, origin tree.Origin) *tree.Node {
+	return tree.NewObject(origin, tree.Member("serverUrl", tree.NewString(listed, origin)))
+}
+
+// ListByCommand returns the entry that picks a server by its exact command.
+func ListByCommand(argv []string, origin tree.Origin) *tree.Node {
+	return tree.NewObject(origin, tree.Member("serverCommand", tree.NewStrings(origin, argv...)))
 }
 
 // OwnMarketplaces are the names that the client reserves, and that no settings need declare.

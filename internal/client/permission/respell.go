@@ -142,7 +142,7 @@ func (p *Evaluator) Reopenings(call Call, servers *tree.Node) (all []Reopening) 
 		try("an ask rule that spells the command out", own.Set(catalog.KeyAsk, list(call.Tool+"("+command+")")))
 	}
 	if server, _ := call.Server(); server != "" {
-		own = own.Set(catalog.KeyAllowedServers, tree.NewList(tree.Origin{}, catalog.ListByName(server)))
+		own = own.Set(catalog.KeyAllowedServers, tree.NewList(tree.Origin{}, catalog.ListByName(server, tree.Origin{})))
 		try(catalog.KeyAllowedServers, own)
 	}
 	own = own.Set(catalog.KeyDirectories, list("/"))

@@ -23,12 +23,13 @@ type deployment struct {
 	Name string // of the Compose project, the namespace and the images
 	Tag  string // changes with anything that the profile puts in an image
 
-	Home                  string
-	ProxyPort, CanaryPort int
-	ProxyRules            []proxyRule
-	ProxyConfig           []byte
-	ProxyVariables        []string
-	Env                   map[string]string
+	Home                         string
+	ProxyPort, CanaryPort        int
+	ProxyRules                   []proxyRule
+	BannedNames, BannedAddresses []string
+	ProxyConfig                  []byte
+	ProxyVariables               []string
+	Env                          map[string]string
 }
 
 // proxyUser is the account that Debian's Squid runs as.
@@ -54,6 +55,14 @@ func (o *output) writeImages(dir string) *deployment {
 		Env:            map[string]string{"NO_PROXY": ownHosts, "no_proxy": ownHosts},
 	}
 	maps.Copy(d.Env, b.ProviderEnv)
+	for _, host := range o.profile.BannedHosts() {
+		name, _ := catalog.SplitHost(host.Text)
+		if _, isAddress := isolation.Address(name); isAddress {
+			d.BannedAddresses = append(d.BannedAddresses, name)
+		} else if name[0] != '*' { // to Squid, a leading dot takes in the subdomains
+			d.BannedNames = append(d.BannedNames, name)
+		}
+	}
 	d.ProxyConfig = render("squid.conf", d)
 	files := append([]result.File{
 		{Path: "Containerfile", Data: render("Containerfile", d)},

@@ -37,7 +37,7 @@ func (r *run) guardedVariables(env *tree.Node) {
 			if stop == guard.StopsExcluded {
 				what = "the commands that leave the sandbox"
 			}
-			if stop == guard.StopsEverything || stop == guard.StopsExcluded && len(g.Seal.Excluded) > 0 {
+			if stop == guard.StopsEverything || stop == guard.StopsExcluded && len(g.Excluded) > 0 {
 				r.Add(contradiction, field.At, "the guard refuses %s in a repository that sets %s", what, field.Name).
 					Key(catalog.EnvKey(field.Name)).See(g.Pos, "the guard").
 					Detail("Remove the variable, or list it in the guard's repository_env.")

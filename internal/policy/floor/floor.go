@@ -80,6 +80,7 @@ func run(p *resolve.Profile) *outcome {
 		c.noteUnlockable(view())
 	}
 	checkEnforcement(p, found)
+	checkBans(p, &found.findings)
 	return found
 }
 

@@ -27,7 +27,7 @@ func (r *reader) readEgress() {
 	r.Egress = tree.NewList(written.Origin)
 	seen := map[string]bool{}
 	for _, entry := range slices.Concat(written.Items, r.providerHosts()) {
-		if canonical := canonicalHost(entry.Text); !seen[canonical] && hostFault(entry.Text) == "" {
+		if canonical := canonicalHost(entry.Text); !seen[canonical] && hostFault(entry.Text) == "" && r.profile.BanOn(canonical) == nil {
 			seen[canonical] = true
 			r.Egress.Items = append(r.Egress.Items, tree.NewString(canonical, entry.Origin))
 		}

@@ -75,5 +75,10 @@ func (p *Profile) checkDeclaration() {
 	p.checkFloorKeys(p.Fleet.Config.ExtraKeys)
 	p.checkApproval()
 	checkProtect(s.Protect, &p.declared)
+	for _, part := range p.parts {
+		if !s.Incomplete && !p.broken {
+			checkBans(part.Bans, &p.declared)
+		}
+	}
 	p.checkGuard()
 }

@@ -12,6 +12,7 @@ import (
 // derive adds the values that the compiler writes for every profile. None of them is inherited.
 func (p *Profile) derive() {
 	p.deriveProtection()
+	p.deriveBans()
 	p.deriveGuard()
 	p.deriveStamp()
 	p.deriveSeal()

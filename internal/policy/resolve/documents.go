@@ -65,7 +65,7 @@ func (d Documents) drop(spec *tree.Node, faults *diag.List) Documents {
 	for _, field := range spec.Members() {
 		if document := others[field.Name]; document != nil {
 			*document = dropValue(*document, field, nil, faults)
-		} else {
+		} else if field.Name != BanKey {
 			d.Managed = dropField(d.Managed, field, nil, faults)
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 // Floor is the part of a profile's floor that one fragment holds, or the profile's own block, with their on blocks.
 type Floor struct {
-	Settings, Protect, Guard *tree.Node
-	Tests                    []*syntax.Test
+	Settings, Protect, Guard, Bans *tree.Node
+	Tests                          []*syntax.Test
 	// Approver is the highest ancestor that approves the fragment, or nil. If there is one, only its exceptions relax this part.
 	Approver *Profile
 }
@@ -25,10 +25,10 @@ func (f *Floor) add(more Floor) {
 		return entry.Merge(a, b)
 	}
 	f.Settings, f.Protect = join(catalog.Root(), f.Settings, more.Settings), join(nil, f.Protect, more.Protect)
-	f.Guard, f.Tests = join(nil, f.Guard, more.Guard), append(f.Tests, more.Tests...)
+	f.Guard, f.Bans, f.Tests = join(nil, f.Guard, more.Guard), join(nil, f.Bans, more.Bans), append(f.Tests, more.Tests...)
 }
 
-// holdParts adds the floors, protect and guard blocks and tests of the profile's fragments and on blocks to its Source.
+// holdParts adds the floors, protect, guard and ban blocks and tests of the profile's fragments and on blocks to its Source.
 func (p *Profile) holdParts() {
 	var all Floor
 	floors := map[*syntax.Fragment]*Floor{nil: {}}
@@ -37,7 +37,7 @@ func (p *Profile) holdParts() {
 	}
 	for i, part := range p.parts {
 		if slices.Index(p.parts, part) == i {
-			blocks := Floor{Protect: part.Protect, Guard: p.Fleet.spelledOut(part.Guard), Tests: part.Tests}
+			blocks := Floor{Protect: part.Protect, Guard: p.Fleet.spelledOut(part.Guard), Bans: part.Bans, Tests: part.Tests}
 			all.add(blocks)
 			blocks.Settings = part.Floor
 			floors[part.in].add(blocks)

@@ -20,6 +20,7 @@ type Fragment struct {
 	// includes are the fragment itself, and all that it includes.
 	includes []*syntax.Fragment
 	tests    []*syntax.Test
+	bans     *tree.Node
 	steps    []step
 	// uses lists the locals, files and fragments that it depends on.
 	uses []syntax.Use
@@ -41,6 +42,7 @@ func (f *Fleet) sum(fragment *syntax.Fragment, system catalog.System) *Fragment 
 	whole := &Fragment{Declaration: &fragment.Declaration, Documents: d, Settings: d.Joined(), includes: w.fragments, steps: w.steps}
 	for _, part := range w.parts {
 		whole.uses, whole.tests = append(whole.uses, part.Uses...), append(whole.tests, part.Tests...)
+		whole.bans = (*catalog.Entry)(nil).Merge(whole.bans, part.Bans)
 		for _, name := range part.Include.Entries() {
 			if included := f.fragments[name.Text]; included != nil {
 				whole.uses = append(whole.uses, syntax.Use{Name: included.Owner, At: name.Pos, Defined: included.Pos})
@@ -80,7 +82,7 @@ func SameFragment(a *Fleet, inA string, b *Fleet, inB string) bool {
 		x, y := a.whole(a.fragments[inA], system), b.whole(b.fragments[inB], system)
 		sameFile := func(inX, inY *syntax.File) bool { return a.Installed(inX, system).equals(b.Installed(inY, system)) }
 		return !slices.EqualFunc(x.steps, y.steps, sameStep) || !slices.EqualFunc(x.tests, y.tests, sameTest) ||
-			!slices.EqualFunc(x.Files, y.Files, sameFile)
+			!slices.EqualFunc(x.Files, y.Files, sameFile) || !tree.Equal(x.bans, y.bans)
 	})
 }
 

@@ -1,20 +1,15 @@
 package resolve
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
-
-// Windows takes a command line of 32,767 characters, and doubles some of them by quoting.
-const mostGuardArgBytes = 16_000
 
 // GuardRule returns the rule that a guard block defines under that name.
 func GuardRule(name string, body *tree.Node) guard.Rule {
@@ -64,106 +59,6 @@ func (p *Profile) checkGuard() {
 			finding.Detail("%s", text.Suggest(name.Text, known))
 		}
 	}
-}
-
-// guardHooks are the hooks derived from a guard block, by event, with their faults. Profiles that inherit the block share them.
-type guardHooks struct {
-	groups []tree.Field
-	faults diag.List
-}
-
-// guarding is all that those hooks depend on.
-type guarding struct {
-	block, seal *tree.Node
-	excluded    string // the argument that lists the commands that leave the sandbox
-}
-
-// deriveGuard writes the hooks, if any rule is on.
-func (p *Profile) deriveGuard() {
-	if len(p.Guard.Get("block").Entries())+len(p.Guard.Get("ask").Entries()) == 0 {
-		return
-	}
-	wanted := guarding{block: p.Guard}
-	if p.Seal.IsTrue() {
-		wanted.seal = p.Seal
-		if sandbox := p.View(p.System, Snippets...).Sandbox(); sandbox.On() && len(sandbox.Excluded().Strings()) > 0 {
-			wanted.excluded = guard.ExcludedArg(sandbox.Excluded().Strings())
-		}
-	}
-	derived := p.Fleet.guardHooks.Get(wanted, wanted.hooks)
-	p.derived = append(p.derived, derived.faults...)
-	p.noteOverriddenAsks()
-	for _, group := range derived.groups {
-		hooks, groups := p.Managed.Get(catalog.KeyHooks), p.Managed.Get(catalog.KeyHooks, group.Name)
-		// A value of the wrong type is left for the checks to report.
-		if tree.Are(tree.Object, hooks, nil) && tree.Are(tree.List, groups, nil) {
-			all := append(slices.Clone(groups.Entries()), group.Value)
-			p.Managed = p.Managed.With(tree.NewList(cmp.Or(groups, all[0]).Origin, all...), catalog.KeyHooks, group.Name)
-		}
-	}
-}
-
-// hooks builds the hooks. Each argument's origin is the rule that it came from.
-func (wanted guarding) hooks() (g guardHooks) {
-	const reason = "the guard block runs this hook"
-	block := wanted.block
-	origin := block.Because(reason)
-	var args, definitions []*tree.Node
-	add := func(action guard.Action, names []*tree.Node) {
-		for _, name := range slices.SortedFunc(slices.Values(names), func(a, b *tree.Node) int { return strings.Compare(a.Text, b.Text) }) {
-			body := block.Get("rule", name.Text)
-			if body == nil && !guard.IsBuiltin(name.Text) {
-				continue // unknown, and reported; or lifted by a drop of its definition
-			}
-			args = append(args, tree.NewString(guard.Arg(action, name.Text), name.Because(reason)))
-			if body != nil {
-				definitions = append(definitions, g.definition(name.Text, body, reason))
-			}
-		}
-	}
-	add(guard.Block, block.Get("block").Entries())
-	add(guard.Ask, tree.Missing(block.Get("ask"), block.Get("block")))
-	if len(args) == 0 {
-		return g
-	}
-	var everyEvent []*tree.Node
-	if help := block.Get("help"); strings.TrimSpace(help.Str()) != "" {
-		everyEvent = append(everyEvent, tree.NewString(guard.HelpArg(strings.TrimSpace(help.Text)), help.Because(reason)))
-	}
-	if wanted.seal != nil {
-		everyEvent = append(everyEvent, tree.NewString(guard.SealArg, wanted.seal.Because(reason)))
-		if admitted := block.Get(GuardVariables); len(admitted.Entries()) > 0 {
-			everyEvent = append(everyEvent, tree.NewString(guard.AdmittedArg(admitted.Strings()), admitted.Because(reason)))
-		}
-		for _, event := range guard.SealEvents {
-			g.groups = append(g.groups, tree.Member(event, catalog.NewGuardGroup(event, origin, everyEvent)))
-		}
-	}
-	if args = slices.Concat(args, definitions, everyEvent); wanted.excluded != "" {
-		args = append(args, tree.NewString(wanted.excluded, origin))
-	}
-	length := 0
-	for _, arg := range args {
-		length += len(arg.Text) + 1
-	}
-	if length > mostGuardArgBytes {
-		g.faults.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
-			Detail("They travel on the hook's command line, which Windows limits. " +
-				"Shorten the reasons and the help, or join rules that differ only in flags.")
-	}
-	g.groups = append(g.groups, tree.Member(catalog.PreToolUse, catalog.NewGuardGroup(catalog.PreToolUse, origin, args)))
-	return g
-}
-
-// definition returns the argument that defines a rule, and reports a rule whose program or reason was dropped.
-func (g *guardHooks) definition(name string, body *tree.Node, reason string) *tree.Node {
-	for _, needed := range []string{"program", "reason"} {
-		if body.Get(needed) == nil {
-			g.faults.Add(check.InvalidGuard, body.Pos, "rule %q has lost its %s to a drop", name, needed).Key("guard.rule." + name).
-				Detail("To lift the rule, drop its name from guard.block or guard.ask.")
-		}
-	}
-	return tree.NewString(GuardRule(name, body).Arg(), body.Because(reason))
 }
 
 // noteOverriddenAsks warns of a rule in ask that an ancestor blocks, since block wins.

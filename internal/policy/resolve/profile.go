@@ -38,6 +38,8 @@ type Profile struct {
 	// Exceptions are those that apply to this profile, the root's first. ExceptionFaults is what is wrong with them.
 	Exceptions      []Exception
 	ExceptionFaults diag.List
+	// Bans are those in force, the root's first.
+	Bans []Ban
 	// Shipped are the file blocks that it installs, the root's first.
 	Shipped []Shipped
 

@@ -125,14 +125,14 @@ func TestASealedGuardWatchesTheRepository(t *testing.T) {
 	}
 	sealed, windows := settings("seal = true", "p/managed-settings.json"), settings("seal = true", "p/windows/managed-settings.json")
 	for text, want := range map[string]int{
-		`"--seal"`: 4, `"--repository-env=NODE_ENV,APP_*"`: 4, `"--excluded=[\"git push *\"]"`: 1, `"--block=sudo"`: 1,
+		`"--seal"`: 4, `"--repository-env=NODE_ENV,APP_*"`: 4, `"--excluded=[\"git push *\"]"`: 2, `"--block=sudo"`: 1,
 		`"UserPromptSubmit"`: 1, `"SessionStart"`: 1, `"ConfigChange"`: 1,
 	} {
 		if got := strings.Count(sealed, text); got != want {
 			t.Errorf("%s is there %d times, want %d:\n%s", text, got, want, sealed)
 		}
 	}
-	if strings.Count(windows, "ccfleet-guard.exe") != 4 || strings.Contains(windows, "/opt/") {
+	if strings.Count(windows, "ccfleet-guard.exe") != 5 || strings.Contains(windows, "/opt/") {
 		t.Errorf("every hook should have the path on Windows:\n%s", windows)
 	}
 	unsealed := settings("", "p/managed-settings.json")

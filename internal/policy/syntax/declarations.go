@@ -65,6 +65,7 @@ type Part struct {
 	MCP, Floor, Drop, Include, Files *tree.Node
 	// These blocks are read as objects, so that they merge and drop as settings do.
 	Protect, Guard *tree.Node
+	Bans           *tree.Node // by name
 	Tests          []*Test
 	Uses           []Use
 	// On are its on blocks for that system.
@@ -114,6 +115,6 @@ type Ignore struct {
 type Test struct {
 	Name string
 	tree.Origin
-	// Body has the lists deny, ask, allow, classifier and with, and the string mode.
+	// Body has the lists deny, ask, allow, classifier, works and with, and the string mode.
 	Body *tree.Node
 }

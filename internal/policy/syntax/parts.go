@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -28,6 +29,10 @@ func (r *reader) part(p *Part, block block) (*tree.Node, []block) {
 			p.Protect = r.object(nested)
 		case "guard":
 			p.Guard = r.guard(nested)
+		case "ban":
+			ban := r.object(nested)
+			r.reason(ban)
+			p.Bans = cmp.Or(p.Bans, tree.NewObject(ban.Origin)).With(ban, nested.Labels[0])
 		case "test":
 			p.Tests = append(p.Tests, &Test{nested.Labels[0], r.origin(nested), r.object(nested)})
 		}

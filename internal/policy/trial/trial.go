@@ -126,6 +126,11 @@ func (r *runner) try(c testCase) {
 	)
 	for _, mode := range modes {
 		got := request.In(mode)
+		if got.Verdict != c.expected && resolve.IsBanned(got.Node) {
+			r.faults.Add(resolve.Banned, c.entry.Pos, "test %q expects %s for %s, which is banned", c.test, c.expected, c.entry.Text).
+				See(got.Node.Pos, "the ban").Detail("The case is skipped while this stands: %s", got.Node.Derived.Reason)
+			return
+		}
 		if r.keep {
 			r.cases = append(r.cases, result.TestCase{
 				Test: c.test, Call: c.entry.Text, Mode: string(mode), With: with,

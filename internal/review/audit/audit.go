@@ -28,7 +28,7 @@ func Of(fleet *resolve.Fleet, profiles []*resolve.Profile, calls []permission.Ca
 	audit := result.Audit{
 		Organization: fleet.Config.Organization.Str(), Calls: append([]string{}, lists.Map(calls, permission.Call.String)...),
 		Profiles:    lists.Map(rows, func(r row) result.AuditedProfile { return r.AuditedProfile }),
-		Inheritance: inheritance(profiles), Exceptions: exceptions(rows, today),
+		Inheritance: inheritance(profiles), Exceptions: exceptions(rows, today), Bans: bans(rows),
 	}
 	if !today.IsZero() {
 		audit.AsOf = today.UTC().Format(time.DateOnly)

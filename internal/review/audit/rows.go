@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 type row struct {
 	result.AuditedProfile
 	profile *resolve.Profile
+	bans    []result.Ban
 }
 
 // rowOf audits a profile on each of its systems. Where they differ, a cell has the weakest, and its detail names the others.
@@ -43,7 +45,7 @@ func rowOf(p *resolve.Profile, calls []permission.Call) row {
 	for _, e := range p.Exceptions {
 		audited.Exceptions = append(audited.Exceptions, e.Name)
 	}
-	return row{audited, p}
+	return row{audited, p, bansOf(subjects)}
 }
 
 // weakest returns a control's cell on the system where it holds least.
@@ -93,7 +95,7 @@ func foldVariants(rows []row) (folded []row) {
 }
 
 func (r row) differs(other row) bool {
-	return r.Controls != other.Controls || r.Services != other.Services || !slices.Equal(r.Can, other.Can) ||
+	return r.Controls != other.Controls || r.Services != other.Services || !slices.Equal(r.Can, other.Can) || !reflect.DeepEqual(r.bans, other.bans) ||
 		!slices.EqualFunc(r.profile.Exceptions, other.profile.Exceptions, func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
 }
 

@@ -117,6 +117,7 @@ func (p *pair) installed() {
 	p.seal()
 	p.guardRules("", p.before.Guard, p.after.Guard)
 	p.protect()
+	p.bans()
 	p.boundary()
 	p.files()
 }

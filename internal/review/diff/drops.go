@@ -24,6 +24,9 @@ func (p *pair) blameDrops() {
 		if change.standsFor("protect") {
 			ids = append(ids, dropID{"protect", change.derived.Entry})
 		}
+		if change.standsFor(resolve.BanKey) {
+			ids = append(ids, dropID{resolve.BanKey, change.derived.Entry})
+		}
 		for key := change.Key; key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
 			ids = append(ids, dropID{key, ""})
 		}

@@ -92,6 +92,20 @@ func (p *pair) targets() {
 	}
 }
 
+// bans compares what the bans name. The settings do not show all of it: the guard and the proxy enforce a ban too.
+func (p *pair) bans() {
+	for _, list := range []string{"commands", "hosts", "mcp"} {
+		entries := func(bans []resolve.Ban) *tree.Node {
+			all := tree.NewList(tree.Origin{})
+			for _, ban := range bans {
+				all.Items = append(all.Items, ban.Entries(list)...)
+			}
+			return all
+		}
+		p.list(listChange{key: resolve.BanKey + "." + list, before: entries(p.before.Bans), after: entries(p.after.Bans), gain: stricter})
+	}
+}
+
 // protect compares the parts of protect that the settings do not show: variables, and paths that a target enforces itself.
 func (p *pair) protect() {
 	before, after := p.before.Protect, p.after.Protect

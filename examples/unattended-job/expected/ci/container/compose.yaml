@@ -35,7 +35,7 @@ services:
     - ANTHROPIC_API_KEY
     - ANTHROPIC_AUTH_TOKEN
     - CLAUDE_CODE_OAUTH_TOKEN
-    image: localhost/ccfleet-ci-agent:c1a3e0d7ef8d-${CCFLEET_UID:-1000}
+    image: localhost/ccfleet-ci-agent:4f050c164bed-${CCFLEET_UID:-1000}
     init: true
     mem_limit: 4096m
     networks:
@@ -64,7 +64,7 @@ services:
       target: proxy
     cap_drop:
     - ALL
-    image: localhost/ccfleet-ci-proxy:c1a3e0d7ef8d
+    image: localhost/ccfleet-ci-proxy:4f050c164bed
     mem_limit: 256m
     networks:
     - inside

@@ -1,0 +1,109 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ccfleet/ccfleet/internal/tsv"
+)
+
+// AdviceEvent is the one event that follows a rule's denial as well as a failure in the sandbox.
+const AdviceEvent = "PostToolBatch"
+
+//go:embed advice.tsv
+var adviceTable string
+
+// finished is a call of an AdviceEvent. Its response is a string, unless it holds more than text.
+type finished struct {
+	Tool     string                     `json:"tool_name"`
+	Input    map[string]json.RawMessage `json:"tool_input"`
+	Response json.RawMessage            `json:"tool_response"`
+}
+
+// advise tells the person and the model why calls were stopped. It blocks nothing, so it passes over an event that it cannot read.
+func (c Config) advise(stdin io.Reader, stdout io.Writer) {
+	var batch struct {
+		Calls []finished `json:"tool_calls"`
+	}
+	_ = json.NewDecoder(stdin).Decode(&batch)
+	var lines []string
+	for _, call := range batch.Calls {
+		if line := c.adviceOn(call); line != "" && !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	if len(lines) > 0 {
+		message := c.withHelp(strings.Join(lines, " "))
+		_ = json.NewEncoder(stdout).Encode(answer{Shown: message, Specific: &specific{Event: AdviceEvent, Context: message}})
+	}
+}
+
+func (c Config) adviceOn(call finished) string {
+	response, command := stringOf(call.Response), stringOf(call.Input["command"])
+	leftSandbox := strings.Contains(string(call.Input["dangerouslyDisableSandbox"]), "true") ||
+		!strings.ContainsAny(command, "|&;$`\n") && slices.ContainsFunc(c.Excluded, func(spec string) bool { return matchesCommand(spec, command) })
+	confined := c.Sandboxed && Judges(call.Tool) && !leftSandbox
+	const mostSearched = 16 << 10 // of a command's output, at its end, where errors are
+	for _, row := range tsv.Rows(adviceTable, 4) {
+		byRule := row[0] == "rule"
+		if !byRule && !confined {
+			continue
+		} else if !byRule {
+			response = response[max(0, len(response)-mostSearched):]
+		}
+		found := regexp.MustCompile(row[1]).FindStringSubmatch(response)
+		if found == nil {
+			continue
+		}
+		host := strings.Join(found[1:], "")
+		what := strings.ReplaceAll(row[2], "HOST", host)
+		if i := slices.IndexFunc(c.Bans, func(b Ban) bool { return b.Covers(host) }); i >= 0 {
+			return Verdict{Findings: []Finding{c.Bans[i].finding()}}.String() + " It covers " + host + "."
+		}
+		if byRule {
+			what = cmp.Or(denyingRule(call), what)
+		}
+		excluded := "No command leaves the sandbox."
+		if len(c.Excluded) > 0 {
+			excluded = "These leave the sandbox when nothing else is on their line: " + strings.Join(c.Excluded, ", ") + "."
+		}
+		return what + " " + strings.ReplaceAll(row[3], "EXCLUDED", excluded)
+	}
+	return ""
+}
+
+// denyingRule names the rule that denies a call, and its file, or returns "". It asks the ccfleet that a package installs beside
+// the guard, since linking the model of the client would slow every start of the guard.
+func denyingRule(call finished) string {
+	subject := cmp.Or(stringOf(call.Input["command"]), stringOf(call.Input["file_path"]), stringOf(call.Input["url"]))
+	self, _ := os.Executable()
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	ask := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), "ccfleet"), "explain", "--format=json", "--", call.Tool+"("+subject+")")
+	ask.Dir = os.Getenv("CLAUDE_PROJECT_DIR")
+	output, _ := ask.Output()
+	var explained struct {
+		Verdict string
+		Reasons [1]struct{ Rule, File string }
+	}
+	if json.Unmarshal(output, &explained) != nil || explained.Verdict != "deny" || explained.Reasons[0].Rule == "" {
+		return ""
+	}
+	return "The deny rule " + explained.Reasons[0].Rule + " in " + explained.Reasons[0].File + " stopped this call."
+}
+
+// stringOf returns a JSON string's text, and "" for any other value.
+func stringOf(value json.RawMessage) (text string) {
+	_ = json.Unmarshal(value, &text)
+	return text
+}

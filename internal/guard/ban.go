@@ -1,0 +1,117 @@
+package guard
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/pattern"
+)
+
+// Ban is the guard's part of a ban block.
+type Ban struct {
+	Name     string   `json:"name"`
+	Reason   string   `json:"reason"`
+	Commands []string `json:"commands,omitempty"` // patterns, as in a Bash rule
+	Hosts    []string `json:"hosts,omitempty"`    // each with its subdomains
+}
+
+// banPrefix starts the name under which a ban is reported. No other rule's name has a space.
+const banPrefix = "ban "
+
+// Rule returns that name.
+func (b Ban) Rule() string { return banPrefix + b.Name }
+
+// Arg returns the hook's argument that defines the ban.
+func (b Ban) Arg() string { return jsonArg("--ban=", b) }
+
+func (b Ban) finding() Finding {
+	return Finding{Rule: b.Rule(), Reason: b.Reason, Instead: "Do the work without it."}
+}
+
+// Covers reports whether a host is a banned one, or lies below one.
+func (b Ban) Covers(host string) bool {
+	host = "." + strings.TrimSuffix(strings.ToLower(host), ".")
+	return slices.ContainsFunc(b.Hosts, func(banned string) bool { return strings.HasSuffix(host, "."+strings.Trim(banned, "[]")) })
+}
+
+func (s *scope) matchBans(c command) {
+	for _, ban := range s.bans {
+		if !s.spend(len(ban.Commands)) {
+			return
+		}
+		if slices.ContainsFunc(ban.Commands, c.isBanned) || s.unconfined && slices.ContainsFunc(c.hosts(), ban.Covers) {
+			s.report(ban.Rule())
+		}
+	}
+}
+
+// Runs reports whether a program with those arguments, or one that it starts, matches the pattern of a banned command.
+func Runs(argv []string, spec string) bool {
+	s := newScope(Config{}, Call{})
+	s.bans = []Ban{{Commands: []string{spec}}}
+	s.run(argv, "")
+	return slices.Contains(s.matches, match{rule: banPrefix})
+}
+
+// isBanned reports whether the command matches a pattern, whatever the path of its program.
+// If the pattern ends in a star, options may also stand anywhere, and a package may have a version.
+func (c command) isBanned(spec string) bool {
+	words := strings.Fields(withFinalStar(spec))
+	if len(words) == 0 || !strings.Contains(words[0], "*") && programName(words[0]) != c.name {
+		return false
+	}
+	if !strings.Contains(words[0], "*") {
+		words[0] = c.name
+	}
+	if matchesCommand(strings.Join(words, " "), c.name+" "+strings.Join(c.args, " ")) {
+		return true
+	}
+	if words[0] != c.name || len(words) < 2 || words[len(words)-1] != "*" {
+		return false
+	}
+	var operands []string
+	for _, word := range words[1 : len(words)-1] {
+		if !isOption(word) {
+			operands = append(operands, word)
+		} else if !c.hasFlag(word) {
+			return false
+		}
+	}
+	return c.hasSubcommand(operands, func(arg, word string) bool { return fitsGlob(arg, word) || fitsGlob(arg, word+"@*") })
+}
+
+// hosts returns those that a program which uses the network is pointed at. A program that only mentions one, such as grep, has none.
+func (c command) hosts() (hosts []string) {
+	takesBareHost := listed("downloader", c.name) || listed("connector", c.name)
+	if !takesBareHost && !listed("fetcher", c.name) {
+		return nil
+	}
+	for _, arg := range c.args {
+		if isOption(arg) {
+			_, arg, _ = strings.Cut(arg, "=")
+		}
+		if !strings.Contains(arg, "://") && (takesBareHost || strings.Contains(arg, "@")) {
+			host, _, _ := strings.Cut(arg, ":") // before a port, or the path of an scp address
+			arg = "//" + host
+		}
+		if address, err := url.Parse(arg); err == nil && address.Hostname() != "" {
+			hosts = append(hosts, address.Hostname())
+		}
+	}
+	return hosts
+}
+
+// withFinalStar spells the older ending of a rule's pattern, ":*", as " *".
+func withFinalStar(spec string) string {
+	if prefix, found := strings.CutSuffix(spec, ":*"); found {
+		return prefix + " *"
+	}
+	return spec
+}
+
+// matchesCommand reports whether a rule's pattern matches the text of a command.
+func matchesCommand(spec, command string) bool {
+	spec, command = strings.Join(strings.Fields(withFinalStar(spec)), " "), strings.Join(strings.Fields(command), " ")+" "
+	return pattern.MatchStars(spec, command) || pattern.MatchStars(spec+" ", command)
+}

@@ -1,0 +1,107 @@
+package remedy
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// The variables in which a person gives read-only tokens. The policy masks them, so commands see false values.
+const (
+	GitToken = "AGENT_GIT_TOKEN"
+	gitBasic = "AGENT_GIT_BASIC" // base64 of user:token, since the sandbox does not look inside Basic authentication
+	NPMToken = "AGENT_NPM_TOKEN"
+)
+
+func describeGit([]string) (string, error) {
+	return "git fetch, git push, gh pr create and glab mr create have the user's credentials, but only on a line with no other command: " +
+		"no pipe, git -C, backtick or substitution, and no && but between two of them. A here-document for the body of gh pr create " +
+		"works. Give a new branch its upstream with git push -u.\n", nil
+}
+
+// configure adds settings for git, as git -c would.
+func (s *script) configure(settings ...string) {
+	for i, setting := range settings {
+		settings[i] = quote(setting)
+	}
+	s.extend("GIT_CONFIG_PARAMETERS", strings.Join(settings, " "))
+}
+
+// exportGit has git ignore the sandbox's placeholders, on which git add -A and git stash -u fail,
+// and keeps a new branch from writing .git/config, which is read-only.
+func exportGit(s *script, _ []string) (err error) {
+	settings := []string{"branch.autoSetupMerge=false"}
+	mounts, _ := os.ReadFile("/proc/self/mountinfo") // only Linux has it, and placeholders
+	project, _ := os.Getwd()
+	project, _ = filepath.EvalSymlinks(project)
+	if patterns := placeholders(string(mounts), project); patterns != "" {
+		var file string
+		if file, err = store(os.TempDir(), "git-ignore", ownIgnores()+"\n"+patterns); err == nil {
+			settings = append(settings, "core.excludesFile="+file)
+		}
+	}
+	s.configure(settings...)
+	return err
+}
+
+var (
+	mountEscapes  = strings.NewReplacer(`\040`, " ", `\011`, "\t", `\134`, `\`)
+	ignoreEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, " ", `\ `)
+)
+
+// placeholders returns a line of a gitignore file for each device that is mounted in the project.
+func placeholders(mounts, project string) (patterns string) {
+	for line := range strings.Lines(mounts) {
+		const mountPoint = 4
+		fields := strings.Fields(line)
+		point := mountEscapes.Replace(fields[min(mountPoint, len(fields)-1)])
+		if below, inside := strings.CutPrefix(point, project+"/"); inside {
+			if info, err := os.Lstat(point); err == nil && info.Mode()&os.ModeCharDevice != 0 {
+				patterns += "/" + ignoreEscapes.Replace(below) + "\n"
+			}
+		}
+	}
+	return patterns
+}
+
+// ownIgnores returns the person's global gitignore file, which ours replaces. Without it, git add -A would stage what they keep out.
+func ownIgnores() string {
+	configured, _ := exec.Command("git", "config", "--path", "core.excludesFile").Output()
+	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", "ignore")
+	text, _ := os.ReadFile(cmp.Or(strings.TrimSuffix(string(configured), "\n"), usual))
+	return string(text)
+}
+
+func describeGitReads([]string) (string, error) {
+	if os.Getenv(GitToken) == "" || os.Getenv(gitBasic) == "" {
+		return "git pull and gh would work here if the user set " + GitToken + " and " + gitBasic + " before starting the session.\n", nil
+	}
+	return "Any other command has a read-only token, so git pull, git clone and whatever gh or glab only reads work on any line.\n", nil
+}
+
+// exportGitReads hands the masked tokens to the programs that need them, for the git host and the npm mirror alone.
+func exportGitReads(s *script, args []string) error {
+	site := "https://" + args[0] + "/"
+	if basic := os.Getenv(gitBasic); basic != "" {
+		rewrite := "url." + site + ".insteadOf="
+		s.configure("http."+site+".extraHeader=Authorization: Basic "+basic, rewrite+"git@"+args[0]+":", rewrite+"ssh://git@"+args[0]+"/")
+	}
+	if token := os.Getenv(GitToken); token != "" {
+		for _, name := range []string{"GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"} {
+			s.export(name, token)
+		}
+		s.export("GH_HOST", args[0])
+		s.export("GITLAB_HOST", args[0])
+		// The person's own directories hold their sign-ins, and are hidden.
+		s.export("GH_CONFIG_DIR", filepath.Join(os.TempDir(), "gh"))
+		s.export("GLAB_CONFIG_DIR", filepath.Join(os.TempDir(), "glab"))
+	}
+	if os.Getenv(NPMToken) == "" || len(args) < 2 {
+		return nil
+	}
+	npmrc, err := store(os.TempDir(), "npmrc", "//"+args[1]+"/:_authToken=${"+NPMToken+"}\n")
+	s.export("NPM_CONFIG_USERCONFIG", npmrc)
+	return err
+}
