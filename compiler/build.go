@@ -50,8 +50,12 @@ type checked struct {
 // build works on the named profiles, or on all. The findings are theirs and the fleet's, merged.
 // The files are those of the assignments, which only a build of all has.
 func (p *Policy) build(names []string, want wanted) ([]built, []result.File, diag.List, error) {
+	return p.buildEach(names, func(profile *resolve.Profile) built { return buildProfile(profile, p.release, want) })
+}
+
+func (p *Policy) buildEach(names []string, build func(*resolve.Profile) built) ([]built, []result.File, diag.List, error) {
 	profiles, findings, err := selectProfiles(p.fleet, names)
-	builds := parallel.Map(profiles, func(profile *resolve.Profile) built { return buildProfile(profile, p.release, want) })
+	builds := parallel.Map(profiles, build)
 	for _, built := range builds {
 		findings = append(append(findings, built.findings...), p.plan.CheckProfile(built.profile)...)
 	}

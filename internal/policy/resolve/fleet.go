@@ -63,14 +63,14 @@ type Fleet struct {
 // Load parses a policy, and finishes every profile that it can. today only decides which exceptions have expired.
 func Load(sources []text.File, files Directory, targets []Target, today time.Time) *Fleet {
 	in := newInstaller(files)
-	return newFleet(syntax.Parse(sources, in.locate), in, targets, today)
+	return newFleet(syntax.Parse(sources, in.locate, nil), in, targets, today).finish(nil)
 }
 
 // With returns the fleet resolved again with more profiles.
 func (f *Fleet) With(profiles []*syntax.Profile) *Fleet {
 	declarations := *f.Declarations
 	declarations.Profiles = slices.Concat(declarations.Profiles, profiles)
-	return newFleet(&declarations, f.installer, f.Targets, f.today)
+	return newFleet(&declarations, f.installer, f.Targets, f.today).finish(nil)
 }
 
 func newFleet(declarations *syntax.Declarations, in *installer, targets []Target, today time.Time) *Fleet {
@@ -94,7 +94,16 @@ func newFleet(declarations *syntax.Declarations, in *installer, targets []Target
 		f.checkExceptions(p)
 	}
 	f.tooLarge = !f.withinSize()
-	parallel.Each(f.Profiles, func(p *Profile) { p.Forms() })
+	return f
+}
+
+// finish resolves the profiles, except those that may wait until someone asks for them or for their forms.
+func (f *Fleet) finish(mayWait func(*Profile) bool) *Fleet {
+	parallel.Each(f.Profiles, func(p *Profile) {
+		if mayWait == nil || !mayWait(p) {
+			p.Forms()
+		}
+	})
 	return f
 }
 
@@ -121,8 +130,10 @@ func (f *Fleet) index(declarations *syntax.Declarations) {
 	}
 	for _, fragment := range declarations.Fragments {
 		if first := f.fragments[fragment.Name]; first != nil {
-			syntax.Duplicate(&first.Faults, fragment.Owner, fragment.Pos, first.Pos)
-			first.Incomplete = true
+			marked := *first
+			marked.Faults, marked.Incomplete, f.fragments[first.Name] = slices.Clip(first.Faults), true, &marked
+			syntax.Duplicate(&marked.Faults, fragment.Owner, fragment.Pos, first.Pos)
+			f.Faults = append(f.Faults, marked.Faults...)
 		} else {
 			f.fragments[fragment.Name] = fragment
 		}
@@ -137,7 +148,7 @@ func (f *Fleet) index(declarations *syntax.Declarations) {
 			f.Faults = append(f.Faults, source.Faults...)
 			continue
 		}
-		p := &Profile{Name: source.Name, Source: source, Fleet: f, declared: source.Faults, broken: source.Incomplete}
+		p := &Profile{Name: source.Name, Source: source, Fleet: f, declared: slices.Clip(source.Faults), broken: source.Incomplete}
 		p.Targets = f.targetsOf(p)
 		f.byName[p.Name] = p
 		f.Profiles = append(f.Profiles, p)

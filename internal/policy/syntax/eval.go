@@ -65,6 +65,7 @@ func (e *evaluator) grow(values int, at tree.Pos) bool {
 			Detail("Look for locals that repeat each other, or for nested for expressions.")
 		e.refused = true
 	} else {
+		e.source.growth += int64(values)
 		e.refused = e.names.growth.Add(int64(values)) > maxPolicyGrowth
 	}
 	return !e.refused

@@ -52,6 +52,7 @@ func readNames(sources []*source, locate Locate, declarations *Declarations) *na
 			continue
 		}
 		for _, written := range s.body.Blocks {
+			s.selfContained = s.selfContained && written.Type != "locals" && written.Type != "file"
 			if written.Type == "locals" {
 				n.declareLocals(s, written, &declarations.Faults)
 			} else if written.Type == "file" && len(written.Labels) == 1 {

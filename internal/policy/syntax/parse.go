@@ -28,6 +28,26 @@ type source struct {
 	// strays are the faults of text outside every declaration. It may have been meant for any block of the file, so they all report it.
 	strays diag.List
 	hints  int // the unknown names met so far
+
+	saved []byte
+	// read is what the file declares, with the growth that reading it caused. It is nil unless the file is read and selfContained.
+	read   *Declarations
+	growth int64
+	// selfContained is set if the file neither defines nor uses a local or a file, so that its text alone says what it declares.
+	selfContained bool
+}
+
+// Cache holds the files of the last call of Parse, so that the next parses only those that differ. It serves one call at a time.
+type Cache struct{ sources map[string]*source }
+
+func (c *Cache) source(file text.File) *source {
+	if c != nil {
+		if s := c.sources[file.Path]; s != nil && s.faults == nil && bytes.Equal(s.saved, file.Data) {
+			s.hints = 0
+			return s
+		}
+	}
+	return newSource(file)
 }
 
 var bareReturn = regexp.MustCompile(`\r[ \t]*[^\s]`)
@@ -35,7 +55,7 @@ var bareReturn = regexp.MustCompile(`\r[ \t]*[^\s]`)
 // newSource refuses a bare CR among LF line ends. Editors break the line there and git does not,
 // so what follows one could be policy that a reviewer sees as part of a comment.
 func newSource(file text.File) *source {
-	s := &source{path: file.Path, text: text.Decode(file.Data)}
+	s := &source{path: file.Path, text: text.Decode(file.Data), saved: file.Data, selfContained: true}
 	if bytes.IndexByte(file.Data, '\r') < 0 {
 		return s
 	}
@@ -50,13 +70,14 @@ func newSource(file text.File) *source {
 }
 
 // Parse reads the files of one policy. Their order changes nothing. locate is called for each file block.
-func Parse(files []text.File, locate Locate) *Declarations {
+// cache may be nil. The declarations may be shared with other calls, so nobody may change them.
+func Parse(files []text.File, locate Locate, cache *Cache) *Declarations {
 	files = slices.SortedFunc(slices.Values(files), func(a, b text.File) int { return strings.Compare(a.Path, b.Path) })
 	// Any file may use any local or file block, so those that might define one are parsed first.
-	// The rest are parsed and read in one step, which frees each syntax tree at once.
+	// The rest are parsed and read in one step, which frees most syntax trees at once.
 	sources := parallel.Map(files, func(file text.File) *source {
-		s := newSource(file)
-		if bytes.Contains(s.text, []byte("locals")) || bytes.Count(s.text, []byte("file")) > bytes.Count(s.text, []byte("profile")) {
+		s := cache.source(file)
+		if s.read == nil && s.mayDefineNames() {
 			s.parse()
 		}
 		return s
@@ -66,7 +87,7 @@ func Parse(files []text.File, locate Locate) *Declarations {
 		declarations.Paths = append(declarations.Paths, file.Path)
 	}
 	names := readNames(sources, locate, declarations)
-	for _, part := range parallel.Map(sources, names.readFile) {
+	for _, part := range parallel.Map(sources, func(s *source) *Declarations { return names.readOnce(s, cache != nil) }) {
 		declarations.Fleets = append(declarations.Fleets, part.Fleets...)
 		declarations.Assignments = append(declarations.Assignments, part.Assignments...)
 		declarations.Fragments = append(declarations.Fragments, part.Fragments...)
@@ -74,6 +95,12 @@ func Parse(files []text.File, locate Locate) *Declarations {
 		declarations.Faults = append(declarations.Faults, part.Faults...)
 		declarations.Fatal = append(declarations.Fatal, part.Fatal...)
 		declarations.Unreadable = declarations.Unreadable || part.Unreadable
+	}
+	if cache != nil {
+		cache.sources = map[string]*source{}
+		for i := 0; i < len(sources) && !names.overBudget(); i++ { // past the budget, files are read only in part
+			cache.sources[sources[i].path] = sources[i]
+		}
 	}
 	if names.overBudget() {
 		// Which expression crossed the line depends on scheduling, so none is named.
@@ -83,6 +110,10 @@ func Parse(files []text.File, locate Locate) *Declarations {
 			Detail("Put settings that many profiles share in a parent profile or a fragment, which are not copied.")
 	}
 	return declarations
+}
+
+func (s *source) mayDefineNames() bool {
+	return bytes.Contains(s.text, []byte("locals")) || bytes.Count(s.text, []byte("file")) > bytes.Count(s.text, []byte("profile"))
 }
 
 func (s *source) parse() {
@@ -115,6 +146,22 @@ func (s *source) parse() {
 
 var fleetHeader = regexp.MustCompile(`\bfleet\s*(\{|/\*)|(?m)^\s*fleet\b`)
 
+// readOnce is readFile for a source that a Cache may bring again. One that must then be read anew keeps its syntax tree.
+func (n *names) readOnce(s *source, cached bool) *Declarations {
+	if s.read != nil {
+		n.growth.Add(s.growth)
+		return s.read
+	}
+	part := n.readFile(s)
+	if s.selfContained {
+		s.read = part
+	}
+	if s.selfContained || !cached {
+		s.body = nil
+	}
+	return part
+}
+
 // readFile returns the declarations of one file.
 func (n *names) readFile(s *source) *Declarations {
 	part := &Declarations{}
@@ -145,7 +192,7 @@ func (n *names) readFile(s *source) *Declarations {
 			part.Profiles = append(part.Profiles, top.profile(b))
 		}
 	}
-	s.body, part.Faults = nil, outside.Faults
+	part.Faults = outside.Faults
 	return part
 }
 

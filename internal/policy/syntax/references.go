@@ -26,6 +26,7 @@ type Use struct {
 // lookUp evaluates a local or a file and returns it, or nil after a fault.
 // Its faults are copied to the block that uses it, so that compiling only that profile reports them.
 func (e *evaluator) lookUp(kind, name string, at tree.Pos) *named {
+	e.source.selfContained = false
 	v := e.names.byName[kind][name]
 	switch {
 	case v == nil && len(e.names.partial) > 0:
