@@ -70,7 +70,8 @@ func TestTheManualNamesEveryPackageAndImportsRunDownIt(t *testing.T) {
 // layout lists the folders that may hold a package. A package may have helpers in folders below its own.
 var layout = strings.Fields(`
 	cmd/ccfleet cmd/ccfleet-guard compiler schema profiles bench e2e examples/company/inventory
-	internal/reference internal/cli internal/scaffold internal/source internal/render internal/client internal/guard internal/shell internal/inventory
+	internal/reference internal/cli internal/lsp internal/scaffold internal/source internal/render
+	internal/client internal/guard internal/shell internal/inventory
 	internal/policy/syntax internal/policy/resolve internal/policy/floor internal/policy/isolation internal/policy/assign
 	internal/policy/check internal/policy/trial internal/policy/adopt internal/policy/policytest
 	internal/review/diff internal/review/audit internal/review/explain internal/review/replay

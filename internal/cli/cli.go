@@ -54,7 +54,8 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 	root.AddCommand(
 		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
 		docsCommand(), callsCommand(), simulateCommand(), suggestCommand(),
-		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(), versionCommand(),
+		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(),
+		lspCommand(), versionCommand(),
 	)
 	explainUsageErrors(root)
 	switch err := root.Execute(); {

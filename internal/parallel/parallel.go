@@ -3,7 +3,9 @@ package parallel
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 )
@@ -25,17 +27,26 @@ func Try[In, Out any](inputs []In, f func(In) (Out, error)) ([]Out, error) {
 	return outputs, cmp.Or(errs...)
 }
 
+// forEachIndex passes a worker's panic on to the caller, who could not otherwise recover from it.
 func forEachIndex(count int, f func(int)) {
+	var failure atomic.Value
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), count) {
 		workers.Go(func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					failure.Store(fmt.Sprintf("%v\n%s", cause, debug.Stack()))
+				}
+			}()
 			for i := next.Add(1) - 1; i < int64(count); i = next.Add(1) - 1 {
 				f(int(i))
 			}
 		})
 	}
-	workers.Wait()
+	if workers.Wait(); failure.Load() != nil {
+		panic(failure.Load())
+	}
 }
 
 // Memo keeps the results of work that goroutines share. Two may do the same work at once, and then both get the first result.

@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/parallel"
@@ -24,6 +26,8 @@ const (
 var (
 	// ErrMissing means that nothing on disk has the name.
 	ErrMissing = errors.New("does not exist")
+	// ErrNoFiles means that a directory on disk has no policy yet.
+	ErrNoFiles = errors.New("holds no .hcl files")
 	// ErrNotInRevision means that the revision exists, and has no policy in that directory.
 	ErrNotInRevision = errors.New("no policy there")
 )
@@ -89,7 +93,7 @@ func Open(name string) (*Directory, error) {
 	case empty && IsRevision(name):
 		err = fmt.Errorf("%s: %w: %s holds no .hcl files in that revision", name, ErrNotInRevision, at.shown(at.start))
 	case empty:
-		err = fmt.Errorf("%s holds no .hcl files; ccfleet init writes starter profiles", name)
+		err = fmt.Errorf("%s %w; ccfleet init writes starter profiles", name, ErrNoFiles)
 	case err == nil:
 		return d, nil
 	case IsRevision(name):
@@ -97,6 +101,20 @@ func Open(name string) (*Directory, error) {
 	}
 	_ = at.Close() // the first error is the one to tell
 	return nil, err
+}
+
+// OpenEdited is Open with an editor's buffers in the place of their files. Neither those nor the directory need be on disk yet.
+func OpenEdited(name string, buffers []text.File) (*Directory, error) {
+	d, err := Open(name)
+	if errors.Is(err, ErrMissing) || errors.Is(err, ErrNoFiles) {
+		d = &Directory{Path: name, FS: os.DirFS(name), Close: func() {}}
+	} else if err != nil {
+		return nil, err
+	}
+	d.Sources = append(slices.DeleteFunc(d.Sources, func(saved text.File) bool {
+		return slices.ContainsFunc(buffers, func(buffer text.File) bool { return buffer.Path == saved.Path })
+	}), buffers...)
+	return d, nil
 }
 
 // Above returns the .hcl files that lie directly in the parent of a policy's directory, as far as they can be read.

@@ -26,8 +26,8 @@ var (
 	homeLike    = regexp.MustCompile(`(/home/[^/]+|/Users/[^/]+|^/root)$`)
 )
 
-// scopeOf returns the scope that a file's path implies, or "".
-func scopeOf(path string) catalog.Scope {
+// ScopeOf returns the scope that a file's path implies, or "".
+func ScopeOf(path string) catalog.Scope {
 	path, _ = filepath.Abs(path) // without a working directory, the name alone decides
 	dir, name := filepath.Dir(path), strings.ToLower(filepath.Base(path))
 	home, _ := os.UserHomeDir()
@@ -65,7 +65,7 @@ type Finder struct {
 
 // File returns one named file.
 func (f Finder) File(path string) Found {
-	scope := cmp.Or(f.Scope, scopeOf(path))
+	scope := cmp.Or(f.Scope, ScopeOf(path))
 	if scope == "" && (exists(path) || path == text.StandardInput) {
 		f.Assumed(path)
 	}

@@ -98,7 +98,7 @@ func (s *search) consider(path, place string) bool {
 	if strings.HasPrefix(name, ".") || isJSON && !IsDropInName(name) {
 		return false
 	}
-	file := Found{place, cmp.Or(s.Scope, scopeOf(path))}
+	file := Found{place, cmp.Or(s.Scope, ScopeOf(path))}
 	switch {
 	case file.Scope == "":
 		return false

@@ -25,18 +25,26 @@ func Repair(layer client.Layer, extraKeys []string) *tree.Node {
 	const mostRounds = 4
 	layer.Settings = joinRepeats(layer.Settings, catalog.Root())
 	for range mostRounds {
-		r := &run{Stack: Stack{Layers: client.Stack{layer}, Existing: true, ExtraKeys: extraKeys}}
-		r.repairs = &repairs{map[*tree.Node][]*tree.Node{}, map[*tree.Node]string{}}
-		if r.all(); len(r.repairs.values)+len(r.repairs.keys) == 0 {
+		proposed := propose(layer, extraKeys)
+		if len(proposed.values)+len(proposed.keys) == 0 {
 			break
 		}
 		moved := map[string]*tree.Node{}
-		layer.Settings = r.repairs.apply(layer.Settings, "", moved)
+		layer.Settings = proposed.apply(layer.Settings, "", moved)
 		for _, key := range slices.Sorted(maps.Keys(moved)) {
 			layer.Settings = layer.Settings.Set(key, catalog.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]))
 		}
 	}
 	return layer.Settings
+}
+
+// ValueRepairs returns what Repair would first put in the place of each faulty value. There are several only for a list's entry.
+func ValueRepairs(layer client.Layer) map[*tree.Node][]*tree.Node { return propose(layer, nil).values }
+
+func propose(layer client.Layer, extraKeys []string) *repairs {
+	r := &run{Stack: Stack{Layers: client.Stack{layer}, Existing: true, ExtraKeys: extraKeys}}
+	r.repairs = &repairs{map[*tree.Node][]*tree.Node{}, map[*tree.Node]string{}}
+	return r.all().repairs
 }
 
 // apply returns the node with the repairs made. A value that belongs under another parent is removed, and added to moved.

@@ -168,6 +168,15 @@ func (w *writer) oneLine(node *tree.Node, isField bool) (string, bool) {
 	return "{" + line + "}", len(line) <= shortLine
 }
 
+// Spell returns scalars or flat lists as a policy writes them, with commas between.
+func Spell(values ...*tree.Node) string {
+	spellings := make([]string, len(values))
+	for i, value := range values {
+		spellings[i], _ = new(writer).oneLine(value, false)
+	}
+	return strings.Join(spellings, ", ")
+}
+
 var plainKey = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func keyOf(name string) string {
