@@ -2,6 +2,11 @@ version: 2
 project_name: ccfleet
 dist: release
 
+before:
+  hooks:
+    - npm ci --prefix editors/vscode --ignore-scripts
+    - npm run --prefix editors/vscode package -- {{ .Version }}
+
 builds:
   - &build
     id: ccfleet
@@ -49,6 +54,8 @@ nfpms:
 
 checksum:
   name_template: checksums.txt
+  extra_files: [{ glob: editors/vscode/ccfleet.vsix }]
 
 release:
   draft: true
+  extra_files: [{ glob: editors/vscode/ccfleet.vsix }]

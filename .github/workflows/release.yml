@@ -22,6 +22,9 @@ jobs:
           go-version: "1.26"
           check-latest: true # go.mod names the oldest patch release
           cache: false
+      - uses: actions/setup-node@v4 # for the VS Code extension
+        with:
+          node-version: 22
       - run: go test ./...
       - uses: goreleaser/goreleaser-action@v6
         with:
