@@ -46,7 +46,7 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 		r.negation(rule)
 	case r.deniesProject(rule):
 	case strings.ContainsAny(rule.Spec, `:\`) && windowsPath.MatchString(rule.Spec):
-		r.Add(deadRule, rule.Node.Pos, "%s is written as a Windows path", rule.Node).Key(keyOf(rule)).Severity(diag.Note).
+		r.addRule(deadRule, rule, "%s is written as a Windows path", rule.Node).Severity(diag.Note).
 			Detail(`The client is documented to compare paths in POSIX form, so it may match nothing. ` +
 				`Write //c/Users for C:\Users, with slashes.`)
 	case rule.Anchor == permission.AtSettings:
@@ -59,7 +59,7 @@ func (r *run) pathRule(rule *permission.Rule, list *tree.Node) {
 			return
 		}
 		if wider := rule.Tool + "(//**/" + pattern + ")"; list.Find(wider) == nil {
-			r.Add(missesHome, rule.Node.Pos, "%s reaches only below the working directory", rule.Node).Key(keyOf(rule)).
+			r.addRule(missesHome, rule, "%s reaches only below the working directory", rule.Node).
 				Detail("The same name in the home directory is not covered. Write %s to cover it everywhere.", wider)
 		}
 	}
@@ -84,7 +84,7 @@ func (r *run) singleSlash(rule *permission.Rule, list *tree.Node) {
 	if list.Find(instead) != nil {
 		return
 	}
-	finding := r.Add(singleSlash, rule.Node.Pos, "%s starts at %s, not at the root", rule.Node, anchor).Key(keyOf(rule)).
+	finding := r.addRule(singleSlash, rule, "%s starts at %s, not at the root", rule.Node, anchor).
 		Detail("In a rule an absolute path takes two slashes, and a path in the project none. Write %s.", instead)
 	if rule.List != permission.Allow && absolute && otherNotation(rule) == "" {
 		r.replace(finding, rule.Node, rule.Node, tree.NewString(instead, tree.Origin{}))
@@ -103,7 +103,7 @@ func (r *run) deniesProject(rule *permission.Rule) bool {
 	if rule.Anchor == permission.AtHome {
 		place = "a project in the home directory"
 	}
-	finding := r.Add(deniesProject, rule.Node.Pos, "denying %s leaves no file of %s to read or edit", rule.Node, place).Key(keyOf(rule)).
+	finding := r.addRule(deniesProject, rule, "denying %s leaves no file of %s to read or edit", rule.Node, place).
 		Detail("No allow rule makes an exception, and a Read deny stops Edit and Write too. Name the files to hide; "+
 			"or, to keep reads inside the project, set %s to true.", catalog.KeyBlockReads)
 	// With nothing allowed, a client that touches no files may be what is wanted.
@@ -134,5 +134,5 @@ func (r *run) negation(rule *permission.Rule) {
 		why = `Another rule still matches. It cannot undo a later rule, another scope's, one with // or ~/, or a match on a parent: ` +
 			`it works after dir/*, not dir/**.`
 	}
-	r.Add(deadRule, rule.Node.Pos, "the %s rule %s cancels nothing", rule.List, rule.Node).Key(keyOf(rule)).Detail("%s", why)
+	r.addRule(deadRule, rule, "the %s rule %s cancels nothing", rule.List, rule.Node).Detail("%s", why)
 }

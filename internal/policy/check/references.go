@@ -78,8 +78,7 @@ func checkServersOfRules(r *run) {
 			if meant == "" && (block == nil || list != permission.Allow) {
 				continue // a restriction on a server that cannot start is a second line of defence
 			}
-			finding := r.Add(unknownServer, rule.Node.Pos, "the %s rule %s is for a server that these settings do not admit",
-				list, rule.Node).Key(keyOf(rule)).
+			finding := r.addRule(unknownServer, rule, "the %s rule %s is for a server that these settings do not admit", list, rule.Node).
 				Detail("The server %q cannot start, so the rule matches nothing. Admit the server, or remove the rule.", server)
 			if meant != "" {
 				finding.Detail("Names are compared exactly, and the settings have %q, not %q. Write %s.",

@@ -26,6 +26,10 @@ const maxRuleLength = 10_000
 
 func keyOf(rule *permission.Rule) string { return catalog.RulesKey(rule.List) }
 
+func (r *run) addRule(check *diag.Check, rule *permission.Rule, summary string, args ...any) diag.Draft {
+	return r.Add(check, rule.Node.Pos, summary, args...).Key(keyOf(rule))
+}
+
 func checkRules(r *run, layer client.Layer) {
 	for _, list := range permission.Lists {
 		entries := catalog.RulesIn(layer.Settings, list)
@@ -43,17 +47,17 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 	if rule.Checked.Load() {
 		return
 	}
-	before, entry, key, narrow := len(r.List), rule.Node, keyOf(rule), false
+	before, entry, narrow := len(r.List), rule.Node, false
 	switch {
 	case len(rule.Text) > maxRuleLength:
-		r.Add(diag.OverLimit, entry.Pos, "the rule is longer than %d bytes", maxRuleLength).Key(key).Detail("Use a wildcard.")
+		r.addRule(diag.OverLimit, rule, "the rule is longer than %d bytes", maxRuleLength).Detail("Use a wildcard.")
 		return
 	case strings.ContainsFunc(rule.Text, unicode.IsControl):
-		r.Add(controlCharacter, entry.Pos, "the rule %s holds a control character", entry).Key(key).
+		r.addRule(controlCharacter, rule, "the rule %s holds a control character", entry).
 			Detail(`It will not match what it seems to. In a string, \t and \n are a tab and a line end: write a backslash as \\.`)
 	case r.pastedRule(rule):
 	case entry.Derived == nil && otherNotation(rule) != "":
-		r.Add(deadRule, entry.Pos, "the %s rule %s does not match what it seems to", rule.List, entry).Key(key).
+		r.addRule(deadRule, rule, "the %s rule %s does not match what it seems to", rule.List, entry).
 			Detail("%s", otherNotation(rule))
 	case rule.Fault != nil && entry.Derived == nil:
 		r.faultyRule(rule)
@@ -63,7 +67,7 @@ func (r *run) ruleAlone(rule *permission.Rule) {
 	case rule.Kind == permission.Domain && rule.List == permission.Deny && entry.Derived == nil:
 		narrow = r.narrowDomain(rule)
 	}
-	r.secretIn(entry, key)
+	r.secretIn(entry, keyOf(rule))
 	// Another rule may cover a narrow rule's gap in this stack and not in the next, so such a rule is checked again.
 	rule.Checked.Store(len(r.List) == before && rule.Fault == nil && !narrow)
 }
@@ -81,7 +85,7 @@ func (r *run) faultyRule(rule *permission.Rule) {
 	case permission.DeadPattern:
 		effect = "does not match what it seems to"
 	}
-	finding := r.Add(check, rule.Node.Pos, "the %s rule %s %s", rule.List, rule.Node, effect).Key(keyOf(rule))
+	finding := r.addRule(check, rule, "the %s rule %s %s", rule.List, rule.Node, effect)
 	why := strings.ToUpper(fault.Why[:1]) + fault.Why[1:]
 	if twin := rule.UnderItsTool(); check == deadRule && twin != rule.Text && r.view.Written(keyOf(rule)).Find(twin) != nil &&
 		permission.ParseRule(twin, rule.List).Fault == nil {
@@ -146,7 +150,7 @@ func (r *run) narrowCommand(rule *permission.Rule) bool {
 		example, why = strings.ReplaceAll(instead, "*", "x"), `After another wildcard, a final " *" needs an argument`
 	}
 	if missed != "" && !r.decidedAs(rule, example) {
-		r.Add(narrowRule, rule.Node.Pos, "the %s rule %s misses %s", rule.List, rule.Node, missed).Key(keyOf(rule)).Severity(diag.Note).
+		r.addRule(narrowRule, rule, "the %s rule %s misses %s", rule.List, rule.Node, missed).Severity(diag.Note).
 			Detail("%s. To match that too, add %s(%s).", why, rule.Tool, instead)
 	}
 	return missed != ""
@@ -165,7 +169,7 @@ func (r *run) bundledFlags(rule *permission.Rule) bool {
 	flags := found[3] + found[2]
 	example := strings.NewReplacer(":*", " x", "*", "x").Replace(found[1] + flags + found[4])
 	if len(r.view.Guards()) == 0 && !r.decidedAs(rule, example) {
-		r.Add(narrowRule, rule.Node.Pos, "the %s rule %s misses -%s", rule.List, rule.Node, flags).Key(keyOf(rule)).Severity(diag.Note).
+		r.addRule(narrowRule, rule, "the %s rule %s misses -%s", rule.List, rule.Node, flags).Severity(diag.Note).
 			Detail("A rule compares text, so flags in another order, apart or in their long form get past it. " +
 				"Name the command without its flags, or run ccfleet-guard as a hook, which reads flags as the program does.")
 	}
@@ -176,7 +180,7 @@ func (r *run) bundledFlags(rule *permission.Rule) bool {
 func (r *run) narrowDomain(rule *permission.Rule) bool {
 	other := otherHalf(rule.Host())
 	if other != "" && !r.decidedAs(rule, "https://"+strings.Replace(other, "*", "any", 1)) {
-		r.Add(narrowRule, rule.Node.Pos, "the deny rule %s misses %s", rule.Node, other).Key(keyOf(rule)).Severity(diag.Note).
+		r.addRule(narrowRule, rule, "the deny rule %s misses %s", rule.Node, other).Severity(diag.Note).
 			Detail("A domain and its subdomains, www among them, are separate. To deny both, add WebFetch(domain:%s).", other)
 	}
 	return other != ""
@@ -191,8 +195,7 @@ func (r *run) ruleInList(rule *permission.Rule, list *tree.Node) {
 		r.broadRule(rule)
 	case rule.Kind == permission.WholeTool && rule.Tool == "Edit" &&
 		cmp.Or(list.Find("Write"), list.Find("Write(*)"), list.Find("Edit(**)")) == nil:
-		r.Add(narrowRule, rule.Node.Pos, "the %s rule %s leaves Write and shell redirections free",
-			rule.List, rule.Node).Key(keyOf(rule)).
+		r.addRule(narrowRule, rule, "the %s rule %s leaves Write and shell redirections free", rule.List, rule.Node).
 			Detail("Without a path it names the Edit tool alone. Add Edit(**), which covers them all inside the project.")
 	}
 }
@@ -207,8 +210,7 @@ func (r *run) broadRule(rule *permission.Rule) {
 		if r.Isolated && !auto {
 			return
 		}
-		finding := r.Add(broadAllow, rule.Node.Pos,
-			"allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).Key(keyOf(rule)).
+		finding := r.addRule(broadAllow, rule, "allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).
 			Detail("In auto mode these commands go to the classifier as if the rule were not there. "+
 				"Allow the exact commands that you need, such as %s(npm run build).", rule.Tool)
 		if _, way := wayOut(r.evaluator, "Bash"); !auto && way == "" {
@@ -216,12 +218,10 @@ func (r *run) broadRule(rule *permission.Rule) {
 		}
 	case r.Isolated: // the boundary makes up for what follows
 	case rule.Kind == permission.Command && rule.Tool == "Bash" && strings.HasPrefix(rule.Spec, rule.Program()+" * "):
-		r.Add(broadAllow, rule.Node.Pos, "%s also approves any options in the wildcard's place", rule.Node).
-			Key(keyOf(rule)).Severity(diag.Note).
+		r.addRule(broadAllow, rule, "%s also approves any options in the wildcard's place", rule.Node).Severity(diag.Note).
 			Detail("Some, such as git -c, run other programs. Put the wildcard after the subcommand.")
 	case rule.Text == "Write" || rule.Text == "Read":
-		r.Add(broadAllow, rule.Node.Pos, "allowing %s reaches outside the working directories", rule.Node).
-			Key(keyOf(rule)).Severity(diag.Note).
+		r.addRule(broadAllow, rule, "allowing %s reaches outside the working directories", rule.Node).Severity(diag.Note).
 			Detail("With no path it covers every file. Give one, as in Read(~/docs/**) or Edit(src/**).")
 	}
 }

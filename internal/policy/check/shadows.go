@@ -33,8 +33,7 @@ func checkShadows(r *run) {
 			wider = asked.covering(rule, &budget)
 		}
 		if wider != nil {
-			r.Add(shadowedRule, rule.Node.Pos, "the %s rule %s never decides", rule.List, rule.Node).
-				Key(keyOf(rule)).See(wider.Node.Pos, "this always wins").
+			r.addRule(shadowedRule, rule, "the %s rule %s never decides", rule.List, rule.Node).See(wider.Node.Pos, "this always wins").
 				Detail("The client tries deny, then ask, then allow, whichever file holds a rule, and so finds %[1]s first. "+
 					"Narrow %[1]s, or remove this rule.", wider.Text)
 		}
@@ -50,8 +49,8 @@ func (r *run) softens(ask *permission.Rule, budget *int) bool {
 		if softening == nil || !softening.HoldsIn(r.evaluator, ask) {
 			continue
 		}
-		finding := r.Add(askSoftensDeny, ask.Node.Pos, "the ask rule %s turns a denial into a prompt", ask.Node).
-			Key(keyOf(ask)).See(deny.Node.Pos, "this does not decide").
+		finding := r.addRule(askSoftensDeny, ask, "the ask rule %s turns a denial into a prompt", ask.Node).
+			See(deny.Node.Pos, "this does not decide").
 			Detail("For %s the client finds the ask rule first, so a person can approve it. "+
 				"Remove the ask rule, unless that is meant.", softening.Call)
 		if !softening.OfCommand {
