@@ -105,13 +105,13 @@ func imports(t *testing.T) map[string][]string {
 	return all
 }
 
-func TestSomeImportsBelongToOnePackage(t *testing.T) {
+func TestSomeImportsBelongToTheirOwners(t *testing.T) {
 	owners := map[string]string{
 		"github.com/hashicorp/hcl":  "internal/policy/syntax",
 		"github.com/zclconf/go-cty": "internal/policy/syntax",
 		"github.com/spf13/cobra":    "internal/cli",
-		"internal/render":           "internal/cli",
-		"internal/source":           "internal/cli",
+		"internal/render":           "internal/cli internal/lsp",
+		"internal/source":           "internal/cli internal/lsp",
 	}
 	all := imports(t)
 	for owned, owner := range owners {
@@ -121,7 +121,7 @@ func TestSomeImportsBelongToOnePackage(t *testing.T) {
 				users = append(users, dir)
 			}
 		}
-		if !slices.Equal(users, []string{owner}) {
+		if slices.Sort(users); !slices.Equal(users, strings.Fields(owner)) {
 			t.Errorf("%s is imported by %v, want only %s", owned, users, owner)
 		}
 	}
