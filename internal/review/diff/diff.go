@@ -47,7 +47,7 @@ type pair struct {
 	*fleets
 	before, after *resolve.Profile
 	changes
-	// system is the one on which calls are decided. systems are all that the pair stands for.
+	// system is the one on which calls are decided, or AnySystem for floors. systems are all that the pair stands for.
 	system          catalog.System
 	systems         []catalog.System
 	reportedEffects []sideEffect

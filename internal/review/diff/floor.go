@@ -36,7 +36,6 @@ func (p *pair) floors() {
 	}
 	for i, floors := range pairs {
 		whole := i == 0 // the others leave out the floors nearest to the profile
-		// Two chains of floors are compared once for all the profiles below them.
 		floors = floorPair{nearestHolder(floors.before), nearestHolder(floors.after)}
 		for _, change := range p.comparedFloors.Get(floors, func() changes { return p.compareFloors(floors) }) {
 			key := strings.TrimPrefix(change.Key, floorPrefix)
@@ -66,9 +65,16 @@ func nearestHolder(p *resolve.Profile) *resolve.Profile {
 	return p
 }
 
-func (p *pair) compareFloors(floors floorPair) changes {
+// compareFloors compares two chains of floors. All the profiles below them share the result, so it must depend on none
+// of those: where a change is judged beside other settings, they are the holders' own.
+func (f *fleets) compareFloors(floors floorPair) changes {
+	from, to := cmp.Or(floors.before, floors.after), cmp.Or(floors.after, floors.before)
+	if from == nil {
+		return nil
+	}
+	holders := &pair{fleets: f, before: from.On(from.System), after: to.On(to.System)}
 	before, after := totalOf(floors.before), totalOf(floors.after)
-	found := p.documents(floorScope, before.settings, after.settings)
+	found := holders.documents(floorScope, before.settings, after.settings)
 	found.list(listChange{key: floorPrefix + "protect.env", before: before.protectedEnv, after: after.protectedEnv, gain: stricter})
 	if (before.seal == nil) != (after.seal == nil) {
 		found.replaced(byPresence(after.seal != nil, stricter), floorPrefix+sealKey, before.seal, after.seal)

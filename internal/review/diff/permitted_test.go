@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -111,5 +112,31 @@ func TestAnUnusedFragmentsChangeReachesNoProfile(t *testing.T) {
 	}
 	if edit := comparison.Edits[0]; edit.Changes[0].Key != "fragment.docker.permissions.ask" || len(edit.Profiles) > 0 {
 		t.Errorf("%+v", edit)
+	}
+}
+
+// The profiles below a floor share one comparison of it, so it must not depend on which of them asks first.
+func TestAFloorIsJudgedAlikeForEveryProfile(t *testing.T) {
+	for _, c := range []struct {
+		before, after, own string
+		want               result.Direction
+	}{
+		{
+			`sandbox = { enabled = true, enabledPlatforms = ["linux"] }`,
+			`sandbox = { enabled = true, enabledPlatforms = ["linux", "macos"] }`,
+			`sandbox = { autoAllowBashIfSandboxed = true }`, result.Stricter,
+		},
+		{
+			`permissions = { deny = ["Bash(git *)", "Bash(git push)"] }`, `permissions = { deny = ["Bash(git *)"] }`,
+			`permissions = { deny = ["Bash(git push)"], ask = ["Bash(git push)"] }`, result.Same,
+		},
+	} {
+		for _, own := range []string{"", c.own} {
+			child := "targets = [\"sandbox-runtime\"]\nmanaged = { " + own + " }"
+			got := diffOf(t, policytest.Family("floor = { "+c.before+" }", child), policytest.Family("floor = { "+c.after+" }", child))
+			if got.Direction != c.want || len(got.Diagnostics) > 0 {
+				t.Errorf("%s, above {%s}, is %s, want %s: %v %v", c.after, own, got.Direction, c.want, headlines(got), got.Diagnostics)
+			}
+		}
 	}
 }

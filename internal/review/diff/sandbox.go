@@ -14,7 +14,7 @@ import (
 
 // sandboxOf returns the sandbox of one side's profile, its snippets taken in.
 func (d *document) sandboxOf(side *version) client.Sandbox {
-	return side.profile.View(d.viewSystem(), resolve.Snippets...).Sandbox()
+	return side.profile.View(d.system, resolve.Snippets...).Sandbox()
 }
 
 // sandboxed reports whether either side has the sandbox.

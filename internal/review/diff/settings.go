@@ -51,17 +51,9 @@ func (d *document) versionOf(profile *resolve.Profile, settings *tree.Node, old 
 		v.managed = profile.Managed
 		v.view = client.NewView(d.system, stack, nil)
 	} else {
-		v.view = client.ManagedView(d.viewSystem(), settings)
+		v.view = client.ManagedView(d.system, settings)
 	}
 	return v
-}
-
-// viewSystem returns the system for the document's views: any for floors, which are compared once for all their profiles.
-func (d *document) viewSystem() catalog.System {
-	if d.scope == floorScope {
-		return catalog.AnySystem
-	}
-	return d.system
 }
 
 func (p *pair) hasSnippets() bool {
