@@ -94,8 +94,18 @@ func (s Stack) Sorted() Stack {
 }
 
 // Joined returns all the documents merged, or nil if there are none.
-func (s Stack) Joined() (joined *tree.Node) {
+func (s Stack) Joined() *tree.Node { return s.join(func(catalog.Scope) bool { return true }) }
+
+// Of returns the documents of one scope merged, or nil if there are none.
+func (s Stack) Of(scope catalog.Scope) *tree.Node {
+	return s.join(func(other catalog.Scope) bool { return other == scope })
+}
+
+func (s Stack) join(wanted func(catalog.Scope) bool) (joined *tree.Node) {
 	for _, layer := range s {
+		if !wanted(layer.Scope) {
+			continue
+		}
 		if joined == nil {
 			joined = layer.Settings
 		} else {
@@ -103,11 +113,6 @@ func (s Stack) Joined() (joined *tree.Node) {
 		}
 	}
 	return joined
-}
-
-// Of returns the documents of one scope merged, or nil if there are none.
-func (s Stack) Of(scope catalog.Scope) *tree.Node {
-	return slices.DeleteFunc(slices.Clone(s), func(layer Layer) bool { return layer.Scope != scope }).Joined()
 }
 
 // Loaded returns the documents as the client keeps them, without the files that it rejects and the values that it drops.

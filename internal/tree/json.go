@@ -38,7 +38,7 @@ func (n *Node) SortedMembers() []Field {
 // appendJSON writes margin, a newline and the current indentation, between entries; "" is compact.
 func (n *Node) appendJSON(out []byte, margin string) []byte {
 	if n.Kind == String {
-		return AppendQuoted(out, n.Text)
+		return appendQuoted(out, n.Text)
 	}
 	if n.Kind < List {
 		return append(out, n.Text...)
@@ -55,7 +55,7 @@ func (n *Node) appendJSON(out []byte, margin string) []byte {
 		out = append(item.appendJSON(append(out, inner...), inner), ',')
 	}
 	for _, field := range n.SortedMembers() {
-		out = append(AppendQuoted(append(out, inner...), field.Name), colon...)
+		out = append(appendQuoted(append(out, inner...), field.Name), colon...)
 		out = append(field.Value.appendJSON(out, inner), ',')
 	}
 	if len(n.Items)+len(n.Fields) > 0 {
@@ -64,8 +64,7 @@ func (n *Node) appendJSON(out []byte, margin string) []byte {
 	return append(out, brackets[1])
 }
 
-// AppendQuoted appends a text as a JSON string.
-func AppendQuoted(out []byte, text string) []byte {
+func appendQuoted(out []byte, text string) []byte {
 	if isPlain(text) {
 		return append(append(append(out, '"'), text...), '"')
 	}

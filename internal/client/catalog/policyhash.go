@@ -5,10 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -34,12 +34,9 @@ func PolicyHash(managed *tree.Node) string {
 	if mode := kept.Lookup(KeyDefaultMode); mode.Str() == Manual {
 		kept = kept.Set(KeyDefaultMode, tree.NewString(string(Default), mode.Origin))
 	}
-	sum := sha256.Sum256([]byte(rawSeparators.Replace(string(appendCanonical(make([]byte, 0, 8<<10), kept)))))
+	sum := sha256.Sum256(appendCanonical(make([]byte, 0, 8<<10), kept))
 	return hex.EncodeToString(sum[:])
 }
-
-// rawSeparators undoes the two escapes that Go writes and JavaScript does not. An escaped backslash starts neither.
-var rawSeparators = strings.NewReplacer(`\\`, `\\`, `\u2028`, "\u2028", `\u2029`, "\u2029")
 
 // rewrittenKeys are those that the client turns into others, by system or by a program's output, before it takes the hash.
 var rewrittenKeys = []string{
@@ -59,7 +56,7 @@ var keyAliases = map[string]string{KeyMarketplacesAlias: KeyMarketplacesOnly, "a
 func appendCanonical(out []byte, n *tree.Node) []byte {
 	switch n.Kind {
 	case tree.String:
-		return tree.AppendQuoted(out, n.Text)
+		return appendString(out, n.Text)
 	case tree.Number:
 		number, _ := strconv.ParseFloat(n.Text, 64)
 		spelt, _ := json.Marshal(number + 0) // Go spells a float as JavaScript does; the sum turns -0 into 0
@@ -77,7 +74,7 @@ func appendCanonical(out []byte, n *tree.Node) []byte {
 			slices.SortFunc(fields, inKeyOrder)
 		}
 		for i, field := range fields {
-			out = appendCanonical(append(tree.AppendQuoted(separated(out, i), field.Name), ':'), field.Value)
+			out = appendCanonical(append(appendString(separated(out, i), field.Name), ':'), field.Value)
 		}
 		return append(out, '}')
 	default:
@@ -113,4 +110,23 @@ func arrayIndex(name string) uint64 {
 		}
 	}
 	return math.MaxUint32
+}
+
+var shortEscapes = map[byte]string{'"': `\"`, '\\': `\\`, '\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
+
+// appendString escapes only what JSON requires. Go's encoder always escapes U+2028 and U+2029 too.
+func appendString(out []byte, text string) []byte {
+	out = append(out, '"')
+	for i := range len(text) {
+		c := text[i]
+		switch {
+		case c >= ' ' && c != '"' && c != '\\':
+			out = append(out, c)
+		case shortEscapes[c] != "":
+			out = append(out, shortEscapes[c]...)
+		default:
+			out = fmt.Appendf(out, `\u%04x`, c)
+		}
+	}
+	return append(out, '"')
 }

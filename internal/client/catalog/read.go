@@ -158,14 +158,18 @@ func (r *reader) list(p place, form Type) *tree.Node {
 	list, from := p.field.Value, len(r.faults)
 	below := p.below(tree.Field{})
 	below.types, below.isEntry, below.inBlock = form.Elements, true, p.inBlock && !p.isEntry
-	items := make([]*tree.Node, 0, len(list.Items))
-	for _, item := range list.Items {
+	var items []*tree.Node // nil while the client keeps every entry as it is
+	for i, item := range list.Items {
 		below.field.Value = item
-		if kept := r.value(below); kept != nil {
+		kept := r.value(below)
+		if kept != item && items == nil {
+			items = append([]*tree.Node{}, list.Items[:i]...)
+		}
+		if kept != nil && items != nil {
 			items = append(items, kept)
 		}
 	}
-	if slices.Equal(items, list.Items) {
+	if items == nil {
 		return list
 	}
 	// A list that is left with nothing counts as unreadable.
