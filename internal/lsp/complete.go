@@ -10,8 +10,6 @@ import (
 	"go.lsp.dev/protocol"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
-	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -29,18 +27,19 @@ func (r request) complete() *protocol.CompletionList {
 	replaced := r.doc.between(w.Start, cursor+len(restOfWord.Find(r.doc.Data[cursor:])))
 	offer := func(kind protocol.CompletionItemKind, isString bool, labels ...string) {
 		for _, label := range labels {
-			item, edit := protocol.CompletionItem{Label: label, Kind: kind}, &protocol.TextEdit{Range: replaced, NewText: label}
+			w.Text = label
+			entry, edit := entryOf(w), &protocol.TextEdit{Range: replaced, NewText: label}
 			if isString && !w.Quoted {
 				edit.NewText = strconv.Quote(label)
 			}
-			if w.Text, item.TextEdit = label, edit; entryOf(w).Summary != "" {
-				item.Detail, item.Documentation = protocol.NewOptional(entryOf(w).Type), protocol.String(entryOf(w).Summary)
-			}
-			list.Items = append(list.Items, item)
+			list.Items = append(list.Items, protocol.CompletionItem{
+				Label: label, Kind: kind, TextEdit: edit, Detail: protocol.NewOptional(entry.Type), Documentation: protocol.String(entry.Summary),
+			})
 		}
 	}
 	switch {
-	case w.Defines, w.Quoted && strings.Contains(w.Text, "\n"):
+	case w.Defines, w.Quoted && strings.Contains(w.Text, "\n"): // a new name, or a heredoc
+	case !w.Quoted && w.Start > 0 && r.doc.Data[w.Start-1] == '"': // a closing quote, which asks for completion as an opening one does
 	case w.Role == syntax.Key:
 		offer(protocol.CompletionItemKindProperty, !r.doc.isHCL, keysAt(w.Place)...)
 	case w.Role == syntax.Reference:
@@ -57,36 +56,18 @@ func (r request) complete() *protocol.CompletionList {
 	return list
 }
 
-// defined returns the names of a kind, sorted.
-func (r request) defined(kind syntax.Referent) []string {
-	names := map[string]bool{}
-	switch kind {
-	case "":
-		return nil
-	case syntax.ToCheck:
-		return diag.Names()
-	case syntax.ToKey:
-		return dottedKeys()
-	case syntax.ToGuardRule:
-		for _, rule := range guard.BuiltinNames() {
-			names[rule] = true
+// defined returns the names of a kind that the reference or the policy has, sorted.
+func (r request) defined(kind syntax.Referent) (names []string) {
+	var own map[name]bool
+	if slices.Contains(definable, kind) {
+		own = namesIn(r.documents(r.unit), true)
+	}
+	for _, n := range slices.AppendSeq(slices.Collect(maps.Keys(own)), maps.Keys(entries())) {
+		if n.kind == kind && !strings.ContainsAny(n.text, "[*") {
+			names = append(names, n.text)
 		}
 	}
-	for n := range namesIn(r.documents(r.unit), true) {
-		if n.kind == kind {
-			names[n.text] = true
-		}
-	}
-	return slices.Sorted(maps.Keys(names))
-}
-
-func dottedKeys() (keys []string) {
-	for _, key := range catalog.Keys() {
-		if !strings.ContainsAny(key.Path, "[*") {
-			keys = append(keys, key.Path)
-		}
-	}
-	return keys
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // settingAt returns the catalog's entry for the value at a place, if that is part of the client's settings or of its MCP servers.

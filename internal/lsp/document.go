@@ -49,6 +49,7 @@ func pathOf(written string) string {
 
 func newDocument(name, content string) *document {
 	d := &document{File: text.File{Path: name, Data: []byte(content)}, isHCL: source.IsHCL(name) || strings.HasPrefix(name, untitled)}
+	d.uri = uri.File(filepath.FromSlash(name))
 	d.lines = sync.OnceValue(func() (lines [][]int) {
 		start := 0
 		for i, b := range d.Data {
@@ -84,13 +85,6 @@ func (d document) in(buffer uri.URI, version int32) *document {
 	return &d
 }
 
-func (d *document) address() uri.URI {
-	if d.uri != "" {
-		return d.uri
-	}
-	return uri.File(filepath.FromSlash(d.Path))
-}
-
 // changed returns the document with a range replaced, or without one the whole text.
 func (d *document) changed(at *protocol.Range, replacement string) *document {
 	if at == nil {
@@ -123,7 +117,7 @@ func (d *document) between(start, end int) protocol.Range {
 }
 
 func (d *document) location(start, end int) protocol.Location {
-	return protocol.Location{URI: d.address(), Range: d.between(start, end)}
+	return protocol.Location{URI: d.uri, Range: d.between(start, end)}
 }
 
 // marked returns the bytes at a finding's line and columns. Without an end column they reach the end of the line.
@@ -149,8 +143,9 @@ func (d *document) marked(line, column, endColumn int) (start, end int) {
 	return offsetOf(column), offsetOf(cmp.Or(endColumn, len(d.Data)+1))
 }
 
-// wordAt returns the innermost word that touches an offset, quotes included.
-func (d *document) wordAt(offset int) (syntax.Word, bool) {
+// wordAt returns the innermost word that touches a position, quotes included, or the zero word.
+func (d *document) wordAt(at protocol.Position) syntax.Word {
+	offset := d.offset(at)
 	for _, w := range slices.Backward(d.words()) {
 		start := w.Start
 		if w.Quoted {
@@ -159,29 +154,20 @@ func (d *document) wordAt(offset int) (syntax.Word, bool) {
 			start -= len(w.Names) + 1
 		}
 		if start <= offset && offset <= w.End() {
-			return w, true
+			return w
 		}
 	}
-	return syntax.Word{}, false
+	return syntax.Word{}
 }
 
-// rewrite returns the edit that gives the document that text, in the document's own line ends. It leaves the equal lines around it.
+// rewrite returns the edit that gives the document that text, with its own line ends and byte-order mark.
 func (d *document) rewrite(wanted []byte) []protocol.TextEdit {
-	old := bytes.Split(text.Decode(d.Data), []byte("\n"))
-	lines, first, last := bytes.Split(text.Decode(wanted), []byte("\n")), 0, len(old)-1
-	if slices.EqualFunc(old, lines, bytes.Equal) {
+	if wanted = text.Decode(wanted); bytes.Equal(wanted, text.Decode(d.Data)) {
 		return []protocol.TextEdit{}
 	}
-	for first < last && len(lines) > 1 && bytes.Equal(old[first], lines[0]) {
-		first, lines = first+1, lines[1:]
+	if lines := d.lines(); len(lines) > 1 {
+		wanted = bytes.ReplaceAll(wanted, []byte("\n"), d.Data[lines[0][1]:lines[1][0]])
 	}
-	for first < last && len(lines) > 1 && bytes.Equal(old[last], lines[len(lines)-1]) {
-		last, lines = last-1, lines[:len(lines)-1]
-	}
-	lineEnd := []byte("\n")
-	if len(old) > 1 {
-		lineEnd = d.Data[d.lines()[0][1]:d.lines()[1][0]]
-	}
-	start, _ := d.marked(first+1, 1, 1)
-	return []protocol.TextEdit{{Range: d.between(start, d.lines()[last][1]), NewText: string(bytes.Join(lines, lineEnd))}}
+	start, _ := d.marked(1, 1, 1)
+	return []protocol.TextEdit{{Range: d.between(start, len(d.Data)), NewText: string(wanted)}}
 }

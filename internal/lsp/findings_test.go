@@ -106,6 +106,10 @@ func TestEveryFileLeadsToItsOwnPolicy(t *testing.T) {
 			files{"profiles/org/base.hcl": top, "profiles/x/web.hcl": breaks, "profiles/y/z/go.hcl": library, "profiles/y/l.hcl": "locals {}"},
 			files{"examples/base.hcl": top, "examples/web.hcl": obeys, "try.hcl": `profile "try" { oops = 1 }`}, "profiles/x/web.hcl",
 		},
+		"deep": {files{"p/base.hcl": top, "p/a/b/c/d/e/web.hcl": breaks}, nil, "p/a/b/c/d/e/web.hcl"},
+		"another lacks a name": {
+			files{"a/base.hcl": top + library, "a/web.hcl": breaks}, files{"b/all.hcl": top + `profile "b" { include = ["go"] }`}, "a/web.hcl",
+		},
 		"side by side": {files{"a/base.hcl": top, "a/web.hcl": breaks}, files{"b/base.hcl": top, "b/web.hcl": obeys}, "a/web.hcl"},
 		"two fleets": {
 			files{"profiles/a/base.hcl": fleet + top, "profiles/a/t/web.hcl": breaks}, files{"profiles/b/base.hcl": fleet + top + obeys},

@@ -13,7 +13,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
-	"github.com/ccfleet/ccfleet/internal/policy/trial"
 	"github.com/ccfleet/ccfleet/internal/reference"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/secret"
@@ -21,7 +20,7 @@ import (
 )
 
 func (r request) hover() *protocol.Hover {
-	w, _ := r.doc.wordAt(r.doc.offset(r.Position))
+	w := r.doc.wordAt(r.Position)
 	var markdown, plain string
 	if entry := entryOf(w); entry.Name != "" {
 		markdown = entry.Markdown()
@@ -97,6 +96,7 @@ func keysOf(object *tree.Node) string {
 
 // verdict explains a call of a test, for the first profile that has the test.
 func (r request) verdict(o outcome, w syntax.Word) string {
+	lists := syntax.Language().Blocks["test"].Attributes
 	isAsked := func(call *tree.Node) bool {
 		start, end := r.span(o, call.Pos)
 		return start < w.Start && w.End() < end
@@ -104,10 +104,9 @@ func (r request) verdict(o outcome, w syntax.Word) string {
 	for _, p := range o.session.Fleet.Profiles {
 		for _, form := range p.EveryForm() {
 			for _, test := range form.Source.Tests {
-				for _, expected := range trial.Expectations {
-					calls := test.Body.Get(string(expected)).Entries()
-					if i := slices.IndexFunc(calls, isAsked); i >= 0 {
-						return explain(o.session.Policy, p.Name, test, calls[i].Text)
+				for _, list := range test.Body.Fields {
+					if i := slices.IndexFunc(list.Value.Items, isAsked); i >= 0 && lists.Get(list.Name).Refers == syntax.ToCall {
+						return explain(o.session.Policy, p.Name, test, list.Value.Items[i].Text)
 					}
 				}
 			}

@@ -39,8 +39,7 @@ func namesIn(files []*document, defined bool) map[name]bool {
 
 // locate returns the definitions of the name at the cursor, its uses, or both.
 func (r request) locate(definitions, uses bool) []protocol.Location {
-	asked, _ := r.doc.wordAt(r.doc.offset(r.Position))
-	found := []protocol.Location{}
+	asked, found := r.doc.wordAt(r.Position), []protocol.Location{}
 	for _, d := range r.documents(r.unit) {
 		for _, w := range d.names() {
 			if nameOf(w) == nameOf(asked) && (w.Defines && definitions || !w.Defines && uses) {

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -19,7 +20,7 @@ func (s *server) publish() {
 	s.shown = map[string]*protocol.PublishDiagnosticsParams{}
 	for name, findings := range s.findingsByFile(w) {
 		if d := w.document(name); !d.isHCL || d.kind() != foreign {
-			s.shown[name] = &protocol.PublishDiagnosticsParams{URI: d.address(), Version: d.version, Diagnostics: []protocol.Diagnostic{}}
+			s.shown[name] = &protocol.PublishDiagnosticsParams{URI: d.uri, Version: d.version, Diagnostics: []protocol.Diagnostic{}}
 			for _, finding := range findings.Merged() {
 				s.shown[name].Diagnostics = append(s.shown[name].Diagnostics, w.diagnostic(d, finding))
 			}
@@ -43,7 +44,7 @@ func (s *server) publish() {
 	}
 }
 
-// findingsByFile checks each unit that has a file open, and forgets the others. A finding without a file goes to every open one.
+// findingsByFile checks each unit that has a file open, and forgets the others. A finding without a file goes to an open one.
 func (s *server) findingsByFile(w *workspace) map[string]diag.List {
 	open, byFile := map[unit][]string{}, map[string]diag.List{}
 	for name, d := range w.buffers {
@@ -53,13 +54,8 @@ func (s *server) findingsByFile(w *workspace) map[string]diag.List {
 	}
 	for u, names := range open {
 		for _, d := range s.check(u, w).findings {
-			files := []string{d.File}
-			if d.File == "" {
-				files = names
-			}
-			for _, name := range files {
-				byFile[name] = append(byFile[name], d)
-			}
+			name := cmp.Or(d.File, slices.Min(names))
+			byFile[name] = append(byFile[name], d)
 		}
 	}
 	s.checking.Lock()

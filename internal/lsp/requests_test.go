@@ -84,6 +84,7 @@ func TestCompletion(t *testing.T) {
 		in + "extends = \"|\n}\nprofile \"later\" {}":                 "later",
 		"assignments {\n  assign \"|":                                 "web",
 		"fleet {\r\n  # root = \"x\r\n  root = \"|":                   "base",
+		in + "extends = \"base\"|":                                    "",
 		in + "# a comment |":                                          "",
 		in + "description = \"|":                                      "",
 		in + "description = <<E\n  |":                                 "",

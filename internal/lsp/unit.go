@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/source"
 )
@@ -29,7 +31,7 @@ func (w *workspace) unitOf(d *document) unit {
 		return settingsUnit(d.Path)
 	}
 	query := rootQuery{path.Dir(d.Path), d.kind() == declaring}
-	if root := w.disk.roots.Get(query, func() string { return w.findRoot(query) }); root != "" {
+	if root := w.disk.roots.Get(query, func() string { return w.findRoot(query.dir) }); root != "" {
 		return unit{root, true}
 	} else if query.declares {
 		return unit{d.Path, true}
@@ -96,29 +98,29 @@ func (d *document) kind() kind {
 
 func isIn(w syntax.Word, block string) bool { return w.Term == syntax.Language().Blocks[block] }
 
-// rootQuery is a file's directory, and whether the file declares anything.
+// rootQuery is a file's directory, and whether the file declares anything. Typing its first block can make the directory a policy.
 type rootQuery struct {
 	dir      string
 	declares bool
 }
 
-// findRoot returns the directory of the policy that a file is part of, or "". It climbs no higher than a repository's top, and takes
-// in a directory for two of three reasons: it has policy files itself or is called profiles; a name joins its other files to those
-// found so far; and nothing marks a second policy there.
-func (w *workspace) findRoot(query rootQuery) (root string) {
-	const mostSkipped, depth = 3, 2
+// findRoot returns the directory of the policy that a directory's files are part of, or "". It climbs as far as a repository's top,
+// and takes in a directory for two of three reasons: it has policy files itself or is called profiles; a name joins its other files to
+// those found so far; and nothing marks a second policy there. A home or temporary directory is too large to be a policy.
+func (w *workspace) findRoot(dir string) (root string) {
+	const depth = 2 // how far it searches for names, both up and down
 	home, _ := os.UserHomeDir()
 	shared := []string{filepath.ToSlash(home), filepath.ToSlash(os.TempDir()), "/tmp"}
 	var inner []*document
-	for dir, skipped := query.dir, 0; skipped < mostSkipped && dir != path.Dir(dir) && !slices.Contains(shared, dir); dir = path.Dir(dir) {
+	for ; dir != path.Dir(dir) && !slices.Contains(shared, dir); dir = path.Dir(dir) {
 		holds := path.Base(dir) == source.DefaultDir || len(w.policyFilesIn(dir, 0)) > 0
-		if skipped++; holds || root != "" {
-			outer := slices.DeleteFunc(w.policyFilesIn(dir, depth), func(d *document) bool {
-				return root != "" && strings.HasPrefix(d.Path, root+"/")
-			})
-			joined, single := needs(inner, outer) || needs(outer, inner), isOnePolicy(dir, slices.Concat(inner, outer))
+		if holds || root != "" && strings.Count(root[len(dir):], "/") <= depth {
+			outer := slices.DeleteFunc(w.policyFilesIn(dir, depth), func(d *document) bool { return root != "" && pattern.Within(d.Path, root) })
+			within, without := namesIn(inner, true), namesIn(outer, true)
+			joined := meet(namesIn(inner, false), without, within) || meet(namesIn(outer, false), within, without)
+			single := isOnePolicy(dir, slices.Concat(inner, outer)) && (holds || !meet(within, without, nil))
 			if root == "" || holds && joined || (holds || joined) && single {
-				root, inner, skipped = dir, append(inner, outer...), 0
+				root, inner = dir, append(inner, outer...)
 			}
 		}
 		if _, err := os.Lstat(path.Join(dir, ".git")); err == nil {
@@ -128,18 +130,9 @@ func (w *workspace) findRoot(query rootQuery) (root string) {
 	return root
 }
 
-// needs reports whether some files use a name that they lack, and that the others define.
-func needs(some, others []*document) bool {
-	lacking, defined := namesIn(some, false), namesIn(others, true)
-	for name := range namesIn(some, true) {
-		delete(lacking, name)
-	}
-	for name := range lacking {
-		if defined[name] {
-			return true
-		}
-	}
-	return false
+// meet reports whether two sets have a name in common, other than those in except.
+func meet(some, others, except map[name]bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(some)), func(n name) bool { return others[n] && !except[n] })
 }
 
 // isOnePolicy is false for files with two fleet blocks among them, or with a folder called profiles below their directory.

@@ -33,16 +33,17 @@ func (w *workspace) document(name string) *document {
 		return buffer
 	}
 	file, _ := text.ReadFile(name)
-	return w.saved(text.File{Path: name, Data: file.Data})
+	return w.shown(text.File{Path: name, Data: file.Data})
 }
 
-// saved returns the document of a file that was read. Its words are found only once while the file stays the same.
-func (w *workspace) saved(file text.File) *document {
-	content := text.UTF8(file.Data)
-	if known, found := w.disk.documents.Load(file.Path); found && bytes.Equal(known.(*document).Data, content) {
+// shown returns a file that was read as the editor would show it. Its words are found only once while it stays the same.
+func (w *workspace) shown(file text.File) *document {
+	if buffer := w.buffers[file.Path]; buffer != nil {
+		return buffer
+	} else if known, found := w.disk.documents.Load(file.Path); found && bytes.Equal(known.(*document).Data, file.Data) {
 		return known.(*document)
 	}
-	d := newDocument(file.Path, string(content))
+	d := newDocument(file.Path, string(text.UTF8(file.Data)))
 	w.disk.documents.Store(file.Path, d)
 	return d
 }
@@ -83,19 +84,12 @@ func (w *workspace) documents(u unit) []*document {
 		defer dir.Close()
 		listing = dir.Sources
 	}
-	return parallel.Map(listing.([]text.File), func(file text.File) *document {
-		d := w.buffers[file.Path]
-		if d == nil {
-			d = w.saved(file)
-		}
-		d.names()
-		return d
-	})
+	return parallel.Map(listing.([]text.File), w.shown)
 }
 
 // policyFilesIn returns the files that declare part of a policy, in a directory and up to depth folders below it.
 func (w *workspace) policyFilesIn(dir string, depth int) (found []*document) {
-	var names []string
+	names := slices.Collect(maps.Keys(w.buffers))
 	entries, _ := os.ReadDir(dir) // a new file's directory may not exist yet
 	for _, entry := range entries {
 		if name := path.Join(dir, entry.Name()); !entry.IsDir() && w.buffers[name] == nil {
@@ -104,12 +98,6 @@ func (w *workspace) policyFilesIn(dir string, depth int) (found []*document) {
 			found = append(found, w.policyFilesIn(name, depth-1)...)
 		}
 	}
-	for _, name := range slices.AppendSeq(names, maps.Keys(w.buffers)) {
-		if path.Dir(name) == dir && source.IsHCL(name) {
-			if d := w.document(name); d.kind() == declaring {
-				found = append(found, d)
-			}
-		}
-	}
-	return found
+	names = slices.DeleteFunc(names, func(name string) bool { return path.Dir(name) != dir || !source.IsHCL(name) })
+	return append(found, slices.DeleteFunc(parallel.Map(names, w.document), func(d *document) bool { return d.kind() != declaring })...)
 }
