@@ -2,7 +2,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -23,8 +23,9 @@ import (
 // BenchmarkEditor reports medians for an edit to one of company's 1,000 teams, each beside a whole validation in the same process.
 // Completion is asked for right after the edit, while its check runs.
 func BenchmarkEditor(b *testing.B) {
-	dir, texts := filepath.Join(b.TempDir(), "profiles"), company(1000)
-	if err := write(dir, shapeFiles(texts)); err != nil {
+	dir := filepath.Join(b.TempDir(), "profiles")
+	texts, err := shapeFiles("company", 1000)
+	if err = errors.Join(err, write(dir, texts)); err != nil {
 		b.Fatal(err)
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(500)) // as the commands set it
@@ -75,11 +76,11 @@ func BenchmarkEditor(b *testing.B) {
 		}
 		return took
 	}
-	file := uri.File(filepath.Join(dir, "500.hcl"))
+	file, saved := uri.File(filepath.Join(dir, "team500.hcl")), texts["team500.hcl"]
 	send("initialize", "{}")
 	await(time.Now(), "capabilities")
-	send("textDocument/didOpen", `{"textDocument": {"uri": %q, "version": 0, "text": %q}}`, file, texts[500])
-	await(time.Now(), "diagnostics")
+	send("textDocument/didOpen", `{"textDocument": {"uri": %q, "version": 0, "text": %q}}`, file, saved)
+	await(time.Now(), `"version":0`)
 
 	edits := 0
 	for name, ending := range map[string]string{"valid": "", "half-typed": "\n  include = [\""} {
@@ -87,9 +88,9 @@ func BenchmarkEditor(b *testing.B) {
 			var findings, completions []time.Duration
 			for b.Loop() {
 				edits++
-				text, _ := json.Marshal(strings.Replace(texts[500], "cleanupPeriodDays = 7 }", fmt.Sprintf("typo%d = 1 }%s", edits, ending), 1))
+				text := strings.Replace(saved, "cleanupPeriodDays = 7 }", fmt.Sprintf("typo%d = 1 }%s", edits, ending), 1)
 				began := time.Now()
-				send("textDocument/didChange", `{"textDocument": {"uri": %q, "version": %d}, "contentChanges": [{"text": %s}]}`, file, edits, text)
+				send("textDocument/didChange", `{"textDocument": {"uri": %q}, "contentChanges": [{"text": %q}]}`, file, text)
 				send("textDocument/completion", `{"textDocument": {"uri": %q}, "position": {"line": 1, "character": 13}}`, file)
 				took := await(began, fmt.Sprint("no key typo", edits), `"label":"team999"`)
 				findings, completions = append(findings, took[0]), append(completions, took[1])
