@@ -194,6 +194,9 @@ func TestIntuneDetectsOnlyWhatInstallingMends(t *testing.T) {
 	if detected.stderr != "" {
 		t.Errorf("Intune takes anything on standard error for a failure: %s", detected.stderr)
 	}
+	withRegistry := filepath.Join(t.TempDir(), "registry.ps1") // Linux has no registry, so a function stands in for it
+	writeFile(t, withRegistry, `function Get-ItemProperty { @{ Settings = '{"model":"a"}' } }; & $args[0]; exit $LASTEXITCODE`)
+	wantOutcome(t, powerShell(t, programFiles, withRegistry, filepath.Join(plain, "team/windows/detect.ps1")), 0, "holds another policy")
 	wantOutcome(t, script(plain, "remove.ps1"), 0, "Removed")
 	wantOutcome(t, script(plain, "detect.ps1"), 1, "managed-settings.json is missing")
 	wantTree(t, programFiles, []string{"."}, strays...)
