@@ -29,7 +29,8 @@ func TestEgressLacksTheCollectorsThatTheClientCalls(t *testing.T) {
 	} {
 		variables = append(variables, "CLAUDE_CODE_ENABLE_TELEMETRY=1", "OTEL_LOGS_EXPORTER=otlp")
 		j := jailWith(t, []byte("{}"))
-		j.Env = append(variables, "HTTP_PROXY="+jail.BaseURL, "HTTPS_PROXY="+jail.BaseURL, "NO_PROXY=localhost,127.0.0.1")
+		// gRPC reads these only in lower case.
+		j.Env = append(variables, "http_proxy="+jail.BaseURL, "https_proxy="+jail.BaseURL, "no_proxy=localhost,127.0.0.1")
 		var lock sync.Mutex
 		tunnels := map[string]bool{}
 		j.Others = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

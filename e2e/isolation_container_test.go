@@ -161,13 +161,15 @@ func TestContainer(t *testing.T) {
 		wantRefusal(t, agent("--env=CCFLEET_PROXY_SERVICE=proxy-b"), "no address for the Service proxy-b")
 	})
 	t.Run("as a pod, with a renamed Service and root's workspace", func(t *testing.T) {
-		proxy := strings.TrimSpace(e.shell(t, `git init --quiet /run/volume && git init --quiet /run/volume/inner && chmod -R a+rwX /run/volume
+		proxy := strings.TrimSpace(e.shell(t, `git init --quiet /run/volume && git init --quiet /run/volume/inner
+			chmod -R a+rwX /run/volume
 			podman inspect --format {{.NetworkSettings.IPAddress}} $(podman run --detach localhost/proxy)`))
 		pod := func(script string) outcome {
 			return run(t, e.command(t, "podman", "run", "--rm", "--volume=/run/volume:/workspace", "--env=CCFLEET_PROXY_SERVICE=a-proxy-b",
 				"--env=A_PROXY_B_SERVICE_HOST="+proxy, "localhost/agent", "bash", "-ec", script))
 		}
-		wantOutcome(t, pod(`git status; git -C inner status; echo "$HTTPS_PROXY"; `+fetch("http://npm.example.com")), 0, "http://"+proxy+":3128")
+		const script = `git status; git -C inner status; echo "$HTTPS_PROXY"; `
+		wantOutcome(t, pod(script+fetch("http://npm.example.com")), 0, "http://"+proxy+":3128")
 		wantOutcome(t, pod("GIT_CONFIG_NOSYSTEM=1 git status"), 128, "dubious ownership")
 	})
 	t.Run("the run script refuses", func(t *testing.T) {

@@ -28,7 +28,9 @@ func kubernetes(o *output) {
 		o.refuse(mount.Entry.Pos, "a restricted pod cannot mount the host path %s", mount.Entry).
 			Detail("Add a volume in your overlay, and keep mounts in a profile without this target.")
 	}
-	kustomization := kubeObject{APIVersion: "kustomize.config.k8s.io/v1beta1", Kind: "Kustomization", Configurations: []string{"names.yaml"}}
+	kustomization := kubeObject{
+		APIVersion: "kustomize.config.k8s.io/v1beta1", Kind: "Kustomization", Configurations: []string{"names.yaml"},
+	}
 	write := func(name, comment string, objects ...kubeObject) {
 		var documents [][]byte
 		for _, object := range objects {
