@@ -100,7 +100,8 @@ func wantBan(t *testing.T, host aptHost, banned bool) {
 			t.Errorf("with the ban %t, %s gave %+v", banned, calls[i].Input, got[i])
 		}
 	}
-	if banned && (got[0].Verdict != jail.Denied || !strings.Contains(got[0].Output, "compromised") || !strings.Contains(got[1].Output, "403")) {
+	told := got[0].Verdict == jail.Denied && strings.Contains(got[0].Output, "compromised")
+	if banned && (!told || !strings.Contains(got[1].Output, "403")) {
 		t.Errorf("the ban is not what stopped them: %+v", got[:2])
 	}
 }
