@@ -22,6 +22,8 @@ var versions = map[string][]string{
 		baseWith(policytest.ExceptionFor(`drop = { model = true }`)), baseWith(policytest.ExceptionFor(`waive = ["helps"]`)),
 		baseWith(`on "windows" { managed = { modle = 1 } }`), baseWith(`variants = ["go", "own"]`),
 		baseWith(`test "t" { deny = ["Bash(go test)"] }`), baseWith("oops ="),
+		baseWith(policytest.Block("on", "windows", `test "w" { allow = ["Bash(a)"] }`)),
+		baseWith(policytest.Block("ban", "b", `reason = "x"`, `commands = ["go test"]`)),
 	},
 	"approved/a.hcl": {
 		`fragment "go" { managed = { permissions = { allow = ["Bash(go test *)"] } } }`, "",
@@ -67,9 +69,9 @@ func TestASessionGivesWhatAFreshValidationDoes(t *testing.T) {
 	var session compiler.Session
 	names, random := slices.Sorted(maps.Keys(versions)), rand.New(rand.NewPCG(1, 1))
 	chosen, today, checks := map[string]int{}, policytest.Today, map[string]bool{}
-	for range 2000 {
+	for range 4000 {
 		// A few files differ at a time, since one fault can stop every check.
-		if name := names[random.IntN(len(names))]; random.IntN(50) == 0 {
+		if name := names[random.IntN(len(names))]; random.IntN(5) == 0 {
 			today = policytest.Today.AddDate(0, random.IntN(8), 0)
 		} else if len(chosen) < 5 || chosen[name] > 0 {
 			chosen[name] = random.IntN(len(versions[name]))

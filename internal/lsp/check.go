@@ -52,11 +52,15 @@ func (s *server) check(u unit, w *workspace) outcome {
 	return o
 }
 
-// lacksName matches the summary of a finding that a name is missing, and captures the name.
-var lacksName = regexp.MustCompile(`^(?:there is no|unknown|the \w+ block needs) .*?"([^"]+)"`)
+var (
+	// lacksName matches the summary of a finding that a name is missing, and captures the name.
+	lacksName = regexp.MustCompile(`^(?:there is no|unknown|the \w+ block needs) .*?"([^"]+)"`)
+	// lacksSupport matches the checks that blame a line for what the rest of its profile lacks.
+	lacksSupport = regexp.MustCompile(`test|-needs-|-unenforced|-refuses|-unnamed|can-be-bypassed|no-effect|invalid-drop`)
+)
 
 // validate gives the command's findings. A file that does not parse also gets those that it has once it is mended,
-// unless they only miss a name that was taken out.
+// unless they may only miss what was taken out.
 func (s *server) validate(w *workspace, u unit, o *outcome) (diag.List, error) {
 	dir, err := w.read(u)
 	if err != nil {
@@ -79,9 +83,11 @@ func (s *server) validate(w *workspace, u unit, o *outcome) (diag.List, error) {
 	}
 	for _, d := range o.session.Validate(sources, s.now(), dir.Path, dir.FS) {
 		m, missing := o.mended[d.File], lacksName.FindStringSubmatch(d.Summary)
-		if d.Line = o.written(d.File, d.Line); m == nil || d.Line == 0 || missing != nil && strings.Contains(m.Lost, missing[1]) {
+		if m == nil || o.written(d.File, d.Line) == 0 || missing != nil && strings.Contains(m.Lost, missing[1]) ||
+			m.Damaged[d.Line-1] && lacksSupport.MatchString(d.Check) {
 			continue
 		}
+		d.Line = o.written(d.File, d.Line)
 		for i, related := range d.Related {
 			d.Related[i].Line = o.written(related.File, related.Line)
 		}

@@ -28,6 +28,7 @@ type document struct {
 	uri     uri.URI
 	version protocol.Optional[int32] // only a buffer has one
 	isHCL   bool
+	isASCII bool // columns then need no counting
 	words   func() []syntax.Word
 	names   func() []syntax.Word // the words that define or use the name of a block or a local
 	lines   func() [][]int       // where each starts, and where its line end does
@@ -49,7 +50,7 @@ func pathOf(written string) string {
 
 func newDocument(name, content string) *document {
 	d := &document{File: text.File{Path: name, Data: []byte(content)}, isHCL: source.IsHCL(name) || strings.HasPrefix(name, untitled)}
-	d.uri = uri.File(filepath.FromSlash(name))
+	d.uri, d.isASCII = uri.File(filepath.FromSlash(name)), !strings.ContainsFunc(content, func(r rune) bool { return r >= utf8.RuneSelf })
 	d.lines = sync.OnceValue(func() (lines [][]int) {
 		start := 0
 		for i, b := range d.Data {
@@ -109,7 +110,11 @@ func (d *document) offset(at protocol.Position) int {
 
 func (d *document) position(offset int) protocol.Position {
 	line := sort.Search(len(d.lines()), func(i int) bool { return d.lines()[i][0] > offset }) - 1
-	return protocol.Position{Line: uint32(line), Character: uint32(len(utf16.Encode([]rune(string(d.Data[d.lines()[line][0]:offset])))))}
+	units := offset - d.lines()[line][0]
+	if !d.isASCII {
+		units = len(utf16.Encode(bytes.Runes(d.Data[offset-units : offset])))
+	}
+	return protocol.Position{Line: uint32(line), Character: uint32(units)}
 }
 
 func (d *document) between(start, end int) protocol.Range {
@@ -128,7 +133,9 @@ func (d *document) marked(line, column, endColumn int) (start, end int) {
 	bounds := d.lines()[max(line, 1)-1]
 	offsetOf := func(column int) int {
 		rest := d.Data[bounds[0]:bounds[1]]
-		if line <= 1 {
+		if d.isASCII {
+			return min(bounds[0]+max(column-1, 0), bounds[1])
+		} else if line <= 1 {
 			rest = bytes.TrimPrefix(rest, []byte("\ufeff"))
 		}
 		for ; column > 1 && len(rest) > 0; column-- {

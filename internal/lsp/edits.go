@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agext/levenshtein"
 	"go.lsp.dev/protocol"
@@ -31,14 +32,17 @@ func (r request) format() []protocol.TextEdit {
 
 // fixes returns the repairs for the findings on the lines of the request's range.
 func (r request) fixes() []protocol.CodeAction {
+	const mostFixes = 100 // each may hold the whole file
 	o, actions := r.server.check(r.unit, nil), []protocol.CodeAction{}
 	if !slices.Contains(o.open, r.doc) || len(r.Context.Only) > 0 && !slices.Contains(r.Context.Only, protocol.CodeActionKindQuickFix) {
 		return actions
 	}
+	isAsked := func(line int) bool { return int(r.Range.Start.Line) < line && line <= int(r.Range.End.Line)+1 }
+	mended := sync.OnceValue(func() []byte { return compiler.Fix(asSettings(r.doc.File), compiler.LintOptions{}) })
+	repairs := sync.OnceValue(func() map[*tree.Node][]*tree.Node { return replacements(o.session.Fleet.Declarations, r.doc.Path) })
 	for _, d := range o.findings {
-		isAsked := func(line int) bool { return int(r.Range.Start.Line) < line && line <= int(r.Range.End.Line)+1 }
 		isAlike := func(other result.Related) bool { return d.Fixable && other.File == d.File && isAsked(other.Line) }
-		if d.File != r.doc.Path || !isAsked(d.Line) && !slices.ContainsFunc(d.Related, isAlike) {
+		if d.File != r.doc.Path || !isAsked(d.Line) && !slices.ContainsFunc(d.Related, isAlike) || len(actions) >= mostFixes {
 			continue
 		}
 		offer := func(title string, edits []protocol.TextEdit) {
@@ -55,9 +59,9 @@ func (r request) fixes() []protocol.CodeAction {
 			offer("Write "+meant[1], r.doc.respell(start, end, meant[1]))
 		}
 		if d.Fixable {
-			offer("Mend this file as lint --fix does", r.doc.rewrite(compiler.Fix(asSettings(r.doc.File), compiler.LintOptions{})))
+			offer("Mend this file as lint --fix does", r.doc.rewrite(mended()))
 		} else if r.doc.isHCL && o.session.Fleet != nil {
-			offer(r.repair(o, start, end))
+			offer(r.repair(o, repairs(), start, end))
 		}
 	}
 	return actions
@@ -85,8 +89,8 @@ func (d *document) respell(start, end int, meant string) (edits []protocol.TextE
 }
 
 // repair returns what lint --fix would do to a marked value of a policy, if the value is written out there.
-func (r request) repair(o outcome, start, end int) (title string, edits []protocol.TextEdit) {
-	for value, others := range replacements(o.session.Fleet.Declarations, r.doc.Path) {
+func (r request) repair(o outcome, repairs map[*tree.Node][]*tree.Node, start, end int) (title string, edits []protocol.TextEdit) {
+	for value, others := range repairs {
 		if at, _ := r.span(o, value.Pos); at != start {
 			continue
 		}

@@ -1,6 +1,7 @@
 package lsp
 
 import (
+	"fmt"
 	"io/fs"
 	"maps"
 	"math/rand/v2"
@@ -229,6 +230,18 @@ profile "data" {
 			t.Errorf("%s: %q", broken[1], marks)
 		}
 	}
+}
+
+func TestALostLineFailsNoTestOfItsBlock(t *testing.T) {
+	const profile = `profile "%s" {
+  extends = "base"
+  managed = { permissions = { deny = [%s] } }
+  test "t" { deny = ["Bash(%[1]s)"] }
+}
+`
+	e := start(t, smallPolicy())
+	e.set(webFile, fmt.Sprintf(profile, "typing", `"Bash(typing)`)+fmt.Sprintf(profile, "failing", ""))
+	e.wantMarks(webFile+" invalid-hcl", webFile+` test-failed "Bash(failing)"`)
 }
 
 func TestFindingsHideSecrets(t *testing.T) {

@@ -113,6 +113,21 @@ func TestAPanicEndsNothing(t *testing.T) {
 	e.wantMarks(webFile + ` unknown-name "gone"`)
 }
 
+// Each of these would take minutes if any step were quadratic.
+func TestRepetitiveText(t *testing.T) {
+	e := start(t, smallPolicy())
+	for _, piece := range []string{`"${`, "{a=", "[", "/*", "local.x, "} {
+		at := e.write(newFile, "profile \"x\" {\n  managed = ["+strings.Repeat(piece, 90_000/len(piece))+"|]\n}")
+		at["range"] = protocol.Range{End: protocol.Position{Line: 2}}
+		for method := range answers {
+			e.ask(method, at, new(any))
+		}
+		if e.settle(); len(e.findings[newFile]) == 0 {
+			t.Errorf("%s has no finding", piece)
+		}
+	}
+}
+
 func TestPositionsPastTheEnd(t *testing.T) {
 	e := start(t, smallPolicy())
 	e.set(webFile, "profile \"web\" {\r\n  extends = \"base\"\r\n")

@@ -11,9 +11,11 @@ import (
 // Mended is a file that did not parse, changed so that it does. What is left of it has kept its columns.
 type Mended struct {
 	text.File
-	// Lines has the original number of each line, or 0 for one that was added or replaced. Lost is the text that was taken out.
+	// Lines has the original number of each line, or 0 for one that was added or replaced.
 	Lines []int
-	Lost  string
+	// Lost is the text that was taken out. Damaged says of each line whether its top-level block has lost some.
+	Lost    string
+	Damaged []bool
 }
 
 // line is a line of code, with the further lines that a heredoc or a comment brings.
@@ -22,19 +24,21 @@ type line struct {
 	number int
 	indent int // 0 only where a top-level block starts or ends, and the greatest for a line without code
 	code   []token
+	block  int // the number of the line that starts its top-level block
 }
 
 // Mend closes the brackets that a file leaves open and takes out the items that do not parse, going by indentation,
 // so that the rest can be checked. It returns nil if that does not help.
 func Mend(file text.File) *Mended {
 	const mostErrors = 20
-	lines, lost := withClosers(splitLines(string(text.Decode(file.Data)))), ""
+	lines, lost, damaged := withClosers(splitLines(string(text.Decode(file.Data)))), []string{}, map[int]bool{}
 	for range mostErrors {
-		m, owners := &Mended{File: text.File{Path: file.Path}, Lost: lost}, []int{}
+		m, owners := &Mended{File: text.File{Path: file.Path}, Lost: strings.Join(lost, "\n")}, []int{}
 		for i, l := range lines {
 			m.Data = append(append(m.Data, l.text...), '\n')
 			for extra := range strings.Count(l.text, "\n") + 1 {
-				m.Lines, owners = append(m.Lines, l.number+min(l.number, 1)*extra), append(owners, i)
+				m.Lines, m.Damaged = append(m.Lines, l.number+min(l.number, 1)*extra), append(m.Damaged, damaged[l.block])
+				owners = append(owners, i)
 			}
 		}
 		s := newSource(m.File)
@@ -45,7 +49,7 @@ func Mend(file text.File) *Mended {
 		}
 		start, end := item(lines, owners[min(s.faults[0].Line, len(owners))-1])
 		for _, l := range lines[start:end] {
-			lost += l.text + "\n"
+			lost, damaged[l.block] = append(lost, l.text), true
 		}
 		lines = slices.Replace(lines, start, end, standIn(lines[start])...)
 	}
@@ -60,12 +64,12 @@ func splitLines(source string) (lines []line) {
 			continue
 		}
 		if l.text = source[start:t.Start]; l.code != nil && (l.code[0].startsBlock || l.text[0] == '}') {
-			l.indent = 0
+			l.indent, l.block = 0, l.number
 		} else if l.code != nil {
 			l.indent = 1 + len(l.text) - len(strings.TrimLeft(l.text, " \t"))
 		}
 		lines = append(lines, l)
-		l, start = line{number: l.number + strings.Count(l.text, "\n") + 1, indent: math.MaxInt}, t.Start+1
+		l, start = line{number: l.number + strings.Count(l.text, "\n") + 1, indent: math.MaxInt, block: l.block}, t.Start+1
 	}
 	return lines
 }

@@ -63,7 +63,7 @@ func (w Word) End() int { return w.Start + len(w.Text) }
 
 var (
 	// HCL's own lexer reads the rest of a file inside out after a string that is not closed. Here such a string ends with its line.
-	stringPattern    = regexp.MustCompile(`^"((?:\\.|\$\{[^}"\r\n]*(?:"[^"\r\n]*"[^}"\r\n]*)*(?:\}|$)|[^"\r\n])*)"?`)
+	stringPattern    = regexp.MustCompile(`^"((?:\\.|\$\$|\$\{(?:[^}"\r\n]|"[^"\r\n]*"?)*\}?|[^"\r\n])*)"?`)
 	heredocStart     = regexp.MustCompile(`^<<-?([\w-]+)\r?\n`)
 	referencePattern = regexp.MustCompile(`(?:^|[^\w.-])(local|file)\.([\pL\w-]*)`)
 	interpolation    = regexp.MustCompile(`\$+\{[^}]*`)
