@@ -34,7 +34,8 @@ var versions = map[string][]string{
 		policytest.Block("fragment", "helper", `test "helps" { deny = ["Bash(sudo x)"] }`), `fragment "go" {}`,
 	},
 	"own.hcl": {
-		`fragment "own" {}`, `fragment "own" { managed = { apiKeyHelper = "/bin/key" } }`, `fragment "own" { files = ["notes"] }`, "fragment {",
+		`fragment "own" {}`, `fragment "own" { managed = { apiKeyHelper = "/bin/key" } }`,
+		`fragment "own" { files = ["notes"] }`, "fragment {",
 	},
 	"names.hcl": {
 		`locals { rules = ["Bash(ls)"] }`, `locals { rules = ["Bash(*)"] }`, `locals { rule = shell(["ls"]) }`, "locals {",

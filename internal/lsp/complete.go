@@ -33,7 +33,8 @@ func (r request) complete() *protocol.CompletionList {
 				edit.NewText = strconv.Quote(label)
 			}
 			list.Items = append(list.Items, protocol.CompletionItem{
-				Label: label, Kind: kind, TextEdit: edit, Detail: protocol.NewOptional(entry.Type), Documentation: protocol.String(entry.Summary),
+				Label: label, Kind: kind, TextEdit: edit,
+				Detail: protocol.NewOptional(entry.Type), Documentation: protocol.String(entry.Summary),
 			})
 		}
 	}

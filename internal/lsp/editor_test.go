@@ -297,7 +297,8 @@ func (e *editor) listed() (lines []string) {
 	for _, name := range slices.Sorted(maps.Keys(e.findings)) {
 		for _, f := range e.findings[name] {
 			if name != "untitled:~" {
-				lines = append(lines, fmt.Sprintf("%s:%d:%d %s %s", name, f.Range.Start.Line+1, f.Range.Start.Character+1, f.Code, f.Message))
+				at := f.Range.Start
+				lines = append(lines, fmt.Sprintf("%s:%d:%d %s %s", name, at.Line+1, at.Character+1, f.Code, f.Message))
 			}
 		}
 	}

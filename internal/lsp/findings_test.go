@@ -74,8 +74,8 @@ func TestAPolicyThatCannotBeReadSaysWhy(t *testing.T) {
 }
 
 func TestColumnsAreUTF16(t *testing.T) {
-	const line = `managed = { companyAnnouncements = ["😀 👩‍👩‍👧 e` + "\u0301" + `"], modle = "x" }`
-	const json = `{"companyAnnouncements": ["😀 👩‍👩‍👧"], "modle": "x"}`
+	const line = `managed = { companyAnnouncements = ["😀 👩‍👩‍👧 e` + "\u0301" + `"], modal = "x" }`
+	const json = `{"companyAnnouncements": ["😀 👩‍👩‍👧"], "modal": "x"}`
 	for name, text := range (files{
 		"a/p.hcl": "\ufeffprofile \"p\" { " + line + " }", "b/p.hcl": "profile \"p\" {\r\n" + line + "\r\n}\r\n",
 		"untitled:1": "profile \"p\" { " + line + " }", "file:///C%3a/Users/x%20y/profiles/p.hcl": "profile \"p\" { " + line + " }",
@@ -83,7 +83,8 @@ func TestColumnsAreUTF16(t *testing.T) {
 	}) {
 		e := start(t, nil)
 		e.set(name, text)
-		if marks := e.marks(); len(marks) != 1 || !strings.HasPrefix(marks[0], name) || !strings.HasSuffix(strings.Trim(marks[0], `"`), "modle") {
+		marks := e.marks()
+		if len(marks) != 1 || !strings.HasPrefix(marks[0], name) || !strings.HasSuffix(strings.Trim(marks[0], `"`), "modal") {
 			t.Errorf("%s: %q", name, marks)
 		}
 	}
@@ -104,12 +105,13 @@ func TestEveryFileLeadsToItsOwnPolicy(t *testing.T) {
 		"the repository": {files{"base.hcl": top, "teams/web.hcl": breaks, "a/b/go.hcl": library}, nil, "teams/web.hcl"},
 		"only folders":   {files{"p/org/base.hcl": top, "p/teams/web/web.hcl": breaks}, nil, "p/teams/web/web.hcl"},
 		"profiles": {
-			files{"profiles/org/base.hcl": top, "profiles/x/web.hcl": breaks, "profiles/y/z/go.hcl": library, "profiles/y/l.hcl": "locals {}"},
+			files{"profiles/org/base.hcl": top, "profiles/x/web.hcl": breaks, "profiles/y/z/go.hcl": library, "profiles/l.hcl": "locals {}"},
 			files{"examples/base.hcl": top, "examples/web.hcl": obeys, "try.hcl": `profile "try" { oops = 1 }`}, "profiles/x/web.hcl",
 		},
 		"deep": {files{"p/base.hcl": top, "p/a/b/c/d/e/web.hcl": breaks}, nil, "p/a/b/c/d/e/web.hcl"},
 		"another lacks a name": {
-			files{"a/base.hcl": top + library, "a/web.hcl": breaks}, files{"b/all.hcl": top + `profile "b" { include = ["go"] }`}, "a/web.hcl",
+			files{"a/base.hcl": top + library, "a/web.hcl": breaks},
+			files{"b/all.hcl": top + `profile "b" { include = ["go"] }`}, "a/web.hcl",
 		},
 		"side by side": {files{"a/base.hcl": top, "a/web.hcl": breaks}, files{"b/base.hcl": top, "b/web.hcl": obeys}, "a/web.hcl"},
 		"two fleets": {
@@ -161,13 +163,13 @@ func TestOtherProgramsFilesAreLeftAlone(t *testing.T) {
 }
 
 func TestSettingsFilesGetLintsFindings(t *testing.T) {
-	e := start(t, files{"m/managed-settings.d/10-x.json": `{"modle": "x"}`})
+	e := start(t, files{"m/managed-settings.d/10-x.json": `{"modal": "x"}`})
 	e.set("m/managed-settings.json", `{"cleanupPeriodDays": "many"}`)
 	e.set("m/managed-settings.d/20-new.json", `{"model": "x",}`)
 	e.set(".claude/settings.local.json", `{"allowManagedHooksOnly": true}`)
 	e.set("out/user.json", `{"model": "x", "cleanupPeriodDay": 3}`)
 	e.wantMarks(
-		`.claude/settings.local.json wrong-scope "allowManagedHooksOnly"`, `m/managed-settings.d/10-x.json unknown-key "modle"`,
+		`.claude/settings.local.json wrong-scope "allowManagedHooksOnly"`, `m/managed-settings.d/10-x.json unknown-key "modal"`,
 		"m/managed-settings.d/20-new.json invalid-json ,", `m/managed-settings.json wrong-type "many"`,
 		`out/user.json unknown-key "cleanupPeriodDay"`)
 }
@@ -193,7 +195,7 @@ func TestOneSyntaxErrorHidesNothingAndInventsNothing(t *testing.T) {
 
 profile "data" {
   extends = "base"
-  managed = { modle = "x" }
+  managed = { modal = "x" }
 }
 `
 	for _, c := range []struct {
@@ -212,7 +214,7 @@ profile "data" {
 			e.set(webFile, strings.Replace(team, c.old, c.broken, 1))
 			marks := e.marks()
 			others := slices.DeleteFunc(slices.Clone(marks), func(mark string) bool { return strings.HasPrefix(mark, webFile+" invalid-hcl") })
-			want := []string{webFile + ` floor-violation "haiku"`, webFile + ` floor-violation "x"`, webFile + " unknown-key modle"}
+			want := []string{webFile + ` floor-violation "haiku"`, webFile + ` floor-violation "x"`, webFile + " unknown-key modal"}
 			if c.incomplete {
 				want = want[1:]
 			}
@@ -221,7 +223,7 @@ profile "data" {
 			}
 		})
 	}
-	for _, broken := range [][2]string{{`profile "base" {`, `profile "base {`}, {`["a.example.com"]`, `[,`}, {`"Use the pipeline"`, `"Use`}} {
+	for _, broken := range [][2]string{{`"base" {`, `"base {`}, {`["a.example.com"]`, `[,`}, {`"Use the pipeline"`, `"Use`}} {
 		e := start(t, smallPolicy())
 		e.set(baseFile, strings.Replace(base, broken[0], broken[1], 1)+web)
 		if marks := e.marks(); len(marks) < 1 || slices.ContainsFunc(marks, func(mark string) bool {
@@ -248,7 +250,8 @@ func TestFindingsHideSecrets(t *testing.T) {
 	const token = "ghp_" + "Zx8Qw3Er7Ty1Ui5Op9As2Df6Gh0Jk4Lm8Nb3"
 	e := start(t, smallPolicy())
 	e.set(webFile, strings.NewReplacer("7", `"`+token+`"`, "sudo id", "sudo env T="+token).Replace(web))
-	if all := strings.Join(e.listed(), "\n") + e.hover(e.on(webFile, "Bash(sudo")); strings.Contains(all, token) || !strings.Contains(all, "wrong-type") {
+	all := strings.Join(e.listed(), "\n") + e.hover(e.on(webFile, "Bash(sudo"))
+	if strings.Contains(all, token) || !strings.Contains(all, "wrong-type") || !strings.Contains(all, "deny in") {
 		t.Error(all)
 	}
 }

@@ -137,7 +137,7 @@ func TestHover(t *testing.T) {
 		in + "ignore \"unknown-|key\" {}":                         {"unknown-key"},
 		in + "floor = { permissions = { deny = she|ll([]) } }":    {"shell(LIST)"},
 		`{"permissions": {"de|ny": []}}`:                          {"permissions.deny"},
-		`profile "|x" { extends = "web" }`:                        {`extends "web", at teams/web.hcl:1`, "includes: go", "floor: model, permissions"},
+		`profile "|x" { extends = "web" }`:                        {`extends "web", at teams/web.hcl:1`, "includes: go", "floor: model"},
 		`profile "x" { extends = "ba|se" }`:                       {"For everyone"},
 		in + "test \"t\" { allow = [\"Bash(sudo |ls)\"] }\n}":     {"deny in default mode", "Bash(sudo *)", "base.hcl:12"},
 		in + "targets = [\n  test \"t\" {\n    mode = \"plan\"\n    deny = [\"Read(a)\", \"Bash(go |test x)\"]\n  }\n}": {"in plan mode"},
@@ -211,7 +211,7 @@ func TestFormatting(t *testing.T) {
 
 func TestAFixRemovesItsFinding(t *testing.T) {
 	for _, c := range [][3]string{
-		{`managed = { permisions = {} }`, "permisions", "permissions"},
+		{`managed = { permission = {} }`, "permission", "permissions"},
 		{`manged = {}`, "manged", "managed"},
 		{`protet {}`, "protet", "protect"},
 		{`include = ["goo"]`, "goo", "go"},

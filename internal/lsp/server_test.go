@@ -2,6 +2,7 @@ package lsp
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -53,14 +54,16 @@ func TestLifecycleAndBadMessages(t *testing.T) {
 		}
 		orderly, err := Serve(&in, &out, "test", time.Now)
 		var replies []string
-		for _, reply := range regexp.MustCompile(`"id":([^,]+),"(?:result|error":\{"code":(-\d+))`).FindAllStringSubmatch(out.String(), -1) {
-			replies = append(replies, reply[1]+" "+map[bool]string{true: "ok", false: reply[2]}[reply[2] == ""])
+		idAndCode := regexp.MustCompile(`"id":([^,]+),"(?:result|error":\{"code":(-\d+))`)
+		for _, reply := range idAndCode.FindAllStringSubmatch(out.String(), -1) {
+			replies = append(replies, reply[1]+" "+cmp.Or(reply[2], "ok"))
 		}
 		if got := strings.Join(replies, ", "); got != c.replies || orderly != c.orderly || err != nil {
 			t.Errorf("%s: replies %s, orderly %v, error %v", name, got, orderly, err)
 		}
 	}
-	if _, err := Serve(strings.NewReader("Content-Length: 9\r\n\r\n{"), io.Discard, "test", time.Now); !errors.Is(err, io.ErrUnexpectedEOF) {
+	_, err := Serve(strings.NewReader("Content-Length: 9\r\n\r\n{"), io.Discard, "test", time.Now)
+	if !errors.Is(err, io.ErrUnexpectedEOF) {
 		t.Errorf("a message that is cut short: %v", err)
 	}
 }

@@ -115,7 +115,8 @@ func (w *workspace) findRoot(dir string) (root string) {
 	for ; dir != path.Dir(dir) && !slices.Contains(shared, dir); dir = path.Dir(dir) {
 		holds := path.Base(dir) == source.DefaultDir || len(w.policyFilesIn(dir, 0)) > 0
 		if holds || root != "" && strings.Count(root[len(dir):], "/") <= depth {
-			outer := slices.DeleteFunc(w.policyFilesIn(dir, depth), func(d *document) bool { return root != "" && pattern.Within(d.Path, root) })
+			isInner := func(d *document) bool { return root != "" && pattern.Within(d.Path, root) }
+			outer := slices.DeleteFunc(w.policyFilesIn(dir, depth), isInner)
 			within, without := namesIn(inner, true), namesIn(outer, true)
 			joined := meet(namesIn(inner, false), without, within) || meet(namesIn(outer, false), within, without)
 			single := isOnePolicy(dir, slices.Concat(inner, outer)) && (holds || !meet(within, without, nil))

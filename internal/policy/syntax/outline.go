@@ -100,7 +100,8 @@ func tokenize(source string) (tokens []token) {
 			found := stringPattern.FindStringSubmatch(rest)
 			t, length = token{Word: Word{Text: found[1], Start: at + 1, Quoted: true}, isWord: true}, len(found[0])
 		case rest[0] == '<' && heredocStart.MatchString(rest):
-			length = len(regexp.MustCompile(`^(?s:.*?)(?:\n[ \t]*` + heredocStart.FindStringSubmatch(rest)[1] + `(?m:\r?$)|$)`).FindString(rest))
+			marker := heredocStart.FindStringSubmatch(rest)[1]
+			length = len(regexp.MustCompile(`^(?s:.*?)(?:\n[ \t]*` + marker + `(?m:\r?$)|$)`).FindString(rest))
 			t.Text, t.Quoted, t.isWord = rest[:length], true, true
 		default:
 			after := strings.TrimLeftFunc(rest, isInWord)
