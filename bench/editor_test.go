@@ -43,6 +43,7 @@ func BenchmarkEditor(b *testing.B) {
 		whole = append(whole, time.Since(began))
 	}
 
+	debug.SetGCPercent(200)
 	fromEditor, toServer := io.Pipe()
 	fromServer, toEditor := io.Pipe()
 	defer fromServer.Close()

@@ -16,11 +16,12 @@ import (
 // versions are the texts that each file can have. The first ones make a valid policy, and each other one changes some finding, mostly in
 // another file. An empty text is a file that is not there.
 var versions = map[string][]string{
-	"fleet.hcl": {`fleet { root = "base" }`, "", `fleet { extra_keys = ["modle"] }`, `fleet { max_exception_days = 3 }`, "fleet {"},
+	"fleet.hcl": {`fleet { root = "base" }`, "", `fleet { extra_keys = ["modal"] }`, `fleet { max_exception_days = 3 }`, "fleet {"},
 	"base.hcl": {
-		baseWith(""), "\n" + baseWith(""), baseWith(`delegate = ["model", "apiKeyHelper"]`), baseWith(`ignore "broad-allow" { reason = "x" }`),
+		baseWith(""), "\n" + baseWith(""), baseWith(`delegate = ["model", "apiKeyHelper"]`),
+		baseWith(`ignore "broad-allow" { reason = "x" }`),
 		baseWith(policytest.ExceptionFor(`drop = { model = true }`)), baseWith(policytest.ExceptionFor(`waive = ["helps"]`)),
-		baseWith(`on "windows" { managed = { modle = 1 } }`), baseWith(`variants = ["go", "own"]`),
+		baseWith(`on "windows" { managed = { modal = 1 } }`), baseWith(`variants = ["go", "own"]`),
 		baseWith(`test "t" { deny = ["Bash(go test)"] }`), baseWith("oops ="),
 		baseWith(policytest.Block("on", "windows", `test "w" { allow = ["Bash(a)"] }`)),
 		baseWith(policytest.Block("ban", "b", `reason = "x"`, `commands = ["go test"]`)),
@@ -49,7 +50,7 @@ var versions = map[string][]string{
 		childWith("p", ""), childWith("p", `managed = { model = "haiku" }`), childWith("p", `managed = { apiKeyHelper = "/bin/key" }`),
 		childWith("p", `include = ["go", "own"]`), childWith("p", `targets = ["windows"]`), childWith("p", "abstract = true"), "",
 		childWith("p", `managed = { permissions = { allow = local.rules, deny = shell(["rm *"]) } }`), childWith("p", `files = ["notes"]`),
-		childWith("p", `managed = { modle = 1, permissions = { allow = ["Bash(*)"] } }`), `profile "p" { extends = "q" }`,
+		childWith("p", `managed = { modal = 1, permissions = { allow = ["Bash(*)"] } }`), `profile "p" { extends = "q" }`,
 	},
 	"q.hcl": {
 		`profile "q" { extends = "p" }`, childWith("q", `managed = { apiKeyHelper = "/bin/key" }`), `profile "q" { extends = "r" }`,

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ func lspCommand() *cobra.Command {
 		Example: "  ccfleet lsp   # an editor runs this, and speaks the Language Server Protocol to it",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			debug.SetGCPercent(200) // this run lasts all day
 			orderly, err := lsp.Serve(cmd.InOrStdin(), cmd.OutOrStdout(), cmd.Root().Version, time.Now)
 			return failIf(!orderly, err)
 		},

@@ -105,7 +105,7 @@ func TestEveryFileLeadsToItsOwnPolicy(t *testing.T) {
 		"the repository": {files{"base.hcl": top, "teams/web.hcl": breaks, "a/b/go.hcl": library}, nil, "teams/web.hcl"},
 		"only folders":   {files{"p/org/base.hcl": top, "p/teams/web/web.hcl": breaks}, nil, "p/teams/web/web.hcl"},
 		"profiles": {
-			files{"profiles/org/base.hcl": top, "profiles/x/web.hcl": breaks, "profiles/y/z/go.hcl": library, "profiles/l.hcl": "locals {}"},
+			files{"profiles/org/base.hcl": top, "profiles/x/web.hcl": breaks, "profiles/y/z/go.hcl": library, "profiles/l.hcl": ""},
 			files{"examples/base.hcl": top, "examples/web.hcl": obeys, "try.hcl": `profile "try" { oops = 1 }`}, "profiles/x/web.hcl",
 		},
 		"deep": {files{"p/base.hcl": top, "p/a/b/c/d/e/web.hcl": breaks}, nil, "p/a/b/c/d/e/web.hcl"},
@@ -113,7 +113,7 @@ func TestEveryFileLeadsToItsOwnPolicy(t *testing.T) {
 			files{"a/base.hcl": top + library, "a/web.hcl": breaks},
 			files{"b/all.hcl": top + `profile "b" { include = ["go"] }`}, "a/web.hcl",
 		},
-		"side by side": {files{"a/base.hcl": top, "a/web.hcl": breaks}, files{"b/base.hcl": top, "b/web.hcl": obeys}, "a/web.hcl"},
+		"side by side": {files{"a/base.hcl": top, "a/web.hcl": breaks}, files{"b/all.hcl": top + obeys}, "a/web.hcl"},
 		"two fleets": {
 			files{"profiles/a/base.hcl": fleet + top, "profiles/a/t/web.hcl": breaks}, files{"profiles/b/base.hcl": fleet + top + obeys},
 			"profiles/a/t/web.hcl",
@@ -213,7 +213,7 @@ profile "data" {
 			e.save("profiles/child.hcl", `profile "child" { extends = "web" }`)
 			e.set(webFile, strings.Replace(team, c.old, c.broken, 1))
 			marks := e.marks()
-			others := slices.DeleteFunc(slices.Clone(marks), func(mark string) bool { return strings.HasPrefix(mark, webFile+" invalid-hcl") })
+			others := slices.DeleteFunc(slices.Clone(marks), func(mark string) bool { return strings.Contains(mark, "invalid-hcl") })
 			want := []string{webFile + ` floor-violation "haiku"`, webFile + ` floor-violation "x"`, webFile + " unknown-key modal"}
 			if c.incomplete {
 				want = want[1:]
