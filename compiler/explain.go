@@ -103,7 +103,7 @@ func foldAnswers(answers []result.Explanation) result.Explanation {
 	for _, answer := range answers {
 		faults, answer.Diagnostics = append(faults, answer.Diagnostics...), nil
 		i := slices.IndexFunc(folded, func(e result.Explanation) bool {
-			return e.Verdict == answer.Verdict && e.Mode == answer.Mode && e.Part == answer.Part &&
+			return e.Verdict == answer.Verdict && e.Mode == answer.Mode && e.Part == answer.Part && e.Advice == answer.Advice &&
 				slices.Equal(e.Reasons, answer.Reasons) && slices.Equal(e.Respellings, answer.Respellings)
 		})
 		if i < 0 {

@@ -25,6 +25,8 @@ type Recording struct {
 	// Profiles and Mode say whose calls they are and in which mode, and win over the records. Only Impact takes several profiles.
 	Profiles []string
 	Mode     string
+	// People has Impact name those whom each change affects.
+	People bool
 	// Progress, if set, is called now and then while the files are read.
 	Progress func(filesRead, files, calls int)
 }
@@ -48,6 +50,7 @@ func (p *Policy) Impact(after *Policy, r Recording) (result.Impact, error) {
 }
 
 // Suggest finds at most top allow rules that save the most prompts, and that the profiles could add without a new finding.
+// It also names the approved fragments and the hosts that would mend calls that break in the sandbox.
 func (p *Policy) Suggest(r Recording, top int) (result.Advice, error) {
 	recording, faults, err := p.recording(r)
 	if err != nil || len(faults) > 0 {
@@ -56,8 +59,8 @@ func (p *Policy) Suggest(r Recording, top int) (result.Advice, error) {
 	return replay.Suggest(p.fleet, recording, top, refuses)
 }
 
-// refuses reports whether adding an allow rule to a profile brings a finding about that rule, or a new error or warning elsewhere.
-func refuses(form *resolve.Profile, rule string) bool {
+// refuses reports whether adding an entry to a profile's list brings a finding about that entry, or a new error or warning elsewhere.
+func refuses(form *resolve.Profile, key, entry string) bool {
 	origin := form.Source.Origin
 	origin.File = "the suggestion"
 	type fault struct {
@@ -74,7 +77,7 @@ func refuses(form *resolve.Profile, rule string) bool {
 		}
 	}
 	count(form, -1)
-	count(form.Adding(tree.NewObject(origin).Set(catalog.KeyAllow, tree.NewStrings(origin, rule))), 1)
+	count(form.Adding(tree.NewObject(origin).Set(key, tree.NewStrings(origin, entry))), 1)
 	return slices.ContainsFunc(slices.Collect(maps.Values(gained)), func(n int) bool { return n > 0 })
 }
 
@@ -97,7 +100,7 @@ func (p *Policy) recording(r Recording) (replay.Recording, diag.List, error) {
 
 func (r Recording) staged() (staged replay.Recording, err error) {
 	staged.Source, staged.Profiles = usage.Source{Paths: r.Paths, Stdin: r.Stdin, Progress: r.Progress}, r.Profiles
-	if r.Mode != "" {
+	if staged.People = r.People; r.Mode != "" {
 		staged.Mode, err = catalog.ParseMode(r.Mode)
 	}
 	return staged, err

@@ -11,6 +11,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"log"
 	"net"
 	"net/http"
 	"net/http/cgi"
@@ -28,6 +29,7 @@ import (
 const (
 	gitHost       = "git.example.com"
 	gitRemote     = "https://" + gitHost + "/acme/app.git"
+	readToken     = "the-token-that-only-reads"
 	authorityPath = "/etc/ssl/certs/ca-certificates.crt"
 )
 
@@ -39,6 +41,7 @@ type office struct {
 
 	mu           sync.Mutex
 	pullRequests []string
+	replies      string
 }
 
 func newOffice(t *testing.T) *office {
@@ -53,6 +56,11 @@ func newOffice(t *testing.T) *office {
 
 	hosts := http.NewServeMux()
 	hosts.Handle("npm.example.com/", npmMirror(t))
+	hosts.Handle("npm.example.com/private/", wantToken(http.StripPrefix("/private", npmMirror(t))))
+	hosts.Handle("maven.example.com/", serveFiles(map[string]string{"acme/parent/1/parent-1.pom": pom("parent", "")}))
+	hosts.Handle("cdn.example.com/", serveFiles(map[string]string{"page": "reached"}))
+	hosts.HandleFunc(gitHost+"/echo", func(w http.ResponseWriter, r *http.Request) { _, _ = io.Copy(w, r.Body) })
+	hosts.Handle(gitHost+"/api/v3/", wantToken(http.HandlerFunc(o.rest)))
 	hosts.Handle("pypi.example.com/", pythonMirror(t))
 	hosts.Handle("goproxy.example.com/", goMirror(t))
 	hosts.Handle("unlisted.example.com/", serveFiles(map[string]string{"page": "reached"}))
@@ -61,6 +69,7 @@ func newOffice(t *testing.T) *office {
 		Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + root, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=dev"},
 	}))
 	o.server = httptest.NewUnstartedServer(hosts)
+	o.server.Config.ErrorLog = log.New(io.Discard, "", 0) // the sandbox opens connections that it does not use
 	o.server.TLS = &tls.Config{NextProtos: []string{"http/1.1"}}
 	o.server.StartTLS()
 	t.Cleanup(o.server.Close)
@@ -102,13 +111,38 @@ func (o *office) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func wantToken(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password != secret && r.Header.Get("Authorization") != "token "+secret {
+		_, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		if _, password, isBasic := r.BasicAuth(); isBasic {
+			token = password
+		}
+		writes := strings.Contains(r.URL.String(), "receive-pack") || r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, "/api/v3/")
+		switch {
+		case token == readToken && writes:
+			http.Error(w, "Write access to repository not granted.", http.StatusForbidden)
+		case token == secret || token == readToken:
+			body, _ := io.ReadAll(r.Body) // the sandbox's proxy sends it in chunks, which CGI does not take
+			r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+			next.ServeHTTP(w, r)
+		default:
 			w.Header().Set("WWW-Authenticate", `Basic realm="git"`)
 			w.WriteHeader(http.StatusUnauthorized)
-			return
 		}
-		next.ServeHTTP(w, r)
 	})
+}
+
+// rest answers `gh api`, and keeps what is posted.
+func (o *office) rest(w http.ResponseWriter, r *http.Request) {
+	posted, _ := io.ReadAll(r.Body)
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	o.replies += string(posted)
+	w.Header().Set("Content-Type", "application/json")
+	fmt.Fprint(w, `{"state":"open"}`)
+}
+
+func pom(name, more string) string {
+	return "<project><modelVersion>4.0.0</modelVersion><groupId>acme</groupId><artifactId>" + name +
+		"</artifactId><version>1</version><packaging>pom</packaging>" + more + "</project>"
 }
 
 // graphQL answers what `gh pr create` asks.

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // A chore is a shell command of the model's, and a text that its output must hold.
@@ -20,7 +21,19 @@ type chore struct {
 
 // atWork returns a jail in an office, with the starter team installed and an empty clone of gitRemote as its project.
 func atWork(t *testing.T, files map[string]string) (jail.Jail, *office) {
-	j := jailWith(t, readFile(t, compileDir(t, filepath.Join(repository, "profiles")), "team", "managed-settings.json"))
+	return atWorkUnder(t, starterTeam(t, ""), files)
+}
+
+// starterTeam returns the managed settings of a profile that extends the starter team, with those lines.
+func starterTeam(t *testing.T, lines string) []byte {
+	dir := filepath.Join(t.TempDir(), "profiles")
+	succeed(t, ccfleet("init", dir))
+	writeFile(t, filepath.Join(dir, "ours.hcl"), "profile \"ours\" {\nextends = \"team\"\n"+lines+"\n}\n")
+	return readFile(t, compileDir(t, dir), "ours", "managed-settings.json")
+}
+
+func atWorkUnder(t *testing.T, managed []byte, files map[string]string) (jail.Jail, *office) {
+	j := jailWith(t, managed)
 	o := newOffice(t)
 	o.connect(&j)
 	j.Mounts["/opt/node"] = tool(t, "node")
@@ -44,12 +57,13 @@ func atWork(t *testing.T, files map[string]string) (jail.Jail, *office) {
 // work does the chores in auto mode, and returns all that the model saw.
 func work(t *testing.T, j jail.Jail, chores ...chore) string {
 	t.Helper()
-	calls := make([]jail.Call, len(chores))
-	for i, s := range chores {
-		calls[i] = bash(s.command)
-		calls[i].Approve = true
-	}
-	transcript := converse(t, j, calls...)
+	transcript := converse(t, j, approved(lists.Map(chores, func(c chore) string { return c.command })...)...)
+	checkChores(t, transcript, chores)
+	return string(transcript.Request)
+}
+
+func checkChores(t *testing.T, transcript jail.Transcript, chores []chore) {
+	t.Helper()
 	if transcript.Mode != "auto" {
 		t.Errorf("the client started in %s mode", transcript.Mode)
 	}
@@ -60,7 +74,6 @@ func work(t *testing.T, j jail.Jail, chores ...chore) string {
 			t.Errorf("%+v\ngot %s: %s", s, got.Verdict, got.Output)
 		}
 	}
-	return string(transcript.Request)
 }
 
 func TestTeamInstallsBuildsAndTests(t *testing.T) {
@@ -146,7 +159,7 @@ func TestTeamPublishesWorkAndKeepsItsCredentials(t *testing.T) {
 	t.Run("team", func(t *testing.T) {
 		t.Parallel()
 		seen, o := day(t, "")
-		if strings.Contains(seen, secret) || !strings.Contains(seen, "Use --body-file") {
+		if strings.Contains(seen, secret) || !strings.Contains(seen, "only on a line with no other command") {
 			t.Error("the model saw the secret, or not the advice on git")
 		}
 		branches := succeed(t, exec.Command("git", "-C", o.repository, "branch", "--format=%(refname:short): %(subject)"))

@@ -36,7 +36,7 @@ profile "base" {
   # Descendants may tighten a floor and never weaken it. Keys are the client's own.
   floor = {
     # An older client silently ignores some of the keys that these profiles rely on.
-    requiredMinimumVersion = "2.1.345"
+    requiredMinimumVersion = "2.1.352"
 
     # Accept only sign-ins to your own organisation, whose ID is in its admin settings. The client then
     # refuses API keys, so if you use ci, put this in the other profiles instead:

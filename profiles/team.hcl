@@ -49,9 +49,10 @@ profile "team" {
       ]
     }
 
-    test "tests-run-without-a-prompt" {
+    test "a-day-in-the-sandbox" {
       mode  = "auto"
       allow = ["Bash(go test ./...)"]
+      works = ["Bash(git add -A)", "Bash(git switch -c work origin/main)", "Bash(npm ci)"]
     }
   }
 

@@ -32,9 +32,9 @@ func TestPassIsSilent(t *testing.T) {
 
 func TestBlockNamesRuleReasonAndSaferWay(t *testing.T) {
 	status, stdout, stderr := hook(event("git -C . push -f"))
-	var answer map[string]map[string]string
+	var answer struct{ HookSpecificOutput map[string]string }
 	_ = json.Unmarshal([]byte(stdout), &answer)
-	said := answer["hookSpecificOutput"]
+	said := answer.HookSpecificOutput
 	if status != 2 || said["permissionDecision"] != "deny" || said["permissionDecisionReason"]+"\n" != stderr ||
 		!strings.HasPrefix(stderr, "force-push: A forced push overwrites") ||
 		!strings.Contains(stderr, "push to a new branch") {

@@ -50,6 +50,7 @@ type TestCase struct {
 	With             []string // the snippets that it sees
 	Expected         string
 	Verdict, Reason  string // the evaluator's
+	Breaks           bool   // the sandbox will make it fail; known only where Works is expected
 	Client           string // the real client's verdict, if one was asked
 
 	File                    string
@@ -58,5 +59,13 @@ type TestCase struct {
 
 // Passed reports whether every verdict is the expected one.
 func (c TestCase) Passed() bool {
-	return c.Verdict == c.Expected && (c.Client == "" || c.Client == c.Expected)
+	if c.Client != "" && c.Client != c.Verdict {
+		return false
+	} else if c.Expected == Works {
+		return c.Verdict != "deny" && c.Verdict != "unknown" && !c.Breaks
+	}
+	return c.Verdict == c.Expected
 }
+
+// Works is the expectation that a call is not denied and does not break.
+const Works = "works"

@@ -8,6 +8,10 @@ type Explanation struct {
 	Mode    string `json:"mode,omitempty"`
 	Part    string `json:"part,omitempty"` // of a compound command, the one that decided
 	Key     string `json:"key,omitempty"`
+	// Breaks is set if the sandbox will make the call fail. The reasons of kind sandbox say why.
+	Breaks bool `json:"breaks,omitempty"`
+	// Advice is what the guard tells whoever is stopped: a rule's or a ban's reason, and whom to ask.
+	Advice string `json:"advice,omitempty"`
 	// Reasons start with the deciding one.
 	Reasons     []Reason     `json:"reasons"`
 	Respellings []Respelling `json:"respellings,omitempty"`

@@ -48,6 +48,9 @@ type Simulation struct {
 	Replayed
 	// Verdicts counts the judged calls by deny, ask, classifier and allow.
 	Verdicts map[string]int `json:"verdicts"`
+	// Breaks counts the calls that are not denied, and that the sandbox makes fail. Breaking has each under its first cause.
+	Breaks   int        `json:"breaks"`
+	Breaking []Breaking `json:"breaking"`
 	// Rules are all those of the profiles that judged a call, and the guard's that decided one, the most used first.
 	// A compound command that runs counts for each rule that approves a part.
 	Rules []RuleUse `json:"rules"`
@@ -70,6 +73,14 @@ type RuleUse struct {
 	Examples []string `json:"examples,omitempty"`
 }
 
+// Breaking counts the calls that fail in the sandbox for one cause.
+type Breaking struct {
+	Cause    string   `json:"cause"`
+	Calls    int      `json:"calls"`
+	Users    int      `json:"users"`
+	Examples []string `json:"examples,omitempty"`
+}
+
 // Prompting counts the prompts for one kind of call, such as "Bash(go test)" or "Edit".
 type Prompting struct {
 	Kind  string `json:"kind"`
@@ -80,7 +91,7 @@ type Prompting struct {
 // Impact is what a change does to recorded calls. `diff --calls` adds it to the comparison.
 type Impact struct {
 	Replayed
-	// Changed counts the calls whose verdict changes.
+	// Changed counts the calls whose verdict changes, or that start or stop breaking.
 	Changed int `json:"changed"`
 	// Flips are ordered by their calls, the most first.
 	Flips []Flip `json:"flips"`
@@ -89,8 +100,9 @@ type Impact struct {
 // Flip is the calls of one profile whose verdict changes in one way, by one rule.
 type Flip struct {
 	Profile string `json:"profile"`
-	Before  string `json:"before"`
-	After   string `json:"after"`
+	// Before and After are verdicts, or "breaks". A change in what breaks has a flip of its own, whose List is sandbox.
+	Before string `json:"before"`
+	After  string `json:"after"`
 	// Rule and List are as in a [RuleUse]. The rule is the one that came or went, and Cause says where it is.
 	Rule string `json:"rule"`
 	List string `json:"list"`
@@ -101,6 +113,8 @@ type Flip struct {
 	Examples []string `json:"examples"`
 	// Outlines are a few of the calls with only their tools, programs and subcommands, for a pull request.
 	Outlines []string `json:"outlines"`
+	// People are those who made the calls, if they were asked for.
+	People []string `json:"people,omitempty"`
 }
 
 // Advice is the allow rules that would save the most prompts. `suggest --format json` prints it.
@@ -111,8 +125,22 @@ type Advice struct {
 	Suggestions []Suggestion `json:"suggestions"`
 	// Unsaved are the kinds of call that would still prompt most. They get no rule.
 	Unsaved []Prompting `json:"unsaved"`
+	// Breaks counts the calls that fail in the sandbox. Remedies would mend some, and the one that mends most is first.
+	Breaks   int      `json:"breaks"`
+	Remedies []Remedy `json:"remedies"`
 	// Diagnostics are the errors that kept the policy from being judged.
 	Diagnostics []Diagnostic `json:"diagnostics"`
+}
+
+// Remedy is an approved fragment to include, or a host to allow.
+type Remedy struct {
+	Fragment string `json:"fragment,omitempty"`
+	Host     string `json:"host,omitempty"`
+	// Mends counts the calls that it mends by itself, and Causes says why those break.
+	Mends    int      `json:"mends"`
+	Users    int      `json:"users"`
+	Causes   []string `json:"causes"`
+	Profiles []string `json:"profiles"`
 }
 
 // Suggestion is one allow rule.

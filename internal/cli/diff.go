@@ -16,11 +16,11 @@ import (
 
 func diffCommand() *cobra.Command {
 	var (
-		policy         policyFlags
-		format, failOn choice
-		calls          callFlags
-		allowEmpty     bool
-		noExamples     bool
+		policy             policyFlags
+		format, failOn     choice
+		calls              callFlags
+		allowEmpty         bool
+		noExamples, people bool
 	)
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
@@ -31,8 +31,8 @@ Each change is looser, stricter, mixed or unclassified. A changed rule comes wit
 verdict changes. Moving, reordering and refactoring are no change. A change with no bearing on
 safety, such as a new theme or model, is shown as same, and fails only --fail-on any.
 
-With --calls it also says whose recorded work the change would have stopped, and what it would have
-let through. Each call is judged under the profile in its record, or under --profile if that is given.
+With --calls it also says whose recorded work the change would have stopped, broken in the sandbox,
+or let through. Each call is judged under the profile in its record, or under --profile if that is given.
 The markdown and github formats show only the programs and subcommands of those calls.
 
 Exit status 1 means that --fail-on was met, or that NEW has an error that keeps it from being compared.`,
@@ -44,6 +44,11 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if calls.paths == nil && calls.mode != "" {
 				return errors.New("--mode is the mode of recorded calls; name them with --calls")
+			}
+			if people && calls.paths == nil {
+				return errors.New("--people names those who made recorded calls; name the calls with --calls")
+			} else if people && format.value != "text" && format.value != "json" {
+				cmd.PrintErrln("The " + format.value + " format is for a pull request, and names nobody.")
 			}
 			today, err := policy.today()
 			if err = cmp.Or(err, calls.check(args)); err != nil {
@@ -65,6 +70,7 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			}
 			if calls.paths != nil {
 				recording, progress := calls.recording(cmd, policy.profiles)
+				recording.People = people
 				impact, err := before.Impact(after.Policy, recording)
 				if progress.clear(); err != nil {
 					return err
@@ -97,6 +103,7 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 	cmd.Flags().BoolVar(&allowEmpty, "allow-empty", false, "if OLD is a revision that has no policy yet, show every profile as added")
 	calls.register(cmd)
 	cmd.Flags().BoolVar(&noExamples, "no-examples", false, "with --calls, quote none of them")
+	cmd.Flags().BoolVar(&people, "people", false, "with --calls, name those whom each change affects, in text and JSON only")
 	return cmd
 }
 

@@ -30,6 +30,7 @@ type explainFlags struct {
 	profile, tool, input string
 	// host and person pick the profile by the assignments.
 	host, person string
+	waysRound    bool
 }
 
 func explainCommand() *cobra.Command {
@@ -45,7 +46,8 @@ It also says when the sandbox will break a call that may run.
 rule. The call is then optional.
 
 A profile can be combined with a person's --user, --project and --local files. With no profile
-and no file, the answer is for the files that the client would read here.
+and no file, the answer is for the files that the client would read here, and lists the ways
+round a rule only with --ways-round.
 Nothing is run. The exit status is 0 for every verdict.`,
 		Example: `  ccfleet explain --profile team 'Bash(git push origin main)'
   ccfleet explain --profile team --mode acceptEdits 'Edit(config/prod/db.yml)'
@@ -82,6 +84,7 @@ Nothing is run. The exit status is 0 for every verdict.`,
 	flags.StringVar(&f.Key, "key", "", "instead of a call: where this dotted `key` got its value")
 	flags.StringVar(&f.tool, "tool", "", "instead of a call: the `tool`'s name")
 	flags.StringVar(&f.input, "input", "{}", "with --tool: its input, as `JSON`")
+	flags.BoolVar(&f.waysRound, "ways-round", false, "for this machine's files too, list the ways round the deciding rule")
 	flags.StringVar(&f.Home, "home", "", "the person's home `directory` (default: yours)")
 	flags.StringVar(&f.Cwd, "cwd", "", "the project `directory` (default: HOME/project for a profile, this one for files)")
 	flags.String("as-of", "", "accepted and ignored: the `date` never changes a verdict")
@@ -120,7 +123,10 @@ func (f *explainFlags) ask(cmd *cobra.Command, args []string) (sources []compile
 	}
 	var loaded loadedPolicy
 	if !ofPolicy {
-		answer, err = compiler.ExplainSettings(nil, f.Question)
+		// Whoever asks about their own machine has just been stopped, and may well be the agent.
+		if answer, err = compiler.ExplainSettings(nil, f.Question); !f.stack.given() && !f.waysRound {
+			answer.Respellings = nil
+		}
 	} else if loaded, err = loadPolicy(policyName(args), time.Time{}); err == nil && assigned {
 		answer, err = loaded.ExplainFor(f.host, f.person, f.Question)
 	} else if err == nil {

@@ -95,10 +95,17 @@ func (v *View) HookObstacle(h ScopedHook) Setting {
 func (v *View) ShellSetup() (scripts []string) {
 	for _, hook := range catalog.HooksIn(v.joined) {
 		if slices.Contains(catalog.EnvFileEvents, hook.Event) {
-			scripts = append(scripts, hook.Words()...)
+			scripts = append(append(scripts, hook.Get("command").Str()), hook.Get("args").Strings()...)
 		}
 	}
 	return scripts
+}
+
+// HasRemedy reports whether the named remedy runs at an event.
+func (v *View) HasRemedy(event, name string) bool {
+	return slices.ContainsFunc(v.DefinedHooks(), func(h ScopedHook) bool {
+		return h.Event == event && len(h.Remedy()) > 0 && h.Remedy()[0] == name && v.hooksStop(h.Scope).Value == nil
+	})
 }
 
 // NeedsGuard reports whether some hook names the guard at its place on that system, directly or through a shell.

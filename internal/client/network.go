@@ -54,6 +54,16 @@ func (s Sandbox) Refuses(host string) bool {
 	return catalog.HostCovered(s.hosts(catalog.KeyDeniedDomains, catalog.KeyDeny), host)
 }
 
+// Refusal returns an entry of the sandbox's own list of denied hosts that covers a host, or nil.
+func (s Sandbox) Refusal(host string) *tree.Node {
+	for _, denied := range s.view.Written(catalog.KeyDeniedDomains).Entries() {
+		if catalog.HostCovers(denied.Str(), host) {
+			return denied
+		}
+	}
+	return nil
+}
+
 // hosts returns the entries of a list of hosts, and those of the WebFetch rules beside it, from the scopes that count.
 func (s Sandbox) hosts(list, rules string) (hosts []string) {
 	for _, scope := range catalog.StrongestFirst {

@@ -51,7 +51,7 @@ func (c Config) advise(stdin io.Reader, stdout io.Writer) {
 func (c Config) adviceOn(call finished) string {
 	response, command := stringOf(call.Response), stringOf(call.Input["command"])
 	leftSandbox := strings.Contains(string(call.Input["dangerouslyDisableSandbox"]), "true") ||
-		!strings.ContainsAny(command, "|&;$`\n") && slices.ContainsFunc(c.Excluded, func(spec string) bool { return matchesCommand(spec, command) })
+		!strings.ContainsAny(command, "|&;<>$`\n") && slices.ContainsFunc(c.Excluded, func(spec string) bool { return matchesCommand(spec, command) })
 	confined := c.Sandboxed && Judges(call.Tool) && !leftSandbox
 	const mostSearched = 16 << 10 // of a command's output, at its end, where errors are
 	for _, row := range tsv.Rows(adviceTable, 4) {
@@ -67,8 +67,8 @@ func (c Config) adviceOn(call finished) string {
 		}
 		host := strings.Join(found[1:], "")
 		what := strings.ReplaceAll(row[2], "HOST", host)
-		if i := slices.IndexFunc(c.Bans, func(b Ban) bool { return b.Covers(host) }); i >= 0 {
-			return Verdict{Findings: []Finding{c.Bans[i].finding()}}.String() + " It covers " + host + "."
+		if ban := c.banOn(host); ban != "" {
+			return ban
 		}
 		if byRule {
 			what = cmp.Or(denyingRule(call), what)
@@ -80,6 +80,19 @@ func (c Config) adviceOn(call finished) string {
 		return what + " " + strings.ReplaceAll(row[3], "EXCLUDED", excluded)
 	}
 	return ""
+}
+
+// banOn returns the message of a ban that covers the host, or "".
+func (c Config) banOn(host string) string {
+	if i := slices.IndexFunc(c.Bans, func(b Ban) bool { return b.Covers(host) }); i >= 0 {
+		return c.Bans[i].Rule() + ": " + c.Bans[i].Reason + " It covers " + host + "; do the work without that host."
+	}
+	return ""
+}
+
+// Says returns the reason, if the guard knows one, and the help for a call that something stops. host is where it was kept from, or "".
+func (c Config) Says(call Call, host string) string {
+	return c.withHelp(cmp.Or(c.Judge(call).String(), c.banOn(host)))
 }
 
 // denyingRule names the rule that denies a call, and its file, or returns "". It asks the ccfleet that a package installs beside

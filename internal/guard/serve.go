@@ -135,5 +135,9 @@ type specific struct {
 }
 
 func decide(stdout io.Writer, decision, reason string) error {
-	return json.NewEncoder(stdout).Encode(answer{Specific: &specific{Event: "PreToolUse", Decision: decision, Reason: reason}})
+	said := answer{Specific: &specific{Event: "PreToolUse", Decision: decision, Reason: reason}}
+	if decision == "deny" {
+		said.Shown = reason // the terminal cuts a denial's reason short, and folds it away
+	}
+	return json.NewEncoder(stdout).Encode(said)
 }

@@ -38,14 +38,18 @@ var effects = map[string]string{
 }
 
 func (g flipGroup) loosens() bool {
-	order := []string{"deny", "ask", "classifier", "allow"}
+	order := []string{"deny", "breaks", "ask", "classifier", "allow"}
 	return slices.Index(order, g.After) > slices.Index(order, g.Before)
 }
 
 // sentence says what the rule would have done, with its text and the profiles' names passed through quote.
 func (g flipGroup) sentence(quote func(string) string) string {
 	subject := ruleName(g.Rule, g.List, quote)
-	switch {
+	switch calls, where := callsBy(g.Calls, g.Users), quote(text.Some(g.profiles)); {
+	case g.After == "breaks":
+		return fmt.Sprintf("The sandbox would have broken %s in %s (%s -> breaks): %s", calls, where, g.Before, quote(g.Rule))
+	case g.Before == "breaks":
+		return fmt.Sprintf("The sandbox would no longer have broken %s in %s (breaks -> %s), where %s", calls, where, g.After, quote(g.Rule))
 	case g.List == "setting":
 		subject = "a change of settings (" + subject + ")"
 	case g.Old:
@@ -85,6 +89,9 @@ func impactText(i *result.Impact, t *Terminal) string {
 		for _, example := range g.Examples {
 			fmt.Fprintf(&out, "    %s\n", t.Paint("2", Printable(example)))
 		}
+		if len(g.People) > 0 {
+			fmt.Fprintf(&out, "    People: %s\n", Printable(strings.Join(g.People, ", ")))
+		}
 	}
 	return out.String() + "\n" + strings.Join(caveats(i.Replayed, Printable), "\n") + "\n"
 }
@@ -95,7 +102,7 @@ func public(i *result.Impact) *result.Impact {
 	shown := &result.Impact{Changed: i.Changed, Flips: slices.Clone(i.Flips)}
 	shown.Calls, shown.Unjudged = i.Calls, i.Unjudged
 	for n, f := range shown.Flips {
-		shown.Flips[n].Examples = f.Outlines
+		shown.Flips[n].Examples, shown.Flips[n].People = f.Outlines, nil
 	}
 	for _, u := range i.WhyUnjudged {
 		reason := quotedString.ReplaceAllString(u.Reason, "of that name")

@@ -98,6 +98,9 @@ func printExplanation(w io.Writer, e result.Explanation, t *Terminal) error {
 			line("%s    %s", indent, where)
 		}
 	}
+	if e.Advice != "" {
+		line("  %s", e.Advice)
+	}
 	for i, r := range e.Respellings {
 		if i == 0 {
 			out.WriteString("\nOther ways to do the same:\n")

@@ -10,6 +10,8 @@ import (
 	"github.com/mitchellh/go-wordwrap"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -25,6 +27,10 @@ func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 		lead := fmt.Sprintf("%.1f prompts per 100 calls", 100*float64(s.Verdicts["ask"])/float64(judged))
 		fmt.Fprintf(&out, "%s, in %s.\n%d allowed, %d asked, %d denied, %d left to auto mode's classifier.\n", t.Paint("1", lead),
 			callsBy(judged, s.Users), s.Verdicts["allow"], s.Verdicts["ask"], s.Verdicts["deny"], s.Verdicts["classifier"])
+	}
+	if s.Breaks > 0 {
+		fmt.Fprintf(&out, "%s would be let through and then fail in the sandbox.\n",
+			t.Paint("1", fmt.Sprintf("%s (%.1f%%)", text.Count(s.Breaks, "call"), 100*float64(s.Breaks)/float64(judged))))
 	}
 	width := len(strconv.Itoa(judged))
 	list := func(heading string, uses []result.RuleUse) {
@@ -46,6 +52,9 @@ func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 		}
 	}
 	list("Denied", s.Denials)
+	list("Breaking most; suggest names what would mend them", lists.Map(s.Breaking[:min(len(s.Breaking), mostListed)], func(b result.Breaking) result.RuleUse {
+		return result.RuleUse{Rule: b.Cause, Calls: b.Calls, Users: b.Users, Examples: b.Examples}
+	}))
 	var prompting []result.RuleUse
 	for _, p := range s.Prompting[:min(len(s.Prompting), mostListed)] {
 		prompting = append(prompting, result.RuleUse{Rule: p.Kind, Calls: p.Calls, Users: p.Users})
@@ -128,6 +137,17 @@ func AdviceHCL(w io.Writer, a result.Advice) error {
 			fmt.Fprintf(&out, "        %q,\n", s.Rule)
 		}
 		out.WriteString("      ]\n    }\n  }\n}\n")
+	}
+	if a.Breaks > 0 {
+		out.WriteString("\n")
+		comment("", text.Count(a.Breaks, "call")+" would fail in the sandbox; simulate says why. Before you add a remedy, see what it gives away.")
+	}
+	for _, r := range a.Remedies {
+		change := fmt.Sprintf("include = [%q]", r.Fragment)
+		if r.Host != "" {
+			change = fmt.Sprintf("%s = [%q]", catalog.KeyAllowedDomains, r.Host)
+		}
+		comment("", fmt.Sprintf("- In %s, %s mends %s: %s.", text.Some(r.Profiles), change, callsBy(r.Mends, r.Users), strings.Join(r.Causes, "; ")))
 	}
 	if len(a.Unsaved) > 0 {
 		out.WriteString("\n# These would still prompt most, and get no rule here. Judge them yourself.\n")

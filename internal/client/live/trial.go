@@ -117,7 +117,7 @@ func (j *job) run(ctx context.Context) error {
 	outcomes, err := j.Run(ctx, calls)
 	for i, outcome := range outcomes {
 		c := j.cases[i]
-		if c.Client = string(outcome.Verdict); c.Client != c.Expected || c.Client != c.Verdict {
+		if c.Client = string(outcome.Verdict); !c.Passed() && (c.Client != c.Verdict || !c.Breaks) {
 			at := tree.Pos{File: c.File, Line: int32(c.Line), Column: int32(c.Column), EndColumn: int32(c.EndColumn)}
 			j.findings.Add(ClientDiffers, at, "%s: the test expects %s, the evaluator says %s, and the client %s",
 				c.Call, c.Expected, c.Verdict, c.Client).

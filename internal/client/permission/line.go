@@ -26,6 +26,7 @@ type line struct {
 	notPlain                          bool
 	assigns                           bool // it has an assignment with no command
 	captures                          bool // it sets a variable to the output of a command
+	redirected                        bool // to or from a file or a here-document
 	loops, piped, background, invalid bool
 	// flat is the line without comments and redirections, and with one space round each pipe, && and ||.
 	flat string
@@ -38,6 +39,7 @@ type part struct {
 	words     []word
 	assigned  int // the number of leading words that are assignments
 	stage     int // the number of pipes before it
+	branches  int // the subshells, conditions and pipes round it
 	redirects []operand
 	// restrictable are the spellings that deny and ask rules see of it, and of any command that it quotes.
 	restrictable spellings

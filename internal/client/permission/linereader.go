@@ -18,6 +18,7 @@ type reader struct {
 	unfilled  bool               // variables stay as written
 	prefix    []word             // keywords that the client takes for the next command's wrappers
 	cuts      []cut              // that make the line flat
+	branches  int                // as for a part
 	pipes     int                // read so far
 	depth     int                // of conditions, loops and substitutions round the statement being read
 }
@@ -62,6 +63,7 @@ func (r *reader) statement(statement *syntax.Stmt) {
 		}
 	}
 	for _, redirection := range statement.Redirs {
+		r.redirected = r.redirected || redirection.Op != syntax.DplOut
 		p.redirects = append(p.redirects, r.redirect(redirection)...)
 		call, simple := statement.Cmd.(*syntax.CallExpr)
 		if simple && redirection.Op != syntax.WordHdoc && call.End().After(redirection.Pos()) {
@@ -69,7 +71,7 @@ func (r *reader) statement(statement *syntax.Stmt) {
 		}
 	}
 	if len(p.words)+len(p.redirects) > 0 {
-		p.stage = r.pipes
+		p.stage, p.branches = r.pipes, r.branches
 		r.parts = append(r.parts, p)
 	}
 }
@@ -154,7 +156,9 @@ func (r *reader) body(statements ...*syntax.Stmt) {
 func (r *reader) branch(statements ...*syntax.Stmt) {
 	outer := r.variables
 	r.variables = maps.Clone(outer)
+	r.branches++
 	r.statements(statements)
+	r.branches--
 	for name, value := range r.variables {
 		if outer[name] != value {
 			outer[name] = nil

@@ -2,6 +2,7 @@ package permission
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,53 +61,77 @@ func (s *session) approvesStage(l *line, stage int) bool {
 	})
 }
 
-// excluded reports whether sandbox.excludedCommands lets the line run unconfined, which takes every part.
-func (p *Evaluator) excluded(l *line) bool {
+// excluded reports whether sandbox.excludedCommands surely lets the line run unconfined.
+func (p *Evaluator) excluded(l *line) bool { return p.mayBeExcluded(l) && l.doubts() == "" }
+
+// mayBeExcluded reports whether every part of the line is excluded, and the line has nothing that is known to keep it inside:
+// a redirection other than 2>&1, or the start of a substitution, even in quotes.
+func (p *Evaluator) mayBeExcluded(l *line) bool {
 	staysInside := func(each part) bool { return !slices.ContainsFunc(p.exclusions, each.exclusionSpellings().match) }
-	return len(p.exclusions) > 0 && len(l.parts) > 0 && l.doubts() == "" && !l.has(staysInside)
+	return len(p.exclusions) > 0 && len(l.parts) > 0 && !l.has(staysInside) && !l.redirected &&
+		!strings.Contains(l.text, "`") && !strings.Contains(l.text, "$(") && !strings.Contains(l.text, "<(")
 }
 
 // Confined is a simple command that would run in the sandbox.
 type Confined struct {
-	// Words are its program and arguments, without wrappers. One that only a run could tell is empty.
+	// Words are its program and arguments, without wrappers. What only a run could tell stays as it is written.
 	Words []string
-	// Reads and Writes are the absolute paths that it certainly names.
+	// Dir is its working directory, or "" if only a run could tell.
+	Dir string
+	// Reads and Writes are the paths that it names, as they are written.
 	Reads, Writes []string
+	// Background is set if some command of its line runs in the background.
+	Background bool
 }
 
-// Confined returns the commands of a call, or none unless it would run in the sandbox.
-func (p *Evaluator) Confined(call Call) (commands []Confined) {
-	if call.Tool != "Bash" {
+// Confined returns the commands of the call, or none unless it would surely run in the sandbox.
+func (r *Request) Confined() []Confined {
+	if r.call.Tool != "Bash" || !r.Sandbox().On() {
 		return nil
 	}
-	s := &session{Request: p.Request(call)}
-	l, err := s.parsed()
-	if err != nil || l.invalid || !p.confined(l) || s.escapes() {
+	l, err := r.parsed()
+	if err != nil || l.invalid || r.mayBeExcluded(l) || (&session{Request: r}).escapes() {
 		return nil
 	}
-	moves := l.has(changesDirectory)
-	for _, each := range l.parts {
-		var c Confined
-		for _, w := range each.innermost() {
-			if w.dynamic {
-				w.text = ""
-			}
-			c.Words = append(c.Words, w.text)
+	commands, dirs := make([]Confined, len(l.parts)), []string{r.place.cwd()}
+	for i, each := range l.parts {
+		// A cd in a subshell or a branch holds only there.
+		for dirs = dirs[:min(len(dirs), each.branches+1)]; len(dirs) <= each.branches; {
+			dirs = append(dirs, dirs[len(dirs)-1])
 		}
+		c := Confined{Words: texts(each.innermost()), Dir: dirs[each.branches], Background: l.background}
 		for _, o := range append(operands(each.command()), each.redirects...) {
-			oddTilde := strings.HasPrefix(o.text, "~") && !pattern.Within(o.raw, "~")
-			switch {
-			case o.dynamic || o.glob || o.implied || oddTilde || moves && isRelative(o.text) || changesDirectory(each):
+			switch oddTilde := strings.HasPrefix(o.text, "~") && !pattern.Within(o.raw, "~"); {
+			case changesDirectory(each) && (o.dynamic || o.glob || oddTilde || o.text == "-"):
+				dirs[each.branches] = ""
+			case changesDirectory(each) && !o.writes:
+				dirs[each.branches] = r.PathIn(c.Dir, o.text)
+			case o.implied || oddTilde:
 			case o.writes:
-				c.Writes = append(c.Writes, p.place.Resolve(o.text))
-			case o.reads:
-				c.Reads = append(c.Reads, p.place.Resolve(o.text))
+				c.Writes = append(c.Writes, o.text)
+			case o.reads && !o.glob:
+				c.Reads = append(c.Reads, o.text)
 			}
 		}
-		commands = append(commands, c)
+		commands[i] = c
 	}
 	return commands
 }
+
+// PathIn returns a written path as an absolute one, or "" if only a run could tell its directory. dir may be "" for that reason too.
+func (p *Evaluator) PathIn(dir, written string) string {
+	if unknown := strings.IndexAny(written, "$`"); unknown >= 0 && !strings.Contains(written[:unknown], "/") ||
+		dir == "" && isRelative(written) {
+		return ""
+	}
+	return p.place.resolve(dir, written)
+}
+
+// Place returns where the session runs.
+func (p *Evaluator) Place() Place { return p.place }
+
+// Call returns the call that is decided.
+func (r *Request) Call() Call { return r.call }
 
 // Hidden reports whether the sandbox certainly keeps commands from reading a path. by is nil if the client's preset does.
 func (p *Evaluator) Hidden(file string) (by *tree.Node, hidden bool) {
@@ -136,13 +161,26 @@ func (p *Evaluator) listedAsHidden(file string) (by *tree.Node, hidden bool) {
 	return nil, false
 }
 
-// scratch are the directories in which the sandbox, on some system, leaves commands a place to write.
-var scratch = []string{"/tmp", "/private", "/var", "/dev", "/proc", "~/.claude", "~/.npm/_logs"}
+// scratch matches the places that the sandbox, on some system, leaves for commands to write. $TMPDIR is among them, and /tmp is not.
+var scratch = regexp.MustCompile(`^(/private)?(/tmp/claude(-\d+)?|/var/folders|/dev|/proc)(/|$)`)
+
+// Protected returns the entry of catalog.ProtectedPaths that keeps commands from writing an absolute path, or "".
+func (p *Evaluator) Protected(file string) string {
+	for _, protected := range catalog.ProtectedPaths() {
+		if strings.Contains(file, protected[1:]) && pattern.Within(file, p.place.resolve(p.place.Project, protected)) &&
+			p.Sandbox().ConfinesFiles() {
+			return protected
+		}
+	}
+	return ""
+}
 
 // ReadOnly reports whether the sandbox certainly keeps commands from writing a path, because nothing opens it.
 func (p *Evaluator) ReadOnly(file string) bool {
-	file = p.place.Resolve(file)
-	open := slices.Concat(p.directories, scratch)
+	if file = p.place.Resolve(file); pattern.Within(file, p.place.Project) || scratch.MatchString(file) || file == "/tmp" {
+		return false
+	}
+	open := append(slices.Clip(p.directories), "~/.claude", "~/.npm/_logs")
 	for _, listed := range p.Sandbox().WritablePaths() {
 		open = append(open, listed.Path)
 	}

@@ -5,9 +5,10 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -38,7 +39,7 @@ func moveBody(input map[string]json.RawMessage, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	input["command"], _ = json.Marshal(before + "--body-file " + quote(file) + after) // a string always encodes
+	input["command"], _ = json.Marshal(before + quote(file) + after) // a string always encodes
 	type specific struct {
 		Event string                     `json:"hookEventName"`
 		Input map[string]json.RawMessage `json:"updatedInput"`
@@ -46,13 +47,19 @@ func moveBody(input map[string]json.RawMessage, stdout io.Writer) error {
 	return json.NewEncoder(stdout).Encode(struct {
 		Shown    string   `json:"systemMessage"`
 		Specific specific `json:"hookSpecificOutput"`
-	}{"The pull request's description:\n" + body, specific{"PreToolUse", input}})
+	}{"The text to be posted:\n" + body, specific{"PreToolUse", input}})
 }
 
-// CutBody finds the option that gives gh pr create its body in a here-document, which would keep the line in the sandbox.
-// It returns the text before and after that option. The line must be that command, perhaps after some of git push or git fetch.
+// posts matches the start of the commands whose body can move to a file.
+var posts = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^gh (pr (create|comment|edit)|api repos/\S+/replies) `)
+})
+
+// CutBody finds a body for gh that would keep the line in the sandbox: one in a here-document, or with a backtick.
+// With the name of a file that holds the body between before and after, the line does the same.
+// The line must be that command alone, or follow a command of git's.
 func CutBody(line string) (before, body, after string, found bool) {
-	if !strings.Contains(line, "<<") || !strings.Contains(line, "gh pr create") {
+	if !strings.Contains(line, "gh ") || !strings.ContainsAny(line, "`$\n") {
 		return "", "", "", false
 	}
 	file, err := shell.Parse(line)
@@ -64,44 +71,42 @@ func CutBody(line string) (before, body, after string, found bool) {
 		last = chain.Y
 	}
 	call, ok := last.Cmd.(*syntax.CallExpr)
-	if !ok || !strings.HasPrefix(shell.Source(line, call), "gh pr create ") {
+	if !ok || !posts().MatchString(shell.Source(line, call)) {
 		return "", "", "", false
 	}
-	for i, word := range call.Args[:len(call.Args)-1] {
-		if value := call.Args[i+1]; slices.Contains([]string{"--body", "-b"}, word.Lit()) {
-			body, found = documentIn(value)
-			return line[:word.Pos().Offset()], body, line[value.End().Offset():], found
+	for i, option := range call.Args[:len(call.Args)-1] {
+		value := call.Args[i+1]
+		text, known := textOf(value)
+		before, after = line[:option.Pos().Offset()], line[value.End().Offset():]
+		field, isBody := strings.CutPrefix(text, "body=")
+		switch name := option.Lit(); {
+		case name == "--body" || name == "-b":
+			return before + "--body-file ", text, after, known
+		case (name == "-f" || name == "--raw-field") && isBody:
+			return before + "-F body=@", field, after, known
 		}
 	}
 	return "", "", "", false
 }
 
-// documentIn returns the text of a word of the form "$(cat <<'END' ... END)", if the shell would expand nothing in it.
-func documentIn(word *syntax.Word) (string, bool) {
-	quoted := only[*syntax.DblQuoted](word.Parts)
-	if quoted == nil {
-		return "", false
+// textOf returns a word's text, and whether that is the same in every run. Of expansions it knows only $(cat <<END ... END).
+func textOf(word *syntax.Word) (text string, known bool) {
+	known = !strings.ContainsAny(word.Lit(), "*?[{~")
+	unknown := func(syntax.WordPart, bool) string {
+		known = false
+		return ""
 	}
-	inner := only[*syntax.CmdSubst](quoted.Parts)
-	if inner == nil || len(inner.Stmts) != 1 || len(inner.Stmts[0].Redirs) != 1 {
-		return "", false
-	}
-	cat, isCall := inner.Stmts[0].Cmd.(*syntax.CallExpr)
-	document := inner.Stmts[0].Redirs[0]
-	if !isCall || len(cat.Assigns) > 0 || len(cat.Args) != 1 || cat.Args[0].Lit() != "cat" || document.Op != syntax.Hdoc || document.Hdoc == nil {
-		return "", false
-	}
-	text := only[*syntax.Lit](document.Hdoc.Parts)
-	if isQuoted := document.Word.Lit() == ""; text == nil || !isQuoted && strings.Contains(text.Value, `\`) {
-		return "", false
-	}
-	return strings.TrimRight(text.Value, "\n"), true
-}
-
-// only returns the one part, if there is just one and it has that type.
-func only[T syntax.WordPart](parts []syntax.WordPart) (part T) {
-	if len(parts) == 1 {
-		part, _ = parts[0].(T)
-	}
-	return part
+	text = shell.Unquote(word, func(part syntax.WordPart, quoted bool) string {
+		inner, _ := part.(*syntax.CmdSubst)
+		if !quoted || inner == nil || len(inner.Stmts) != 1 || len(inner.Stmts[0].Redirs) != 1 {
+			return unknown(part, quoted)
+		}
+		cat, _ := inner.Stmts[0].Cmd.(*syntax.CallExpr)
+		document := inner.Stmts[0].Redirs[0]
+		if cat == nil || len(cat.Args) != 1 || cat.Args[0].Lit() != "cat" || document.Op != syntax.Hdoc {
+			return unknown(part, quoted)
+		}
+		return strings.TrimRight(shell.Document(document, unknown), "\n")
+	})
+	return text, known
 }

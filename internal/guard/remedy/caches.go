@@ -65,6 +65,7 @@ func exportMaven(s *script, _ []string) error {
 	password, _ := proxy.User.Password()
 	s.export("SANDBOX_PROXY_USER", proxy.User.Username())
 	s.export("SANDBOX_PROXY_PASSWORD", password)
+	s.extend("MAVEN_OPTS", "-Djava.io.tmpdir="+os.TempDir()) // Java would use /tmp
 	s.extend("MAVEN_ARGS", "--global-settings "+settings)
 	fmt.Fprintf(s, "mvn() { command mvn --global-settings %s \"$@\"; }\n", quote(settings)) // Maven reads MAVEN_ARGS only since 3.9
 	return nil

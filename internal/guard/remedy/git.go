@@ -10,15 +10,15 @@ import (
 
 // The variables in which a person gives read-only tokens. The policy masks them, so commands see false values.
 const (
-	GitToken = "AGENT_GIT_TOKEN"
+	gitToken = "AGENT_GIT_TOKEN"
 	gitBasic = "AGENT_GIT_BASIC" // base64 of user:token, since the sandbox does not look inside Basic authentication
-	NPMToken = "AGENT_NPM_TOKEN"
+	npmToken = "AGENT_NPM_TOKEN"
 )
 
 func describeGit([]string) (string, error) {
-	return "git fetch, git push, gh pr create and glab mr create have the user's credentials, but only on a line with no other command: " +
-		"no pipe, git -C, backtick or substitution, and no && but between two of them. A here-document for the body of gh pr create " +
-		"works. Give a new branch its upstream with git push -u.\n", nil
+	return "git fetch, git push, gh pr create, comment and edit, gh api repos/.../replies and glab mr create have the user's credentials, " +
+		"but only on a line with no other command: no pipe, git -C, substitution or redirection but 2>&1, and no && but between two of them. " +
+		"A here-document for gh's body does work. Give a new branch its upstream with git push -u.\n", nil
 }
 
 // configure adds settings for git, as git -c would.
@@ -75,8 +75,8 @@ func ownIgnores() string {
 }
 
 func describeGitReads([]string) (string, error) {
-	if os.Getenv(GitToken) == "" || os.Getenv(gitBasic) == "" {
-		return "git pull and gh would work here if the user set " + GitToken + " and " + gitBasic + " before starting the session.\n", nil
+	if os.Getenv(gitToken) == "" || os.Getenv(gitBasic) == "" {
+		return "git pull and gh would work here if the user set " + gitToken + " and " + gitBasic + " before starting the session.\n", nil
 	}
 	return "Any other command has a read-only token, so git pull, git clone and whatever gh or glab only reads work on any line.\n", nil
 }
@@ -88,7 +88,7 @@ func exportGitReads(s *script, args []string) error {
 		rewrite := "url." + site + ".insteadOf="
 		s.configure("http."+site+".extraHeader=Authorization: Basic "+basic, rewrite+"git@"+args[0]+":", rewrite+"ssh://git@"+args[0]+"/")
 	}
-	if token := os.Getenv(GitToken); token != "" {
+	if token := os.Getenv(gitToken); token != "" {
 		for _, name := range []string{"GH_TOKEN", "GH_ENTERPRISE_TOKEN", "GITLAB_TOKEN"} {
 			s.export(name, token)
 		}
@@ -98,10 +98,10 @@ func exportGitReads(s *script, args []string) error {
 		s.export("GH_CONFIG_DIR", filepath.Join(os.TempDir(), "gh"))
 		s.export("GLAB_CONFIG_DIR", filepath.Join(os.TempDir(), "glab"))
 	}
-	if os.Getenv(NPMToken) == "" || len(args) < 2 {
+	if os.Getenv(npmToken) == "" || len(args) < 2 {
 		return nil
 	}
-	npmrc, err := store(os.TempDir(), "npmrc", "//"+args[1]+"/:_authToken=${"+NPMToken+"}\n")
+	npmrc, err := store(os.TempDir(), "npmrc", "//"+args[1]+"/:_authToken=${"+npmToken+"}\n")
 	s.export("NPM_CONFIG_USERCONFIG", npmrc)
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/guard/remedy"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -20,6 +21,8 @@ func checkGuard(r *run) {
 	for _, hook := range catalog.HooksIn(r.view.Managed()) {
 		if hook.Event == catalog.PreToolUse && hook.IsGuard() {
 			r.guardHook(hook.Node)
+		} else if args := hook.Remedy(); args != nil && remedy.Check(args) != nil {
+			r.Add(InvalidGuard, hook.Pos, "the guard refuses this remedy").Key(catalog.KeyHooks).Detail("It does nothing: %v.", remedy.Check(args))
 		}
 	}
 	for _, layer := range r.Layers {

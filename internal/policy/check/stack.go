@@ -17,6 +17,7 @@ var (
 	contradiction   = diag.Define("contradictory-settings", diag.Warning)
 	// Only the catalog's table of conflicts names these.
 	_, _ = diag.Define("client-cannot-start", diag.Error), diag.Define("nested-sandbox-env-scrub", diag.Warning)
+	_    = diag.Define("mask-behind-proxy", diag.Error)
 )
 
 // runWithVoidFilesApart checks the files that the client loads. Then it checks each file that the client rejects whole (a

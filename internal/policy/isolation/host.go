@@ -122,7 +122,22 @@ func Ports(host string) []string {
 //go:embed sharedhosts.txt
 var sharedList string
 
-var sharedHosts = strings.Fields(sharedList)
+//go:embed publishinghosts.txt
+var publishingList string
+
+// publishingHosts are public registries and the like. Anyone can put code there, though it is no easy place to receive data.
+var sharedHosts, publishingHosts = strings.Fields(sharedList), strings.Fields(publishingList)
+
+// AnyoneCanPublishOn reports whether strangers are known to put content on a host, or on others of its domain.
+// The lists are not complete, so false does not mean that the host is safe.
+func AnyoneCanPublishOn(host string) bool {
+	domain, err := publicsuffix.EffectiveTLDPlusOne(host)
+	suffix, isRegistry := publicsuffix.PublicSuffix(host)
+	return err != nil || !isRegistry && strings.Contains(suffix, ".") ||
+		slices.ContainsFunc(slices.Concat(sharedHosts, publishingHosts), func(listed string) bool {
+			return strings.HasSuffix("."+listed, "."+domain)
+		})
+}
 
 // isSharedHost reports whether a host pattern covers a well-known host where anyone can have an account, and so receive data.
 // The list is not complete, so false does not mean that the host is safe.

@@ -136,7 +136,7 @@ func TestASealedGuardWatchesTheRepository(t *testing.T) {
 		t.Errorf("every hook should have the path on Windows:\n%s", windows)
 	}
 	unsealed := settings("", "p/managed-settings.json")
-	if strings.Count(unsealed, "ccfleet-guard") != 1 || strings.Contains(unsealed, "--seal") {
-		t.Errorf("without a seal the guard judges only calls:\n%s", unsealed)
+	if strings.Count(unsealed, "ccfleet-guard") != 2 || strings.Contains(unsealed, "--seal") {
+		t.Errorf("without a seal the guard only judges calls and advises after them:\n%s", unsealed)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/obstacle"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -23,7 +24,7 @@ var (
 )
 
 // Expectations are the lists that a test block may have.
-var Expectations = []permission.Verdict{permission.Deny, permission.Ask, permission.Allow, permission.Classifier}
+var Expectations = []permission.Verdict{permission.Deny, permission.Ask, permission.Allow, permission.Classifier, result.Works}
 
 // testCase is one call of a test block, with what it expects.
 type testCase struct {
@@ -78,7 +79,7 @@ func (r *runner) test(test *syntax.Test, holder *resolve.Profile) {
 	}
 	if calls == 0 && !holder.Source.Incomplete {
 		r.faults.Add(invalidTest, test.Pos, "test %q has no calls, so it cannot fail", test.Name).
-			Detail("List calls under deny, ask, allow or classifier.")
+			Detail("List calls under deny, ask, allow, classifier or works.")
 	}
 }
 
@@ -117,6 +118,8 @@ func (r *runner) try(c testCase) {
 	evaluator, modes := r.evaluator(with), []catalog.Mode{cmp.Or(c.mode, catalog.Default)}
 	if c.mode == "" && c.expected == permission.Deny {
 		modes = evaluator.Modes()
+	} else if c.mode == "" && c.expected == result.Works {
+		modes[0] = evaluator.StartingMode("")
 	}
 	request := r.profile.Fleet.Rules.Request(evaluator, c.call)
 	var (
@@ -125,20 +128,24 @@ func (r *runner) try(c testCase) {
 		note    string
 	)
 	for _, mode := range modes {
-		got := request.In(mode)
-		if got.Verdict != c.expected && resolve.IsBanned(got.Node) {
+		got, breaks := request.In(mode), false
+		if c.expected == result.Works {
+			if o := obstacle.NewModel(evaluator.View).Breaking(request, got); o != nil {
+				got, breaks = permission.Decision{Verdict: got.Verdict, Mode: got.Mode, Why: o.Text, Node: o.By}, true
+			}
+		}
+		outcome := result.TestCase{Expected: string(c.expected), Verdict: string(got.Verdict), Breaks: breaks}
+		if !outcome.Passed() && resolve.IsBanned(got.Node) {
 			r.faults.Add(resolve.Banned, c.entry.Pos, "test %q expects %s for %s, which is banned", c.test, c.expected, c.entry.Text).
 				See(got.Node.Pos, "the ban").Detail("The case is skipped while this stands: %s", got.Node.Derived.Reason)
 			return
 		}
 		if r.keep {
-			r.cases = append(r.cases, result.TestCase{
-				Test: c.test, Call: c.entry.Text, Mode: string(mode), With: with,
-				Expected: string(c.expected), Verdict: string(got.Verdict), Reason: got.String(),
-				File: c.entry.File, Line: int(c.entry.Line), Column: int(c.entry.Column), EndColumn: int(c.entry.EndColumn),
-			})
+			outcome.Test, outcome.Call, outcome.Mode, outcome.With, outcome.Reason = c.test, c.entry.Text, string(mode), with, got.String()
+			outcome.File, outcome.Line, outcome.Column, outcome.EndColumn = c.entry.File, int(c.entry.Line), int(c.entry.Column), int(c.entry.EndColumn)
+			r.cases = append(r.cases, outcome)
 		}
-		if got.Verdict != c.expected && failing == nil {
+		if !outcome.Passed() && failing == nil {
 			if failure = got; got.Mode != mode {
 				note = " The profile switches " + string(mode) + " off."
 			}
@@ -150,8 +157,11 @@ func (r *runner) try(c testCase) {
 	if failing == nil {
 		return
 	}
-	finding := r.faults.Add(Failed, c.entry.Pos, "test %q expects %s for %s, and the verdict is %s",
-		c.test, c.expected, c.entry.Text, failure.Verdict).
+	outcome := "the verdict is " + string(failure.Verdict)
+	if c.expected == result.Works && failure.Verdict != permission.Deny && failure.Verdict != permission.Unknown {
+		outcome = "the sandbox breaks it"
+	}
+	finding := r.faults.Add(Failed, c.entry.Pos, "test %q expects %s for %s, and %s", c.test, c.expected, c.entry.Text, outcome).
 		Detail("In %s mode: %s.%s", strings.Join(failing, ", "), failure, note)
 	if failure.Node != nil && failure.Node.File != "" {
 		finding.See(failure.Node.Pos, "this decides")

@@ -2,13 +2,16 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/obstacle"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -31,7 +34,8 @@ func (e *answer) add(kind string, at *tree.Node, rule *permission.Rule, format s
 
 // Call explains what a policy does with a call.
 func Call(evaluator *permission.Evaluator, call permission.Call, mode catalog.Mode) result.Explanation {
-	d := evaluator.Decide(call, mode)
+	request := evaluator.Request(call)
+	d := request.In(mode)
 	e := answer{result.Explanation{Verdict: string(d.Verdict), Mode: string(d.Mode), Part: secret.Mask(d.Part)}}
 	e.add("decides", d.Node, d.Rule, "%s", d)
 	for _, r := range evaluator.Beaten(call, d) {
@@ -40,8 +44,21 @@ func Call(evaluator *permission.Evaluator, call permission.Call, mode catalog.Mo
 	if mode != "" && mode != d.Mode {
 		e.add("caveat", evaluator.ModeLock(mode).Value, nil, "%s is switched off, so the session starts in %s", mode, d.Mode)
 	}
-	if d.Verdict != permission.Deny {
-		e.sandbox(evaluator, call)
+	host := call.Host()
+	for _, o := range obstacle.NewModel(evaluator.View).Find(request, d) {
+		host = cmp.Or(host, o.Host)
+		if e.Breaks = e.Breaks || !o.Waits; o.Waits {
+			e.add("sandbox", o.By, nil, "the sandbox will hold it up: %s", o.Text)
+		} else {
+			e.add("sandbox", o.By, nil, "the sandbox will break it: %s", o.Text)
+		}
+	}
+	if e.Breaks && evaluator.Sandbox().MayLeave() {
+		e.add("sandbox", nil, nil, "the model may then ask to run it outside the sandbox")
+	}
+	if guards := evaluator.Guards(); len(guards) > 0 && (e.Breaks || d.Verdict == permission.Deny || d.ByGuard) {
+		place := evaluator.Place()
+		e.Advice = secret.Mask(guards[0].Says(guard.Call{Tool: call.Tool, Command: call.Subject(), Cwd: place.Project, Home: place.Home}, host))
 	}
 	for _, hook := range evaluator.OtherHooks() {
 		e.add("caveat", hook.Node, nil, "a hook that ccfleet does not model may block, approve or rewrite calls")

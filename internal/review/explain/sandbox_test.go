@@ -43,6 +43,10 @@ func TestSaysWhenTheSandboxBreaksACall(t *testing.T) {
 		{sandbox: kube + `, "excludedCommands": ["kubectl *"]`, command: "kubectl get pods"},
 		{sandbox: kube + `, "excludedCommands": ["kubectl *"]`, command: "kubectl get pods | grep api", want: "needs"},
 
+		{sandbox: kube + `, "excludedCommands": ["kubectl *"]`, command: "kubectl get pods 2>/dev/null", want: "needs"},
+		{sandbox: kube + `, "excludedCommands": ["kubectl *"]`, command: "kubectl get pods -l '`a`'", want: "needs"},
+		{sandbox: kube + `, "excludedCommands": ["kubectl *"]`, command: `kubectl get pods -n "$SPACE" 2>&1`},
+
 		{command: "aws s3 ls", want: "preset of credentials"},
 		{command: "cat ~/.aws/config", want: "cannot read /home/dev/.aws/config"},
 		{command: "cat ~/.ssh/known_hosts '~/.aws/config'"},
@@ -50,7 +54,25 @@ func TestSaysWhenTheSandboxBreaksACall(t *testing.T) {
 		{sandbox: `"filesystem": {"allowRead": ["~/.aws/config"]}`, command: "aws s3 ls"},
 
 		{command: "echo x > ~/notes", want: "/home/dev/notes is outside"},
-		{command: "touch notes /tmp/notes >/dev/null"},
+		{command: `touch notes "$TMPDIR/notes" /tmp/claude-1000/notes >/dev/null`},
+		{command: "touch /tmp/notes", want: "use $TMPDIR"},
+		{command: `cd /tmp && mkdir "work-$$"`},
+		{command: `cd /tmp && mkdir work`, want: "/tmp/work is outside"},
+		{command: `echo x >"/tmp/log-$$"`, want: "use $TMPDIR"},
+		{command: `(cd /srv && ls); touch notes`},
+		{command: `cd "$dir" && touch notes`},
+		{command: "go build -o /tmp/app .", top: `"env": {"GOCACHE": "/tmp/claude/go"}`, want: "/tmp/app is outside"},
+		{command: "git -C ../other commit -m x", want: "/home/dev/other/.git/index is outside"},
+		{command: "git -C ../other log"},
+		{command: "git config user.name Dev", want: "git writes to .git/config"},
+		{command: "git config user.name"},
+		{command: "git checkout -b work origin/main", want: ".git/config"},
+		{command: "git checkout -b work"},
+		{command: "git add -A && git commit -m x", want: "placeholders"},
+		{command: "git add -A", system: "macos"},
+		{command: "git add -A src"},
+		{command: "curl localhost:3000 http://localhost:3000/a", want: "a localhost of its own"},
+		{command: "./serve & sleep 1; curl http://localhost:3000"},
 		{command: "cd src && touch ../notes"},
 		{top: `"permissions": {"allow": ["Edit(~/notes/**)"]}`, command: "touch ~/notes/a"},
 		{top: `"permissions": {"additionalDirectories": ["~/notes"]}`, command: "touch ~/notes/a"},
@@ -66,11 +88,12 @@ func TestSaysWhenTheSandboxBreaksACall(t *testing.T) {
 
 		{sandbox: hosts, command: "curl -sS https://git.corp.example/a?b=c"},
 		{sandbox: hosts, command: "curl http://git.corp.example", want: "needs an approval of its own"},
+		{sandbox: hosts, mode: "auto", command: "curl http://git.corp.example", want: "nobody is asked"},
 		{sandbox: hosts, command: "git clone https://bad.corp.example/a.git", want: "bad.corp.example is a denied host"},
 		{sandbox: hosts, mode: "bypassPermissions", command: "curl https://b.example"},
 		{sandbox: strict, mode: "bypassPermissions", command: "curl https://b.example", want: "nobody can approve"},
 		{sandbox: strict, command: "pip install --index-url=https://b.example/simple x", want: "b.example is not among"},
-		{sandbox: strict, command: `curl -d https://b.example https://a.example http://localhost:3000 "https://$HOST.example"`},
+		{sandbox: strict, command: `curl -d https://b.example https://a.example "https://$HOST.example"`},
 		{sandbox: strict, command: "git commit -m https://b.example"},
 		{sandbox: strict, top: `"permissions": {"allow": ["WebFetch(domain:b.example)"]}`, command: "curl https://b.example"},
 	} {
@@ -89,7 +112,7 @@ func TestSaysWhenTheSandboxBreaksACall(t *testing.T) {
 				said += reason.Text + "\n"
 			}
 		}
-		if !strings.Contains(said, c.want) || c.want == "" && said != "" {
+		if answer.Breaks != strings.Contains(said, "will break") || !strings.Contains(said, c.want) || c.want == "" && said != "" {
 			t.Errorf("%s under %s and {%s}: said %q, want %q", c.command, managed, c.user, said, c.want)
 		}
 	}

@@ -13,6 +13,9 @@ import (
 	"github.com/ccfleet/ccfleet/internal/secret"
 )
 
+// breaks stands in a flip for a verdict that lets a call run, where the sandbox then makes it fail.
+const breaks permission.Verdict = "breaks"
+
 // flip is one change of verdict in one profile, for one cause. Calls are counted by it.
 type flip struct {
 	Profile       string
@@ -26,7 +29,7 @@ type flip struct {
 func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	old, next := newJudges(before, &r), newJudges(after, &r)
 	shared := slices.DeleteFunc(slices.Clone(next.names), func(name string) bool { return old.profile(name) == nil })
-	counts, changed, unnamed := map[flip]*count{}, 0, false
+	counts, people, changed, unnamed := map[flip]*count{}, map[int]string{}, 0, false
 	summary, err := run(r, func(t record) ([]flip, problem) {
 		profiles := r.Profiles
 		if len(profiles) == 0 {
@@ -41,7 +44,9 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 			if counts[f] == nil {
 				counts[f] = &count{}
 			}
-			counts[f].addExample(call, user, f.Rule)
+			if counts[f].addExample(call, user, f.Rule); r.People {
+				people[user] = cmp.Or(call.User, call.Home, "unnamed")
+			}
 		}
 	})
 	if unnamed && len(r.Profiles) == 0 && len(after.Fold(shared)) > 1 {
@@ -51,10 +56,17 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	for _, f := range slices.SortedFunc(maps.Keys(counts), func(a, b flip) int {
 		return cmp.Or(counts[b].calls-counts[a].calls, a.compare(b.cause), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	}) {
+		var affected []string
+		for user := range counts[f].users {
+			if r.People {
+				affected = append(affected, people[user])
+			}
+		}
+		slices.Sort(affected)
 		impact.Flips = append(impact.Flips, result.Flip{
 			Profile: f.Profile, Before: string(f.Before), After: string(f.After), Rule: secret.Mask(f.Rule), List: f.List,
 			Cause: result.Cause{Place: f.Place, Old: f.Old}, Calls: counts[f].calls, Users: len(counts[f].users),
-			Examples: counts[f].examples, Outlines: counts[f].outlines,
+			Examples: counts[f].examples, Outlines: counts[f].outlines, People: affected,
 		})
 	}
 	return impact, err
@@ -85,6 +97,11 @@ func flipsOf(t record, old, next *judges, profiles []string) (flips []flip, faul
 		if judged = true; a.Verdict != b.Verdict {
 			cause, inOld := blame(a, b)
 			flips = append(flips, flip{is.name, a.Verdict, b.Verdict, cause, inOld})
+		}
+		if a.breaks == nil && b.breaks != nil && a.Verdict != permission.Deny {
+			flips = append(flips, flip{is.name, a.Verdict, breaks, brokenBy(b.breaks), false})
+		} else if a.breaks != nil && b.breaks == nil && b.Verdict != permission.Deny {
+			flips = append(flips, flip{is.name, breaks, b.Verdict, brokenBy(a.breaks), true})
 		}
 	}
 	if judged {

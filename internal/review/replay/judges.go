@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/obstacle"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
@@ -34,6 +35,7 @@ type judge struct {
 	// forms has one form for each variant that the name stands for. Evaluator decides for the first, and others for the rest.
 	forms   []*resolve.Profile
 	others  []*permission.Evaluator
+	sandbox *obstacle.Model
 	problem problem
 }
 
@@ -92,7 +94,7 @@ func (s *judges) newJudge(name string, system catalog.System) *judge {
 		}
 		evaluator := form.Evaluator(system)
 		if made.forms = append(made.forms, form); made.Evaluator == nil {
-			made.Evaluator = evaluator
+			made.Evaluator, made.sandbox = evaluator, obstacle.NewModel(evaluator.View)
 		} else {
 			made.others = append(made.others, evaluator)
 		}
@@ -121,6 +123,8 @@ func (s *judges) used() []*judge {
 type answer struct {
 	permission.Decision
 	request *permission.Request
+	// breaks is what makes the call fail in the sandbox, or nil.
+	breaks *obstacle.Obstacle
 }
 
 func (j *judge) decide(q question) (answer, problem) {
@@ -128,7 +132,7 @@ func (j *judge) decide(q question) (answer, problem) {
 		return answer{}, j.problem
 	}
 	request := j.At(q.place).Request(q.call)
-	a := answer{request.In(q.mode), request}
+	a := answer{Decision: request.In(q.mode), request: request}
 	if a.Verdict == permission.Unknown {
 		tool, _, _ := strings.Cut(q.call.Tool, "__")
 		return a, problem("ccfleet's model of the client cannot decide this use of " + tool)
@@ -141,6 +145,7 @@ func (j *judge) decide(q question) (answer, problem) {
 			return a, problem(fmt.Sprintf("the variants of %q decide the call differently; name one with --profile", j.name))
 		}
 	}
+	a.breaks = j.sandbox.Breaking(request, a.Decision)
 	return a, ""
 }
 
@@ -148,15 +153,18 @@ func (j *judge) decide(q question) (answer, problem) {
 const (
 	guardList   = "guard"
 	settingList = "setting"
+	sandboxList = "sandbox"
 )
 
-// cause is what decided a call: a permission rule, a guard rule or a setting. For a setting, Rule describes it.
+// cause is what decided a call: a permission rule, a guard rule, a setting or the sandbox. For the last two, Rule describes it.
 type cause struct {
 	Rule, List string
 	result.Place
 }
 
 func ruleCause(r *permission.Rule) cause { return cause{r.Text, string(r.List), r.Node.Place()} }
+
+func brokenBy(o *obstacle.Obstacle) cause { return cause{o.Cause, sandboxList, o.By.Place()} }
 
 // decidedBy returns a decision's cause. It quotes nothing of the call, so calls group by it and it is safe to show.
 func decidedBy(d permission.Decision) cause {

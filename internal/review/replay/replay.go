@@ -30,6 +30,8 @@ type Recording struct {
 	usage.Source
 	Profiles []string
 	Mode     catalog.Mode
+	// People has Compare name those whom each change affects.
+	People bool
 	// each, if set, sees every call that is read, even one that cannot be judged.
 	each func(usage.Call)
 }

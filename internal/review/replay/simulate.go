@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/obstacle"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -22,6 +23,8 @@ type simulated struct {
 	// cause is set for a denial, and for whatever the guard decided.
 	cause *cause
 	kind  string
+	// breaks is set if the sandbox makes the call fail.
+	breaks *cause
 }
 
 // Simulate judges each call under its profile's managed settings.
@@ -31,7 +34,7 @@ func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 	for _, verdict := range permission.ByFreedom {
 		verdicts[string(verdict)] = 0
 	}
-	rules, denials, prompts := tally{}, tally{}, tally{}
+	rules, denials, prompts, breaking := tally{}, tally{}, tally{}, tally{}
 	summary, err := run(r, s.simulate, func(call usage.Call, user int, got simulated) {
 		verdicts[string(got.verdict)]++
 		for _, rule := range got.rules {
@@ -39,6 +42,9 @@ func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 		}
 		if got.cause != nil && got.cause.List == guardList {
 			rules.of(*got.cause).add(user)
+		}
+		if got.breaks != nil {
+			breaking.of(*got.breaks).addExample(call, user, "")
 		}
 		switch got.verdict {
 		case permission.Deny:
@@ -56,10 +62,12 @@ func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 			}
 		}
 	}
-	return result.Simulation{
+	simulation := result.Simulation{
 		Replayed: summary, Verdicts: verdicts, Rules: rules.uses(len(rules)), Denials: denials.uses(len(denials)),
 		Prompting: prompts.prompting(),
-	}, cmp.Or(err, s.needsProfile())
+	}
+	simulation.Breaks, simulation.Breaking = breaking.breaking()
+	return simulation, cmp.Or(err, s.needsProfile())
 }
 
 // needsProfile returns an error if no call was judged because the records name no profile.
@@ -71,23 +79,27 @@ func (s *judges) needsProfile() error {
 }
 
 // decide decides a record under its own profile.
-func (s *judges) decide(t record) (question, *permission.Request, permission.Decision, problem) {
+func (s *judges) decide(t record) (question, answer, problem) {
 	q, fault := t.question()
 	if fault != "" {
-		return q, nil, permission.Decision{}, fault
+		return q, answer{}, fault
 	}
 	a, fault := s.judgeFor(t.profile, t.system).decide(q)
-	return q, a.request, a.Decision, fault
+	return q, a, fault
 }
 
 func (s *judges) simulate(t record) (simulated, problem) {
-	q, request, d, fault := s.decide(t)
+	q, a, fault := s.decide(t)
 	if fault != "" {
 		return simulated{}, fault
 	}
+	request, d := a.request, a.Decision
 	got := simulated{verdict: d.Verdict, rules: request.Deciders(d)}
 	if d.Verdict == permission.Deny || d.ByGuard {
 		got.cause = new(decidedBy(d))
+	}
+	if a.breaks != nil {
+		got.breaks = new(countedCause(a.breaks))
 	}
 	if d.Verdict == permission.Ask {
 		got.kind = kindOf(q, request, d)
@@ -137,6 +149,20 @@ func (t tally) prompting() []result.Prompting {
 		kinds = append(kinds, result.Prompting{Kind: use.Rule, Calls: use.Calls, Users: use.Users})
 	}
 	return kinds
+}
+
+// countedCause is an obstacle's cause with its host, and with no place, so that the same cause in several profiles counts as one.
+func countedCause(o *obstacle.Obstacle) cause {
+	return cause{Rule: strings.TrimSuffix(o.Cause+": "+o.Host, ": ")}
+}
+
+// breaking returns the number of calls, and each cause with its own.
+func (t tally) breaking() (calls int, causes []result.Breaking) {
+	causes = []result.Breaking{}
+	for _, use := range t.uses(len(t)) {
+		calls, causes = calls+use.Calls, append(causes, result.Breaking{Cause: use.Rule, Calls: use.Calls, Users: use.Users, Examples: use.Examples})
+	}
+	return calls, causes
 }
 
 // uses returns the most used causes.

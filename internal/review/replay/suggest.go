@@ -20,8 +20,8 @@ import (
 // mostNeeds is the most new rules that are suggested to save one prompt.
 const mostNeeds = 4
 
-// A Refusal reports whether a profile would break a floor, a check or a test with one more allow rule.
-type Refusal func(profile *resolve.Profile, rule string) bool
+// A Refusal reports whether a profile would break a floor, a check or a test with one more entry in the list at key.
+type Refusal func(profile *resolve.Profile, key, entry string) bool
 
 // A prompt is a distinct call that prompts, and that some safe rules would let run.
 type prompt struct {
@@ -40,12 +40,15 @@ type considered struct {
 	// kind is set for a prompt that no safe rule saves, and prompt for any other.
 	kind   string
 	prompt *prompt
+	// broken is set, beside those, for a call that breaks in the sandbox.
+	broken *broken
 }
 
 // Suggest finds at most top rules.
 func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (result.Advice, error) {
 	s := newJudges(fleet, &r)
 	var prompts []*prompt
+	var breaking []*broken
 	verdicts, edits, rejected := map[permission.Verdict]int{}, 0, rejections{}
 	unsaved := tally{}
 	r.each = func(call usage.Call) {
@@ -59,6 +62,11 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 		}
 		if got.kind != "" {
 			unsaved.of(cause{Rule: got.kind}).add(user)
+		}
+		if b := got.broken; b != nil {
+			if b.add(user); b.calls == 1 {
+				breaking = append(breaking, b)
+			}
 		}
 		if p := got.prompt; p != nil {
 			if p.calls++; p.calls == 1 {
@@ -90,11 +98,12 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 		return slices.ContainsFunc(used, func(j *judge) bool {
 			restricting := slices.Concat(j.Rules(permission.Deny), j.Rules(permission.Ask))
 			return slices.ContainsFunc(restricting, func(r *permission.Rule) bool { return r.Covers(rule) }) ||
-				slices.ContainsFunc(j.forms, func(form *resolve.Profile) bool { return refuses(form, written) })
+				slices.ContainsFunc(j.forms, func(form *resolve.Profile) bool { return refuses(form, catalog.KeyAllow, written) })
 		})
 	})
 	advice := result.Advice{Replayed: summary, Prompts: verdicts[permission.Ask], Suggestions: s.confirm(prompts, rules, unsaved)}
 	advice.Unsaved = unsaved.prompting()
+	advice.Breaks, advice.Remedies = s.remedies(breaking, refuses)
 	return advice, nil
 }
 
@@ -121,10 +130,15 @@ func plainName(profile string) string {
 }
 
 func (s *judges) consider(t record) (considered, problem) {
-	q, request, d, fault := s.decide(t)
-	if fault != "" || d.Verdict != permission.Ask {
-		return considered{verdict: d.Verdict}, fault
+	q, a, fault := s.decide(t)
+	got := considered{verdict: a.Verdict}
+	if fault == "" && a.breaks != nil {
+		got.broken = &broken{record: t, obstacle: a.breaks}
 	}
+	if fault != "" || a.Verdict != permission.Ask {
+		return got, fault
+	}
+	request, d := a.request, a.Decision
 	var needs [][]candidate
 	for _, words := range request.Commands(q.mode, true) {
 		needs = append(needs, candidatesFor(shellOf(q.call.Tool), words))
@@ -141,13 +155,15 @@ func (s *judges) consider(t record) (considered, problem) {
 	// Another part, a path, a redirection, an ask rule or the guard can hold a line up whatever is allowed.
 	helped := request.Allowing(widest...).Request(q.call)
 	if still := helped.In(q.mode); still.Verdict != permission.Allow || len(widest) < len(needs) {
-		return considered{verdict: d.Verdict, kind: kindOf(q, helped, still)}, ""
+		got.kind = kindOf(q, helped, still)
+		return got, ""
 	}
 	// Prompts stay in memory and mostly repeat these strings, so they share one copy.
 	for _, field := range []*string{&t.tool, &t.cwd, &t.project, &t.home, &t.mode, &t.profile, &t.system} {
 		*field = unique.Make(*field).Value()
 	}
-	return considered{verdict: d.Verdict, prompt: &prompt{record: t, needs: needs, kind: kindOf(q, request, d)}}, ""
+	got.prompt = &prompt{record: t, needs: needs, kind: kindOf(q, request, d)}
+	return got, ""
 }
 
 // shellOf returns the tool whose rules decide a tool's commands.

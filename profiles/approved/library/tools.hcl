@@ -4,8 +4,14 @@
 locals {
   registries = [for host in local.mirrors : host]
 
+  # GitHub serves its API from a second host.
+  git_hosts = concat([local.git_host], [for host in [local.git_host] : "api.${host}" if host == "github.com"])
+
   # The commands by which work leaves a machine.
-  publishing = ["git push *", "gh pr create *", "glab mr create *"]
+  publishing = ["git push *", "gh pr create *", "gh pr comment *", "gh pr edit *", "gh api repos/*/replies *", "glab mr create *"]
+
+  # The hooks below run its remedies, which the manual's page on the starters describes.
+  guard_program = "/opt/ccfleet/bin/ccfleet-guard"
 }
 
 # Gives away: scripts reach the npm mirror, and tests run in the sandbox without a prompt.
@@ -50,18 +56,18 @@ fragment "caches" {
   managed = {
     sandbox = { filesystem = { allowWrite = ["~/.cache/agent"] } }
 
-    # The sandbox opens only a directory that exists, and env cannot name the home directory.
-    hooks = { SessionStart = [{ hooks = [{ type = "command", command = <<-EOT
-      c=~/.cache/agent; mkdir -p "$c" && cat >>"$CLAUDE_ENV_FILE" <<END
-      export NPM_CONFIG_CACHE="$c/npm" PIP_CACHE_DIR="$c/pip" UV_CACHE_DIR="$c/uv"
-      export GOCACHE="$c/go-build" GOPATH="$c/go" GOMODCACHE="$c/go/pkg/mod"
-      END
-    EOT
-    }] }] }
+    hooks = { SessionStart = [{ hooks = [
+      { type = "command", command = local.guard_program, args = [
+        "remedy", "caches", "~/.cache/agent", "XDG_CACHE_HOME=xdg",
+        "NPM_CONFIG_CACHE=npm", "PNPM_HOME=pnpm", "PIP_CACHE_DIR=pip", "UV_CACHE_DIR=uv", "CARGO_HOME=cargo",
+        "GOCACHE=go-build", "GOPATH=go", "GOMODCACHE=go/pkg/mod", "GOLANGCI_LINT_CACHE=golangci-lint",
+      ] },
+      { type = "command", command = local.guard_program, args = ["remedy", "maven"] },
+    ] }] }
   }
 }
 
-# Gives away: fetch, push and opening a pull request run outside the sandbox, with the person's credentials.
+# Gives away: fetch, push, and opening, editing and answering a pull request run outside the sandbox, with the person's credentials.
 fragment "git" {
   # An ask rule prompts in every mode, auto included.
   floor = { permissions = { ask = shell(concat(local.publishing, ["git -C * push*", "git fetch *--recurse*"])) } }
@@ -92,13 +98,36 @@ fragment "git" {
         network          = { allowedDomains = [local.git_host] }
       }
 
-      # The model reads what this hook prints.
-      hooks = { SessionStart = [{ hooks = [{ type = "command", command = <<-EOT
-        echo 'Only git fetch, git push, gh pr create and glab mr create have credentials, and only when run alone:'
-        echo 'no cd, pipe, &&, backtick or substitution. Use --body-file, and fetch and merge in place of git pull.'
-        echo 'Stage files by name, and create branches with --no-track.'
-      EOT
-      }] }] }
+      # It makes git add -A, git stash -u, branching from a remote and gh pr create with a here-document work.
+      hooks = {
+        SessionStart = [{ hooks = [{ type = "command", command = local.guard_program, args = ["remedy", "git"] }] }]
+        PreToolUse = [{ matcher = "Bash", hooks = [
+          { type = "command", command = local.guard_program, args = ["remedy", "git"], onFailure = "continue" },
+        ] }]
+      }
+    }
+  }
+}
+
+# Gives away: any script can read all that the person's tokens can, and can learn a token if its host repeats a request's body.
+# The tokens MUST BE READ-ONLY: with one that can write, a script pushes and merges without a prompt. It cannot work beside "proxy".
+# A person sets AGENT_GIT_TOKEN, AGENT_GIT_BASIC (base64 of user:token) and, for the npm mirror, AGENT_NPM_TOKEN.
+fragment "git-reads" {
+  on "macos" "linux" {
+    managed = {
+      sandbox = {
+        network = { allowedDomains = concat(local.git_hosts, [local.mirrors.npm]), tlsTerminate = { onlyWhereNeeded = true } }
+
+        # Commands see false values. The sandbox's proxy puts the real ones into requests to these hosts alone.
+        credentials = { envVars = [
+          { name = "AGENT_GIT_TOKEN", mode = "mask", injectHosts = local.git_hosts },
+          { name = "AGENT_GIT_BASIC", mode = "mask", injectHosts = local.git_hosts },
+          { name = "AGENT_NPM_TOKEN", mode = "mask", injectHosts = [local.mirrors.npm] },
+        ] }
+      }
+      hooks = { SessionStart = [{ hooks = [
+        { type = "command", command = local.guard_program, args = ["remedy", "git-reads", local.git_host, local.mirrors.npm] },
+      ] }] }
     }
   }
 }

@@ -60,6 +60,8 @@ type decision struct {
 	Call   string `json:"tool_use_id"`
 	Reason string `json:"decision_reason_type"`
 	Words  string `json:"decision_reason"`
+	// Input is the call as a prompt shows it, which a hook may have rewritten.
+	Input json.RawMessage
 }
 
 // conversation collects the client's events by call.
@@ -130,7 +132,7 @@ func (c *conversation) follow(stdin io.Writer, stdout io.Reader) error {
 func (c *conversation) answer(prompt decision) string {
 	for i, call := range c.calls {
 		if call.Approve && callID(i) == prompt.Call {
-			return fmt.Sprintf(`{"behavior":"allow","updatedInput":%s}`, call.Input)
+			return fmt.Sprintf(`{"behavior":"allow","updatedInput":%s}`, prompt.Input)
 		}
 	}
 	return fmt.Sprintf(`{"behavior":"deny","message":%s}`, quote(strings.TrimSuffix("declined: "+prompt.Words, ": ")))
