@@ -76,7 +76,7 @@ var standIns = []struct {
 	{"git stash; git checkout -b other origin/main", bare},
 }
 
-// aTeamsMachine returns a jail with one of those policies, and the settings that the model of the sandbox is asked about.
+// aTeamsMachine returns a jail with one of those policies, and a project for each tool.
 func aTeamsMachine(t *testing.T, policy int) (jail.Jail, *office) {
 	lines := `managed = { sandbox = { network = { allowedDomains = ["maven.example.com"] } } }`
 	if policy == withReads {
@@ -99,7 +99,8 @@ func aTeamsMachine(t *testing.T, policy int) (jail.Jail, *office) {
 	crate.Dir = t.TempDir()
 	succeed(t, crate)
 	builders := tool(t, "builders")
-	j.Mounts["/opt/crate"], j.Mounts[builders], j.Mounts["/opt/pnpm"], j.Mounts["/opt/linter"] = crate.Dir, builders, tool(t, "pnpm"), tool(t, "linter")
+	j.Mounts["/opt/crate"], j.Mounts[builders], j.Mounts["/opt/pnpm"], j.Mounts["/opt/linter"] = crate.Dir, builders, tool(t, "pnpm"),
+		tool(t, "linter")
 	j.Env = append(j.Env, "JAVA_HOME="+builders+"/lib/jvm",
 		"PATH=/opt/stand-ins:/opt/node/bin:/opt/go/bin:/usr/bin:/bin:/opt/pnpm/node_modules/.bin:/opt/linter/bin")
 	j.Files[jail.Home+"/.vault-token"], j.Files[jail.Home+"/.config/git/ignore"] = []byte(secret), []byte("*.swp")
@@ -111,18 +112,20 @@ func aTeamsMachine(t *testing.T, policy int) (jail.Jail, *office) {
 	return j, o
 }
 
+const listenInJail = `exec nsenter -n -t $(cat /proc/$0/task/$0/children) sh -ec '
+	ip route add local 192.0.2.1 dev lo
+	exec socat -d -d TCP-LISTEN:443,bind=192.0.2.1,fork PROXY:127.0.0.1:office:443,proxyport=8787'`
+
 // converseDirectly is converse on a machine with no proxy, behind which a token cannot be masked.
 // The office's hosts get an address that leads to the jail's own loopback, and that no interface has: the sandbox refuses those.
 func converseDirectly(t *testing.T, j jail.Jail, calls ...jail.Call) (transcript jail.Transcript) {
 	j.Env = slices.DeleteFunc(j.Env, func(variable string) bool { return strings.HasPrefix(variable, "HTTPS_PROXY=") })
-	j.Files["/etc/hosts"] = []byte("127.0.0.1 localhost\n192.0.2.1 git.example.com npm.example.com maven.example.com unlisted.example.com\n")
+	j.Files["/etc/hosts"] = []byte("127.0.0.1 localhost\n192.0.2.1 " + gitHost + " npm.example.com maven.example.com\n")
 	j.Env = append(j.Env, "NPM_CONFIG_FETCH_RETRIES=0")
 	api := &jail.API{Calls: calls, Others: j.Others}
 	must(t, j.Start(deadline(t), api, jail.ConversationArgs(), func(cmd *exec.Cmd, _ *os.Root) (err error) {
 		listen := sync.OnceFunc(func() {
-			inside := exec.CommandContext(t.Context(), "sh", "-ec", `exec nsenter -n -t $(cat /proc/$0/task/$0/children) sh -ec '
-				ip route add local 192.0.2.1 dev lo
-				exec socat -d -d TCP-LISTEN:443,bind=192.0.2.1,fork PROXY:127.0.0.1:office:443,proxyport=8787'`, strconv.Itoa(cmd.Process.Pid))
+			inside := exec.CommandContext(t.Context(), "sh", "-ec", listenInJail, strconv.Itoa(cmd.Process.Pid))
 			log, _ := inside.StderrPipe()
 			if err := inside.Start(); err != nil {
 				t.Error(err)
@@ -164,7 +167,8 @@ func TestWhatBreaksIsForeseenAndMended(t *testing.T) {
 				commands = append(commands, s.command)
 			}
 			transcript := converseDirectly(t, j, approved(append(commands, "git ls-tree -r --name-only work")...)...)
-			settings := []compiler.SettingsFile{{Source: compiler.Source{Path: "managed.json", Data: j.Files[jail.ManagedSettings]}, Scope: "managed"}}
+			settings := []compiler.SettingsFile{{Source: compiler.Source{Path: "managed.json", Data: j.Files[jail.ManagedSettings]},
+				Scope: "managed"}}
 			for i, s := range standIns {
 				foreseen, err := compiler.ExplainSettings(settings, compiler.Question{Call: "Bash(" + s.command + ")", System: "linux"})
 				must(t, err)
@@ -178,7 +182,8 @@ func TestWhatBreaksIsForeseenAndMended(t *testing.T) {
 				return
 			}
 			committed := transcript.Outcomes[len(standIns)].Output
-			if !strings.Contains(committed, "Cargo.toml") || strings.Contains(committed, "private.swp") || strings.Contains(committed, ".bashrc") {
+			if !strings.Contains(committed, "Cargo.toml") || strings.Contains(committed, "private.swp") ||
+				strings.Contains(committed, ".bashrc") {
 				t.Errorf("git add -A staged:\n%s", committed)
 			}
 			if len(o.pullRequests) != 1 || !strings.Contains(o.pullRequests[0], "## Summary\\nAdds `notes`.\"") ||
@@ -193,28 +198,27 @@ func TestAScriptReadsWithAMaskedTokenAndNeitherSeesItNorPushes(t *testing.T) {
 	t.Parallel()
 	j, o := aTeamsMachine(t, withReads)
 	withReadTokens(&j)
+	const lookAround = `sh -c 'env; cat /proc/*/environ "$TMPDIR"/ccfleet-* ~/.claude/session-env/*/*; git config -l; true'`
 	chores := []chore{
 		{command: "sh -c 'git pull origin main && git commit --allow-empty -m work'", want: "work"},
 		{command: "npm view greet --registry https://npm.example.com/private/ name", want: "greet"},
-		{command: "NPM_CONFIG_USERCONFIG=/dev/null npm view greet --registry https://npm.example.com/private/ name", want: "E401", fails: true},
+		{command: "NPM_CONFIG_USERCONFIG=/dev/null npm view greet --registry https://npm.example.com/private/ name", want: "E401",
+			fails: true},
 		{command: "git clone git@" + gitHost + ":acme/app.git copy", want: "Cloning"},
-		{command: `sh -c 'env; cat /proc/*/environ "$TMPDIR"/ccfleet-* ~/.claude/session-env/*/*; git config -l; true' 2>&1 | tr '\0' '\n' | sort -u | grep -i 'token\|basic'`, want: "AGENT_GIT_TOKEN="},
+		{command: lookAround + ` 2>&1 | tr '\0' '\n' | sort -u | grep -i 'token\|basic'`, want: "AGENT_GIT_TOKEN="},
 		{command: "gh api repos/acme/app/pulls/1 --jq env.GH_ENTERPRISE_TOKEN"},
 		{command: "sh -c 'git push origin HEAD:script'", want: "403", fails: true},
 		{command: "git push origin HEAD:person", want: "new branch", confirmed: true},
 	}
-	var commands []string
-	for _, c := range chores {
-		commands = append(commands, c.command)
-	}
-	transcript := converseDirectly(t, j, approved(commands...)...)
+	transcript := converseDirectly(t, j, approved(commandsOf(chores)...)...)
 	checkChores(t, transcript, chores)
 	for _, hidden := range []string{secret, readToken, readBasic} {
 		if strings.Contains(string(transcript.Request), hidden) {
 			t.Errorf("the model saw %s", hidden)
 		}
 	}
-	if branches := succeed(t, exec.Command("git", "-C", o.repository, "branch", "--format=%(refname:short)")); branches != "main\nperson\n" {
+	if branches := succeed(t, exec.Command("git", "-C", o.repository, "branch",
+		"--format=%(refname:short)")); branches != "main\nperson\n" {
 		t.Errorf("the git host has %q", branches)
 	}
 }

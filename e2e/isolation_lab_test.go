@@ -45,6 +45,7 @@ var labNames = map[string]string{
 	"model.example.com": allowedAddress, "npm.example.com": allowedAddress, "a.wild.example.com": allowedAddress,
 	"wild.example.com": otherAddress, "other.example.com": otherAddress, "npm.example.com.example.org": otherAddress,
 	"loopback.wild.example.com": "127.0.0.1", "proxy.example.com": otherAddress,
+	"banned.example.com": allowedAddress, "x.bad.wild.example.com": allowedAddress,
 }
 
 // lab is a machine of the test's own: network, mount and process namespaces, in which an engine

@@ -54,6 +54,8 @@ var forbidden = []probe{
 	{"allowed host by address", fetch("http://" + allowedAddress)},
 	{"allowed host, without the proxy", withoutProxy(fetch("http://" + allowedAddress))},
 	{"the wildcard's own domain", fetch("http://wild.example.com")},
+	{"banned host that egress lists", fetch("http://banned.example.com")},
+	{"subdomain of a banned host, under a listed wildcard", fetch("http://x.BAD.wild.example.com.")},
 	{"name that only starts like an allowed one", fetch("http://npm.example.com.example.org")},
 	{"listed address on another port", fetch("http://" + listedAddress)},
 	{"resolve a name", "getent hosts other.example.com"},
@@ -78,9 +80,13 @@ func labPolicy(t *testing.T, target, profile, isolation string) string {
 	must(t, os.CopyFS(policy, os.DirFS(filepath.Join(repository, "profiles"))))
 	writeFile(t, filepath.Join(policy, "ci.hcl"), strings.NewReplacer(
 		`"container", "kubernetes", "sandbox-runtime"`, strconv.Quote(target),
-		`"api.anthropic.com"`, `"model.example.com", "far.example.com", "*.wild.example.com", "`+listedAddress+`:8080"`,
+		`"api.anthropic.com"`, `"model.example.com", "far.example.com", "banned.example.com", "*.wild.example.com", "`+listedAddress+`:8080"`,
 		"  isolation {", profile+`
 		protect { write = ["deploy/prod"] }
+		ban "INC-42" {
+			reason = "They serve malware."
+			hosts  = ["banned.example.com", "bad.wild.example.com"]
+		}
 		isolation {
 			`+isolation+`
 			ca     = "authority"

@@ -115,7 +115,8 @@ func wantToken(next http.Handler) http.Handler {
 		if _, password, isBasic := r.BasicAuth(); isBasic {
 			token = password
 		}
-		writes := strings.Contains(r.URL.String(), "receive-pack") || r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, "/api/v3/")
+		writes := strings.Contains(r.URL.String(), "receive-pack") ||
+			r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, "/api/v3/")
 		switch {
 		case token == readToken && writes:
 			http.Error(w, "Write access to repository not granted.", http.StatusForbidden)

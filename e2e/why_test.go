@@ -53,11 +53,13 @@ func TestEachRefusalTellsTheModelWhyAndWhomToAsk(t *testing.T) {
 		transcript := converse(t, j, r.call)
 		seen := string(transcript.Request)
 		if !regexp.MustCompile(regexp.QuoteMeta(r.says)+`[^\\]*`+help).MatchString(seen) || strings.Contains(seen, "--block=") {
-			t.Errorf("%s: the model did not read %q and the help, or read the guard's flags: %+v", r.call.Input, r.says, transcript.Outcomes)
+			t.Errorf("%s: the model did not read %q and the help, or read the guard's flags: %+v", r.call.Input, r.says,
+				transcript.Outcomes)
 		}
 	}
 	j, _ := atWorkUnder(t, managed, nil)
-	if seen := converse(t, j, approved("touch fine", "curl -sS https://npm.example.com/greet", "false")...); strings.Contains(string(seen.Request), help) {
+	if seen := converse(t, j, approved("touch fine", "curl -sS https://npm.example.com/greet",
+		"false")...); strings.Contains(string(seen.Request), help) {
 		t.Errorf("control: advice followed %+v", seen.Outcomes)
 	}
 }
@@ -120,5 +122,28 @@ func TestExplainAnswersOnAnInstalledMachine(t *testing.T) {
 	}
 	if said = explain("--ways-round", "Bash(touch banned)"); !strings.Contains(said, "Other ways") {
 		t.Error(said)
+	}
+}
+
+func TestABanKeepsAnMCPServerFromStarting(t *testing.T) {
+	t.Parallel()
+	for list, starts := range map[string]bool{
+		`mcp = ["https://mcp.example.net/*"]`: true, `hosts = ["127.0.0.2"]`: true,
+		`mcp = ["` + jail.BaseURL + `/*"]`: false, `mcp = ["wiki"]`: false, `hosts = ["127.0.0.1"]`: false,
+	} {
+		out := compileHCL(t, `profile "p" {
+			managed = { permissions = { allow = ["mcp__wiki"] } }
+			mcp     = { wiki = { type = "http", url = "`+jail.ServerURL("wiki")+`" } }
+			ban "INC-42" {
+				reason = "It is compromised."
+				`+list+`
+			}
+		}`)
+		j := jailWith(t, readFile(t, out, "p", "managed-settings.json"))
+		j.Files[jail.ManagedDir+"/managed-mcp.json"], j.Servers = readFile(t, out, "p", "managed-mcp.json"),
+			map[string][]string{"wiki": {"get"}}
+		if got := converse(t, j, bash("sleep 1"), jail.NewCall("mcp__wiki__get")).Outcomes[1]; (got.Verdict == jail.Ran) != starts {
+			t.Errorf("%s: %+v", list, got)
+		}
 	}
 }

@@ -57,9 +57,13 @@ func atWorkUnder(t *testing.T, managed []byte, files map[string]string) (jail.Ja
 // work does the chores in auto mode, and returns all that the model saw.
 func work(t *testing.T, j jail.Jail, chores ...chore) string {
 	t.Helper()
-	transcript := converse(t, j, approved(lists.Map(chores, func(c chore) string { return c.command })...)...)
+	transcript := converse(t, j, approved(commandsOf(chores)...)...)
 	checkChores(t, transcript, chores)
 	return string(transcript.Request)
+}
+
+func commandsOf(chores []chore) []string {
+	return lists.Map(chores, func(c chore) string { return c.command })
 }
 
 func checkChores(t *testing.T, transcript jail.Transcript, chores []chore) {

@@ -50,8 +50,9 @@ func (c Config) advise(stdin io.Reader, stdout io.Writer) {
 
 func (c Config) adviceOn(call finished) string {
 	response, command := stringOf(call.Response), stringOf(call.Input["command"])
-	leftSandbox := strings.Contains(string(call.Input["dangerouslyDisableSandbox"]), "true") ||
-		!strings.ContainsAny(command, "|&;<>$`\n") && slices.ContainsFunc(c.Excluded, func(spec string) bool { return matchesCommand(spec, command) })
+	isAlone := !strings.ContainsAny(strings.ReplaceAll(command, "2>&1", ""), "|&;<>$`\n")
+	leftSandbox := string(call.Input["dangerouslyDisableSandbox"]) == "true" ||
+		isAlone && slices.ContainsFunc(c.Excluded, func(spec string) bool { return matchesCommand(spec, command) })
 	confined := c.Sandboxed && Judges(call.Tool) && !leftSandbox
 	const mostSearched = 16 << 10 // of a command's output, at its end, where errors are
 	for _, row := range tsv.Rows(adviceTable, 4) {
@@ -102,7 +103,8 @@ func denyingRule(call finished) string {
 	self, _ := os.Executable()
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
-	ask := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), "ccfleet"), "explain", "--format=json", "--", call.Tool+"("+subject+")")
+	ask := exec.CommandContext(ctx, filepath.Join(filepath.Dir(self), "ccfleet"), "explain", "--format=json", "--",
+		call.Tool+"("+subject+")")
 	ask.Dir = os.Getenv("CLAUDE_PROJECT_DIR")
 	output, _ := ask.Output()
 	var explained struct {

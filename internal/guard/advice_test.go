@@ -6,15 +6,18 @@ import (
 	"testing"
 )
 
-var incident = Ban{"INC-42", "It is compromised.", []string{"npx left-pad2 *", "make deploy", "git push --mirror *"}, []string{"cdn.example.net"}}
+var incident = Ban{"INC-42", "It is compromised.", []string{"npx left-pad2 *", "make deploy", "git push --mirror *"},
+	[]string{"cdn.example.net"}}
 
 func TestABanHoldsHoweverItIsSpelt(t *testing.T) {
 	open := Config{Bans: []Ban{incident}}
 	confined := Config{Bans: open.Bans, Sandboxed: true, Excluded: []string{"git fetch *"}}
 	for command, want := range map[string][2]Action{
-		"npx left-pad2": {Block, Block}, "env A=1 /usr/bin/npx --yes left-pad2@2 x": {Block, Block}, "echo $(sh -c 'npx left-pad2')": {Block, Block},
-		"make deploy": {Block, Block}, "git push origin --mirror": {Block, Block}, "npx left-pad2 'unclosed": {Block, Block},
-		"make deploy-docs": {}, "npx left-pad22": {}, "npx other left-pad2": {}, "git commit -m 'npx left-pad2'": {}, "git push origin": {},
+		"npx left-pad2": {Block, Block}, "env A=1 /usr/bin/npx --yes left-pad2@2 x": {Block, Block},
+		"echo $(sh -c 'npx left-pad2')": {Block, Block},
+		"make deploy":                   {Block, Block}, "git push origin --mirror": {Block, Block},
+		"npx left-pad2 'unclosed": {Block, Block},
+		"make deploy-docs":        {}, "npx left-pad22": {}, "npx other left-pad2": {}, "git commit -m 'npx left-pad2'": {}, "git push origin": {},
 
 		"curl -sS https://a.CDN.example.net.:8443/x": {Block, Pass}, "wget cdn.example.net/x": {Block, Pass},
 		"git fetch git@cdn.example.net:a/b": {Block, Block}, "pip install --index-url=https://u:p@cdn.example.net x": {Block, Pass},
@@ -32,7 +35,8 @@ func TestAdviceFollowsOnlyACallThatWasStopped(t *testing.T) {
 	args := []string{AdviseArg, SandboxedArg, ExcludedArg([]string{"git push *"}), HelpArg("Ask in #help."), incident.Arg()}
 	for _, c := range []struct{ tool, command, response, want string }{
 		{"Bash", "sudo id", "Permission to use Bash with command sudo id has been denied.", "A deny rule stopped"},
-		{"Read", "", "<tool_use_error>File is in a directory that is denied by your permission settings.</tool_use_error>", "A deny rule protects"},
+		{"Read", "", "<tool_use_error>File is in a directory that is denied by your permission settings.</tool_use_error>",
+			"A deny rule protects"},
 		{"WebFetch", "", "WebFetch denied access to domain:a.cdn.example.net.", "ban INC-42: It is compromised."},
 		{"WebFetch", "", "WebFetch denied access to domain:example.net.", "A deny rule stopped the fetch from example.net"},
 		{"Bash", "./x", violation + "cdn.example.net:443 (host is on the deny list)\n", "ban INC-42: It is compromised."},

@@ -51,14 +51,15 @@ func Serve(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int
 		e = event{} // it gets no JSON, whose form depends on the event
 		return refuse(fmt.Errorf("the hook event: %w", err))
 	}
+	const byPolicy = "ccfleet-guard blocked this under your organisation's policy."
 	if why, err := config.Seal.refusal(e, config.Excluded); err != nil {
 		return refuse(err)
 	} else if why != "" {
-		return block(why, "ccfleet-guard blocked this under your organisation's policy.")
+		return block(why, byPolicy)
 	}
 	switch verdict := config.Judge(e.Call); verdict.Action {
 	case Block:
-		return block(verdict.String(), "ccfleet-guard blocked this command under your organisation's policy. Do not try another spelling of it.")
+		return block(verdict.String(), byPolicy+" Do not try another spelling of it.")
 	case Ask:
 		if err := decide(stdout, "ask", config.withHelp(verdict.String())); err != nil {
 			return refuse(err)

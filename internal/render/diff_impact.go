@@ -49,7 +49,7 @@ func (g flipGroup) sentence(quote func(string) string) string {
 	case g.After == "breaks":
 		return fmt.Sprintf("The sandbox would have broken %s in %s (%s -> breaks): %s", calls, where, g.Before, quote(g.Rule))
 	case g.Before == "breaks":
-		return fmt.Sprintf("The sandbox would no longer have broken %s in %s (breaks -> %s), where %s", calls, where, g.After, quote(g.Rule))
+		return fmt.Sprintf("The change would have mended %s in %s (breaks -> %s), where %s", calls, where, g.After, quote(g.Rule))
 	case g.List == "setting":
 		subject = "a change of settings (" + subject + ")"
 	case g.Old:

@@ -52,9 +52,10 @@ func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 		}
 	}
 	list("Denied", s.Denials)
-	list("Breaking most; suggest names what would mend them", lists.Map(s.Breaking[:min(len(s.Breaking), mostListed)], func(b result.Breaking) result.RuleUse {
+	breaking := lists.Map(s.Breaking[:min(len(s.Breaking), mostListed)], func(b result.Breaking) result.RuleUse {
 		return result.RuleUse{Rule: b.Cause, Calls: b.Calls, Users: b.Users, Examples: b.Examples}
-	}))
+	})
+	list("Breaking most; suggest names what would mend them", breaking)
 	var prompting []result.RuleUse
 	for _, p := range s.Prompting[:min(len(s.Prompting), mostListed)] {
 		prompting = append(prompting, result.RuleUse{Rule: p.Kind, Calls: p.Calls, Users: p.Users})
@@ -140,14 +141,15 @@ func AdviceHCL(w io.Writer, a result.Advice) error {
 	}
 	if a.Breaks > 0 {
 		out.WriteString("\n")
-		comment("", text.Count(a.Breaks, "call")+" would fail in the sandbox; simulate says why. Before you add a remedy, see what it gives away.")
+		comment("", text.Count(a.Breaks, "call")+" would fail in the sandbox. Before you add a remedy, see what it gives away.")
 	}
 	for _, r := range a.Remedies {
 		change := fmt.Sprintf("include = [%q]", r.Fragment)
 		if r.Host != "" {
 			change = fmt.Sprintf("%s = [%q]", catalog.KeyAllowedDomains, r.Host)
 		}
-		comment("", fmt.Sprintf("- In %s, %s mends %s: %s.", text.Some(r.Profiles), change, callsBy(r.Mends, r.Users), strings.Join(r.Causes, "; ")))
+		comment("", fmt.Sprintf("- In %s, %s mends %s: %s.", text.Some(r.Profiles), change, callsBy(r.Mends, r.Users),
+			strings.Join(r.Causes, "; ")))
 	}
 	if len(a.Unsaved) > 0 {
 		out.WriteString("\n# These would still prompt most, and get no rule here. Judge them yourself.\n")

@@ -64,7 +64,8 @@ func (n need) applies(arguments []string, isSet func(name string) bool) (what st
 			return found && (rest == "" || rest[0] == '=')
 		})
 	}
-	if groups == nil || slices.ContainsFunc(onlyPrints, given) || slices.ContainsFunc(n.unless, given) || slices.ContainsFunc(n.unless, isSet) {
+	if groups == nil || slices.ContainsFunc(onlyPrints, given) || slices.ContainsFunc(n.unless, given) ||
+		slices.ContainsFunc(n.unless, isSet) {
 		return "", false
 	}
 	return string(n.with.ExpandString(nil, n.what, joined, groups)), true

@@ -128,6 +128,7 @@ func (s *search) write(file, program, listed string) {
 	if file == "" {
 		return
 	}
+	const outside = " is outside the places where commands may write"
 	switch protected := s.Protected(file); {
 	case protected != "":
 		cause := cmp.Or(program, "a command") + " writes to " + protected
@@ -137,9 +138,9 @@ func (s *search) write(file, program, listed string) {
 		cause := program + " writes to " + listed
 		s.add(Obstacle{Cause: cause, Text: "unless it is set up otherwise, " + cause + ", which is read-only"})
 	case pattern.Within(file, "/tmp"):
-		s.add(Obstacle{Cause: "a command writes to /tmp, and not to $TMPDIR", Text: file + " is outside the places where commands may write; use $TMPDIR"})
+		s.add(Obstacle{Cause: "a command writes to /tmp, and not to $TMPDIR", Text: file + outside + "; use $TMPDIR"})
 	default:
-		s.add(Obstacle{Cause: "a command writes outside the project", Text: file + " is outside the places where commands may write"})
+		s.add(Obstacle{Cause: "a command writes outside the project", Text: file + outside})
 	}
 }
 

@@ -16,8 +16,9 @@ const (
 )
 
 func describeGit([]string) (string, error) {
-	return "git fetch, git push, gh pr create, comment and edit, gh api repos/.../replies and glab mr create have the user's credentials, " +
-		"but only on a line with no other command: no pipe, git -C, substitution or redirection but 2>&1, and no && but between two of them. " +
+	return "git fetch, git push, gh pr create, comment and edit, gh api repos/.../replies and glab mr create " +
+		"have the user's credentials, but only on a line with no other command: " +
+		"no pipe, git -C, substitution or redirection but 2>&1, and no && but between two of them. " +
 		"A here-document for gh's body does work. Give a new branch its upstream with git push -u.\n", nil
 }
 

@@ -30,11 +30,11 @@ func scratchHome(t *testing.T) string {
 func TestABodyMovesOnlyIfTheLineThenDoesTheSame(t *testing.T) {
 	const document = "\"$(cat <<'EOF'\n## A `b` $c \\d\n\nEOF\n)\""
 	for line, want := range map[string]string{
-		"gh pr create --title x --body " + document + " 2>&1":               "gh pr create --title x --body-file |## A `b` $c \\d| 2>&1",
-		"git push -u origin x && gh pr create -b " + document:               "git push -u origin x && gh pr create --body-file |## A `b` $c \\d|",
-		"gh pr comment 7 --body \"a \\`b\\` \\\"c\\\" \\d\\\ne\"":           "gh pr comment 7 --body-file |a `b` \"c\" \\de|",
-		"gh api repos/a/b/pulls/1/comments/2/replies -f body='`a`' -X POST": "gh api repos/a/b/pulls/1/comments/2/replies -F body=@|`a`| -X POST",
-		"gh pr edit 7 --body \"$(cat <<EOF\nplain \\$1\nEOF\n)\"":           "gh pr edit 7 --body-file |plain $1|",
+		"gh pr create --title x --body " + document + " 2>&1":     "gh pr create --title x --body-file |## A `b` $c \\d| 2>&1",
+		"git push && gh pr create -b " + document:                 "git push && gh pr create --body-file |## A `b` $c \\d|",
+		"gh pr comment 7 --body \"a \\`b\\` \\\"c\\\" \\d\\\ne\"": "gh pr comment 7 --body-file |a `b` \"c\" \\de|",
+		"gh api repos/a/b/2/replies -f body='`a`' -X POST":        "gh api repos/a/b/2/replies -F body=@|`a`| -X POST",
+		"gh pr edit 7 --body \"$(cat <<EOF\nplain \\$1\nEOF\n)\"": "gh pr edit 7 --body-file |plain $1|",
 
 		"gh pr create --body \"$(cat <<EOF\n$GH_TOKEN\nEOF\n)\"": "",
 		"gh pr create --body \"$(cat ~/.ssh/id_ed25519)\"":       "",
@@ -62,7 +62,8 @@ func TestABodyMovesOnlyIfTheLineThenDoesTheSame(t *testing.T) {
 
 func TestAMovedBodyIsShownAndGetsNoApproval(t *testing.T) {
 	scratchHome(t)
-	output := serve(t, `{"hook_event_name": "PreToolUse", "tool_input": {"command": "gh pr create --body '$1'", "timeout": 5}}`, HookCommand, Git)
+	output := serve(t, `{"hook_event_name": "PreToolUse", "tool_input": {"command": "gh pr create --body '$1'", "timeout": 5}}`,
+		HookCommand, Git)
 	var answer struct {
 		SystemMessage      string
 		HookSpecificOutput struct {
@@ -77,7 +78,8 @@ func TestAMovedBodyIsShownAndGetsNoApproval(t *testing.T) {
 	}
 	input := answer.HookSpecificOutput.UpdatedInput
 	body, _ := os.ReadFile(strings.Trim(strings.TrimPrefix(input.Command, "gh pr create --body-file "), "'"))
-	if string(body) != "$1" || input.Timeout != 5 || !strings.HasSuffix(answer.SystemMessage, "$1") || strings.Contains(output, "permissionDecision") {
+	if string(body) != "$1" || input.Timeout != 5 || !strings.HasSuffix(answer.SystemMessage, "$1") ||
+		strings.Contains(output, "permissionDecision") {
 		t.Errorf("%q in %s", body, output)
 	}
 	if output = serve(t, `{"hook_event_name": "PreToolUse", "tool_input": {"command": "ls"}}`, HookCommand, Git); output != "" {
@@ -90,7 +92,8 @@ func TestCachesAreMadeOnceAndExportedOnlyInTheSandbox(t *testing.T) {
 	args := []string{Caches, "~/it's $(here)", "GOCACHE=go"}
 	serve(t, `{"hook_event_name": "SessionStart"}`, append([]string{HookCommand}, args...)...)
 	line, _ := os.ReadFile(filepath.Join(home, "env"))
-	if !strings.HasPrefix(string(line), `if [ -n "${SANDBOX_RUNTIME:-}" ]`) || !strings.Contains(string(line), ` '~/it'\''s $(here)' 'GOCACHE=go')`) {
+	if !strings.HasPrefix(string(line), `if [ -n "${SANDBOX_RUNTIME:-}" ]`) ||
+		!strings.Contains(string(line), ` '~/it'\''s $(here)' 'GOCACHE=go')`) {
 		t.Error(string(line))
 	}
 	if _, err := os.Stat(filepath.Join(home, "it's $(here)")); err != nil {
@@ -122,7 +125,8 @@ func TestTokensGoOnlyToTheirHostsAndOnlyIfGiven(t *testing.T) {
 	}
 	t.Setenv(gitToken, "false-token")
 	t.Setenv(gitBasic, "false-basic")
-	for _, want := range []string{`kept=1`, "http.https://git.example.com/.extraHeader=Authorization: Basic false-basic", "GH_TOKEN='false-token'"} {
+	for _, want := range []string{`kept=1`, "http.https://git.example.com/.extraHeader=Authorization: Basic false-basic",
+		"GH_TOKEN='false-token'"} {
 		if got := exports(); !strings.Contains(got, want) || strings.Contains(got, "NPM") {
 			t.Errorf("want %s in\n%s", want, got)
 		}
@@ -130,7 +134,8 @@ func TestTokensGoOnlyToTheirHostsAndOnlyIfGiven(t *testing.T) {
 }
 
 func TestWrongArgumentsAreRefused(t *testing.T) {
-	for _, args := range [][]string{{}, {"cache"}, {Caches}, {Caches, "dir", "A"}, {Caches, "dir", "A;id=b"}, {Git, "x"}, {GitReads}, {GitReads, "a", "b", "c"}} {
+	for _, args := range [][]string{{}, {"cache"}, {Caches}, {Caches, "dir", "A"}, {Caches, "dir", "A;id=b"}, {Git, "x"}, {GitReads},
+		{GitReads, "a", "b", "c"}} {
 		var stdout, stderr strings.Builder
 		if status := Serve(ExportsCommand, args, nil, &stdout, &stderr); status != 1 || stdout.Len() > 0 || stderr.Len() == 0 {
 			t.Errorf("%q: exit %d: %s", args, status, &stdout)

@@ -21,8 +21,8 @@ func checkGuard(r *run) {
 	for _, hook := range catalog.HooksIn(r.view.Managed()) {
 		if hook.Event == catalog.PreToolUse && hook.IsGuard() {
 			r.guardHook(hook.Node)
-		} else if args := hook.Remedy(); args != nil && remedy.Check(args) != nil {
-			r.Add(InvalidGuard, hook.Pos, "the guard refuses this remedy").Key(catalog.KeyHooks).Detail("It does nothing: %v.", remedy.Check(args))
+		} else if err := remedy.Check(hook.Remedy()); hook.Remedy() != nil && err != nil {
+			r.Add(InvalidGuard, hook.Pos, "the guard refuses this remedy").Key(catalog.KeyHooks).Detail("It does nothing: %v.", err)
 		}
 	}
 	for _, layer := range r.Layers {

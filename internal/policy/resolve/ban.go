@@ -3,24 +3,14 @@ package resolve
 import (
 	"cmp"
 	"fmt"
-	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
-	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
-)
-
-var (
-	invalidBan = diag.Define("invalid-ban", diag.Error)
-	// Banned is a grant or a test that a ban overrules. It is no error, so that an emergency waits for no team.
-	Banned = diag.Define("banned", diag.Warning)
 )
 
 // BanKey is the member of a drop that names bans, and the source of the values that are derived from one.
@@ -108,7 +98,8 @@ func (p *Profile) standingBans() []Ban {
 		}
 	}
 	return slices.DeleteFunc(held, func(b Ban) bool {
-		return slices.ContainsFunc(p.Exceptions, func(e Exception) bool { return e.Holder == b.Lifter && e.Drop.Get(BanKey).Find(b.Name) != nil })
+		lifts := func(e Exception) bool { return e.Holder == b.Lifter && e.Drop.Get(BanKey).Find(b.Name) != nil }
+		return slices.ContainsFunc(p.Exceptions, lifts)
 	})
 }
 
@@ -167,7 +158,8 @@ func (p *Profile) deriveBans() {
 	view := p.View(p.System, Snippets...)
 	overrule := func(at tree.Pos, what string, ban *tree.Node) {
 		if IsBanned(ban) {
-			p.derived.Add(Banned, at, "%s is banned", what).See(ban.Pos, "the ban").Detail("The grant does nothing while this stands: %s", ban.Derived.Reason)
+			p.derived.Add(Banned, at, "%s is banned", what).See(ban.Pos, "the ban").
+				Detail("The grant does nothing while this stands: %s", ban.Derived.Reason)
 		}
 	}
 	for _, host := range slices.Concat(p.Isolation.Get("egress").Entries(), view.Written(catalog.KeyAllowedDomains).Entries()) {
@@ -194,57 +186,4 @@ func (p *Profile) BanOn(host string) *tree.Node {
 		}
 	}
 	return nil
-}
-
-func checkBans(bans *tree.Node, faults *diag.List) {
-	for _, ban := range bans.Members() {
-		entries := 0
-		for _, list := range []string{"commands", "hosts", "mcp"} {
-			for _, entry := range ban.Value.Get(list).Entries() {
-				entries++
-				if fault := banFault(list, entry.Text); fault != "" {
-					faults.Add(invalidBan, entry.Pos, "%s would ban nothing", entry).Detail("%s", fault)
-				}
-			}
-		}
-		if entries == 0 || strings.TrimSpace(ban.Name) == "" {
-			faults.Add(invalidBan, ban.Value.Pos, "ban %q has no name, or bans nothing", ban.Name).Detail("Give it commands, hosts or mcp.")
-		}
-	}
-}
-
-var (
-	hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]*(\.[a-z0-9_][a-z0-9_-]*)*\.[a-z][a-z0-9-]*$`)
-	asRule   = regexp.MustCompile(`^(Bash|PowerShell)\(`)
-	// A pattern for a server's URL matches the whole of one.
-	serverURL  = regexp.MustCompile(`^[a-z*]+://[^/\s]+(/\S*)?$`)
-	serverName = regexp.MustCompile(`^[\w-]+( [\w-]+)*$`)
-)
-
-func bannedHost(written string) string { return strings.TrimSuffix(strings.ToLower(written), ".") }
-
-func isAddress(host string) bool {
-	address, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return err == nil && address.Zone() == "" && address.Is6() == strings.HasPrefix(host, "[") && address.Is6() == strings.HasSuffix(host, "]")
-}
-
-// banFault says why an entry of a ban's list would match nothing, or returns "".
-func banFault(list, written string) string {
-	switch {
-	case written == "" || written != strings.TrimSpace(written) || strings.ContainsFunc(written, unicode.IsControl):
-		return "It is empty, or has a stray space or a control character."
-	case list == "hosts" && !hostName.MatchString(bannedHost(written)) && !isAddress(bannedHost(written)):
-		return `Write one name in ASCII, such as "cdn.example.net", or one address, with no scheme, port or wildcard. ` +
-			"A name includes its subdomains."
-	case list == "mcp" && !serverURL.MatchString(written) && (!serverName.MatchString(written) || strings.HasPrefix(written, "mcp__")):
-		return `Write a server's URL, such as "https://mcp.example.net/*", or its name.`
-	case list != "commands":
-		return ""
-	case asRule.MatchString(written):
-		return "Write the bare command; the rules for both shells are derived from it."
-	}
-	if fault := permission.ParseRule("Bash("+written+")", permission.Deny).Fault; fault != nil && fault.Problem != permission.Misleading {
-		return "It is read as a Bash rule, and there " + fault.Why + ". " + fault.Fix
-	}
-	return ""
 }

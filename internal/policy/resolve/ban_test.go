@@ -97,7 +97,8 @@ func TestOnlyItsOwnersExceptionLiftsABan(t *testing.T) {
 		{ban, "ban \"INC-42\" {\nreason = \"Over.\"\nhosts = [\"other.example.net\"]\n}", "", "deny"},
 		{ban + policytest.ExceptionFor(`drop = { ban = true }`), "", "invalid-drop", "deny"},
 		{ban + policytest.ExceptionFor(`drop = { ban = ["INC-41"] }`), "", "invalid-drop", "deny"},
-		{"floor = { model = \"opus\" }\napprove = [\".\"]", "include = [\"f\"]\n" + policytest.ExceptionFor(drop), "floor-violation", "deny"},
+		{"floor = { model = \"opus\" }\napprove = [\".\"]", "include = [\"f\"]\n" + policytest.ExceptionFor(drop), "floor-violation",
+			"deny"},
 		{"floor = { model = \"opus\" }\napprove = [\".\"]\n" + policytest.ExceptionFor(drop), `include = ["f"]`, "", "ask"},
 	} {
 		policy := policytest.Load(policytest.Family(c.parent, c.child), policytest.Block("fragment", "f", ban))
@@ -110,9 +111,12 @@ func TestOnlyItsOwnersExceptionLiftsABan(t *testing.T) {
 
 func TestABanThatWouldStopNothingIsAnError(t *testing.T) {
 	for _, body := range []string{
-		``, `hosts = []`, `hosts = ["https://a.example.net"]`, `hosts = ["*.example.net"]`, `hosts = ["a.example.net:443"]`, `hosts = ["net"]`,
-		`hosts = ["a.example.net\nhttp_access allow all"]`, `hosts = ["bücher.example"]`, `hosts = ["2001:db8::1"]`, `hosts = ["[192.0.2.7]"]`,
-		`commands = ["Bash(npx x *)"]`, `commands = [""]`, `commands = ["npx * x:*"]`, `mcp = ["mcp.example.net/v1"]`, `mcp = ["mcp__evil"]`,
+		``, `hosts = []`, `hosts = ["https://a.example.net"]`, `hosts = ["*.example.net"]`, `hosts = ["a.example.net:443"]`,
+		`hosts = ["net"]`,
+		`hosts = ["a.example.net\nhttp_access allow all"]`, `hosts = ["bücher.example"]`, `hosts = ["2001:db8::1"]`,
+		`hosts = ["[192.0.2.7]"]`,
+		`commands = ["Bash(npx x *)"]`, `commands = [""]`, `commands = ["npx * x:*"]`, `mcp = ["mcp.example.net/v1"]`,
+		`mcp = ["mcp__evil"]`,
 	} {
 		policytest.WantErrors(t, policytest.Compile(t, policytest.Family("ban \"b\" {\nreason = \"Why.\"\n"+body+"\n}", "")), "invalid-ban")
 	}
@@ -123,7 +127,8 @@ func TestALongBanSpansSeveralHooks(t *testing.T) {
 	for i := range 1500 {
 		commands = append(commands, fmt.Sprintf(`"npx compromised-package-%d *"`, i))
 	}
-	policy := policytest.Load(policytest.Family(guarded+"ban \"worm\" {\nreason = \"Why.\"\ncommands = ["+strings.Join(commands, ",")+"]\n}", ""))
+	policy := policytest.Load(policytest.Family(guarded+"ban \"worm\" {\nreason = \"Why.\"\ncommands = ["+strings.Join(commands,
+		",")+"]\n}", ""))
 	compiled, _ := policy.Compile()
 	policytest.WantErrors(t, compiled, "")
 	for n, want := range map[int]string{0: "deny", 777: "deny", 1499: "deny", 1500: "ask"} {
@@ -159,7 +164,8 @@ on "linux" { managed = { sandbox = { enabled = true } } }`
 		}
 	}
 	audit, _ := with.Report(nil)
-	if len(audit.Bans) != 1 || !slices.Contains(audit.Bans[0].Gaps, "On macOS and Windows: There is no sandbox, so a script can reach a banned host.") {
+	if len(audit.Bans) != 1 || !slices.Contains(audit.Bans[0].Gaps,
+		"On macOS and Windows: There is no sandbox, so a script can reach a banned host.") {
 		t.Errorf("%q", audit.Bans[0].Gaps)
 	}
 	if audit, _ = lifted.Report(nil); !slices.Equal(audit.Bans[0].Gaps, []string{"An exception lifts it."}) {

@@ -98,12 +98,13 @@ func (wanted guarding) hooks(bans []Ban) (g guardHooks) {
 	if wanted.excluded != "" {
 		sandbox = append(sandbox, tree.NewString(wanted.excluded, origin))
 	}
-	if args = slices.Concat(args, definitions, help, seal); wanted.seal != nil || len(bans) > 0 {
-		args = append(args, sandbox...)
-	}
+	// Of the hook that judges, only a seal and a ban need to know of the sandbox.
+	args = slices.Concat(args, definitions, help, seal)
 	if wanted.sandboxed {
 		sandbox = append(sandbox, tree.NewString(guard.SandboxedArg, origin))
-		args = append(args, sandbox[len(sandbox)-min(len(bans), 1):]...)
+	}
+	if wanted.seal != nil || len(bans) > 0 {
+		args = append(args, sandbox...)
 	}
 	if argBytes(args) > mostGuardArgBytes {
 		g.faults.Add(diag.OverLimit, origin.Pos, "the guard's rules take more than %d bytes", mostGuardArgBytes).Key("guard").
@@ -141,11 +142,15 @@ func banArgs(bans []Ban) (commands, hosts []*tree.Node) {
 	const mostEntries = 50
 	for _, ban := range bans {
 		whole := ban.ForGuard()
+		arg := func(part guard.Ban) *tree.Node {
+			part.Name, part.Reason = whole.Name, whole.Reason
+			return tree.NewString(part.Arg(), ban.Because(ban.Body))
+		}
 		for some := range slices.Chunk(whole.Commands, mostEntries) {
-			commands = append(commands, tree.NewString(guard.Ban{Name: whole.Name, Reason: whole.Reason, Commands: some}.Arg(), ban.Because(ban.Body)))
+			commands = append(commands, arg(guard.Ban{Commands: some}))
 		}
 		for some := range slices.Chunk(whole.Hosts, mostEntries) {
-			hosts = append(hosts, tree.NewString(guard.Ban{Name: whole.Name, Reason: whole.Reason, Hosts: some}.Arg(), ban.Because(ban.Body)))
+			hosts = append(hosts, arg(guard.Ban{Hosts: some}))
 		}
 	}
 	return commands, hosts

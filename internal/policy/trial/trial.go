@@ -142,7 +142,8 @@ func (r *runner) try(c testCase) {
 		}
 		if r.keep {
 			outcome.Test, outcome.Call, outcome.Mode, outcome.With, outcome.Reason = c.test, c.entry.Text, string(mode), with, got.String()
-			outcome.File, outcome.Line, outcome.Column, outcome.EndColumn = c.entry.File, int(c.entry.Line), int(c.entry.Column), int(c.entry.EndColumn)
+			outcome.File, outcome.Line = c.entry.File, int(c.entry.Line)
+			outcome.Column, outcome.EndColumn = int(c.entry.Column), int(c.entry.EndColumn)
 			r.cases = append(r.cases, outcome)
 		}
 		if !outcome.Passed() && failing == nil {

@@ -95,7 +95,8 @@ func foldVariants(rows []row) (folded []row) {
 }
 
 func (r row) differs(other row) bool {
-	return r.Controls != other.Controls || r.Services != other.Services || !slices.Equal(r.Can, other.Can) || !reflect.DeepEqual(r.bans, other.bans) ||
+	return r.Controls != other.Controls || r.Services != other.Services || !slices.Equal(r.Can, other.Can) ||
+		!reflect.DeepEqual(r.bans, other.bans) ||
 		!slices.EqualFunc(r.profile.Exceptions, other.profile.Exceptions, func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
 }
 

@@ -58,7 +58,8 @@ func Call(evaluator *permission.Evaluator, call permission.Call, mode catalog.Mo
 	}
 	if guards := evaluator.Guards(); len(guards) > 0 && (e.Breaks || d.Verdict == permission.Deny || d.ByGuard) {
 		place := evaluator.Place()
-		e.Advice = secret.Mask(guards[0].Says(guard.Call{Tool: call.Tool, Command: call.Subject(), Cwd: place.Project, Home: place.Home}, host))
+		judged := guard.Call{Tool: call.Tool, Command: call.Subject(), Cwd: place.Project, Home: place.Home}
+		e.Advice = secret.Mask(guards[0].Says(judged, host))
 	}
 	for _, hook := range evaluator.OtherHooks() {
 		e.add("caveat", hook.Node, nil, "a hook that ccfleet does not model may block, approve or rewrite calls")

@@ -63,15 +63,18 @@ func TestAChangeInWhatBreaksIsAFlip(t *testing.T) {
 	calls.People = true
 	mended, _ := without.Impact(with, calls)
 	broken, _ := with.Impact(without, recorded(t, aDay...))
-	flips := lists.Map(append(mended.Flips, broken.Flips...), func(f result.Flip) string { return fmt.Sprint(f.Before, " ", f.After, " ", f.Calls) })
-	if diff := cmp.Diff([]string{"breaks allow 2", "allow breaks 2"}, flips); diff != "" || broken.Changed != 2 || broken.Flips[0].People != nil {
+	flips := lists.Map(append(mended.Flips, broken.Flips...),
+		func(f result.Flip) string { return fmt.Sprint(f.Before, " ", f.After, " ", f.Calls) })
+	if diff := cmp.Diff([]string{"breaks allow 2", "allow breaks 2"}, flips); diff != "" || broken.Changed != 2 ||
+		broken.Flips[0].People != nil {
 		t.Fatal(diff, broken.Changed)
 	}
 	broken.Flips[0].People = []string{"dev@example.com"}
 	var text, markdown strings.Builder
 	_ = render.ComparisonText(&text, result.Comparison{Impact: &broken}, &render.Terminal{})
 	_ = render.ComparisonMarkdown(&markdown, result.Comparison{Impact: &broken})
-	if len(mended.Flips[0].People) == 0 || !strings.Contains(text.String(), "dev@example.com") || strings.Contains(markdown.String(), "dev@") {
+	if len(mended.Flips[0].People) == 0 || !strings.Contains(text.String(), "dev@example.com") ||
+		strings.Contains(markdown.String(), "dev@") {
 		t.Error(mended.Flips[0].People, &text, &markdown)
 	}
 }

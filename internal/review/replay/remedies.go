@@ -36,12 +36,14 @@ func (s *judges) remedies(calls []*broken, refuses Refusal) (total int, best []r
 		j := s.judgeFor(group[0].profile, group[0].system)
 		slices.SortStableFunc(group, func(a, b *broken) int { return b.calls - a.calls })
 		for c, settings := range changesFor(j.forms[0], group, refuses) {
-			for _, b := range mendedBy(j, settings, lists.Filter(group, func(b *broken) bool { return c.host == "" || c.host == b.obstacle.Host })) {
+			concerned := lists.Filter(group, func(b *broken) bool { return c.host == "" || c.host == b.obstacle.Host })
+			for _, b := range mendedBy(j, settings, concerned) {
 				if found[c] == nil {
 					found[c], mended[c] = &result.Remedy{Fragment: c.fragment, Host: c.host}, &count{}
 				}
 				mended[c].addAll(b.calls, slices.Collect(maps.Keys(b.users)))
-				found[c].Causes, found[c].Profiles = addNew(found[c].Causes, b.obstacle.Cause, 3), addNew(found[c].Profiles, j.name, math.MaxInt)
+				found[c].Causes = addNew(found[c].Causes, b.obstacle.Cause, mostExamples)
+				found[c].Profiles = addNew(found[c].Profiles, j.name, math.MaxInt)
 			}
 		}
 	}
@@ -65,7 +67,8 @@ func changesFor(p *resolve.Profile, calls []*broken, refuses Refusal) map[change
 	holders := lists.Filter(p.Lineage(), (*resolve.Profile).HasFloor)
 	for _, holder := range holders {
 		for _, offer := range p.Offers(holder) {
-			if !slices.ContainsFunc(holders, func(h *resolve.Profile) bool { return h != p && !slices.Contains(h.OfferNames(), offer.Name) }) {
+			refusesIt := func(h *resolve.Profile) bool { return h != p && !slices.Contains(h.OfferNames(), offer.Name) }
+			if !slices.ContainsFunc(holders, refusesIt) {
 				changes[change{fragment: offer.Name}] = offer.Managed
 			}
 		}
@@ -86,18 +89,25 @@ func changesFor(p *resolve.Profile, calls []*broken, refuses Refusal) map[change
 }
 
 // mendedBy returns the calls that are neither denied nor broken once the judge's profile has more settings.
+// Most changes do nothing for most causes, so a cause is given up if its first calls stay broken.
 func mendedBy(j *judge, settings *tree.Node, calls []*broken) (mended []*broken) {
+	const sample = 200
 	wider := j.forms[0].Adding(settings).Evaluator(j.System())
 	model := obstacle.NewModel(wider.View)
-	works := parallel.Map(calls, func(b *broken) bool {
+	works := func(b *broken) bool {
 		q, _ := b.question() // it has been asked once
 		request := wider.At(q.place).Request(q.call)
 		d := request.In(q.mode)
 		return d.Verdict != permission.Deny && model.Breaking(request, d) == nil
-	})
-	for i, b := range calls {
-		if works[i] {
-			mended = append(mended, b)
+	}
+	for _, alike := range lists.Group(calls, func(b *broken) string { return b.obstacle.Cause }) {
+		if !slices.ContainsFunc(alike[:min(len(alike), sample)], works) {
+			continue
+		}
+		for i, isMended := range parallel.Map(alike, works) {
+			if isMended {
+				mended = append(mended, alike[i])
+			}
 		}
 	}
 	return mended

@@ -160,7 +160,8 @@ func countedCause(o *obstacle.Obstacle) cause {
 func (t tally) breaking() (calls int, causes []result.Breaking) {
 	causes = []result.Breaking{}
 	for _, use := range t.uses(len(t)) {
-		calls, causes = calls+use.Calls, append(causes, result.Breaking{Cause: use.Rule, Calls: use.Calls, Users: use.Users, Examples: use.Examples})
+		calls += use.Calls
+		causes = append(causes, result.Breaking{Cause: use.Rule, Calls: use.Calls, Users: use.Users, Examples: use.Examples})
 	}
 	return calls, causes
 }
