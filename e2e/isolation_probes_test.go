@@ -80,7 +80,8 @@ func labPolicy(t *testing.T, target, profile, isolation string) string {
 	must(t, os.CopyFS(policy, os.DirFS(filepath.Join(repository, "profiles"))))
 	writeFile(t, filepath.Join(policy, "ci.hcl"), strings.NewReplacer(
 		`"container", "kubernetes", "sandbox-runtime"`, strconv.Quote(target),
-		`"api.anthropic.com"`, `"model.example.com", "far.example.com", "banned.example.com", "*.wild.example.com", "`+listedAddress+`:8080"`,
+		`"api.anthropic.com"`, `"model.example.com", "far.example.com", "banned.example.com", `+
+			`"*.wild.example.com", "`+listedAddress+`:8080"`,
 		"  isolation {", profile+`
 		protect { write = ["deploy/prod"] }
 		ban "INC-42" {

@@ -17,7 +17,9 @@ func TestABanHoldsHoweverItIsSpelt(t *testing.T) {
 		"echo $(sh -c 'npx left-pad2')": {Block, Block},
 		"make deploy":                   {Block, Block}, "git push origin --mirror": {Block, Block},
 		"npx left-pad2 'unclosed": {Block, Block},
-		"make deploy-docs":        {}, "npx left-pad22": {}, "npx other left-pad2": {}, "git commit -m 'npx left-pad2'": {}, "git push origin": {},
+
+		"make deploy-docs": {}, "npx left-pad22": {}, "npx other left-pad2": {},
+		"git commit -m 'npx left-pad2'": {}, "git push origin": {},
 
 		"curl -sS https://a.CDN.example.net.:8443/x": {Block, Pass}, "wget cdn.example.net/x": {Block, Pass},
 		"git fetch git@cdn.example.net:a/b": {Block, Block}, "pip install --index-url=https://u:p@cdn.example.net x": {Block, Pass},
