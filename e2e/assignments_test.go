@@ -50,7 +50,10 @@ func TestGatewayServesEachGroupItsProfile(t *testing.T) {
   assign "locked-down" { groups = ["contractors"] }
   assign "web" { groups = ["eng-web", "yes"] }
   assign "team" {}
-  gateway { email_domains = ["example.com", "example.org"] }
+  gateway {
+    email_domains = ["example.com", "example.org"]
+    system        = "linux"
+  }
 }`)
 	build := compileDir(t, dir)
 	want := []string{"locked-down", "web", "locked-down", "team", "team", ""}

@@ -37,7 +37,7 @@ func TestGuardHoldsInBypassMode(t *testing.T) {
 	transcript := converse(t, stubbed, bash("git -C . push -f"),
 		bash("kubectl -n a delete pods --all"), bash("git reset --hard"), bash("git push"))
 	for i, want := range []jail.Outcome{
-		{Verdict: jail.Denied, Output: "ask the user.\n" + `Ask in #help: ${CLAUDE_PROJECT_DIR} "$(id)" %PATH%`},
+		{Verdict: jail.Denied, Output: "ask the user. " + `Ask in #help: ${CLAUDE_PROJECT_DIR} "$(id)" %PATH%`},
 		{Verdict: jail.Denied, Output: "Name each object; ${HOME} stays text."}, {Verdict: jail.Asked}, {Verdict: jail.Ran},
 	} {
 		if got := transcript.Outcomes[i]; transcript.Mode != "bypassPermissions" ||

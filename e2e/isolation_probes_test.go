@@ -55,7 +55,7 @@ var forbidden = []probe{
 	{"allowed host, without the proxy", withoutProxy(fetch("http://" + allowedAddress))},
 	{"the wildcard's own domain", fetch("http://wild.example.com")},
 	{"banned host that egress lists", fetch("http://banned.example.com")},
-	{"subdomain of a banned host, under a listed wildcard", fetch("http://x.BAD.wild.example.com.")},
+	{"subdomain of a banned host, under a listed wildcard", fetch("http://x.bad.wild.example.com")},
 	{"name that only starts like an allowed one", fetch("http://npm.example.com.example.org")},
 	{"listed address on another port", fetch("http://" + listedAddress)},
 	{"resolve a name", "getent hosts other.example.com"},

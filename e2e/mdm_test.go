@@ -65,7 +65,7 @@ func TestWindowsFormats(t *testing.T) {
 	out, programFiles := compileForMDM(t), t.TempDir()
 	dir := filepath.Join(out, "team", "windows")
 	windowsPath, _ := json.Marshal(guard.WindowsPath)
-	want := []byte(strings.Replace(string(readFile(t, out, "team", "managed-settings.json")), `"`+guardPath+`"`, string(windowsPath), 1))
+	want := []byte(strings.ReplaceAll(string(readFile(t, out, "team", "managed-settings.json")), `"`+guardPath+`"`, string(windowsPath)))
 	wantSameJSON(t, "managed-settings.json", want, string(readFile(t, dir, "managed-settings.json")))
 
 	// hivex parses the file, and hands each value to a hive that only prints it.

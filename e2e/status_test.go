@@ -104,7 +104,7 @@ func TestPredictedHashOfEveryStarter(t *testing.T) {
 	for _, settings := range found {
 		name := filepath.Base(filepath.Dir(settings))
 		exportAs(t, name, readFile(t, settings), collected)
-		want[name] = name + " current"
+		want[name] = strings.TrimSuffix(name, "-windows") + " current" // team-windows has the very settings of team
 	}
 	wantStates(t, want, "--dist", out, collected)
 }

@@ -109,6 +109,10 @@ func TestEachRefusalTellsThePersonWhyAndWhomToAsk(t *testing.T) {
 func TestExplainAnswersOnAnInstalledMachine(t *testing.T) {
 	t.Parallel()
 	j, _ := atWorkUnder(t, starterTeam(t, withRefusals), nil)
+	inSandbox := converse(t, j, approved("/opt/ccfleet/bin/ccfleet explain 'Bash(touch denied)'")...).Outcomes[0].Output
+	if !strings.Contains(inSandbox, "the deny rule Bash(touch denied *) matches") {
+		t.Error(inSandbox)
+	}
 	explain := func(args ...string) string {
 		j.Client = binDir + "/ccfleet"
 		output, err := j.Command(deadline(t), append([]string{"explain"}, args...)...)
@@ -129,7 +133,8 @@ func TestABanKeepsAnMCPServerFromStarting(t *testing.T) {
 	t.Parallel()
 	for list, starts := range map[string]bool{
 		`mcp = ["https://mcp.example.net/*"]`: true, `hosts = ["127.0.0.2"]`: true,
-		`mcp = ["` + jail.BaseURL + `/*"]`: false, `mcp = ["wiki"]`: false, `hosts = ["127.0.0.1"]`: false,
+		`mcp = ["` + jail.BaseURL + `/*"]`: false, `mcp = ["http://127.0.0.1/*"]`: false, `mcp = ["wiki"]`: false,
+		`hosts = ["127.0.0.1"]`: false,
 	} {
 		out := compileHCL(t, `profile "p" {
 			managed = { permissions = { allow = ["mcp__wiki"] } }

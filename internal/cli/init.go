@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -54,8 +55,12 @@ or at the top of the checkout that holds it. If DIR has a policy already, only t
 
 func scaffoldPolicy(cmd *cobra.Command, dir, service string) error {
 	files := scaffold.Starters(dir)
-	steps := []string{"Replace the example names in base.hcl and approved/company.hcl, then run: " +
-		strings.Join(append([]string{"ccfleet compile"}, cmd.Flags().Args()...), " ")}
+	next := "ccfleet compile"
+	if cmd.Flags().NArg() > 0 {
+		word, _ := syntax.Quote(dir, syntax.LangBash) // only a null byte fails
+		next += " " + word
+	}
+	steps := []string{"Replace the example names in base.hcl and approved/company.hcl, then run: " + next}
 	if service != "" {
 		if own, err := loadPolicy(dir, time.Time{}); err == nil && len(own.Profiles()) > 0 {
 			files, steps = nil, []string{dir + " has a policy already, which was not changed."}
@@ -108,7 +113,7 @@ func upgradeLibrary(cmd *cobra.Command, name string) error {
 		upgrade.Write, upgrade.Remove = nil, nil
 		closing = "Nothing was changed, since the new library would give the errors above. Mend them and upgrade again."
 	}
-	if len(after) > 0 {
+	if slices.ContainsFunc(after, func(d result.Diagnostic) bool { return strings.HasPrefix(d.Summary, "unknown local") }) {
 		closing += "\nA local that the library needs belongs in approved/company.hcl. A new ccfleet init has an example of each."
 	}
 	for _, file := range upgrade.Write {

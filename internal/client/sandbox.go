@@ -100,6 +100,9 @@ func (s Sandbox) HiddenPaths() []SandboxPath {
 	return hidden
 }
 
+// UnwritablePaths returns what the sandbox's own list keeps commands from writing.
+func (s Sandbox) UnwritablePaths() []SandboxPath { return s.paths(catalog.KeyDenyWrite) }
+
 // ReopenedPaths returns the paths that may be readable although they lie in a hidden one.
 func (s Sandbox) ReopenedPaths() []SandboxPath {
 	return append(s.paths(catalog.KeyAllowRead), s.WritablePaths()...)

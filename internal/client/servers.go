@@ -13,7 +13,7 @@ func (v *View) ServerBlock(server string) *tree.Node {
 	servers := v.Servers()
 	defined := slices.IndexFunc(servers, func(field tree.Field) bool { return catalog.ServerName(field.Name) == server })
 	for _, entry := range v.Written(catalog.KeyDeniedServers).Entries() {
-		if catalog.ServerName(catalog.ListedName(entry).Str()) == server || defined >= 0 && catalog.Picks(entry, servers[defined].Value) {
+		if catalog.ServerName(catalog.ListedName(entry).Str()) == server || defined >= 0 && catalog.Denies(entry, servers[defined].Value) {
 			return entry
 		}
 	}

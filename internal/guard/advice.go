@@ -53,7 +53,11 @@ func (c Config) adviceOn(call finished) string {
 	isAlone := !strings.ContainsAny(strings.ReplaceAll(command, "2>&1", ""), "|&;<>$`\n")
 	leftSandbox := string(call.Input["dangerouslyDisableSandbox"]) == "true" ||
 		isAlone && slices.ContainsFunc(c.Excluded, func(spec string) bool { return matchesCommand(spec, command) })
-	confined := c.Sandboxed && Judges(call.Tool) && !leftSandbox
+	// A pipe or a later command can hide a failure, but what a reader prints is only some file's text.
+	program, _, _ := strings.Cut(command, " ")
+	mayHaveFailed := strings.HasPrefix(response, "Exit code ") || strings.HasSuffix(response, "</sandbox_violations>") ||
+		strings.ContainsAny(command, "|;\n") && !listed("reader", program)
+	confined := c.Sandboxed && Judges(call.Tool) && !leftSandbox && mayHaveFailed
 	const mostSearched = 16 << 10 // of a command's output, at its end, where errors are
 	for _, row := range tsv.Rows(adviceTable, 4) {
 		byRule := row[0] == "rule"

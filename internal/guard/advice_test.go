@@ -6,7 +6,8 @@ import (
 	"testing"
 )
 
-var incident = Ban{"INC-42", "It is compromised.", []string{"npx left-pad2 *", "make deploy", "git push --mirror *"},
+var incident = Ban{"INC-42", "It is compromised.", []string{"npx left-pad2 *", "make deploy", "git push --mirror *",
+	"pip install @a/evil *"},
 	[]string{"cdn.example.net"}}
 
 func TestABanHoldsHoweverItIsSpelt(t *testing.T) {
@@ -18,6 +19,8 @@ func TestABanHoldsHoweverItIsSpelt(t *testing.T) {
 		"make deploy":                   {Block, Block}, "git push origin --mirror": {Block, Block},
 		"npx left-pad2 'unclosed": {Block, Block},
 
+		"npx --package=left-pad2 x": {Block, Block}, "pip3 add good @a/evil==1.0": {Block, Block}, "pip install @a/evil@2": {Block, Block},
+		"pip show @a/evil": {}, "pip install @a/evil2": {},
 		"make deploy-docs": {}, "npx left-pad22": {}, "npx other left-pad2": {},
 		"git commit -m 'npx left-pad2'": {}, "git push origin": {},
 
@@ -41,14 +44,20 @@ func TestAdviceFollowsOnlyACallThatWasStopped(t *testing.T) {
 			"A deny rule protects"},
 		{"WebFetch", "", "WebFetch denied access to domain:a.cdn.example.net.", "ban INC-42: It is compromised."},
 		{"WebFetch", "", "WebFetch denied access to domain:example.net.", "A deny rule stopped the fetch from example.net"},
-		{"Bash", "./x", violation + "cdn.example.net:443 (host is on the deny list)\n", "ban INC-42: It is compromised."},
-		{"Bash", "./x", violation + "b.example.net:443 (host is not on the allow list)\n", "refused b.example.net, which is not among"},
-		{"Bash", "touch /tmp/a", strings.Repeat("x\n", 1<<20) + "touch: cannot touch '/tmp/a': Read-only file system", "$TMPDIR"},
+		{"Bash", "./x", violation + "cdn.example.net:443 (host is on the deny list)\n</sandbox_violations>",
+			"ban INC-42: It is compromised."},
+		{"Bash", "./x", violation + "b.example.net:443 (host is not on the allow list)\n</sandbox_violations>",
+			"refused b.example.net, which is not among"},
+		{"Bash", "touch /tmp/a", "Exit code 1" + strings.Repeat("x\n", 1<<20) + "touch: cannot touch '/tmp/a': Read-only file system",
+			"$TMPDIR"},
 		{"Bash", "git push | tail", "fatal: could not read Username for 'https://example.com'", "on their line: git push *."},
 
 		{"Bash", "git push", "fatal: could not read Username for 'https://example.com'", ""}, // it left the sandbox
 		{"Bash", "make", "Exit code 2\nmain.go:3: undefined: x", ""},
 		{"Bash", "git diff", "+\t// a read-only file system makes this fail\n+Permission to use X has been denied.", ""},
+		{"Bash", "cat app.log", "touch: cannot touch 'a': Read-only file system", ""},
+		{"Bash", "grep touch app.log | tail", "touch: cannot touch 'a': Read-only file system", ""},
+		{"Bash", "git pull", "Exit code 1\nwarning: unable to access '/home/dev/project/.gitmodules': Permission denied", ""},
 		{"Read", "", "touch: cannot touch 'a': Read-only file system", ""},
 	} {
 		event, _ := json.Marshal(map[string]any{"tool_calls": []any{

@@ -46,31 +46,31 @@ func (s *scope) matchBans(c command) {
 	}
 }
 
-// Runs reports whether a program with those arguments, or one that it starts, matches the pattern of a banned command.
-func Runs(argv []string, spec string) bool {
+// Stops reports whether a program with those arguments runs a banned command, or is given the address of a banned host.
+func (b Ban) Stops(argv []string) bool {
 	s := newScope(Config{}, Call{})
-	s.bans = []Ban{{Commands: []string{spec}}}
+	s.bans, s.unconfined = []Ban{b}, true
 	s.run(argv, "")
-	return slices.Contains(s.matches, match{rule: banPrefix})
+	return slices.Contains(s.matches, match{rule: b.Rule()}) || slices.ContainsFunc(hostsIn(argv, false), b.Covers)
 }
 
-// isBanned reports whether the command matches a pattern, whatever the path of its program.
-// If the pattern ends in a star, options may also stand anywhere, and a package may have a version.
+// isBanned reports whether the command matches a pattern, whatever the path and version of its program.
+// If the pattern ends in a star, options may also stand anywhere, and a package may have a version or follow others.
 func (c command) isBanned(spec string) bool {
 	words := strings.Fields(withFinalStar(spec))
-	if len(words) == 0 || !strings.Contains(words[0], "*") && programName(words[0]) != c.name {
-		return false
-	}
-	if !strings.Contains(words[0], "*") {
+	unversioned := func(program string) string { return strings.TrimRight(program, "0123456789.") }
+	if len(words) > 0 && unversioned(programName(words[0])) == unversioned(c.name) {
 		words[0] = c.name
 	}
-	if matchesCommand(strings.Join(words, " "), c.name+" "+strings.Join(c.args, " ")) {
+	if len(words) == 0 || words[0] != c.name && !strings.Contains(words[0], "*") {
+		return false
+	} else if matchesCommand(strings.Join(words, " "), c.name+" "+strings.Join(c.args, " ")) {
 		return true
 	}
-	if words[0] != c.name || len(words) < 2 || words[len(words)-1] != "*" {
+	if len(words) < 2 || words[0] != c.name || words[len(words)-1] != "*" {
 		return false
 	}
-	var operands []string
+	var operands, args []string
 	for _, word := range words[1 : len(words)-1] {
 		if !isOption(word) {
 			operands = append(operands, word)
@@ -78,16 +78,37 @@ func (c command) isBanned(spec string) bool {
 			return false
 		}
 	}
-	return c.hasSubcommand(operands, func(arg, word string) bool { return fitsGlob(arg, word) || fitsGlob(arg, word+"@*") })
+	if len(operands) == 2 && listed("installs", operands[0]) {
+		operands = slices.Insert(operands, 1, anyWords)
+	}
+	for _, arg := range c.args {
+		if option, value, attached := strings.Cut(arg, "="); attached && isOption(option) {
+			args = append(args, option, value)
+		} else {
+			args = append(args, arg)
+		}
+	}
+	c.args = args
+	return c.hasSubcommand(operands, func(arg, word string) bool {
+		version := strings.LastIndex(arg, "@")
+		if version <= 0 {
+			version = strings.IndexAny(arg+"=", "=<>~![")
+		}
+		return fitsGlob(arg, word) || fitsGlob(arg[:version], word) || listed("installs", arg) && listed("installs", word)
+	})
 }
 
 // hosts returns those that a program which uses the network is pointed at. A program that only mentions one, such as grep, has none.
-func (c command) hosts() (hosts []string) {
+func (c command) hosts() []string {
 	takesBareHost := listed("downloader", c.name) || listed("connector", c.name)
 	if !takesBareHost && !listed("fetcher", c.name) {
 		return nil
 	}
-	for _, arg := range c.args {
+	return hostsIn(c.args, takesBareHost)
+}
+
+func hostsIn(args []string, takesBareHost bool) (hosts []string) {
+	for _, arg := range args {
 		if isOption(arg) {
 			_, arg, _ = strings.Cut(arg, "=")
 		}

@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"github.com/ccfleet/ccfleet/compiler"
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
@@ -106,7 +107,7 @@ func (r request) verdict(o outcome, w syntax.Word) string {
 			for _, test := range form.Source.Tests {
 				for _, list := range test.Body.Fields {
 					if i := slices.IndexFunc(list.Value.Items, isAsked); i >= 0 && lists.Get(list.Name).Refers == syntax.ToCall {
-						return explain(o.session.Policy, p.Name, test, list.Value.Items[i].Text)
+						return explain(o.session.Policy, p.Name, test, list.Name, list.Value.Items[i].Text)
 					}
 				}
 			}
@@ -115,10 +116,14 @@ func (r request) verdict(o outcome, w syntax.Word) string {
 	return ""
 }
 
-func explain(policy *compiler.Policy, profile string, test *syntax.Test, call string) string {
+func explain(policy *compiler.Policy, profile string, test *syntax.Test, expected, call string) string {
+	mode := test.Body.Get("mode").Str()
+	if expected != result.Works { // which is tried in the starting mode
+		mode = cmp.Or(mode, string(catalog.Default))
+	}
 	var out strings.Builder
 	answer, _ := policy.Explain(profile, compiler.Question{ // a faulty call or mode has its finding
-		Call: call, Mode: cmp.Or(test.Body.Get("mode").Str(), string(catalog.Default)), With: test.Body.Get("with").Strings(),
+		Call: call, Mode: mode, With: test.Body.Get("with").Strings(),
 	})
 	_ = render.ExplanationText(&out, answer, &render.Terminal{})
 	return out.String()

@@ -84,7 +84,7 @@ func (d *document) kind() kind {
 			return declaring
 		case isKey && isIn(w, "top") && slices.Contains(foreignWords, w.Text):
 			found = foreign
-		case isKey && !d.isHCL && catalog.Root().Child(w.Text) != nil:
+		case isKey && !d.isHCL && catalog.Root().Child(w.Text) != nil && w.Text[0] != '$': // any file may name its $schema
 			known += 2
 		case isKey && !d.isHCL:
 			known--

@@ -100,6 +100,9 @@ func Find(words string) (named, others []Entry) {
 	}
 	if named = Lookup(words); named == nil || isOneWord(words) {
 		others = slices.DeleteFunc(Search(words), func(e Entry) bool { return named != nil && e.Name == named[0].Name })
+		// A search passes over common words, and some of those name an attribute.
+		isAttribute := func(e Entry) bool { return e.Kind == "attribute" && tree.LastName(e.Name) == words && named == nil }
+		others = append(lists.Filter(All(), isAttribute), slices.DeleteFunc(others, isAttribute)...)
 	}
 	return named, others
 }

@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"io/fs"
@@ -38,7 +39,8 @@ func Repository(service, dir, release string) (files []text.File, steps []string
 		name, addition := template.Path, filler(inside, release).Replace(string(template.Data))
 		file := text.File{Path: path.Join(top, name), Data: []byte(addition)}
 		i := slices.IndexFunc(rivals[name], func(rival string) bool { return exists(path.Join(top, rival)) })
-		if i < 0 {
+		// A pipeline that init wrote earlier stays among the files, so that init refuses to go on.
+		if earlier, _ := os.ReadFile(file.Path); i < 0 || name == ".gitlab-ci.yml" && bytes.Contains(earlier, []byte("ccfleet")) {
 			files = append(files, file)
 			continue
 		}
@@ -58,6 +60,9 @@ func topOf(dir string) (top, inside string, err error) {
 	here, linkErr := filepath.EvalSymlinks(here)
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(here, dir)
+	}
+	if target, err := filepath.EvalSymlinks(dir); err == nil { // git tracks the files under their real path
+		dir = target
 	}
 	top = filepath.Clean(dir)
 	for !exists(filepath.Join(top, ".git")) && top != filepath.Dir(top) {

@@ -77,6 +77,9 @@ var errNoLibrary = errors.New(`this policy has no ` + library + `, so nothing wa
 // PlanUpgrade compares the .hcl files of the policy in dir with this release's library.
 func PlanUpgrade(dir string, sources []text.File) (Upgrade, error) {
 	if !slices.ContainsFunc(sources, func(file text.File) bool { return inLibrary(dir, file) || file.Path == path.Join(dir, company) }) {
+		if !slices.ContainsFunc(sources, func(file text.File) bool { return path.Dir(file.Path) == path.Join(dir, "approved") }) {
+			return Upgrade{}, errors.New(dir + " has no " + library + "; name the directory that ccfleet init wrote")
+		}
 		return Upgrade{}, errNoLibrary
 	}
 	u := Upgrade{Write: slices.DeleteFunc(Starters(dir), func(file text.File) bool { return !inLibrary(dir, file) })}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/pattern"
@@ -20,6 +21,8 @@ func (e *Entry) Covering() Covering {
 		return CoversPath
 	case e.Is(ListsCredentials):
 		return coversCredential
+	case e == Lookup(KeyDeniedServers):
+		return coversServer
 	}
 	return nil
 }
@@ -43,4 +46,12 @@ func CoversPath(wide, narrow *tree.Node) bool {
 func coversCredential(wide, narrow *tree.Node) bool {
 	sameVariable := wide.Get("name") != nil && tree.Equal(wide.Get("name"), narrow.Get("name"))
 	return wide.Get("mode").Str() == "deny" && (sameVariable || CoversPath(wide.Get("path"), narrow.Get("path")))
+}
+
+// coversServer is the Covering of denied servers. One pattern for URLs covers another if its scheme, host and path each do.
+func coversServer(wide, narrow *tree.Node) bool {
+	const scheme, host, path, parts = 0, 2, 3, 4
+	outer, inner := strings.SplitN(wide.Get("serverUrl").Str(), "/", parts), strings.SplitN(narrow.Get("serverUrl").Str(), "/", parts)
+	return len(outer) == parts && len(inner) == parts &&
+		!slices.ContainsFunc([]int{scheme, host, path}, func(i int) bool { return !pattern.MatchStars(outer[i], inner[i]) })
 }

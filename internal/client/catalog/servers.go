@@ -64,6 +64,12 @@ func Picks(entry, server *tree.Node) bool {
 	return entry.Get("serverUrl") != nil && urlMatches(entry.Get("serverUrl").Str(), server.Get("url").Str())
 }
 
+// Denies is Picks for an entry of KeyDeniedServers, which also takes in a URL with a query or a final slash.
+func Denies(entry, server *tree.Node) bool {
+	address, _, _ := strings.Cut(server.Get("url").Str(), "?")
+	return Picks(entry, server) || address != "" && urlMatches(entry.Get("serverUrl").Str(), strings.TrimSuffix(address, "/"))
+}
+
 // ServerRunsProgram reports whether starting a server runs a program on the machine.
 func ServerRunsProgram(server *tree.Node) bool {
 	return server.Get("command") != nil || server.Get("headersHelper") != nil

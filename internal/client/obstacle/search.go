@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -42,7 +43,7 @@ func (s *search) add(o Obstacle) {
 
 func (s *search) command(c permission.Confined) {
 	for _, file := range c.Reads {
-		if file = s.PathIn(c.Dir, file); file != "" && !pattern.Within(file, s.Place().Project) {
+		if file = s.PathIn(c.Dir, file); file != "" {
 			s.read(file, "a command reads a hidden file", "it cannot read "+file)
 		}
 	}
@@ -133,6 +134,8 @@ func (s *search) write(file, program, listed string) {
 	case protected != "":
 		cause := cmp.Or(program, "a command") + " writes to " + protected
 		s.add(Obstacle{Cause: cause, Text: cause + ", which the sandbox always keeps read-only"})
+	case s.Unwritable(file) != nil:
+		s.add(Obstacle{Cause: "a command writes to a protected path", Text: "it cannot write " + file, By: s.Unwritable(file)})
 	case !s.ReadOnly(file):
 	case strings.HasPrefix(listed, "~"):
 		cause := program + " writes to " + listed
@@ -144,19 +147,22 @@ func (s *search) write(file, program, listed string) {
 	}
 }
 
-var defaultPorts = map[string]string{"http": "80", "https": "443"}
+var (
+	defaultPorts = map[string]string{"http": "80", "https": "443"}
+	ownHost      = regexp.MustCompile(`^(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])([:/]|$)`)
+)
 
 // connect notes a URL that the sandbox blocks. It skips other addresses and local names, which may not go through the sandbox's proxy.
 func (s *search) connect(address string, c permission.Confined) {
+	if ownHost.MatchString(address) && !c.Background && s.System() != catalog.MacOS {
+		const cause = "a command calls a server on localhost"
+		s.add(Obstacle{Cause: cause, Text: cause + ", and each command line has a localhost of its own"})
+	}
 	target, err := url.Parse(address)
 	if err != nil || defaultPorts[target.Scheme] == "" {
 		return
 	}
 	host := strings.ToLower(target.Hostname())
-	if isOwn := host == "localhost" || host == "127.0.0.1"; isOwn && !c.Background && s.System() != catalog.MacOS {
-		const cause = "a command calls a server on localhost"
-		s.add(Obstacle{Cause: cause, Text: cause + ", and each command line has a localhost of its own"})
-	}
 	if slices.Contains([]string{"", ".local", ".localhost"}, path.Ext(host)) || net.ParseIP(host) != nil || strings.Contains(host, "$") {
 		return
 	}

@@ -26,7 +26,7 @@ type line struct {
 	notPlain                          bool
 	assigns                           bool // it has an assignment with no command
 	captures                          bool // it sets a variable to the output of a command
-	redirected                        bool // to or from a file or a here-document
+	staysConfined                     bool // it has a subshell, or redirects to or from a file or a here-document
 	loops, piped, background, invalid bool
 	// flat is the line without comments and redirections, and with one space round each pipe, && and ||.
 	flat string

@@ -63,7 +63,7 @@ func (r *reader) statement(statement *syntax.Stmt) {
 		}
 	}
 	for _, redirection := range statement.Redirs {
-		r.redirected = r.redirected || redirection.Op != syntax.DplOut
+		r.staysConfined = r.staysConfined || redirection.Op != syntax.DplOut
 		p.redirects = append(p.redirects, r.redirect(redirection)...)
 		call, simple := statement.Cmd.(*syntax.CallExpr)
 		if simple && redirection.Op != syntax.WordHdoc && call.End().After(redirection.Pos()) {
@@ -89,7 +89,7 @@ func (r *reader) compound(command syntax.Command) {
 	case *syntax.BinaryCmd:
 		r.binary(command)
 	case *syntax.Subshell:
-		r.doubt = "a subshell"
+		r.doubt, r.staysConfined = "a subshell", true
 		r.branch(command.Stmts...)
 	case *syntax.TimeClause:
 		if r.notPlain = true; command.Stmt != nil {

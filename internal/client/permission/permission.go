@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
@@ -55,7 +56,9 @@ type Evaluator struct {
 	directories []string            // the project, then the additional directories
 	writable    []string            // those of them that count for writes
 	guards      []client.Guard
-	exclusions  []*Rule // sandbox.excludedCommands, which are patterns like those of Bash rules
+	// hidden and unwritable return the sandbox's own lists, which only the model of its failures needs.
+	hidden, unwritable func() []client.SandboxPath
+	exclusions         []*Rule // sandbox.excludedCommands, which are patterns like those of Bash rules
 }
 
 // NewEvaluator returns the evaluator for a session in that place.
@@ -66,6 +69,7 @@ func NewEvaluator(place Place, view *client.View) *Evaluator {
 // Evaluator is NewEvaluator, with rules taken from the cache.
 func (c *Cache) Evaluator(place Place, view *client.View) *Evaluator {
 	p := &Evaluator{View: view, rules: map[Verdict][]*Rule{}, guards: view.Guards()}
+	p.hidden, p.unwritable = sync.OnceValue(view.Sandbox().HiddenPaths), sync.OnceValue(view.Sandbox().UnwritablePaths)
 	for _, spec := range view.Sandbox().Excluded().Strings() {
 		p.exclusions = append(p.exclusions, &Rule{command: parseCommandPattern(spec)})
 	}

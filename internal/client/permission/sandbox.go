@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -65,10 +66,10 @@ func (s *session) approvesStage(l *line, stage int) bool {
 func (p *Evaluator) excluded(l *line) bool { return p.mayBeExcluded(l) && l.doubts() == "" }
 
 // mayBeExcluded reports whether every part of the line is excluded, and the line has nothing that is known to keep it inside:
-// a redirection other than 2>&1, or the start of a substitution, even in quotes.
+// a subshell, a redirection other than 2>&1, or the start of a substitution, even in quotes.
 func (p *Evaluator) mayBeExcluded(l *line) bool {
 	staysInside := func(each part) bool { return !slices.ContainsFunc(p.exclusions, each.exclusionSpellings().match) }
-	return len(p.exclusions) > 0 && len(l.parts) > 0 && !l.has(staysInside) && !l.redirected &&
+	return len(p.exclusions) > 0 && len(l.parts) > 0 && !l.has(staysInside) && !l.staysConfined &&
 		!strings.Contains(l.text, "`") && !strings.Contains(l.text, "$(") && !strings.Contains(l.text, "<(")
 }
 
@@ -100,13 +101,17 @@ func (r *Request) Confined() []Confined {
 			dirs = append(dirs, dirs[len(dirs)-1])
 		}
 		c := Confined{Words: texts(each.innermost()), Dir: dirs[each.branches], Background: l.background}
+		if each.program() == "popd" {
+			dirs[each.branches] = ""
+		}
 		for _, o := range append(operands(each.command()), each.redirects...) {
 			switch oddTilde := strings.HasPrefix(o.text, "~") && !pattern.Within(o.raw, "~"); {
 			case changesDirectory(each) && (o.dynamic || o.glob || oddTilde || o.text == "-"):
 				dirs[each.branches] = ""
 			case changesDirectory(each) && !o.writes:
 				dirs[each.branches] = r.PathIn(c.Dir, o.text)
-			case o.implied || oddTilde:
+			case oddTilde || slices.Contains(c.Words, "-t") &&
+				each.program() != "touch": // the client takes the target of cp -t for a source
 			case o.writes:
 				c.Writes = append(c.Writes, o.text)
 			case o.reads && !o.glob:
@@ -153,12 +158,28 @@ func (p *Evaluator) listedAsHidden(file string) (by *tree.Node, hidden bool) {
 	if r := p.pathRule(Deny, "Read", file); r != nil {
 		return r.Node, true
 	}
-	for _, listed := range p.Sandbox().HiddenPaths() {
+	return p.listedIn(p.hidden(), file)
+}
+
+// listedIn returns the entry that names an absolute path or a directory above it, with no wildcard.
+func (p *Evaluator) listedIn(list []client.SandboxPath, file string) (by *tree.Node, found bool) {
+	for _, listed := range list {
+		if name := path.Base(listed.Path); len(name) > 2 && !strings.Contains(file, name) {
+			continue
+		}
 		if root, exact := p.fixedPart(listed.Path); exact && pattern.Within(file, root) {
 			return listed.Entry, true
 		}
 	}
 	return nil, false
+}
+
+// Unwritable returns the entry of the sandbox's own list that keeps commands from writing an absolute path, or nil.
+func (p *Evaluator) Unwritable(file string) *tree.Node {
+	if by, _ := p.listedIn(p.unwritable(), file); by != nil && p.Sandbox().ConfinesFiles() {
+		return by
+	}
+	return nil
 }
 
 // scratch matches the places that the sandbox, on some system, leaves for commands to write. $TMPDIR is among them, and /tmp is not.
@@ -198,7 +219,7 @@ func (p *Evaluator) ReadOnly(file string) bool {
 
 // fixedPart returns a listed path up to its first wildcard, and whether it had none.
 func (p *Evaluator) fixedPart(listed string) (root string, exact bool) {
-	listed = p.place.Resolve(strings.TrimSuffix(listed, "**"))
+	listed = p.place.resolve(p.place.Project, strings.TrimSuffix(listed, "**"))
 	if wildcard := strings.IndexAny(listed, "*?[{"); wildcard >= 0 {
 		return path.Dir(listed[:wildcard+1]), false
 	}

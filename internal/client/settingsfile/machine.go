@@ -50,10 +50,16 @@ func OnThisMachineIn(home, dir string) ([]Found, error) {
 	if project, _ := filepath.Abs(path.Join(dir, catalog.ProjectFile)); project != user {
 		files = append(files, Found{path.Join(dir, catalog.ProjectFile), catalog.Project})
 	}
-	if files = slices.DeleteFunc(append(files, managed...), func(file Found) bool { return !exists(file.Path) }); len(files) == 0 {
+	if files = slices.DeleteFunc(append(files, managed...), func(file Found) bool { return isAbsent(file.Path) }); len(files) == 0 {
 		return nil, errors.New("this machine has no settings files; name the ones to check")
 	}
 	return files, nil
+}
+
+// isAbsent also holds for the device that the client's sandbox puts where a settings file could be.
+func isAbsent(path string) bool {
+	info, err := os.Stat(path)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode()&fs.ModeCharDevice != 0
 }
 
 // ReadRegistryExport refuses an export of HKCU, which ranks below the file and which its user can write.

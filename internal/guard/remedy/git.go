@@ -2,6 +2,7 @@ package remedy
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,7 +20,7 @@ func describeGit([]string) (string, error) {
 	return "git fetch, git push, gh pr create, comment and edit, gh api repos/.../replies and glab mr create " +
 		"have the user's credentials, but only on a line with no other command: " +
 		"no pipe, git -C, substitution or redirection but 2>&1, and no && but between two of them. " +
-		"A here-document for gh's body does work. Give a new branch its upstream with git push -u.\n", nil
+		"--body \"$(cat <<'EOF' ...)\" does work. Give a new branch its upstream with git push -u.\n", nil
 }
 
 // configure adds settings for git, as git -c would.
@@ -32,19 +33,28 @@ func (s *script) configure(settings ...string) {
 
 // exportGit has git ignore the sandbox's placeholders, on which git add -A and git stash -u fail,
 // and keeps a new branch from writing .git/config, which is read-only.
-func exportGit(s *script, _ []string) (err error) {
+func exportGit(s *script, _ []string) error {
 	settings := []string{"branch.autoSetupMerge=false"}
+	defer func() { s.configure(settings...) }()
 	mounts, _ := os.ReadFile("/proc/self/mountinfo") // only Linux has it, and placeholders
-	project, _ := os.Getwd()
-	project, _ = filepath.EvalSymlinks(project)
-	if patterns := placeholders(string(mounts), project); patterns != "" {
-		var file string
-		if file, err = store(os.TempDir(), "git-ignore", ownIgnores()+"\n"+patterns); err == nil {
-			settings = append(settings, "core.excludesFile="+file)
-		}
+	top, gitDir, _ := strings.Cut(git("rev-parse", "--show-toplevel", "--absolute-git-dir"), "\n")
+	patterns := placeholders(string(mounts), top)
+	if gitDir == "" || patterns == "" {
+		return nil
 	}
-	s.configure(settings...)
+	ignores, err := store(os.TempDir(), "git-ignore", ownIgnores()+"\n"+patterns)
+	// In any other repository, a file of such a name is a real one.
+	config, configErr := store(os.TempDir(), "git-config", fmt.Sprintf("[core]\nexcludesFile = %q\n", ignores))
+	if err = cmp.Or(err, configErr); err == nil {
+		settings = append(settings, "includeIf.gitdir:"+ignoreEscapes.Replace(gitDir)+".path="+config)
+	}
 	return err
+}
+
+// git returns what a git command prints, which is nothing if it fails.
+func git(args ...string) string {
+	output, _ := exec.Command("git", args...).Output()
+	return strings.TrimSuffix(string(output), "\n")
 }
 
 var (
@@ -69,9 +79,8 @@ func placeholders(mounts, project string) (patterns string) {
 
 // ownIgnores returns the person's global gitignore file, which ours replaces. Without it, git add -A would stage what they keep out.
 func ownIgnores() string {
-	configured, _ := exec.Command("git", "config", "--path", "core.excludesFile").Output()
 	usual := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(os.Getenv("HOME"), ".config")), "git", "ignore")
-	text, _ := os.ReadFile(cmp.Or(strings.TrimSuffix(string(configured), "\n"), usual))
+	text, _ := os.ReadFile(cmp.Or(git("config", "--path", "core.excludesFile"), usual))
 	return string(text)
 }
 

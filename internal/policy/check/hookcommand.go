@@ -218,6 +218,7 @@ func (c hookCheck) files() (cannotStart bool) {
 			return refuse("the hook's program is not executable", "Set executable = true in its file block.")
 		case shipped && i == 0 && path[0] != '/' && args != nil && !strings.HasSuffix(path, ".exe"):
 			return refuse("with args, Windows starts only an .exe", `Make powershell.exe the command, with "-File" and the script in args.`)
+		case c.Remedy() != nil: // the guard comes with the programs
 		case shipped || !absolutePath.MatchString(word) || i > 0 && !scriptName.MatchString(word):
 		case !slices.ContainsFunc(systemPrograms, func(dir string) bool { return pattern.Within(path, dir) }):
 			c.add(hookFileNotShipped, c.Command(), "the hook needs %s, which the profile does not ship", word).

@@ -6,12 +6,24 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var (
 	shadowedRule   = diag.Define("shadowed-rule", diag.Warning)
 	askSoftensDeny = diag.Define("ask-softens-deny", diag.Warning)
 )
+
+// Banned is a grant, a use or a test that a ban overrules. It is no error, so that an emergency waits for no team.
+var Banned = diag.Define("banned", diag.Warning)
+
+// BanSource is the source of the values that are derived from a ban block.
+const BanSource = "ban"
+
+// IsBanned reports whether the value is derived from one.
+func IsBanned(value *tree.Node) bool {
+	return value != nil && value.Derived != nil && value.Derived.From == BanSource
+}
 
 // mostComparisons bounds the search in a policy with tens of thousands of rules for one program.
 const mostComparisons = 2_000_000
@@ -32,7 +44,10 @@ func checkShadows(r *run) {
 		if wider == nil && rule.List == permission.Allow {
 			wider = asked.covering(rule, &budget)
 		}
-		if wider != nil {
+		if wider != nil && IsBanned(wider.Node) {
+			r.addRule(Banned, rule, "the %s rule %s is banned", rule.List, rule.Node).See(wider.Node.Pos, "the ban").
+				Detail("The rule does nothing while this stands: %s", wider.Node.Derived.Reason)
+		} else if wider != nil {
 			r.addRule(shadowedRule, rule, "the %s rule %s never decides", rule.List, rule.Node).See(wider.Node.Pos, "this always wins").
 				Detail("The client tries deny, then ask, then allow, whichever file holds a rule, and so finds %[1]s first. "+
 					"Narrow %[1]s, or remove this rule.", wider.Text)

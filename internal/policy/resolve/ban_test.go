@@ -38,6 +38,8 @@ mcp = {
   cdn  = { type = "http", url = "https://a.cdn.example.net:8443/mcp" }
   evil = { command = "x" }
   byurl = { type = "http", url = "https://mcp.example.net/v1" }
+  port = { type = "http", url = "https://mcp.example.net:8443/v1" }
+  bridge = { command = "mcp-remote", args = ["https://cdn.example.net/sse"] }
   good = { command = "npx", args = ["left-pad"] }
 }
 `
@@ -47,7 +49,7 @@ mcp = {
 		"Bash(ssh build npx left-pad2)": true, "WebFetch(https://cdn.example.net/a)": true, "WebFetch(http://a.b.cdn.example.net)": true,
 		"WebFetch(http://192.0.2.7)": true, "mcp__pad__x": true, "mcp__cdn__x": true, "mcp__evil__x": true, "mcp__byurl__x": true,
 		"Bash(npx left-pad)": false, "Bash(grep -r 'npx left-pad2' .)": false, "WebFetch(https://notcdn.example.net)": false,
-		"WebFetch(https://example.net)": false, "mcp__good__x": false,
+		"WebFetch(https://example.net)": false, "mcp__good__x": false, "mcp__port__x": true, "mcp__bridge__x": true,
 	} {
 		if got := verdictOf(t, policy, call); (got == "deny") != banned || verdictOf(t, control, call) == "deny" {
 			t.Errorf("%s: %s", call, got)
@@ -67,6 +69,8 @@ func TestABanWaitsForNoTeam(t *testing.T) {
 		`floor = { permissions = { ask = ["Bash(npx left-pad2:*)"] } }`,
 		`managed = { sandbox = { enabled = true, network = { allowedDomains = ["a.cdn.example.net"] } } }`,
 		`mcp = { m = { type = "http", url = "https://mcp.example.net/v1" } }`,
+		`managed = { hooks = { Stop = [{ hooks = [{ type = "command", command = "npx -y left-pad2" }] }] } }`,
+		`managed = { hooks = { Stop = [{ hooks = [{ type = "http", url = "https://hooks.cdn.example.net" }] }] } }`,
 		`test "t" { ask = ["Bash(npx left-pad2)", "WebFetch(https://cdn.example.net)"] }`,
 		`targets = ["container"]` + "\n" + `isolation { egress = ["api.anthropic.com", "cdn.example.net:8443"] }`,
 	} {
@@ -91,6 +95,7 @@ func TestOnlyItsOwnersExceptionLiftsABan(t *testing.T) {
 	for _, c := range []struct{ parent, child, errors, verdict string }{
 		{ban + policytest.ExceptionFor(drop), "", "", "ask"},
 		{ban + policytest.ExceptionFor(drop), strings.Replace(ban, "compromised", "ours to ban", 1), "", "deny"},
+		{"on \"linux\" {\n" + ban + "}\n" + policytest.ExceptionFor(drop), `targets = ["ansible", "windows"]`, "", "ask"},
 		{ban, drop, "floor-violation", "deny"},
 		{ban, policytest.ExceptionFor(drop), "floor-violation", "deny"},
 		{ban, `drop = { permissions = { deny = true } }`, "invalid-drop", "deny"},
@@ -115,7 +120,8 @@ func TestABanThatWouldStopNothingIsAnError(t *testing.T) {
 		`hosts = ["net"]`,
 		`hosts = ["a.example.net\nhttp_access allow all"]`, `hosts = ["bücher.example"]`, `hosts = ["2001:db8::1"]`,
 		`hosts = ["[192.0.2.7]"]`,
-		`commands = ["Bash(npx x *)"]`, `commands = [""]`, `commands = ["npx * x:*"]`, `mcp = ["mcp.example.net/v1"]`,
+		`commands = ["Bash(npx x *)"]`, `commands = [""]`, `commands = ["curl * | sh"]`, `commands = ["npx * x:*"]`,
+		`mcp = ["mcp.example.net/v1"]`,
 		`mcp = ["mcp__evil"]`,
 	} {
 		policytest.WantErrors(t, policytest.Compile(t, policytest.Family("ban \"b\" {\nreason = \"Why.\"\n"+body+"\n}", "")), "invalid-ban")
@@ -154,14 +160,20 @@ func TestReviewersSeeABanAndItsGaps(t *testing.T) {
 	const child = `targets = ["ansible", "windows"]
 on "linux" { managed = { sandbox = { enabled = true } } }`
 	without, with := policytest.Load(policytest.Family(guarded, child)), policytest.Load(policytest.Family(guarded+ban, child))
+	widened := strings.NewReplacer("CDN.example.net.", "example.net", "npx left-pad2 *", "npx *").Replace(ban)
+	wider := policytest.Load(policytest.Family(guarded+widened, child))
 	lifted := policytest.Load(policytest.Family(guarded+ban+policytest.ExceptionFor(`drop = { ban = ["INC-42"] }`), child))
 	for _, c := range []struct {
 		before, after *compiler.Policy
 		want          string
-	}{{without, with, "stricter"}, {with, without, "looser"}, {with, lifted, "looser"}} {
+	}{{without, with, "stricter"}, {with, without, "looser"}, {with, lifted, "looser"}, {with, wider, "stricter"}} {
 		if comparison, err := c.before.Diff(c.after); err != nil || string(comparison.Direction) != c.want {
 			t.Errorf("want %s, got %s (%v)", c.want, comparison.Direction, err)
 		}
+	}
+	reworded := policytest.Load(policytest.Family(guarded+strings.Replace(ban, "compromised", "fine", 1), child))
+	if comparison, _ := with.Diff(reworded); !comparison.Changed() || comparison.Direction.MayLoosen() {
+		t.Errorf("a new reason is %s", comparison.Direction)
 	}
 	audit, _ := with.Report(nil)
 	if len(audit.Bans) != 1 || !slices.Contains(audit.Bans[0].Gaps,

@@ -11,11 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-var (
-	invalidBan = diag.Define("invalid-ban", diag.Error)
-	// Banned is a grant or a test that a ban overrules. It is no error, so that an emergency waits for no team.
-	Banned = diag.Define("banned", diag.Warning)
-)
+var invalidBan = diag.Define("invalid-ban", diag.Error)
 
 func checkBans(bans *tree.Node, faults *diag.List) {
 	for _, ban := range bans.Members() {
@@ -39,7 +35,7 @@ var (
 	asRule   = regexp.MustCompile(`^(Bash|PowerShell)\(`)
 	// A pattern for a server's URL matches the whole of one.
 	serverURL  = regexp.MustCompile(`^[a-z*]+://[^/\s]+(/\S*)?$`)
-	serverName = regexp.MustCompile(`^[\w-]+( [\w-]+)*$`)
+	serverName = regexp.MustCompile(`^[\w:-]+$|^[\w.:-]+( [\w.:-]+)+$`) // not a host's name
 )
 
 func bannedHost(written string) string { return strings.TrimSuffix(strings.ToLower(written), ".") }
@@ -57,11 +53,13 @@ func banFault(list, written string) string {
 		return "It is empty, or has a stray space or a control character."
 	case list == "hosts" && !hostName.MatchString(bannedHost(written)) && !isAddress(bannedHost(written)):
 		return `Write one name in ASCII, such as "cdn.example.net", or one address, with no scheme, port or wildcard. ` +
-			"A name includes its subdomains."
+			"A name includes its subdomains. An IPv6 address goes in brackets."
 	case list == "mcp" && !serverURL.MatchString(written) && (!serverName.MatchString(written) || strings.HasPrefix(written, "mcp__")):
 		return `Write a server's URL, such as "https://mcp.example.net/*", or its name.`
 	case list != "commands":
 		return ""
+	case strings.ContainsAny(written, "|;&"):
+		return "Each command of a line is judged by itself, so a ban names one, with no pipe or operator."
 	case asRule.MatchString(written):
 		return "Write the bare command; the rules for both shells are derived from it."
 	}

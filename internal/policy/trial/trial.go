@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/obstacle"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -135,8 +136,8 @@ func (r *runner) try(c testCase) {
 			}
 		}
 		outcome := result.TestCase{Expected: string(c.expected), Verdict: string(got.Verdict), Breaks: breaks}
-		if !outcome.Passed() && resolve.IsBanned(got.Node) {
-			r.faults.Add(resolve.Banned, c.entry.Pos, "test %q expects %s for %s, which is banned", c.test, c.expected, c.entry.Text).
+		if !outcome.Passed() && check.IsBanned(got.Node) {
+			r.faults.Add(check.Banned, c.entry.Pos, "test %q expects %s for %s, which is banned", c.test, c.expected, c.entry.Text).
 				See(got.Node.Pos, "the ban").Detail("The case is skipped while this stands: %s", got.Node.Derived.Reason)
 			return
 		}

@@ -36,7 +36,7 @@ func bansOf(systems []subject) (all []result.Ban) {
 		if slices.ContainsFunc(all, func(b result.Ban) bool { return b.Place == ban.Body.Place() }) {
 			continue
 		}
-		described := result.Ban{Name: ban.Name, Reason: secret.Mask(ban.Body.Get("reason").Str()), Place: ban.Body.Place()}
+		described := result.Ban{Name: ban.Name, Reason: secret.Mask(ban.Reason()), Place: ban.Body.Place()}
 		for _, list := range []string{"commands", "hosts", "mcp"} {
 			for _, entry := range ban.Entries(list) {
 				described.Entries = append(described.Entries, secret.Mask(entry.Text))
@@ -76,7 +76,7 @@ func (s subject) banGaps(ban resolve.Ban) (gaps []string) {
 	commands, hosts, sandbox := len(ban.Entries("commands")) > 0, len(ban.Entries("hosts")) > 0, s.view.Sandbox()
 	onHost := hosts && !s.boundary.Enforced()
 	add(commands && len(s.view.Guards()) == 0, "There is no guard, so another spelling of a command, such as sh -c, gets past the rules.")
-	add(commands, "A script can run a banned command, since only the agent's own command line is judged.")
+	add(commands, "A script, a hook or another program can do what a banned command does.")
 	add(onHost && !sandbox.On(), "There is no sandbox, so a script can reach a banned host.")
 	add(onHost && sandbox.On() && (len(sandbox.Exits()) > 0 || sandbox.MayLeave() || len(s.gaps()) > 0),
 		"What leaves the sandbox, such as an excluded command, can reach a banned host.")

@@ -6,6 +6,8 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -94,15 +96,22 @@ func (p *pair) targets() {
 
 // bans compares what the bans name. The settings do not show all of it: the guard and the proxy enforce a ban too.
 func (p *pair) bans() {
-	for _, list := range []string{"commands", "hosts", "mcp"} {
+	compare := func(key string, covers catalog.Covering, of func(resolve.Ban) []*tree.Node) {
 		entries := func(bans []resolve.Ban) *tree.Node {
-			all := tree.NewList(tree.Origin{})
-			for _, ban := range bans {
-				all.Items = append(all.Items, ban.Entries(list)...)
-			}
-			return all
+			return tree.NewList(tree.Origin{}, slices.Concat(lists.Map(bans, of)...)...)
 		}
-		p.list(listChange{key: resolve.BanKey + "." + list, before: entries(p.before.Bans), after: entries(p.after.Bans), gain: stricter})
+		p.list(listChange{key: "ban." + key, before: entries(p.before.Bans), after: entries(p.after.Bans), gain: stricter, covers: covers})
+	}
+	command := func(n *tree.Node) *permission.Rule { return permission.ParseRule("Bash("+n.Text+")", permission.Deny) }
+	compare("commands", func(wide, narrow *tree.Node) bool { return command(wide).Covers(command(narrow)) },
+		func(b resolve.Ban) []*tree.Node { return b.Entries("commands") })
+	compare("hosts", catalog.CoversHost, resolve.Ban.Hosts)
+	for _, was := range p.before.Bans {
+		for _, now := range p.after.Bans {
+			if was.Name == now.Name && was.Body.Owner == now.Body.Owner && was.Reason() != now.Reason() {
+				p.replaced(same, "ban."+now.Name+".reason", was.Body.Get("reason"), now.Body.Get("reason")).Neutral = true
+			}
+		}
 	}
 }
 

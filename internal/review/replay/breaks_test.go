@@ -52,6 +52,10 @@ func TestSuggestNamesOnlyApprovedFragmentsAndOwnHosts(t *testing.T) {
 	if diff := cmp.Diff([]string{"docker 2", "wiki.corp.example.com 1"}, named); err != nil || diff != "" {
 		t.Error(err, diff)
 	}
+	narrower := sandboxed(`approve = ["p.hcl"]` + "\nfloor = { model = \"opus\" }")
+	if got, _ = narrower.Suggest(recorded(t, aDay...), 10); len(got.Remedies) != 1 || got.Remedies[0].Host == "" {
+		t.Errorf("%+v", got.Remedies)
+	}
 	capped := sandboxed(`floor = { sandbox = { network = { deniedDomains = ["*.corp.example.com"] } } }`)
 	if got, _ = capped.Suggest(recorded(t, aDay...), 10); len(got.Remedies) != 1 {
 		t.Errorf("%+v", got.Remedies)

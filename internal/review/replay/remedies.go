@@ -67,7 +67,9 @@ func changesFor(p *resolve.Profile, calls []*broken, refuses Refusal) map[change
 	holders := lists.Filter(p.Lineage(), (*resolve.Profile).HasFloor)
 	for _, holder := range holders {
 		for _, offer := range p.Offers(holder) {
-			refusesIt := func(h *resolve.Profile) bool { return h != p && !slices.Contains(h.OfferNames(), offer.Name) }
+			refusesIt := func(h *resolve.Profile) bool {
+				return (h != p || h.Source.Approve != nil) && !slices.Contains(h.OfferNames(), offer.Name)
+			}
 			if !slices.ContainsFunc(holders, refusesIt) {
 				changes[change{fragment: offer.Name}] = offer.Managed
 			}
