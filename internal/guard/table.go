@@ -6,18 +6,24 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 //go:embed *.tsv families
 var tableFiles embed.FS
 
+// tableTexts keeps each file's text, since reading one copies it.
+var tableTexts parallel.Memo[string, string]
+
 func tableText(file string) string {
-	data, err := tableFiles.ReadFile(file)
-	if err != nil {
-		panic(err)
-	}
-	return string(data)
+	return tableTexts.Get(file, func() string {
+		data, err := tableFiles.ReadFile(file)
+		if err != nil {
+			panic(err)
+		}
+		return string(data)
+	})
 }
 
 // table is an embedded table whose first column lists names. The hook starts afresh for every call,

@@ -171,6 +171,12 @@ on "linux" { managed = { sandbox = { enabled = true } } }`
 			t.Errorf("want %s, got %s (%v)", c.want, comparison.Direction, err)
 		}
 	}
+	unused := func(lines string) *compiler.Policy {
+		return policytest.Load(policytest.Block("profile", "base", "abstract = true", lines))
+	}
+	if comparison, _ := unused(ban).Diff(unused("")); !comparison.Direction.MayLoosen() {
+		t.Errorf("lifting a ban that nobody inherits yet is %s", comparison.Direction)
+	}
 	reworded := policytest.Load(policytest.Family(guarded+strings.Replace(ban, "compromised", "fine", 1), child))
 	if comparison, _ := with.Diff(reworded); !comparison.Changed() || comparison.Direction.MayLoosen() {
 		t.Errorf("a new reason is %s", comparison.Direction)

@@ -36,7 +36,7 @@ func (p *pair) floors() {
 	}
 	for i, floors := range pairs {
 		whole := i == 0 // the others leave out the floors nearest to the profile
-		floors = floorPair{nearestHolder(floors.before), nearestHolder(floors.after)}
+		floors = floorPair{nearestFloorOrBan(floors.before), nearestFloorOrBan(floors.after)}
 		for _, change := range p.comparedFloors.Get(floors, func() changes { return p.compareFloors(floors) }) {
 			key := strings.TrimPrefix(change.Key, floorPrefix)
 			if change.Direction == looser {
@@ -60,6 +60,13 @@ func (p *pair) floors() {
 
 func nearestHolder(p *resolve.Profile) *resolve.Profile {
 	for p != nil && !p.HasFloor() {
+		p = p.Parent
+	}
+	return p
+}
+
+func nearestFloorOrBan(p *resolve.Profile) *resolve.Profile {
+	for p != nil && !p.HasFloor() && len(p.HeldBans()) == len(p.Parent.HeldBans()) {
 		p = p.Parent
 	}
 	return p
@@ -89,7 +96,7 @@ func (f *fleets) compareFloors(floors floorPair) changes {
 
 // total is the sum of the floors that a profile and its ancestors set for their descendants. An absent part is nil.
 type total struct {
-	settings                          *tree.Node // with the deny rules that protect stands for
+	settings                          *tree.Node // with what protect and the bans stand for
 	protectedEnv, guard, forbid, seal *tree.Node
 }
 
@@ -113,6 +120,7 @@ func totalOf(holder *resolve.Profile) (t total) {
 		rules := tree.NewList(protection[0].Origin, protection...)
 		t.settings = catalog.Root().Merge(t.settings, (*tree.Node)(nil).Set(catalog.KeyDeny, rules))
 	}
+	t.settings = catalog.Root().Merge(t.settings, resolve.BanSettings(holder.HeldBans(), resolve.Documents{Managed: t.settings}))
 	return t
 }
 
