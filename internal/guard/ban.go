@@ -54,24 +54,25 @@ func (b Ban) Stops(argv []string) bool {
 	return slices.Contains(s.matches, match{rule: b.Rule()}) || slices.ContainsFunc(hostsIn(argv, false), b.Covers)
 }
 
-// isBanned reports whether the command matches a pattern, whatever the path and version of its program.
-// If the pattern ends in a star, options may also stand anywhere, and a package may have a version or follow others.
+// isBanned reports whether the command matches a pattern, whatever the path of its program. A ban on pip covers pip3.
 func (c command) isBanned(spec string) bool {
 	words := strings.Fields(withFinalStar(spec))
-	unversioned := func(program string) string { return strings.TrimRight(program, "0123456789.") }
-	if len(words) > 0 && unversioned(programName(words[0])) == unversioned(c.name) {
+	program := programName(first(words))
+	isProgram := program == c.name || listed("versioned", program) && program == strings.TrimRight(c.name, "0123456789.")
+	if isProgram && len(words) > 0 {
 		words[0] = c.name
-	}
-	if len(words) == 0 || words[0] != c.name && !strings.Contains(words[0], "*") {
-		return false
-	} else if matchesCommand(strings.Join(words, " "), c.name+" "+strings.Join(c.args, " ")) {
-		return true
-	}
-	if len(words) < 2 || words[0] != c.name || words[len(words)-1] != "*" {
+	} else if !strings.Contains(first(words), "*") {
 		return false
 	}
+	return matchesCommand(strings.Join(words, " "), c.name+" "+strings.Join(c.args, " ")) ||
+		isProgram && len(words) > 1 && words[len(words)-1] == "*" && c.hasWords(words[1:len(words)-1])
+}
+
+// hasWords reports whether the command has a pattern's words. Options may stand anywhere,
+// and a package may have a version or follow others.
+func (c command) hasWords(words []string) bool {
 	var operands, args []string
-	for _, word := range words[1 : len(words)-1] {
+	for _, word := range words {
 		if !isOption(word) {
 			operands = append(operands, word)
 		} else if !c.hasFlag(word) {
