@@ -46,10 +46,13 @@ func exportGit(s *script, _ []string) error {
 	// In any other repository, a file of such a name is a real one.
 	config, configErr := store(os.TempDir(), "git-config", fmt.Sprintf("[core]\nexcludesFile = %q\n", ignores))
 	if err = cmp.Or(err, configErr); err == nil {
-		settings = append(settings, "includeIf.gitdir:"+ignoreEscapes.Replace(gitDir)+".path="+config)
+		settings = append(settings, "includeIf.gitdir:"+gitDirPattern(gitDir)+".path="+config)
 	}
 	return err
 }
+
+// gitDirPattern matches a directory in the name of a setting. Git would end that name at a "=", and then refuse every command.
+func gitDirPattern(dir string) string { return strings.ReplaceAll(ignoreEscapes.Replace(dir), "=", "?") }
 
 // git returns what a git command prints, which is nothing if it fails.
 func git(args ...string) string {

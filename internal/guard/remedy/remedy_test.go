@@ -114,6 +114,12 @@ func TestOnlyDevicesInTheProjectAreIgnored(t *testing.T) {
 	}
 }
 
+func TestADirectorysNameCannotEndASettingsName(t *testing.T) {
+	if got := gitDirPattern("/a=b/[c] d/.git"); got != `/a?b/\[c]\ d/.git` {
+		t.Error(got)
+	}
+}
+
 func TestTokensGoOnlyToTheirHostsAndOnlyIfGiven(t *testing.T) {
 	scratchHome(t)
 	exports := func() string { return serve(t, "", ExportsCommand, GitReads, "git.example.com", "npm.example.com") }
