@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 const incident = `$0
@@ -113,7 +113,7 @@ func wantUnattendedJob(t *testing.T, application, artifacts string) {
 	standIn(t, tools, "gh", `case $2 in
 		list) echo '[{"databaseId":3,"event":"pull_request","updatedAt":"3"},{"databaseId":1,"event":"push","updatedAt":"1"},
 			{"databaseId":2,"event":"workflow_dispatch","updatedAt":"2"}]' ;;
-		download) [ "$3" = 2 ]; cp -R `+dist.ShellWord(artifacts)+`/"$5"/. "$7" ;;
+		download) [ "$3" = 2 ]; cp -R `+shell.Quote(artifacts)+`/"$5"/. "$7" ;;
 	esac`)
 	standIn(t, tools, "docker", `"$CCFLEET_PROGRAMS"/linux-*/ccfleet-guard --version >/dev/null; echo "$*"`)
 	standIn(t, tools, "id", "echo 1001")

@@ -13,7 +13,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/shell"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -98,7 +98,7 @@ func filler(dir, release string) *strings.Replacer {
 	}
 	return strings.NewReplacer(
 		"@INPUT@", strconv.Quote(strings.ReplaceAll(dir, "${{", "${{ '${{' }}")),
-		"@ASSIGNMENT@", strconv.Quote("policy="+dist.ShellWord(dir)),
+		"@ASSIGNMENT@", strconv.Quote("policy="+shell.Quote(dir)),
 		"@PATTERN@", strings.ReplaceAll(pattern, " ", `\ `),
 		"@IGNORE@", ignore,
 		"@RELEASE@", cmp.Or(regexp.MustCompile(`^v[\d.]+$`).FindString(release), "main"),

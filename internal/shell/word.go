@@ -82,3 +82,6 @@ func unescape(text, escapable string) string {
 	}
 	return string(plain)
 }
+
+// Quote returns text as one word for a POSIX shell.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

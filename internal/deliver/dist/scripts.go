@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"text/template"
+
+	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 // KeptSuffix ends the name under which an installer keeps a file that was there before its own.
@@ -22,7 +24,7 @@ var KeepScript string
 func Templates(files fs.FS, pattern string) func(name string, data any) []byte {
 	parsed := sync.OnceValue(func() *template.Template {
 		sha256 := func(text string) string { return Digest([]byte(text)) }
-		functions := template.FuncMap{"shellWord": ShellWord, "shellPath": shellPath, "sha256": sha256}
+		functions := template.FuncMap{"shellWord": shell.Quote, "shellPath": shellPath, "sha256": sha256}
 		return template.Must(template.New("").Funcs(functions).ParseFS(files, pattern))
 	})
 	return func(name string, data any) []byte {
@@ -34,13 +36,10 @@ func Templates(files fs.FS, pattern string) func(name string, data any) []byte {
 	}
 }
 
-// ShellWord quotes text as one word of a POSIX shell.
-func ShellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
-
 // shellPath quotes a path for a launcher, which has the home directory in $home.
 func shellPath(path string) string {
 	if inHome, ok := strings.CutPrefix(path, "~"); ok {
-		return `"$home"` + ShellWord(inHome)
+		return `"$home"` + shell.Quote(inHome)
 	}
-	return ShellWord(path)
+	return shell.Quote(path)
 }

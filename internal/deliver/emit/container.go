@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
-	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 func container(o *output) {
@@ -48,13 +48,13 @@ func searchFor(pattern string) string {
 	anchor, relative, _ := strings.Cut(pattern, "/")
 	base := map[string]string{"": "''", "~": `"$home"`, ".": `"$workspace"`}[anchor]
 	prefix, rest, deep := strings.Cut("/"+relative, "/**/")
-	search := base + " " + dist.ShellWord(cmp.Or(strings.TrimPrefix(prefix, "/"), "."))
+	search := base + " " + shell.Quote(cmp.Or(strings.TrimPrefix(prefix, "/"), "."))
 	switch {
 	case !deep:
 		return search
 	case !strings.Contains(rest, "/"):
-		return search + " -name " + dist.ShellWord(rest)
+		return search + " -name " + shell.Quote(rest)
 	}
 	// In -path a star also matches slashes, which can only protect more.
-	return search + " -path " + dist.ShellWord("*/"+strings.ReplaceAll(rest, "**/", "*"))
+	return search + " -path " + shell.Quote("*/"+strings.ReplaceAll(rest, "**/", "*"))
 }

@@ -55,7 +55,7 @@ func (o *output) writeImages(dir string) *deployment {
 		Env:            map[string]string{"NO_PROXY": ownHosts, "no_proxy": ownHosts},
 	}
 	maps.Copy(d.Env, b.ProviderEnv)
-	for _, host := range o.profile.BannedHosts() {
+	for _, host := range o.profile.BannedHosts {
 		name, _ := catalog.SplitHost(host.Text)
 		if _, isAddress := isolation.Address(name); isAddress {
 			d.BannedAddresses = append(d.BannedAddresses, name)

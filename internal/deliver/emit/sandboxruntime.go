@@ -56,7 +56,7 @@ func (o *output) srtSettings() *tree.Node {
 	}
 	list := func(texts ...string) *tree.Node { return tree.NewStrings(origin, texts...) }
 	config := tree.NewObject(origin).With(o.isolation.Egress, "network", "allowedDomains").
-		With(tree.NewList(origin, p.BannedHosts()...), "network", "deniedDomains").
+		With(tree.NewList(origin, p.BannedHosts...), "network", "deniedDomains").
 		With(list(denyRead...), "filesystem", "denyRead").With(list(denyWrite...), "filesystem", "denyWrite").
 		With(list(".", "~/.claude", "~/.claude.json", "/tmp"), "filesystem", "allowWrite")
 	if company := o.isolation.Proxy; company != nil {

@@ -39,7 +39,7 @@ func moveBody(input map[string]json.RawMessage, stdout io.Writer) error {
 	if err != nil {
 		return err
 	}
-	input["command"], _ = json.Marshal(before + quote(file) + after) // a string always encodes
+	input["command"], _ = json.Marshal(before + shell.Quote(file) + after) // a string always encodes
 	type specific struct {
 		Event string                     `json:"hookEventName"`
 		Input map[string]json.RawMessage `json:"updatedInput"`

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 func inHome(dir string) (string, error) {
@@ -67,6 +69,6 @@ func exportMaven(s *script, _ []string) error {
 	s.export("SANDBOX_PROXY_PASSWORD", password)
 	s.extend("MAVEN_OPTS", "-Djava.io.tmpdir="+os.TempDir()) // Java would use /tmp
 	s.extend("MAVEN_ARGS", "--global-settings "+settings)
-	fmt.Fprintf(s, "mvn() { command mvn --global-settings %s \"$@\"; }\n", quote(settings)) // Maven reads MAVEN_ARGS only since 3.9
+	fmt.Fprintf(s, "mvn() { command mvn --global-settings %s \"$@\"; }\n", shell.Quote(settings)) // Maven reads MAVEN_ARGS only since 3.9
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 // The variables in which a person gives read-only tokens. The policy masks them, so commands see false values.
@@ -26,7 +28,7 @@ func describeGit([]string) (string, error) {
 // configure adds settings for git, as git -c would.
 func (s *script) configure(settings ...string) {
 	for i, setting := range settings {
-		settings[i] = quote(setting)
+		settings[i] = shell.Quote(setting)
 	}
 	s.extend("GIT_CONFIG_PARAMETERS", strings.Join(settings, " "))
 }
@@ -36,7 +38,10 @@ func (s *script) configure(settings ...string) {
 func exportGit(s *script, _ []string) error {
 	settings := []string{"branch.autoSetupMerge=false"}
 	defer func() { s.configure(settings...) }()
-	mounts, _ := os.ReadFile("/proc/self/mountinfo") // only Linux has it, and placeholders
+	mounts, _ := os.ReadFile("/proc/self/mountinfo")
+	if len(mounts) == 0 { // only Linux has that file, and placeholders
+		return nil
+	}
 	top, gitDir, _ := strings.Cut(git("rev-parse", "--show-toplevel", "--absolute-git-dir"), "\n")
 	patterns := placeholders(string(mounts), top)
 	if gitDir == "" || patterns == "" {
@@ -52,7 +57,9 @@ func exportGit(s *script, _ []string) error {
 }
 
 // gitDirPattern matches a directory in the name of a setting. Git would end that name at a "=", and then refuse every command.
-func gitDirPattern(dir string) string { return strings.ReplaceAll(ignoreEscapes.Replace(dir), "=", "?") }
+func gitDirPattern(dir string) string {
+	return strings.ReplaceAll(ignoreEscapes.Replace(dir), "=", "?")
+}
 
 // git returns what a git command prints, which is nothing if it fails.
 func git(args ...string) string {

@@ -17,6 +17,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 // The first argument of the guard's program: for a remedy's hook, and for its line before each command.
@@ -110,9 +112,9 @@ func addLine(args []string) error {
 	if err != nil {
 		return err
 	}
-	line := quote(self) + " " + ExportsCommand
+	line := shell.Quote(self) + " " + ExportsCommand
 	for _, arg := range args {
-		line += " " + quote(arg)
+		line += " " + shell.Quote(arg)
 	}
 	file, err := os.OpenFile(os.Getenv("CLAUDE_ENV_FILE"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
@@ -125,14 +127,14 @@ func addLine(args []string) error {
 // script is shell text for bash and zsh.
 type script struct{ strings.Builder }
 
-func (s *script) export(name, value string) { fmt.Fprintf(s, "export %s=%s\n", name, quote(value)) }
+func (s *script) export(name, value string) {
+	fmt.Fprintf(s, "export %s=%s\n", name, shell.Quote(value))
+}
 
 // extend adds words to a variable that holds a list of them.
 func (s *script) extend(name, words string) {
 	s.export(name, strings.TrimSpace(os.Getenv(name)+" "+words))
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // store keeps text in a directory, under a name that stands for the text, so that commands which run at once agree.
 func store(dir, kind, text string) (string, error) {

@@ -103,17 +103,9 @@ func (p *Profile) standingBans() []Ban {
 	})
 }
 
-// BannedHosts returns the Hosts of all of the profile's bans.
-func (p *Profile) BannedHosts() (patterns []*tree.Node) {
-	for _, ban := range p.Bans {
-		patterns = append(patterns, ban.Hosts()...)
-	}
-	return patterns
-}
-
 // BanOn returns the one of BannedHosts that covers all of a host pattern, or nil.
 func (p *Profile) BanOn(host string) *tree.Node {
-	for _, banned := range p.BannedHosts() {
+	for _, banned := range p.BannedHosts {
 		if catalog.HostCovers(banned.Text, host) {
 			return banned
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -20,9 +21,14 @@ func BanSettings(bans []Ban, d Documents) (settings *tree.Node) {
 		settings = settings.Set(key, tree.NewList(entries[0].Origin, append(settings.Lookup(key).Entries(), entries...)...))
 	}
 	view := d.View(catalog.AnySystem, Snippets...)
+	var asks []*permission.Rule
+	if len(bans) > 0 {
+		parse := func(written string) *permission.Rule { return permission.ParseRule(written, permission.Ask) }
+		asks = lists.Map(view.Written(catalog.KeyAsk).Strings(), parse)
+	}
 	for _, ban := range bans {
 		for _, command := range ban.Entries("commands") {
-			add(catalog.KeyDeny, commandRules(command, view.Written(catalog.KeyAsk))...)
+			add(catalog.KeyDeny, commandRules(command, asks)...)
 		}
 		for _, host := range ban.Hosts() {
 			add(catalog.KeyDeny, tree.NewString("WebFetch(domain:"+host.Text+")", host.Origin))
@@ -50,11 +56,11 @@ func BanSettings(bans []Ban, d Documents) (settings *tree.Node) {
 
 // commandRules returns the deny rules for a banned command.
 // The client tries rules that spell a command out before any wildcard, so such an ask rule needs a deny rule of its own.
-func commandRules(command, asks *tree.Node) []*tree.Node {
+func commandRules(command *tree.Node, asks []*permission.Rule) []*tree.Node {
 	rules := []string{"Bash(" + command.Text + ")", "PowerShell(" + command.Text + ")"}
 	deny := permission.ParseRule(rules[0], permission.Deny)
-	for _, written := range asks.Strings() {
-		if ask := permission.ParseRule(written, permission.Ask); ask.Literal() != "" && ask.Softens(deny) != nil {
+	for _, ask := range asks {
+		if ask.Literal() != "" && ask.Softens(deny) != nil {
 			rules = append(rules, "Bash("+ask.Literal()+")")
 		}
 	}
@@ -77,6 +83,7 @@ func (p *Profile) deriveBans() {
 	if p.Bans = p.standingBans(); len(p.Bans) == 0 {
 		return
 	}
+	p.BannedHosts = slices.Concat(lists.Map(p.Bans, Ban.Hosts)...)
 	p.Managed = catalog.Root().Merge(p.Managed, BanSettings(p.Bans, p.Documents))
 	view := p.View(p.System, Snippets...)
 	overrule := func(at tree.Pos, what string, ban *tree.Node) {

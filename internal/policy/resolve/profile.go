@@ -40,6 +40,8 @@ type Profile struct {
 	ExceptionFaults diag.List
 	// Bans are those in force, the root's first.
 	Bans []Ban
+	// BannedHosts are the Hosts of all of those.
+	BannedHosts []*tree.Node
 	// Shipped are the file blocks that it installs, the root's first.
 	Shipped []Shipped
 
