@@ -63,6 +63,14 @@ func (d Draft) Severity(severity result.Severity) Draft {
 	return d
 }
 
+// LowerIf is Severity for a finding that is milder only under some condition.
+func (d Draft) LowerIf(milder bool, severity result.Severity) Draft {
+	if milder {
+		d.Severity(severity)
+	}
+	return d
+}
+
 // Fixable marks a finding that lint --fix repairs.
 func (d Draft) Fixable() Draft {
 	d.finding().Fixable = true

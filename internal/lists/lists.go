@@ -1,8 +1,11 @@
-// Package lists has the few operations on slices that the standard library lacks. All keep the order of the items,
+// Package lists has the few operations on slices that the standard library lacks. All but SortedSet keep the order of the items,
 // so that output never depends on that of a map, and a list with no items is nil.
 package lists
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Map returns f of each item.
 func Map[In, Out any](items []In, f func(In) Out) []Out {
@@ -11,6 +14,22 @@ func Map[In, Out any](items []In, f func(In) Out) []Out {
 		mapped = append(mapped, f(item))
 	}
 	return mapped
+}
+
+// FlatMap joins the lists that f gives for the items.
+func FlatMap[In, Out any](items []In, f func(In) []Out) (joined []Out) {
+	for _, item := range items {
+		joined = append(joined, f(item)...)
+	}
+	return joined
+}
+
+// Find returns the first item that passes the test, or the zero value.
+func Find[T any](items []T, test func(T) bool) (found T) {
+	if i := slices.IndexFunc(items, test); i >= 0 {
+		found = items[i]
+	}
+	return found
 }
 
 // Filter returns a new list of the items that pass the test.
@@ -45,6 +64,11 @@ func UniqueBy[T any, Key comparable](items []T, key func(T) Key) []T {
 
 // Unique returns the items without their repeats.
 func Unique[T comparable](items []T) []T { return UniqueBy(items, func(item T) T { return item }) }
+
+// SortedSet returns a new list of the items, sorted and without their repeats.
+func SortedSet[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
+}
 
 // Count returns the number of items with each key.
 func Count[T any, Key comparable](items []T, key func(T) Key) map[Key]int {

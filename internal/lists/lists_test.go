@@ -15,6 +15,10 @@ func TestOrderIsKeptAndTheInputIsNotChanged(t *testing.T) {
 	for name, c := range map[string]struct{ got, want any }{
 		"Map":               {lists.Map(words, strings.ToLower), []string{"b", "a", "b", "a", "b"}},
 		"Map of nothing":    {lists.Map([]string{}, strings.ToLower), []string(nil)},
+		"FlatMap":           {lists.FlatMap([]string{"a b", "", "c"}, strings.Fields), []string{"a", "b", "c"}},
+		"Find":              {lists.Find(words[1:], isLower), "a"},
+		"Find nothing":      {lists.Find(words[1:3], isLower), ""},
+		"SortedSet":         {lists.SortedSet(words), []string{"A", "B", "a", "b"}},
 		"Filter":            {lists.Filter(words, isLower), []string{"b", "a", "b"}},
 		"Filter to nothing": {lists.Filter(words[1:3], isLower), []string(nil)},
 		"Group":             {lists.Group(words, strings.ToLower), [][]string{{"b", "B", "b"}, {"A", "a"}}},
