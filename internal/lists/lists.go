@@ -42,6 +42,22 @@ func Filter[T any](items []T, test func(T) bool) (passed []T) {
 	return passed
 }
 
+// Collect returns f of each item, less the results that are nil, empty or otherwise zero.
+func Collect[In any, Out comparable](items []In, f func(In) Out) []Out {
+	var zero Out
+	return Filter(Map(items, f), func(result Out) bool { return result != zero })
+}
+
+// FirstResult tries f on each item, and stops at the first result that is not zero.
+func FirstResult[In any, Out comparable](items []In, f func(In) Out) (zero Out) {
+	for _, item := range items {
+		if result := f(item); result != zero {
+			return result
+		}
+	}
+	return zero
+}
+
 // Group gathers the items that have the same key. The groups are in the order of their first items.
 func Group[T any, Key comparable](items []T, key func(T) Key) (groups [][]T) {
 	index := map[Key]int{}

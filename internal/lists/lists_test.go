@@ -12,6 +12,7 @@ import (
 func TestOrderIsKeptAndTheInputIsNotChanged(t *testing.T) {
 	words := []string{"b", "A", "B", "a", "b"}
 	isLower := func(word string) bool { return word == strings.ToLower(word) }
+	withoutB := func(word string) string { return strings.Trim(word, "b") }
 	for name, c := range map[string]struct{ got, want any }{
 		"Map":               {lists.Map(words, strings.ToLower), []string{"b", "a", "b", "a", "b"}},
 		"Map of nothing":    {lists.Map([]string{}, strings.ToLower), []string(nil)},
@@ -21,6 +22,8 @@ func TestOrderIsKeptAndTheInputIsNotChanged(t *testing.T) {
 		"SortedSet":         {lists.SortedSet(words), []string{"A", "B", "a", "b"}},
 		"Filter":            {lists.Filter(words, isLower), []string{"b", "a", "b"}},
 		"Filter to nothing": {lists.Filter(words[1:3], isLower), []string(nil)},
+		"Collect":           {lists.Collect(words, withoutB), []string{"A", "B", "a"}},
+		"FirstResult":       {lists.FirstResult(words, withoutB), "A"},
 		"Group":             {lists.Group(words, strings.ToLower), [][]string{{"b", "B", "b"}, {"A", "a"}}},
 		"UniqueBy":          {lists.UniqueBy(words, strings.ToLower), []string{"b", "A"}},
 		"Unique":            {lists.Unique(words), []string{"b", "A", "B", "a"}},

@@ -16,3 +16,19 @@ func TestRowsHaveExactlyTheirColumns(t *testing.T) {
 		t.Errorf("BelowHeader (-want +got):\n%s", diff)
 	}
 }
+
+func TestWordsJoinTheRowsOfOneName(t *testing.T) {
+	words := ReadWords("# a remark\nrun\ta  b\r\n\nbare\nrun npm+run\ngit+log -n\n")
+	if diff := cmp.Diff(Words{"run": {"a", "b", "npm run"}, "bare": nil, "git log": {"-n"}}, words); diff != "" {
+		t.Errorf("ReadWords (-want +got):\n%s", diff)
+	}
+	if !words.Defines("bare") || words.Defines("a") || !words.Has("run", "b") || words.Has("run", "npm") {
+		t.Error("a name or a word is found where it is not, or missed where it is")
+	}
+	defer func() {
+		if recover() == nil {
+			t.Error("a misspelt name went unnoticed")
+		}
+	}()
+	words.Of("rnu")
+}
