@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
@@ -23,7 +24,7 @@ const AdviceEvent = "PostToolBatch"
 //go:embed advice.tsv
 var adviceTable string
 
-// finished is a call of an AdviceEvent. Its response is a string, unless it holds more than text.
+// finished is one of the tool calls that an AdviceEvent reports. Its response is a string, unless it holds more than text.
 type finished struct {
 	Tool     string                     `json:"tool_name"`
 	Input    map[string]json.RawMessage `json:"tool_input"`
@@ -36,13 +37,7 @@ func (c Config) advise(stdin io.Reader, stdout io.Writer) {
 		Calls []finished `json:"tool_calls"`
 	}
 	_ = json.NewDecoder(stdin).Decode(&batch)
-	var lines []string
-	for _, call := range batch.Calls {
-		if line := c.adviceOn(call); line != "" && !slices.Contains(lines, line) {
-			lines = append(lines, line)
-		}
-	}
-	if len(lines) > 0 {
+	if lines := lists.Unique(lists.Collect(batch.Calls, c.adviceOn)); len(lines) > 0 {
 		message := c.withHelp(strings.Join(lines, " "))
 		_ = json.NewEncoder(stdout).Encode(answer{Shown: message, Specific: &specific{Event: AdviceEvent, Context: message}})
 	}

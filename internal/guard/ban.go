@@ -19,15 +19,11 @@ type Ban struct {
 // banPrefix starts the name under which a ban is reported. No other rule's name has a space.
 const banPrefix = "ban "
 
-// Rule returns that name.
+// Rule returns the name under which the ban is reported.
 func (b Ban) Rule() string { return banPrefix + b.Name }
 
 // Arg returns the hook's argument that defines the ban.
 func (b Ban) Arg() string { return jsonArg("--ban=", b) }
-
-func (b Ban) finding() Finding {
-	return Finding{Rule: b.Rule(), Reason: b.Reason, Instead: "Do the work without it."}
-}
 
 // Covers reports whether a host is a banned one, or lies below one.
 func (b Ban) Covers(host string) bool {
@@ -99,7 +95,7 @@ func (c command) hasWords(words []string) bool {
 	})
 }
 
-// hosts returns those that a program which uses the network is pointed at. A program that only mentions one, such as grep, has none.
+// hosts returns the hosts that a program which uses the network is pointed at. A program that only mentions one, such as grep, has none.
 func (c command) hosts() []string {
 	takesBareHost := listed("downloader", c.name) || listed("connector", c.name)
 	if !takesBareHost && !listed("fetcher", c.name) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell/batch"
 )
 
@@ -114,10 +115,7 @@ func (s *scope) cmdLoop(words []string) []string {
 	if open < 2 || end < open {
 		return nil
 	}
-	var values []string
-	for _, word := range words[open+1 : end] {
-		values = append(values, s.expandCmd(word))
-	}
+	values := lists.Map(words[open+1:end], s.expandCmd)
 	switch switches, root := cmdSwitches(words[:open-2]); {
 	case slices.Contains(switches, "f"):
 		values = []string{unknown}

@@ -8,7 +8,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 // Action is what the guard does with a call. A greater one is stricter.
@@ -48,13 +52,7 @@ type Rule struct {
 
 // Default returns the configuration of a guard that is given no flags.
 func Default() Config {
-	var c Config
-	for _, rule := range Builtins() {
-		if rule.Default {
-			c.Block = append(c.Block, rule.Name)
-		}
-	}
-	return c
+	return Config{Block: lists.Filter(BuiltinNames(), func(name string) bool { return builtinNamed(name).Default })}
 }
 
 // Action returns what a match of the named rule leads to. Block beats ask.
@@ -132,11 +130,16 @@ func (c *Config) addRule(encoded string) error {
 	if _, problem := rule.Fault(); problem != "" {
 		return errors.New(problem)
 	}
-	if slices.ContainsFunc(c.Rules, func(other Rule) bool { return other.Name == rule.Name }) {
+	if c.ownRule(rule.Name).Name != "" {
 		return fmt.Errorf("rule %q is defined twice", rule.Name)
 	}
 	c.Rules = append(c.Rules, rule)
 	return nil
+}
+
+// ownRule returns the organisation's rule of that name, or the zero one.
+func (c Config) ownRule(name string) Rule {
+	return lists.Find(c.Rules, func(rule Rule) bool { return rule.Name == name })
 }
 
 // Fault returns the first field that keeps the rule from working and what is wrong with it, or two empty strings.
@@ -199,4 +202,49 @@ func jsonArg[T Rule | Ban | string | []string](flag string, value T) string {
 	encoded, _ := json.Marshal(value) // strings always encode
 	// The client replaces placeholders such as ${CLAUDE_PROJECT_DIR} in arguments.
 	return flag + strings.ReplaceAll(string(encoded), "$", `\u0024`)
+}
+
+// The built-in rules that code reports. patterns.tsv and the tables in families/ report the others.
+const (
+	recursiveDelete    = "recursive-delete"
+	anyRecursiveDelete = "any-recursive-delete"
+	forcePush          = "force-push"
+	gitDiscard         = "git-discard"
+	pipeToShell        = "pipe-to-shell"
+	forkBomb           = "fork-bomb"
+	rawDiskWrite       = "raw-disk-write"
+	sudo               = "sudo"
+	databaseDestroy    = "database-destroy"
+	remoteDestroy      = "remote-destroy"
+)
+
+// Unreadable stands for the rule in a finding about a command that is too large to judge.
+const Unreadable = "unreadable"
+
+// Builtin describes a built-in rule.
+type Builtin struct {
+	Name            string
+	Default         bool   // on when the guard is given no flags
+	Example         string // a Bash command that it matches
+	Reason, Instead string
+}
+
+// Builtins returns the built-in rules. The slice is shared.
+var Builtins = sync.OnceValue(func() []Builtin {
+	return lists.Map(tsv.Rows(tableText("rules.tsv"), 5), func(row []string) Builtin {
+		return Builtin{row[0], row[1] == "on", row[2], row[3], row[4]}
+	})
+})
+
+// BuiltinNames returns the names of the built-in rules.
+func BuiltinNames() []string {
+	return lists.Map(Builtins(), func(rule Builtin) string { return rule.Name })
+}
+
+// IsBuiltin reports whether a built-in rule has that name.
+func IsBuiltin(name string) bool { return builtinNamed(name).Name != "" }
+
+// builtinNamed returns the built-in rule of that name, or the zero one.
+func builtinNamed(name string) Builtin {
+	return lists.Find(Builtins(), func(rule Builtin) bool { return rule.Name == name })
 }

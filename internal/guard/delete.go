@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // remove judges rm, Remove-Item, del and rd. Their names overlap between shells, so the arguments decide.
@@ -35,7 +37,7 @@ func (s *scope) remove(c command) {
 			}
 		}
 		// Deleting whatever a search finds at any depth comes to the same.
-		targets = slices.DeleteFunc(slices.Clone(targets), func(target string) bool { return !strings.Contains(target, walked) })
+		targets = lists.Filter(targets, func(target string) bool { return strings.Contains(target, walked) })
 	}
 	s.removeTrees(targets)
 }
@@ -71,7 +73,7 @@ func (s *scope) sweepsOutside(target string) bool {
 
 // judgeStore reports the family whose data a directory holds.
 func (s *scope) judgeStore(name string) {
-	for _, family := range s.tables[1:] {
+	for _, family := range s.families {
 		if slices.ContainsFunc(family.find(storesRow), func(globs string) bool { return fitsGlobs(strings.ToLower(name)+"/", globs) }) {
 			s.report(family.rule)
 		}

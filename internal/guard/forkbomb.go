@@ -37,12 +37,7 @@ func (s *scope) forksItself(name string, statement *syntax.Stmt, forked bool) bo
 			inner, forked = append(inner, node.Y), true
 		}
 	}
-	for _, next := range inner {
-		if s.forksItself(name, next, forked) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(inner, func(next *syntax.Stmt) bool { return s.forksItself(name, next, forked) })
 }
 
 func calls(name string, statement *syntax.Stmt) bool {

@@ -14,6 +14,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
@@ -41,11 +42,10 @@ type Finding struct {
 
 // String returns the findings as the model, or the person who is asked, reads them.
 func (v Verdict) String() string {
-	var lines []string
-	for _, f := range v.Findings {
-		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Rule, f.Reason, f.Instead)))
+	line := func(f Finding) string {
+		return strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Rule, f.Reason, f.Instead))
 	}
-	return strings.Join(lines, " ")
+	return strings.Join(lists.Map(v.Findings, line), " ")
 }
 
 // Judges reports whether the tool runs shell text.
@@ -106,27 +106,18 @@ func (c Config) finding(m match) Finding {
 			Instead: "Mend its quotes and brackets.",
 		}
 	}
-	for _, rule := range Builtins() {
-		if rule.Name == m.rule {
-			return Finding{Rule: rule.Name, Reason: rule.Reason, Instead: rule.Instead}
-		}
+	if strings.HasPrefix(m.rule, banPrefix) {
+		return Finding{m.rule, lists.Find(c.Bans, func(b Ban) bool { return b.Rule() == m.rule }).Reason, "Do the work without it."}
 	}
-	for _, ban := range c.Bans {
-		if ban.Rule() == m.rule {
-			return ban.finding()
-		}
-	}
-	own := c.Rules[slices.IndexFunc(c.Rules, func(rule Rule) bool { return rule.Name == m.rule })]
-	return Finding{Rule: own.Name, Reason: own.Reason}
+	builtin := builtinNamed(m.rule)
+	return Finding{m.rule, cmp.Or(builtin.Reason, c.ownRule(m.rule).Reason), builtin.Instead}
 }
 
 // Examples returns Bash commands that the named rule matches.
 func (c Config) Examples(name string) []string {
 	var examples []string
-	for _, rule := range Builtins() {
-		if rule.Name == name {
-			examples = append(examples, rule.Example)
-		}
+	if IsBuiltin(name) {
+		examples = append(examples, builtinNamed(name).Example)
 	}
 	for _, rule := range c.Rules {
 		for i := 0; rule.Name == name && i < max(len(rule.Flags), 1); i++ {
@@ -138,18 +129,11 @@ func (c Config) Examples(name string) []string {
 }
 
 func newScope(c Config, call Call) *scope {
-	j := &judgement{
-		budget: workBudget, tables: append(make([]patternTable, 0, 1+len(families)), generalPatterns), own: c.Rules,
+	s := &scope{cwd: "/", judgement: &judgement{
+		home: unknown, foldCase: hasDrive(call.Cwd), budget: workBudget, own: c.Rules,
+		families: lists.Filter(families, func(family patternTable) bool { return c.Action(family.rule) != Pass }),
 		exported: map[string]bool{}, held: map[string][]string{}, aliases: map[string][]string{}, files: map[string]string{},
-	}
-	for _, family := range families {
-		if c.Action(family.rule) != Pass {
-			j.tables = append(j.tables, family)
-		}
-	}
-	j.foldCase = hasDrive(call.Cwd)
-	s := &scope{judgement: j, cwd: "/"}
-	s.home = unknown
+	}}
 	if call.Home != "" {
 		s.home = s.resolve(call.Home)
 	}

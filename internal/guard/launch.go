@@ -2,12 +2,11 @@ package guard
 
 import (
 	"encoding/base64"
-	"encoding/binary"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/ccfleet/ccfleet/internal/shell/batch"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // startShell follows sh and its kin to the text that they run.
@@ -73,11 +72,8 @@ func decodeCommand(encoded string) string {
 	if err != nil {
 		return derived(encoded)
 	}
-	units := make([]uint16, len(data)/2)
-	for i := range units {
-		units[i] = binary.LittleEndian.Uint16(data[2*i:])
-	}
-	return withoutMarks(string(utf16.Decode(units)))
+	const littleEndianMark = "\xff\xfe"
+	return withoutMarks(string(text.UTF8(append([]byte(littleEndianMark), data[:len(data)/2*2]...))))
 }
 
 // startProcess follows Start-Process, which joins its list of arguments into one command line.
@@ -153,14 +149,14 @@ func (s *scope) startScript(argv []string, stdin string) {
 	child.runPOSIX(text, stdin)
 }
 
-// runApart judges a command by the families alone. That suits one in a container, whose files and users
-// are its own, whereas the databases and accounts that it reaches are not.
+// runApart judges a command only by bans and by the families, the rules on what lies beyond the machine. That suits one in
+// a container, whose files and users are its own, whereas the databases and accounts that it reaches are not.
 func (s *scope) runApart(argv []string, stdin string) string {
 	return s.apart(func(inner *scope) string { return inner.run(argv, stdin) })
 }
 
 func (s *scope) apart(run func(inner *scope) string) string {
-	if len(s.tables) == 1 { // no family is on
+	if len(s.families) == 0 {
 		return unknown
 	}
 	outer := s.isApart

@@ -4,6 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
+	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
 // parallel follows GNU parallel, which makes shell text of a template and one item from each of its sources.
@@ -14,7 +17,7 @@ func (s *scope) parallel(c command) string {
 	}
 	template, sources := s.parallelSources(a, c.stdin)
 	if a.has("-q", "--quote") {
-		template = quoted(template)
+		template = lists.Map(template, quoted)
 	}
 	line := strings.Join(template, " ")
 	for _, placeholder := range a.values("-I") {
@@ -72,13 +75,13 @@ func (s *scope) fillTemplate(line string, chosen []string) string {
 	if line == "" || line == "{}" {
 		return strings.Join(chosen, " ")
 	}
-	all := strings.Join(quoted(chosen), " ")
+	all := strings.Join(lists.Map(chosen, quoted), " ")
 	if !s.spend(len(line) + strings.Count(line, "{")*len(all)) {
 		return unknown
 	}
 	pairs := []string{"{}", all, "{.}", all, "{//}", all + "/..", "{/}", someFile, "{/.}", someFile}
-	for i, item := range quoted(chosen) {
-		pairs = append(pairs, "{"+strconv.Itoa(i+1)+"}", item)
+	for i, item := range chosen {
+		pairs = append(pairs, "{"+strconv.Itoa(i+1)+"}", quoted(item))
 	}
 	if filled := strings.NewReplacer(pairs...).Replace(line); filled != line {
 		return filled
@@ -86,13 +89,10 @@ func (s *scope) fillTemplate(line string, chosen []string) string {
 	return line + " " + all
 }
 
-// quoted returns each word as shell text. A plain one stays bare, so that it may stand inside a template's own quotes.
-func quoted(words []string) []string {
-	all := slices.Clone(words)
-	for i, word := range all {
-		if word == "" || strings.ContainsAny(word, " \t\n'\"\\$`;&|<>()#") {
-			all[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
+// quoted returns a word as shell text. A plain one stays bare, so that it may stand inside a template's own quotes.
+func quoted(word string) string {
+	if word == "" || strings.ContainsAny(word, " \t\n'\"\\$`;&|<>()#") {
+		return shell.Quote(word)
 	}
-	return all
+	return word
 }

@@ -100,12 +100,10 @@ func isTemporaryDirectory(name string) bool {
 	if len(name) > len("/c/") && name[2] == '/' {
 		name = strings.ToLower(name)
 	}
-	for _, known := range words("temporary-directory") {
-		if fits, _ := path.Match(known, name); fits {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(words("temporary-directory"), func(known string) bool {
+		fits, _ := path.Match(known, name)
+		return fits
+	})
 }
 
 // isScratch reports whether a path is, or is in, a folder of a temporary directory that the command names in full.

@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
@@ -211,12 +212,7 @@ func (s *scope) loop(node *syntax.ForClause, stdin string) string {
 func (s *scope) assign(assignment *syntax.Assign, stdin string, export bool) {
 	value := s.text(assignment.Value, stdin)
 	if assignment.Array != nil {
-		var elements []*syntax.Word
-		for _, element := range assignment.Array.Elems {
-			if element.Value != nil {
-				elements = append(elements, element.Value)
-			}
-		}
+		elements := lists.Collect(assignment.Array.Elems, func(element *syntax.ArrayElem) *syntax.Word { return element.Value })
 		value = strings.Join(s.arguments(elements, stdin), separator)
 	}
 	if assignment.Index != nil {

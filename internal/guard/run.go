@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // run judges one program with its arguments and input, and returns what it would print.
@@ -47,7 +49,7 @@ func (s *scope) run(argv []string, stdin string) string {
 }
 
 func isSudoQuery(c command) bool {
-	args := slices.DeleteFunc(slices.Clone(c.args), func(arg string) bool { return arg == "-n" })
+	args := lists.Filter(c.args, func(arg string) bool { return arg != "-n" })
 	return len(args) == 1 && (c.onlyExplains() || listed("elevator-query", args[0]))
 }
 

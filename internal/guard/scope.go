@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -17,7 +18,7 @@ const (
 type judgement struct {
 	home, project string         // as resolve spells them; project is empty if there is none
 	foldCase      bool           // the paths are those of Windows
-	tables        []patternTable // the general one, and those of the families that are on
+	families      []patternTable // the tables of the families that are on
 	own           []Rule
 	bans          []Ban
 	unconfined    bool                // nothing but the guard keeps the call from a banned host
@@ -172,24 +173,18 @@ func (s *scope) get(name string) string {
 		return s.home
 	case "PWD", "CD":
 		return s.withinBudget(s.cwd)
-	case "TMPDIR", "RUNNER_TEMP":
-		return "/tmp/"
 	case "TEMP", "TMP":
 		if s.dialect != posixDialect || s.foldCase { // elsewhere these are a script's own
 			return "/tmp"
 		}
-	case "LOCALAPPDATA":
-		return "/c/users/" + someFile + "/appdata/local"
-	case "$", "RANDOM", "$pid":
-		return "1"
-	case "SHELL", "BASH":
-		return "sh"
-	case "IFS":
-		return " "
-	case "COMSPEC":
-		return "cmd"
 	}
-	return unknown
+	return cmp.Or(usualValues[name], unknown)
+}
+
+// usualValues stand in for the variables that mean much the same on every machine.
+var usualValues = map[string]string{
+	"TMPDIR": "/tmp/", "RUNNER_TEMP": "/tmp/", "LOCALAPPDATA": "/c/users/" + someFile + "/appdata/local",
+	"$": "1", "RANDOM": "1", "$pid": "1", "SHELL": "sh", "BASH": "sh", "COMSPEC": "cmd", "IFS": " ",
 }
 
 func (s *scope) changeDirectory(c command) {

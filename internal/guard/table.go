@@ -2,7 +2,6 @@ package guard
 
 import (
 	"embed"
-	"slices"
 	"strings"
 	"sync"
 
@@ -17,13 +16,7 @@ var tableFiles embed.FS
 var tableTexts parallel.Memo[string, string]
 
 func tableText(file string) string {
-	return tableTexts.Get(file, func() string {
-		data, err := tableFiles.ReadFile(file)
-		if err != nil {
-			panic(err)
-		}
-		return string(data)
-	})
+	return tableTexts.Get(file, func() string { return tsv.Text(tableFiles, file) })
 }
 
 // table is an embedded table whose first column lists names. The hook starts afresh for every call,
@@ -64,22 +57,10 @@ func (t *table) find(name string) (rows []string) {
 	return rows
 }
 
-var wordLists = sync.OnceValue(func() map[string][]string {
-	rows := tsv.Rows(tableText("words.tsv"), 2)
-	lists := make(map[string][]string, len(rows))
-	for _, cell := range rows {
-		lists[cell[0]] = append(lists[cell[0]], strings.Split(cell[1], " ")...)
-	}
-	return lists
-})
+var wordLists = sync.OnceValue(func() tsv.Words { return tsv.ReadWords(tableText("words.tsv")) })
 
 // words returns a list of words.tsv. The slice is shared.
-func words(list string) []string {
-	found := wordLists()[list]
-	if found == nil {
-		panic("no word list " + list)
-	}
-	return found
-}
+func words(list string) []string { return wordLists().Of(list) }
 
-func listed(list, word string) bool { return slices.Contains(words(list), word) }
+// listed reports whether a word is in a list of words.tsv.
+func listed(list, word string) bool { return wordLists().Has(list, word) }

@@ -1,6 +1,9 @@
 package guard
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Words, variables and the contents of pipes are all strings. These marks stand in them for
 // what is not plain text. They are Unicode noncharacters, which every parser takes for letters,
@@ -26,10 +29,8 @@ func withoutMarks(text string) string {
 
 // derived stands for text that is computed from other text.
 func derived(from ...string) string {
-	for _, text := range from {
-		if strings.Contains(text, downloaded) {
-			return downloaded
-		}
+	if slices.ContainsFunc(from, func(text string) bool { return strings.Contains(text, downloaded) }) {
+		return downloaded
 	}
 	return unknown
 }

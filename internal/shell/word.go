@@ -56,6 +56,19 @@ func HasQuotedDelimiter(redirect *syntax.Redirect) bool {
 	return delimiter == "" || strings.Contains(delimiter, `\`)
 }
 
+// CatDocument returns the here-document in $(cat <<END ... END), the usual way to pass a long text. For any other part it returns nil.
+func CatDocument(part syntax.WordPart) *syntax.Redirect {
+	inner, _ := part.(*syntax.CmdSubst)
+	if inner == nil || len(inner.Stmts) != 1 || len(inner.Stmts[0].Redirs) != 1 {
+		return nil
+	}
+	cat, _ := inner.Stmts[0].Cmd.(*syntax.CallExpr)
+	if cat == nil || len(cat.Assigns) > 0 || len(cat.Args) != 1 || cat.Args[0].Lit() != "cat" {
+		return nil
+	}
+	return inner.Stmts[0].Redirs[0]
+}
+
 func quoted(parts []syntax.WordPart, escapable string, expand Expander) string {
 	var text strings.Builder
 	for _, part := range parts {

@@ -97,13 +97,8 @@ func textOf(word *syntax.Word) (text string, known bool) {
 		return ""
 	}
 	text = shell.Unquote(word, func(part syntax.WordPart, quoted bool) string {
-		inner, _ := part.(*syntax.CmdSubst)
-		if !quoted || inner == nil || len(inner.Stmts) != 1 || len(inner.Stmts[0].Redirs) != 1 {
-			return unknown(part, quoted)
-		}
-		cat, _ := inner.Stmts[0].Cmd.(*syntax.CallExpr)
-		document := inner.Stmts[0].Redirs[0]
-		if cat == nil || len(cat.Args) != 1 || cat.Args[0].Lit() != "cat" || document.Op != syntax.Hdoc {
+		document := shell.CatDocument(part)
+		if !quoted || document == nil || document.Op != syntax.Hdoc {
 			return unknown(part, quoted)
 		}
 		return strings.TrimRight(shell.Document(document, unknown), "\n")

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
@@ -27,10 +28,7 @@ func describeGit([]string) (string, error) {
 
 // configure adds settings for git, as git -c would.
 func (s *script) configure(settings ...string) {
-	for i, setting := range settings {
-		settings[i] = shell.Quote(setting)
-	}
-	s.extend("GIT_CONFIG_PARAMETERS", strings.Join(settings, " "))
+	s.extend("GIT_CONFIG_PARAMETERS", strings.Join(lists.Map(settings, shell.Quote), " "))
 }
 
 // exportGit has git ignore the sandbox's placeholders, on which git add -A and git stash -u fail,

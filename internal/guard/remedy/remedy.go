@@ -18,6 +18,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
@@ -112,10 +113,7 @@ func addLine(args []string) error {
 	if err != nil {
 		return err
 	}
-	line := shell.Quote(self) + " " + ExportsCommand
-	for _, arg := range args {
-		line += " " + shell.Quote(arg)
-	}
+	line := shell.Quote(self) + " " + ExportsCommand + " " + strings.Join(lists.Map(args, shell.Quote), " ")
 	file, err := os.OpenFile(os.Getenv("CLAUDE_ENV_FILE"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
 	if err != nil {
 		return fmt.Errorf("CLAUDE_ENV_FILE: %w", err)

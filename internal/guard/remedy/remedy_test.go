@@ -48,6 +48,7 @@ func TestABodyMovesOnlyIfTheLineThenDoesTheSame(t *testing.T) {
 		"make && gh pr create --body " + document:                "",
 		"echo gh pr create --body " + document:                   "",
 		"gh pr merge 7 --body " + document:                       "",
+		"gh pr create --body \"$(X=$(make) cat <<'E'\na\nE\n)\"": "", // moving the text would skip make
 		"gh pr create --body \"$(":                               "",
 	} {
 		got := ""

@@ -64,27 +64,16 @@ var errUnbalanced = errors.New("a quote, comment or bracket is not balanced")
 var statementKeywords = strings.Fields("if elseif else foreach for while do " +
 	"switch try catch finally trap function filter class enum begin process end")
 
+// plainPunctuation replaces the typographic quotes, dashes and spaces that PowerShell takes for plain ones, and evens out line ends.
+var plainPunctuation = strings.NewReplacer("–", "-", "—", "-", "―", "-", "‘", "'", "’", "'", "‚", "'", "‛", "'",
+	"“", `"`, "”", `"`, "„", `"`, "\u00a0", " ", "\ufeff", " ", "\r\n", "\n", "\r", "\n")
+
 // Parse reads a script. Text that is too long or too deeply nested gives shell.ErrTooLarge.
 func Parse(text string) (Script, error) {
 	if len(text) > shell.MaxBytes {
 		return nil, shell.ErrTooLarge
 	}
-	// PowerShell takes typographic quotes and dashes for the plain ones.
-	p := &parser{rest: strings.Map(func(r rune) rune {
-		switch r {
-		case '–', '—', '―':
-			return '-'
-		case '‘', '’', '‚', '‛':
-			return '\''
-		case '“', '”', '„':
-			return '"'
-		case '\u00a0', '\ufeff':
-			return ' '
-		case '\r':
-			return '\n'
-		}
-		return r
-	}, strings.ReplaceAll(text, "\r\n", "\n"))}
+	p := &parser{rest: plainPunctuation.Replace(text)}
 	script := p.script("", false)
 	if p.err != nil {
 		return nil, p.err
