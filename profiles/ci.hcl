@@ -21,6 +21,13 @@ profile "ci" {
     env = { DISABLE_AUTOUPDATER = "1" }
   }
 
+  # A pod or a dev container cannot hide the project's own protected files, such as .env, from a script.
+  ignore "protect-rules-only" {
+    containing  = "in a pod or a dev container"
+    descendants = false
+    reason      = "A job's workspace must hold no secrets"
+  }
+
   test "never-waits" {
     mode  = "bypassPermissions"
     allow = ["Bash(npm test)"]

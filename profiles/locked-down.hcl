@@ -59,6 +59,12 @@ profile "locked-down" {
     ]
   }
 
+  # A person can add working directories in their own settings, so list in protect what must stay closed.
+  ignore "floor-can-be-reopened" {
+    containing = "permissions.additionalDirectories"
+    reason     = "The client has no key that locks a person's working directories"
+  }
+
   test "a-person-approves-every-change" {
     ask  = ["Edit(src/main.go)", "Bash(npm install)"]
     deny = ["WebFetch(https://example.com)", "Read(/etc/hosts)", "mcp__tracker__get_issue"]

@@ -68,6 +68,13 @@ profile "team" {
     }
   }
 
+  # On Windows, rules keep the file tools and commands such as cat from a protected path, but a script can open it.
+  ignore "protect-rules-only" {
+    containing  = "no sandbox on Windows"
+    descendants = false
+    reason      = "The client has no sandbox on Windows, and the report says so"
+  }
+
   # A start for people's own settings, which `ccfleet merge-user` adds to their file. It enforces nothing.
   user = {
     permissions = { allow = ["Bash(git add *)", "Bash(git commit *)", "Bash(git switch *)"] }

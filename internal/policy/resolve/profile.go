@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -102,9 +103,21 @@ func (p *Profile) Silences(d result.Diagnostic) bool {
 	if diag.Lookup(d.Check).Waivable && slices.ContainsFunc(p.Exceptions, func(e Exception) bool { return e.Waive.Find(d.Check) != nil }) {
 		return true
 	}
-	return d.Severity != diag.Error && slices.ContainsFunc(p.Lineage(), func(ancestor *Profile) bool {
-		return slices.ContainsFunc(ancestor.Source.Ignores, func(i *syntax.Ignore) bool { return i.Check == d.Check })
+	return d.Severity != diag.Error && slices.ContainsFunc(p.Ignores(), func(i *syntax.Ignore) bool {
+		return i.Check == d.Check && strings.Contains(d.Summary+" "+d.Detail, i.Containing)
 	})
+}
+
+// Ignores returns the ignore blocks that reach the profile, the root's first.
+func (p *Profile) Ignores() (reaching []*syntax.Ignore) {
+	for _, holder := range p.Lineage() {
+		for _, ignore := range holder.Source.Ignores {
+			if ignore.Descendants || holder.Source.Name == p.Source.Name {
+				reaching = append(reaching, ignore)
+			}
+		}
+	}
+	return reaching
 }
 
 // HandedDown returns what a child starts from: no exceptions, and no derived values.

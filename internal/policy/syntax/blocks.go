@@ -82,7 +82,10 @@ func (r *reader) profileReading(block block) *Profile {
 		case "exception":
 			p.Exceptions = append(p.Exceptions, r.exception(nested))
 		case "ignore":
-			p.Ignores = append(p.Ignores, &Ignore{nested.Labels[0], r.origin(nested), r.reason(r.object(nested))})
+			body := r.object(nested)
+			p.Ignores = append(p.Ignores, &Ignore{
+				nested.Labels[0], r.origin(nested), r.reason(body), body.Get("containing").Str(), !body.Get("descendants").IsFalse(),
+			})
 		}
 	}
 	return p

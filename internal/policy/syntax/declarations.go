@@ -109,6 +109,9 @@ type Ignore struct {
 	Check string
 	tree.Origin
 	Reason *tree.Node
+	// Containing is text that a finding's summary or detail must have.
+	Containing  string
+	Descendants bool
 }
 
 // Test is a test block.

@@ -173,6 +173,8 @@ func TestDiffOfAProfilesBlocks(t *testing.T) {
 		{`test "t" { deny = ["Bash(sudo id)"] }`, `test "t" { ask = ["Bash(sudo id)"] }`, "looser", "same"},
 		keeps(`test "t" { deny = ["Bash(sudo id)"] }`, `test "renamed" { deny = ["Bash(sudo id)"] }`),
 		{``, `ignore "no-effect" { reason = "Why not" }`, "looser", "same"},
+		{ignoring(`containing = "targets"`), ignoring(``), "looser", "same"},
+		{ignoring(`descendants = false`), ignoring(``), "looser", "same"},
 	})
 }
 
@@ -301,3 +303,7 @@ func TestDiffHidesCredentials(t *testing.T) {
 }
 
 func TestMain(m *testing.M) { policytest.Main(m) }
+
+func ignoring(limit string) string {
+	return "ignore \"no-effect\" {\nreason = \"Why not\"\n" + limit + "\n}"
+}

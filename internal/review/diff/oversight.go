@@ -3,6 +3,7 @@ package diff
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -107,17 +108,12 @@ func (p *pair) noLongerAllowed(old testCase) bool {
 
 // ignores reports the warnings that are newly silenced.
 func (p *pair) ignores() {
-	silenced := map[string]bool{}
-	for _, holder := range p.before.Lineage() {
-		for _, ignore := range holder.Source.Ignores {
-			silenced[ignore.Check] = true
-		}
-	}
-	for _, holder := range p.after.Lineage() {
-		for _, ignore := range holder.Source.Ignores {
-			if !silenced[ignore.Check] {
-				p.add(looser, "ignore."+ignore.Check, is(ignore.Origin), "silences the check").Detail = ignore.Reason.Str()
-			}
+	before := p.before.Ignores()
+	for _, ignore := range p.after.Ignores() {
+		if !slices.ContainsFunc(before, func(old *syntax.Ignore) bool {
+			return old.Check == ignore.Check && strings.Contains(ignore.Containing, old.Containing) && (old.Descendants || !ignore.Descendants)
+		}) {
+			p.add(looser, "ignore."+ignore.Check, is(ignore.Origin), "silences the check").Detail = ignore.Reason.Str()
 		}
 	}
 }
