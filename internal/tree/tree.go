@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // Kind is a node's JSON type.
@@ -112,12 +113,11 @@ func NewList(origin Origin, items ...*Node) *Node {
 
 // NewStrings returns a list of strings that share an origin.
 func NewStrings(origin Origin, texts ...string) *Node {
-	list := NewList(origin)
-	for _, text := range texts {
-		list.Items = append(list.Items, NewString(text, origin))
-	}
-	return list
+	return NewList(origin, lists.Map(texts, func(text string) *Node { return NewString(text, origin) })...)
 }
+
+// Texts returns the Text of each node.
+func Texts(nodes []*Node) []string { return lists.Map(nodes, func(n *Node) string { return n.Text }) }
 
 // NewObject returns an object node.
 func NewObject(origin Origin, fields ...Field) *Node {
@@ -163,6 +163,25 @@ func (n *Node) Members() []Field {
 	return n.Fields
 }
 
+// Names returns an object's keys, in written order.
+func (n *Node) Names() []string {
+	return lists.Map(n.Members(), func(field Field) string { return field.Name })
+}
+
+// Walk visits the value, and then every value inside it in written order.
+func (n *Node) Walk(visit func(*Node)) {
+	if n == nil {
+		return
+	}
+	visit(n)
+	for _, item := range n.Items {
+		item.Walk(visit)
+	}
+	for _, field := range n.Fields {
+		field.Value.Walk(visit)
+	}
+}
+
 // Strings returns the strings in a list.
 func (n *Node) Strings() []string {
 	var texts []string
@@ -176,12 +195,7 @@ func (n *Node) Strings() []string {
 
 // Find returns the list's entry that is that string, or nil.
 func (n *Node) Find(text string) *Node {
-	for _, item := range n.Entries() {
-		if item.Kind == String && item.Text == text {
-			return item
-		}
-	}
-	return nil
+	return lists.Find(n.Entries(), func(item *Node) bool { return item.Kind == String && item.Text == text })
 }
 
 // Mentions reports whether any string in the value holds that text.

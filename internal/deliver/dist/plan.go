@@ -15,6 +15,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -58,7 +59,7 @@ func makePlan(root *os.Root, build Build) (*plan, error) {
 	}
 	type state struct {
 		entry       Entry
-		same, taken bool
+		same, taken bool // the directory has this very file, or has anything at its path
 	}
 	states, err := parallel.Try(build.Files, func(file result.File) (state, error) {
 		same, err := holds(root, file)
@@ -186,10 +187,7 @@ func Stale(dir string, build Build) ([]string, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
-	var stale []string
-	for _, file := range p.write {
-		stale = append(stale, file.Path)
-	}
+	stale := lists.Map(p.write, func(file result.File) string { return file.Path })
 	for _, entry := range p.remove {
 		stale = append(stale, entry.Path)
 	}

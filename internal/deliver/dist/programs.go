@@ -15,6 +15,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -51,7 +52,7 @@ func (r Release) Stamped() bool { return len(r.Programs) > 0 || r.Revision != ""
 
 // For returns one program of a system, for each processor that it was built for.
 func (r Release) For(system catalog.System, name string) []Program {
-	return slices.DeleteFunc(slices.Clone(r.Programs), func(p Program) bool { return p.System != system || p.Name != name })
+	return lists.Filter(r.Programs, func(p Program) bool { return p.System == system && p.Name == name })
 }
 
 // NewProgram takes a program by its name in the programs' directory, such as linux-amd64/ccfleet-guard.

@@ -15,6 +15,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -70,7 +71,7 @@ func (b Stored) HasStamp(profile string, system catalog.System) bool {
 // Where compile wrote no stamp, it is made from the profile's files, and has no programs.
 func (b Stored) Stamp(profile string, system catalog.System) (Stamp, error) {
 	if profiles := b.Profiles(); !slices.Contains(profiles, profile) {
-		variants := slices.DeleteFunc(slices.Clone(profiles), func(name string) bool { return !strings.HasPrefix(name, profile+".") })
+		variants := lists.Filter(profiles, func(name string) bool { return strings.HasPrefix(name, profile+".") })
 		if len(variants) > 0 {
 			return Stamp{}, fmt.Errorf("profile %q has variants, and a machine gets one: name %s", profile, text.Series(variants, "or"))
 		}

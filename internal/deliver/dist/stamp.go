@@ -12,6 +12,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -73,11 +74,11 @@ func NewStamp(files []result.File, profile string, system catalog.System, releas
 			Path: ProgramPath(system, program.Name), SHA256: program.SHA256, Executable: true, Arch: program.Arch,
 		})
 	}
-	find := func(name string) int {
-		return slices.IndexFunc(files, func(f result.File) bool { return f.Path == name })
+	find := func(name string) result.File {
+		return lists.Find(files, func(f result.File) bool { return f.Path == name })
 	}
 	dir, managed := SystemDir(profile, system), system.ManagedDirectory()
-	if system == catalog.MacOS && find(path.Join(dir, catalog.ManagedFile)) < 0 {
+	if system == catalog.MacOS && find(path.Join(dir, catalog.ManagedFile)).Path == "" {
 		dir = profile // a Mac has a directory of its own only if it needs one
 	}
 	programs := len(s.Digests)
@@ -91,12 +92,11 @@ func NewStamp(files []result.File, profile string, system catalog.System, releas
 	}
 	slices.SortFunc(s.Digests[programs:], func(a, b result.InstalledFile) int { return strings.Compare(a.Path, b.Path) })
 	add := func(name string) string {
-		i := find(path.Join(dir, name))
-		if i < 0 {
-			return ""
+		file := find(path.Join(dir, name))
+		if file.Path != "" {
+			s.Digests = append(s.Digests, result.InstalledFile{Path: path.Join(managed, name), SHA256: Digest(file.Data)})
 		}
-		s.Digests = append(s.Digests, result.InstalledFile{Path: path.Join(managed, name), SHA256: Digest(files[i].Data)})
-		return string(files[i].Data)
+		return string(file.Data)
 	}
 	s.Servers = add(catalog.ServersFile)
 	s.Settings = add(catalog.ManagedFile)
@@ -112,20 +112,21 @@ func (s Stamp) ID() string {
 
 // Find returns the entries for one path: none, one, or one for each processor.
 func (s Stamp) Find(path string) []result.InstalledFile {
-	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool { return file.Path != path })
+	return lists.Filter(s.Digests, func(file result.InstalledFile) bool { return file.Path == path })
 }
 
 // Programs returns the entries for the guard and ccfleet.
 func (s Stamp) Programs() []result.InstalledFile {
-	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool { return !file.IsProgram() })
+	return lists.Filter(s.Digests, result.InstalledFile.IsProgram)
 }
 
 // Shipped returns the profile's own files, which are neither programs nor policy.
 func (s Stamp) Shipped() []result.InstalledFile {
-	return slices.DeleteFunc(slices.Clone(s.Digests), func(file result.InstalledFile) bool {
-		return file.IsProgram() || file.Path == s.SettingsPath() || file.Path == s.ServersPath()
-	})
+	return lists.Filter(s.Digests, func(file result.InstalledFile) bool { return !file.IsProgram() && !s.IsPolicy(file.Path) })
 }
+
+// IsPolicy reports whether a path is that of the settings or of managed-mcp.json.
+func (s Stamp) IsPolicy(path string) bool { return path == s.SettingsPath() || path == s.ServersPath() }
 
 // SettingsPath returns where the settings are installed.
 func (s Stamp) SettingsPath() string {

@@ -81,6 +81,7 @@ func (p *plan) carryOut(ctx context.Context, root *os.Root) error {
 	if err := root.Mkdir(stagingDir, 0o755); err != nil {
 		return err
 	}
+	// The first two are the manifests: the one that holds during the run, and the one that holds after it.
 	moves := []move{{File: p.interim.file()}, {File: p.final.file()}}
 	for _, file := range p.write {
 		moves = append(moves, move{File: file})
@@ -89,7 +90,7 @@ func (p *plan) carryOut(ctx context.Context, root *os.Root) error {
 		moves[i].staged = path.Join(stagingDir, strconv.Itoa(i))
 	}
 	moves[0].staged = path.Join(stagingDir, ManifestName)
-	// The two steps lock different directories, so together they keep two processors busy.
+	// Writing the file and making its directory lock different directories in the kernel, so together they keep two processors busy.
 	stage := func(m move) error {
 		if ctx.Err() != nil {
 			return context.Cause(ctx)

@@ -13,6 +13,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -105,7 +106,7 @@ func (o *output) roleBuild(system catalog.System) roleBuild {
 		case file.IsProgram():
 			source := path.Join(dist.Platform(system, file.Arch), name)
 			build.Programs = append(build.Programs, roleProgram{name, file.Arch, source, file.SHA256})
-		case file.Path == stamp.SettingsPath() || file.Path == stamp.ServersPath():
+		case stamp.IsPolicy(file.Path):
 			add(name, file.Path, file.SHA256, false)
 		default:
 			add(file.Path, file.Path, file.SHA256, file.Executable)
@@ -121,7 +122,7 @@ func (o *output) roleBuild(system catalog.System) roleBuild {
 	if stamp.NeedsIsolation || o.release.Stamped() {
 		build.Directories = append(build.Directories, dist.HomeDir(system))
 	}
-	build.Directories = slices.Compact(slices.Sorted(slices.Values(build.Directories)))
+	build.Directories = lists.SortedSet(build.Directories)
 	if user := o.profile.On(system).User; user != nil {
 		build.Snippet = "user-settings.json"
 		if system == catalog.MacOS && !tree.Equal(user, o.profile.User) {

@@ -78,7 +78,7 @@ func (b boundary) ShippedRoots() (roots []string) {
 func (o *output) refuseProxyEnv() {
 	for _, variable := range o.view().Env().Members() {
 		switch name := strings.ToUpper(variable.Name); {
-		case variable.Value.Derived != nil: // seal's copy in the other case
+		case variable.Value.Derived != nil: // seal writes each proxy variable in upper and lower case; the author's own is reported
 		case name == "NO_PROXY":
 			if host := o.isolation.Unproxied(variable.Value.Text); host != nil {
 				o.refuse(variable.At, "%s would lead calls to %s away from the boundary's proxy", variable.Name, host.Text).

@@ -12,6 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -35,7 +36,7 @@ type output struct {
 }
 
 // Profile returns the files of one concrete profile, with paths relative to the output directory.
-// forms are the profile on each system to write, and boundary is the first one's isolation.
+// forms has the profile as resolved for each system to write, and boundary is the first one's isolation.
 // Files that profiles share are returned for each of them, with the same bytes.
 func Profile(forms []*resolve.Profile, boundary isolation.Isolation, release dist.Release) ([]result.File, diag.List) {
 	p := forms[0]
@@ -69,8 +70,7 @@ func (o *output) eachTarget(p *resolve.Profile, visit func(target)) {
 		entry := o.target.Entry
 		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == entry.Text }); i < 0 {
 			names := p.Fleet.TargetNames(func(resolve.Target) bool { return true })
-			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).
-				Detail("%s", text.Suggest(entry.Text, slices.Sorted(slices.Values(names))))
+			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).Detail("%s", text.Suggest(entry.Text, lists.SortedSet(names)))
 		} else if p.Source.Targets.Find(entry.Text) == entry { // a repeat is written once
 			if o.profile = p.On(o.system()); targets[i].check != nil {
 				targets[i].check(o)
@@ -101,7 +101,7 @@ func (o *output) writeBelow(dir string, files ...result.File) {
 	}
 }
 
-// put adds a file of the profile's. It replaces one that is there, since a target may respell the settings.
+// put adds a file of the profile's. It replaces one that is there, since the Windows target writes the settings again, in ASCII.
 func (o *output) put(file result.File) {
 	file.Profile = o.profile.Name
 	if i, found := o.written[file.Path]; found {
@@ -152,9 +152,5 @@ func imageAnd(attribute string) []string {
 
 // Targets returns the table, for package resolve.
 func Targets() []resolve.Target {
-	all := make([]resolve.Target, len(targets))
-	for i, t := range targets {
-		all[i] = t.Target
-	}
-	return all
+	return lists.Map(targets, func(t target) resolve.Target { return t.Target })
 }

@@ -80,23 +80,20 @@ func ansibleInventory(plan *assign.Plan, findings *diag.List) []byte {
 	if len(served) == 0 {
 		return nil
 	}
-	rings, refused := map[string][]byte{}, []string{}
-	var firstRefused int
+	rings, refused := map[string][]byte{}, []inventory.Host{}
 	for i, host := range plan.Inventory.Hosts {
 		switch placed := plan.Placed[i]; {
 		case !served[placed.Profile] || host.System == catalog.Windows:
 		case strings.ContainsAny(host.Name, "{[:") && ansibleSyntax.MatchString(host.Name) || host.Name[0] == '-' || len(host.Name) > 255:
-			if refused = append(refused, host.Name); len(refused) == 1 {
-				firstRefused = host.Line
-			}
+			refused = append(refused, host)
 		default:
-			// toYAML would take seconds for a large fleet. A profile's name needs no escapes.
+			// The YAML library would take seconds for a large fleet. A profile's name needs no escapes.
 			rings[placed.Ring] = fmt.Appendf(rings[placed.Ring], "\n        %s: {ccfleet_profile: %q}", yamlString(host.Name),
 				placed.Profile)
 		}
 	}
 	if len(refused) > 0 {
-		findings.Add(notForAnsible, plan.Row(firstRefused), "Ansible would not take %.80q as a host's name", refused[0]).
+		findings.Add(notForAnsible, plan.Row(refused[0].Line), "Ansible would not take %.80q as a host's name", refused[0].Name).
 			Detail("It reads braces, brackets, a port and a leading hyphen as syntax. Its inventory leaves out %s.",
 				text.Count(len(refused), "host"))
 	}

@@ -126,15 +126,11 @@ func servedSettings(p *resolve.Profile, chosen *tree.Node, at tree.Pos, findings
 // expansion matches what the gateway fills from its own environment or files.
 var expansion = regexp.MustCompile(`\$\{\w+\}|^\$\{file:.*\}$`)
 
-func refuseExpansion(value *tree.Node, findings *diag.List) {
-	if found := expansion.FindString(value.Str()); found != "" {
-		findings.Add(gatewayRefuses, value.Pos, "the gateway would fill %.80s from its own machine, and serve that to everyone", found).
-			Detail("It has no escape. In a shell command, write the variable without braces.")
-	}
-	for _, item := range value.Entries() {
-		refuseExpansion(item, findings)
-	}
-	for _, field := range value.Members() {
-		refuseExpansion(field.Value, findings)
-	}
+func refuseExpansion(document *tree.Node, findings *diag.List) {
+	document.Walk(func(value *tree.Node) {
+		if found := expansion.FindString(value.Str()); found != "" {
+			findings.Add(gatewayRefuses, value.Pos, "the gateway would fill %.80s from its own machine, and serve that to everyone", found).
+				Detail("It has no escape. In a shell command, write the variable without braces.")
+		}
+	})
 }

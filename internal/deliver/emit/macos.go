@@ -13,6 +13,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -114,11 +115,7 @@ func (p plistNode) MarshalPlist() (any, error) {
 		}
 		return strconv.ParseFloat(n.Text, 64)
 	case tree.List:
-		items := make([]plistNode, len(n.Items))
-		for i, item := range n.Items {
-			items[i] = plistNode{item}
-		}
-		return items, nil
+		return lists.Map(n.Items, func(item *tree.Node) plistNode { return plistNode{item} }), nil
 	case tree.Object:
 		fields := make(map[string]plistNode, len(n.Fields))
 		for _, field := range n.Fields {

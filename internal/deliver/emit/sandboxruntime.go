@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -44,10 +45,7 @@ func sandboxRuntime(o *output) {
 func (o *output) srtSettings() *tree.Node {
 	p, origin := o.profile, o.target.Entry.Origin
 	var denyRead []string
-	denyWrite := []string{"~/.claude/settings.json"}
-	for _, name := range clientSettings {
-		denyWrite = append(denyWrite, "./"+name)
-	}
+	denyWrite := append([]string{"~/.claude/settings.json"}, lists.Map(clientSettings, func(name string) string { return "./" + name })...)
 	for _, protected := range resolve.ProtectedPaths(p.Protect) {
 		denyWrite = append(denyWrite, protected.SandboxWritePaths()...)
 		if protected.Read {
@@ -67,12 +65,9 @@ func (o *output) srtSettings() *tree.Node {
 		}
 	}
 	// The launcher passes none of these. This is for whoever gives the file to srt directly.
-	withheld := list()
-	for _, name := range p.Protect.Get("env").Entries() {
-		withheld.Items = append(withheld.Items, catalog.DenyVariable(name.Text, origin))
-	}
-	if len(withheld.Items) > 0 {
-		config = config.With(withheld, "credentials", "envVars")
+	if names := p.Protect.Get("env").Strings(); len(names) > 0 {
+		withheld := lists.Map(names, func(name string) *tree.Node { return catalog.DenyVariable(name, origin) })
+		config = config.With(tree.NewList(origin, withheld...), "credentials", "envVars")
 	}
 	return config
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // writeSettings writes the documents and shipped files for one system. Linux uses the profile's directory, and others a subdirectory.
-// macOS gets none if the profile has no macos target and the Mac's files would equal those of Linux, which is first.
+// macOS gets none if the profile has no macos target, and its files would equal those already written for Linux.
 func (o *output) writeSettings(first *resolve.Profile) {
 	p, dir := o.profile, string(o.profile.System)
 	switch {

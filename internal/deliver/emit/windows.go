@@ -108,7 +108,7 @@ func (o *output) checkWindowsHooks(view *client.View) {
 // checkPowerShellTwins finds the commands that are denied to Bash alone. On Windows the client has both shells.
 func (o *output) checkPowerShellTwins() {
 	deny := o.profile.Managed.Lookup(catalog.KeyDeny)
-	// Each twin is read as a Bash rule, so that the two compare. PowerShell ignores case.
+	// A twin is a PowerShell rule for the same command. It is parsed as a Bash rule, so that the two compare. PowerShell ignores case.
 	asBash := func(pattern string) *permission.Rule {
 		return permission.ParseRule("Bash"+strings.ToLower(pattern), permission.Deny)
 	}

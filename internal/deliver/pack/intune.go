@@ -26,7 +26,7 @@ func (p *Package) intune() (Output, error) {
 		folder = append(folder, result.File{Path: name, Data: bytes.ReplaceAll(p.render(name), []byte("\n"), []byte("\r\n"))})
 	}
 	for _, file := range p.files {
-		if p.isPolicy(file) || path.Dir(file.Path) == dist.HomeDir(p.stamp.System) {
+		if p.stamp.IsPolicy(file.Path) || path.Dir(file.Path) == dist.HomeDir(p.stamp.System) {
 			file.Path = path.Base(file.Path)
 		} else {
 			file.Path = "files/" + file.Path

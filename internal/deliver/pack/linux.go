@@ -9,6 +9,7 @@ import (
 	"github.com/google/rpmpack"
 
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 const (
@@ -44,11 +45,8 @@ func linuxName(profile string) string { return family + "-" + strings.ReplaceAll
 
 func (l linuxPackage) rpm() (Output, error) {
 	arch := map[string]string{"all": "noarch", "amd64": "x86_64", "arm64": "aarch64"}[l.arch]
-	relations := func(names ...string) (all rpmpack.Relations) {
-		for _, name := range names {
-			all = append(all, &rpmpack.Relation{Name: name})
-		}
-		return all
+	relations := func(names ...string) rpmpack.Relations {
+		return lists.Map(names, func(name string) *rpmpack.Relation { return &rpmpack.Relation{Name: name} })
 	}
 	rpm, err := rpmpack.NewRPM(rpmpack.RPMMetaData{
 		Name: l.name, Version: l.Version, Release: "1", Epoch: rpmpack.NoEpoch, Arch: arch, OS: "linux",

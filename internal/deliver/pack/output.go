@@ -89,7 +89,7 @@ func (o Output) fill(staged, out string) error {
 	return writeTree(staged, slices.Concat(litter, o.folder, []result.File{list}))
 }
 
-// replaceable refuses a folder that has anything but an earlier run's files and litter.
+// replaceable refuses a folder that has anything but an earlier run's files and litter, such as .DS_Store.
 // It returns the litter at the top, which stays, since it may be a .gitignore.
 func replaceable(dir string) (litter []result.File, err error) {
 	here, _ := os.Stat(".")

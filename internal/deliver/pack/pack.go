@@ -13,6 +13,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -93,19 +94,19 @@ func All(build dist.Stored, options Options) (all []Package, passedOver []string
 					all = append(all, p)
 				} else if !errors.As(err, new(unfit)) {
 					return nil, nil, err
-				} else if !slices.Contains(passedOver, err.Error()) {
+				} else {
 					passedOver = append(passedOver, err.Error())
 				}
 			}
 		}
 	}
-	return all, passedOver, nil
+	return all, lists.Unique(passedOver), nil
 }
 
 // archsOf returns the processors that a stamp has programs for.
 func archsOf(stamp dist.Stamp) []string {
-	return slices.DeleteFunc(slices.Clone(dist.Archs), func(arch string) bool {
-		return !slices.ContainsFunc(stamp.Programs(), func(file result.InstalledFile) bool { return file.Arch == arch })
+	return lists.Filter(dist.Archs, func(arch string) bool {
+		return slices.ContainsFunc(stamp.Programs(), func(file result.InstalledFile) bool { return file.Arch == arch })
 	})
 }
 
@@ -152,10 +153,6 @@ func (p *Package) has(program string) bool {
 	return slices.ContainsFunc(built, func(file result.InstalledFile) bool { return file.Arch == p.Arch })
 }
 
-func (p *Package) isPolicy(file result.File) bool {
-	return file.Path == p.stamp.SettingsPath() || file.Path == p.stamp.ServersPath()
-}
-
 // sharedDirs returns the directories of the system that the package's own lie in.
 func (p *Package) sharedDirs() []string {
 	return []string{path.Dir(dist.HomeDir(p.stamp.System)), path.Dir(p.stamp.System.ManagedDirectory())}
@@ -168,7 +165,7 @@ func (p *Package) ownDirs() (dirs []string) {
 			dirs = append(dirs, dir)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(dirs)))
+	return lists.SortedSet(dirs)
 }
 
 // Make reads the build's files, and returns the package in its format.

@@ -29,7 +29,7 @@ func (p *Package) pkg() (Output, error) {
 	cli, stamp := dist.ProgramPath(p.stamp.System, dist.CLI), dist.StampPath(p.stamp.System)
 	for i, file := range p.files {
 		folder = append(folder, result.File{Path: "payload/" + file.Path, Data: file.Data, Executable: file.Executable})
-		if !p.isPolicy(file) && !slices.Contains([]string{cli, stamp}, file.Path) && i < len(p.files)-1 {
+		if !p.stamp.IsPolicy(file.Path) && !slices.Contains([]string{cli, stamp}, file.Path) && i < len(p.files)-1 {
 			folder = append(folder, result.File{Path: "scripts/first/" + file.Path, Data: file.Data, Executable: file.Executable})
 		}
 	}

@@ -18,9 +18,10 @@ type evidence struct {
 	name, by, file string
 	line           int
 	at             time.Time
-	// misdated is set if nothing says when it was really made, so that no other evidence counts as later.
+	// misdated is set if its date is in the future, or if it is bad news with no date. No other evidence then counts as later.
 	misdated bool
-	// Two machines may report under one name. Their systems or IDs may tell them apart, and twin does if it is not empty.
+	// Two machines may report under one name. Their systems or machine IDs may tell them apart.
+	// Failing that, twin is a label made from where the report was found, such as its file.
 	system, machine, twin string
 
 	// state is what it shows by itself: neither the time nor the assignments count.

@@ -154,7 +154,8 @@ func (f *Fleet) Report() result.Status {
 	return r
 }
 
-// gate judges the share of hosts that are current. What was skipped counts as hosts that are not, unless as many are silent.
+// gate judges the share of hosts that are current. Each skipped report counts as one more host that is not current,
+// unless a silent host could have sent it.
 func (f *Fleet) gate(r result.Status) *result.Gate {
 	if f.MinCurrent == nil {
 		return nil
@@ -174,7 +175,7 @@ func (f *Fleet) gate(r result.Status) *result.Gate {
 	return g
 }
 
-// turns replays one host's evidence, and stops too at each moment when a report grows old or an exception ends.
+// turns returns the changes in one host's state. It judges the host at each report, and when a report grows old or an exception ends.
 func (f *Fleet) turns() (turns []result.Turn) {
 	var moments []time.Time
 	for _, e := range f.history {

@@ -15,6 +15,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // verdict is all that status needs of a result of verify. It is small enough to fit in an MDM's answer.
@@ -137,17 +138,13 @@ func parseVerification(doc *fastjson.Value) (r result.Verification, err error) {
 		r.Clients = append(r.Clients, result.InstalledClient{Version: str(client, "version")})
 	}
 	if s := doc.Get("stamp"); s != nil && s.Type() != fastjson.TypeNull {
-		files := s.GetArray("digests")
-		r.Stamp = &result.Stamp{
-			Profile: str(s, "profile"), System: str(s, "system"), Revision: str(s, "revision"),
-			Digests: make([]result.InstalledFile, len(files)),
-		}
-		for i, file := range files {
-			r.Stamp.Digests[i] = result.InstalledFile{Path: str(file, "path"), SHA256: str(file, "sha256"), Arch: str(file, "arch")}
-		}
-		for _, held := range s.GetArray("exceptions") {
-			r.Stamp.Exceptions = append(r.Stamp.Exceptions, result.HeldException{Name: str(held, "name"), Expires: str(held, "expires")})
-		}
+		r.Stamp = &result.Stamp{Profile: str(s, "profile"), System: str(s, "system"), Revision: str(s, "revision")}
+		r.Stamp.Digests = lists.Map(s.GetArray("digests"), func(file *fastjson.Value) result.InstalledFile {
+			return result.InstalledFile{Path: str(file, "path"), SHA256: str(file, "sha256"), Arch: str(file, "arch")}
+		})
+		r.Stamp.Exceptions = lists.Map(s.GetArray("exceptions"), func(held *fastjson.Value) result.HeldException {
+			return result.HeldException{Name: str(held, "name"), Expires: str(held, "expires")}
+		})
 	}
 	return r, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -20,10 +21,7 @@ func describe(finding diag.Draft, before, after *tree.Node, different, same stri
 		return false
 	}
 	slices.SortFunc(changes, func(a, b tree.Change) int { return slices.Compare(a.Path, b.Path) })
-	var lines []string
-	for _, change := range changes {
-		lines = append(lines, describeChange(change.Key(), change.Before, change.After)...)
-	}
+	lines := lists.FlatMap(changes, describeChange)
 	if len(lines) > mostChanges {
 		lines = append(lines[:mostChanges], fmt.Sprintf("and %d more", len(lines)-mostChanges))
 	}
@@ -31,9 +29,10 @@ func describe(finding diag.Draft, before, after *tree.Node, different, same stri
 	return true
 }
 
-func describeChange(key string, before, after *tree.Node) (lines []string) {
-	lists := tree.Are(tree.List, before, after)
-	if lists {
+func describeChange(change tree.Change) (lines []string) {
+	key, before, after := change.Key(), change.Before, change.After
+	areLists := tree.Are(tree.List, before, after)
+	if areLists {
 		for _, item := range tree.Missing(before, after) {
 			lines = append(lines, fmt.Sprintf("%s loses %s", key, shown(key, item)))
 		}
@@ -48,7 +47,7 @@ func describeChange(key string, before, after *tree.Node) (lines []string) {
 		return []string{fmt.Sprintf("%s is set to %s", key, shown(key, after))}
 	case after == nil:
 		return []string{key + " is no longer set"}
-	case lists:
+	case areLists:
 		return []string{key + " has the same entries in another order or number"}
 	case shown(key, before) == shown(key, after):
 		return []string{key + " has another value"}
@@ -67,10 +66,7 @@ func shown(key string, value *tree.Node) string {
 func holdsCredentials(name string) bool { return name == "env" || name == "headers" }
 
 func withoutCredentials(value *tree.Node) *tree.Node {
-	clean := &tree.Node{Kind: value.Kind, Text: value.Text}
-	for _, item := range value.Items {
-		clean.Items = append(clean.Items, withoutCredentials(item))
-	}
+	clean := &tree.Node{Kind: value.Kind, Text: value.Text, Items: lists.Map(value.Items, withoutCredentials)}
 	for _, field := range value.Fields {
 		if field.Value = withoutCredentials(field.Value); holdsCredentials(field.Name) {
 			field.Value = tree.NewString("hidden", tree.Origin{})

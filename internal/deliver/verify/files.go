@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -98,11 +100,7 @@ func (h *host) list(dir string) ([]string, error) {
 		return nil, fs.ErrNotExist
 	}
 	entries, err := fs.ReadDir(h.Host, found.name)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = path.Join(dir, entry.Name())
-	}
-	return names, text.WithoutPath(err)
+	return lists.Map(entries, func(entry fs.DirEntry) string { return path.Join(dir, entry.Name()) }), text.WithoutPath(err)
 }
 
 // glob returns the paths that match a pattern below any of some directories.
@@ -126,12 +124,12 @@ func (h *host) glob(dirs []string, pattern string) []string {
 }
 
 // homeDirs returns the accounts' homes, as far as the caller may list them.
-func (h *host) homeDirs() (homes []string) {
-	for _, pattern := range h.homes {
-		homes = append(homes, h.glob([]string{"."}, pattern)...)
-	}
-	return homes
+func (h *host) homeDirs() []string {
+	return lists.FlatMap(h.homes, func(pattern string) []string { return h.glob([]string{"."}, pattern) })
 }
+
+// hasModes reports whether the host's files have Unix modes and owners.
+func (h *host) hasModes() bool { return h.System != catalog.Windows }
 
 // checkWriters reports each of those entries that someone other than root can change, and returns whether there is none.
 func (h *host) checkWriters(steps ...entry) (closed bool) {
@@ -145,10 +143,10 @@ func (h *host) checkWriters(steps ...entry) (closed bool) {
 			break
 		}
 		// The owner of a scratch tree stands in for root: they could replace all of it anyway.
-		if owner, _, known := atomicfile.OwnerOf(step); h.hasModes && known && owner != 0 && owner != rootOwner {
+		if owner, _, known := atomicfile.OwnerOf(step); h.hasModes() && known && owner != 0 && owner != rootOwner {
 			h.Add(loosePermissions, h.at(step.name), "the owner is user %d, and not root", owner).Detail(remedy)
 		}
-		if h.hasModes && step.Mode()&notOwnerWrite != 0 {
+		if h.hasModes() && step.Mode()&notOwnerWrite != 0 {
 			h.Add(loosePermissions, h.at(step.name), "mode %o lets others than the owner write", step.Mode().Perm()).Detail(remedy)
 		}
 	}
@@ -183,7 +181,7 @@ func (h *host) checkAccess(name string, need fs.FileMode) (closed entry) {
 	if err == nil {
 		through = append(through, found)
 	}
-	if h.checkWriters(through...); !h.hasModes {
+	if h.checkWriters(through...); !h.hasModes() {
 		return entry{}
 	}
 	for _, step := range through {

@@ -12,6 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -70,12 +71,9 @@ func (h *host) checkBypass() {
 	if mode == catalog.Bypass {
 		what = "bypasses permissions"
 	}
-	finding := h.Add(bypassOnHost, h.at(h.build.SettingsPath()), "the policy %s, and nothing says that this host is isolated", what).
-		Detail("Any claude started here runs with the person's own rights and network. " +
-			"Deploy another profile, or pass --isolated if the whole host is isolated.")
-	if h.build.isLegacy {
-		finding.Severity(diag.Warning)
-	}
+	h.Add(bypassOnHost, h.at(h.build.SettingsPath()), "the policy %s, and nothing says that this host is isolated", what).
+		Detail("Any claude started here runs with the person's own rights and network. "+
+			"Deploy another profile, or pass --isolated if the whole host is isolated.").LowerIf(h.build.isLegacy, diag.Warning)
 }
 
 func (h *host) checkMCP() {
@@ -170,11 +168,10 @@ func (h *host) checkDropIns() {
 		}
 		loaded := client.Stack{{Scope: catalog.Managed, Settings: dropIn.value}}.Loaded()
 		after := append(client.Stack{{Scope: catalog.Managed, Settings: before}}, loaded...).Joined()
-		if !describe(finding, before, after,
+		changes := describe(finding, before, after,
 			"The client applies it on top of the policy file. Remove it, or move its settings into the profile.",
-			"It changes nothing in this build, but may in the next. Remove it.") {
-			finding.Severity(diag.Warning)
-		}
+			"It changes nothing in this build, but may in the next. Remove it.")
+		finding.LowerIf(!changes, diag.Warning)
 		before = after
 	}
 }
@@ -183,19 +180,15 @@ func (h *host) checkDropIns() {
 func (h *host) hides(higher document, what string) {
 	built, at := h.build.settings.value, tree.Pos{File: higher.Path}
 	if !higher.view().JoinsSources() {
-		keys := make([]string, len(higher.value.Fields))
-		for i, field := range higher.value.SortedMembers() {
-			keys[i] = field.Name
-		}
+		keys := lists.SortedSet(higher.value.Names())
 		h.Add(policyHidden, at, "%s hides the build", what).
 			Detail("The client reads only its strongest managed source, and this one sets %s. Empty it, or put the build there.",
 				strings.Join(keys[:min(len(keys), mostChanges)], ", "))
 		return
 	}
 	finding := h.Add(policyHidden, at, "%s is joined with the build", what)
-	if !describe(finding, built, higher.view().LaidOver(built),
+	changes := describe(finding, built, higher.view().LaidOver(built),
 		"Of two values for a lock, the client takes the stricter. Move these settings into the profile.",
-		"It changes nothing in this build.") {
-		finding.Severity(diag.Warning)
-	}
+		"It changes nothing in this build.")
+	finding.LowerIf(!changes, diag.Warning)
 }

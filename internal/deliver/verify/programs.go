@@ -33,7 +33,7 @@ func (h *host) checkPrograms() {
 	if h.build.view.NeedsGuard(catalog.Linux) || h.build.view.NeedsGuard(catalog.Windows) {
 		h.checkGuard(guards)
 	} else if len(guards) > 0 {
-		h.checkFile(guards)
+		h.checkFile(guards...)
 	}
 	// The installed guard shows which processor the host has. If the build has no ccfleet for that one, none is expected.
 	cli := h.build.Find(dist.ProgramPath(h.System, dist.CLI))
@@ -44,7 +44,7 @@ func (h *host) checkPrograms() {
 		}
 	}
 	if len(cli) > 0 {
-		h.checkFile(cli)
+		h.checkFile(cli...)
 	}
 }
 

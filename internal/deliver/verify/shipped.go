@@ -18,7 +18,7 @@ var (
 )
 
 // checkFile compares one installed file with the stamp's entries for its path.
-func (h *host) checkFile(entries []result.InstalledFile) {
+func (h *host) checkFile(entries ...result.InstalledFile) {
 	name, need, use := entries[0].Path, othersRead, "reading"
 	if entries[0].Executable {
 		need, use = othersRead|othersRun, "running"
@@ -46,9 +46,9 @@ func (h *host) checkShipped() {
 		return strings.ToLower(name)
 	}
 	listed := map[string]bool{}
-	for i := range shipped {
-		h.checkFile(shipped[i : i+1])
-		listed[folded(shipped[i].Path)] = true
+	for _, file := range shipped {
+		h.checkFile(file)
+		listed[folded(file.Path)] = true
 	}
 	// An installer keeps the file that it replaced beside its own.
 	isShipped := func(name string) bool { return listed[folded(strings.TrimSuffix(name, dist.KeptSuffix))] }

@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -119,7 +120,7 @@ func withoutBookkeeping(settings *tree.Node) *tree.Node {
 	if settings == nil {
 		return nil
 	}
-	return tree.NewObject(settings.Origin, slices.DeleteFunc(slices.Clone(settings.Fields), func(field tree.Field) bool {
-		return strings.HasPrefix(field.Name, "Payload") || field.Name == "_manualProfile"
+	return tree.NewObject(settings.Origin, lists.Filter(settings.Fields, func(field tree.Field) bool {
+		return !strings.HasPrefix(field.Name, "Payload") && field.Name != "_manualProfile"
 	})...)
 }

@@ -43,27 +43,13 @@ type Options struct {
 	Now time.Time
 }
 
-// layout is where a system keeps things, as paths in a file system.
-type layout struct {
-	policyDir, guard string
-	homes            []string // patterns; the first is for people's
-	hasModes         bool
-}
-
-func layoutOf(system catalog.System) layout {
-	l := layout{system.ManagedDirectory(), dist.ProgramPath(system, dist.Guard), []string{"Users/*"}, system != catalog.Windows}
-	if system == catalog.Linux {
-		l.homes = []string{"home/*", "root"}
-	}
-	return l
-}
-
 // host is the machine that is being verified, with the findings so far.
 type host struct {
 	Options
-	layout
-	build *build
-	root  entry
+	policyDir, guard string   // paths in Host
+	homes            []string // patterns for the accounts' homes; the first is for people's
+	build            *build
+	root             entry
 	diag.List
 }
 
@@ -79,8 +65,8 @@ func Run(options Options) (result.Verification, error) {
 	}
 	own, stampErr := h.readStamp()
 	if own != nil {
-		self := &host{Options: h.Options, layout: h.layout, root: h.root, build: own}
-		self.GuardSHA256 = ""
+		self := *h // compared with the host's own stamp, with findings of its own
+		self.build, self.GuardSHA256, self.List = own, "", nil
 		self.checkInstalled()
 		h.checkReadable(dist.StampPath(h.System), othersRead)
 		found.Stamp = &result.Stamp{
@@ -146,7 +132,10 @@ func newHost(options Options) (*host, error) {
 	if h.Registry != nil && h.System == catalog.MacOS {
 		return nil, fmt.Errorf("a registry was given, and the system is %s", h.System)
 	}
-	h.layout = layoutOf(h.System)
+	h.policyDir, h.guard, h.homes = h.System.ManagedDirectory(), dist.ProgramPath(h.System, dist.Guard), []string{"Users/*"}
+	if h.System == catalog.Linux {
+		h.homes = []string{"home/*", "root"}
+	}
 	return h, nil
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -32,6 +33,14 @@ type File struct {
 
 // own returns what the profile must write, or nil.
 func (f File) own() *tree.Node { return without(f.Settings, Common(f.Settings, f.Inherited)) }
+
+// profileScope returns the attribute that holds the settings. A profile has none for a local file.
+func (f File) profileScope() catalog.Scope {
+	if f.Scope == catalog.Local {
+		return catalog.Project
+	}
+	return f.Scope
+}
 
 // Options are those of compiler.ImportOptions.
 type Options struct {
@@ -62,7 +71,7 @@ func Write(files []File, options Options) (hcl []byte, names []string, err error
 	if len(files) > 1 {
 		attributes := append(extends(parent), field("abstract", tree.NewBool(true, tree.Origin{})))
 		parent, shared = cmp.Or(options.Name, unusedName("shared", taken)), sharedSettings(files)
-		blocks = append(blocks, profile(parent, "What the profiles below have in common.", files[0].Scope, shared, attributes...))
+		blocks = append(blocks, profile(parent, "What the profiles below have in common.", files[0].profileScope(), shared, attributes...))
 		taken = append(taken, parent)
 	}
 	for _, file := range files {
@@ -72,7 +81,7 @@ func Write(files []File, options Options) (hcl []byte, names []string, err error
 		}
 		names, taken = append(names, name), append(taken, name)
 		from := text.Series(append([]string{path.Base(file.Path)}, file.others...), "and")
-		block := profile(name, "Imported from "+from+".", file.Scope, without(file.own(), shared), extends(parent)...)
+		block := profile(name, "Imported from "+from+".", file.profileScope(), without(file.own(), shared), extends(parent)...)
 		if file.Servers != nil {
 			block.Attributes = append(block.Attributes, field("mcp", file.Servers))
 		}
@@ -81,7 +90,7 @@ func Write(files []File, options Options) (hcl []byte, names []string, err error
 		}
 		blocks, remarks, extraKeys = append(blocks, block), append(remarks, file.Remarks...), append(extraKeys, file.ExtraKeys...)
 	}
-	extraKeys = slices.Compact(slices.Sorted(slices.Values(extraKeys)))
+	extraKeys = lists.SortedSet(extraKeys)
 	return syntax.Write(withFleet(blocks, extraKeys, bypassing, options.NoFleet), remarks), names, nil
 }
 
@@ -95,9 +104,6 @@ func extends(parent string) []tree.Field {
 func field(name string, value *tree.Node) tree.Field { return tree.Field{Name: name, Value: value} }
 
 func profile(name, comment string, scope catalog.Scope, settings *tree.Node, attributes ...tree.Field) syntax.Block {
-	if scope == catalog.Local {
-		scope = catalog.Project
-	}
 	if settings != nil {
 		attributes = append(attributes, field(string(scope), settings))
 	}
@@ -118,13 +124,11 @@ func isolation(settings *tree.Node) syntax.Block {
 // withFleet puts what the profiles need from the fleet block in front of them: as that block, or as a comment.
 func withFleet(blocks []syntax.Block, extraKeys, bypassing []string, asComment bool) []syntax.Block {
 	fleet := syntax.Block{Type: "fleet"}
-	for _, attribute := range []struct {
-		name   string
-		values []string
-	}{{"bypass_profiles", bypassing}, {"extra_keys", extraKeys}} {
-		if list := tree.NewStrings(tree.Origin{}, attribute.values...); len(list.Items) > 0 {
-			fleet.Attributes = append(fleet.Attributes, field(attribute.name, list))
-		}
+	if len(bypassing) > 0 {
+		fleet.Attributes = append(fleet.Attributes, field("bypass_profiles", tree.NewStrings(tree.Origin{}, bypassing...)))
+	}
+	if len(extraKeys) > 0 {
+		fleet.Attributes = append(fleet.Attributes, field("extra_keys", tree.NewStrings(tree.Origin{}, extraKeys...)))
 	}
 	if len(fleet.Attributes) > 0 && !asComment {
 		return slices.Insert(blocks, 0, fleet)

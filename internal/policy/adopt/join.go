@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -27,8 +28,8 @@ func (f File) directory() string {
 // TakeServers moves the content of a managed-mcp.json from Settings to Servers, and reports what else the file holds.
 // Under a name that the client does not read, as from a pipe, such a file is known by having only servers.
 func (f *File) TakeServers() (findings diag.List) {
-	others := slices.DeleteFunc(slices.Clone(f.Settings.Fields), func(field tree.Field) bool {
-		return field.Name == catalog.ServersKey || field.Name == "$schema" || catalog.IsCommentKey(field.Name)
+	others := lists.Filter(f.Settings.Fields, func(field tree.Field) bool {
+		return field.Name != catalog.ServersKey && field.Name != "$schema" && !catalog.IsCommentKey(field.Name)
 	})
 	servers := f.Settings.Get(catalog.ServersKey)
 	onlyServers := f.Scope == catalog.Managed && f.directory() == "" && servers != nil && len(others) == 0

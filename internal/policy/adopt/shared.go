@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -71,7 +72,7 @@ func LeaveOutInherited(files []File, options Options, resolved func(hcl []byte) 
 		hcl, names, err := Write(draft, options)
 		fleet, all := resolved(hcl), make([]*tree.Node, len(names))
 		for i, name := range names {
-			all[i] = everywhere(fleet.Profile(name), draft[i].Scope)
+			all[i] = everywhere(fleet.Profile(name), draft[i].profileScope())
 		}
 		return all, err
 	}
@@ -107,16 +108,8 @@ func everywhere(p *resolve.Profile, scope catalog.Scope) (shared *tree.Node) {
 	if p == nil {
 		return nil
 	}
-	if scope == catalog.Local {
-		scope = catalog.Project
-	}
-	var documents []*tree.Node
-	for _, variant := range p.Variants() {
-		for _, form := range variant.Forms() {
-			documents = append(documents, form.Layers(resolve.Snippets...).Of(scope))
-		}
-	}
-	for i, document := range documents {
+	for i, form := range lists.FlatMap(p.Variants(), (*resolve.Profile).Forms) {
+		document := form.Layers(resolve.Snippets...).Of(scope)
 		if i == 0 {
 			shared = document
 		}

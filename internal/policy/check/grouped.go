@@ -9,6 +9,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // repeating are the checks that one habit can trigger many times in a file. The first sentence of their detail names the cause.
@@ -76,12 +77,9 @@ func withOneAdvice(findings diag.List) diag.List {
 	isAdvice := func(d result.Diagnostic) bool {
 		return slices.Contains([]*diag.Check{bypassAvailable, defaultsRemovable, notLocked, unsealed}, diag.Lookup(d.Check))
 	}
-	var lines []string
-	for _, d := range findings {
-		if isAdvice(d) {
-			lines = append(lines, fmt.Sprintf("- %s%s. %s [%s]", strings.ToUpper(d.Summary[:1]), d.Summary[1:], d.Detail, d.Check))
-		}
-	}
+	lines := lists.Map(lists.Filter(findings, isAdvice), func(d result.Diagnostic) string {
+		return fmt.Sprintf("- %s%s. %s [%s]", strings.ToUpper(d.Summary[:1]), d.Summary[1:], d.Detail, d.Check)
+	})
 	if len(lines) < 2 {
 		return findings
 	}

@@ -94,11 +94,9 @@ func (c hookCheck) unquoted() {
 	}
 	for node := range syntax.Preorder(script) {
 		if call, ok := node.(*syntax.CallExpr); ok && slices.ContainsFunc(call.Args, splits) {
-			finding := c.add(hookUnquotedPath, c.Command(), "$%s is not in quotes", catalog.EnvProjectDir).
-				Detail(`Where a project's path has a space, the shell splits it and the hook fails. Write \"$%s\".`, catalog.EnvProjectDir)
-			if !c.failsOpen() {
-				finding.Severity(diag.Note)
-			}
+			c.add(hookUnquotedPath, c.Command(), "$%s is not in quotes", catalog.EnvProjectDir).
+				Detail(`Where a project's path has a space, the shell splits it and the hook fails. Write \"$%s\".`, catalog.EnvProjectDir).
+				LowerIf(!c.failsOpen(), diag.Note)
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -75,7 +76,7 @@ func (s hookScript) fields(paths [][]string, alternatives bool) {
 		case own != nil && !slices.Contains(own, path[1]) && !slices.Contains(common, path[1]):
 			missing, known = path[1], own
 		case path[1] == "tool_input" && path[2] != "" && allKnown && !slices.Contains(input, path[2]):
-			missing, known = "tool_input."+path[2], slices.Compact(slices.Sorted(slices.Values(input)))
+			missing, known = "tool_input."+path[2], lists.SortedSet(input)
 		case alternatives:
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -28,11 +29,7 @@ var (
 )
 
 func namesIn(matcher string) []string {
-	names := strings.FieldsFunc(matcher, func(r rune) bool { return r == '|' || r == ',' })
-	for i := range names {
-		names[i] = strings.TrimSpace(names[i])
-	}
-	return names
+	return lists.Map(strings.FieldsFunc(matcher, func(r rune) bool { return r == '|' || r == ',' }), strings.TrimSpace)
 }
 
 // matcher reports a group's matcher that picks less, or more, than it seems to.
@@ -101,12 +98,9 @@ func (c hookCheck) toolNames(matcher *tree.Node) {
 		return strings.Contains(group.Get("matcher").Str(), "PowerShell")
 	})
 	if c.Event == catalog.PreToolUse && slices.Contains(names, "Bash") && !seesPowerShell {
-		finding := c.add(hookBashOnly, matcher, "the hook sees Bash, but not PowerShell").
+		c.add(hookBashOnly, matcher, "the hook sees Bash, but not PowerShell").
 			Detail("Where the client has its PowerShell tool, as on Windows, those commands go unchecked. Write %q.",
-				matcher.Text+"|PowerShell")
-		if c.view.SwitchedOn(catalog.EnvPowerShell) == nil {
-			finding.Severity(diag.Note)
-		}
+				matcher.Text+"|PowerShell").LowerIf(c.view.SwitchedOn(catalog.EnvPowerShell) == nil, diag.Note)
 	}
 }
 

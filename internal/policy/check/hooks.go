@@ -88,11 +88,9 @@ func (c hookCheck) timeout() {
 		return
 	}
 	if seconds, _ := strconv.Atoi(timeout.Text); seconds >= second && seconds%(second/2) == 0 {
-		finding := c.add(hookTimeout, timeout, "a timeout of %d is %d minutes", seconds, seconds/60).
-			Detail("A hook's timeout is in seconds, so one that hangs holds the session up that long. Write %g.", float64(seconds)/second)
-		if seconds < surely || c.Get("async").IsTrue() {
-			finding.Severity(diag.Note)
-		}
+		c.add(hookTimeout, timeout, "a timeout of %d is %d minutes", seconds, seconds/60).
+			Detail("A hook's timeout is in seconds, so one that hangs holds the session up that long. Write %g.", float64(seconds)/second).
+			LowerIf(seconds < surely || c.Get("async").IsTrue(), diag.Note)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
@@ -51,12 +52,10 @@ func (s hookScript) read(shellName string) {
 		}
 		if feature := s.onlyInBash(node); needsBash && feature != "" {
 			needsBash = false
-			finding := s.add(hookNeedsBash, s.Command(), "the hook runs under /bin/sh, which may not have %s", feature).
-				Detail(`On Debian and Ubuntu it has not, whatever "shell" says, so a test comes out false or the hook fails. ` +
-					`Make bash the command, with "-c" and the text in args.`)
-			if isPersonal := s.scope == catalog.User || s.scope == catalog.Local; isPersonal && !s.Decides() {
-				finding.Severity(diag.Note) // its one machine may be a Mac
-			}
+			isPersonal := s.scope == catalog.User || s.scope == catalog.Local // its one machine may be a Mac
+			s.add(hookNeedsBash, s.Command(), "the hook runs under /bin/sh, which may not have %s", feature).
+				Detail(`On Debian and Ubuntu it has not, whatever "shell" says, so a test comes out false or the hook fails. `+
+					`Make bash the command, with "-c" and the text in args.`).LowerIf(isPersonal && !s.Decides(), diag.Note)
 		}
 	}
 	s.reads(file)
@@ -64,11 +63,9 @@ func (s hookScript) read(shellName string) {
 }
 
 // words returns a call's words without their quotes, and with expansions as they are written.
-func (s hookScript) words(call *syntax.CallExpr) (words []string) {
-	for _, word := range call.Args {
-		words = append(words, shell.Unquote(word, func(part syntax.WordPart, _ bool) string { return shell.Source(s.text, part) }))
-	}
-	return words
+func (s hookScript) words(call *syntax.CallExpr) []string {
+	asWritten := func(part syntax.WordPart, _ bool) string { return shell.Source(s.text, part) }
+	return lists.Map(call.Args, func(word *syntax.Word) string { return shell.Unquote(word, asWritten) })
 }
 
 // onlyInBash names the syntax that a node uses and a POSIX shell lacks, or returns "".

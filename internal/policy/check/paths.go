@@ -103,15 +103,13 @@ func (r *run) deniesProject(rule *permission.Rule) bool {
 	if rule.Anchor == permission.AtHome {
 		place = "a project in the home directory"
 	}
-	finding := r.addRule(deniesProject, rule, "denying %s leaves no file of %s to read or edit", rule.Node, place).
+	// With nothing allowed, a client that touches no files may be what is wanted.
+	allowsFiles := slices.ContainsFunc(r.evaluator.Rules(permission.Allow), func(allow *permission.Rule) bool {
+		return allow.Tool == "Read" || allow.Tool == "Edit" || allow.Tool == "Write"
+	})
+	r.addRule(deniesProject, rule, "denying %s leaves no file of %s to read or edit", rule.Node, place).LowerIf(!allowsFiles, diag.Note).
 		Detail("No allow rule makes an exception, and a Read deny stops Edit and Write too. Name the files to hide; "+
 			"or, to keep reads inside the project, set %s to true.", catalog.KeyBlockReads)
-	// With nothing allowed, a client that touches no files may be what is wanted.
-	if !slices.ContainsFunc(r.evaluator.Rules(permission.Allow), func(allow *permission.Rule) bool {
-		return allow.Tool == "Read" || allow.Tool == "Edit" || allow.Tool == "Write"
-	}) {
-		finding.Severity(diag.Note)
-	}
 	return true
 }
 

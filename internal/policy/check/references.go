@@ -8,6 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -28,10 +29,7 @@ func checkPlugins(r *run, layer client.Layer) {
 
 // slipFor returns the first of the names that is one typo away from name, or "".
 func slipFor(name string, names []string) string {
-	if i := slices.IndexFunc(names, func(other string) bool { return text.OneSlip(name, other) }); i >= 0 {
-		return names[i]
-	}
-	return ""
+	return lists.Find(names, func(other string) bool { return text.OneSlip(name, other) })
 }
 
 func (r *run) plugin(plugin tree.Field, scope catalog.Scope) {
@@ -84,21 +82,16 @@ func checkServersOfRules(r *run) {
 				finding.Detail("Names are compared exactly, and the settings have %q, not %q. Write %s.",
 					meant, server, strings.Replace(rule.Text, "mcp__"+server, "mcp__"+meant, 1))
 			}
-			if meant == "" || block == nil {
-				finding.Severity(diag.Note)
-			}
+			finding.LowerIf(meant == "" || block == nil, diag.Note)
 		}
 	}
 }
 
 func checkModels(r *run) {
 	if list, always := r.view.DefaultEscapes(); list != nil {
-		finding := r.Add(modelOutsideList, list.Pos, "the default model escapes %s", catalog.KeyModels).Key(catalog.KeyModels).
+		r.Add(modelOutsideList, list.Pos, "the default model escapes %s", catalog.KeyModels).Key(catalog.KeyModels).
 			Detail("The list limits what people pick, and Default stays open whatever model it stands for. Set %s to true.",
-				catalog.KeyModelsEnforced)
-		if !always {
-			finding.Severity(diag.Note)
-		}
+				catalog.KeyModelsEnforced).LowerIf(!always, diag.Note)
 	}
 	if model := r.view.UnlistedModel(); model != nil {
 		r.Add(modelOutsideList, model.Pos, "the model %s is not in %s", model, catalog.KeyModels).Key(catalog.KeyModel).

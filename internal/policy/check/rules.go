@@ -210,12 +210,10 @@ func (r *run) broadRule(rule *permission.Rule) {
 		if r.Isolated && !auto {
 			return
 		}
-		finding := r.addRule(broadAllow, rule, "allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).
+		_, way := wayOut(r.evaluator, "Bash")
+		r.addRule(broadAllow, rule, "allowing %s lets any code run unprompted, and auto mode suspends it", rule.Node).
 			Detail("In auto mode these commands go to the classifier as if the rule were not there. "+
-				"Allow the exact commands that you need, such as %s(npm run build).", rule.Tool)
-		if _, way := wayOut(r.evaluator, "Bash"); !auto && way == "" {
-			finding.Severity(diag.Note)
-		}
+				"Allow the exact commands that you need, such as %s(npm run build).", rule.Tool).LowerIf(!auto && way == "", diag.Note)
 	case r.Isolated: // the boundary makes up for what follows
 	case rule.Kind == permission.Command && rule.Tool == "Bash" && strings.HasPrefix(rule.Spec, rule.Program()+" * "):
 		r.addRule(broadAllow, rule, "%s also approves any options in the wildcard's place", rule.Node).Severity(diag.Note).

@@ -83,9 +83,7 @@ func (r *run) excludedCommands() {
 			// This is a warning if it silently undoes the sandbox's deny lists. Otherwise it is a common trade-off, and a note.
 			denied := len(r.view.Written(catalog.KeyDenyRead).Entries()) + len(r.view.Written(catalog.KeyDenyWrite).Entries())
 			confirmed := slices.ContainsFunc(r.evaluator.Rules(permission.Ask), func(ask *permission.Rule) bool { return ask.Covers(rule) })
-			if !escape.ByDesign || denied == 0 || confirmed {
-				finding.Severity(diag.Note)
-			}
+			finding.LowerIf(!escape.ByDesign || denied == 0 || confirmed, diag.Note)
 		case exact:
 			finding := r.Add(excludedCommand, entry.Pos, "%s excludes the command only with no further arguments", entry).Key(key).
 				Detail(`With any, it still runs in the sandbox. Write "%s *" if that is not meant.`, entry.Text)
@@ -93,9 +91,7 @@ func (r *run) excludedCommands() {
 				finding.Detail(`With any, it still runs in the sandbox. "%s *" would exclude those, and let any code out. %s`,
 					entry.Text, wider.How)
 			}
-			if strings.Contains(entry.Text, " ") {
-				finding.Severity(diag.Note)
-			}
+			finding.LowerIf(strings.Contains(entry.Text, " "), diag.Note)
 		}
 	}
 }

@@ -91,11 +91,9 @@ func (r *run) openedPath(entry *tree.Node, key string) {
 		r.Add(sandboxPath, entry.Pos, "%s stays read-only", entry).Key(key).
 			Detail("The sandbox protects %s by itself, and no entry reopens it. Keep those files elsewhere.", catalog.ProtectedPaths()[i])
 	} else if i := slices.IndexFunc(denied[:min(len(denied), mostCompared)], func(d *tree.Node) bool { return holdsIt(d.Text) }); i >= 0 {
-		finding := r.Add(sandboxPath, entry.Pos, "%s stays read-only", entry).Key(key).See(denied[i].Pos, "this wins").
-			Detail("No entry reopens a part of denyWrite. Narrow that entry, or remove this one.")
-		if within(denied[i].Text, entry.Text) { // so a descendant takes back what it inherits
-			finding.Severity(diag.Note)
-		}
+		sameDirectory := within(denied[i].Text, entry.Text) // which is how a descendant takes back what it inherits
+		r.Add(sandboxPath, entry.Pos, "%s stays read-only", entry).Key(key).See(denied[i].Pos, "this wins").
+			Detail("No entry reopens a part of denyWrite. Narrow that entry, or remove this one.").LowerIf(sameDirectory, diag.Note)
 	}
 }
 

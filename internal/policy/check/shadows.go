@@ -64,13 +64,10 @@ func (r *run) softens(ask *permission.Rule, budget *int) bool {
 		if softening == nil || !softening.HoldsIn(r.evaluator, ask) {
 			continue
 		}
-		finding := r.addRule(askSoftensDeny, ask, "the ask rule %s turns a denial into a prompt", ask.Node).
-			See(deny.Node.Pos, "this does not decide").
+		r.addRule(askSoftensDeny, ask, "the ask rule %s turns a denial into a prompt", ask.Node).
+			See(deny.Node.Pos, "this does not decide").LowerIf(!softening.OfCommand, diag.Note).
 			Detail("For %s the client finds the ask rule first, so a person can approve it. "+
 				"Remove the ask rule, unless that is meant.", softening.Call)
-		if !softening.OfCommand {
-			finding.Severity(diag.Note)
-		}
 		return softening.OfCommand
 	}
 	return false

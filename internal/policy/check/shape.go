@@ -9,6 +9,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -152,7 +153,7 @@ func (s *shapeCheck) incompleteObject(fault catalog.Fault, misspelt map[*tree.No
 }
 
 func whereRead(scopes []string) string {
-	files := slices.DeleteFunc(slices.Clone(scopes), func(scope string) bool { return scope == "flag" })
+	files := lists.Filter(scopes, func(scope string) bool { return scope != "flag" })
 	switch {
 	case len(files) == 0:
 		return "The client reads it only from the --settings flag. Remove it."

@@ -8,6 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -23,17 +24,13 @@ var (
 // runWithVoidFilesApart checks the files that the client loads. Then it checks each file that the client rejects whole (a
 // void file) together with them, so that a void file neither causes nor hides a finding in another.
 func runWithVoidFilesApart(stack Stack) (findings diag.List) {
-	var void client.Stack
-	for _, layer := range stack.Layers {
-		// A managed file that does not parse keeps the client from starting, so nothing runs without it.
-		if layer.Scope != catalog.Managed && (isVoid(layer) || slices.Contains(stack.Unparsed, layer.Settings.File)) {
-			void = append(void, layer)
-		}
-	}
+	// A managed file that does not parse keeps the client from starting, so nothing runs without it.
+	void := lists.Filter(stack.Layers, func(layer client.Layer) bool {
+		return layer.Scope != catalog.Managed && (isVoid(layer) || slices.Contains(stack.Unparsed, layer.Settings.File))
+	})
 	loadedAnd := func(added client.Layer) diag.List {
 		r := &run{Stack: stack}
-		isLeftOut := func(l client.Layer) bool { return l != added && slices.Contains(void, l) }
-		r.Layers = slices.DeleteFunc(slices.Clone(stack.Layers), isLeftOut)
+		r.Layers = lists.Filter(stack.Layers, func(l client.Layer) bool { return l == added || !slices.Contains(void, l) })
 		return r.all().List
 	}
 	findings = loadedAnd(client.Layer{})

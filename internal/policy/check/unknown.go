@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/reference"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -131,8 +132,8 @@ func misspelling(object *tree.Node, entry *catalog.Entry, missing []string) (typ
 		if nearest := text.Nearest(field.Name, missing); nearest != "" {
 			return field, nearest
 		}
-		if i := slices.IndexFunc(missing, func(name string) bool { return strings.HasPrefix(field.Name, name) }); i >= 0 {
-			return field, missing[i]
+		if start := lists.Find(missing, func(name string) bool { return strings.HasPrefix(field.Name, name) }); start != "" {
+			return field, start
 		}
 	}
 	return tree.Field{}, ""

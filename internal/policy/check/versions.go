@@ -37,11 +37,9 @@ func checkVersions(r *run) {
 		if n.Drops != "" {
 			loss = "drops all of " + n.Drops + " over it"
 		}
-		finding := r.Add(keyTooNew, n.at, "%s needs client %s, and the minimum is %s", n.what, n.Since, minimum.Text).
-			Key(n.key).See(minimum.Pos, "the minimum").Detail("An older client %s. Raise requiredMinimumVersion to %q.", loss, n.Since)
-		if n.harmless {
-			finding.Severity(diag.Note)
-		}
+		r.Add(keyTooNew, n.at, "%s needs client %s, and the minimum is %s", n.what, n.Since, minimum.Text).
+			Key(n.key).See(minimum.Pos, "the minimum").Detail("An older client %s. Raise requiredMinimumVersion to %q.", loss, n.Since).
+			LowerIf(n.harmless, diag.Note)
 	}
 }
 

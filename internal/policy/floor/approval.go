@@ -74,7 +74,7 @@ type refusal struct {
 	holders []string
 }
 
-// written tells one value from all others.
+// written identifies a value by where it stands and what it says.
 type written struct {
 	at        tree.Pos
 	key, text string
@@ -93,7 +93,7 @@ func (c *check) refuse(r refusal) {
 	default:
 		r.finding = c.violation(r.value.Pos, r.held, r.key, "%s %s", r.key, r.how)
 	}
-	// A holder with no floor attribute goes by its ancestors' lists, and they have refused the value already.
+	// A holder with no floor attribute uses its ancestors' approve and delegate lists, and the advice names those ancestors already.
 	if first == nil || len(c.holder.Approvers()) == 1 {
 		r.holders = append(r.holders, strconv.Quote(c.holder.Name))
 	}
@@ -108,14 +108,12 @@ func (c *check) refuse(r refusal) {
 // remedy returns advice for a refused value: the fragment that supplies it if there is one, and otherwise the given text.
 func (c *check) remedy(test supplies, otherwise string, args ...any) string {
 	if c.holder != c.subject {
-		offers := c.subject.Offers(c.holder)
-		if i := slices.IndexFunc(offers, test); i >= 0 {
-			return fmt.Sprintf("The approved fragment %q has this. Remove it here, and add %[1]q to include.", offers[i].Name)
+		if offer := lists.Find(c.subject.Offers(c.holder), test); offer != nil {
+			return fmt.Sprintf("The approved fragment %q has this. Remove it here, and add %[1]q to include.", offer.Name)
 		}
-		included := c.subject.Unapproved(c.holder)
-		if i := slices.IndexFunc(included, test); i >= 0 && len(c.holder.Source.Approve.Entries()) > 0 {
+		if included := lists.Find(c.subject.Unapproved(c.holder), test); included != nil && len(c.holder.Source.Approve.Entries()) > 0 {
 			return fmt.Sprintf("It comes from the fragment %q, and %q approves only those in %s. Ask its owners to approve this one.",
-				included[i].Name, c.holder.Name, text.Series(c.holder.Source.Approve.Strings(), "and"))
+				included.Name, c.holder.Name, text.Series(c.holder.Source.Approve.Strings(), "and"))
 		}
 	}
 	return fmt.Sprintf(otherwise, args...)

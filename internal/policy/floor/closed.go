@@ -8,6 +8,8 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/effect"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
+	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -46,7 +48,7 @@ func (c *check) notKnownSafe(a addition) string {
 	case found == effect.Grants && a.value.Kind == tree.String:
 		return reasons[found] + ", with " + a.value.String()
 	}
-	return reasons[found] // one that replaces the policy has none: no route admits it, and an invariant says so
+	return reasons[found] // there is none for a key that replaces the policy, which package check always refuses
 }
 
 // setsNothing reports whether the value is empty or off, or only keeps other files from setting the key, and replaces no other.
@@ -86,7 +88,7 @@ func (c *check) tightens(a addition, found effect.Effect) bool {
 
 func (c *check) isEveryday(a addition) bool {
 	switch a.key {
-	case catalog.KeyAllowRead: // one that reopens what the holder hides is a side door
+	case catalog.KeyAllowRead: // reopensPath has refused one that reopens what the holder hides
 		return !c.floor.Lookup(catalog.KeySandboxEnabled).IsTrue() && !reopensPreset(a.value.Str())
 	case catalog.KeySandboxPlatforms:
 		// A list changes nothing if it has all the subject's systems. Under the floor's own sandbox, WSL counts too.
@@ -114,12 +116,9 @@ func (c *check) beyondEverydayRules(entry *tree.Node) string {
 		return ""
 	}
 	// An approved fragment's rules count even if they are gone, since only its approver can have lifted them.
-	documents := []*tree.Node{c.result.Managed}
-	for _, fragment := range c.fragments {
-		documents = append(documents, fragment.Managed)
-	}
+	documents := lists.Map(c.fragments, func(fragment resolve.Taken) *tree.Node { return fragment.Managed })
 	var stops []*permission.Rule
-	for _, settings := range documents {
+	for _, settings := range slices.Insert(documents, 0, c.result.Managed) {
 		for _, list := range []permission.Verdict{permission.Deny, permission.Ask} {
 			stops = rules.Append(stops, catalog.RulesIn(settings, list), list, catalog.Managed)
 		}

@@ -29,7 +29,7 @@ type check struct {
 	// taken are the subject's fragments that the holder is the highest to approve. kept is the floor with their settings.
 	taken []resolve.Taken
 	kept  *tree.Node
-	// ofFragment is set while the floor in hand is an approved fragment's, and the holder its approver.
+	// ofFragment is set while the floor being checked is an approved fragment's, and the holder its approver.
 	ofFragment bool
 	result     resolve.Documents // the subject's, with every exception but the holder's own
 	joined     *tree.Node        // the result's settings, as the client joins them
@@ -156,7 +156,7 @@ func (c *check) forbid(entry *tree.Node, above string, object *tree.Node) {
 
 // droppedAt finds the drop that removed a key or one of its entries, the nearest to the subject first.
 func (c *check) droppedAt(key string, entry *tree.Node) tree.Pos {
-	drops := slices.Concat(lists.Map(c.subject.Lineage(), (*resolve.Profile).Drops)...)
+	drops := lists.FlatMap(c.subject.Lineage(), (*resolve.Profile).Drops)
 	for _, e := range c.subject.Exceptions {
 		if e.Holder != c.holder {
 			drops = append(drops, e.Drop)
@@ -168,10 +168,8 @@ func (c *check) droppedAt(key string, entry *tree.Node) tree.Pos {
 				return spec.Pos
 			}
 		}
-		for _, item := range spec.Entries() {
-			if tree.Equal(item, entry) {
-				return item.Pos
-			}
+		if item := lists.Find(spec.Entries(), func(item *tree.Node) bool { return tree.Equal(item, entry) }); item != nil {
+			return item.Pos
 		}
 	}
 	return c.subject.Source.Pos

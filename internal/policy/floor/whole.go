@@ -62,7 +62,7 @@ func (c *check) variablesHold(fragment resolve.Taken) {
 	}
 }
 
-// comparison finds what some documents lack of one fragment.
+// comparison collects the losses of one fragment in a profile's documents.
 type comparison struct {
 	*check
 	fragment resolve.Taken

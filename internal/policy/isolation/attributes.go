@@ -26,8 +26,8 @@ func fits(form, text string) bool {
 	return compiled.Get(form, func() *regexp.Regexp { return regexp.MustCompile(form) }).MatchString(text)
 }
 
-// readAttributes holds each to its form. Those that are written into Containerfiles,
-// scripts and YAML have one that admits no character which is special there.
+// readAttributes checks each attribute against its pattern in the language's table. For those that are written into
+// Containerfiles, scripts and YAML, the pattern admits no character which is special there.
 func (r *reader) readAttributes() {
 	for _, attribute := range attributes() {
 		value := r.block.Get(attribute.Name)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -24,14 +25,13 @@ func (r *reader) readEgress() {
 			r.Add(invalidEgress, entry.Pos, "%s cannot be an egress host", entry).Detail("%s", fault)
 		}
 	}
-	r.Egress = tree.NewList(written.Origin)
-	seen := map[string]bool{}
+	var hosts []*tree.Node
 	for _, entry := range slices.Concat(written.Items, r.providerHosts()) {
-		if canonical := canonicalHost(entry.Text); !seen[canonical] && hostFault(entry.Text) == "" && r.profile.BanOn(canonical) == nil {
-			seen[canonical] = true
-			r.Egress.Items = append(r.Egress.Items, tree.NewString(canonical, entry.Origin))
+		if canonical := canonicalHost(entry.Text); hostFault(entry.Text) == "" && r.profile.BanOn(canonical) == nil {
+			hosts = append(hosts, tree.NewString(canonical, entry.Origin))
 		}
 	}
+	r.Egress = tree.NewList(written.Origin, lists.UniqueBy(hosts, (*tree.Node).Str)...)
 	r.checkEgress(r.profile.Fleet.Config.AllowedEgress)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -22,7 +23,7 @@ func (r *reader) setByTarget(name string) bool {
 
 func (r *reader) readEnv() {
 	protected := r.profile.Protect.Get("env")
-	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.used.Credentials, r.block.Get("env").Strings()))))
+	names := lists.SortedSet(slices.Concat(r.used.Credentials, r.block.Get("env").Strings()))
 	r.PassedEnv = slices.DeleteFunc(names, func(name string) bool { return protected.Find(name) != nil })
 	for _, provider := range catalog.Providers() {
 		if slices.Contains(r.PassedEnv, provider.CredentialFile) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -32,10 +33,7 @@ func (r *reader) providerHosts() []*tree.Node {
 func (r *reader) checkProvider() {
 	name, named := r.block.Get("provider"), r.named
 	if name != nil && named.Name == "" {
-		var known []string
-		for _, provider := range catalog.Providers() {
-			known = append(known, provider.Name)
-		}
+		known := lists.Map(catalog.Providers(), func(provider catalog.Provider) string { return provider.Name })
 		r.Add(invalidIsolation, name.Pos, "there is no provider %s", name).Detail("%s", text.Suggest(name.Text, known))
 		return
 	}

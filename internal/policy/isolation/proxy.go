@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -35,8 +36,7 @@ func (i Isolation) OutsidePorts() (ports []string) {
 			ports = append(ports, Ports(host)...)
 		}
 	}
-	slices.Sort(ports)
-	return slices.Compact(ports)
+	return lists.SortedSet(ports)
 }
 
 func (r *reader) readProxy() {
@@ -86,14 +86,12 @@ func proxyAddress(written string) (address, fault string) {
 // Programs read that variable differently, so an entry counts if any common program would match it.
 func (i Isolation) Unproxied(noProxy string) *tree.Node {
 	entries := strings.FieldsFunc(noProxy, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	for _, host := range i.Egress.Entries() {
-		if !IsLocalHost(host.Text) && slices.ContainsFunc(entries, func(entry string) bool { return exempts(entry, host.Text) }) {
-			return host
-		}
-	}
-	return nil
+	return lists.Find(i.Egress.Entries(), func(host *tree.Node) bool {
+		return !IsLocalHost(host.Text) && slices.ContainsFunc(entries, func(entry string) bool { return exempts(entry, host.Text) })
+	})
 }
 
+// exempts reports whether an entry of NO_PROXY or of direct may match a host.
 func exempts(entry, host string) bool {
 	name, _ := catalog.SplitHost(host)
 	if network, err := netip.ParsePrefix(entry); err == nil {

@@ -19,6 +19,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // Today is the day on which tests judge exceptions.
@@ -50,12 +51,11 @@ func Compile(t testing.TB, texts ...string) result.Compilation {
 func ChecksOf(findings []result.Diagnostic, severity string) []string {
 	var names []string
 	for _, d := range findings {
-		if string(d.Severity) == severity && !slices.Contains(names, d.Check) {
+		if string(d.Severity) == severity {
 			names = append(names, d.Check)
 		}
 	}
-	slices.Sort(names)
-	return names
+	return lists.SortedSet(names)
 }
 
 // WantErrors requires exactly those checks, separated by spaces, to have reported errors.
@@ -181,11 +181,8 @@ func (f Files) Compile(t testing.TB, profiles ...string) result.Compilation {
 }
 
 // Paths lists the output files.
-func Paths(compiled result.Compilation) (paths []string) {
-	for _, file := range compiled.Files {
-		paths = append(paths, file.Path)
-	}
-	return paths
+func Paths(compiled result.Compilation) []string {
+	return lists.Map(compiled.Files, func(file result.File) string { return file.Path })
 }
 
 // Finding returns the first finding of a check.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -49,12 +50,7 @@ func (p *Profile) admits(includer *Profile, fragment *syntax.Fragment) bool {
 
 // approverOf returns the highest profile with a floor, of this one and its ancestors, that admits the fragment, or nil. p may be nil.
 func (p *Profile) approverOf(includer *Profile, fragment *syntax.Fragment) *Profile {
-	for _, holder := range p.Lineage() {
-		if holder.HasFloor() && holder.admits(includer, fragment) {
-			return holder
-		}
-	}
-	return nil
+	return lists.Find(p.Lineage(), func(holder *Profile) bool { return holder.HasFloor() && holder.admits(includer, fragment) })
 }
 
 // Taken is an approved fragment that a profile has, and must keep whole.
@@ -74,14 +70,14 @@ func (p *Profile) Taken() (taken []Taken) {
 			}
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(taken), func(inner Taken) bool {
-		return slices.ContainsFunc(taken, func(outer Taken) bool {
+	return lists.Filter(taken, func(inner Taken) bool {
+		return !slices.ContainsFunc(taken, func(outer Taken) bool {
 			return slices.Contains(outer.includes[1:], inner.includes[0]) && outer.Approver.depth <= inner.Approver.depth
 		})
 	})
 }
 
-// Approved returns the fragments that the holder approves, of those included between it and this profile.
+// Approved returns the fragments that the holder, an ancestor with a floor, approves, of those included between it and this profile.
 func (p *Profile) Approved(holder *Profile) []*Fragment { return p.fragmentsBelow(holder, true) }
 
 // Unapproved returns the other fragments that are included between the holder and this profile.
@@ -99,11 +95,8 @@ func (p *Profile) fragmentsBelow(holder *Profile, approved bool) (found []*Fragm
 }
 
 // Offers returns, by name, every fragment that the holder approves, as this profile would include it.
-func (p *Profile) Offers(holder *Profile) (offers []*Fragment) {
-	for _, name := range holder.OfferNames() {
-		offers = append(offers, p.Fleet.whole(p.Fleet.fragments[name], p.System))
-	}
-	return offers
+func (p *Profile) Offers(holder *Profile) []*Fragment {
+	return lists.Map(holder.OfferNames(), func(name string) *Fragment { return p.Fleet.whole(p.Fleet.fragments[name], p.System) })
 }
 
 // OfferNames returns the names of the fragments that the profile approves, sorted.

@@ -60,7 +60,7 @@ func (b Ban) Hosts() (patterns []*tree.Node) {
 
 // ForGuard returns what the guard enforces of the ban.
 func (b Ban) ForGuard() guard.Ban {
-	texts := func(list string) []string { return tree.NewList(tree.Origin{}, b.Entries(list)...).Strings() }
+	texts := func(list string) []string { return tree.Texts(b.Entries(list)) }
 	return guard.Ban{Name: b.Name, Reason: b.Reason(), Commands: texts("commands"), Hosts: texts("hosts")}
 }
 
@@ -69,13 +69,11 @@ func (p *Profile) HeldBans() (bans []Ban) {
 	for _, holder := range p.Lineage() {
 		for _, floor := range holder.Floors {
 			for _, ban := range floor.Bans.Members() {
-				if !slices.ContainsFunc(bans, func(b Ban) bool { return b.Body == ban.Value }) {
-					bans = append(bans, Ban{ban.Name, ban.Value, cmp.Or(floor.Approver, holder)})
-				}
+				bans = append(bans, Ban{ban.Name, ban.Value, cmp.Or(floor.Approver, holder)})
 			}
 		}
 	}
-	return bans
+	return lists.UniqueBy(bans, func(b Ban) *tree.Node { return b.Body })
 }
 
 // standingBans returns the bans that no exception lifts, and reports a drop that names none.
@@ -83,10 +81,8 @@ func (p *Profile) standingBans() []Ban {
 	if len(p.Exceptions) == 0 {
 		return p.HeldBans()
 	}
-	var names []string
-	for _, form := range p.EveryForm() { // a ban in an on block is there for only some
-		names = append(names, lists.Map(form.HeldBans(), func(b Ban) string { return b.Name })...)
-	}
+	// A ban in an on block is there on only some systems.
+	names := lists.Map(lists.FlatMap(p.EveryForm(), (*Profile).HeldBans), func(b Ban) string { return b.Name })
 	for _, e := range p.Exceptions {
 		dropped := e.Drop.Get(BanKey)
 		if dropped != nil && len(dropped.Strings()) == 0 {
@@ -105,10 +101,5 @@ func (p *Profile) standingBans() []Ban {
 
 // BanOn returns the one of BannedHosts that covers all of a host pattern, or nil.
 func (p *Profile) BanOn(host string) *tree.Node {
-	for _, banned := range p.BannedHosts {
-		if catalog.HostCovers(banned.Text, host) {
-			return banned
-		}
-	}
-	return nil
+	return lists.Find(p.BannedHosts, func(banned *tree.Node) bool { return catalog.HostCovers(banned.Text, host) })
 }

@@ -83,7 +83,7 @@ func (p *Profile) deriveBans() {
 	if p.Bans = p.standingBans(); len(p.Bans) == 0 {
 		return
 	}
-	p.BannedHosts = slices.Concat(lists.Map(p.Bans, Ban.Hosts)...)
+	p.BannedHosts = lists.FlatMap(p.Bans, Ban.Hosts)
 	p.Managed = catalog.Root().Merge(p.Managed, BanSettings(p.Bans, p.Documents))
 	view := p.View(p.System, Snippets...)
 	overrule := func(at tree.Pos, what string, ban *tree.Node) {
@@ -101,7 +101,7 @@ func (p *Profile) deriveBans() {
 	}
 }
 
-// noteBannedUses warns of the profile's own hooks and addresses that use what is banned. No layer stands in their way.
+// noteBannedUses warns of the profile's own hooks and addresses that use what is banned, since the ban does not stop those.
 func (p *Profile) noteBannedUses(view *client.View) {
 	note := func(at tree.Pos, what string, ban *tree.Node) {
 		p.derived.Add(check.Banned, at, "%s uses what is banned", what).See(ban.Pos, "the ban").

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -80,7 +81,8 @@ func (p *Profile) relaxed(without []*Profile, faults *diag.List) Documents {
 	return d
 }
 
-func (f *Fleet) expiry(e *syntax.Exception, faults *diag.List) {
+// checkExpiry reports an exception that has ended, ends soon, or lasts longer than the fleet allows.
+func (f *Fleet) checkExpiry(e *syntax.Exception, faults *diag.List) {
 	if e.LastDay.IsZero() {
 		return
 	}
@@ -103,7 +105,7 @@ func (f *Fleet) expiry(e *syntax.Exception, faults *diag.List) {
 // A wrong profile name relaxes nothing, so it does not stop the holder's other descendants from building.
 func (f *Fleet) checkExceptions(holder *Profile) {
 	for _, e := range holder.Source.Exceptions {
-		f.expiry(e, &f.Faults)
+		f.checkExpiry(e, &f.Faults)
 		idle := len(e.Profiles.Entries()) == 0 || cmp.Or(e.Drop, e.Managed, e.Waive) == nil
 		if idle && !holder.Source.Incomplete {
 			f.Faults.Add(invalidException, e.Pos, "exception %q does nothing", e.Name).
@@ -127,22 +129,12 @@ func (f *Fleet) checkExceptions(holder *Profile) {
 	}
 }
 
+// checkWaiver checks an entry of waive. It must name a waivable check, or a test of the holder or of a fragment that it approves.
 func (f *Fleet) checkWaiver(holder *Profile, name *tree.Node) {
-	var tests []string
-	var forms []*Profile
-	for _, each := range append([]*Profile{holder}, holder.variants...) {
-		for _, form := range each.EveryForm() {
-			forms = append(forms, form)
-			for _, test := range form.Source.Tests {
-				tests = append(tests, test.Name)
-			}
-		}
-	}
-	for _, offer := range holder.Offers(holder) {
-		for _, test := range offer.tests {
-			tests = append(tests, test.Name)
-		}
-	}
+	forms := lists.FlatMap(append([]*Profile{holder}, holder.variants...), (*Profile).EveryForm)
+	own := lists.FlatMap(forms, func(form *Profile) []*syntax.Test { return form.Source.Tests })
+	offered := lists.FlatMap(holder.Offers(holder), func(offer *Fragment) []*syntax.Test { return offer.tests })
+	tests := lists.Map(append(own, offered...), func(test *syntax.Test) string { return test.Name })
 	var faults diag.List
 	check, root := diag.Lookup(name.Text), f.Config.Root
 	switch {

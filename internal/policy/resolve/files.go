@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -29,10 +30,8 @@ func (f *Fleet) Installed(file *syntax.File, system catalog.System) *Installed {
 func (f *Fleet) File(name string) *syntax.File { return f.files[name] }
 
 // Shipments returns the files that the form installs on its system, sorted by path.
-func (p *Profile) Shipments() (all []Shipment) {
-	for _, shipped := range p.Shipped {
-		all = append(all, shipped.Files...)
-	}
+func (p *Profile) Shipments() []Shipment {
+	all := lists.FlatMap(p.Shipped, func(shipped Shipped) []Shipment { return shipped.Files })
 	slices.SortFunc(all, func(a, b Shipment) int { return strings.Compare(a.Path, b.Path) })
 	return all
 }

@@ -1,11 +1,13 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -31,16 +33,12 @@ func (p *Profile) form(system catalog.System) *Profile {
 
 // Forms returns the profile's forms for its target systems, each once.
 func (p *Profile) Forms() []*Profile {
-	var forms []*Profile
-	for _, system := range p.TargetSystems() {
-		forms = append(forms, p.On(system))
-	}
-	return slices.Compact(forms)
+	return slices.Compact(lists.Map(p.TargetSystems(), p.On))
 }
 
 // EveryForm returns the profile's forms for all systems. They may not be resolved, so use them only to read Source.
 func (p *Profile) EveryForm() []*Profile {
-	return slices.Compact([]*Profile{p.form(catalog.Linux), p.form(catalog.MacOS), p.form(catalog.Windows)})
+	return slices.Compact(lists.Map(catalog.Systems, p.form))
 }
 
 // Block returns the profile's own block as read for the form's system, without its fragments.
@@ -112,8 +110,7 @@ func (f *Fleet) list() {
 	declared := f.Profiles
 	for _, p := range declared {
 		for ancestor := p; ancestor != nil && !p.Source.Abstract.IsTrue(); ancestor = ancestor.Parent {
-			f.reached[ancestor.Name] = append(f.reached[ancestor.Name], p.TargetSystems()...)
-			f.reached[ancestor.Name] = slices.Compact(slices.Sorted(slices.Values(f.reached[ancestor.Name])))
+			f.reached[ancestor.Name] = lists.SortedSet(append(f.reached[ancestor.Name], p.TargetSystems()...))
 		}
 	}
 	f.Profiles = nil
@@ -144,19 +141,12 @@ func (p *Profile) Variants() []*Profile {
 	if p.variants == nil {
 		return []*Profile{p}
 	}
-	all := make([]*Profile, len(p.variants))
-	for i, variant := range p.variants {
-		all[i] = p.Fleet.byName[variant.Name]
-	}
-	return all
+	return lists.Map(p.variants, func(variant *Profile) *Profile { return p.Fleet.byName[variant.Name] })
 }
 
 // Named returns the entry of a list that names the profile, with or without its variant, or nil.
 func (p *Profile) Named(list *tree.Node) *tree.Node {
-	if entry := list.Find(p.Name); entry != nil {
-		return entry
-	}
-	return list.Find(p.Source.Name)
+	return cmp.Or(list.Find(p.Name), list.Find(p.Source.Name))
 }
 
 // Fold shortens a sorted list of profile names: if all of a profile's variants are there, its plain name replaces them.

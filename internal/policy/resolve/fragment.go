@@ -31,6 +31,7 @@ type fragmentOn struct {
 	system catalog.System
 }
 
+// whole returns what a fragment adds on a system. Profiles share the result.
 func (f *Fleet) whole(fragment *syntax.Fragment, system catalog.System) *Fragment {
 	return f.wholes.Get(fragmentOn{fragment, system}, func() *Fragment { return f.sum(fragment, system) })
 }

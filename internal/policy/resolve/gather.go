@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -58,10 +59,7 @@ func (w *walk) include(name *tree.Node) {
 	case fragment == nil:
 		f.unknown(&w.faults, "fragment", name, func() []string { return slices.Sorted(maps.Keys(f.fragments)) })
 	case start >= 0:
-		var cycle []string
-		for _, member := range w.open[start:] {
-			cycle = append(cycle, member.Name)
-		}
+		cycle := lists.Map(w.open[start:], func(member *syntax.Fragment) string { return member.Name })
 		w.faults.Add(inheritanceCycle, name.Pos, "fragments include each other in a cycle: %s -> %s",
 			strings.Join(cycle, " -> "), name.Text).Detail("Remove one of the includes.")
 	case len(w.open) == maxInheritanceDepth:

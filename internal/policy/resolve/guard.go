@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -49,9 +50,7 @@ func (p *Profile) checkGuard() {
 	}
 	known := guard.BuiltinNames()
 	for _, ancestor := range p.Lineage() {
-		for _, rule := range ancestor.Source.Guard.Get("rule").Members() {
-			known = append(known, rule.Name)
-		}
+		known = append(known, ancestor.Source.Guard.Get("rule").Names()...)
 	}
 	for i, name := range tree.Missing(tree.NewList(own.Origin, GuardNames(own)...), tree.NewStrings(tree.Origin{}, known...)) {
 		finding := p.declared.Add(unknownName, name.Pos, "the guard has no rule %q", name.Text).Key("guard")
@@ -109,7 +108,7 @@ func withDefaultRules(g *tree.Node, list string) *tree.Node {
 	if marker == nil {
 		return g
 	}
-	names := slices.DeleteFunc(slices.Clone(g.Get(list).Items), func(name *tree.Node) bool { return name.Text == catalog.Defaults })
+	names := lists.Filter(g.Get(list).Items, func(name *tree.Node) bool { return name.Text != catalog.Defaults })
 	for _, name := range guard.Default().Block {
 		if g.Get("block").Find(name) == nil && g.Get("ask").Find(name) == nil {
 			names = append(names, tree.NewString(name, marker.Origin))

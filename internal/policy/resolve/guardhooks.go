@@ -22,7 +22,7 @@ type guardHooks struct {
 	faults diag.List
 }
 
-// guarding is all that those hooks depend on.
+// guarding is everything that the derived hooks depend on, and so the key under which they are cached.
 type guarding struct {
 	block, seal *tree.Node
 	sandboxed   bool
@@ -98,11 +98,11 @@ func (wanted guarding) hooks(bans []Ban) (g guardHooks) {
 	if wanted.excluded != "" {
 		sandbox = append(sandbox, tree.NewString(wanted.excluded, origin))
 	}
-	// Of the hook that judges, only a seal and a ban need to know of the sandbox.
 	args = slices.Concat(args, definitions, help, seal)
 	if wanted.sandboxed {
 		sandbox = append(sandbox, tree.NewString(guard.SandboxedArg, origin))
 	}
+	// The hook that judges calls needs the arguments about the sandbox only to enforce a seal or a ban.
 	if wanted.seal != nil || len(bans) > 0 {
 		args = append(args, sandbox...)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 var (
@@ -24,16 +25,13 @@ func (f *Fleet) link(p *Profile, below []*Profile) {
 		parent := f.byName[extends.Text]
 		if parent == nil {
 			f.unknown(&p.declared, "profile", extends, func() []string {
-				return slices.DeleteFunc(slices.Clone(f.Names()), func(name string) bool { return name == p.Name })
+				return slices.DeleteFunc(f.Names(), func(name string) bool { return name == p.Name })
 			})
 		}
 		switch start := slices.Index(below, parent); {
 		case parent == nil: // reported as unknown
 		case start >= 0:
-			var cycle []string
-			for _, member := range below[start:] {
-				cycle = append(cycle, member.Name)
-			}
+			cycle := lists.Map(below[start:], func(member *Profile) string { return member.Name })
 			p.declared.Add(inheritanceCycle, extends.Pos, "profiles extend each other in a cycle: %s -> %s",
 				strings.Join(cycle, " -> "), parent.Name).
 				Detail("Remove one of the extends.")

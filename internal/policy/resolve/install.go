@@ -9,6 +9,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -109,7 +110,8 @@ func install(block *syntax.File, system catalog.System, name string, found []tex
 		}
 		switch {
 		case to != nil && shipment.Place == nil && (portable || names[i] == below):
-			block.Fault(invalidFile, at, "the client reads nothing at %q", names[i]).Detail("It reads %s.", placeShapes())
+			shapes := lists.Map(catalog.Places, func(place catalog.Place) string { return place.Shape })
+			block.Fault(invalidFile, at, "the client reads nothing at %q", names[i]).Detail("It reads %s.", text.Series(shapes, "and"))
 		case !portable:
 			block.Fault(invalidFile, at, "%q is not a name that every system can hold", names[i]).
 				Detail(`Rename it. Use letters, digits, spaces and "._-+@", and end with neither a dot nor a space.`)
@@ -120,12 +122,4 @@ func install(block *syntax.File, system catalog.System, name string, found []tex
 		return nil
 	}
 	return installed
-}
-
-func placeShapes() string {
-	var shapes []string
-	for _, place := range catalog.Places {
-		shapes = append(shapes, place.Shape)
-	}
-	return text.Series(shapes, "and")
 }

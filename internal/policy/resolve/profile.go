@@ -146,7 +146,7 @@ func (p *Profile) finish() {
 		p.Exceptions = p.applicableExceptions()
 		p.Written, p.Shipped = p.relaxed(nil, &p.ExceptionFaults), slices.Clip(p.files)
 		for _, e := range p.Exceptions {
-			p.Fleet.expiry(e.Exception, &p.ExceptionFaults)
+			p.Fleet.checkExpiry(e.Exception, &p.ExceptionFaults)
 			p.Shipped = p.shipUsed(p.Shipped, e.Uses, &p.ExceptionFaults)
 		}
 		p.Documents = p.Written

@@ -106,7 +106,7 @@ func (p *Profile) providerComesFromLauncher(isolation *tree.Node) bool {
 	})
 }
 
-// leavingToBoundary takes from a seal's values those that would undo what the isolation block sets up.
+// leavingToBoundary adjusts the values that a seal pins, so that they do not undo the certificates of the isolation block's ca.
 func (p *Profile) leavingToBoundary(isolation, values *tree.Node) *tree.Node {
 	authorities := catalog.EnvKey(catalog.EnvAuthorities)
 	if pin := values.Lookup(authorities); pin != nil && isolation.Get("ca") != nil && p.HasTarget(Isolates) {

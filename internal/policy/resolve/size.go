@@ -5,7 +5,6 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
-	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -29,8 +28,8 @@ func (p *Profile) measure() {
 	}
 	for _, part := range p.parts {
 		if _, known := sizes[part.Part]; !known {
-			sizes[part.Part] = settingsSize(part.Settings) + size(part.Floor) + size(part.MCP) + 4*size(part.Protect) +
-				size(p.Fleet.spelledOut(part.Guard))
+			sizes[part.Part] = size(part.Managed) + size(part.User) + size(part.Project) + size(part.Floor) + size(part.MCP) +
+				4*size(part.Protect) + size(p.Fleet.spelledOut(part.Guard))
 		}
 		p.size += sizes[part.Part]
 	}
@@ -88,8 +87,6 @@ func (p *Profile) shippedSize() (most int) {
 	}
 	return most
 }
-
-func settingsSize(s syntax.Settings) int { return size(s.Managed) + size(s.User) + size(s.Project) }
 
 func size(n *tree.Node) int {
 	if n == nil {

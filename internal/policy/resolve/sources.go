@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -48,11 +50,8 @@ func (d Directory) Locate(written, name string) (string, error) {
 }
 
 // FileSources returns the files that the file blocks have read, as they are shipped, in no order.
-func (f *Fleet) FileSources() (files []text.File) {
-	for _, source := range f.sources {
-		files = append(files, source.files...)
-	}
-	return files
+func (f *Fleet) FileSources() []text.File {
+	return lists.FlatMap(slices.Collect(maps.Values(f.sources)), func(source *collected) []text.File { return source.files })
 }
 
 // readSource returns the file at name, or every file below it, sorted by path. It returns nil after a fault.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -27,25 +28,15 @@ type NamedTarget struct {
 	Entry *tree.Node
 }
 
-func (f *Fleet) targetsOf(p *Profile) (named []NamedTarget) {
-	for _, entry := range p.Source.Targets.Entries() {
-		next := NamedTarget{Entry: entry}
-		if i := slices.IndexFunc(f.Targets, func(t Target) bool { return t.Name == entry.Text }); i >= 0 {
-			next.Target = f.Targets[i]
-		}
-		named = append(named, next)
-	}
-	return named
+func (f *Fleet) targetsOf(p *Profile) []NamedTarget {
+	return lists.Map(p.Source.Targets.Entries(), func(entry *tree.Node) NamedTarget {
+		return NamedTarget{lists.Find(f.Targets, func(t Target) bool { return t.Name == entry.Text }), entry}
+	})
 }
 
 // TargetNames returns the names of the known targets that pass the test.
-func (f *Fleet) TargetNames(test func(Target) bool) (names []string) {
-	for _, target := range f.Targets {
-		if test(target) {
-			names = append(names, target.Name)
-		}
-	}
-	return names
+func (f *Fleet) TargetNames(test func(Target) bool) []string {
+	return lists.Map(lists.Filter(f.Targets, test), func(t Target) string { return t.Name })
 }
 
 // HasTarget reports whether some target of the profile passes the test.
@@ -67,8 +58,8 @@ func (p *Profile) TargetSystems() []catalog.System {
 	if reached := p.Fleet.reached[p.Name]; p.Source.Abstract.IsTrue() && p.forms != nil && reached != nil {
 		return reached
 	}
-	systems := slices.DeleteFunc(slices.Clone(catalog.Systems), func(system catalog.System) bool {
-		return !p.HasTarget(func(t Target) bool { return slices.Contains(t.Systems, system) })
+	systems := lists.Filter(catalog.Systems, func(system catalog.System) bool {
+		return p.HasTarget(func(t Target) bool { return slices.Contains(t.Systems, system) })
 	})
 	if len(systems) == 0 {
 		return []catalog.System{catalog.Linux, catalog.MacOS}

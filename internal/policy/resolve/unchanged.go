@@ -16,7 +16,7 @@ type Reloader struct {
 	last   *Fleet
 }
 
-// Load is the function Load, with a test for the profiles that every check would judge as it did after the last call.
+// Load works as the function Load does, and also returns a test for the profiles that no edit since the last call can affect.
 // It leaves those unresolved, unless descendants or assignments may read them.
 func (r *Reloader) Load(sources []text.File, files Directory, targets []Target, today time.Time) (*Fleet, func(*Profile) bool) {
 	in, extended := newInstaller(files), map[string]bool{}

@@ -23,11 +23,11 @@ type evaluator struct {
 	*reader
 	variables map[string]*tree.Node // of the enclosing for expressions
 	depth     int
-	growth    int
+	growth    int             // values made so far, beyond those written out
 	refused   bool            // a limit was passed, so the rest is skipped
 	used      map[*named]bool // the names that were looked up
-	found     []Use
-	listed    map[useID]bool // those in found
+	found     []Use           // the locals and files that the expression depends on
+	listed    map[useID]bool  // those in found
 }
 
 func (r *reader) evaluate(expression hclsyntax.Expression, of *Term) *tree.Node {

@@ -58,19 +58,10 @@ func mentionsOf(value *tree.Node) func(path string) bool {
 	var index *suffixarray.Index
 	return func(path string) bool {
 		if index == nil {
-			index = suffixarray.New(appendStrings(nil, value))
+			var all []byte
+			value.Walk(func(inner *tree.Node) { all = append(append(all, inner.Str()...), 0) })
+			index = suffixarray.New(all)
 		}
 		return len(index.Lookup([]byte(path), 1)) > 0
 	}
-}
-
-func appendStrings(all []byte, value *tree.Node) []byte {
-	all = append(append(all, value.Str()...), 0)
-	for _, item := range value.Entries() {
-		all = appendStrings(all, item)
-	}
-	for _, field := range value.Members() {
-		all = appendStrings(all, field.Value)
-	}
-	return all
 }

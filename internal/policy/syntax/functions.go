@@ -1,10 +1,12 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -19,17 +21,15 @@ func (e *evaluator) call(x *hclsyntax.FunctionCallExpr, origin tree.Origin) *tre
 		return nil
 	}
 	var args []*tree.Node
-	complete := true
 	for i, expression := range x.Args {
 		arg := e.value(expression)
-		complete = complete && arg != nil
 		if x.ExpandFinal && i == len(x.Args)-1 && arg.Is(tree.List) {
 			args = append(args, arg.Items...)
 		} else {
 			args = append(args, arg)
 		}
 	}
-	if !complete {
+	if slices.Contains(args, nil) {
 		return nil
 	}
 	result := e.apply(x.Name, args, origin)
@@ -61,7 +61,7 @@ func (e *evaluator) apply(name string, args []*tree.Node, origin tree.Origin) *t
 	case name == "flatten" && len(args) == 1:
 		return tree.NewList(origin, flatten(nil, items)...)
 	case name == "distinct" && len(args) == 1:
-		return tree.NewList(origin, distinct(items)...)
+		return tree.NewList(origin, lists.UniqueBy(items, (*tree.Node).Identity)...)
 	case name == "shell" && len(args) == 1:
 		return e.shell(items, origin)
 	}
@@ -84,17 +84,11 @@ func (e *evaluator) shell(commands []*tree.Node, origin tree.Origin) *tree.Node 
 }
 
 func (e *evaluator) join(separator string, items []*tree.Node, origin tree.Origin) *tree.Node {
-	if !e.grow(len(separator)*len(items)/tree.BytesPerValue, origin.Pos) {
+	isNested := func(item *tree.Node) bool { return item.Kind >= tree.List }
+	if !e.grow(len(separator)*len(items)/tree.BytesPerValue, origin.Pos) || slices.ContainsFunc(items, isNested) {
 		return nil
 	}
-	texts := make([]string, len(items))
-	for i, item := range items {
-		if item.Kind >= tree.List {
-			return nil
-		}
-		texts[i] = item.Text
-	}
-	return tree.NewString(strings.Join(texts, separator), origin)
+	return tree.NewString(strings.Join(tree.Texts(items), separator), origin)
 }
 
 func flatten(flat, items []*tree.Node) []*tree.Node {
@@ -106,16 +100,4 @@ func flatten(flat, items []*tree.Node) []*tree.Node {
 		}
 	}
 	return flat
-}
-
-func distinct(items []*tree.Node) []*tree.Node {
-	var first []*tree.Node
-	seen := map[string]bool{}
-	for _, item := range items {
-		if id := item.Identity(); !seen[id] {
-			seen[id] = true
-			first = append(first, item)
-		}
-	}
-	return first
 }

@@ -2,7 +2,6 @@ package syntax
 
 import (
 	_ "embed"
-	"slices"
 	"strings"
 	"sync"
 
@@ -71,10 +70,7 @@ type Terms []*Term
 
 // Get returns the first term of that name, or nil.
 func (terms Terms) Get(name string) *Term {
-	if i := slices.IndexFunc(terms, func(t *Term) bool { return t.Name == name }); i >= 0 {
-		return terms[i]
-	}
-	return nil
+	return lists.Find(terms, func(t *Term) bool { return t.Name == name })
 }
 
 // Names returns the terms' names.

@@ -128,7 +128,7 @@ func item(lines []line, at int) (start, end int) {
 	return start, end
 }
 
-// standIn keeps an attribute that names a parent or fragments, with a value that cannot be read.
+// standIn returns what replaces a removed line. An attribute that names a parent or fragments stays, with a value that cannot be read.
 // Its block then counts as incomplete, and is not checked as if it inherited nothing.
 func standIn(l line) []line {
 	for _, term := range Language().All {

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -37,12 +38,8 @@ type named struct {
 	readings map[catalog.System]*named
 }
 
-func (v *named) on(system catalog.System) *named {
-	if reading := v.readings[system]; reading != nil {
-		return reading
-	}
-	return v
-}
+// on returns the local as it reads on a system.
+func (v *named) on(system catalog.System) *named { return cmp.Or(v.readings[system], v) }
 
 func readNames(sources []*source, locate Locate, declarations *Declarations) *names {
 	n := &names{byName: map[string]map[string]*named{"local": {}, "file": {}}, locate: locate}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -82,10 +83,7 @@ func Parse(files []text.File, locate Locate, cache *Cache) *Declarations {
 		}
 		return s
 	})
-	declarations := &Declarations{}
-	for _, file := range files {
-		declarations.Paths = append(declarations.Paths, file.Path)
-	}
+	declarations := &Declarations{Paths: lists.Map(files, func(file text.File) string { return file.Path })}
 	names := readNames(sources, locate, declarations)
 	for _, part := range parallel.Map(sources, func(s *source) *Declarations { return names.readOnce(s, cache != nil) }) {
 		declarations.Fleets = append(declarations.Fleets, part.Fleets...)

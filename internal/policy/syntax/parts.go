@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -80,12 +81,7 @@ func (p *Part) Each(visit func(*Part)) {
 }
 
 // For returns the fragment as read for a system.
-func (f *Fragment) For(system catalog.System) *Fragment {
-	if reading := f.readings[system]; reading != nil {
-		return reading
-	}
-	return f
-}
+func (f *Fragment) For(system catalog.System) *Fragment { return cmp.Or(f.readings[system], f) }
 
 // For returns the profile as read for a system. Only its part, its isolation and its exceptions can differ.
 func (p *Profile) For(system catalog.System) *Profile {
@@ -96,13 +92,12 @@ func (p *Profile) For(system catalog.System) *Profile {
 	return &form
 }
 
-// guard reads the block as an object: help, the lists block, ask and repository_env, and under rule the definitions by name.
-func (r *reader) guard(block block) *tree.Node {
-	g := r.object(block)
-	var rules []tree.Field
-	for _, rule := range r.nested(block) {
-		rules = append(rules, tree.Field{Name: rule.Labels[0], At: position(rule.LabelRanges[0]), Value: r.object(rule)})
-	}
+// guard reads a guard block as an object: its attributes, and under the key "rule" its rule blocks by name.
+func (r *reader) guard(b block) *tree.Node {
+	g := r.object(b)
+	rules := lists.Map(r.nested(b), func(rule block) tree.Field {
+		return tree.Field{Name: rule.Labels[0], At: position(rule.LabelRanges[0]), Value: r.object(rule)}
+	})
 	if len(rules) > 0 {
 		g = g.With(tree.NewObject(g.Origin, rules...), "rule")
 	}

@@ -39,11 +39,19 @@ type block struct {
 	term *Term
 }
 
+// id names the block as messages do: its type, and its label if it has one.
+func (b block) id() string {
+	if len(b.Labels) == 0 {
+		return b.Type
+	}
+	return fmt.Sprintf("%s %q", b.Type, b.Labels[0])
+}
+
 // declare starts a declaration and returns the reader for its body.
 func (r *reader) declare(d *Declaration, block block) *reader {
-	d.Pos, d.Owner = position(block.DefRange()), block.Type
+	d.Pos, d.Owner = position(block.DefRange()), block.id()
 	if len(block.Labels) > 0 {
-		d.Name, d.Owner = block.Labels[0], fmt.Sprintf("%s %q", block.Type, block.Labels[0])
+		d.Name = block.Labels[0]
 	}
 	if block.Type == "profile" || block.Type == "fragment" || block.Type == "assignments" {
 		d.Faults, d.Incomplete = r.source.strays, len(r.source.strays) > 0
@@ -183,10 +191,7 @@ func (r *reader) unknownBlock(written *hclsyntax.Block, in *Term) {
 
 // unique reports whether a nested block is the first with its type and name.
 func (r *reader) unique(block block, seen map[string]tree.Pos) bool {
-	id := block.Type
-	if len(block.Labels) > 0 {
-		id = fmt.Sprintf("%s %q", block.Type, block.Labels[0])
-	}
+	id := block.id()
 	first, repeated := seen[id]
 	if repeated {
 		r.into.Incomplete = true

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/obstacle"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
@@ -104,10 +105,7 @@ func (r *runner) options(test *syntax.Test) (mode catalog.Mode, valid bool) {
 func (r *runner) evaluator(with []string) *permission.Evaluator {
 	key := strings.Join(with, " ")
 	if r.evaluators[key] == nil {
-		var scopes []catalog.Scope
-		for _, name := range with {
-			scopes = append(scopes, catalog.Scope(name))
-		}
+		scopes := lists.Map(with, func(name string) catalog.Scope { return catalog.Scope(name) })
 		r.evaluators[key] = r.profile.Evaluator(r.profile.System, scopes...)
 	}
 	return r.evaluators[key]
