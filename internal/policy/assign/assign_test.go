@@ -24,6 +24,11 @@ profile "strict" {
   targets = ["ansible", "windows"]
   managed = { permissions = { deny = ["WebSearch"] } }
 }
+profile "lax" {
+  extends = "strict"
+  targets = ["ansible", "windows"]
+  drop    = { permissions = { deny = ["WebSearch"] } }
+}
 profile "unix" { extends = "team" }
 profile "base" { abstract = true }
 fragment "eu" {}
@@ -192,6 +197,10 @@ func TestRulesThatMissTheirPeopleAreReported(t *testing.T) {
 		{"warning assignment-order", policy(both, web, strict, rest)},
 		{"", policy("host,groups\na,web\nb,contractors\n", web, strict, rest)},
 		{"", policy(both, web, `assign "strict" {}`)},
+		{"", policy(both, `assign "lax" { hosts = ["a"] }`, strict, rest)},
+		{"warning assignment-order", policy(both, `assign "lax" { hosts = ["a*"] }`, strict, rest)},
+		{"warning assignment-order", policy(both, `assign "lax" { groups = ["web"] }`, strict, rest)},
+		{"warning assignment-order", policy(both, `assign "web" { hosts = ["a"] }`, strict, rest)},
 		{"note assignment-order", policy("", web, strict, rest)},
 		{"warning assignment-matches-nobody", policy("host,groups\na,contractor\n", strict, rest)},
 		{"warning assignment-matches-nobody", policy("host,groups\na,contractors\nb,CORP\\contractors\n", strict, rest)},

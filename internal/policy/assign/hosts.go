@@ -105,7 +105,7 @@ const mostContests = 200
 func (p *Plan) checkOrder(outranks func(a, b *resolve.Profile) bool) (found diag.List) {
 	shared := map[[2]int][]string{}
 	contested := func(first, later int) bool {
-		return !p.Rules[later].TakesAll() && p.Rules[first].Profile != p.Rules[later].Profile
+		return !p.Rules[later].TakesAll() && p.Rules[first].Profile != p.Rules[later].Profile && !p.singlesOut(first, later)
 	}
 	for i, placed := range p.Placed {
 		for _, later := range placed.Rules {
@@ -144,6 +144,14 @@ func (p *Plan) checkOrder(outranks func(a, b *resolve.Profile) bool) (found diag
 		}
 	}
 	return found
+}
+
+// singlesOut reports whether a rule names each person or host, and gives them a descendant of a later rule's profile.
+// That is how one member of a team is granted an exception, so the order is meant.
+func (p *Plan) singlesOut(first, later int) bool {
+	rule, team := p.Rules[first], p.Fleet.Profile(p.Rules[later].Profile)
+	return rule.Groups == nil && !rule.TakesAll() && !slices.ContainsFunc(traitsOf(rule.Selector), trait.isPattern) &&
+		slices.ContainsFunc(p.Fleet.Profile(rule.Profile).Lineage(), func(a *resolve.Profile) bool { return a.Source.Name == team.Source.Name })
 }
 
 // Audiences returns who gets each profile. Profiles for which row gives one name are counted together.
