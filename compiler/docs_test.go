@@ -2,7 +2,6 @@ package compiler_test
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/yuin/goldmark/text"
 
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
+	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 )
 
 // visitPages calls visit on every node of the manual and the READMEs.
@@ -44,40 +44,19 @@ func visitPages(t *testing.T, visit func(path string, page []byte, node ast.Node
 	}
 }
 
-// Fenced blocks that follow each other and name their files are one policy. Whatever it ships is stood in for.
-// The forms in checks.md, half of them faulty on purpose, have TestDocumentedChecks. The tutorial and the
-// recipes build on the starters, and an end-to-end test follows them.
+// The tutorial and the guides build on the starters, and end-to-end tests follow them. Every other HCL block is a policy of its own.
 func TestDocumentedPoliciesCompile(t *testing.T) {
-	count, shipped := 0, regexp.MustCompile(`source\s*= "([^"]+\.\w+)"`)
+	count := 0
 	visitPages(t, func(path string, page []byte, node ast.Node) {
-		nameOf := func(node ast.Node) (name string, isHCL bool) {
-			if block, isCode := node.(*ast.FencedCodeBlock); isCode && string(block.Language(page)) == "hcl" {
-				_, name, _ = strings.Cut(string(block.Info.Value(page)), " ")
-				return name, true
-			}
-			return "", false
-		}
-		name, isHCL := nameOf(node)
-		testedElsewhere := slices.Contains([]string{"checks.md", "tutorial.md", "recipes.md"}, filepath.Base(path))
-		if before, _ := nameOf(node.PreviousSibling()); !isHCL || testedElsewhere || name != "" && before != "" {
+		block, isCode := node.(*ast.FencedCodeBlock)
+		isFollowed := filepath.Base(path) == "tutorial.md" || filepath.Base(filepath.Dir(path)) == "guides"
+		if !isCode || string(block.Language(page)) != "hcl" || isFollowed {
 			return
 		}
 		count++
 		line := bytes.Count(page[:node.Lines().At(0).Start], []byte("\n"))
-		files := policytest.Files{}
-		for ; len(files) == 0 || name != ""; name, _ = nameOf(node) {
-			content := string(node.Lines().Value(page))
-			files[cmp.Or(name, "policy.hcl")] = content
-			for _, source := range shipped.FindAllStringSubmatch(content, -1) {
-				files[filepath.ToSlash(filepath.Join(filepath.Dir(name), source[1]))] = "text"
-			}
-			node = node.NextSibling()
-		}
-		if block, isCode := node.(*ast.FencedCodeBlock); isCode && string(block.Language(page)) == "csv" {
-			files["inventory.csv"] = string(block.Lines().Value(page))
-		}
 		t.Run(fmt.Sprintf("%s:%d", filepath.Base(path), line), func(t *testing.T) {
-			result := files.Compile(t)
+			result := policytest.Compile(t, string(node.Lines().Value(page)))
 			if len(result.Files) == 0 || len(policytest.ChecksOf(result.Diagnostics, "warning")) > 0 {
 				t.Errorf("%+v", result.Diagnostics)
 			}
@@ -97,6 +76,8 @@ func TestDocumentedLinksLeadSomewhere(t *testing.T) {
 		case *ast.Heading:
 			anchor := punctuation.ReplaceAllString(strings.ToLower(string(n.Lines().Value(page))), "")
 			anchors[path] = append(anchors[path], strings.ReplaceAll(anchor, " ", "-"))
+		case *ast.Image:
+			links = append(links, link{path, filepath.Join(filepath.Dir(path), string(n.Destination)), ""})
 		case *ast.Link:
 			if target, anchor, _ := strings.Cut(string(n.Destination), "#"); target == "" {
 				links = append(links, link{path, path, anchor})
@@ -105,7 +86,15 @@ func TestDocumentedLinksLeadSomewhere(t *testing.T) {
 			}
 		}
 	})
+	for _, term := range syntax.Language().All {
+		if page, anchor, _ := strings.Cut(term.Manual, "#"); page != "" {
+			links = append(links, link{"language.tsv", filepath.Join("..", page), anchor})
+		}
+	}
 	for _, l := range links {
+		if strings.Contains(filepath.ToSlash(l.path), "/internal/") && filepath.Base(l.from) != "architecture.md" {
+			t.Errorf("%s is for users, and links to the source in %s", l.from, l.path)
+		}
 		if _, err := os.Stat(l.path); err != nil || l.anchor != "" && !slices.Contains(anchors[l.path], l.anchor) {
 			t.Errorf("%s links to %s#%s, which does not exist", l.from, l.path, l.anchor)
 		}

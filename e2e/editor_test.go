@@ -18,7 +18,7 @@ func TestNeovimWithTheManualsSetUp(t *testing.T) {
 		t.Fatal("set NVIM_BIN to Neovim's binary, or run .ci/run")
 	}
 	home, work := t.TempDir(), filepath.Join(t.TempDir(), "our policy")
-	setUp := regexp.MustCompile("(?s)```lua\n(.*?)```").FindSubmatch(readFile(t, repository, "docs/editor.md"))
+	setUp := regexp.MustCompile("(?s)```lua\n(.*?)```").FindSubmatch(readFile(t, repository, "docs/reference/editor.md"))
 	writeFile(t, filepath.Join(home, ".config/nvim/init.lua"), string(setUp[1]))
 	writeFile(t, filepath.Join(work, "steps.lua"), string(readFile(t, "testdata/neovim.lua")))
 	succeed(t, ccfleet("init", filepath.Join(work, "profiles")))

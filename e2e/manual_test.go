@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 var (
@@ -16,13 +17,15 @@ var (
 	// An HCL block starts with the name of its file, and says if it belongs inside that file's last block.
 	fileComment = regexp.MustCompile(`^# (\S+\.hcl)(, inside .*)?\n`)
 	prompt      = regexp.MustCompile(`(?m)^\$ `)
+	nextGuide   = regexp.MustCompile(`(?m)^Next: \[.*\]\((.*)\)`)
 )
 
 // A reader follows a page of the manual in a directory of their own, with the programs on the PATH.
 type reader struct{ home, dir string }
 
 func newReader(t *testing.T) reader {
-	r := reader{t.TempDir(), t.TempDir()}
+	r := reader{t.TempDir(), filepath.Join(t.TempDir(), "policy")}
+	must(t, os.Mkdir(r.dir, 0o755))
 	writeFile(t, filepath.Join(r.home, ".gitconfig"), "[user]\nname = test\nemail = test@example.com\n")
 	return r
 }
@@ -34,7 +37,7 @@ func (r reader) command(script string) *exec.Cmd {
 }
 
 // follow saves the text's HCL and runs its commands. Those of an sh block must succeed, and those of a console block
-// must print what it shows, where "..." stands for any text.
+// must print what it shows, where "..." stands for any text. A shell block needs a real fleet, and is not run.
 func (r reader) follow(t *testing.T, text string) {
 	t.Helper()
 	commands := 0
@@ -84,18 +87,41 @@ func TestTheTutorialWorks(t *testing.T) {
 	}
 }
 
+// One reader follows every guide, by the link at the end of each.
+func TestTheGuidesTakeACompanyThroughItsYear(t *testing.T) {
+	t.Parallel()
+	r := newReader(t)
+	must(t, os.Symlink(clientBinary(t), filepath.Join(r.home, "claude-next")))
+	// The exception's last day and the day after move with the calendar.
+	inDays := func(days int) string { return time.Now().UTC().AddDate(0, 0, days).Format(time.DateOnly) }
+	calendar := strings.NewReplacer("2027-03-31", inDays(60), "2027-04-01", inDays(61))
+	followed := []string{"engineers.md", "recipes.md"}
+	for next := []string{"", "repository.md"}; next != nil && !t.Failed(); {
+		guide := calendar.Replace(string(readFile(t, repository, "docs/guides", next[1])))
+		t.Log("following", next[1])
+		r.follow(t, guide)
+		followed = append(followed, next[1])
+		next = nextGuide.FindStringSubmatch(guide)
+	}
+	guides, err := os.ReadDir(filepath.Join(repository, "docs/guides"))
+	must(t, err)
+	if len(guides) != len(followed) {
+		t.Errorf("of %d guides, only these were reached: %v", len(guides), followed)
+	}
+	succeed(t, r.command("ccfleet fmt && ccfleet validate --strict"))
+}
+
 func TestEachRecipeWorksOnTheStarters(t *testing.T) {
 	t.Parallel()
-	for _, recipe := range strings.Split(string(readFile(t, repository, "docs/recipes.md")), "\n## ")[1:] {
+	for _, recipe := range strings.Split(string(readFile(t, repository, "docs/guides/recipes.md")), "\n## ")[1:] {
 		title, _, _ := strings.Cut(recipe, "\n")
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
 			r := newReader(t)
 			succeed(t, r.command("ccfleet init && git init -q && git add . && git commit -qm start"))
 			writeFile(t, filepath.Join(r.home, "corp-ca.pem"), "-----BEGIN CERTIFICATE-----\n")
-			must(t, os.Symlink(clientBinary(t), filepath.Join(r.home, "claude-next")))
 			r.follow(t, recipe)
-			succeed(t, r.command("ccfleet fmt && ccfleet validate --strict --as-of 2027-03-01"))
+			succeed(t, r.command("ccfleet fmt && ccfleet validate --strict"))
 		})
 	}
 }

@@ -12,6 +12,8 @@ type Entry struct {
 	Kind    string `json:"kind"`
 	Summary string `json:"summary"`
 	Example string `json:"example,omitempty"`
+	// Details is a check's reason, with a bad and a good form, in Markdown.
+	Details string `json:"details,omitempty"`
 	// In are the blocks that may hold a block or an attribute, and Members what a block or an object may hold.
 	In       []string `json:"in,omitempty"`
 	Members  []string `json:"members,omitempty"`

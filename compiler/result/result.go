@@ -16,7 +16,7 @@ const (
 
 // Diagnostic is one finding, as `--format json` prints it.
 type Diagnostic struct {
-	// Check is the heading of its entry in docs/checks.md.
+	// Check names the kind of finding, which `ccfleet docs` describes.
 	Check    string   `json:"check"`
 	Severity Severity `json:"severity"`
 	Summary  string   `json:"summary"`

@@ -17,7 +17,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/diag"
 )
 
-// checkEntry is a ### section of docs/checks.md.
+// checkEntry is a ### section of check-details.txt.
 type checkEntry struct {
 	name, reason string
 	examples     []checkExample
@@ -33,7 +33,7 @@ type checkExample struct {
 
 func readCheckEntries(t *testing.T) []*checkEntry {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/checks.md")
+	page, err := os.ReadFile("../reference/data/check-details.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +133,7 @@ func TestDocumentedChecks(t *testing.T) {
 	}
 	for _, name := range diag.Names() {
 		if !seen[name] {
-			t.Errorf("docs/checks.md has no entry for %s", name)
+			t.Errorf("check-details.txt has no entry for %s", name)
 		}
 	}
 }

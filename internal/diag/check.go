@@ -8,7 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Check is a kind of finding. Its name is what `ignore` and `waive` take, and its heading in docs/checks.md.
+// Check is a kind of finding. Its name is what `ignore`, `waive` and `ccfleet docs` take.
 type Check struct {
 	Name     string
 	Severity result.Severity // the highest that it reports

@@ -30,8 +30,11 @@ const (
 	GuardRule = "guard-rule"
 )
 
-//go:embed data
+//go:embed data/*.tsv data/synonyms.txt
 var data embed.FS
+
+//go:embed data/check-details.txt
+var checkDetails string
 
 // table returns the rows of a file in data/, whose first line says what its columns are.
 func table(name string) [][]string {
@@ -57,7 +60,7 @@ var All = sync.OnceValue(func() (all []Entry) {
 	}
 	add("variables.tsv", ofVariable)
 	add("guard-rules.tsv", ofGuardRule)
-	add("checks.tsv", func(name string) Entry { return Entry{Kind: Check, Manual: "docs/checks.md#" + name} })
+	add("checks.tsv", func(name string) Entry { return Entry{Kind: Check, Details: detailsOf(name)} })
 	return all
 })
 
@@ -105,6 +108,13 @@ func Find(words string) (named, others []Entry) {
 		others = append(lists.Filter(All(), isAttribute), slices.DeleteFunc(others, isAttribute)...)
 	}
 	return named, others
+}
+
+// detailsOf returns the text between a check's heading and the next one.
+func detailsOf(check string) string {
+	_, details, _ := strings.Cut(checkDetails, "\n### "+check+"\n")
+	details, _, _ = strings.Cut(details, "\n##")
+	return strings.TrimSpace(details)
 }
 
 func ofKey(path string) Entry {

@@ -42,8 +42,8 @@ func TestEverythingHasOneDescription(t *testing.T) {
 			variables, unjudged = append(variables, name), append(unjudged, name)
 		}
 	}
-	// Another test holds this page's headings to the registry of checks.
-	page, err := os.ReadFile("../../docs/checks.md")
+	// Another test holds this file's headings to the registry of checks.
+	page, err := os.ReadFile("data/check-details.txt")
 	if err != nil {
 		t.Fatal(err)
 	}

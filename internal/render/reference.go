@@ -23,6 +23,19 @@ func Entries(w io.Writer, named, others []result.Entry) error {
 		for _, fact := range e.Facts() {
 			line("  "+fact[0]+":", fact[1], titleWidth)
 		}
+		// The parts alternate between prose and a fenced file, whose first line gives its language and perhaps its name.
+		for j, part := range strings.Split(e.Details, "```") {
+			if heading, code, _ := strings.Cut(part, "\n"); j%2 == 1 {
+				if _, name, isNamed := strings.Cut(heading, " "); isNamed {
+					code = "# " + name + "\n" + code
+				}
+				page.WriteString("    " + strings.ReplaceAll(strings.TrimSpace(code), "\n", "\n    ") + "\n")
+			} else if part = strings.TrimSpace(part); part != "" {
+				for paragraph := range strings.SplitSeq(part, "\n\n") {
+					line("\n  ", strings.ReplaceAll(paragraph, "\n", " "), 2)
+				}
+			}
+		}
 		if i < len(named)+len(others)-1 {
 			page.WriteString("\n")
 		}

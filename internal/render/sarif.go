@@ -75,7 +75,7 @@ func SARIF(w io.Writer, findings diag.List, anchor, version string) error {
 		index := slices.IndexFunc(rules, func(rule sarifRule) bool { return rule.ID == d.Check })
 		if index < 0 {
 			index = len(rules)
-			rules = append(rules, sarifRule{d.Check, sarifText{"See docs/checks.md#" + d.Check + " in ccfleet's manual."}})
+			rules = append(rules, sarifRule{d.Check, sarifText{"For the reason and a remedy, run: ccfleet docs " + d.Check}})
 		}
 		found := sarifResult{RuleID: d.Check, RuleIndex: index, Level: d.Severity, Message: sarifText{sarifLinks.Replace(message(d))}}
 		at := result.Related{File: cmp.Or(d.File, anchor), Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}

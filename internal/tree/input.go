@@ -5,7 +5,7 @@ import (
 	"strconv"
 )
 
-// Limits on the values of any input, far above real use. docs/limits.md lists them.
+// Limits on the values of any input, far above real use. docs/reference/limits.md lists them.
 const (
 	MaxNesting      = 100
 	MaxNumberLength = 100

@@ -12,7 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// Limits on input, all far above real use. docs/limits.md lists them.
+// Limits on input, all far above real use. docs/reference/limits.md lists them.
 const (
 	maxTokens           = 400_000
 	maxHeredocLines     = 10_000 // the parser takes quadratic time over them
