@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -40,8 +41,8 @@ func (v *View) hooksStop(scope catalog.Scope) Setting {
 // OtherHooks returns the hooks, the guard and its remedies aside, that are defined for DecidingEvents. What they answer is not modelled.
 func (v *View) OtherHooks() (others []catalog.Hook) {
 	for _, event := range catalog.DecidingEvents {
-		others = append(others, slices.DeleteFunc(catalog.HooksIn(v.joined), func(h catalog.Hook) bool {
-			return h.Event != event || h.IsGuard() || h.Remedy() != nil
+		others = append(others, lists.Filter(catalog.HooksIn(v.joined), func(h catalog.Hook) bool {
+			return h.Event == event && !h.IsGuard() && h.Remedy() == nil
 		})...)
 	}
 	return others
@@ -92,13 +93,9 @@ func (v *View) HookObstacle(h ScopedHook) Setting {
 }
 
 // ShellSetup returns the text of the hooks whose events can export variables to later commands.
-func (v *View) ShellSetup() (scripts []string) {
-	for _, hook := range catalog.HooksIn(v.joined) {
-		if slices.Contains(catalog.EnvFileEvents, hook.Event) {
-			scripts = append(append(scripts, hook.Get("command").Str()), hook.Get("args").Strings()...)
-		}
-	}
-	return scripts
+func (v *View) ShellSetup() []string {
+	exports := func(h catalog.Hook) bool { return slices.Contains(catalog.EnvFileEvents, h.Event) }
+	return lists.FlatMap(lists.Filter(catalog.HooksIn(v.joined), exports), catalog.Hook.Words)
 }
 
 // HasRemedy reports whether the named remedy runs at an event.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -16,10 +17,7 @@ var (
 
 // familyOf returns the family in a model's name, or "".
 func familyOf(model string) string {
-	if i := slices.IndexFunc(modelFamilies, func(family string) bool { return strings.Contains(strings.ToLower(model), family) }); i >= 0 {
-		return modelFamilies[i]
-	}
-	return ""
+	return lists.Find(modelFamilies, func(family string) bool { return strings.Contains(strings.ToLower(model), family) })
 }
 
 // DefaultEscapes returns the managed list of models if the default model may be outside it, and otherwise nil.

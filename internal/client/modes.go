@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -27,9 +28,7 @@ func (v *View) ModeLock(mode catalog.Mode) Setting {
 func (v *View) Permits(mode catalog.Mode) bool { return v.ModeLock(mode).Value == nil }
 
 // Modes returns the modes that a session can be in.
-func (v *View) Modes() []catalog.Mode {
-	return slices.DeleteFunc(slices.Clone(catalog.Modes), func(mode catalog.Mode) bool { return !v.Permits(mode) })
-}
+func (v *View) Modes() []catalog.Mode { return lists.Filter(catalog.Modes, v.Permits) }
 
 // DefaultMode returns the mode that the settings ask for, and the value that does. The client may not grant it.
 func (v *View) DefaultMode() (catalog.Mode, *tree.Node) { return catalog.ModeIn(v.joined) }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -56,12 +57,8 @@ func (s Sandbox) Refuses(host string) bool {
 
 // Refusal returns an entry of the sandbox's own list of denied hosts that covers a host, or nil.
 func (s Sandbox) Refusal(host string) *tree.Node {
-	for _, denied := range s.view.Written(catalog.KeyDeniedDomains).Entries() {
-		if catalog.HostCovers(denied.Str(), host) {
-			return denied
-		}
-	}
-	return nil
+	denied := s.view.Written(catalog.KeyDeniedDomains).Entries()
+	return lists.Find(denied, func(entry *tree.Node) bool { return catalog.HostCovers(entry.Str(), host) })
 }
 
 // hosts returns the entries of a list of hosts, and those of the WebFetch rules beside it, from the scopes that count.

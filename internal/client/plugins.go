@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -52,8 +53,8 @@ func (v *View) PluginBlock(plugin string) Setting {
 	same := func(entry *tree.Node) bool {
 		return tree.Equal(entry, source) || strings.HasSuffix(entry.Get("source").Str(), "Pattern")
 	}
-	if blocked := v.managed.Get(catalog.KeyMarketplacesDenied).Entries(); slices.ContainsFunc(blocked, same) {
-		return Setting{catalog.KeyMarketplacesDenied, blocked[slices.IndexFunc(blocked, same)]}
+	if blocked := lists.Find(v.managed.Get(catalog.KeyMarketplacesDenied).Entries(), same); blocked != nil {
+		return Setting{catalog.KeyMarketplacesDenied, blocked}
 	}
 	if allowed := v.MarketplaceLimit(); allowed != nil && !slices.ContainsFunc(allowed.Items, same) {
 		return Setting{catalog.KeyMarketplacesOnly, allowed}

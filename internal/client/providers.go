@@ -1,9 +1,8 @@
 package client
 
 import (
-	"slices"
-
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -31,11 +30,7 @@ func (v *View) Endpoint() (provider catalog.Provider, chosen, url *tree.Node) {
 // NamedProviders returns the entries of allowedProviders that the settings need, or nil if they name no provider.
 // Each has the origin of the value that names it. fallback, which may be nil, names the provider where the settings switch to none.
 func (v *View) NamedProviders(fallback *tree.Node) (needed []*tree.Node) {
-	need := func(name string, by *tree.Node) {
-		if !slices.ContainsFunc(needed, func(entry *tree.Node) bool { return entry.Text == name }) {
-			needed = append(needed, tree.NewString(name, by.Origin))
-		}
-	}
+	need := func(name string, by *tree.Node) { needed = append(needed, tree.NewString(name, by.Origin)) }
 	_, switched := v.SwitchedProvider()
 	for _, p := range catalog.Providers() {
 		on := v.SwitchedOn(p.Switch)
@@ -61,7 +56,7 @@ func (v *View) NamedProviders(fallback *tree.Node) (needed []*tree.Node) {
 	} else if address := v.managed.Get("forceLoginGatewayUrl"); address.Str() != "" {
 		need(catalog.GatewaySignIn, address)
 	}
-	return needed
+	return lists.UniqueBy(needed, (*tree.Node).Str)
 }
 
 // RefusedProviders returns those of NamedProviders that allowedProviders lacks, and that list. The client then does not start.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -48,17 +49,10 @@ func (v *View) Servers() []tree.Field {
 }
 
 // ServerNames returns the MCP servers that the settings name, as the names of their tools spell them.
-func (v *View) ServerNames() (names []string) {
-	for _, server := range slices.Concat(v.servers.Members(), v.Written(catalog.KeyManagedServers).Members()) {
-		names = append(names, catalog.ServerName(server.Name))
-	}
-	for _, entry := range v.Written(catalog.KeyAllowedServers).Entries() {
-		if name := catalog.ListedName(entry).Str(); name != "" {
-			names = append(names, catalog.ServerName(name))
-		}
-	}
-	for _, name := range v.Written(catalog.KeyProjectServers).Strings() {
-		names = append(names, catalog.ServerName(name))
-	}
-	return names
+func (v *View) ServerNames() []string {
+	defined := slices.Concat(v.servers.Members(), v.Written(catalog.KeyManagedServers).Members())
+	names := lists.Map(defined, func(server tree.Field) string { return server.Name })
+	allowed := lists.Map(v.Written(catalog.KeyAllowedServers).Entries(), catalog.ListedName)
+	names = slices.Concat(names, lists.Collect(allowed, (*tree.Node).Str), v.Written(catalog.KeyProjectServers).Strings())
+	return lists.Map(names, catalog.ServerName)
 }

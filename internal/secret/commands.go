@@ -5,26 +5,22 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // role is what a word of a command says about the command's arguments.
 type role uint8
 
 const (
-	signsIn role = 1 << iota // a credential may follow
-	names                    // one may follow once the command has named a store, and writes to it
-	writes
-	harmless // it is a subcommand, and no credential
+	signsIn  role = 1 << iota // a credential may follow
+	names                     // it names a store of secrets, and a credential may follow if the command also writes
+	writes                    // it says that the command writes
+	harmless                  // it is a subcommand, and no credential
 )
 
 var roles = wordTable(map[role]string{
-	signsIn: "login logon signin auth authenticate authtoken unlock unseal encrypt setapikey setenv setx setuser useradd usermod " +
-		"kinit cmdkey cryptsetup keygen securestring smbclient lftp sops",
-	names: "secret secrets secretsmanager azkeyvaultsecret credential credentials token key apikey keyring keychain keyvault vault kv " +
-		"pass gopass env variable variables vars parameter settings appsettings user users account item alias source configure chamber",
-	writes:         "set put add create new store save insert write update edit patch change reset import approve net",
-	names | writes: "config", // as in "config set" and in "config user.token"
-	harmless:       "get list status print access show delete remove logout refresh generic value application default",
+	signsIn: "signs-in", names: "store", writes: "writes", names | writes: "store-or-writes", harmless: "harmless",
 })
 
 var (
@@ -85,11 +81,8 @@ func mentioned(script string) bool {
 }
 
 // wordSpans returns the runs of a text, from an offset on, that lie between its blanks, quotes and backslashes.
-func wordSpans(text string, from int) (spans []Span) {
-	for _, at := range unquoted.FindAllStringIndex(text[from:], -1) {
-		spans = append(spans, Span{from + at[0], from + at[1]})
-	}
-	return spans
+func wordSpans(text string, from int) []Span {
+	return lists.Map(unquoted.FindAllStringIndex(text[from:], -1), func(at []int) Span { return Span{from + at[0], from + at[1]} })
 }
 
 var (

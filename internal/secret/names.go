@@ -17,33 +17,10 @@ const (
 var (
 	// A name takes the strongest hint of its words, unless the last one describes.
 	hints = wordTable(map[hint]string{
-		describes: "file path dir directory sock socket url uri endpoint host hostname domain port helper command cmd program " +
-			"export refresh name names user username email var variable env id ids uuid arn sha hash digest commit ref " +
-			"version model region type mode method format scheme scope scopes provider source store backend policy " +
-			"ttl ms seconds days timeout expiry limit length size count prompt stdin enabled disabled required " +
-			"accept agent encoding language beta origin referer control attributes",
-		vague: "key keys auth credential credentials creds session signature sig hmac salt license dsn jwt bearer pin",
-		telling: "token secret apikey authkey appkey accesskey secretkey privatekey accountkey sharedaccesskey authtoken " +
-			"accesstoken clientsecret authorization cookie cookies pat",
-		password:   "password passwd passphrase passcode pass pwd pw pgpassword sshpass storepass keypass",
-		headerList: "headers",
+		describes: "describes", vague: "vague", telling: "telling", password: "password", headerList: "header-list",
 	})
-	// These make a "key" that follows them telling.
-	kindsOfKey = wordTable(map[bool]string{
-		true: "api app application access secret private license licence signing encryption master auth account " +
-			"subscription admin service deploy ingest write integration routing functions",
-	})
+	kindsOfKey = wordTable(map[bool]string{true: "kind-of-key"})
 )
-
-func wordTable[Value comparable](lists map[Value]string) map[string]Value {
-	table := map[string]Value{}
-	for value, words := range lists {
-		for word := range strings.FieldsSeq(words) {
-			table[word] = value
-		}
-	}
-	return table
-}
 
 // hintOf reads the name of a variable, header, option or field, in any case convention.
 func hintOf(name string) (strongest hint) {
@@ -104,14 +81,4 @@ func nextWord(name string) (word, rest string) {
 		n++
 	}
 	return name[:n], name[n:]
-}
-
-// secretFlags are the options that take a credential and do not say so, by a word of their command.
-var secretFlags = map[string][]string{
-	"curl":  {"-b", "--oauth2-bearer"},
-	"mysql": {"-p"}, "mysqldump": {"-p"}, "mysqladmin": {"-p"}, "mariadb": {"-p"},
-	"mongo": {"-p"}, "mongosh": {"-p"}, "mongodump": {"-p"}, "mongorestore": {"-p"},
-	"redis-cli": {"-a"}, "sqlcmd": {"-P"}, "ldapsearch": {"-w"}, "ldapmodify": {"-w"},
-	"sshpass": {"-p"}, "login": {"-p"}, "7z": {"-p"}, "zip": {"-P"}, "unzip": {"-P"}, "openssl": {"-k"},
-	"secret": {"-b", "--body", "--value", "--from-literal"},
 }

@@ -4,9 +4,30 @@
 package secret
 
 import (
+	"embed"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
+	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tsv"
 )
+
+//go:embed *.txt
+var files embed.FS
+
+var vocabulary, secretFlags = tsv.ReadWords(tsv.Text(files, "words.txt")), tsv.ReadWords(tsv.Text(files, "flags.txt"))
+
+// wordTable maps each word in some lists of words.txt to the value that its list stands for.
+func wordTable[Value comparable](listOf map[Value]string) map[string]Value {
+	table := map[string]Value{}
+	for value, list := range listOf {
+		for _, word := range vocabulary.Of(list) {
+			table[word] = value
+		}
+	}
+	return table
+}
 
 // Span is where a credential lies in a text, in bytes.
 type Span struct{ Start, End int }
@@ -30,20 +51,11 @@ func when(condition bool, c certainty) certainty {
 // Mask hides all that may be a credential in a text. Lines and columns stay where they are.
 func Mask(text string) string { return hide(text, scan(text)) }
 
-func hide(text string, all []found) string {
-	if len(all) == 0 {
-		return text
+func hide(source string, all []found) string {
+	hidden := func(f found) text.Edit {
+		return text.Edit{Start: f.Start, End: f.End, With: Hide(source[f.Start:f.End])}
 	}
-	var masked strings.Builder
-	masked.Grow(len(text))
-	done := 0
-	for _, f := range all {
-		masked.WriteString(text[done:f.Start])
-		masked.WriteString(Hide(text[f.Start:f.End]))
-		done = f.End
-	}
-	masked.WriteString(text[done:])
-	return masked.String()
+	return text.Edited(source, lists.Map(all, hidden))
 }
 
 // Hide replaces a credential's characters by stars. A token of a known form keeps the prefix that tells its kind.

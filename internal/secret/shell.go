@@ -1,7 +1,6 @@
 package secret
 
 import (
-	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -9,7 +8,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // Omitted stands for private text that has been left out.
@@ -20,13 +21,6 @@ const Omitted = "omitted"
 func MaskCommand(command string) string { return Mask(withoutContent(command)) }
 
 var (
-	shells = strings.Fields("sh bash zsh dash ssh su eval pwsh powershell")
-	// To these programs their input is more of the command, so that rules and the guard judge it.
-	runsInput = append(strings.Fields("psql mysql sqlite3 xargs"), shells...)
-	printers  = strings.Fields("echo printf yes Write-Output")
-	// These take no credential, whatever their arguments are called.
-	everyday = strings.Fields("cd ls cat head tail grep rg find wc sort uniq cut tr sed awk jq diff echo printf mkdir rm cp mv touch go")
-
 	// label matches what stays of an argument: an option, or the name before a value.
 	label       = regexp.MustCompile(`^(?:--[a-z][a-z-]*(?:=|$)|-[a-z-]+=|-\w|-+$|[A-Z][A-Z0-9_]*=\b)`)
 	isExpansion = regexp.MustCompile(`^"?\$(?:[A-Z_]+|\{\w+\})"?$`).MatchString
@@ -36,7 +30,7 @@ var (
 // redaction collects the spans to omit from a command.
 type redaction struct {
 	command string
-	spans   []Span
+	edits   []text.Edit
 	// signsIn is set once some part of it signs in or stores a secret.
 	signsIn bool
 }
@@ -82,22 +76,13 @@ func withoutContent(command string) string {
 			}
 		}
 	}
-	slices.SortFunc(r.spans, func(a, b Span) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
-	var out strings.Builder
-	done := 0
-	for _, span := range r.spans {
-		if span.Start >= done && span.Start < span.End && span.End <= len(command) {
-			out.WriteString(command[done:span.Start] + Omitted)
-			done = span.End
-		}
-	}
-	return out.String() + command[done:]
+	return text.Edited(command, r.edits)
 }
 
 func (r *redaction) statement(statement *syntax.Stmt) {
 	pipe, isPair := statement.Cmd.(*syntax.BinaryCmd)
 	if isPair && (pipe.Op == syntax.Pipe || pipe.Op == syntax.PipeAll) &&
-		!slices.Contains(everyday, program(pipe.Y)) && !r.keeps(pipe.Y, pipe.X) {
+		!vocabulary.Has("everyday", program(pipe.Y)) && !r.keeps(pipe.Y, pipe.X) {
 		r.printed(pipe.X, credentialsOf(pipe.Y) >= 0)
 	}
 	words := arguments(statement)
@@ -106,7 +91,7 @@ func (r *redaction) statement(statement *syntax.Stmt) {
 		r.arguments(words[from:])
 		r.printed(statement, false)
 	}
-	if slices.ContainsFunc(words, func(w *syntax.Word) bool { return slices.Contains(shells, path.Base(w.Lit())) }) {
+	if slices.ContainsFunc(words, func(w *syntax.Word) bool { return vocabulary.Has("shell", path.Base(w.Lit())) }) {
 		for _, word := range words {
 			if script := r.literal(word); strings.Contains(script, " ") && mentioned(script) {
 				r.omit(word, 0)
@@ -127,18 +112,14 @@ func (r *redaction) statement(statement *syntax.Stmt) {
 
 // keeps reports whether a statement's input stays, as more of the command.
 func (r *redaction) keeps(statement *syntax.Stmt, input syntax.Node) bool {
-	return slices.Contains(runsInput, program(statement)) &&
+	return (vocabulary.Has("shell", program(statement)) || vocabulary.Has("runs-input", program(statement))) &&
 		!mentioned(shell.Source(r.command, statement)+" "+shell.Source(r.command, input))
 }
 
 // credentialsOf returns the first of a statement's words that may be a credential, or -1.
 func credentialsOf(statement *syntax.Stmt) int {
-	var words []string
-	for _, word := range arguments(statement) {
-		words = append(words, word.Lit())
-	}
-	name := program(statement)
-	if slices.Contains(everyday, name) || slices.Contains(shells, name) && slices.Contains(words, "--login") ||
+	words, name := lists.Map(arguments(statement), (*syntax.Word).Lit), program(statement)
+	if vocabulary.Has("everyday", name) || vocabulary.Has("shell", name) && slices.Contains(words, "--login") ||
 		name == "git" && !slices.Contains(words, "config") && !slices.Contains(words, "credential") {
 		return -1
 	}
@@ -151,7 +132,7 @@ func (r *redaction) printed(statement *syntax.Stmt, isCredential bool) {
 	for node := range syntax.Preorder(statement) {
 		if inner, is := node.(*syntax.Stmt); is {
 			for i, word := range arguments(inner) {
-				if i > 0 && slices.Contains(printers, program(inner)) || isCredential && word.Lit() == "" {
+				if i > 0 && vocabulary.Has("printer", program(inner)) || isCredential && word.Lit() == "" {
 					r.omit(word, 0)
 				}
 			}
@@ -178,8 +159,9 @@ func (r *redaction) omit(word *syntax.Word, kept int) {
 
 func (r *redaction) omitIn(word *syntax.Word, spans []Span) {
 	for _, span := range spans {
-		start := int(word.Pos().Offset())
-		r.spans = append(r.spans, Span{Start: start + span.Start, End: start + span.End})
+		if start := int(word.Pos().Offset()); span.Start < span.End {
+			r.edits = append(r.edits, text.Edit{Start: start + span.Start, End: start + span.End, With: Omitted})
+		}
 	}
 }
 

@@ -21,16 +21,7 @@ const (
 	random           = 16 // of a run of letters and digits that no one would choose as a word
 )
 
-var (
-	// Nothing but a token starts with these; ordinary names may start with the vague ones.
-	tokenPrefixes = strings.Fields("ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- sk-ant- sk-proj- sk-or- " +
-		"sk_live_ sk_test_ rk_live_ whsec_ xoxb- xoxp- xoxa- xoxs- xapp- dop_v1_ lin_api_ ya29. dckr_pat_ glsa_ sntrys_ GOCSPX-")
-	vaguePrefixes = strings.Fields("sk- AKIA ASIA AIza ABSK ATATT npm_ pypi- hf_ hvs. gsk_ ntn_ SG. eyJ dapi shpat_ sbp_ figd_")
-
-	standInWords  = strings.Fields("true false yes none null nil off auto unset required optional string example redacted")
-	standInStarts = strings.Fields("~/ ./ ../ @/ @. @~ local. your- your_ replace- replace_ op:// vault: arn: env: file: http:// https://")
-	schemes       = strings.Fields("bearer basic token bot apikey api-key splunk digest negotiate")
-)
+var tokenPrefixes, vaguePrefixes = vocabulary.Of("token-prefix"), vocabulary.Of("vague-prefix")
 
 // judge says whether a value is a credential, given what its name hints and where it sits.
 func judge(h hint, at place, value string) certainty {
@@ -75,8 +66,7 @@ func isStandIn(value string, at place) bool {
 	startsWith := func(start string) bool {
 		return len(value) >= len(start) && strings.EqualFold(value[:len(start)], start)
 	}
-	return slices.ContainsFunc(standInStarts, startsWith) ||
-		slices.ContainsFunc(standInWords, func(word string) bool { return strings.EqualFold(word, value) })
+	return slices.ContainsFunc(vocabulary.Of("stand-in-start"), startsWith) || isAnyCaseOf("stand-in", value)
 }
 
 // isVariable reports whether a text starts with the name of a variable, as people write those, and has no odd end.
@@ -92,15 +82,16 @@ func isVariable(text string, at place) bool {
 func withoutScheme(value string) string {
 	n := run(value, func(b byte) bool { return isLetter(b) || b == '-' })
 	for _, space := range []string{" ", "%20"} {
-		if rest, spaced := strings.CutPrefix(value[n:], space); spaced && isScheme(value[:n]) {
+		if rest, spaced := strings.CutPrefix(value[n:], space); spaced && isAnyCaseOf("scheme", value[:n]) {
 			return rest
 		}
 	}
 	return value
 }
 
-func isScheme(word string) bool {
-	return slices.ContainsFunc(schemes, func(scheme string) bool { return strings.EqualFold(scheme, word) })
+// isAnyCaseOf reports whether a word, in any case, is in a list of words.txt.
+func isAnyCaseOf(list, word string) bool {
+	return slices.ContainsFunc(vocabulary.Of(list), func(listed string) bool { return strings.EqualFold(listed, word) })
 }
 
 // tokenPrefix returns the prefix by which a word is a token of a known form, or "".

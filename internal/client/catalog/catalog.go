@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
@@ -18,26 +19,16 @@ import (
 //go:embed data
 var dataFiles embed.FS
 
-func readData(name string) string {
-	data, err := dataFiles.ReadFile("data/" + name)
-	if err != nil {
-		panic(err) // the file is embedded
-	}
-	return string(data)
-}
+func readData(name string) string { return tsv.Text(dataFiles, "data/"+name) }
 
 func readTable(name string) [][]string { return tsv.BelowHeader(readData(name)) }
 
 // table returns a function that gives the lines of a table as values. It parses them once, and its callers share the slice.
 func table[Line any](name string, parse func(cell []string) Line) func() []Line {
-	return sync.OnceValue(func() (lines []Line) {
-		for _, cell := range readTable(name) {
-			lines = append(lines, parse(cell))
-		}
-		return lines
-	})
+	return sync.OnceValue(func() []Line { return lists.Map(readTable(name), parse) })
 }
 
+// split is strings.Split, but gives nothing for an empty cell.
 func split(cell, separator string) []string {
 	if cell == "" {
 		return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/effect"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -48,9 +49,6 @@ func parseTerms(text string) (terms []Term) {
 
 // Conflicts returns them in the table's order. The caller must not change them.
 var Conflicts = table("conflicts.tsv", func(cell []string) *Conflict {
-	c := &Conflict{parseTerms(cell[0]), nil, cell[2], cell[3], cell[4], cmp.Or(cell[5], "contradictory-settings")}
-	for word := range strings.FieldsSeq(cell[1]) {
-		c.Beside = append(c.Beside, parseTerms(word))
-	}
-	return c
+	beside := lists.Map(strings.Fields(cell[1]), parseTerms)
+	return &Conflict{parseTerms(cell[0]), beside, cell[2], cell[3], cell[4], cmp.Or(cell[5], "contradictory-settings")}
 })

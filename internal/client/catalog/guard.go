@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/guard"
 	"github.com/ccfleet/ccfleet/internal/guard/remedy"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -63,28 +64,23 @@ func (h Hook) RunsFor(tool string) bool {
 // WithWindowsGuard points the guard's hooks at its Windows path. That path has a space,
 // so it suits only a hook with args, which no shell reads.
 func WithWindowsGuard(settings *tree.Node) *tree.Node {
-	for _, event := range settings.Get(KeyHooks).Members() {
-		if event.Value.Is(tree.List) {
-			settings = settings.With(withWindowsGuard(event.Value), KeyHooks, event.Name)
+	moveHook := func(hook *tree.Node) *tree.Node {
+		if command := hook.Get("command"); command.Str() == guard.UnixPath && hook.Get("args") != nil {
+			return hook.With(tree.NewString(guard.WindowsPath, command.Origin), "command")
 		}
+		return hook
+	}
+	moveGroup := func(group *tree.Node) *tree.Node { return withEntries(group, moveHook, "hooks") }
+	for _, event := range settings.Get(KeyHooks).Members() {
+		settings = withEntries(settings, moveGroup, KeyHooks, event.Name)
 	}
 	return settings
 }
 
-func withWindowsGuard(groups *tree.Node) *tree.Node {
-	moved := tree.NewList(groups.Origin)
-	for _, group := range groups.Items {
-		if hooks := group.Get("hooks"); hooks.Is(tree.List) {
-			list := tree.NewList(hooks.Origin)
-			for _, hook := range hooks.Items {
-				if command := hook.Get("command"); command.Str() == guard.UnixPath && hook.Get("args") != nil {
-					hook = hook.With(tree.NewString(guard.WindowsPath, command.Origin), "command")
-				}
-				list.Items = append(list.Items, hook)
-			}
-			group = group.With(list, "hooks")
-		}
-		moved.Items = append(moved.Items, group)
+// withEntries returns an object with each entry changed in the list at a path, if there is a list.
+func withEntries(object *tree.Node, change func(*tree.Node) *tree.Node, path ...string) *tree.Node {
+	if list := object.Get(path...); list.Is(tree.List) {
+		return object.With(tree.NewList(list.Origin, lists.Map(list.Items, change)...), path...)
 	}
-	return moved
+	return object
 }

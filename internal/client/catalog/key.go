@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/effect"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
@@ -66,14 +67,11 @@ const (
 
 // Keys returns every known key, parents before their children. The caller must not change them.
 var Keys = table("keys.tsv", func(cell []string) Key {
-	key := Key{
+	return Key{
 		Path: cell[0], Type: cell[1], Effect: effect.Effect(cell[2]), Values: split(cell[3], "|"), Scopes: split(cell[4], ","),
 		Since: cell[5], Direction: cell[6], Lock: cell[7], Published: cell[8] != "no", Default: cell[9],
+		Traits: lists.Map(split(cell[10], ","), func(trait string) Trait { return Trait(trait) }),
 	}
-	for _, trait := range split(cell[10], ",") {
-		key.Traits = append(key.Traits, Trait(trait))
-	}
-	return key
 })
 
 // readKeys reads a table that has only the columns path, type and values.
@@ -172,12 +170,10 @@ func (e *Entry) Choices() []string {
 	if e == nil {
 		return nil
 	}
-	var choices []string
-	for _, value := range e.Values {
+	return lists.Map(e.Values, func(value string) string {
 		choice, _, _ := strings.Cut(value, "@")
-		choices = append(choices, choice)
-	}
-	return choices
+		return choice
+	})
 }
 
 // ValueScopes returns the only scopes in which the client honours that value, or nil if it has no such limit.

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -108,8 +109,8 @@ func (r *rule) rangeRemedy(spelling string) string {
 // IsNoRegexp reports whether JavaScript is sure to refuse a pattern. It has forms that Go lacks, so only some of Go's errors count.
 func IsNoRegexp(pattern string) bool {
 	_, err := syntax.Parse(pattern, syntax.Perl)
-	var fault *syntax.Error
-	return errors.As(err, &fault) && slices.Contains([]syntax.ErrorCode{
+	fault, refused := errors.AsType[*syntax.Error](err)
+	return refused && slices.Contains([]syntax.ErrorCode{
 		syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrMissingBracket, syntax.ErrMissingRepeatArgument,
 		syntax.ErrInvalidRepeatOp, syntax.ErrTrailingBackslash,
 	}, fault.Code)
@@ -134,7 +135,7 @@ func (r *reader) fields(p place, s situation) {
 				}
 			}
 		case ruleOneOf:
-			if present := slices.DeleteFunc(slices.Clone(rule.list), func(name string) bool { return !has(name) }); len(present) == 0 {
+			if present := lists.Filter(rule.list, has); len(present) == 0 {
 				r.lacks(p, rule, rule.list)
 			} else if len(present) > 1 {
 				r.refuse(p, Incomplete, "has "+text.Series(present, "and")+" in one entry", "Give each an entry of its own.")

@@ -1,6 +1,9 @@
 package catalog
 
-import "github.com/ccfleet/ccfleet/internal/tree"
+import (
+	"github.com/ccfleet/ccfleet/internal/lists"
+	"github.com/ccfleet/ccfleet/internal/tree"
+)
 
 // Loophole is a way for people's own settings to run a program that neither the sandbox nor a hook sees, or to send
 // prompts and keys elsewhere. Each is a line of data/seal.tsv.
@@ -33,11 +36,8 @@ var Loopholes = table("seal.tsv", func(cell []string) *Loophole {
 })
 
 // LoopholeNames returns the name of each.
-func LoopholeNames(loopholes []*Loophole) (names []string) {
-	for _, loophole := range loopholes {
-		names = append(names, loophole.Name)
-	}
-	return names
+func LoopholeNames(loopholes []*Loophole) []string {
+	return lists.Map(loopholes, func(loophole *Loophole) string { return loophole.Name })
 }
 
 // IsGuarded reports whether the loophole is one that no value closes, and that a sealed guard does.

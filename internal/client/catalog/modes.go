@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -36,10 +37,7 @@ func ParseMode(name string) (Mode, error) {
 	if slices.Contains(Modes, Mode(name)) {
 		return Mode(name), nil
 	}
-	var names []string
-	for _, mode := range Modes {
-		names = append(names, string(mode))
-	}
+	names := lists.Map(Modes, func(mode Mode) string { return string(mode) })
 	return "", fmt.Errorf("there is no mode %q. %s", name, text.Suggest(name, names))
 }
 

@@ -5,12 +5,13 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -96,10 +97,8 @@ func sortsOtherwise(field tree.Field) bool {
 
 // inKeyOrder is the order of a JavaScript object that was filled in sorted order: array indices come first, by value.
 func inKeyOrder(a, b tree.Field) int {
-	if byIndex := cmp.Compare(arrayIndex(a.Name), arrayIndex(b.Name)); byIndex != 0 {
-		return byIndex
-	}
-	return slices.Compare(utf16.Encode([]rune(a.Name)), utf16.Encode([]rune(b.Name)))
+	units := func(field tree.Field) []uint16 { return utf16.Encode([]rune(field.Name)) }
+	return cmp.Or(cmp.Compare(arrayIndex(a.Name), arrayIndex(b.Name)), slices.Compare(units(a), units(b)))
 }
 
 // arrayIndex returns the number that a name spells, or one above all indices.
@@ -112,21 +111,8 @@ func arrayIndex(name string) uint64 {
 	return math.MaxUint32
 }
 
-var shortEscapes = map[byte]string{'"': `\"`, '\\': `\\`, '\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`}
-
-// appendString escapes only what JSON requires. Go's encoder always escapes U+2028 and U+2029 too.
+// appendString escapes only what JSON requires. encoding/json always escapes U+2028 and U+2029 too.
 func appendString(out []byte, text string) []byte {
-	out = append(out, '"')
-	for i := range len(text) {
-		c := text[i]
-		switch {
-		case c >= ' ' && c != '"' && c != '\\':
-			out = append(out, c)
-		case shortEscapes[c] != "":
-			out = append(out, shortEscapes[c]...)
-		default:
-			out = fmt.Appendf(out, `\u%04x`, c)
-		}
-	}
-	return append(out, '"')
+	out, _ = jsontext.AppendQuote(out, text) // it fails only on invalid UTF-8, which it replaces as the client does
+	return out
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 )
 
@@ -60,18 +61,12 @@ var Providers = sync.OnceValue(func() (providers []Provider) {
 
 // ProviderNamed returns the provider of that name, or the zero one.
 func ProviderNamed(name string) Provider {
-	if i := slices.IndexFunc(Providers(), func(p Provider) bool { return p.Name == name }); i >= 0 {
-		return Providers()[i]
-	}
-	return Provider{}
+	return lists.Find(Providers(), func(p Provider) bool { return p.Name == name })
 }
 
 // HostsAt returns the hosts that the client needs for that location.
 func (p Provider) HostsAt(location string) []string {
-	hosts := make([]string, len(p.Hosts))
-	for i, host := range p.Hosts {
-		hosts[i] = strings.ReplaceAll(host, "@", location)
-	}
+	hosts := lists.Map(p.Hosts, func(host string) string { return strings.ReplaceAll(host, "@", location) })
 	if irregular, found := p.Irregular[location]; found {
 		hosts[0] = irregular
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/effect"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -45,12 +46,7 @@ var ServerPins = []ServerPin{{"serverCommand", "command"}, {"serverUrl", "URL"}}
 
 // In returns the first entry of an allowlist that picks a server this way, or nil.
 func (p ServerPin) In(allowlist *tree.Node) *tree.Node {
-	for _, entry := range allowlist.Entries() {
-		if entry.Get(p.Field) != nil {
-			return entry
-		}
-	}
-	return nil
+	return lists.Find(allowlist.Entries(), func(entry *tree.Node) bool { return entry.Get(p.Field) != nil })
 }
 
 // harmlessToServers are the effects of the variables that leave a server's program as it is. Its own variables are unknown ones.
@@ -117,6 +113,5 @@ var OwnMarketplaces = strings.Fields(readData("marketplaces.txt"))
 
 // EnabledPlugins returns the plugins that a document switches on.
 func EnabledPlugins(settings *tree.Node) []tree.Field {
-	plugins := slices.Clone(settings.Get(KeyPlugins).Members())
-	return slices.DeleteFunc(plugins, func(plugin tree.Field) bool { return plugin.Value.IsFalse() })
+	return lists.Filter(settings.Get(KeyPlugins).Members(), func(plugin tree.Field) bool { return !plugin.Value.IsFalse() })
 }

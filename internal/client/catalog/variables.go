@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/effect"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
@@ -68,13 +69,10 @@ var variables = sync.OnceValue(func() map[string]*Variable {
 
 var variableRows = sync.OnceValue(func() [][]string { return tsv.BelowHeader(effect.Variables) })
 
-var startupVariables = sync.OnceValue(func() (names []string) {
-	for _, cell := range variableRows() {
-		if VariableKind(cell[2]) == startupCode {
-			names = append(names, cell[0])
-		}
-	}
-	return names
+// startupVariables returns the variables that name code for other programs to load.
+var startupVariables = sync.OnceValue(func() []string {
+	rows := lists.Filter(variableRows(), func(cell []string) bool { return VariableKind(cell[2]) == startupCode })
+	return lists.Map(rows, func(cell []string) string { return cell[0] })
 })
 
 // VariableNames returns the names of the client's variables, sorted. Callers share the slice.

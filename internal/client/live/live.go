@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -17,6 +18,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // Helpers returns at once, except in the copies of this program that a jail starts: its relay and its guard.
@@ -49,11 +51,7 @@ type Outcome struct {
 func (s Session) Run(ctx context.Context, calls []permission.Call) ([]Outcome, error) {
 	all := make([]Outcome, len(calls))
 	for _, indexes := range conversations(calls) {
-		var some []permission.Call
-		for _, i := range indexes {
-			some = append(some, calls[i])
-		}
-		outcomes, err := s.converse(ctx, some)
+		outcomes, err := s.converse(ctx, lists.Map(indexes, func(i int) permission.Call { return calls[i] }))
 		if err != nil {
 			return nil, err
 		}
@@ -154,7 +152,7 @@ func (s *script) prepare(root *os.Root, index int) {
 		if next.contents != "" {
 			_ = jail.WriteFile(root, next.file, []byte(next.contents))
 		}
-	case err == nil && next.contents == "" && !slices.Contains(settingsPaths(), next.file):
+	case err == nil && next.contents == "" && !slices.Contains(slices.Collect(maps.Values(settingsPath)), next.file):
 		s.undo = func() { _ = jail.WriteFile(root, next.file, before) }
 		_ = root.Remove("." + next.file)
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -80,12 +81,10 @@ func (t Trial) jobs(s *result.ProfileTests) []*job {
 		c := &s.Cases[i]
 		key := c.Mode + strings.Join(c.With, " ")
 		if open[key] == nil || len(open[key].cases) == MostCalls {
-			settings := map[string][]byte{}
-			for scope, document := range s.Settings {
-				if scope == string(catalog.Managed) || slices.Contains(c.With, scope) {
-					settings[scope] = document
-				}
-			}
+			settings := maps.Clone(s.Settings)
+			maps.DeleteFunc(settings, func(scope string, _ []byte) bool {
+				return scope != string(catalog.Managed) && !slices.Contains(c.With, scope)
+			})
 			open[key] = &job{
 				Session: Session{Client: t.Client, Settings: settings, Servers: s.Servers, Mode: catalog.Mode(c.Mode)}, suite: s,
 			}

@@ -22,8 +22,6 @@ var settingsPath = map[string]string{
 	string(catalog.Project): jail.ProjectSettings, string(catalog.Local): jail.LocalSettings,
 }
 
-func settingsPaths() []string { return slices.Collect(maps.Values(settingsPath)) }
-
 // jail returns a jail that has the agents, skills and servers that the calls name.
 func (s Session) jail(calls []permission.Call) (jail.Jail, error) {
 	self, err := os.Executable()

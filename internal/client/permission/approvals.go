@@ -4,15 +4,10 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
-// IsTool reports whether a name is that of one of the client's tools, or of an MCP server's.
-func IsTool(name string) bool { return isMCP(name) || tools.has(canonical(name)) }
-
-// Parameter returns the input that a Parameter rule tests.
-func (r *Rule) Parameter() string { return r.parameter }
-
-// met records a matching allow rule for Deciders, and returns the rule, which may be nil.
+// met notes that a rule has matched, so that Deciders can list it if it is an allow rule. It returns the rule, which may be nil.
 func (s *session) met(r *Rule) *Rule {
 	if r != nil && r.List == Allow && !slices.Contains(s.approvals, r) {
 		s.approvals = append(s.approvals, r)
@@ -38,11 +33,7 @@ func (r *Request) Deciders(d Decision) (rules []*Rule) {
 func (r *Request) Commands(mode catalog.Mode, onlyUnapproved bool) (commands [][]string) {
 	add := func(words []word, f finding) {
 		if len(words) > 0 && (!onlyUnapproved || f.grade != approved) {
-			written := make([]string, len(words))
-			for i, w := range words {
-				written[i] = w.raw
-			}
-			commands = append(commands, written)
+			commands = append(commands, lists.Map(words, func(w word) string { return w.raw }))
 		}
 	}
 	switch s := r.session(mode); r.call.Tool {

@@ -135,12 +135,7 @@ func (s *session) restrictLine(l *line, byPatterns bool) finding {
 }
 
 func (s *session) denyOrAsk(matches func(*Rule) bool) finding {
-	for _, list := range []Verdict{Deny, Ask} {
-		if r := s.find(list, Command, "Bash", matches); r != nil {
-			return byRule(r)
-		}
-	}
-	return finding{}
+	return byRule(s.findIn(restricting, Command, "Bash", matches))
 }
 
 func (s *session) approveParts(l *line) (f finding) {
@@ -159,7 +154,7 @@ var commandOptions = readTable("commands")
 
 // quotedCommand returns the command that a wrapper takes as one argument, as in script -c "make all". It may be empty.
 func (p part) quotedCommand() (inner part) {
-	if !slices.ContainsFunc(p.words, func(w word) bool { return commandOptions.has(path.Base(w.text)) }) {
+	if !slices.ContainsFunc(p.words, func(w word) bool { return commandOptions.Defines(path.Base(w.text)) }) {
 		return inner
 	}
 	for _, words := range p.layers() {
@@ -182,7 +177,7 @@ func (s *session) approvePart(l *line, p part) finding {
 	if len(p.words) == 0 {
 		return because(unapproved, noRuleApproves)
 	}
-	if p.program() == "xargs" && hidesReads(p) && (s.deniesSomeRead() || s.asksAboutSomeRead() || feedsWriter(p)) {
+	if p.program() == "xargs" && hidesReads(p) && (s.deniesSomeRead() || s.hasReadPath(Ask) || feedsWriter(p)) {
 		// Only a rule for xargs itself will do.
 		written := spellings{spell(asWritten(p.seenByAllowRules()))}
 		if r := s.find(Allow, Command, "Bash", written.match); r != nil {
@@ -236,7 +231,7 @@ func hidesReads(p part) bool {
 	words := p.command()
 	if p.program() == "xargs" {
 		inner := unwrap("xargs", words)
-		return len(inner) > 0 && operandKinds.has(inner[0].text)
+		return len(inner) > 0 && operandKinds.Defines(inner[0].text)
 	}
 	return len(words) > 1 && runsCode(path.Base(words[0].text)) && (words[1].text == "-c" || words[1].text == "-e")
 }

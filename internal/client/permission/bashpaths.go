@@ -161,13 +161,11 @@ func (s *session) operand(o operand, r route, granted func() bool) (f finding) {
 	return f
 }
 
-func (s *session) deniesSomeRead() bool {
-	return s.find(Deny, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil ||
-		s.find(Deny, WholeTool, "Read", func(*Rule) bool { return true }) != nil
-}
+func (s *session) deniesSomeRead() bool { return s.hasReadPath(Deny) || s.readToolDenial() != nil }
 
-func (s *session) asksAboutSomeRead() bool {
-	return s.find(Ask, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil
+// hasReadPath reports whether the list has a Read rule on some path.
+func (s *session) hasReadPath(list Verdict) bool {
+	return s.find(list, Path, "Read", func(r *Rule) bool { return !r.Negated }) != nil
 }
 
 func (s *session) operandDenial(o operand, file string) (rule *Rule) {

@@ -24,7 +24,7 @@ func (r *Rule) SuspendedInAuto() bool {
 	case !strings.Contains(r.command.pieces[0], " "):
 		// The wildcard is in the program's name, so the rule admits every program that starts so.
 		start := r.command.pieces[0]
-		return len(start) < 2 || runsCode(start) || slices.ContainsFunc(wordSet("runs-code"), func(runner string) bool {
+		return len(start) < 2 || runsCode(start) || slices.ContainsFunc(sets.Of("runs-code"), func(runner string) bool {
 			return strings.HasPrefix(runner, start) && !strings.Contains(runner, " ")
 		})
 	case r.command.pieces[len(r.command.pieces)-1] != "":
@@ -33,9 +33,3 @@ func (r *Rule) SuspendedInAuto() bool {
 	command, _, _ := strings.Cut(strings.TrimSpace(r.command.pieces[0]), " -")
 	return runsCode(command)
 }
-
-// Program returns the text that every command matched by a Command rule starts with, up to a blank or a star.
-func (r *Rule) Program() string { return r.command.lead }
-
-// Exact reports whether a Command rule has no wildcard.
-func (r *Rule) Exact() bool { return r.command.exact() }

@@ -109,7 +109,7 @@ func (c Call) checked() (Call, error) {
 		return Call{}, errors.New("a call names one MCP tool, as in mcp__server__tool")
 	case len(c.Input) == 0 && !isMCP(c.Tool) && program.MatchString(c.Tool) && !strings.EqualFold(text.Nearest(c.Tool, Tools()), c.Tool):
 		return Call{}, fmt.Errorf("no tool is named %q; write a call as in Bash(%s)", c.Tool, c.Tool)
-	case !isMCP(c.Tool) && !tools.has(c.Tool):
+	case !isMCP(c.Tool) && !tools.Defines(c.Tool):
 		return Call{}, fmt.Errorf("no tool is named %q; write a call as in Bash(git push) or Read(.env). %s",
 			c.Tool, text.Suggest(c.Tool, Tools()))
 	case !optional && (strings.TrimSpace(c.Subject()) == "" || c.Input[name][0] != '"'):

@@ -29,9 +29,9 @@ func (r *Rule) dead() *Fault {
 	case isMCP(r.Tool) && strings.ContainsAny(r.Tool, ". "):
 		return typo(DeadPattern, "the client spells a dot or space in an MCP name as an underscore",
 			catalog.ServerName(r.Tool)+strings.TrimPrefix(r.Text, r.Tool))
-	case !tools.has(r.Tool) && r.respelt() != "":
+	case !tools.Defines(r.Tool) && r.respelt() != "":
 		return typo(UnknownTool, "it does not have the form Tool or Tool(pattern), with the tool's exact name", r.respelt())
-	case !tools.has(r.Tool) && !isMCP(r.Tool) && !toolGlob.MatchString(r.Tool):
+	case !tools.Defines(r.Tool) && !isMCP(r.Tool) && !toolGlob.MatchString(r.Tool):
 		return r.namesNoTool(UnknownTool)
 	case r.Kind == Inert:
 		return fault(IgnoredSpec, "the client matches no such pattern for "+r.Tool, "Write %s for the whole tool.", r.Tool)

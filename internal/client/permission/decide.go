@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -85,19 +86,15 @@ func (s *session) grade() finding {
 }
 
 // toolRule returns a rule of the list that names the call's whole tool, or tests one of its inputs.
+// Denying all of Bash denies Monitor too.
 func (s *session) toolRule(list Verdict) *Rule {
-	for _, r := range s.rules[list] {
-		deniesMonitorAsBash := list == Deny && r.Tool == "Bash" && s.call.Tool == "Monitor"
-		switch {
-		case r.Kind == WholeTool && (r.value.Matches(s.call.Tool) || deniesMonitorAsBash):
-			return r
-		case r.Kind == Parameter && r.Tool == s.call.Tool:
-			if value, present := s.call.scalar(r.parameter); present && r.value.Matches(value) {
-				return r
-			}
+	return lists.Find(s.rules[list], func(r *Rule) bool {
+		if r.Kind == Parameter && r.Tool == s.call.Tool {
+			value, present := s.call.scalar(r.parameter)
+			return present && r.value.Matches(value)
 		}
-	}
-	return nil
+		return r.Kind == WholeTool && (r.value.Matches(s.call.Tool) || list == Deny && r.Tool == "Bash" && s.call.Tool == "Monitor")
+	})
 }
 
 // settle turns a finding into a decision, by the session's mode.
@@ -127,13 +124,10 @@ func (s *session) settle(f finding) Decision {
 }
 
 func (s *session) wholeToolAllowed() *Rule {
-	for _, r := range s.rules[Allow] {
+	return lists.Find(s.rules[Allow], func(r *Rule) bool {
 		// Read(*) is a path rule to the client, and does not reach outside the working directories.
-		if r.Kind == WholeTool && r.value.Matches(s.call.Tool) && !s.suspended(r) && r.Text != "Read(*)" {
-			return r
-		}
-	}
-	return nil
+		return r.Kind == WholeTool && r.value.Matches(s.call.Tool) && !s.suspended(r) && r.Text != "Read(*)"
+	})
 }
 
 func (s *session) suspended(r *Rule) bool {

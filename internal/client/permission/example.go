@@ -1,10 +1,13 @@
 package permission
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 const filler = "example"
@@ -101,12 +104,8 @@ func (r *Rule) examplePath(place Place, directory string) string {
 
 // asWritten gives a name of the pattern its capitals back.
 func (r *Rule) asWritten(lower string) string {
-	for name := range strings.SplitSeq(strings.TrimPrefix(r.Spec, "!"), "/") {
-		if strings.EqualFold(name, lower) {
-			return name
-		}
-	}
-	return lower
+	names := strings.Split(strings.TrimPrefix(r.Spec, "!"), "/")
+	return cmp.Or(lists.Find(names, func(name string) bool { return strings.EqualFold(name, lower) }), lower)
 }
 
 func exampleName(pattern string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -85,7 +84,8 @@ func (r *Rule) invalid() *Fault {
 
 // respelt returns the rule under the tool that it names but for case and blanks, or "".
 func (r *Rule) respelt() string {
-	if name, spec, spaced := strings.Cut(strings.TrimSpace(r.Text), " "); spaced && tools.has(name) && !strings.ContainsAny(spec, "()") {
+	name, spec, spaced := strings.Cut(strings.TrimSpace(r.Text), " ")
+	if spaced && tools.Defines(name) && !strings.ContainsAny(spec, "()") {
 		return name + "(" + spec + ")"
 	}
 	for tool := range tools {
@@ -103,9 +103,8 @@ var (
 	// otherBrackets finds a tool and its pattern with something other than parentheses between them.
 	otherBrackets = regexp.MustCompile(`^(\w+)(?:[:=] ?(.+)|[\[{<](.+)[\]}>])$`)
 	// toolGlob is a wildcard that some tool's name could match.
-	toolGlob   = regexp.MustCompile(`^[\w-]*\*[\w*-]*$`)
-	shellNames = []string{"shell", "sh", "zsh", "run", "exec", "execute", "command", "terminal"}
-	program    = regexp.MustCompile(`^[a-z][a-z\d.-]*( |$)`)
+	toolGlob = regexp.MustCompile(`^[\w-]*\*[\w*-]*$`)
+	program  = regexp.MustCompile(`^[a-z][a-z\d.-]*( |$)`)
 )
 
 // namesNoTool advises on a rule that starts with something other than a tool: often a bare command or path.
@@ -116,11 +115,11 @@ func (r *Rule) namesNoTool(problem Problem) *Fault {
 	nearest := text.Nearest(name, Tools())
 	unknown := fmt.Sprintf("no tool is named %q", r.Tool)
 	switch parts := otherBrackets.FindStringSubmatch(r.Text); {
-	case retired.has(name):
+	case retired.Defines(name):
 		return fault(problem, "the client no longer has that tool", "Remove it.")
-	case parts != nil && tools.has(parts[1]):
+	case parts != nil && tools.Defines(parts[1]):
 		return fault(problem, "a tool's pattern goes in parentheses", "Write %s(%s).", parts[1], parts[2]+parts[3])
-	case r.Spec != "" && slices.Contains(shellNames, strings.ToLower(name)):
+	case r.Spec != "" && listed("shell-names", strings.ToLower(name)):
 		return fault(problem, unknown, "Write Bash(%s).", r.Spec)
 	case strings.HasPrefix(strings.ToLower(name), "mcp"):
 		return fault(problem, unknown, "Write mcp__SERVER for a whole server, or mcp__SERVER__TOOL.")

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -86,11 +87,11 @@ func (s *session) writeFile() finding {
 
 // writeDenial returns the rule that stops a file tool from writing. A file that cannot be read cannot be edited.
 func (s *session) writeDenial(file string) *Rule {
-	for _, tool := range []string{"Edit", "Read"} {
-		if r := s.pathRule(Deny, tool, file); r != nil {
-			return r
-		}
-	}
+	return cmp.Or(s.pathRule(Deny, "Edit", file), s.pathRule(Deny, "Read", file), s.readToolDenial())
+}
+
+// readToolDenial returns a rule that denies the Read tool as a whole, or nil.
+func (s *session) readToolDenial() *Rule {
 	return s.find(Deny, WholeTool, "Read", func(*Rule) bool { return true })
 }
 
@@ -111,7 +112,7 @@ func inAny(directories []string, file string) bool {
 
 func isProtected(file string) bool {
 	file = strings.ReplaceAll(strings.ToLower(file), "/.claude/worktrees/", "/")
-	return listed("protected-files", path.Base(file)) || slices.ContainsFunc(wordSet("protected-directories"), func(name string) bool {
+	return listed("protected-files", path.Base(file)) || slices.ContainsFunc(sets.Of("protected-directories"), func(name string) bool {
 		return strings.Contains(file+"/", "/"+name+"/")
 	})
 }

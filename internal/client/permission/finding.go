@@ -9,7 +9,7 @@ const (
 	approved       grade = iota
 	unapproved           // the mode, or a rule that allows the whole tool, may still approve it
 	protected            // no allow rule approves it
-	notModelled          // not modelled
+	notModelled          // ccfleet cannot tell what the client does
 	needsPerson          // a person must confirm it in every mode
 	critical             // the same, and auto mode refuses it
 	askRuleMatches       // an ask rule matches
@@ -29,15 +29,14 @@ func bySetting(g grade, setting *tree.Node, why string) finding {
 	return finding{grade: g, Decision: Decision{Why: why, Node: setting}}
 }
 
+var ruleGrades = map[Verdict]grade{Deny: denied, Ask: askRuleMatches, Allow: approved}
+
+// byRule returns what a matching rule leads to. With no rule, nothing stands against the call.
 func byRule(r *Rule) finding {
-	g := approved
-	switch r.List {
-	case Deny:
-		g = denied
-	case Ask:
-		g = askRuleMatches
+	if r == nil {
+		return finding{}
 	}
-	return finding{grade: g, Decision: Decision{Rule: r, Node: r.Node}}
+	return finding{grade: ruleGrades[r.List], Decision: Decision{Rule: r, Node: r.Node}}
 }
 
 func (f finding) on(file string) finding {

@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -8,7 +9,9 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // line is a shell command as the client reads it. It never changes once read, so goroutines may share it.
@@ -55,7 +58,7 @@ func readLine(text string, place Place) (*line, error) {
 	if errors.Is(err, shell.ErrTooLarge) {
 		return nil, err
 	} else if err != nil {
-		return unparsed(text).spelt(nil), nil //nolint:nilerr // the client decides such a line too
+		return unparsed(text).withSpellings(nil), nil //nolint:nilerr // the client decides such a line too
 	}
 	r := &reader{line: line{text: text, tree: file}, place: place, variables: map[string]*string{}}
 	if r.file(file); r.opaque != "" && len(r.variables) > 0 {
@@ -63,12 +66,12 @@ func readLine(text string, place Place) (*line, error) {
 		r = &reader{line: line{text: text, tree: file, opaque: r.opaque}, place: place, variables: map[string]*string{}, unfilled: true}
 		r.file(file)
 	}
-	return r.spelt(r.cuts), nil
+	return r.withSpellings(r.cuts), nil
 }
 
-// spelt fills in the forms in which rules see the line and its parts.
-func (l *line) spelt(cuts []cut) *line {
-	l.flat = flatten(l.text, cuts)
+// withSpellings fills in the forms in which rules see the line and its parts. The cuts make the line flat.
+func (l *line) withSpellings(cuts []text.Edit) *line {
+	l.flat = collapseBlanks(strings.TrimSpace(text.Edited(l.text, cuts)))
 	leads := []string{l.text, l.flat}
 	for i, p := range l.parts {
 		l.parts[i].restrictable = append(p.spellingsToRestrict(), p.quotedCommand().spellingsToRestrict()...)
@@ -84,49 +87,19 @@ func (l *line) spelt(cuts []cut) *line {
 
 var separators = regexp.MustCompile(`(?:[^;&|\n"']|"[^"]*"?|'[^']*'?)+`)
 
-func unparsed(text string) *line {
-	l := &line{text: text, opaque: "a syntax error", invalid: true}
-	for _, command := range separators.FindAllString(text, -1) {
-		l.parts = append(l.parts, part{words: splitFields(command)})
-	}
-	return l
+// unparsed splits a line that does not parse at whatever looks like an operator.
+func unparsed(source string) *line {
+	parts := lists.Map(separators.FindAllString(source, -1), func(command string) part { return part{words: splitFields(command)} })
+	return &line{text: source, parts: parts, opaque: "a syntax error", invalid: true}
 }
 
-func splitFields(command string) (words []word) {
-	for field := range strings.FieldsSeq(command) {
-		words = append(words, word{gap: " ", raw: field, text: field})
-	}
-	return words
-}
+func splitFields(command string) []word { return lists.Map(strings.Fields(command), plainWord) }
 
-func (l *line) markOpaque(construct string) {
-	if l.opaque == "" {
-		l.opaque = construct
-	}
-}
+func (l *line) markOpaque(construct string) { l.opaque = cmp.Or(l.opaque, construct) }
 
 func (l *line) distrust(construct string) {
 	l.markOpaque(construct)
 	l.distrusted = true
-}
-
-// cut replaces a span of a line's text.
-type cut struct {
-	from, to int
-	with     string
-}
-
-func flatten(text string, cuts []cut) string {
-	slices.SortFunc(cuts, func(a, b cut) int { return a.from - b.from })
-	var flat strings.Builder
-	next := 0
-	for _, c := range cuts {
-		if c.from >= next && c.to <= len(text) {
-			flat.WriteString(text[next:c.from] + c.with)
-			next = c.to
-		}
-	}
-	return collapseBlanks(strings.TrimSpace(flat.String() + text[next:]))
 }
 
 var (
@@ -139,12 +112,7 @@ func (l *line) doubts() string {
 	if l.opaque != "" {
 		return l.opaque
 	}
-	for _, p := range l.parts {
-		if doubt := p.doubt(); doubt != "" {
-			return doubt
-		}
-	}
-	return l.doubt
+	return cmp.Or(lists.FirstResult(l.parts, part.doubt), l.doubt)
 }
 
 func (p part) doubt() string {

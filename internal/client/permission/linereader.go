@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/ccfleet/ccfleet/internal/shell"
+	"github.com/ccfleet/ccfleet/internal/text"
 )
 
 // reader walks a line's tree.
@@ -17,8 +18,8 @@ type reader struct {
 	variables map[string]*string // nil for a value that only a run could tell
 	unfilled  bool               // variables stay as written
 	prefix    []word             // keywords that the client takes for the next command's wrappers
-	cuts      []cut              // that make the line flat
-	branches  int                // as for a part
+	cuts      []text.Edit        // that make the line flat
+	branches  int                // the subshells, conditions and pipes round the statement being read
 	pipes     int                // read so far
 	depth     int                // of conditions, loops and substitutions round the statement being read
 }
@@ -34,7 +35,7 @@ func (r *reader) file(file *syntax.File) {
 
 func (r *reader) comments(comments []syntax.Comment) {
 	for _, comment := range comments {
-		r.cut(&comment, "")
+		r.cut(comment.Pos(), comment.End(), "")
 	}
 }
 
@@ -127,7 +128,7 @@ func (r *reader) compound(command syntax.Command) {
 }
 
 func (r *reader) binary(command *syntax.BinaryCmd) {
-	r.cuts = append(r.cuts, cut{int(command.OpPos.Offset()), int(command.Y.Pos().Offset()), spacedOperators[command.Op]})
+	r.cut(command.OpPos, command.Y.Pos(), spacedOperators[command.Op])
 	switch r.statement(command.X); command.Op {
 	case syntax.AndStmt:
 		r.statement(command.Y)
@@ -220,8 +221,7 @@ func (r *reader) declaration(declaration *syntax.DeclClause) part {
 
 // assignment returns NAME=value as a word, and notes the value if it lasts for the rest of the line.
 func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
-	w := word{gap: " ", raw: shell.Source(r.text, assignment)}
-	w.text = w.raw
+	w := plainWord(shell.Source(r.text, assignment))
 	if assignment.Array != nil || assignment.Index != nil {
 		r.markOpaque("an array")
 		r.nested(assignment)
@@ -243,8 +243,9 @@ func (r *reader) assignment(assignment *syntax.Assign, lasts bool) word {
 	return w
 }
 
-func (r *reader) cut(node syntax.Node, with string) {
-	r.cuts = append(r.cuts, cut{int(node.Pos().Offset()), int(node.End().Offset()), with})
+// cut notes what stands between two positions in the flat form of the line.
+func (r *reader) cut(from, to syntax.Pos, with string) {
+	r.cuts = append(r.cuts, text.Edit{Start: int(from.Offset()), End: int(to.Offset()), With: with})
 }
 
 func (r *reader) redirect(redirection *syntax.Redirect) []operand {
@@ -261,7 +262,7 @@ func (r *reader) redirect(redirection *syntax.Redirect) []operand {
 		}
 		return nil
 	}
-	r.cut(redirection, "")
+	r.cut(redirection.Pos(), redirection.End(), "")
 	target := r.word(redirection.Word)
 	switch isDescriptor := strings.Trim(target.text, "0123456789") == ""; {
 	case redirection.Op == syntax.RdrInOut, target.text == "-":

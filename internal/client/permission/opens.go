@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 )
 
@@ -20,20 +21,14 @@ var carriers = []string{
 	probe + " ::: x",
 }
 
-// usualWrappers are tried for a rule that has a star in its program's name, in each of the usual directories.
-var (
-	usualWrappers    = strings.Fields("sh bash zsh dash eval env command exec nice nohup time timeout xargs pwsh powershell cmd")
-	usualDirectories = []string{"", "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"}
-)
+// usualDirectories are where the usual wrappers are tried, for a rule that has a star in its program's name.
+var usualDirectories = []string{"", "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/"}
 
 // OpensShell returns the tool in which an allow rule admits any command, however the rule spells that. Otherwise it returns "".
 func (r *Rule) OpensShell() string {
-	for _, tool := range shellTools {
-		if r.Kind == WholeTool && r.value.Matches(tool) || r.Kind == Command && r.Tool == tool && r.carriesAnyCommand() {
-			return tool
-		}
-	}
-	return ""
+	return lists.Find(shellTools, func(tool string) bool {
+		return r.Kind == WholeTool && r.value.Matches(tool) || r.Kind == Command && r.Tool == tool && r.carriesAnyCommand()
+	})
 }
 
 var wrapperPrograms parallel.Memo[string, bool]
@@ -56,7 +51,7 @@ func (r *Rule) carriesAnyCommand() bool {
 			starts = append(starts, starts[0]+" ")
 		}
 		for _, directory := range usualDirectories {
-			for _, wrapper := range usualWrappers {
+			for _, wrapper := range sets.Of("usual-wrappers") {
 				starts = append(starts, directory+wrapper+" ")
 			}
 		}
@@ -76,13 +71,10 @@ func runsProbe(tool, line string) bool {
 	return guard.Reaches(guard.Call{Tool: tool, Command: line}, func(argv []string) bool { return argv[0] == probe })
 }
 
-// editTools write the file that they are given.
-var editTools = []string{"Edit", "Write", "NotebookEdit"}
-
 // WritesOutsideProject reports whether an allow rule lets the file tools write some path that is not in the project.
 func (r *Rule) WritesOutsideProject() bool {
 	if r.Kind == WholeTool {
-		return slices.ContainsFunc(editTools, r.value.Matches)
+		return slices.ContainsFunc(sets.Of("edit-tools"), r.value.Matches)
 	}
 	return r.Kind == Path && r.Tool == "Edit" && !r.Negated &&
 		(r.base(ExamplePlace) != ExamplePlace.Project || slices.Contains(strings.Split(r.Spec, "/"), ".."))

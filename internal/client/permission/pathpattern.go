@@ -146,6 +146,9 @@ func (p *pathPattern) covers(other pathPattern) bool {
 // Resolve returns the absolute path of a file that a call or a setting names.
 func (p Place) Resolve(file string) string { return p.resolve(p.cwd(), file) }
 
+// inProject is Resolve for a path that starts in the project, wherever the shell is.
+func (p Place) inProject(file string) string { return p.resolve(p.Project, file) }
+
 // resolve makes a path absolute and clean, as the client does before it applies any rule.
 func (p Place) resolve(dir, file string) string {
 	switch {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // Verdict is what happens to a call. The first three also name the lists of rules.
@@ -44,6 +45,8 @@ var ExamplePlace = Place{Home: "/home/dev", Project: "/home/dev/project"}
 
 // Lists are the lists of rules, the strongest first.
 var Lists = []Verdict{Deny, Ask, Allow}
+
+var restricting = []Verdict{Deny, Ask}
 
 // Evaluator decides the calls of one session. It is a View with its rules parsed, and is safe for concurrent use.
 type Evaluator struct {
@@ -93,11 +96,7 @@ func (p *Evaluator) withOnly(rules ...*Rule) *Evaluator {
 }
 
 func (p Place) withProject(directories []string) []string {
-	all := []string{p.Project}
-	for _, directory := range directories {
-		all = append(all, p.resolve(p.Project, directory))
-	}
-	return all
+	return append([]string{p.Project}, lists.Map(directories, p.inProject)...)
 }
 
 // Rules returns the rules of a list that the client keeps. The caller must not change them.

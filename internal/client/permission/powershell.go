@@ -9,22 +9,13 @@ import (
 
 var (
 	powerShellNames   = readTable("powershell")
-	powerShellAliases = func() map[string]string {
-		all := map[string]string{}
-		for _, pair := range powerShellNames["alias"] {
-			alias, cmdlet, _ := strings.Cut(pair, "=")
-			all[alias] = cmdlet
-		}
-		return all
-	}()
+	powerShellAliases = readTable("powershell-aliases")
 	// powerShellToken is an operator, or a word that means only its own text.
 	powerShellToken = regexp.MustCompile(`^[ \t]*(?:(\r?\n|;|&&|\|\|?)|2>&1|('[^'\n[:^ascii:]]*'|"[^"$` + "`" +
 		`\n[:^ascii:]]*"|(?:[\w./\\*~+=-]|@\w+/)[\w./\\*~+=:,%@-]*))`)
 	checkedOption = regexp.MustCompile(`(?i) -(outf|inf|verb\b)|pwsh|powershell`)
 	commandName   = regexp.MustCompile(`^[a-z./\\][\w./\\:-]*$`)
 )
-
-func powerShellLists(set, name string) bool { return slices.Contains(powerShellNames[set], name) }
 
 // plainCommand is a PowerShell command of plain words.
 type plainCommand struct {
@@ -45,7 +36,7 @@ func readPowerShell(text string) (commands []plainCommand, plain bool) {
 		case token[1] == "" && !startsWithAny(text, " \t\r\n;|&"), raw == "--%":
 			return nil, false
 		case raw != "":
-			w := word{gap: " ", raw: raw, text: raw}
+			w := plainWord(raw)
 			if startsWithAny(raw, `'"`) {
 				w.text = raw[1 : len(raw)-1]
 			}
@@ -63,8 +54,8 @@ func readPowerShell(text string) (commands []plainCommand, plain bool) {
 // cmdletOf returns the name that rules know a command by.
 func cmdletOf(name string) string {
 	name = strings.TrimSuffix(strings.ToLower(name), ".exe")
-	if cmdlet, isAlias := powerShellAliases[name]; isAlias {
-		return cmdlet
+	if cmdlet := powerShellAliases[name]; cmdlet != nil {
+		return cmdlet[0]
 	}
 	return name
 }
@@ -79,13 +70,13 @@ func foldPowerShell(text string) string {
 	return text
 }
 
-func (s *session) powerShellRule(list Verdict, readings ...string) *Rule {
+func (s *session) powerShellRule(order []Verdict, readings ...string) *Rule {
 	var all spellings
 	for _, reading := range readings {
 		all.add(strings.ToLower(reading))
 		all.add(foldPowerShell(reading))
 	}
-	return s.find(list, Command, "PowerShell", func(r *Rule) bool { return slices.ContainsFunc(all, r.folded.matches) })
+	return s.findIn(order, Command, "PowerShell", func(r *Rule) bool { return slices.ContainsFunc(all, r.folded.matches) })
 }
 
 func (s *session) powerShell() (f finding) {
@@ -102,11 +93,7 @@ func (s *session) powerShell() (f finding) {
 			f = f.or(because(unapproved, "no rule approves a PowerShell line with "+c.after))
 		}
 	}
-	for _, list := range []Verdict{Deny, Ask} {
-		if r := s.powerShellRule(list, strings.TrimSpace(s.subject)); r != nil {
-			f = f.or(byRule(r))
-		}
-	}
+	f = f.or(byRule(s.powerShellRule(restricting, strings.TrimSpace(s.subject))))
 	if f.grade == unapproved && len(commands) > 1 && s.find(Allow, Command, "PowerShell", func(r *Rule) bool {
 		return r.folded.exact() && strings.EqualFold(r.Spec, strings.TrimSpace(s.subject))
 	}) != nil {
@@ -117,10 +104,8 @@ func (s *session) powerShell() (f finding) {
 
 func (s *session) plainCommand(c plainCommand) finding {
 	written := asWritten(c.words)
-	for _, list := range []Verdict{Deny, Ask} {
-		if r := s.powerShellRule(list, written, strings.Join(texts(c.words), " ")); r != nil {
-			return byRule(r)
-		}
+	if r := s.powerShellRule(restricting, written, strings.Join(texts(c.words), " ")); r != nil {
+		return byRule(r)
 	}
 	name := cmdletOf(c.words[0].text)
 	verb, noun, _ := strings.Cut(name, "-")
@@ -131,17 +116,17 @@ func (s *session) plainCommand(c plainCommand) finding {
 		return unsure
 	}
 	switch {
-	case powerShellLists("readers", name):
+	case powerShellNames.Has("readers", name):
 		return s.powerShellReads(c, unsure)
-	case powerShellLists("harmless", name) && len(c.words) == 1, powerShellLists("filters", name) && c.after == "|":
+	case powerShellNames.Has("harmless", name) && len(c.words) == 1, powerShellNames.Has("filters", name) && c.after == "|":
 		return because(approved, "the client knows the command to be read-only")
-	case powerShellLists("file-nouns", noun), powerShellLists("checked", name), noun != "" && checkedOption.MatchString(written):
+	case powerShellNames.Has("file-nouns", noun), powerShellNames.Has("checked", name), noun != "" && checkedOption.MatchString(written):
 		return unsure
 	}
-	if r := s.powerShellRule(Allow, written); r != nil {
+	if r := s.powerShellRule([]Verdict{Allow}, written); r != nil {
 		return byRule(r)
 	}
-	if noun != "" && powerShellLists("reading-verbs", verb) || powerShellLists("reading-programs", name) && !writesByGit(c) {
+	if noun != "" && powerShellNames.Has("reading-verbs", verb) || powerShellNames.Has("reading-programs", name) && !writesByGit(c) {
 		return unsure
 	}
 	return because(unapproved, noRuleApproves)
@@ -149,13 +134,13 @@ func (s *session) plainCommand(c plainCommand) finding {
 
 // writesByGit reports whether the command is git with a subcommand that has no read-only form.
 func writesByGit(c plainCommand) bool {
-	return len(c.words) > 1 && c.words[0].text == "git" && powerShellLists("git-writes", c.words[1].text)
+	return len(c.words) > 1 && c.words[0].text == "git" && powerShellNames.Has("git-writes", c.words[1].text)
 }
 
 // powerShellReads decides a cmdlet that only reads its paths, if they are plain and in the working directories.
 func (s *session) powerShellReads(c plainCommand, unsure finding) finding {
 	for _, w := range c.words[1:] {
-		if powerShellLists("reader-options", strings.ToLower(w.raw)) {
+		if powerShellNames.Has("reader-options", strings.ToLower(w.raw)) {
 			continue
 		}
 		file := s.place.Resolve(strings.ReplaceAll(w.text, `\`, "/"))

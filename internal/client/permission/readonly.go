@@ -35,7 +35,7 @@ func isReadOnly(p part) bool {
 		return (program != "cd" || len(all) == 2) && (!hasOperand || !listed("no-operand", program))
 	}
 	for n := min(len(all), 3); n > 0; n-- {
-		if name := strings.Join(all[:n], " "); readOnlyFlags.has(name) {
+		if name := strings.Join(all[:n], " "); readOnlyFlags.Defines(name) {
 			rest, known := skipOptions(name, all[n:])
 			return known && harmlessOperands(name, rest, all)
 		}

@@ -64,7 +64,7 @@ func (s *session) scriptRemovals(p part, depth int) finding {
 
 // underVariable matches a path that names the root or a child of it if its variable is empty.
 var underVariable = regexp.MustCompile(`^\$(\{HOME\}|\(pwd\)|(\w+|\{\w+\}|\(.*\))/(\*|\$\w+|` +
-	strings.Join(wordSet("system-directories"), "|") + `)?)$`)
+	strings.Join(sets.Of("system-directories"), "|") + `)?)$`)
 
 func (s *session) removal(arguments []word) finding {
 	const why = "it removes a critical path"

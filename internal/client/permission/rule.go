@@ -20,6 +20,9 @@ var (
 // Tools returns the names of the client's built-in tools, sorted.
 func Tools() []string { return slices.Sorted(maps.Keys(tools)) }
 
+// IsTool reports whether a name is that of one of the client's tools, or of an MCP server's.
+func IsTool(name string) bool { return isMCP(name) || tools.Defines(canonical(name)) }
+
 // Kind says what a rule tests.
 type Kind uint8
 
@@ -109,6 +112,15 @@ func (r *Rule) classify() {
 		r.Kind = Name
 	}
 }
+
+// Program returns the text that every command matched by a Command rule starts with, up to a blank or a star.
+func (r *Rule) Program() string { return r.command.lead }
+
+// Parameter returns the input that a Parameter rule tests.
+func (r *Rule) Parameter() string { return r.parameter }
+
+// Exact reports whether a Command rule has no wildcard.
+func (r *Rule) Exact() bool { return r.command.exact() }
 
 const mcpPrefix = "mcp__"
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -187,13 +188,9 @@ var scratch = regexp.MustCompile(`^(/private)?(/tmp/claude(-\d+)?|/var/folders|/
 
 // Protected returns the entry of catalog.ProtectedPaths that keeps commands from writing an absolute path, or "".
 func (p *Evaluator) Protected(file string) string {
-	for _, protected := range catalog.ProtectedPaths() {
-		if strings.Contains(file, protected[1:]) && pattern.Within(file, p.place.resolve(p.place.Project, protected)) &&
-			p.Sandbox().ConfinesFiles() {
-			return protected
-		}
-	}
-	return ""
+	return lists.Find(catalog.ProtectedPaths(), func(protected string) bool {
+		return strings.Contains(file, protected[1:]) && pattern.Within(file, p.place.inProject(protected)) && p.Sandbox().ConfinesFiles()
+	})
 }
 
 // ReadOnly reports whether the sandbox certainly keeps commands from writing a path, because nothing opens it.
@@ -219,7 +216,7 @@ func (p *Evaluator) ReadOnly(file string) bool {
 
 // fixedPart returns a listed path up to its first wildcard, and whether it had none.
 func (p *Evaluator) fixedPart(listed string) (root string, exact bool) {
-	listed = p.place.resolve(p.place.Project, strings.TrimSuffix(listed, "**"))
+	listed = p.place.inProject(strings.TrimSuffix(listed, "**"))
 	if wildcard := strings.IndexAny(listed, "*?[{"); wildcard >= 0 {
 		return path.Dir(listed[:wildcard+1]), false
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // Deny beats ask, but for two cases in Bash. The client tries the rules that spell a command out before any
@@ -53,20 +54,14 @@ func (r *Rule) Softens(deny *Rule) *Softening {
 	if r.Kind != Command || deny.Kind != Command || r.Tool != "Bash" || deny.Tool != "Bash" {
 		return nil
 	}
-	var candidates []Softening
 	for _, s := range r.samples() {
-		if s.parts.match(deny) {
-			candidates = append(candidates, Softening{s.call, true})
+		if s.parts.match(deny) && r.promptsDespite(deny, s.call) {
+			return &Softening{s.call, true}
 		}
 	}
 	for _, s := range deny.samples() {
-		if s.parts.match(r) {
-			candidates = append(candidates, Softening{s.call, false})
-		}
-	}
-	for _, candidate := range candidates {
-		if r.promptsDespite(deny, candidate.Call) {
-			return &candidate
+		if s.parts.match(r) && r.promptsDespite(deny, s.call) {
+			return &Softening{s.call, false}
 		}
 	}
 	return nil
@@ -94,9 +89,7 @@ func (r *Rule) samples() []sample {
 	for i, call := range calls {
 		samples[i].call = call
 		if l, err := readLine(call.Subject(), ExamplePlace); err == nil {
-			for _, p := range l.parts {
-				samples[i].parts = append(samples[i].parts, p.spellingsToRestrict()...)
-			}
+			samples[i].parts = lists.FlatMap(l.parts, func(p part) []spelling { return p.spellingsToRestrict() })
 		}
 	}
 	r.sampled.Store(&samples)
@@ -114,7 +107,7 @@ func (r *Rule) BehindWrapper(deny *Rule) (call Call, ok bool) {
 		line = deny.command.bare + " " + r.Literal()
 	}
 	first, _, _ := strings.Cut(line, " ")
-	if !wrappers.has(first) && !strings.Contains(first, "=") {
+	if !wrappers.Defines(first) && !strings.Contains(first, "=") {
 		return Call{}, false
 	}
 	// Some wrappers take an operand before the command.

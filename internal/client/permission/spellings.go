@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // asWritten joins words with the quotes and blanks that they had.
@@ -20,13 +22,7 @@ func asWritten(words []word) string {
 	return string(text)
 }
 
-func texts(words []word) []string {
-	all := make([]string, len(words))
-	for i, w := range words {
-		all[i] = w.text
-	}
-	return all
-}
+func texts(words []word) []string { return lists.Map(words, func(w word) string { return w.text }) }
 
 // withProgram returns the words as written, but for the first.
 func withProgram(program string, words []word) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 const noRuleApproves = "no rule approves it"
@@ -56,22 +57,22 @@ func (s *session) find(list Verdict, kind Kind, tool string, matches func(*Rule)
 	if kind == Command && tool == "Bash" {
 		rules = s.bashRules
 	}
-	for _, r := range rules {
-		if r.Kind == kind && r.Tool == tool && r.List == list && matches(r) && (list != Allow || !s.suspended(r)) {
-			return s.met(r)
-		}
-	}
-	return nil
+	return s.met(lists.Find(rules, func(r *Rule) bool {
+		return r.Kind == kind && r.Tool == tool && r.List == list && matches(r) && (list != Allow || !s.suspended(r))
+	}))
+}
+
+// findIn is find for each of the lists in turn.
+func (s *session) findIn(order []Verdict, kind Kind, tool string, matches func(*Rule) bool) *Rule {
+	return lists.FirstResult(order, func(list Verdict) *Rule { return s.find(list, kind, tool, matches) })
 }
 
 func (s *session) webFetch() finding {
 	host := s.call.Host()
-	for _, list := range Lists {
-		if r := s.find(list, Domain, "WebFetch", func(r *Rule) bool { return r.matchesHost(host) }); r != nil {
-			return byRule(r)
-		}
+	if r := s.findIn(Lists, Domain, "WebFetch", func(r *Rule) bool { return r.matchesHost(host) }); r != nil {
+		return byRule(r)
 	}
-	if address, err := url.Parse(s.subject); err == nil && slices.ContainsFunc(wordSet("approved-sites"), func(site string) bool {
+	if address, err := url.Parse(s.subject); err == nil && slices.ContainsFunc(sets.Of("approved-sites"), func(site string) bool {
 		return strings.HasPrefix(address.Hostname()+address.Path+"/", site+"/")
 	}) {
 		return because(approved, "the client approves this documentation site by itself")
@@ -81,12 +82,7 @@ func (s *session) webFetch() finding {
 
 // BuiltInAgent returns the client's own agent that a name, in any case, resolves to, or "".
 func BuiltInAgent(name string) string {
-	for _, builtIn := range wordSet("agents") {
-		if strings.EqualFold(name, builtIn) {
-			return builtIn
-		}
-	}
-	return ""
+	return lists.Find(sets.Of("agents"), func(builtIn string) bool { return strings.EqualFold(name, builtIn) })
 }
 
 func (s *session) agent() finding {
@@ -102,10 +98,8 @@ func (s *session) agent() finding {
 
 func (s *session) skill() finding {
 	name := strings.TrimPrefix(s.subject, "/")
-	for _, list := range []Verdict{Deny, Allow} {
-		if r := s.find(list, Name, "Skill", func(r *Rule) bool { return r.matchesName(name) }); r != nil {
-			return byRule(r)
-		}
+	if r := s.findIn([]Verdict{Deny, Allow}, Name, "Skill", func(r *Rule) bool { return r.matchesName(name) }); r != nil {
+		return byRule(r)
 	}
 	return because(approved, "a plain skill needs no rule; one that declares allowed-tools prompts")
 }

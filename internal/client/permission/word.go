@@ -19,6 +19,9 @@ type word struct {
 	document bool   // it holds $(cat <<'EOF' ... EOF)
 }
 
+// plainWord returns a word that has no quotes or expansions.
+func plainWord(text string) word { return word{gap: " ", raw: text, text: text} }
+
 // mayVanish reports whether the word is one unquoted expansion, which is no word at all if it is empty.
 func (w word) mayVanish() bool { return w.dynamic && lonelyExpansion.MatchString(w.raw) }
 
@@ -103,13 +106,11 @@ func (r *reader) expand(node *syntax.Word, assigned bool) word {
 	w := word{raw: shell.Source(r.text, node)}
 	w.text = shell.Unquote(node, func(piece syntax.WordPart, quoted bool) string {
 		source := shell.Source(r.text, piece)
-		substitution, substitutes := piece.(*syntax.CmdSubst)
-		if substitutes && quoted {
-			if document, found := catOfDocument(substitution); found {
-				w.document = true
-				return document
-			}
+		if document := shell.CatDocument(piece); quoted && document != nil && document.Hdoc != nil && shell.HasQuotedDelimiter(document) {
+			w.document = true
+			return strings.TrimSuffix(document.Hdoc.Lit(), "\n")
 		}
+		_, substitutes := piece.(*syntax.CmdSubst)
 		contained := assigned && (!substitutes || len(node.Parts) == 1)
 		if quoted {
 			contained = isEmbedded(node, piece)
@@ -177,18 +178,4 @@ func (r *reader) variable(name string, quoted, contained bool) (text string, kno
 		r.markOpaque("a variable")
 	}
 	return "", false
-}
-
-// catOfDocument recognises $(cat <<'EOF' ... EOF), the usual way to pass a long message.
-func catOfDocument(substitution *syntax.CmdSubst) (string, bool) {
-	if len(substitution.Stmts) != 1 || len(substitution.Stmts[0].Redirs) != 1 {
-		return "", false
-	}
-	redirection := substitution.Stmts[0].Redirs[0]
-	call, simple := substitution.Stmts[0].Cmd.(*syntax.CallExpr)
-	bareCat := simple && len(call.Assigns) == 0 && len(call.Args) == 1 && call.Args[0].Lit() == "cat"
-	if !bareCat || redirection.Hdoc == nil || !shell.HasQuotedDelimiter(redirection) {
-		return "", false
-	}
-	return strings.TrimSuffix(redirection.Hdoc.Lit(), "\n"), true
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -133,14 +134,14 @@ func (f Finder) Beside(names []string) (all []Found, err error) {
 		} else {
 			f.passOverShipped(dir)
 		}
-		all = append(all, slices.DeleteFunc(files, func(file Found) bool { return slices.Contains(all, file) })...)
+		all = append(all, files...)
 	}
 	for _, servers := range slices.Compact(left) {
 		if !slices.Contains(all, servers) {
 			f.PassedOver(servers.Path, "name it too, if the same machines have it")
 		}
 	}
-	return all, nil
+	return lists.Unique(all), nil
 }
 
 func (f Finder) passOverShipped(dir string) {
@@ -162,13 +163,9 @@ func Managed(names []string) ([]Found, error) {
 		if len(files) == 0 {
 			return nil, fmt.Errorf("%s holds neither %s nor drop-ins", name, catalog.ManagedFile)
 		}
-		for _, file := range files {
-			if !slices.Contains(stack, file) {
-				stack = append(stack, file)
-			}
-		}
+		stack = append(stack, files...)
 	}
-	return stack, nil
+	return lists.Unique(stack), nil
 }
 
 // WithServers adds the list of MCP servers that lies beside a stack's managed settings, if there is one.

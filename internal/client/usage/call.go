@@ -7,6 +7,7 @@ import (
 
 	"github.com/valyala/fastjson"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/secret"
 )
 
@@ -51,12 +52,7 @@ type Field struct {
 
 // Get returns a field's value, or "".
 func (in Input) Get(name string) string {
-	for _, f := range in {
-		if f.Name == name {
-			return f.Value
-		}
-	}
-	return ""
+	return lists.Find(in, func(f Field) bool { return f.Name == name }).Value
 }
 
 // MarshalJSON writes an object, and leaves the shell's <, > and & readable.

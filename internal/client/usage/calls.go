@@ -15,6 +15,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // A Source is a set of files that hold calls, as transcripts, OTLP/JSON exports or ccfleet's own form, in any mixture.
@@ -116,26 +117,18 @@ func (r *reading) whyNothing() (err error) {
 
 // files lists each file once, and a subagent's after its session's, from which it takes its mode and project.
 func (s Source) files() ([]File, error) {
-	files, err := Files(s.Paths)
-	listed := map[string]bool{}
-	files = slices.DeleteFunc(files, func(file File) bool {
+	var files []File
+	err := Walk(s.Paths, func(file File) {
 		// The client keeps these beside its transcripts. Saved output could hold anything, even lines that look like calls.
 		folder, name := filepath.Base(filepath.Dir(file.Path)), file.Path
 		aside := folder == "tool-results" || folder == "memory" && filepath.Ext(name) == ".md" || strings.HasSuffix(name, ".meta.json")
-		if listed[file.target] || aside && !file.named {
-			return true
+		if file.named || !aside {
+			files = append(files, file)
 		}
-		listed[file.target] = true
-		return false
 	})
-	rank := func(file File) int {
-		if strings.HasPrefix(filepath.Base(file.Path), "agent-") {
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(files, func(a, b File) int { return rank(a) - rank(b) })
-	return files, err
+	files = lists.UniqueBy(files, func(file File) string { return file.target })
+	ofSubagent := func(file File) bool { return strings.HasPrefix(filepath.Base(file.Path), "agent-") }
+	return append(lists.Filter(files, func(file File) bool { return !ofSubagent(file) }), lists.Filter(files, ofSubagent)...), err
 }
 
 func (r *reading) document(doc Document) {

@@ -27,15 +27,9 @@ type File struct {
 	fault error
 }
 
-// Files lists what the paths name: a file or text.StandardInput as it is, and all that is below a directory in lexical order,
+// Walk visits what the paths name: a file or text.StandardInput as it is, and all that is below a directory in lexical order,
 // but for .git and litter. It follows links, and enters each directory once. A named path that does not exist is an error.
-// Whatever else cannot be read is listed all the same, and Reader.Documents says why.
-func Files(paths []string) (files []File, err error) {
-	err = Walk(paths, func(file File) { files = append(files, file) })
-	return files, err
-}
-
-// Walk passes on what Files lists, and keeps none of it.
+// Whatever else cannot be read is visited all the same, and Reader.Documents says why.
 func Walk(paths []string, visit func(File)) error {
 	l := listing{visit, map[string]bool{}}
 	for _, path := range paths {

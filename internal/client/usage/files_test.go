@@ -48,7 +48,8 @@ func TestFilesWalksDirectories(t *testing.T) {
 	t.Chdir(directory(t, map[string]string{
 		"b.jsonl": "", "a/c.gz": "", ".DS_Store": "", ".git/config": "", ".claude/d.jsonl": "", ".e.json": "",
 	}))
-	files, err := Files([]string{".", "-"})
+	var files []File
+	err := Walk([]string{".", "-"}, func(file File) { files = append(files, file) })
 	var got []string
 	for _, file := range files {
 		got = append(got, filepath.ToSlash(file.Path))
@@ -56,7 +57,7 @@ func TestFilesWalksDirectories(t *testing.T) {
 	if diff := cmp.Diff([]string{".claude/d.jsonl", ".e.json", "a/c.gz", "b.jsonl", "-"}, got); diff != "" || err != nil {
 		t.Error(diff, err)
 	}
-	if _, err := Files([]string{"missing"}); err == nil {
+	if err := Walk([]string{"missing"}, func(File) {}); err == nil {
 		t.Error("a missing path is no error")
 	}
 }

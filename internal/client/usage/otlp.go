@@ -10,6 +10,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // A Record is one log record of an OTLP/JSON export.
@@ -89,30 +90,20 @@ func (a Attributes) Get(key string) string { return scalar(a.find(key)) }
 // A collector may have flattened the array to a string, with or without brackets and quotes.
 func (a Attributes) List(key string) (items []string, present bool) {
 	value := a.find(key)
-	for _, item := range value.GetArray("arrayValue", "values") {
-		items = append(items, scalar(item))
-	}
+	items = lists.Map(value.GetArray("arrayValue", "values"), scalar)
 	flattened := strings.FieldsFunc(scalar(value), func(r rune) bool { return strings.ContainsRune(`[]"', `, r) })
 	return append(items, flattened...), value.Exists("arrayValue") || value.Exists("stringValue")
 }
 
 func (a Attributes) find(key string) *fastjson.Value {
-	for _, attribute := range a {
-		if string(attribute.GetStringBytes("key")) == key {
-			return attribute.Get("value")
-		}
-	}
-	return nil
+	return lists.Find(a, func(attribute *fastjson.Value) bool { return string(attribute.GetStringBytes("key")) == key }).Get("value")
 }
+
+var scalarKinds = []string{"stringValue", "intValue", "boolValue", "doubleValue"}
 
 // scalar reads OTLP's AnyValue.
 func scalar(value *fastjson.Value) string {
-	for _, kind := range []string{"stringValue", "intValue", "boolValue", "doubleValue"} {
-		if inner := value.Get(kind); inner != nil {
-			return literal(inner)
-		}
-	}
-	return ""
+	return literal(lists.FirstResult(scalarKinds, func(kind string) *fastjson.Value { return value.Get(kind) }))
 }
 
 // literal returns a string's content or another value's JSON, since OTLP writes numbers both ways.

@@ -33,6 +33,7 @@ type telemetry struct {
 	details            fastjson.Parser
 }
 
+// half is a call of which telemetry may so far have shown only the decision, or only the input.
 type half struct {
 	Call
 	file        string

@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/shell"
 )
 
@@ -26,6 +27,14 @@ type count struct {
 	examples, outlines []string
 	// looked bounds the search for different examples, since redacting one costs more than judging it.
 	looked int
+}
+
+// countIn returns the count of a key, and starts one if there is none.
+func countIn[Key comparable](counts map[Key]*count, key Key) *count {
+	if counts[key] == nil {
+		counts[key] = &count{}
+	}
+	return counts[key]
 }
 
 func (c *count) add(user int) { c.addAll(1, []int{user}) }
@@ -50,6 +59,7 @@ func (c *count) addExample(call usage.Call, user int, rule string) {
 	c.outlines = addNew(c.outlines, outline(call, rule), mostExamples)
 }
 
+// addNew appends an item that the list lacks, unless the list has most items already.
 func addNew[T comparable](list []T, item T, most int) []T {
 	if len(list) == most || slices.Contains(list, item) {
 		return list
@@ -85,11 +95,7 @@ func outline(call usage.Call, rule string) string {
 	} else if file, err := shell.Parse(call.Subject()); err == nil {
 		syntax.Walk(file, func(node syntax.Node) bool {
 			if command, is := node.(*syntax.CallExpr); is && len(command.Args) > 0 {
-				var words []string
-				for _, word := range command.Args {
-					words = append(words, word.Lit())
-				}
-				commands = addNew(commands, outlineCommand(words), mostOutlined)
+				commands = addNew(commands, outlineCommand(lists.Map(command.Args, (*syntax.Word).Lit)), mostOutlined)
 			}
 			_, isWord := node.(*syntax.Word) // a command inside a word is part of an argument
 			return !isWord

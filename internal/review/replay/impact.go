@@ -9,6 +9,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
 )
@@ -28,7 +29,7 @@ type flip struct {
 // Compare judges each call under both policies. A call that names no profile is judged under each that both have.
 func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	old, next := newJudges(before, &r), newJudges(after, &r)
-	shared := slices.DeleteFunc(slices.Clone(next.names), func(name string) bool { return old.profile(name) == nil })
+	shared := lists.Filter(next.names, func(name string) bool { return old.profile(name) != nil })
 	counts, people, changed, unnamed := map[flip]*count{}, map[int]string{}, 0, false
 	summary, err := run(r, func(t record) ([]flip, problem) {
 		profiles := r.Profiles
@@ -41,10 +42,7 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	}, func(call usage.Call, user int, flips []flip) {
 		changed, unnamed = changed+min(len(flips), 1), unnamed || call.Profile == ""
 		for _, f := range flips {
-			if counts[f] == nil {
-				counts[f] = &count{}
-			}
-			if counts[f].addExample(call, user, f.Rule); r.People {
+			if countIn(counts, f).addExample(call, user, f.Rule); r.People {
 				people[user] = cmp.Or(call.User, call.Home, "unnamed")
 			}
 		}
@@ -56,12 +54,7 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	for _, f := range slices.SortedFunc(maps.Keys(counts), func(a, b flip) int {
 		return cmp.Or(counts[b].calls-counts[a].calls, a.compare(b.cause), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	}) {
-		var affected []string
-		for user := range counts[f].users {
-			if r.People {
-				affected = append(affected, people[user])
-			}
-		}
+		affected := lists.Collect(slices.Collect(maps.Keys(counts[f].users)), func(user int) string { return people[user] })
 		slices.Sort(affected)
 		impact.Flips = append(impact.Flips, result.Flip{
 			Profile: f.Profile, Before: string(f.Before), After: string(f.After), Rule: secret.Mask(f.Rule), List: f.List,
@@ -112,12 +105,9 @@ func flipsOf(t record, old, next *judges, profiles []string) (flips []flip, faul
 
 // ruleNotIn returns a rule that decided this answer and that the other policy lacks, or nil.
 func (a answer) ruleNotIn(other answer) *permission.Rule {
-	for _, rule := range a.request.Deciders(a.Decision) {
-		if !slices.ContainsFunc(other.request.Rules(rule.List), func(r *permission.Rule) bool { return r.Text == rule.Text }) {
-			return rule
-		}
-	}
-	return nil
+	return lists.Find(a.request.Deciders(a.Decision), func(rule *permission.Rule) bool {
+		return !slices.ContainsFunc(other.request.Rules(rule.List), func(r *permission.Rule) bool { return r.Text == rule.Text })
+	})
 }
 
 // blame finds the part of the change that made the verdicts differ, and whether it is in the old policy.

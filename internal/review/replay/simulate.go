@@ -17,6 +17,7 @@ import (
 
 const mostPrompting = 20
 
+// simulated is what Simulate learns from one distinct call.
 type simulated struct {
 	verdict permission.Verdict
 	rules   []*permission.Rule
@@ -133,14 +134,10 @@ func kindOf(q question, request *permission.Request, d permission.Decision) stri
 	return q.call.Tool + "(" + secret.Mask(kind) + ")"
 }
 
+// tally counts calls by their cause.
 type tally map[cause]*count
 
-func (t tally) of(cause cause) *count {
-	if t[cause] == nil {
-		t[cause] = &count{}
-	}
-	return t[cause]
-}
+func (t tally) of(c cause) *count { return countIn(t, c) }
 
 // prompting returns the kinds of call that prompt most.
 func (t tally) prompting() []result.Prompting {

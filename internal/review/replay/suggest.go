@@ -12,6 +12,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/usage"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -35,6 +36,7 @@ type prompt struct {
 	waitsFor bundle
 }
 
+// considered is what Suggest learns from one distinct call.
 type considered struct {
 	verdict permission.Verdict
 	// kind is set for a prompt that no safe rule saves, and prompt for any other.
@@ -121,9 +123,10 @@ func (s *judges) exclusions() (entries []string) {
 			}
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(entries)))
+	return lists.SortedSet(entries)
 }
 
+// plainName returns the name of the profile that a variant belongs to.
 func plainName(profile string) string {
 	name, _, _ := strings.Cut(profile, ".")
 	return name
@@ -139,10 +142,9 @@ func (s *judges) consider(t record) (considered, problem) {
 		return got, fault
 	}
 	request, d := a.request, a.Decision
-	var needs [][]candidate
-	for _, words := range request.Commands(q.mode, true) {
-		needs = append(needs, candidatesFor(shellOf(q.call.Tool), words))
-	}
+	needs := lists.Map(request.Commands(q.mode, true), func(words []string) []candidate {
+		return candidatesFor(shellOf(q.call.Tool), words)
+	})
 	if len(needs) == 0 {
 		needs = append(needs, candidateFor(q.call))
 	}

@@ -22,9 +22,8 @@ func Relay() {
 		client.Stdin, client.Stdout, client.Stderr = os.Stdin, os.Stdout, os.Stderr
 		err = client.Run()
 	}
-	var exit *exec.ExitError
-	switch {
-	case errors.As(err, &exit):
+	switch exit, exited := errors.AsType[*exec.ExitError](err); {
+	case exited:
 		os.Exit(exit.ExitCode())
 	case err != nil:
 		fmt.Fprintln(os.Stderr, err)
