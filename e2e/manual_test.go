@@ -17,6 +17,7 @@ var (
 	// An HCL block starts with the name of its file, and says if it belongs inside that file's last block.
 	fileComment = regexp.MustCompile(`^# (\S+\.hcl)(, inside .*)?\n`)
 	prompt      = regexp.MustCompile(`(?m)^\$ `)
+	errorLine   = regexp.MustCompile(`(?m)^(error|ccfleet): `)
 	nextGuide   = regexp.MustCompile(`(?m)^Next: \[.*\]\((.*)\)`)
 )
 
@@ -37,7 +38,7 @@ func (r reader) command(script string) *exec.Cmd {
 }
 
 // follow saves the text's HCL and runs its commands. Those of an sh block must succeed, and those of a console block
-// must print what it shows, where "..." stands for any text. A shell block needs a real fleet, and is not run.
+// must print what it shows, where "..." stands for any text but an error. A shell block needs a real fleet, and is not run.
 func (r reader) follow(t *testing.T, text string) {
 	t.Helper()
 	commands := 0
@@ -53,7 +54,9 @@ func (r reader) follow(t *testing.T, text string) {
 				commands++
 				script, shown, _ := strings.Cut(step, "\n")
 				want := "(?s)^" + strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(shown)), `\.\.\.`, ".*") + "$"
-				if got := run(t, r.command(script)).stdout; !regexp.MustCompile(want).MatchString(strings.TrimSpace(got)) {
+				got := run(t, r.command(script)).stdout
+				hidesError := errorLine.MatchString(got) && !errorLine.MatchString(shown)
+				if hidesError || !regexp.MustCompile(want).MatchString(strings.TrimSpace(got)) {
 					t.Errorf("the manual should show:\n$ %s\n%s", script, got)
 				}
 			}
