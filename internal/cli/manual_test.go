@@ -123,7 +123,7 @@ func TestTheManualsTablesAreTheCodes(t *testing.T) {
 	tables := map[string]string{
 		"checks": checksTables(t), "guard rules": guardTable(), "providers": providersTable(), "commands": commandsTable(t),
 	}
-	for _, block := range strings.Fields("top fleet profile file exception isolation assign gateway") {
+	for _, block := range strings.Fields("top fleet profile file exception isolation assign gateway ignore") {
 		tables[block] = blockTable(block)
 	}
 	paths, _ := filepath.Glob(referenceDir + "/*.md")
