@@ -52,12 +52,7 @@ func (p *Policy) Report(calls []string, profiles ...string) (result.Audit, error
 	for i, b := range builds {
 		selected[i] = b.profile
 	}
-	report := audit.Of(p.fleet, selected, parsed, p.today)
-	if p.plan.Usable() {
-		audit.AddAudiences(&report, p.plan)
-	}
-	report.Diagnostics = findings.Errors()
-	return report, nil
+	return audit.Of(p.fleet, p.plan, selected, findings, parsed, p.today), nil
 }
 
 // Test runs the test blocks of the named concrete profiles, or of all. The diagnostics are the failures, and any

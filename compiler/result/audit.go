@@ -13,6 +13,8 @@ type Audit struct {
 	Organization string `json:"organization"`
 	// AsOf is the day on which the exceptions were judged, as YYYY-MM-DD, or empty if none was given.
 	AsOf string `json:"as_of"`
+	// Attention is what someone should act on or knowingly accept, worst first.
+	Attention []Concern `json:"attention"`
 	// Calls are those that each profile's Can answers, in the same order.
 	Calls []string `json:"calls"`
 	// Profiles are the concrete profiles, by name. One row stands for all of a profile's variants if they agree.
@@ -42,8 +44,37 @@ type AuditedProfile struct {
 	Services   Services `json:"services"`
 	// Destinations are the places that its settings send data to.
 	Destinations []Destination `json:"destinations"`
+	// Summary has its controls in plain words, in the order of their topics.
+	Summary []Statement `json:"summary"`
 	// Audience is nil if the policy has no assignments.
 	*Audience
+}
+
+// Statement is the state of a control in plain words. Either Label or Sentence may be empty.
+type Statement struct {
+	Control  string `json:"control"`
+	Topic    string `json:"topic"`
+	Label    string `json:"label"`
+	Sentence string `json:"sentence"`
+	// Systems names those that it is true of, as in "Linux and macOS". It is empty for all of the profile's.
+	Systems string `json:"systems"`
+	// Concern is the kind of attention that it needs, or empty.
+	Concern string `json:"concern"`
+	Detail  string `json:"detail"`
+	Place
+}
+
+// Concern is one thing that needs attention.
+type Concern struct {
+	Kind string `json:"kind"`
+	// Priority is "high" or "review".
+	Priority string   `json:"priority"`
+	Title    string   `json:"title"`
+	Advice   string   `json:"advice"`
+	Profiles []string `json:"profiles"`
+	// Hosts counts those of the inventory that it applies to. It is absent without an inventory.
+	Hosts   *int    `json:"hosts,omitempty"`
+	Sources []Place `json:"sources"`
 }
 
 // Destination is one address that a profile sends data to. By is the key that names it, or what uses it.

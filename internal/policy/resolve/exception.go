@@ -20,7 +20,8 @@ var (
 	exceptionExpiring = diag.Define("exception-expiring", diag.Warning)
 )
 
-const expiryNoticeDays = 14
+// ExpiryNoticeDays is how long before its last day an exception is called about to expire.
+const ExpiryNoticeDays = 14
 
 // Exception is an exception with the profile whose floor it relaxes.
 type Exception struct {
@@ -95,7 +96,7 @@ func (f *Fleet) checkExpiry(e *syntax.Exception, faults *diag.List) {
 	case result.HeldException{Expires: e.Expires.Text}.Ended(f.today):
 		faults.Add(exceptionExpired, e.Expires.Pos, "exception %q expired on %s", e.Name, e.Expires.Text).
 			Detail("Remove it, or have the floor's owners set a new date. Machines keep the relaxed policy until a new build reaches them.")
-	case !day.AddDate(0, 0, expiryNoticeDays).Before(e.LastDay):
+	case !day.AddDate(0, 0, ExpiryNoticeDays).Before(e.LastDay):
 		faults.Add(exceptionExpiring, e.Expires.Pos, "exception %q ends on %s", e.Name, e.Expires.Text).
 			Detail("After that day the build fails. Remove it, or have the floor's owners set a new date.")
 	}

@@ -20,7 +20,10 @@ import (
 const day = 24 * time.Hour
 
 // Of audits those profiles, and gives their verdicts on the calls. It passes over any that is abstract or does not resolve.
-func Of(fleet *resolve.Fleet, profiles []*resolve.Profile, calls []permission.Call, today time.Time) result.Audit {
+// The findings are those of their build.
+func Of(
+	fleet *resolve.Fleet, plan *assign.Plan, profiles []*resolve.Profile, findings diag.List, calls []permission.Call, today time.Time,
+) result.Audit {
 	written := lists.Filter(profiles, func(p *resolve.Profile) bool {
 		return !p.Abstract() && !slices.ContainsFunc(p.Forms(), func(form *resolve.Profile) bool { return !form.Resolved })
 	})
@@ -29,10 +32,15 @@ func Of(fleet *resolve.Fleet, profiles []*resolve.Profile, calls []permission.Ca
 		Organization: fleet.Config.Organization.Str(), Calls: append([]string{}, lists.Map(calls, permission.Call.String)...),
 		Profiles:    lists.Map(rows, func(r row) result.AuditedProfile { return r.AuditedProfile }),
 		Inheritance: inheritance(profiles), Exceptions: exceptions(rows, today), Bans: bans(rows),
+		Diagnostics: slices.Clone(findings).Errors(),
 	}
 	if !today.IsZero() {
 		audit.AsOf = today.UTC().Format(time.DateOnly)
 	}
+	if plan.Usable() {
+		addAudiences(&audit, plan)
+	}
+	audit.Attention = attention(audit, rows, findings, plan)
 	return audit
 }
 
@@ -107,8 +115,8 @@ func leaves(verb, key string, value *tree.Node) (lines []string) {
 	return lines
 }
 
-// AddAudiences says who gets each profile of an audit.
-func AddAudiences(a *result.Audit, plan *assign.Plan) {
+// addAudiences says who gets each profile of an audit.
+func addAudiences(a *result.Audit, plan *assign.Plan) {
 	rows := map[string]bool{}
 	for _, p := range a.Profiles {
 		rows[p.Name] = true

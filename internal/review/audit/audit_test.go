@@ -67,6 +67,7 @@ func TestEachControlShowsItsStateAndLine(t *testing.T) {
 		{"Seal", ``, "open: unsealed at 1"},
 		{"Seal", `seal = true`, "partial: sealed at 2"},
 		{"Seal", "seal = true\nmanaged = { disableSkillShellExecution = false }", "partial: sealed, 1 way left open at 2"},
+		{"Seal", "seal = true\ntargets = [\"macos\", \"windows\"]", "partial: sealed, 5 ways left open on macOS at 2"},
 		{"Seal", isolated, "closed: isolated at 2"},
 		{"Guard", ``, "open: off at 1"},
 		{"Guard", `guard { block = ["sudo"] }`, "partial: blocks 1, unlocked at 2"},
@@ -83,6 +84,11 @@ func TestEachControlShowsItsStateAndLine(t *testing.T) {
 		cell := audit.Profiles[0].Cells()[slices.Index(audit.Columns(), c.control)]
 		if got := fmt.Sprintf("%s: %s at %d", cell.Level, cell.Value, cell.Line); got != c.want {
 			t.Errorf("%s of\n%s\nis %q, want %q", c.control, c.body, got, c.want)
+		}
+		for _, s := range audit.Profiles[0].Summary {
+			if s.Topic == "Other controls" {
+				t.Errorf("states.tsv has no words for %s: %s", s.Control, s.Label)
+			}
 		}
 	}
 }

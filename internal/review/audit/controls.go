@@ -30,13 +30,17 @@ type subject struct {
 }
 
 // subjectOf looks at a profile on the first of its systems that has no sandbox, if there is one.
-func subjectOf(p *resolve.Profile) subject {
-	s := subject{Profile: p, boundary: isolation.Of(p)}
+func subjectOf(p *resolve.Profile) (s subject) {
 	for _, system := range p.Systems() {
-		if s.view = p.View(system); !s.view.Sandbox().On() {
+		if s = subjectOn(p, system); !s.view.Sandbox().On() {
 			break
 		}
 	}
+	return s
+}
+
+func subjectOn(p *resolve.Profile, system catalog.System) subject {
+	s := subject{Profile: p, view: p.View(system), boundary: isolation.Of(p)}
 	if !s.boundary.Enforced() {
 		s.unsealed, s.lasting = s.view.OpenLoopholes()
 	}

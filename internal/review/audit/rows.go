@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -23,11 +24,12 @@ type row struct {
 
 // rowOf audits a profile on each of its systems. Where they differ, a cell has the weakest, and its detail names the others.
 func rowOf(p *resolve.Profile, calls []permission.Call) row {
-	subjects := lists.Map(p.Forms(), subjectOf)
-	cell := func(control func(subject) result.Cell) result.Cell { return weakest(subjects, control) }
+	forms := lists.Map(p.Forms(), subjectOf)
+	systems := lists.Map(p.TargetSystems(), func(system catalog.System) subject { return subjectOn(p.On(system), system) })
+	cell := func(control func(subject) result.Cell) result.Cell { return weakest(systems, control) }
 	audited := result.AuditedProfile{
 		Name: p.Name, Description: p.Source.Description.Str(), Extends: p.Source.Extends.Str(), Place: p.Source.Place(),
-		Targets: append([]string{}, p.Source.Targets.Strings()...), Exceptions: []string{},
+		Targets: append([]string{}, p.Source.Targets.Strings()...), Exceptions: []string{}, Summary: summary(systems),
 		Controls: result.Controls{
 			Bypass: cell(subject.bypass), AutoMode: cell(subject.autoMode), Sandbox: cell(subject.sandbox), Egress: cell(subject.egress),
 			Secrets: cell(subject.secrets), Guard: cell(subject.guard), Locks: cell(subject.locks), Seal: cell(subject.seal),
@@ -37,15 +39,15 @@ func rowOf(p *resolve.Profile, calls []permission.Call) row {
 			Telemetry: cell(subject.telemetry), SideDoors: cell(subject.sideDoors),
 		},
 	}
-	audited.Destinations = destinations(subjects)
+	audited.Destinations = destinations(forms)
 	audited.Services.SendsTo = sendsTo(p, audited.Destinations)
 	for _, call := range calls {
-		audited.Can = append(audited.Can, cell(func(s subject) result.Cell { return s.can(call) }))
+		audited.Can = append(audited.Can, weakest(forms, func(s subject) result.Cell { return s.can(call) }))
 	}
 	for _, e := range p.Exceptions {
 		audited.Exceptions = append(audited.Exceptions, e.Name)
 	}
-	return row{audited, p, bansOf(subjects)}
+	return row{audited, p, bansOf(forms)}
 }
 
 // weakest returns a control's cell on the system where it holds least.
@@ -57,7 +59,7 @@ func weakest(systems []subject, control func(subject) result.Cell) result.Cell {
 	worst := slices.MaxFunc(cells, func(a, b result.Cell) int { return rank(a) - rank(b) })
 	var alike, others, details []string
 	for i, cell := range cells {
-		name := systems[i].System.Name()
+		name := systems[i].view.System().Name()
 		switch {
 		case cell.Value != worst.Value || cell.Level != worst.Level:
 			others = append(others, "On "+name+": "+cell.Value+".")
@@ -96,7 +98,7 @@ func foldVariants(rows []row) (folded []row) {
 
 func (r row) differs(other row) bool {
 	return r.Controls != other.Controls || r.Services != other.Services || !slices.Equal(r.Can, other.Can) ||
-		!reflect.DeepEqual(r.bans, other.bans) ||
+		!slices.Equal(r.Summary, other.Summary) || !reflect.DeepEqual(r.bans, other.bans) ||
 		!slices.EqualFunc(r.profile.Exceptions, other.profile.Exceptions, func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
 }
 

@@ -20,7 +20,7 @@ func named(names []string, noun string) string {
 	switch {
 	case len(names) == 0:
 		return "none"
-	case len(names) > 3:
+	case len(names) > 3 || names[0] == "none":
 		return text.Count(len(names), noun)
 	}
 	return strings.Join(names, ", ")
