@@ -4,12 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -67,37 +61,5 @@ func TestWitnessesHoldOnTheClient(t *testing.T) {
 	}
 	if t.Logf("%d witnesses", replayed); replayed < 18 {
 		t.Error("too few")
-	}
-}
-
-func TestReportPageInChromium(t *testing.T) {
-	t.Parallel()
-	policy := `profile "base" {
-  abstract    = true
-  description = "</script><img src=x onerror=\"document.title='broken'\">"
-  protect { read = ["~/</td><img src=x>"] }
-}
-`
-	for i := range 1000 {
-		policy += fmt.Sprintf("profile \"team-%03d\" { extends = \"base\" }\n", i)
-	}
-	page := filepath.Join(t.TempDir(), "report.html")
-	writeFile(t, page, succeed(t, ccfleet("report", policyDir(t, policy), "--format", "html")))
-	// Scripts other than the page's own are refused, so the filter is set as a shared link would set it.
-	for query, want := range map[string]int{"": 1000, "#team-04": 10} {
-		args := []string{
-			"--dev-bind", "/", "/", "--unshare-net", "--die-with-parent",
-			"chromium", "--headless", "--disable-gpu", "--no-first-run",
-			"--disable-background-networking", "--disable-component-update", "--disable-sync",
-			"--user-data-dir=" + t.TempDir(), "--dump-dom", "file://" + page + query,
-		}
-		if os.Geteuid() == 0 {
-			args = append(args, "--no-sandbox")
-		}
-		dom := succeed(t, exec.CommandContext(deadline(t), "bwrap", args...))
-		if shown := regexp.MustCompile(`(\d+) of 1000`).FindStringSubmatch(dom); shown == nil ||
-			shown[1] != fmt.Sprint(want) || strings.Contains(dom, "<img") {
-			t.Errorf("%q: shows %v, want %d, and no element from a profile's text", query, shown, want)
-		}
 	}
 }

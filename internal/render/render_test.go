@@ -64,17 +64,36 @@ func comparisonOf(text string) result.Comparison {
 func auditOf(text string) result.Audit {
 	place, texts := result.Place{File: text, Line: 1}, []string{text}
 	cell := result.Cell{Value: text, Level: result.Closed, Detail: text, Place: place}
+	said := result.Statement{Control: "Sandbox", Topic: "Topic", Label: "Label " + text, Sentence: "Of " + text, Detail: text, Place: place}
+	listing := result.Statement{Control: "Guard", Topic: "Topic", Sentence: "These: " + text + ".", Systems: "Linux"}
 	return result.Audit{
 		Organization: text, Calls: texts,
+		Attention: []result.Concern{{
+			Priority: "high", Title: "The ban " + text, Advice: "It is: " + text + ".", Profiles: texts, Sources: []result.Place{place},
+		}},
+		Bans: []result.Ban{{Name: text, Reason: text, Entries: texts, Gaps: texts, Profiles: texts, Place: place}},
 		Profiles: []result.AuditedProfile{{
 			Name: text, Description: text, Extends: text, Place: place, Targets: texts, Exceptions: texts, Can: []result.Cell{cell},
 			Controls: result.Controls{Bypass: cell, AutoMode: cell, Sandbox: cell, Egress: cell, Secrets: cell, Guard: cell, Locks: cell},
+			Summary:  []result.Statement{said, listing}, Audience: &result.Audience{Who: text},
+			Destinations: []result.Destination{{Address: text, By: text, Place: place}},
 		}},
 		Inheritance: []result.Branch{{Name: text, Place: place, Children: []result.Branch{{Name: text, Place: place}}}},
 		Exceptions: []result.Exception{
 			{Name: text, Owner: text, Reason: text, Expires: text, Effect: text, Profiles: texts, Place: place},
 		},
 		Diagnostics: diag.List{{Summary: text, File: text}},
+	}
+}
+
+func statusOf(text string) result.Status {
+	host := result.Host{
+		Name: text, Profile: text, State: result.Altered, Revision: text, By: "verify", File: text, Detail: text, Ring: text,
+		Client: text, BelowMinimum: true,
+	}
+	return result.Status{
+		Hosts: []result.Host{host}, Rings: []string{text}, History: []result.Turn{{Host: host}},
+		Skipped: []result.Skipped{{File: text, Reason: text}},
 	}
 }
 
@@ -86,7 +105,7 @@ func printed[T any](t rapid.TB, write func(io.Writer, T) error, value T) string 
 	return out.String()
 }
 
-// outline returns a page's elements but for code, and its text outside code.
+// outline returns a page's elements but for code and those that wrap long words, and its text outside code.
 func outline(t rapid.TB, page string) (elements []string, text string) {
 	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
@@ -96,7 +115,7 @@ func outline(t rapid.TB, page string) (elements []string, text string) {
 		switch {
 		case node.Type == html.TextNode && node.Parent.Data != "code":
 			text += node.Data
-		case node.Type != html.TextNode && node.Data != "code":
+		case node.Type != html.TextNode && node.Data != "code" && (node.Data != "span" && node.Data != "wbr" || node.Attr != nil):
 			elements = append(elements, fmt.Sprint(node.Parent.Data, ">", node.Data, len(node.Attr)))
 		}
 	}
@@ -121,6 +140,7 @@ func TestTextChangesNoPagesStructure(t *testing.T) {
 			return rendered(t, printed(t, render.AuditMarkdown, auditOf(text)))
 		},
 		"report as HTML": func(t rapid.TB, text string) string { return printed(t, render.AuditHTML, auditOf(text)) },
+		"status as HTML": func(t rapid.TB, text string) string { return printed(t, render.StatusHTML, statusOf(text)) },
 	}
 	for name, page := range pages {
 		t.Run(name, func(t *testing.T) {
@@ -136,6 +156,27 @@ func TestTextChangesNoPagesStructure(t *testing.T) {
 				}
 			})
 		})
+	}
+}
+
+func TestAPageShowsLongTextAsWritten(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := "a/long_path.of/words" + awkward.Draw(t, "text")
+		if _, shown := outline(t, printed(t, render.AuditHTML, result.Audit{Organization: text})); strings.Count(shown, render.Printable(text)) != 2 {
+			t.Fatalf("the title and the heading should have %q: %s", text, shown)
+		}
+	})
+}
+
+func TestAReportGivesErrorsBeforeAllElse(t *testing.T) {
+	for _, write := range []func(io.Writer, result.Audit) error{render.AuditHTML, render.AuditMarkdown} {
+		before, after, _ := strings.Cut(printed(t, write, auditOf("x")), "The policy has 1 error")
+		if strings.Contains(before, "The ban x") || !strings.Contains(after, "The ban x") {
+			t.Errorf("before the error:\n%s", before)
+		}
+		if page := printed(t, write, result.Audit{Diagnostics: auditOf("x").Diagnostics}); strings.Contains(page, "Nothing needs") {
+			t.Errorf("an error needs attention:\n%s", page)
+		}
 	}
 }
 

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"io"
 	"maps"
@@ -17,9 +16,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
-
-//go:embed page/status.html.tmpl
-var statusTemplate string
 
 // The text lists this many hosts of each state that needs attention, and this many current ones.
 const mostHosts, mostCurrent = 50, 10
@@ -179,16 +175,12 @@ func StatusHTML(w io.Writer, r result.Status) error {
 		charts = slices.Insert(charts, 0, chart{"By ring", barsBy(r, r.Rings, func(h result.Host) string { return h.Ring })})
 	}
 	r.Hosts = byUrgency(r)
-	return writePage(w, statusTemplate, struct {
+	tooOld := lists.Filter(r.Hosts, func(h result.Host) bool { return h.BelowMinimum })
+	return writePage(w, "status.html.tmpl", struct {
 		result.Status
 		Summary []string
 		Charts  []chart
-		Levels  map[result.State]string
-	}{r, statusSummary(r), charts, stateLevels})
-}
-
-// stateLevels are the style sheet's classes.
-var stateLevels = map[result.State]string{
-	result.Current: "closed", result.Stale: "partial", result.Silent: "partial", result.Overdue: "partial",
-	result.Altered: "open", result.Unrecognised: "open", result.Unmanaged: "open", result.Misassigned: "open", result.Expired: "open",
+		ByState [][]result.Host
+		TooOld  []result.Host
+	}{r, statusSummary(r), charts, lists.Group(r.Hosts, stateOf), tooOld})
 }
