@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/effect"
@@ -20,11 +19,9 @@ type Destination struct {
 }
 
 var (
-	addresses = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[a-zA-Z][\w+.-]*://[^\s"'<>]+`) })
+	addresses = regexp.MustCompile(`[a-zA-Z][\w+.-]*://[^\s"'<>]+`)
 	// addressKeys end the names of the keys whose value is an address even without a scheme.
-	addressKeys = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(url|endpoint|_proxy|hosts?|socket|proxyport|repo)$`)
-	})
+	addressKeys = regexp.MustCompile(`(?i)(url|endpoint|_proxy|hosts?|socket|proxyport|repo)$`)
 )
 
 // Destinations returns every address in a setting that sends data or runs a program, the provider's first.
@@ -72,8 +69,8 @@ func addressesIn(path []string, value *tree.Node) []string {
 	switch found := catalog.EffectOf(path, value); {
 	case slices.Contains([]effect.Effect{effect.Neutral, effect.Prose, effect.Ordered, effect.Restricts, effect.Grants}, found):
 		return nil
-	case (found == effect.SendsData || found == effect.RunsProgram) && addressKeys().MatchString(path[len(path)-1]):
+	case (found == effect.SendsData || found == effect.RunsProgram) && addressKeys.MatchString(path[len(path)-1]):
 		return []string{value.Text}
 	}
-	return addresses().FindAllString(value.Text, -1)
+	return addresses.FindAllString(value.Text, -1)
 }

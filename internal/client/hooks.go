@@ -130,9 +130,15 @@ func (v *View) Guards() (guards []Guard) {
 	return guards
 }
 
-// JudgeByGuards returns the strictest of the guards' actions on a call.
-// Unless that is Pass, rule is the name of the first rule that caused it, with the position where that rule was switched on.
-func JudgeByGuards(guards []Guard, call guard.Call) (action guard.Action, rule *tree.Node) {
+// GuardVerdict is the strictest of some guards' actions on a call.
+type GuardVerdict struct {
+	Action guard.Action
+	// Rule is the name of the first rule that caused it, at the position where that rule was switched on. It is nil for Pass.
+	Rule *tree.Node
+}
+
+// JudgeByGuards asks each guard that runs for the call's tool.
+func JudgeByGuards(guards []Guard, call guard.Call) (strictest GuardVerdict) {
 	for _, g := range guards {
 		if !g.RunsFor(call.Tool) {
 			continue
@@ -141,14 +147,14 @@ func JudgeByGuards(guards []Guard, call guard.Call) (action guard.Action, rule *
 		if g.Err == nil {
 			verdict = g.Judge(call)
 		}
-		if verdict.Action > action {
+		if verdict.Action > strictest.Action {
 			name := verdict.Findings[0].Rule
 			at := cmp.Or(g.Get("args").Find(guard.Arg(g.Action(name), name)), g.Node)
 			if i := slices.IndexFunc(g.Bans, func(b guard.Ban) bool { return b.Rule() == name }); i >= 0 {
 				at = cmp.Or(g.Get("args").Find(g.Bans[i].Arg()), at)
 			}
-			action, rule = verdict.Action, tree.NewString(name, at.Origin)
+			strictest = GuardVerdict{verdict.Action, tree.NewString(name, at.Origin)}
 		}
 	}
-	return action, rule
+	return strictest
 }

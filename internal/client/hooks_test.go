@@ -72,5 +72,6 @@ func TestAPersonsGuardDoesNotRunWhereOnlyPluginsMayAddHooks(t *testing.T) {
 }
 
 func judge(settings *tree.Node, tool string) (guard.Action, *tree.Node) {
-	return JudgeByGuards(ManagedView(catalog.AnySystem, settings).Guards(), guard.Call{Tool: tool, Command: "sudo id"})
+	verdict := JudgeByGuards(ManagedView(catalog.AnySystem, settings).Guards(), guard.Call{Tool: tool, Command: "sudo id"})
+	return verdict.Action, verdict.Rule
 }

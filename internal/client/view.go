@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -94,18 +95,8 @@ func (s Stack) Sorted() Stack {
 }
 
 // Joined returns all the documents merged, or nil if there are none.
-func (s Stack) Joined() *tree.Node { return s.join(func(catalog.Scope) bool { return true }) }
-
-// Of returns the documents of one scope merged, or nil if there are none.
-func (s Stack) Of(scope catalog.Scope) *tree.Node {
-	return s.join(func(other catalog.Scope) bool { return other == scope })
-}
-
-func (s Stack) join(wanted func(catalog.Scope) bool) (joined *tree.Node) {
+func (s Stack) Joined() (joined *tree.Node) {
 	for _, layer := range s {
-		if !wanted(layer.Scope) {
-			continue
-		}
 		if joined == nil {
 			joined = layer.Settings
 		} else {
@@ -113,6 +104,11 @@ func (s Stack) join(wanted func(catalog.Scope) bool) (joined *tree.Node) {
 		}
 	}
 	return joined
+}
+
+// Of returns the documents of one scope merged, or nil if there are none.
+func (s Stack) Of(scope catalog.Scope) *tree.Node {
+	return Stack(lists.Filter(s, func(layer Layer) bool { return layer.Scope == scope })).Joined()
 }
 
 // Loaded returns the documents as the client keeps them, without the files that it rejects and the values that it drops.

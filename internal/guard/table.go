@@ -5,19 +5,13 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
 //go:embed *.tsv families
 var tableFiles embed.FS
 
-// tableTexts keeps each file's text, since reading one copies it.
-var tableTexts parallel.Memo[string, string]
-
-func tableText(file string) string {
-	return tableTexts.Get(file, func() string { return tsv.Text(tableFiles, file) })
-}
+func tableText(file string) string { return tsv.Text(tableFiles, file) }
 
 // table is an embedded table whose first column lists names. The hook starts afresh for every call,
 // so a row is taken apart only when one of its names is asked for.

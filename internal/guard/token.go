@@ -3,6 +3,8 @@ package guard
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // token is a piece of a script or a query: a name, the text of a string, or any other character.
@@ -55,7 +57,7 @@ func (l lexicon) split(text string) tokens {
 		case l.blockComments && strings.HasPrefix(text, "/*"):
 			_, rest, _ := strings.Cut(text[2:], "*/")
 			length = len(text) - len(rest)
-		case b == '/' && l.regexps && startsRegexp(all.at(len(all)-1)):
+		case b == '/' && l.regexps && startsRegexp(lists.Last(all)):
 			line, _, _ := strings.Cut(text[1:min(len(text), longestRegexp)], "\n")
 			all, length = append(all, token{text: "?"}), len(l.stringBody(line, "/"))+2
 		case b == '\'' || b == '"' || b == '`':
@@ -70,11 +72,11 @@ func (l lexicon) split(text string) tokens {
 				length++
 			}
 			next := token{text: text[:length]}
-			if quote, closer := l.quoteWord(all.at(len(all)-1), next.text, text[length:]); quote != 0 {
+			if quote, closer := l.quoteWord(lists.Last(all), next.text, text[length:]); quote != 0 {
 				next = token{l.stringBody(text[length+1:], closer), quote}
 				length += len(next.text) + 2
 			}
-			if next.isName() && l.quoteWords && !all.at(len(all)-1).is(".") {
+			if next.isName() && l.quoteWords && !lists.Last(all).is(".") {
 				length += l.matchLength(next.text, text[min(length, len(text)):])
 			}
 			all = append(all, next)

@@ -3,6 +3,8 @@ package guard
 import (
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // Words, variables and the contents of pipes are all strings. These marks stand in them for
@@ -50,12 +52,7 @@ func fields(text string) []string { return strings.Fields(strings.ReplaceAll(tex
 func lines(items []string) string { return strings.Join(items, "\n") + "\n" }
 
 // first returns the first word, or "".
-func first(words []string) string {
-	if len(words) == 0 {
-		return ""
-	}
-	return words[0]
-}
+func first(words []string) string { return lists.First(words) }
 
 // after returns the words past the first n.
 func after(n int, words []string) []string { return words[min(n, len(words)):] }

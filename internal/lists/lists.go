@@ -94,3 +94,14 @@ func Count[T any, Key comparable](items []T, key func(T) Key) map[Key]int {
 	}
 	return counts
 }
+
+// First returns the first item, or the zero value.
+func First[T any](items []T) (first T) {
+	if len(items) > 0 {
+		first = items[0]
+	}
+	return first
+}
+
+// Last returns the last item, or the zero value.
+func Last[T any](items []T) T { return First(items[max(len(items)-1, 0):]) }

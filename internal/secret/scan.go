@@ -3,6 +3,8 @@ package secret
 import (
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // lookahead bounds what is read to judge a value, so that the time stays linear in the text.
@@ -79,12 +81,7 @@ func (s *scanner) open() {
 }
 
 // done returns the end of the last credential.
-func (s *scanner) done() int {
-	if len(s.found) == 0 {
-		return 0
-	}
-	return s.found[len(s.found)-1].End
-}
+func (s *scanner) done() int { return lists.Last(s.found).End }
 
 func (s *scanner) add(start, end int, c certainty) {
 	if start = max(start, s.done()); c != no && start < end {

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // LookAlikes describes the characters of a text that cannot be seen, or that pass for ASCII ones.
@@ -74,7 +76,7 @@ func FindLookAlikes(s string, command bool) *LookAlikes {
 		short.WriteString(plain)
 		long.WriteString(plain)
 		// A word processor makes a dash of one hyphen, and of two.
-		if sure && strings.ContainsRune(dashes, r) && last(runes[:i]) == ' ' && first(runes[i+1:]) != '-' && len(word(runes[i+1:])) > 1 {
+		if sure && strings.ContainsRune(dashes, r) && lists.Last(runes[:i]) == ' ' && len(word(runes[i+1:])) > 1 {
 			long.WriteString("-")
 			options++
 		}
@@ -90,7 +92,7 @@ func FindLookAlikes(s string, command bool) *LookAlikes {
 // passesFor returns the plain text that a character looks like, or the character itself if it seems intended.
 // sure is set if that is certain.
 func passesFor(before []rune, r rune, after []rune, command bool) (plain string, sure bool) {
-	previous, next := last(before), first(after)
+	previous, next := lists.Last(before), lists.First(after)
 	twin, hasTwin := twins[r]
 	switch {
 	case r < utf8.RuneSelf, strings.ContainsRune(joiners, r) && previous >= utf8.RuneSelf:
@@ -146,12 +148,3 @@ func word(runes []rune) []rune {
 	}
 	return runes
 }
-
-func first(runes []rune) rune {
-	if len(runes) == 0 {
-		return 0
-	}
-	return runes[0]
-}
-
-func last(runes []rune) rune { return first(runes[max(len(runes)-1, 0):]) }

@@ -14,8 +14,8 @@ func TestEveryKeyHasAnEffectThatFitsItsDirection(t *testing.T) {
 		entry := Lookup(strings.ReplaceAll(key.Path, "[]", ""))
 		hasOrder := entry.Ordered() || entry.Has(Present) || entry.Has(Minimum) || entry.Has(Allowlist)
 		switch {
-		case !slices.Contains(effect.Listed, key.Effect):
-			t.Errorf("%s has the effect %q, want one of %v", key.Path, key.Effect, effect.Listed)
+		case !slices.Contains(listedEffects, key.Effect):
+			t.Errorf("%s has the effect %q, want one of %v", key.Path, key.Effect, listedEffects)
 		case key.Effect == effect.Neutral && (key.Direction != "" || key.Lock != ""):
 			t.Errorf("%s is neutral, and has a direction or a lock", key.Path)
 		case hasOrder && key.Effect != effect.Ordered:
@@ -29,7 +29,7 @@ func TestEveryKeyHasAnEffectThatFitsItsDirection(t *testing.T) {
 func TestEveryVariableHasOneEffect(t *testing.T) {
 	for _, cell := range tsv.BelowHeader(effect.Variables) {
 		name, listed := strings.ReplaceAll(cell[0], "*", "ZZ"), effect.Effect(cell[1])
-		if found := effect.OfVariable(name); found != listed || !slices.Contains(effect.Listed, listed) {
+		if found := effect.OfVariable(name); found != listed || !slices.Contains(listedEffects, listed) {
 			t.Errorf("%s is listed as %q, and found to be %q", cell[0], listed, found)
 		}
 	}
@@ -78,4 +78,10 @@ func TestEffectOf(t *testing.T) {
 			t.Errorf("%s = %s is %s, want %s", c.key, c.value, got, c.want)
 		}
 	}
+}
+
+// listedEffects are those that a table may give.
+var listedEffects = []effect.Effect{
+	effect.Neutral, effect.Label, effect.Name, effect.Prose, effect.Group, effect.Ordered, effect.Restricts, effect.Grants,
+	effect.SendsData, effect.RunsProgram, effect.Steers, effect.ReplacesPolicy, effect.Unclassified,
 }

@@ -31,9 +31,8 @@ type Fault struct {
 	Key string
 	// Entry is the catalog's for the key, or for an UnknownKey that of the object that has it.
 	Entry *Entry
-	// Field is the value, with its name and the name's position unless it is an entry of a list. Holder is the object that has it.
-	Field  tree.Field
-	Holder *tree.Node
+	// Field is the value, with its name and the name's position unless it is an entry of a list.
+	Field tree.Field
 	// Problem completes a sentence that starts with the key. It and Remedy may be empty for an UnknownKey.
 	Problem, Remedy string
 	// Names are the fields of which an Incomplete object lacks one, or the scopes that read what is in the WrongScope.

@@ -75,9 +75,7 @@ func HostOf(address string) (host string, whole bool) {
 	if _, rest, found := strings.Cut(host, "://"); found {
 		host = rest
 	}
-	rest := ""
-	if end := strings.IndexAny(host, "/:?#, "); end >= 0 {
-		host, rest = host[:end], host[end:]
-	}
+	end := strings.IndexAny(host+"/", "/:?#, ")
+	host, rest := host[:end], host[end:]
 	return host, host != "" && !strings.ContainsAny(host, `@"'`) && strings.Trim(rest, "/*") == ""
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -70,9 +71,7 @@ func (r *reader) about(object *tree.Node) situation {
 
 // note records a fault that costs nothing.
 func (r *reader) note(p place, kind FaultKind, problem, remedy string) *Fault {
-	r.faults = append(r.faults, Fault{
-		Kind: kind, Key: p.key, Entry: p.entry, Field: p.field, Holder: p.holder, Problem: problem, Remedy: remedy,
-	})
+	r.faults = append(r.faults, Fault{Kind: kind, Key: p.key, Entry: p.entry, Field: p.field, Problem: problem, Remedy: remedy})
 	return &r.faults[len(r.faults)-1]
 }
 
@@ -158,18 +157,11 @@ func (r *reader) list(p place, form Type) *tree.Node {
 	list, from := p.field.Value, len(r.faults)
 	below := p.below(tree.Field{})
 	below.types, below.isEntry, below.inBlock = form.Elements, true, p.inBlock && !p.isEntry
-	var items []*tree.Node // nil while the client keeps every entry as it is
-	for i, item := range list.Items {
+	items := lists.Collect(list.Items, func(item *tree.Node) *tree.Node {
 		below.field.Value = item
-		kept := r.value(below)
-		if kept != item && items == nil {
-			items = append([]*tree.Node{}, list.Items[:i]...)
-		}
-		if kept != nil && items != nil {
-			items = append(items, kept)
-		}
-	}
-	if items == nil {
+		return r.value(below)
+	})
+	if slices.Equal(items, list.Items) {
 		return list
 	}
 	// A list that is left with nothing counts as unreadable.

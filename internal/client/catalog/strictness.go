@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -34,8 +35,7 @@ func (e *Entry) IsLoosest(value *tree.Node) bool { return slices.Index(e.order()
 
 // IsStrictest reports whether a value spells the strictest of an ordered key's.
 func (e *Entry) IsStrictest(value *tree.Node) bool {
-	order := e.order()
-	return len(order) > 0 && value.Text == order[len(order)-1]
+	return e.Ordered() && value.Text == lists.Last(e.order())
 }
 
 // IsDefault reports whether a value spells what an ordered key is while no file sets it.

@@ -130,12 +130,8 @@ func PlaceOf(name string, exists func(string) bool) *Place {
 		if !pattern.Within(name, place.Below) || depth < place.depth || place.depth == 0 && depth > 0 {
 			continue
 		}
-		if place.Kind == SkillKind {
-			skill := strings.Split(name, "/")[2]
-			if exists(path.Join(place.Below, skill, "SKILL.md")) {
-				return &Places[i]
-			}
-		} else if path.Ext(name) == ".md" {
+		isSkill := place.Kind == SkillKind
+		if isSkill && exists(path.Join(place.Below, strings.Split(name, "/")[2], "SKILL.md")) || !isSkill && path.Ext(name) == ".md" {
 			return &Places[i]
 		}
 	}

@@ -29,11 +29,6 @@ const (
 	Unknown Effect = "unknown"
 )
 
-// Listed are the effects that a table may give.
-var Listed = []Effect{
-	Neutral, Label, Name, Prose, Group, Ordered, Restricts, Grants, SendsData, RunsProgram, Steers, ReplacesPolicy, Unclassified,
-}
-
 // longestLabel is in bytes, since some scripts put a whole sentence in one word.
 const longestLabel = 24
 

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -59,22 +60,10 @@ esac
 func offerPowerShell(j *jail.Jail) {
 	j.Programs = map[string][]byte{"/opt/bin/pwsh": []byte(parsingPowerShell)}
 	j.Env = append(j.Env, "CLAUDE_CODE_USE_POWERSHELL_TOOL=1", "PATH=/opt/bin:/usr/bin:/bin")
-	if home := installedPowerShell(); home != "" {
-		j.Mounts["/opt/powershell"] = home
+	// The pwsh on PATH is PowerShell's own if its library lies beside it.
+	link, missing := exec.LookPath("pwsh")
+	program, broken := filepath.EvalSymlinks(link)
+	if _, other := os.Stat(program + ".dll"); cmp.Or(missing, broken, other) == nil {
+		j.Mounts["/opt/powershell"] = filepath.Dir(program)
 	}
-}
-
-// installedPowerShell returns the directory of the pwsh on PATH, if that is PowerShell's own.
-func installedPowerShell() string {
-	program, err := exec.LookPath("pwsh")
-	if err == nil {
-		program, err = filepath.EvalSymlinks(program)
-	}
-	if err == nil {
-		_, err = os.Stat(program + ".dll")
-	}
-	if err != nil {
-		return ""
-	}
-	return filepath.Dir(program)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/live/jail"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/guard"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -96,10 +97,10 @@ func selfContained(settings *tree.Node) *tree.Node {
 	if len(settings.Get(catalog.KeyAllowedServers).Entries()) > 0 {
 		settings = settings.With(nil, catalog.KeyAllowedServers)
 	}
-	isOther := func(hook *tree.Node) bool { return !catalog.Hook{Node: hook}.IsGuard() }
+	isGuard := func(hook *tree.Node) bool { return catalog.Hook{Node: hook}.IsGuard() }
 	var groups []*tree.Node
 	for _, group := range settings.Lookup(catalog.KeyPreToolUse).Entries() {
-		if hooks := slices.DeleteFunc(slices.Clone(group.Get("hooks").Entries()), isOther); len(hooks) > 0 {
+		if hooks := lists.Filter(group.Get("hooks").Entries(), isGuard); len(hooks) > 0 {
 			groups = append(groups, group.With(tree.NewList(group.Origin, hooks...), "hooks"))
 		}
 	}

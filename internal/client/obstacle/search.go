@@ -36,7 +36,7 @@ func (s *search) isSet(name string) bool {
 }
 
 func (s *search) add(o Obstacle) {
-	if o.By = cmp.Or(o.By, s.Sandbox().Switch()); !slices.Contains(s.found, o) {
+	if o.By, o.Text = cmp.Or(o.By, s.Sandbox().Switch()), cmp.Or(o.Text, o.Cause); !slices.Contains(s.found, o) {
 		s.found = append(s.found, o)
 	}
 }
@@ -82,13 +82,11 @@ func (s *search) need(n need, what, program string, arguments []string, c permis
 		s.write(s.PathIn(c.Dir, what), program, n.what)
 	case needsToPublish:
 		if s.isSet(readOnlyToken) {
-			cause := program + " changes something on the git host, and in the sandbox its token only reads"
-			s.add(Obstacle{Cause: cause, Text: cause})
+			s.add(Obstacle{Cause: program + " changes something on the git host, and in the sandbox its token only reads"})
 		}
 	case needsRealFiles:
 		if c.Dir == s.Place().Project && s.Sandbox().ConfinesFiles() {
-			const cause = "git takes in every file, and fails on the sandbox's placeholders"
-			s.add(Obstacle{Cause: cause, Text: cause})
+			s.add(Obstacle{Cause: "git takes in every file, and fails on the sandbox's placeholders"})
 		}
 	case needsSocket:
 		if cause := program + " needs its daemon's Unix socket"; s.Sandbox().BlocksSockets() {

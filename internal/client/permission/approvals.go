@@ -16,16 +16,12 @@ func (s *session) met(r *Rule) *Rule {
 }
 
 // Deciders returns the rules behind the request's latest decision. For an allowed line, those include the rule for each part.
-func (r *Request) Deciders(d Decision) (rules []*Rule) {
-	if d.Rule != nil {
-		rules = append(rules, d.Rule)
+func (r *Request) Deciders(d Decision) []*Rule {
+	others := lists.Filter(r.approvals, func(other *Rule) bool { return d.Verdict == Allow && other != d.Rule })
+	if d.Rule == nil {
+		return others
 	}
-	for _, other := range r.approvals {
-		if d.Verdict == Allow && other != d.Rule {
-			rules = append(rules, other)
-		}
-	}
-	return rules
+	return append([]*Rule{d.Rule}, others...)
 }
 
 // Commands returns the simple commands of a shell call as allow rules see them, each as its written words.
@@ -50,12 +46,4 @@ func (r *Request) Commands(mode catalog.Mode, onlyUnapproved bool) (commands [][
 		}
 	}
 	return commands
-}
-
-// Admits reports whether a Command rule's pattern matches a simple command as it is written.
-func (r *Rule) Admits(command string) bool {
-	if r.folded != nil {
-		return r.folded.matches(spell(foldPowerShell(command)))
-	}
-	return r.Kind == Command && r.command.matches(spell(command))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 func (s *session) bash() finding {
@@ -206,10 +207,7 @@ func (s *session) approvePart(l *line, p part) finding {
 
 func isEdit(p part) bool {
 	words := p.seenByAllowRules()
-	if len(words) == 0 {
-		return false
-	}
-	switch program := words[0].raw; program {
+	switch program := lists.First(words).raw; program {
 	case "touch":
 		return len(words) == len(p.words) // the client does not see it through a wrapper or a variable
 	case "sed":
@@ -219,19 +217,13 @@ func isEdit(p part) bool {
 	}
 }
 
-func (p part) program() string {
-	if words := p.command(); len(words) > 0 {
-		return words[0].text
-	}
-	return ""
-}
+func (p part) program() string { return lists.First(p.command()).text }
 
 // hidesReads reports whether the part takes its paths from its input, or runs code from an argument.
 func hidesReads(p part) bool {
 	words := p.command()
 	if p.program() == "xargs" {
-		inner := unwrap("xargs", words)
-		return len(inner) > 0 && operandKinds.Defines(inner[0].text)
+		return operandKinds.Defines(lists.First(unwrap("xargs", words)).text)
 	}
 	return len(words) > 1 && runsCode(path.Base(words[0].text)) && (words[1].text == "-c" || words[1].text == "-e")
 }

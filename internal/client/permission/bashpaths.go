@@ -169,10 +169,7 @@ func (s *session) hasReadPath(list Verdict) bool {
 }
 
 func (s *session) operandDenial(o operand, file string) (rule *Rule) {
-	// Of a path with a wildcard, the client checks the directory before it.
-	if wildcard := strings.IndexAny(file, "*?["); wildcard >= 0 {
-		file = path.Dir(file[:wildcard+1])
-	}
+	file = beforeWildcard(file, "*?[") // which is what the client checks
 	if o.writes {
 		rule = s.pathRule(Deny, "Edit", file)
 	}
@@ -183,16 +180,14 @@ func (s *session) operandDenial(o operand, file string) (rule *Rule) {
 }
 
 func (s *session) readOperand(file string) finding {
-	if s.inside(file) {
-		return finding{}
+	switch {
+	case s.inside(file):
+	case s.ReadBlock() != nil:
+		return bySetting(needsPerson, s.ReadBlock(), "it reads outside the working directories, which is blocked")
+	case s.met(s.pathRule(Allow, "Read", file)) == nil:
+		return because(unapproved, file+" is outside the working directories")
 	}
-	if block := s.ReadBlock(); block != nil {
-		return bySetting(needsPerson, block, "it reads outside the working directories, which is blocked")
-	}
-	if s.met(s.pathRule(Allow, "Read", file)) != nil {
-		return finding{}
-	}
-	return because(unapproved, file+" is outside the working directories")
+	return finding{}
 }
 
 func (s *session) writeOperand(file string, granted func() bool) finding {

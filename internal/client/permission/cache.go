@@ -16,7 +16,7 @@ type Cache struct {
 	rules    sync.Map
 	lines    parallel.TryMemo[command, *line]
 	calls    parallel.TryMemo[string, Call]
-	verdicts parallel.Memo[guarded, *guardVerdict]
+	verdicts parallel.Memo[guarded, client.GuardVerdict]
 }
 
 // command is a shell command in a place.
@@ -39,16 +39,8 @@ type guarded struct {
 	matcher string
 }
 
-type guardVerdict struct {
-	action guard.Action
-	rule   *tree.Node
-}
-
-func (c *Cache) verdict(guards []client.Guard, call guard.Call) *guardVerdict {
-	judge := func() *guardVerdict {
-		action, rule := client.JudgeByGuards(guards, call)
-		return &guardVerdict{action, rule}
-	}
+func (c *Cache) verdict(guards []client.Guard, call guard.Call) client.GuardVerdict {
+	judge := func() client.GuardVerdict { return client.JudgeByGuards(guards, call) }
 	if c == nil || len(guards) != 1 {
 		return judge()
 	}

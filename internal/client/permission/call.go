@@ -2,6 +2,7 @@ package permission
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/net/idna"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -27,12 +29,7 @@ type Call struct {
 // subjects name the input that Tool(text) fills in.
 var subjects = map[string]string{"Agent": "subagent_type", "Skill": "skill", "WebSearch": "query"}
 
-func subjectOf(tool string) string {
-	if main := tools[tool]; len(main) > 0 {
-		return main[0]
-	}
-	return subjects[tool]
-}
+func subjectOf(tool string) string { return cmp.Or(lists.First(tools[tool]), subjects[tool]) }
 
 // NewCall returns a call whose main input, such as the command, path or URL, is subject.
 func NewCall(tool, subject string) Call {
@@ -94,12 +91,7 @@ func CallFromJSON(tool string, input []byte) (Call, error) {
 	return call.checked()
 }
 
-func canonical(tool string) string {
-	if current := aliases[tool]; current != nil {
-		return current[0]
-	}
-	return tool
-}
+func canonical(tool string) string { return cmp.Or(lists.First(aliases[tool]), tool) }
 
 func (c Call) checked() (Call, error) {
 	server, tool := c.Server()

@@ -21,9 +21,7 @@ type commandPattern struct {
 
 func parseCommandPattern(spec string) commandPattern {
 	c := splitCommandPattern(spec)
-	if c.lead = c.pieces[0]; strings.ContainsAny(c.lead, " \t") {
-		c.lead = c.lead[:strings.IndexAny(c.lead, " \t")]
-	}
+	c.lead = c.pieces[0][:strings.IndexAny(c.pieces[0]+" ", " \t")]
 	c.leadBytes = bytesIn(c.lead)
 	return c
 }

@@ -90,7 +90,7 @@ func (s *session) grade() finding {
 func (s *session) toolRule(list Verdict) *Rule {
 	return lists.Find(s.rules[list], func(r *Rule) bool {
 		if r.Kind == Parameter && r.Tool == s.call.Tool {
-			value, present := s.call.scalar(r.parameter)
+			value, present := s.call.scalar(r.Parameter)
 			return present && r.value.Matches(value)
 		}
 		return r.Kind == WholeTool && (r.value.Matches(s.call.Tool) || list == Deny && r.Tool == "Bash" && s.call.Tool == "Monitor")
@@ -141,12 +141,12 @@ func (s *session) guarded(d Decision, g grade) Decision {
 		return d
 	}
 	said := s.guardsSay()
-	if said.action == guard.Pass || said.action == guard.Ask && g > protected {
+	if said.Action == guard.Pass || said.Action == guard.Ask && g > protected {
 		return d
 	}
-	d = Decision{Verdict: Deny, Why: "the guard's rule " + said.rule.Text + " blocks it", Node: said.rule, ByGuard: true}
-	if said.action == guard.Ask {
-		d.Verdict, d.Why = Ask, "the guard's rule "+said.rule.Text+" asks first"
+	d = Decision{Verdict: Deny, Why: "the guard's rule " + said.Rule.Text + " blocks it", Node: said.Rule, ByGuard: true}
+	if said.Action == guard.Ask {
+		d.Verdict, d.Why = Ask, "the guard's rule "+said.Rule.Text+" asks first"
 	}
 	return d
 }

@@ -57,9 +57,9 @@ func (r *Rule) Examples(place Place) []Call {
 		add(r.Tool, strings.TrimRight(strings.TrimPrefix(r.Spec, "/"), " :*"))
 	case Parameter:
 		value := r.value.Fill(filler)
-		call := NewCall(r.Tool, sampleSubjects(r.Tool, place)[0]).With(r.parameter, value)
+		call := NewCall(r.Tool, sampleSubjects(r.Tool, place)[0]).With(r.Parameter, value)
 		if plain := r.value.Fill("0"); json.Valid([]byte(plain)) && !strings.ContainsAny(plain, `"[{n`) {
-			call.Input[r.parameter] = json.RawMessage(plain)
+			call.Input[r.Parameter] = json.RawMessage(plain)
 		}
 		calls = append(calls, call)
 	}

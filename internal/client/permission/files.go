@@ -19,30 +19,24 @@ func (s *session) subjectPath() string {
 	}
 	// A search starts in the directory that its pattern names before any wildcard.
 	fixed, _ := s.call.scalar("pattern")
-	if wildcard := strings.IndexAny(fixed, "*?[{"); wildcard >= 0 {
-		fixed = fixed[:wildcard]
+	if fixed = beforeWildcard(fixed+"*", "*?[{"); path.IsAbs(fixed) { // the star cuts off a plain last name too
+		return fixed
 	}
-	if path.IsAbs(fixed) {
-		return path.Dir(fixed)
-	}
-	return path.Join(file, path.Dir(fixed))
+	return path.Join(file, fixed)
 }
 
 func (s *session) readFile() finding {
 	file := s.subjectPath()
-	if r := s.pathRule(Deny, "Read", file); r != nil {
-		return byRule(r).on(file)
-	}
-	if block := s.ReadBlock(); block != nil && !s.inside(file) {
-		return bySetting(denied, block, "reads outside the working directories are blocked")
-	}
-	if s.throughLink(file) {
+	switch deny, ask := s.pathRule(Deny, "Read", file), s.pathRule(Ask, "Read", file); {
+	case deny != nil:
+		return byRule(deny).on(file)
+	case s.ReadBlock() != nil && !s.inside(file):
+		return bySetting(denied, s.ReadBlock(), "reads outside the working directories are blocked")
+	case s.throughLink(file):
 		return because(notModelled, throughLink)
-	}
-	if r := s.pathRule(Ask, "Read", file); r != nil {
-		return byRule(r).on(file)
-	}
-	if s.inside(file) {
+	case ask != nil:
+		return byRule(ask).on(file)
+	case s.inside(file):
 		return because(approved, "a read inside the working directories needs no rule")
 	}
 	for _, tool := range []string{"Edit", "Read"} {
@@ -58,36 +52,27 @@ func (s *session) readFile() finding {
 
 func (s *session) writeFile() finding {
 	file := s.subjectPath()
-	if r := s.writeDenial(file); r != nil {
-		return byRule(r).on(file)
-	}
-	if block := s.WriteBlock(); block != nil && !inAny(s.writable, file) {
-		return bySetting(denied, block, "writes outside the working directories are blocked")
-	}
-	if s.throughLink(file) {
+	// A file that cannot be read cannot be edited.
+	deny := cmp.Or(s.pathRule(Deny, "Edit", file), s.pathRule(Deny, "Read", file), s.readToolDenial())
+	switch ask, allow := s.pathRule(Ask, "Edit", file), s.pathRule(Allow, "Edit", file); {
+	case deny != nil:
+		return byRule(deny).on(file)
+	case s.WriteBlock() != nil && !inAny(s.writable, file):
+		return bySetting(denied, s.WriteBlock(), "writes outside the working directories are blocked")
+	case s.throughLink(file):
 		return because(notModelled, throughLink)
-	}
-	if r := s.pathRule(Ask, "Edit", file); r != nil {
-		return byRule(r).on(file)
-	}
-	if isProtected(file) {
+	case ask != nil:
+		return byRule(ask).on(file)
+	case isProtected(file):
 		return because(protected, protectedPath)
-	}
-	if s.mode == catalog.Plan {
+	case s.mode == catalog.Plan:
 		return because(needsPerson, "plan mode asks before any edit")
-	}
-	if r := s.pathRule(Allow, "Edit", file); r != nil {
-		return byRule(r).on(file)
-	}
-	if s.acceptsEdits() && inAny(s.writable, file) {
+	case allow != nil:
+		return byRule(allow).on(file)
+	case s.acceptsEdits() && inAny(s.writable, file):
 		return because(approved, editsApproved)
 	}
 	return because(unapproved, noRuleApproves)
-}
-
-// writeDenial returns the rule that stops a file tool from writing. A file that cannot be read cannot be edited.
-func (s *session) writeDenial(file string) *Rule {
-	return cmp.Or(s.pathRule(Deny, "Edit", file), s.pathRule(Deny, "Read", file), s.readToolDenial())
 }
 
 // readToolDenial returns a rule that denies the Read tool as a whole, or nil.

@@ -159,3 +159,11 @@ func (p Place) resolve(dir, file string) string {
 	}
 	return path.Join(dir, file)
 }
+
+// beforeWildcard returns the directory that a path names before the first of those characters, or all of a path with none.
+func beforeWildcard(file, wildcards string) string {
+	if i := strings.IndexAny(file, wildcards); i >= 0 {
+		return path.Dir(file[:i+1])
+	}
+	return file
+}

@@ -1,10 +1,13 @@
 package permission
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 var (
@@ -54,10 +57,7 @@ func readPowerShell(text string) (commands []plainCommand, plain bool) {
 // cmdletOf returns the name that rules know a command by.
 func cmdletOf(name string) string {
 	name = strings.TrimSuffix(strings.ToLower(name), ".exe")
-	if cmdlet := powerShellAliases[name]; cmdlet != nil {
-		return cmdlet[0]
-	}
-	return name
+	return cmp.Or(lists.First(powerShellAliases[name]), name)
 }
 
 // foldPowerShell puts a command or a pattern in lower case, with its first word as cmdletOf gives it.

@@ -3,6 +3,7 @@ package permission
 import (
 	"strings"
 
+	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/guard"
 )
 
@@ -14,10 +15,10 @@ type Request struct {
 	// shared, if set, keeps the work on this call for other evaluators.
 	shared *Cache
 
-	line      *line         // nil until the command is parsed
-	bashRules []*Rule       // of all lists, those that could match a command of the line
-	approvals []*Rule       // the allow rules that the latest decision met
-	verdict   *guardVerdict // nil until the guards have seen the call
+	line      *line                // nil until the command is parsed
+	bashRules []*Rule              // of all lists, those that could match a command of the line
+	approvals []*Rule              // the allow rules that the latest decision met
+	verdict   *client.GuardVerdict // nil until the guards have seen the call
 }
 
 // Request prepares a call to be decided in several modes.
@@ -67,13 +68,13 @@ func bytesIn(text string) (set uint64) {
 	return set
 }
 
-func (r *Request) guardsSay() *guardVerdict {
+func (r *Request) guardsSay() *client.GuardVerdict {
 	if r.verdict == nil {
 		call := guard.Call{Tool: r.call.Tool, Command: r.subject, Cwd: r.place.cwd(), Home: r.place.Home}
 		if r.line != nil && r.line.text == call.Command {
 			call.Parsed = r.line.tree
 		}
-		r.verdict = r.shared.verdict(r.guards, call)
+		r.verdict = new(r.shared.verdict(r.guards, call))
 	}
 	return r.verdict
 }

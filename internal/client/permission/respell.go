@@ -1,6 +1,7 @@
 package permission
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strconv"
@@ -58,10 +59,7 @@ func respell(call Call, d Decision, place Place) []string {
 	case call.Tool != "Bash":
 		return nil
 	}
-	command := call.Subject()
-	if d.Part != "" {
-		command = d.Part
-	}
+	command := cmp.Or(d.Part, call.Subject())
 	commands := []string{"sh -c " + quote(command)}
 	if rest, isGit := strings.CutPrefix(command, "git "); isGit && !strings.HasPrefix(rest, "-") {
 		commands = append(commands, "git -C . "+rest)
@@ -108,16 +106,13 @@ func (p *Evaluator) Beaten(call Call, d Decision) (beaten []*Rule) {
 			if r == d.Rule || list == d.Verdict || r.Negated {
 				continue
 			}
-			if p.withOnly(r).Decide(call, catalog.Default).Rule == r && !p.cancelled(r, call) {
+			cancelled := r.Kind == Path && pathRuleFor(call.Tool) != "" && !p.Matches(r.List, r.Tool, call.Subject())
+			if !cancelled && p.withOnly(r).Decide(call, catalog.Default).Rule == r {
 				beaten = append(beaten, r)
 			}
 		}
 	}
 	return beaten
-}
-
-func (p *Evaluator) cancelled(r *Rule, call Call) bool {
-	return r.Kind == Path && pathRuleFor(call.Tool) != "" && !p.Matches(r.List, r.Tool, call.Subject())
 }
 
 // Reopening is an evaluator that also has settings which a person could write themselves to get a call through.

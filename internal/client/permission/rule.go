@@ -49,19 +49,20 @@ type Rule struct {
 	// Anchor and Negated describe a Path rule.
 	Anchor  Anchor
 	Negated bool
+	// Parameter is the input that a rule of that kind tests.
+	Parameter string
 	// Scope and Node say where a policy's rule was written. ParseRule sets the scope to managed.
 	Scope catalog.Scope
 	Node  *tree.Node
 	// Checked is set by a checker that found nothing to report, to spare the profiles that share the rule.
 	Checked atomic.Bool
 
-	next      atomic.Pointer[Rule] // the rule that followed this one when a Cache last met it
-	sampled   atomic.Pointer[[]sample]
-	command   commandPattern
-	folded    *commandPattern // of a PowerShell rule, whose case and aliases do not count
-	path      pathPattern
-	parameter string        // the input that a Parameter rule tests
-	value     pattern.Stars // of a Parameter rule, or the names of a WholeTool rule
+	next    atomic.Pointer[Rule] // the rule that followed this one when a Cache last met it
+	sampled atomic.Pointer[[]sample]
+	command commandPattern
+	folded  *commandPattern // of a PowerShell rule, whose case and aliases do not count
+	path    pathPattern
+	value   pattern.Stars // of a Parameter rule, or the names of a WholeTool rule
 }
 
 // ParseRule reads an entry of the Deny, Ask or Allow list. It never fails: see Rule.Fault.
@@ -95,7 +96,7 @@ func (r *Rule) classify() {
 			r.value = pattern.Stars{r.Tool + "__", ""}
 		}
 	case namesParameter && r.List != Allow && r.Spec != "timeout:*": // that one is the prefix of the timeout command
-		r.Kind, r.parameter, r.value = Parameter, name, pattern.SplitStars(strings.TrimSpace(value))
+		r.Kind, r.Parameter, r.value = Parameter, name, pattern.SplitStars(strings.TrimSpace(value))
 	case r.Tool == "Bash":
 		r.Kind, r.command = Command, parseCommandPattern(r.Spec)
 	case r.Tool == "PowerShell":
@@ -115,9 +116,6 @@ func (r *Rule) classify() {
 
 // Program returns the text that every command matched by a Command rule starts with, up to a blank or a star.
 func (r *Rule) Program() string { return r.command.lead }
-
-// Parameter returns the input that a Parameter rule tests.
-func (r *Rule) Parameter() string { return r.parameter }
 
 // Exact reports whether a Command rule has no wildcard.
 func (r *Rule) Exact() bool { return r.command.exact() }
@@ -187,7 +185,7 @@ func (r *Rule) covers(other *Rule) bool {
 	case Name:
 		return r.Spec == other.Spec || r.matchesName(other.Spec)
 	}
-	return r.parameter == other.parameter && starsCover(r.value, other.value)
+	return r.Parameter == other.Parameter && starsCover(r.value, other.value)
 }
 
 func (r *Rule) coversPath(other *Rule) bool {

@@ -217,10 +217,8 @@ func (p *Evaluator) ReadOnly(file string) bool {
 // fixedPart returns a listed path up to its first wildcard, and whether it had none.
 func (p *Evaluator) fixedPart(listed string) (root string, exact bool) {
 	listed = p.place.inProject(strings.TrimSuffix(listed, "**"))
-	if wildcard := strings.IndexAny(listed, "*?[{"); wildcard >= 0 {
-		return path.Dir(listed[:wildcard+1]), false
-	}
-	return listed, true
+	root = beforeWildcard(listed, "*?[{")
+	return root, root == listed
 }
 
 func overlap(a, b string) bool { return pattern.Within(a, b) || pattern.Within(b, a) }

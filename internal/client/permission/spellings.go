@@ -83,12 +83,7 @@ func (p part) layers() (layers [][]word) {
 }
 
 // innermost returns the last of the layers, or nil.
-func (p part) innermost() []word {
-	if layers := p.layers(); len(layers) > 0 {
-		return layers[len(layers)-1]
-	}
-	return nil
-}
+func (p part) innermost() []word { return lists.Last(p.layers()) }
 
 // command returns the program and arguments that the client's path checks see.
 func (p part) command() []word {

@@ -10,6 +10,7 @@ import (
 	"github.com/valyala/fastjson"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // mostWaiting is far more calls than a model makes at once.
@@ -43,12 +44,7 @@ func (s *session) changesUntil(time string) []modeChange {
 	return s.modes[:sort.Search(len(s.modes), func(i int) bool { return time != "" && s.modes[i].since > time })]
 }
 
-func (s *session) modeAt(time string) string {
-	if changes := s.changesUntil(time); len(changes) > 0 {
-		return changes[len(changes)-1].mode
-	}
-	return ""
-}
+func (s *session) modeAt(time string) string { return lists.Last(s.changesUntil(time)).mode }
 
 func (r *reading) transcriptLine(line *fastjson.Value) {
 	id := str(line, "sessionId")

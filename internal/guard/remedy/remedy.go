@@ -53,7 +53,7 @@ var remedies = map[string]remedy{
 
 // Check returns what is wrong with a remedy's name and arguments, or nil.
 func Check(args []string) error {
-	r, known := remedies[cmp.Or(args[:min(len(args), 1)]...)]
+	r, known := remedies[lists.First(args)]
 	if !known {
 		return errors.New("name one of the remedies caches, maven, git and git-reads")
 	}

@@ -20,10 +20,26 @@ const (
 	mostOutlined   = 4 // commands of one line
 )
 
-// A count holds a number of calls, the people who made them, and a few of the calls in two forms.
+// A crowd is a number of calls, and the people who made them.
+type crowd struct {
+	calls int
+	users []int // sorted
+}
+
+func (c *crowd) add(user int) { c.join(crowd{1, []int{user}}) }
+
+func (c *crowd) join(other crowd) {
+	c.calls += other.calls
+	for _, user := range other.users {
+		if i, known := slices.BinarySearch(c.users, user); !known {
+			c.users = slices.Insert(c.users, i, user)
+		}
+	}
+}
+
+// A count is a crowd with a few of its calls, in two forms.
 type count struct {
-	calls              int
-	users              map[int]struct{}
+	crowd
 	examples, outlines []string
 	// looked bounds the search for different examples, since redacting one costs more than judging it.
 	looked int
@@ -35,17 +51,6 @@ func countIn[Key comparable](counts map[Key]*count, key Key) *count {
 		counts[key] = &count{}
 	}
 	return counts[key]
-}
-
-func (c *count) add(user int) { c.addAll(1, []int{user}) }
-
-func (c *count) addAll(calls int, users []int) {
-	if c.calls += calls; c.users == nil {
-		c.users = map[int]struct{}{}
-	}
-	for _, user := range users {
-		c.users[user] = struct{}{}
-	}
 }
 
 // addExample counts a call that a rule decided.

@@ -54,7 +54,7 @@ func Compare(before, after *resolve.Fleet, r Recording) (result.Impact, error) {
 	for _, f := range slices.SortedFunc(maps.Keys(counts), func(a, b flip) int {
 		return cmp.Or(counts[b].calls-counts[a].calls, a.compare(b.cause), cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
 	}) {
-		affected := lists.Collect(slices.Collect(maps.Keys(counts[f].users)), func(user int) string { return people[user] })
+		affected := lists.Collect(counts[f].users, func(user int) string { return people[user] })
 		slices.Sort(affected)
 		impact.Flips = append(impact.Flips, result.Flip{
 			Profile: f.Profile, Before: string(f.Before), After: string(f.After), Rule: secret.Mask(f.Rule), List: f.List,

@@ -22,10 +22,8 @@ type judges struct {
 	// names are those of the concrete profiles.
 	names []string
 
-	mu sync.Mutex
-	// unnamed is set once a record names no profile where the policy has several.
-	unnamed bool
-	made    map[[2]string]*judge
+	mu   sync.Mutex
+	made map[[2]string]*judge
 }
 
 // judge is what decides the calls of one profile on one system.
@@ -51,7 +49,7 @@ func newJudges(fleet *resolve.Fleet, r *Recording) *judges {
 			denies := fleet.Rules.Append(nil, catalog.RulesIn(form.Managed, permission.Deny), permission.Deny, catalog.Managed)
 			asks := catalog.RulesIn(form.Managed, permission.Ask)
 			for _, rule := range fleet.Rules.Append(denies, asks, permission.Ask, catalog.Managed) {
-				if name := rule.Parameter(); name != "" && !slices.Contains(r.Also, name) {
+				if name := rule.Parameter; name != "" && !slices.Contains(r.Also, name) {
 					r.Also = append(slices.Clip(r.Also), name)
 				}
 			}
@@ -79,7 +77,6 @@ func (s *judges) newJudge(name string, system catalog.System) *judge {
 	p := s.profile(name)
 	switch {
 	case name == "":
-		s.unnamed = true
 		return &judge{problem: noProfile}
 	case p == nil:
 		return &judge{problem: problem(fmt.Sprintf("the policy has no concrete profile %.60q", name))}

@@ -22,7 +22,7 @@ const mostRemedies = 10
 // broken is a distinct call that fails in the sandbox.
 type broken struct {
 	record
-	count
+	crowd
 	obstacle *obstacle.Obstacle
 }
 
@@ -31,7 +31,7 @@ type change struct{ fragment, host string }
 
 // remedies tries each change on the calls, and returns the number of calls with the changes that mend the most.
 func (s *judges) remedies(calls []*broken, refuses Refusal) (total int, best []result.Remedy) {
-	found, mended := map[change]*result.Remedy{}, map[change]*count{}
+	found, mended := map[change]*result.Remedy{}, map[change]*crowd{}
 	for _, group := range lists.Group(calls, func(b *broken) *judge { return s.judgeFor(b.profile, b.system) }) {
 		j := s.judgeFor(group[0].profile, group[0].system)
 		slices.SortStableFunc(group, func(a, b *broken) int { return b.calls - a.calls })
@@ -39,9 +39,9 @@ func (s *judges) remedies(calls []*broken, refuses Refusal) (total int, best []r
 			concerned := lists.Filter(group, func(b *broken) bool { return c.host == "" || c.host == b.obstacle.Host })
 			for _, b := range mendedBy(j, settings, concerned) {
 				if found[c] == nil {
-					found[c], mended[c] = &result.Remedy{Fragment: c.fragment, Host: c.host}, &count{}
+					found[c], mended[c] = &result.Remedy{Fragment: c.fragment, Host: c.host}, &crowd{}
 				}
-				mended[c].addAll(b.calls, slices.Collect(maps.Keys(b.users)))
+				mended[c].join(b.crowd)
 				found[c].Causes = addNew(found[c].Causes, b.obstacle.Cause, mostExamples)
 				found[c].Profiles = addNew(found[c].Profiles, j.name, math.MaxInt)
 			}

@@ -73,7 +73,8 @@ func Simulate(fleet *resolve.Fleet, r Recording) (result.Simulation, error) {
 
 // needsProfile returns an error if no call was judged because the records name no profile.
 func (s *judges) needsProfile() error {
-	if len(s.used()) == 0 && s.unnamed {
+	unnamed := func(j *judge) bool { return j.problem == noProfile }
+	if len(s.used()) == 0 && slices.ContainsFunc(slices.Collect(maps.Values(s.made)), unnamed) {
 		return errors.New("the records name no profile, and the policy has several; say whose calls they are with --profile")
 	}
 	return nil

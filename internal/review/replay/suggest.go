@@ -27,10 +27,9 @@ type Refusal func(profile *resolve.Profile, key, entry string) bool
 // A prompt is a distinct call that prompts, and that some safe rules would let run.
 type prompt struct {
 	record
+	crowd
 	// needs has the candidates for each of its unapproved parts.
 	needs [][]candidate
-	calls int
-	users []int
 	// kind names it if no rule is chosen for it. waitsFor is the chooser's.
 	kind     string
 	waitsFor bundle
@@ -71,11 +70,8 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 			}
 		}
 		if p := got.prompt; p != nil {
-			if p.calls++; p.calls == 1 {
+			if p.add(user); p.calls == 1 {
 				prompts = append(prompts, p)
-			}
-			if i, known := slices.BinarySearch(p.users, user); !known {
-				p.users = slices.Insert(p.users, i, user)
 			}
 		}
 	})
@@ -230,16 +226,16 @@ func (s *judges) confirm(prompts []*prompt, chosen []candidate, unsaved tally) [
 		}
 		return kept
 	})
-	suggestions, helped := make([]result.Suggestion, len(chosen)), make([]count, len(chosen))
+	suggestions, helped := make([]result.Suggestion, len(chosen)), make([]crowd, len(chosen))
 	for i, p := range prompts {
 		if len(needed[i]) == 0 {
-			unsaved.of(cause{Rule: p.kind}).addAll(p.calls, p.users)
+			unsaved.of(cause{Rule: p.kind}).join(p.crowd)
 			continue
 		}
 		suggestions[order[needed[i][len(needed[i])-1].Text]].Saves += p.calls
 		for _, rule := range needed[i] {
 			n := order[rule.Text]
-			helped[n].addAll(p.calls, p.users)
+			helped[n].join(p.crowd)
 			suggestions[n].Profiles = addNew(suggestions[n].Profiles, s.judgeFor(p.profile, p.system).name, math.MaxInt)
 		}
 	}
