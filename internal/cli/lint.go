@@ -84,7 +84,7 @@ that the client would read here are checked, and none is changed.`,
 }
 
 func (f *lintFlags) find(cmd *cobra.Command, args []string) ([][]settingsfile.Found, error) {
-	find := settingsfile.OnThisMachine
+	find := func() ([]settingsfile.Found, error) { return settingsfile.OnThisMachineIn("", "") }
 	switch {
 	case len(args) > 0 && f.stack.given():
 		return nil, errors.New("name files either as arguments or by --managed, --user, --project and --local")

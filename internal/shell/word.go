@@ -19,24 +19,7 @@ func Unquote(word *syntax.Word, expand Expander) string {
 	if literal, bare := word.Parts[0].(*syntax.Lit); bare && len(word.Parts) == 1 {
 		return unescape(literal.Value, "")
 	}
-	var text strings.Builder
-	for _, part := range word.Parts {
-		switch part := part.(type) {
-		case *syntax.Lit:
-			text.WriteString(unescape(part.Value, ""))
-		case *syntax.DblQuoted:
-			text.WriteString(quoted(part.Parts, "$`\\\"", expand))
-		case *syntax.SglQuoted:
-			if part.Dollar {
-				text.WriteString(expand(part, false))
-			} else {
-				text.WriteString(part.Value)
-			}
-		default:
-			text.WriteString(expand(part, false))
-		}
-	}
-	return text.String()
+	return unquote(word.Parts, "", expand)
 }
 
 // Document returns the text that a here-document feeds to its command.
@@ -47,7 +30,7 @@ func Document(redirect *syntax.Redirect, expand Expander) string {
 	case HasQuotedDelimiter(redirect):
 		return redirect.Hdoc.Lit()
 	}
-	return quoted(redirect.Hdoc.Parts, "$`\\", expand)
+	return unquote(redirect.Hdoc.Parts, "$`\\", expand)
 }
 
 // HasQuotedDelimiter reports whether a here-document is one in which nothing expands.
@@ -69,13 +52,18 @@ func CatDocument(part syntax.WordPart) *syntax.Redirect {
 	return inner.Stmts[0].Redirs[0]
 }
 
-func quoted(parts []syntax.WordPart, escapable string, expand Expander) string {
+// unquote joins the texts of parts. escapable is as for unescape, and is empty only outside quotes.
+func unquote(parts []syntax.WordPart, escapable string, expand Expander) string {
 	var text strings.Builder
 	for _, part := range parts {
-		if literal, ok := part.(*syntax.Lit); ok {
+		if literal, bare := part.(*syntax.Lit); bare {
 			text.WriteString(unescape(literal.Value, escapable))
+		} else if double, is := part.(*syntax.DblQuoted); is {
+			text.WriteString(unquote(double.Parts, "$`\\\"", expand))
+		} else if single, is := part.(*syntax.SglQuoted); is && !single.Dollar {
+			text.WriteString(single.Value)
 		} else {
-			text.WriteString(expand(part, true))
+			text.WriteString(expand(part, escapable != ""))
 		}
 	}
 	return text.String()

@@ -100,9 +100,7 @@ func harmlessOperands(command string, rest, all []string) bool {
 	case len(rest) == 0:
 		return true
 	case listed("listing", command):
-		return slices.ContainsFunc(all, func(text string) bool {
-			return text == "-l" || text == "--list" || text == "--merged" || text == "--no-merged"
-		})
+		return slices.ContainsFunc(all, func(text string) bool { return listed("listing-options", text) })
 	case command == "date":
 		return strings.HasPrefix(rest[0], "+")
 	case command == "ps":

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -150,19 +151,15 @@ func (r *jsonReader) value(v *hujson.Value) *tree.Node {
 		for i := range content.Elements {
 			node.Items[i] = r.value(&content.Elements[i])
 		}
-		if last := len(content.Elements) - 1; last >= 0 {
-			r.trailingComma(&content.Elements[last])
-		}
+		r.trailingComma(lists.Last(content.Elements))
 		r.comments(content.AfterExtra, v.EndOffset-1)
 	case *hujson.Object:
-		members := fieldSet{faults: &r.faults}
+		members := fieldSet{index: map[string]int{}, faults: &r.faults}
 		for i := range content.Members {
 			members.add(r.value(&content.Members[i].Name), r.value(&content.Members[i].Value))
 		}
 		node.Kind, node.Fields = tree.Object, members.fields
-		if last := len(content.Members) - 1; last >= 0 {
-			r.trailingComma(&content.Members[last].Value)
-		}
+		r.trailingComma(lists.Last(content.Members).Value)
 		r.comments(content.AfterExtra, v.EndOffset-1)
 	}
 	r.comments(v.AfterExtra, v.EndOffset+len(v.AfterExtra))
@@ -208,7 +205,7 @@ func (r *jsonReader) comments(extra hujson.Extra, end int) {
 	}
 }
 
-func (r *jsonReader) trailingComma(last *hujson.Value) {
+func (r *jsonReader) trailingComma(last hujson.Value) {
 	if last.AfterExtra != nil {
 		comma := last.EndOffset + len(last.AfterExtra)
 		r.faults.Add(InvalidJSON, r.span(comma, comma+1), "JSON allows no trailing comma").
@@ -227,9 +224,6 @@ func (s *fieldSet) add(name, value *tree.Node) {
 	field := tree.Field{Name: name.Text, At: name.Pos, Value: value}
 	i, repeated := s.index[field.Name]
 	if !repeated {
-		if s.index == nil {
-			s.index = map[string]int{}
-		}
 		s.index[field.Name], s.fields = len(s.fields), append(s.fields, field)
 		return
 	}

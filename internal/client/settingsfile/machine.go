@@ -33,10 +33,8 @@ func UserPath() (string, error) {
 	return filepath.Join(home, ".claude", "settings.json"), err
 }
 
-// OnThisMachine returns the files that a client started in the working directory would read.
-func OnThisMachine() ([]Found, error) { return OnThisMachineIn("", "") }
-
-// OnThisMachineIn is OnThisMachine for that home and project. An empty one is the running account's, or the working directory.
+// OnThisMachineIn returns the files that a client would read in that home and project.
+// An empty one is the running account's, or the working directory.
 func OnThisMachineIn(home, dir string) ([]Found, error) {
 	managed, err := managedFiles(os.Getenv("SystemDrive") + "/" + ThisSystem().ManagedDirectory())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

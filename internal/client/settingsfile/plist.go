@@ -13,6 +13,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -96,9 +97,7 @@ func plistSettings(document *tree.Node) []*tree.Node {
 			}
 		}
 		if payload.Get("PayloadType").Str() == catalog.PreferenceDomain {
-			fields := slices.DeleteFunc(slices.Clone(payload.Fields), func(f tree.Field) bool {
-				return strings.HasPrefix(f.Name, "Payload")
-			})
+			fields := lists.Filter(payload.Fields, func(f tree.Field) bool { return !strings.HasPrefix(f.Name, "Payload") })
 			found = append(found, tree.NewObject(payload.Origin, fields...))
 		}
 	}

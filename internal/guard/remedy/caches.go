@@ -1,6 +1,7 @@
 package remedy
 
 import (
+	_ "embed"
 	"fmt"
 	"net/url"
 	"os"
@@ -42,17 +43,9 @@ func exportCaches(s *script, args []string) error {
 
 // mavenSettings takes the place of Maven's global settings, so it repeats their ban on plain HTTP. The person's own still apply.
 // The proxy's password changes with each command, so it comes from the environment.
-const mavenSettings = `<settings>
-  <localRepository>${env.XDG_CACHE_HOME}/maven</localRepository>
-  <proxies><proxy>
-    <protocol>https</protocol><host>%s</host><port>%s</port><nonProxyHosts>localhost|127.0.0.1</nonProxyHosts>
-    <username>${env.SANDBOX_PROXY_USER}</username><password>${env.SANDBOX_PROXY_PASSWORD}</password>
-  </proxy></proxies>
-  <mirrors><mirror>
-    <id>maven-default-http-blocker</id><mirrorOf>external:http:*</mirrorOf><url>http://0.0.0.0/</url><blocked>true</blocked>
-  </mirror></mirrors>
-</settings>
-`
+//
+//go:embed maven-settings.xml
+var mavenSettings string
 
 // exportMaven gives Maven the sandbox's proxy, since it reads no proxy variable, and a repository under XDG_CACHE_HOME.
 func exportMaven(s *script, _ []string) error {

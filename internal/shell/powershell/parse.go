@@ -5,6 +5,7 @@
 package powershell
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -89,9 +90,7 @@ type parser struct {
 
 // fail records the first error and drops the input, which ends every loop.
 func (p *parser) fail(err error) {
-	if p.rest = ""; p.err == nil {
-		p.err = err
-	}
+	p.rest, p.err = "", cmp.Or(p.err, err)
 }
 
 func (p *parser) take(prefix string) (found bool) {

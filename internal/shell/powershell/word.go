@@ -66,10 +66,7 @@ func (p *parser) parts(word Word) Word {
 // hereString moves to the line end after the opener, if a here-string starts here.
 func (p *parser) hereString(opener string) bool {
 	rest, found := strings.CutPrefix(p.rest, opener)
-	if !found {
-		return false
-	}
-	if rest = strings.TrimLeft(rest, " \t"); !strings.HasPrefix(rest, "\n") {
+	if rest = strings.TrimLeft(rest, " \t"); !found || !strings.HasPrefix(rest, "\n") {
 		return false
 	}
 	p.rest = rest

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -49,7 +50,7 @@ type API struct {
 	messages   atomic.Int64
 	mu         sync.Mutex
 	current    int
-	classified map[int]bool
+	classified []int
 	last       []byte
 }
 
@@ -57,7 +58,7 @@ type API struct {
 func (a *API) Classified(index int) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.classified[index]
+	return slices.Contains(a.classified, index)
 }
 
 // LastRequest returns the latest request of the main conversation: all that the model has seen.
@@ -81,16 +82,11 @@ var answeredCall = regexp.MustCompile(`"tool_use_id":\s*"toolu_(\d+)"`)
 func (a *API) next(body, messages []byte, stream bool) int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	switch {
-	case !bytes.Contains(messages, []byte(Prompt)):
-		return -1
-	case !stream && bytes.Contains(messages, []byte("<transcript>")): // a command may hold that text too
-		if a.classified == nil {
-			a.classified = map[int]bool{}
-		}
-		a.classified[a.current] = true
-		return -1
-	case !stream:
+	isMain := bytes.Contains(messages, []byte(Prompt))
+	if isMain && !stream && bytes.Contains(messages, []byte("<transcript>")) { // a command may hold that text too
+		a.classified = append(a.classified, a.current)
+	}
+	if !isMain || !stream {
 		return -1
 	}
 	a.current, a.last = 0, body

@@ -1,0 +1,10 @@
+<settings>
+  <localRepository>${env.XDG_CACHE_HOME}/maven</localRepository>
+  <proxies><proxy>
+    <protocol>https</protocol><host>%s</host><port>%s</port><nonProxyHosts>localhost|127.0.0.1</nonProxyHosts>
+    <username>${env.SANDBOX_PROXY_USER}</username><password>${env.SANDBOX_PROXY_PASSWORD}</password>
+  </proxy></proxies>
+  <mirrors><mirror>
+    <id>maven-default-http-blocker</id><mirrorOf>external:http:*</mirrorOf><url>http://0.0.0.0/</url><blocked>true</blocked>
+  </mirror></mirrors>
+</settings>
