@@ -10,6 +10,7 @@ import (
 	"go.lsp.dev/protocol"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -68,7 +69,7 @@ func (r request) defined(kind syntax.Referent) (names []string) {
 			names = append(names, n.text)
 		}
 	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
+	return lists.SortedSet(names)
 }
 
 // settingAt returns the catalog's entry for the value at a place, if that is part of the client's settings or of its MCP servers.

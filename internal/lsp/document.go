@@ -17,6 +17,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/source"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -65,7 +66,7 @@ func newDocument(name, content string) *document {
 	})
 	d.words = sync.OnceValue(func() []syntax.Word { return d.outline(content) })
 	d.names = sync.OnceValue(func() []syntax.Word {
-		return slices.DeleteFunc(slices.Clone(d.words()), func(w syntax.Word) bool { return !slices.Contains(definable, w.Names) })
+		return lists.Filter(d.words(), func(w syntax.Word) bool { return slices.Contains(definable, w.Names) })
 	})
 	return d
 }

@@ -87,13 +87,7 @@ func inheritance(p *resolve.Profile) string {
 	return out.String()
 }
 
-func keysOf(object *tree.Node) string {
-	var keys []string
-	for _, field := range object.Members() {
-		keys = append(keys, field.Name)
-	}
-	return strings.Join(keys, ", ")
-}
+func keysOf(object *tree.Node) string { return strings.Join(object.Names(), ", ") }
 
 // verdict explains a call of a test, for the first profile that has the test.
 func (r request) verdict(o outcome, w syntax.Word) string {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/source"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -62,11 +63,7 @@ func (w *workspace) openIn(u unit) (open []*document) {
 
 // read opens a policy as it would be if every buffer were saved.
 func (w *workspace) read(u unit) (*source.Directory, error) {
-	var buffers []text.File
-	for _, d := range w.openIn(u) {
-		buffers = append(buffers, d.File)
-	}
-	dir, err := source.OpenEdited(u.root, buffers)
+	dir, err := source.OpenEdited(u.root, lists.Map(w.openIn(u), func(d *document) text.File { return d.File }))
 	if err == nil {
 		w.disk.listings.Store(u.root, dir.Sources)
 	}

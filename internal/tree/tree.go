@@ -168,6 +168,16 @@ func (n *Node) Names() []string {
 	return lists.Map(n.Members(), func(field Field) string { return field.Name })
 }
 
+// MapMembers returns an object's fields with the values that f gives them, less those for which it gives nil.
+func (n *Node) MapMembers(f func(Field) *Node) (fields []Field) {
+	for _, field := range n.Members() {
+		if field.Value = f(field); field.Value != nil {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
 // Walk visits the value, and then every value inside it in written order.
 func (n *Node) Walk(visit func(*Node)) {
 	if n == nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 )
@@ -69,10 +70,7 @@ func (o *output) writeImages(dir string) *deployment {
 		{Path: "entrypoint", Data: render("entrypoint", d)}, {Path: "squid.conf", Data: d.ProxyConfig},
 	}, d.contents()...)
 	o.writeBelow(dir, files...)
-	var digests []byte
-	for _, file := range files {
-		digests = append(digests, file.Path+dist.Digest(file.Data)...)
-	}
+	digests := lists.FlatMap(files, func(file result.File) []byte { return []byte(file.Path + dist.Digest(file.Data)) })
 	d.Tag = dist.Digest(digests)[:12]
 	return d
 }
@@ -105,15 +103,13 @@ func (d *deployment) CompanyPeer() string {
 }
 
 // DirectTests match what goes round the company's proxy.
-func (d *deployment) DirectTests() (tests []string) {
-	for _, name := range d.Proxy.Direct {
+func (d *deployment) DirectTests() []string {
+	return lists.Map(d.Proxy.Direct, func(name string) string {
 		if _, isAddress := isolation.Address(name); isAddress {
-			tests = append(tests, "dst -n "+name)
-		} else {
-			tests = append(tests, "dstdomain -n ."+name)
+			return "dst -n " + name
 		}
-	}
-	return tests
+		return "dstdomain -n ." + name
+	})
 }
 
 // CPUs is the limit as the engines take it.

@@ -7,6 +7,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -46,11 +47,10 @@ func policyFiles(settings, servers *tree.Node) []result.File {
 }
 
 // shippedFiles returns the profile's own files, by their paths beside the policy.
-func shippedFiles(shipments []resolve.Shipment) (files []result.File) {
-	for _, file := range shipments {
-		files = append(files, result.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable})
-	}
-	return files
+func shippedFiles(shipments []resolve.Shipment) []result.File {
+	return lists.Map(shipments, func(file resolve.Shipment) result.File {
+		return result.File{Path: "files/" + file.Path, Data: file.Data, Executable: file.Executable}
+	})
 }
 
 // stamp describes what the profile installs on a system. Its settings and files must have been written already.

@@ -4,7 +4,9 @@ import (
 	"embed" // for the templates
 	"slices"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 //go:embed scripts.tmpl
@@ -30,13 +32,10 @@ func (p *Package) render(name string) []byte {
 	if p.stamp.NeedsSandbox {
 		s.AppArmor = dist.AppArmorScript
 	}
-	for _, file := range p.stamp.Digests {
-		s.Replaced = append(s.Replaced, file.Path)
-	}
-	s.Replaced = slices.Compact(s.Replaced) // a program is listed for each processor
+	// The stamp lists a program once for each processor.
+	s.Replaced = slices.Compact(lists.Map(p.stamp.Digests, func(file result.InstalledFile) string { return file.Path }))
+	s.Files = lists.Map(p.files, func(file result.File) string { return file.Path })
+	slices.Reverse(s.Files)
 	slices.Reverse(s.Dirs)
-	for _, file := range slices.Backward(p.files) {
-		s.Files = append(s.Files, file.Path)
-	}
 	return scripts(name, s)
 }

@@ -5,27 +5,31 @@ import (
 	"errors"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
-// AskVersion runs a client with --version. The caller must trust the program.
-func AskVersion(ctx context.Context, program string) (string, error) {
+// ask runs a program for a short while, and returns what it prints.
+func ask(ctx context.Context, program string, args ...string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
-	ask := exec.CommandContext(ctx, program, "--version")
-	ask.WaitDelay = time.Second
-	answer, err := ask.Output()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.WaitDelay = time.Second
+	return cmd.Output()
+}
+
+// AskVersion runs a client with --version. The caller must trust the program.
+func AskVersion(ctx context.Context, program string) (string, error) {
+	answer, err := ask(ctx, program, "--version")
 	if err != nil {
 		return "", err
 	}
-	words := strings.Fields(string(answer))
-	if i := slices.IndexFunc(words, catalog.IsVersion); i >= 0 {
-		return words[i], nil
+	if version := lists.Find(strings.Fields(string(answer)), catalog.IsVersion); version != "" {
+		return version, nil
 	}
 	return "", errors.New("--version printed no version")
 }
@@ -37,15 +41,11 @@ const wslRegistryTool = "/mnt/c/Windows/System32/reg.exe"
 func RegistryFromWSL(ctx context.Context) *text.File { return queryRegistry(ctx, wslRegistryTool) }
 
 func queryRegistry(ctx context.Context, tool string) *text.File {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
 	policy := &text.File{Path: `HKLM\` + catalog.RegistryKey}
-	query := exec.CommandContext(ctx, tool, "query", policy.Path, "/v", "Settings")
-	query.WaitDelay = time.Second
-	answer, err := query.Output()
+	answer, err := ask(ctx, tool, "query", policy.Path, "/v", "Settings")
 	if value := regexp.MustCompile(`(?is)\sSettings\s+REG_(?:EXPAND_)?SZ\s(.*)`).FindSubmatch(answer); err == nil && value != nil {
 		policy.Data = value[1]
-	} else if query.ProcessState.ExitCode() != 1 { // the tool's status for a key or value that is not there
+	} else if exit, ok := errors.AsType[*exec.ExitError](err); !ok || exit.ExitCode() != 1 { // 1 says that the key or value is not there
 		return nil
 	}
 	return policy

@@ -67,11 +67,11 @@ func holdsCredentials(name string) bool { return name == "env" || name == "heade
 
 func withoutCredentials(value *tree.Node) *tree.Node {
 	clean := &tree.Node{Kind: value.Kind, Text: value.Text, Items: lists.Map(value.Items, withoutCredentials)}
-	for _, field := range value.Fields {
-		if field.Value = withoutCredentials(field.Value); holdsCredentials(field.Name) {
-			field.Value = tree.NewString("hidden", tree.Origin{})
+	clean.Fields = value.MapMembers(func(field tree.Field) *tree.Node {
+		if holdsCredentials(field.Name) {
+			return tree.NewString("hidden", tree.Origin{})
 		}
-		clean.Fields = append(clean.Fields, field)
-	}
+		return withoutCredentials(field.Value)
+	})
 	return clean
 }

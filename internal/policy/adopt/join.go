@@ -68,17 +68,10 @@ func (f *File) withoutNulls(node, read *tree.Node, key string) *tree.Node {
 		node = read
 	}
 	kept := *node
-	kept.Items, kept.Fields = nil, nil
-	for _, item := range node.Items {
-		if item = f.withoutNulls(item, nil, key); item != nil {
-			kept.Items = append(kept.Items, item)
-		}
-	}
-	for _, field := range node.Fields {
-		if field.Value = f.withoutNulls(field.Value, read.Get(field.Name), tree.JoinKey(key, field.Name)); field.Value != nil {
-			kept.Fields = append(kept.Fields, field)
-		}
-	}
+	kept.Items = lists.Collect(node.Items, func(item *tree.Node) *tree.Node { return f.withoutNulls(item, nil, key) })
+	kept.Fields = node.MapMembers(func(field tree.Field) *tree.Node {
+		return f.withoutNulls(field.Value, read.Get(field.Name), tree.JoinKey(key, field.Name))
+	})
 	return &kept
 }
 

@@ -32,11 +32,9 @@ func common(a, b *tree.Node, entry *catalog.Entry, name string) *tree.Node {
 		return a
 	}
 	both := &tree.Node{Origin: a.Origin, Kind: a.Kind}
-	for _, field := range a.Fields {
-		if field.Value = common(field.Value, b.Get(field.Name), entry.Child(field.Name), field.Name); field.Value != nil {
-			both.Fields = append(both.Fields, field)
-		}
-	}
+	both.Fields = a.MapMembers(func(field tree.Field) *tree.Node {
+		return common(field.Value, b.Get(field.Name), entry.Child(field.Name), field.Name)
+	})
 	// A child's entries come after its parent's, so a list whose order matters is shared whole or not at all.
 	if !entry.IsSequence(name) && !slices.ContainsFunc(slices.Concat(a.Strings(), b.Strings()), catalog.IsNegation) {
 		both.Items = tree.Missing(a, tree.NewList(a.Origin, tree.Missing(a, b)...))
@@ -53,11 +51,7 @@ func without(value, shared *tree.Node) *tree.Node {
 		return value
 	}
 	rest := &tree.Node{Origin: value.Origin, Kind: value.Kind, Items: tree.Missing(value, shared)}
-	for _, field := range value.Fields {
-		if field.Value = without(field.Value, shared.Get(field.Name)); field.Value != nil {
-			rest.Fields = append(rest.Fields, field)
-		}
-	}
+	rest.Fields = value.MapMembers(func(field tree.Field) *tree.Node { return without(field.Value, shared.Get(field.Name)) })
 	if len(rest.Fields)+len(rest.Items) == 0 {
 		return nil
 	}

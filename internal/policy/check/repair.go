@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -81,10 +82,7 @@ func (p *repairs) apply(node *tree.Node, prefix string, moved map[string]*tree.N
 // joinRepeats merges a restricting list with the earlier lists under the same key, which JSON would discard.
 func joinRepeats(node *tree.Node, entry *catalog.Entry) *tree.Node {
 	joined := *node
-	joined.Fields = slices.Clone(node.Fields)
-	for i, field := range joined.Fields {
-		joined.Fields[i].Value = joinRepeats(field.Value, entry.Child(field.Name))
-	}
+	joined.Fields = node.MapMembers(func(field tree.Field) *tree.Node { return joinRepeats(field.Value, entry.Child(field.Name)) })
 	for entry.OnlyRestricts() && joined.Kind == tree.List && joined.Overrode.Is(tree.List) {
 		joined.Items, joined.Overrode = slices.Concat(tree.Missing(joined.Overrode, &joined), joined.Items), joined.Overrode.Overrode
 	}
@@ -150,11 +148,8 @@ func Revived(layer client.Layer, unparsed bool, extraKeys []string) (findings di
 	var grants []string
 	var first *tree.Node
 	add := func(value *tree.Node, count int, what string) {
-		if count == 0 {
-			return
-		}
-		if grants = append(grants, what); first == nil {
-			first = value
+		if count > 0 {
+			grants, first = append(grants, what), cmp.Or(first, value)
 		}
 	}
 	allow, directories := layer.Settings.Lookup(catalog.KeyAllow), layer.Settings.Lookup(catalog.KeyDirectories)

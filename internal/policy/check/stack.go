@@ -48,9 +48,9 @@ func checkStack(r *run) {
 		if layer.Scope == catalog.Managed {
 			r.loosened(earlier.Joined(), layer.Settings, catalog.Root())
 			earlier = append(earlier, layer)
-			continue
+		} else {
+			r.discarded(layer)
 		}
-		r.discarded(layer)
 	}
 	r.contradictions()
 }

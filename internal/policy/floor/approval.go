@@ -121,9 +121,9 @@ func (c *check) remedy(test supplies, otherwise string, args ...any) string {
 
 // alternative mentions an approved fragment that gives the key another value, or returns "".
 func (c *check) alternative(path []string) string {
-	offers := c.subject.Offers(c.holder)
-	if i := slices.IndexFunc(offers, func(f *resolve.Fragment) bool { return f.Settings.Get(path...).Is(tree.String) }); i >= 0 {
-		return fmt.Sprintf(" The approved fragment %q gives this key another value.", offers[i].Name)
+	setsKey := func(f *resolve.Fragment) bool { return f.Settings.Get(path...).Is(tree.String) }
+	if offer := lists.Find(c.subject.Offers(c.holder), setsKey); offer != nil {
+		return fmt.Sprintf(" The approved fragment %q gives this key another value.", offer.Name)
 	}
 	return ""
 }

@@ -4,19 +4,15 @@ import (
 	"slices"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
-	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // checkBans refuses a drop of a ban, unless it is in an exception of the ban's owners. Such a drop lifts nothing in any case.
 // A ban alone does not close a profile as other floors do, since that could fail its descendants in an emergency.
 func checkBans(p *resolve.Profile, findings *diag.List) {
 	const advice = "Only an exception in the profile that holds a ban, or that approves its fragment, can lift it."
-	var drops []*tree.Node
-	for _, ancestor := range p.Lineage() {
-		drops = append(drops, ancestor.Drops()...)
-	}
-	for _, drop := range drops {
+	for _, drop := range lists.FlatMap(p.Lineage(), (*resolve.Profile).Drops) {
 		if dropped := drop.Get(resolve.BanKey); dropped != nil {
 			findings.Add(floorViolation, dropped.Pos, "a profile cannot drop a ban").Key(resolve.BanKey).Detail(advice)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -15,20 +16,14 @@ const maxNegations = 200
 
 // withinNegationLimit bounds the checks below, which compare each "!" rule with each rule of a floor.
 func withinNegationLimit(p *resolve.Profile, findings *diag.List) bool {
-	count := 0
-	for _, list := range p.HandedDown().Managed.Get(catalog.KeyPermissions).Members() {
-		for _, rule := range list.Value.Items {
-			if !catalog.IsNegation(rule.Text) {
-				continue
-			}
-			if count++; count > maxNegations {
-				findings.Add(diag.OverLimit, rule.Pos, `the profile has more than %d "!" rules`, maxNegations).
-					Detail("Write narrower rules instead.")
-				return false
-			}
-		}
+	rules := lists.FlatMap(p.HandedDown().Managed.Get(catalog.KeyPermissions).Members(), func(list tree.Field) []*tree.Node {
+		return lists.Filter(list.Value.Items, func(rule *tree.Node) bool { return catalog.IsNegation(rule.Text) })
+	})
+	if len(rules) > maxNegations {
+		findings.Add(diag.OverLimit, rules[maxNegations].Pos, `the profile has more than %d "!" rules`, maxNegations).
+			Detail("Write narrower rules instead.")
 	}
-	return true
+	return len(rules) <= maxNegations
 }
 
 // negations reports "!" rules that cancel a path rule of the floor, or of an approved fragment, whose settings are given.

@@ -17,10 +17,10 @@ func NamesKey(entry, key string) bool {
 }
 
 // checkFloorKeys validates the names in delegate and forbid.
-func (p *Profile) checkFloorKeys(extraKeys *tree.Node) {
+func (p *Profile) checkFloorKeys() {
 	s := p.Source
 	for _, key := range slices.Concat(s.Delegate.Entries(), s.Forbid.Entries()) {
-		others := append(extraKeys.Strings(), "mcp")
+		others := append(p.Fleet.Config.ExtraKeys.Strings(), "mcp")
 		if !slices.Contains(s.Forbid.Entries(), key) {
 			others = append(others, "files", "guard."+GuardVariables)
 		}
@@ -72,7 +72,7 @@ func (p *Profile) checkDeclaration() {
 			p.declared.Add(noEffect, ignore.Pos, "ignore cannot silence the error %s", check.Name).Detail("%s", howToLift(check))
 		}
 	}
-	p.checkFloorKeys(p.Fleet.Config.ExtraKeys)
+	p.checkFloorKeys()
 	p.checkApproval()
 	checkProtect(s.Protect, &p.declared)
 	for _, part := range p.parts {

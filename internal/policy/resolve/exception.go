@@ -29,15 +29,15 @@ type Exception struct {
 	Holder *Profile
 }
 
-func (p *Profile) applicableExceptions() []Exception {
-	var applicable []Exception
+// applicableExceptions returns the exceptions that name the profile, or that name an ancestor and reach its descendants.
+func (p *Profile) applicableExceptions() (applicable []Exception) {
 	lineage := p.Lineage()
 	for i, holder := range lineage {
 		for _, e := range holder.Source.Exceptions {
 			if slices.ContainsFunc(lineage[i:], func(named *Profile) bool {
-				return (named == p || e.Descendants.IsTrue()) &&
-					(e.Profiles.Find(named.Source.Name) != nil ||
-						p.variant != nil && e.Profiles.Find(named.Source.Name+"."+p.variant.Text) != nil)
+				name := named.Source.Name
+				isListed := e.Profiles.Find(name) != nil || p.variant != nil && e.Profiles.Find(name+"."+p.variant.Text) != nil
+				return isListed && (named == p || e.Descendants.IsTrue())
 			}) {
 				applicable = append(applicable, Exception{e, holder})
 			}
@@ -47,11 +47,10 @@ func (p *Profile) applicableExceptions() []Exception {
 }
 
 // HeldExceptions returns the exceptions that reach the profile, as its build records them.
-func (p *Profile) HeldExceptions() (all []result.HeldException) {
-	for _, e := range p.Exceptions {
-		all = append(all, result.HeldException{Name: e.Name, Expires: e.Expires.Str()})
-	}
-	return all
+func (p *Profile) HeldExceptions() []result.HeldException {
+	return lists.Map(p.Exceptions, func(e Exception) result.HeldException {
+		return result.HeldException{Name: e.Name, Expires: e.Expires.Str()}
+	})
 }
 
 // Without returns the Written documents as they would be without the exceptions declared in those ancestors.

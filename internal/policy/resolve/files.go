@@ -61,9 +61,12 @@ func (p *Profile) gatherFiles() {
 	p.files = s.shipped
 }
 
-func (p *Profile) shipUsed(shipped []Shipped, uses []syntax.Use, faults *diag.List) []Shipped {
-	s := shipping{profile: p, faults: faults, shipped: shipped}
-	s.addUsed(uses)
+// shippedWith returns the profile's files, and those that its exceptions use.
+func (p *Profile) shippedWith(exceptions []Exception, faults *diag.List) []Shipped {
+	s := shipping{profile: p, faults: faults, shipped: slices.Clip(p.files)}
+	for _, e := range exceptions {
+		s.addUsed(e.Uses)
+	}
 	return s.shipped
 }
 

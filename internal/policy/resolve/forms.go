@@ -58,13 +58,11 @@ func (f *Fleet) expand(p *Profile) {
 		p.variantNames = p.Parent.variantNames
 	}
 	if !p.Source.Abstract.IsTrue() {
-		for _, name := range p.variantNames.Entries() {
-			if p.variantNames.Find(name.Text) == name {
-				variant := p.linkedCopy()
-				variant.Name, variant.variant, variant.variants = p.Name+"."+name.Text, name, nil
-				p.variants = append(p.variants, variant)
-				f.makeForms(variant)
-			}
+		for _, name := range lists.UniqueBy(p.variantNames.Entries(), (*tree.Node).Str) {
+			variant := p.linkedCopy()
+			variant.Name, variant.variant, variant.variants = p.Name+"."+name.Text, name, nil
+			p.variants = append(p.variants, variant)
+			f.makeForms(variant)
 		}
 	}
 	f.makeForms(p)
@@ -151,13 +149,14 @@ func (p *Profile) Named(list *tree.Node) *tree.Node {
 
 // Fold shortens a sorted list of profile names: if all of a profile's variants are there, its plain name replaces them.
 func (f *Fleet) Fold(names []string) []string {
+	isAbsent := func(variant *Profile) bool {
+		_, found := slices.BinarySearch(names, variant.Name)
+		return !found
+	}
 	folded := make([]string, len(names))
 	for i, name := range names {
-		plain, _, isVariant := strings.Cut(name, ".")
-		if p := f.byName[plain]; isVariant && p != nil && p.variants != nil &&
-			!slices.ContainsFunc(p.variants, func(v *Profile) bool { _, found := slices.BinarySearch(names, v.Name); return !found }) &&
-			f.byName[name] != nil {
-			name = plain
+		if p := f.byName[name]; p != nil && p.variant != nil && !slices.ContainsFunc(f.byName[p.Source.Name].variants, isAbsent) {
+			name = p.Source.Name
 		}
 		folded[i] = name
 	}

@@ -95,13 +95,8 @@ func (p *Profile) gather() {
 }
 
 // Drops returns the drop attributes of the profile's own block, its fragments and their on blocks, in order.
-func (p *Profile) Drops() (drops []*tree.Node) {
-	for _, step := range p.steps {
-		if step.drop != nil {
-			drops = append(drops, step.drop)
-		}
-	}
-	return drops
+func (p *Profile) Drops() []*tree.Node {
+	return lists.Collect(p.steps, func(s step) *tree.Node { return s.drop })
 }
 
 func (d Documents) apply(steps []step, faults *diag.List) Documents {

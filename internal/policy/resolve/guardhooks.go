@@ -32,7 +32,7 @@ type guarding struct {
 
 // deriveGuard writes the hooks, if any rule is on.
 func (p *Profile) deriveGuard() {
-	if len(p.Guard.Get("block").Entries())+len(p.Guard.Get("ask").Entries()) == 0 {
+	if len(GuardNames(p.Guard)) == 0 {
 		return
 	}
 	wanted := guarding{block: p.Guard}

@@ -23,13 +23,11 @@ func (f *Fleet) link(p *Profile, below []*Profile) {
 	if extends := p.Source.Extends; extends != nil {
 		below = append(below, p)
 		parent := f.byName[extends.Text]
-		if parent == nil {
+		switch start := slices.Index(below, parent); {
+		case parent == nil:
 			f.unknown(&p.declared, "profile", extends, func() []string {
 				return slices.DeleteFunc(f.Names(), func(name string) bool { return name == p.Name })
 			})
-		}
-		switch start := slices.Index(below, parent); {
-		case parent == nil: // reported as unknown
 		case start >= 0:
 			cycle := lists.Map(below[start:], func(member *Profile) string { return member.Name })
 			p.declared.Add(inheritanceCycle, extends.Pos, "profiles extend each other in a cycle: %s -> %s",

@@ -144,10 +144,9 @@ func (p *Profile) finish() {
 			return
 		}
 		p.Exceptions = p.applicableExceptions()
-		p.Written, p.Shipped = p.relaxed(nil, &p.ExceptionFaults), slices.Clip(p.files)
+		p.Written, p.Shipped = p.relaxed(nil, &p.ExceptionFaults), p.shippedWith(p.Exceptions, &p.ExceptionFaults)
 		for _, e := range p.Exceptions {
 			p.Fleet.checkExpiry(e.Exception, &p.ExceptionFaults)
-			p.Shipped = p.shipUsed(p.Shipped, e.Uses, &p.ExceptionFaults)
 		}
 		p.Documents = p.Written
 		p.derive()

@@ -74,11 +74,7 @@ func (f *Fleet) withinSize() bool {
 func (p *Profile) shippedSize() (most int) {
 	for _, system := range p.TargetSystems() {
 		form, total := p.form(system), 0
-		shipped := slices.Clip(form.files)
-		for _, e := range form.applicableExceptions() {
-			shipped = form.shipUsed(shipped, e.Uses, new(diag.List)) // finish reports the faults
-		}
-		for _, block := range shipped {
+		for _, block := range form.shippedWith(form.applicableExceptions(), new(diag.List)) { // finish reports the faults
 			for _, file := range block.Files {
 				total += shipmentOverhead + len(file.Data)
 			}

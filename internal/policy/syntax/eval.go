@@ -31,7 +31,7 @@ type evaluator struct {
 }
 
 func (r *reader) evaluate(expression hclsyntax.Expression, of *Term) *tree.Node {
-	e := evaluator{reader: r}
+	e := evaluator{reader: r, used: map[*named]bool{}, listed: map[useID]bool{}}
 	value := e.value(expression)
 	if e.refused {
 		e.into.Incomplete = true

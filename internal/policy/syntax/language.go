@@ -63,6 +63,7 @@ const (
 	ToKey       Referent = "key"     // a dotted settings key
 	ToCall      Referent = "call"    // a tool call
 	ToServers   Referent = "servers" // MCP servers by name
+	ToLocal     Referent = "local"   // not in the table: it is what local.NAME names
 )
 
 // Terms is a list in the table's order. It is shared, so callers must not change it.

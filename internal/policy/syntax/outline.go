@@ -11,9 +11,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
-// ToLocal is what local.NAME names.
-const ToLocal Referent = "local"
-
 // Role is the part that a word plays.
 type Role uint8
 

@@ -7,6 +7,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -48,9 +49,6 @@ func (e *evaluator) lookUp(kind, name string, at tree.Pos) *named {
 	}
 	e.names.evaluate(v)
 	if !e.used[v] {
-		if e.used == nil {
-			e.used, e.listed = map[*named]bool{}, map[useID]bool{}
-		}
 		e.used[v] = true
 		e.into.Faults = append(e.into.Faults, v.Faults...)
 		e.into.Incomplete, e.into.Varies = e.into.Incomplete || v.Incomplete, e.into.Varies || v.Varies
@@ -161,14 +159,11 @@ func (e *evaluator) copyForBlock(value *tree.Node, at tree.Pos) *tree.Node {
 		return nil
 	}
 	copied := &tree.Node{Origin: tree.Origin{Pos: value.Pos, Owner: e.into.Owner}, Kind: value.Kind, Text: value.Text}
-	for _, item := range value.Items {
-		copied.Items = append(copied.Items, e.copyForBlock(item, at))
-	}
-	for _, field := range value.Fields {
+	copied.Items = lists.Map(value.Items, func(item *tree.Node) *tree.Node { return e.copyForBlock(item, at) })
+	copied.Fields = value.MapMembers(func(field tree.Field) *tree.Node {
 		e.grow(len(field.Name)/tree.BytesPerValue, at)
-		field.Value = e.copyForBlock(field.Value, at)
-		copied.Fields = append(copied.Fields, field)
-	}
+		return e.copyForBlock(field.Value, at)
+	})
 	if e.refused {
 		return nil
 	}
