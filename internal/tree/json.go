@@ -1,12 +1,14 @@
 package tree
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // JSON renders the node as a file: keys sorted, two-space indentation, a final newline.
@@ -87,43 +89,28 @@ func isPlain(text string) bool {
 
 // Decode reads JSON that a program wrote. Its nodes have no origins; package settingsfile reads people's files.
 func Decode(data []byte) (*Node, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	return decode(decoder)
-}
-
-func decode(decoder *json.Decoder) (*Node, error) {
-	token, err := decoder.Token()
-	if err != nil {
+	if err := json.Unmarshal(data, new(json.RawMessage)); err != nil { // gjson reads on past a fault
 		return nil, err
 	}
-	switch token := token.(type) {
-	case nil:
-		return &Node{Kind: Null, Text: "null"}, nil
-	case bool:
-		return NewBool(token, Origin{}), nil
-	case string:
-		return NewString(token, Origin{}), nil
-	case json.Number:
-		return &Node{Kind: Number, Text: token.String()}, nil
-	}
-	var members []*Node
-	for decoder.More() {
-		member, err := decode(decoder)
-		if err != nil {
-			return nil, err
+	return decode(gjson.ParseBytes(data)), nil
+}
+
+func decode(value gjson.Result) *Node {
+	switch {
+	case value.IsArray():
+		return NewList(Origin{}, lists.Map(value.Array(), decode)...)
+	case value.IsObject():
+		object := NewObject(Origin{})
+		for name, member := range value.ForEach {
+			object = object.With(decode(member), name.Str)
 		}
-		members = append(members, member)
+		return object
+	case value.IsBool():
+		return NewBool(value.Bool(), Origin{})
+	case value.Type == gjson.String:
+		return NewString(value.Str, Origin{})
+	case value.Type == gjson.Number:
+		return &Node{Kind: Number, Text: value.Raw}
 	}
-	if _, err := decoder.Token(); err != nil {
-		return nil, fmt.Errorf("unclosed %v: %w", token, err)
-	}
-	if token == json.Delim('[') {
-		return NewList(Origin{}, members...), nil
-	}
-	object := NewObject(Origin{})
-	for i := 0; i < len(members); i += 2 {
-		object = object.With(members[i+1], members[i].Text)
-	}
-	return object, nil
+	return &Node{Kind: Null, Text: "null"}
 }
