@@ -51,12 +51,23 @@ Exit status: 0 fine, 1 findings, 2 could not run.`,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		initCommand(), compileCommand(), validateCommand(), fmtCommand(), testCommand(), explainCommand(), diffCommand(), reportCommand(),
-		docsCommand(), callsCommand(), simulateCommand(), suggestCommand(),
-		lintCommand(), importCommand(), packageCommand(), verifyCommand(), statusCommand(), mergeUserCommand(),
-		lspCommand(), versionCommand(),
-	)
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Start a policy", initCommand(), importCommand(), lintCommand())
+	group("Write and check it", docsCommand(), fmtCommand(), validateCommand(), testCommand(), explainCommand())
+	group("Review a change, and try it on recorded calls", diffCommand(), callsCommand(), simulateCommand(), suggestCommand())
+	group("Build and deliver it", compileCommand(), packageCommand(), mergeUserCommand())
+	group("Show what is in force", verifyCommand(), statusCommand(), reportCommand())
+	const tools = "Set up your tools"
+	group(tools, lspCommand(), versionCommand())
+	root.SetHelpCommandGroupID(tools)
+	root.SetCompletionCommandGroupID(tools)
 	explainUsageErrors(root)
 	switch err := root.Execute(); {
 	case errors.Is(err, errFindings):

@@ -89,8 +89,9 @@ Exit status 1 means that --fail-on was met, or that NEW has an error that keeps 
 			case "github":
 				err = render.ComparisonAnnotations(out, comparison)
 			default:
-				err = errors.Join(terminal(cmd.ErrOrStderr(), after.sources).Write(cmd.ErrOrStderr(), comparison.Diagnostics),
-					render.ComparisonText(out, comparison, terminal(out, nil)))
+				err = errors.Join(render.ComparisonText(out, comparison, terminal(out, nil)),
+					terminal(cmd.ErrOrStderr(), after.sources).Write(cmd.ErrOrStderr(), comparison.Diagnostics),
+					say(cmd, render.ComparisonSummary(comparison)))
 			}
 			failed := failOn.value == "looser" && comparison.Direction.MayLoosen() ||
 				failOn.value == "any" && comparison.Changed()

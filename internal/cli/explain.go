@@ -65,8 +65,8 @@ Nothing is run. The exit status is 0 for every verdict.`,
 			if f.format.value == "json" {
 				err = render.JSON(cmd.OutOrStdout(), answer)
 			} else {
-				err = errors.Join(terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), answer.Diagnostics),
-					render.ExplanationText(cmd.OutOrStdout(), answer, terminal(cmd.OutOrStdout(), nil)))
+				err = errors.Join(render.ExplanationText(cmd.OutOrStdout(), answer, terminal(cmd.OutOrStdout(), nil)),
+					printFindings(cmd, sources, answer.Diagnostics, false))
 			}
 			unassigned := slices.ContainsFunc(answer.Assignments, func(a result.Assignment) bool { return a.Profile == "" })
 			return failIf(len(answer.Reasons)+len(answer.Assignments) == 0 || unassigned, err)

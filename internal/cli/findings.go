@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -43,6 +44,8 @@ func (c *choice) register(cmd *cobra.Command, name, initial, usage string, allow
 type findingFlags struct {
 	format choice
 	strict bool
+	// offerFix has the closing line name lint --fix, if that would mend a finding.
+	offerFix bool
 }
 
 func (f *findingFlags) register(cmd *cobra.Command, moreFormats ...string) {
@@ -70,17 +73,29 @@ func (f *findingFlags) report(cmd *cobra.Command, sources []compiler.Source, fin
 		}
 		err = render.SARIF(cmd.OutOrStdout(), findings, anchor, cmd.Root().Version)
 	case "github":
-		err = render.GitHub(cmd.OutOrStdout(), findings)
+		err = render.GitHub(cmd.OutOrStdout(), render.ForReading(findings))
 	default:
-		err = terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), findings)
-		if len(findings) > 0 {
-			cmd.PrintErrln(render.Tally(findings) + ".")
+		if f.fails(findings) {
+			success = ""
 		}
-		if err == nil && success != "" && !f.fails(findings) {
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), success)
+		// Only the last line of the message may stand between the findings and the reader.
+		listing, last := "", success
+		if end := strings.LastIndex(success, "\n"); end >= 0 {
+			listing, last = success[:end], success[end+1:]
 		}
+		err = errors.Join(say(cmd, listing), printFindings(cmd, sources, findings, f.offerFix), say(cmd, last))
 	}
 	return failIf(f.fails(findings), err)
+}
+
+// printFindings prints the findings for people, on standard error, and a line that counts them.
+func printFindings(cmd *cobra.Command, sources []compiler.Source, findings diag.List, offerFix bool) error {
+	if len(findings) == 0 {
+		return nil
+	}
+	err := terminal(cmd.ErrOrStderr(), sources).Write(cmd.ErrOrStderr(), findings)
+	cmd.PrintErrln(render.Tally(findings, offerFix))
+	return err
 }
 
 // terminal returns a renderer for the stream, in colour only if it is a terminal.
@@ -102,6 +117,9 @@ func isTerminal(stream io.Writer) bool {
 
 // say prints a message for people, which may quote the names of files.
 func say(cmd *cobra.Command, message string) error {
+	if message == "" {
+		return nil
+	}
 	_, err := fmt.Fprintln(cmd.OutOrStdout(), render.PrintableLines(message))
 	return err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/atomicfile"
+	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/source"
 )
 
@@ -57,7 +58,9 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 			if err == nil && out == "" {
 				_, err = cmd.OutOrStdout().Write(hcl)
 			} else if err == nil && len(hcl) > 0 {
-				err = atomicfile.Write(out, hcl, 0o644)
+				if err = atomicfile.Write(out, hcl, 0o644); err == nil {
+					cmd.PrintErrln(render.Printable("Wrote " + out + "."))
+				}
 			}
 			if err != nil {
 				return err

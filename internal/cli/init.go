@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -128,6 +129,6 @@ func upgradeLibrary(cmd *cobra.Command, name string) error {
 		}
 		lines = append(lines, "Removed "+path+", which the library no longer has.")
 	}
-	failure := new(findingFlags).report(cmd, upgrade.Sources, after, "")
-	return cmp.Or(say(cmd, strings.Join(append(lines, closing), "\n")), failure)
+	return failIf(len(after) > 0, errors.Join(say(cmd, strings.Join(lines, "\n")),
+		terminal(cmd.ErrOrStderr(), upgrade.Sources).Write(cmd.ErrOrStderr(), after), say(cmd, closing)))
 }

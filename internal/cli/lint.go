@@ -66,12 +66,8 @@ that the client would read here are checked, and none is changed.`,
 				return found
 			})...))
 			files := slices.Concat(stacks...)
-			err = f.output.report(cmd, sourcesOf(files), findings, "Checked "+text.Count(len(files), "file")+".")
-			if !f.fix && f.output.format.value == "text" &&
-				slices.ContainsFunc(findings, func(d result.Diagnostic) bool { return d.Fixable }) {
-				cmd.PrintErrln("Some of these can be mended with lint --fix.")
-			}
-			return err
+			f.output.offerFix = !f.fix
+			return f.output.report(cmd, sourcesOf(files), findings, "Checked "+text.Count(len(files), "file")+".")
 		},
 	}
 	f.stack.register(cmd)

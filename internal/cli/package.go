@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -13,10 +14,14 @@ import (
 
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/pack"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/source"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
+
+// quotedName finds the profile in a reason to pass it over.
+var quotedName = regexp.MustCompile(`"[^"]*"`)
 
 type packageFlags struct {
 	pack.Options
@@ -99,8 +104,12 @@ func (f *packageFlags) choose(cmd *cobra.Command) ([]pack.Package, error) {
 		return []pack.Package{p}, err
 	}
 	all, passedOver, err := pack.All(build, f.Options)
-	for _, why := range passedOver {
-		cmd.PrintErrln("Passed over:", render.Printable(why)+".")
+	for _, alike := range lists.Group(passedOver, func(why string) string { return quotedName.ReplaceAllString(why, "") }) {
+		line := "Passed over: " + alike[0] + "."
+		if len(alike) > 1 {
+			line += " The same goes for " + text.Some(lists.Map(alike[1:], quotedName.FindString)) + "."
+		}
+		cmd.PrintErrln(render.Printable(line))
 	}
 	if err == nil && len(all) == 0 {
 		err = fmt.Errorf("%s allows no such package; a profile needs a target for the system, and a build with --programs", f.dist)

@@ -34,8 +34,7 @@ Exit status 1 means that the policy does not build. The report is still printed,
 			write := map[string]func(io.Writer, result.Audit) error{
 				"markdown": render.AuditMarkdown, "csv": render.AuditCSV, "json": render.JSON[result.Audit], "html": render.AuditHTML,
 			}[format.value]
-			err = errors.Join(write(cmd.OutOrStdout(), audit),
-				terminal(cmd.ErrOrStderr(), loaded.sources).Write(cmd.ErrOrStderr(), audit.Diagnostics))
+			err = errors.Join(write(cmd.OutOrStdout(), audit), printFindings(cmd, loaded.sources, audit.Diagnostics, false))
 			return failIf(len(audit.Diagnostics) > 0, err)
 		}),
 	}

@@ -52,6 +52,10 @@ Exit status: 0 all hosts are current and all evidence was read, or --min-current
 			if err != nil {
 				return err
 			}
+			write := map[string]func(io.Writer, result.Status) error{
+				"text": render.StatusText, "json": render.JSON[result.Status], "csv": render.StatusCSV, "html": render.StatusHTML,
+			}[f.format.value]
+			err = write(cmd.OutOrStdout(), report)
 			for _, skipped := range report.Skipped {
 				more := ""
 				if skipped.Count > 1 {
@@ -59,10 +63,10 @@ Exit status: 0 all hosts are current and all evidence was read, or --min-current
 				}
 				cmd.PrintErrln(render.Printable(fmt.Sprintf("Skipped %s:%d (%s)%s.", skipped.File, skipped.Line, skipped.Reason, more)))
 			}
-			write := map[string]func(io.Writer, result.Status) error{
-				"text": render.StatusText, "json": render.JSON[result.Status], "csv": render.StatusCSV, "html": render.StatusHTML,
-			}[f.format.value]
-			return failIf(!report.Passed(), write(cmd.OutOrStdout(), report))
+			if err == nil && f.format.value == "text" {
+				err = say(cmd, render.StatusSummary(report))
+			}
+			return failIf(!report.Passed(), err)
 		},
 	}
 	f.format.register(cmd, "format", "text", "how to print the states", "text", "json", "csv", "html")

@@ -83,7 +83,7 @@ func impactText(i *result.Impact, t *Terminal) string {
 		return ""
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "\n%s\n", t.Paint("1", impactHeadline(i)))
+	fmt.Fprintf(&out, "%s\n", t.Paint("1", impactHeadline(i)))
 	for _, g := range groupFlips(i.Flips) {
 		fmt.Fprintf(&out, "  %s\n", g.withExamples(Printable))
 		for _, example := range g.Examples {
@@ -93,7 +93,7 @@ func impactText(i *result.Impact, t *Terminal) string {
 			fmt.Fprintf(&out, "    People: %s\n", Printable(strings.Join(g.People, ", ")))
 		}
 	}
-	return out.String() + "\n" + strings.Join(caveats(i.Replayed, Printable), "\n") + "\n"
+	return out.String() + "\n" + strings.Join(caveats(i.Replayed, Printable), "\n") + "\n\n"
 }
 
 // public returns an impact as a pull request may show it: with outlines for examples, and with neither a file's name

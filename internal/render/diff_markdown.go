@@ -36,7 +36,7 @@ var badges = map[result.Direction]string{
 // ComparisonMarkdown prints the edits, loosest first, as far as they fit a GitHub comment, and counts the rest.
 func ComparisonMarkdown(w io.Writer, c result.Comparison) error {
 	var out strings.Builder
-	verdict, tally, warning := verdictLines[c.Direction], tallyProfiles(c), "The new policy has %s, and was compared only in part."
+	verdict, tally, warning := verdictLines[c.Direction], ComparisonSummary(c), "The new policy has %s, and was compared only in part."
 	if incomparable(c) {
 		verdict, tally, warning = "This change cannot be compared", "It may loosen the policy.", "The new policy has %s."
 	} else if c.Direction == result.Same && c.Changed() {
@@ -63,6 +63,7 @@ func quote(quoted string) string { return code(text.Clip(quoted, longestQuote)) 
 func editMarkdown(e section) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "\n%s **%s**: %s%s\n\n", badges[e.Direction], e.Direction, quote(e.where()), reach(e.Edit, quote))
+	e.Changes = foldChanges(e.Changes)
 	for i, change := range e.Changes {
 		if out.Len() > editBytes {
 			fmt.Fprintf(&out, "- **Not shown: %s.** %s\n", text.Count(len(e.Changes)-i, "more change"), whereTheRestIs)
@@ -96,6 +97,7 @@ func writeErrors(out *strings.Builder, warning string, errors diag.List) {
 	if len(errors) == 0 {
 		return
 	}
+	errors = ForReading(errors)
 	fmt.Fprintf(out, "\n**"+warning+"**\n\n", text.Count(len(errors), "error"))
 	for _, d := range errors[:min(len(errors), mostErrors)] {
 		fmt.Fprintf(out, "- At %s: %s\n", quote(result.Place{File: d.File, Line: d.Line}.Location()), quote(d.Summary))

@@ -18,12 +18,17 @@ var directionColours = map[result.Direction]string{
 	result.Looser: "1;31", result.Mixed: "1;31", result.Unclassified: "1;33", result.Stricter: "1;32", result.Same: "2",
 }
 
-// ComparisonText prints the edits for a terminal, and leaves nothing out.
+// ComparisonText prints the edits for a terminal, the loosest last, and leaves nothing out. ComparisonSummary closes it.
 func ComparisonText(w io.Writer, c result.Comparison, t *Terminal) error {
 	var out strings.Builder
-	for _, edit := range sectionsOf(c.Edits) {
+	sections := sectionsOf(c.Edits)
+	slices.SortStableFunc(sections, func(a, b section) int {
+		return slices.Index(result.Directions, b.Direction) - slices.Index(result.Directions, a.Direction)
+	})
+	for _, edit := range sections {
 		fmt.Fprintf(&out, "%s %s%s\n",
 			t.Paint(directionColours[edit.Direction], string(edit.Direction)+":"), Printable(edit.where()), reach(edit.Edit, Printable))
+		edit.Changes = foldChanges(edit.Changes)
 		for i, change := range edit.Changes {
 			fmt.Fprintf(&out, "  %s\n", Printable(headline(change)))
 			if witness := change.Witness; witness != nil {
@@ -35,8 +40,7 @@ func ComparisonText(w io.Writer, c result.Comparison, t *Terminal) error {
 		}
 		out.WriteString("\n")
 	}
-	out.WriteString(tallyProfiles(c) + "\n" + impactText(c.Impact, t))
-	_, err := io.WriteString(w, out.String())
+	_, err := io.WriteString(w, out.String()+impactText(c.Impact, t))
 	return err
 }
 
@@ -52,7 +56,7 @@ func ComparisonAnnotations(w io.Writer, c result.Comparison) error {
 			finding.Severity = diag.Warning
 		}
 		var lines []string
-		for _, change := range edit.Changes {
+		for _, change := range foldChanges(edit.Changes) {
 			lines = append(lines, headline(change))
 			if witness := change.Witness; witness != nil {
 				lines = append(lines, verdicts(witness)+" ("+whereSeen(witness)+")")
@@ -139,8 +143,8 @@ func whereSeen(w *result.Witness) string {
 	return setting
 }
 
-// tallyProfiles counts the profiles by direction.
-func tallyProfiles(c result.Comparison) string {
+// ComparisonSummary counts the profiles by direction.
+func ComparisonSummary(c result.Comparison) string {
 	switch {
 	case incomparable(c):
 		return "The two sides cannot be compared."
@@ -199,7 +203,7 @@ func sectionsOf(edits []result.Edit) []section {
 	headerOf := func(e result.Edit) header { return header{e.Direction, e.File, strings.Join(e.Profiles, " "), e.Old} }
 	return lists.Map(lists.Group(edits, headerOf), func(alike []result.Edit) section {
 		s := section{alike[0], lists.Map(alike, func(e result.Edit) int { return e.Line })}
-		s.Changes = slices.Concat(lists.Map(alike, func(e result.Edit) []result.Change { return e.Changes })...)
+		s.Changes = lists.FlatMap(alike, func(e result.Edit) []result.Change { return e.Changes })
 		return s
 	})
 }

@@ -85,7 +85,7 @@ func printExplanation(w io.Writer, e result.Explanation, t *Terminal) error {
 	if e.Part != "" {
 		line("  the part that decides: %s", e.Part)
 	}
-	for _, r := range e.Reasons {
+	for _, r := range foldReasons(e.Reasons) {
 		line("%s%s", indent, r.Text)
 		where := fmt.Sprintf("%s:%d", r.File, r.Line)
 		if r.Owner != "" {

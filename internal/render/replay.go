@@ -17,26 +17,16 @@ import (
 
 const mostListed = 10
 
-// SimulationText prints the prompts and denials first, then how much each rule was used.
+// SimulationText prints how much each rule was used, then the prompts and denials, and the totals last.
 func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 	var out strings.Builder
 	judged := s.Calls - s.Unjudged
-	if judged == 0 {
-		out.WriteString("No call was judged.\n")
-	} else {
-		lead := fmt.Sprintf("%.1f prompts per 100 calls", 100*float64(s.Verdicts["ask"])/float64(judged))
-		fmt.Fprintf(&out, "%s, in %s.\n%d allowed, %d asked, %d denied, %d left to auto mode's classifier.\n", t.Paint("1", lead),
-			callsBy(judged, s.Users), s.Verdicts["allow"], s.Verdicts["ask"], s.Verdicts["deny"], s.Verdicts["classifier"])
-	}
-	if s.Breaks > 0 {
-		fmt.Fprintf(&out, "%s would be let through and then fail in the sandbox.\n",
-			t.Paint("1", fmt.Sprintf("%s (%.1f%%)", text.Count(s.Breaks, "call"), 100*float64(s.Breaks)/float64(judged))))
-	}
 	width := len(strconv.Itoa(judged))
 	list := func(heading string, uses []result.RuleUse) {
-		if len(uses) > 0 {
-			fmt.Fprintf(&out, "\n%s\n", t.Paint("1", heading))
+		if len(uses) == 0 {
+			return
 		}
+		fmt.Fprintln(&out, t.Paint("1", heading))
 		for _, use := range uses {
 			line := ruleName(use.Rule, use.List, Printable)
 			if use.File != "" {
@@ -50,26 +40,35 @@ func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 				fmt.Fprintf(&out, "  %*s    %s\n", width, "", t.Paint("2", Printable(example)))
 			}
 		}
+		out.WriteString("\n")
 	}
-	list("Denied", s.Denials)
-	breaking := lists.Map(s.Breaking[:min(len(s.Breaking), mostListed)], func(b result.Breaking) result.RuleUse {
-		return result.RuleUse{Rule: b.Cause, Calls: b.Calls, Users: b.Users, Examples: b.Examples}
-	})
-	list("Breaking most; suggest names what would mend them", breaking)
-	var prompting []result.RuleUse
-	for _, p := range s.Prompting[:min(len(s.Prompting), mostListed)] {
-		prompting = append(prompting, result.RuleUse{Rule: p.Kind, Calls: p.Calls, Users: p.Users})
-	}
-	list("Prompting most", prompting)
-	list("Other rules that decided calls", slices.DeleteFunc(slices.Clone(s.Rules), func(r result.RuleUse) bool {
-		return r.Calls == 0 || slices.ContainsFunc(s.Denials, func(d result.RuleUse) bool { return d.Rule == r.Rule && d.List == r.List })
-	}))
 	if judged > 0 {
-		writeUnused(&out, s.Rules, t)
+		writeUnused(&out, unusedRules(s.Rules), t)
 	}
-	out.WriteString("\n")
-	for _, line := range caveats(s.Replayed, Printable) {
+	list("Rules that allowed or asked", lists.Filter(s.Rules, func(r result.RuleUse) bool {
+		return r.Calls > 0 && !slices.ContainsFunc(s.Denials, func(d result.RuleUse) bool { return d.Rule == r.Rule && d.List == r.List })
+	}))
+	list("Prompting most", lists.Map(s.Prompting[:min(len(s.Prompting), mostListed)], func(p result.Prompting) result.RuleUse {
+		return result.RuleUse{Rule: p.Kind, Calls: p.Calls, Users: p.Users}
+	}))
+	list("Breaking most; suggest names what would mend them",
+		lists.Map(s.Breaking[:min(len(s.Breaking), mostListed)], func(b result.Breaking) result.RuleUse {
+			return result.RuleUse{Rule: b.Cause, Calls: b.Calls, Users: b.Users, Examples: b.Examples}
+		}))
+	list("Denied", s.Denials)
+	for _, line := range append(caveats(s.Replayed, Printable), "") {
 		out.WriteString(line + "\n")
+	}
+	if s.Breaks > 0 {
+		fmt.Fprintf(&out, "%s would be let through and then fail in the sandbox.\n",
+			t.Paint("1", fmt.Sprintf("%s (%.1f%%)", text.Count(s.Breaks, "call"), 100*float64(s.Breaks)/float64(judged))))
+	}
+	if judged == 0 {
+		out.WriteString("No call was judged.\n")
+	} else {
+		lead := fmt.Sprintf("%.1f prompts per 100 calls", 100*float64(s.Verdicts["ask"])/float64(judged))
+		fmt.Fprintf(&out, "%d allowed, %d asked, %d denied, %d left to auto mode's classifier.\n%s, in %s.\n",
+			s.Verdicts["allow"], s.Verdicts["ask"], s.Verdicts["deny"], s.Verdicts["classifier"], t.Paint("1", lead), callsBy(judged, s.Users))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
@@ -79,9 +78,9 @@ func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 func writeUnused(out *strings.Builder, rules []result.RuleUse, t *Terminal) {
 	var lines, denies []string
 	for _, r := range rules {
-		if r.Calls == 0 && r.List == "deny" {
+		if r.List == "deny" {
 			denies = append(denies, Printable(r.Rule))
-		} else if r.Calls == 0 {
+		} else {
 			lines = append(lines, ruleName(r.Rule, r.List, Printable)+", "+Printable(r.Location()))
 		}
 	}
@@ -97,7 +96,7 @@ func writeUnused(out *strings.Builder, rules []result.RuleUse, t *Terminal) {
 		}
 	}
 	if len(lines) > 0 {
-		fmt.Fprintf(out, "\n%s\n  %s\n", t.Paint("1", "Unused: rules that decided no call"), strings.Join(lines, "\n  "))
+		fmt.Fprintf(out, "%s\n  %s\n\n", t.Paint("1", "Unused: rules that decided no call"), strings.Join(lines, "\n  "))
 	}
 }
 

@@ -65,9 +65,9 @@ func statusSummary(r result.Status) []string {
 	return lines
 }
 
-// StatusText prints the summary, and then the hosts that need attention, or one host's history.
-func StatusText(w io.Writer, r result.Status) error {
-	lines := statusSummary(r)
+// StatusSummary closes StatusText. Its last line is the count of hosts.
+func StatusSummary(r result.Status) string {
+	var lines []string
 	for _, bar := range barsBy(r, r.Rings, func(h result.Host) string { return h.Ring }) {
 		if len(r.Rings) > 1 && bar.Label != "" {
 			lines = append(lines, "Ring "+Printable(bar.Label)+": "+bar.Counts+".")
@@ -77,13 +77,19 @@ func StatusText(w io.Writer, r result.Status) error {
 		spread := lists.Map(newestFirst(r), func(version string) string { return fmt.Sprintf("%s on %d", version, r.Clients[version]) })
 		lines = append(lines, "Clients: "+text.Some(spread)+".")
 	}
+	summary := statusSummary(r)
+	return strings.Join(slices.Concat(lines, summary[1:], summary[:1]), "\n")
+}
+
+// StatusText prints the hosts, with those that most need attention last, or one host's history.
+func StatusText(w io.Writer, r result.Status) error {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	row := func(cells ...string) { fmt.Fprintln(table, strings.Join(lists.Map(cells, Printable), "\t")) }
 	if len(r.Hosts) > 0 {
 		row("STATE", "HOST", "PROFILE", "SEEN", "DETAIL")
 	}
-	for _, hosts := range lists.Group(byUrgency(r), stateOf) {
+	for _, hosts := range slices.Backward(lists.Group(byUrgency(r), stateOf)) {
 		for i, h := range hosts {
 			if i >= mostHosts || i >= mostCurrent && h.State == result.Current && !h.BelowMinimum {
 				row(string(h.State), fmt.Sprintf("and %d more", len(hosts)-i), "", "", "--format csv lists them all")
@@ -104,10 +110,11 @@ func StatusText(w io.Writer, r result.Status) error {
 			strings.TrimSuffix(fmt.Sprintf("%s, %s:%d: %s", turn.By, turn.File, turn.Line, turn.Detail), ": "))
 	}
 	_ = table.Flush() // into memory
-	for line := range strings.Lines("\n" + out.String()) {
-		lines = append(lines, strings.TrimRight(line, " \n"))
+	var trimmed string
+	for line := range strings.Lines(out.String()) {
+		trimmed += strings.TrimRight(line, " \n") + "\n"
 	}
-	_, err := io.WriteString(w, strings.TrimSpace(strings.Join(lines, "\n"))+"\n")
+	_, err := io.WriteString(w, trimmed+strings.Repeat("\n", min(len(trimmed), 1)))
 	return err
 }
 

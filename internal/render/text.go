@@ -51,7 +51,7 @@ func (t *Terminal) Paint(style, text string) string {
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
 
-// Write prints the findings.
+// Write prints the findings, the most severe last.
 func (t *Terminal) Write(w io.Writer, findings diag.List) error {
 	t.secrets = map[place][]result.Diagnostic{}
 	for _, d := range findings {
@@ -60,7 +60,7 @@ func (t *Terminal) Write(w io.Writer, findings diag.List) error {
 		}
 	}
 	var out strings.Builder
-	for _, d := range findings {
+	for _, d := range ForReading(findings) {
 		style := colours[d.Severity]
 		fmt.Fprintf(&out, "%s %s [%s]\n", t.Paint(style, string(d.Severity)+":"), t.Paint("1", Printable(d.Summary)), d.Check)
 		t.excerpt(&out, result.Related{File: d.File, Line: d.Line, Column: d.Column, EndColumn: d.EndColumn}, style, "^")
@@ -160,10 +160,14 @@ func Printable(s string) string {
 	}, s)
 }
 
-// Tally counts the findings by severity, as in "1 error, 2 notes".
-func Tally(findings diag.List) string {
-	counts := lists.Count(findings, func(d result.Diagnostic) result.Severity { return d.Severity })
-	return listCounts([]result.Severity{diag.Error, diag.Warning, diag.Note}, counts, text.Count)
+// Tally is the line that closes findings. It counts them as Write prints them.
+func Tally(findings diag.List, offerFix bool) string {
+	counts := lists.Count(ForReading(findings), func(d result.Diagnostic) result.Severity { return d.Severity })
+	line := listCounts([]result.Severity{diag.Error, diag.Warning, diag.Note}, counts, text.Count) + "."
+	if offerFix && slices.ContainsFunc(findings, func(d result.Diagnostic) bool { return d.Fixable }) {
+		line += " Some can be mended with lint --fix."
+	}
+	return line + " For more on a check: ccfleet docs CHECK"
 }
 
 // JSON prints a value as one indented JSON document.

@@ -86,21 +86,28 @@ func exists(name string) bool {
 // filler writes the directory's name as each kind of file needs it, so that it stays a name whatever it holds.
 func filler(dir, release string) *strings.Replacer {
 	// Neither service can escape every sign in a pattern of code owners, so "?" stands for one.
-	pattern := "/" + regexp.MustCompile(`[^\pL\pN\pM ./_-]`).ReplaceAllString(dir, "?") + "/"
+	oddSign := regexp.MustCompile(`[^\pL\pN\pM ./_-]`)
+	pattern := "/" + oddSign.ReplaceAllString(dir, "?") + "/"
 	if dir == "." {
 		pattern = "*"
 	} else if dir == "-" || strings.HasPrefix(dir, "git:") { // ccfleet would read a stream or a revision
 		dir = "./" + dir
 	}
-	ignore := "/dist/"
-	if strings.HasPrefix(dir+"/", "dist/") {
-		ignore = "# dist/ holds the policy, so give compile another -o."
+	// compile is run at the top, or beside the policy. A bare dist/ would also hide other projects' files, and a policy's own.
+	var ignore []string
+	for _, above := range slices.Compact([]string{"/", path.Dir(path.Clean("/" + dir))}) {
+		if dist := path.Join(above, "dist") + "/"; strings.HasPrefix("/"+dir+"/", dist) {
+			ignore = append(ignore, "# dist/ holds the policy, so give compile another -o.")
+		} else {
+			ignore = append(ignore, oddSign.ReplaceAllString(dist, "?"))
+		}
+		ignore = append(ignore, oddSign.ReplaceAllString(path.Join(above, "report.html"), "?"))
 	}
 	return strings.NewReplacer(
 		"@INPUT@", strconv.Quote(strings.ReplaceAll(dir, "${{", "${{ '${{' }}")),
 		"@ASSIGNMENT@", strconv.Quote("policy="+shell.Quote(dir)),
 		"@PATTERN@", strings.ReplaceAll(pattern, " ", `\ `),
-		"@IGNORE@", ignore,
+		"@IGNORE@", strings.Join(ignore, "\n"),
 		"@RELEASE@", cmp.Or(regexp.MustCompile(`^v[\d.]+$`).FindString(release), "main"),
 	)
 }

@@ -85,6 +85,8 @@ func (p *Evaluator) sandboxOn(call Call, d Decision) string {
 		if strings.ContainsAny(strings.TrimSuffix(d.Rule.Spec, "/**"), "*?[") {
 			clause += " (on Linux a wildcard covers only reads, of files that exist when the command starts)"
 		}
+	case call.Tool == "WebFetch" && sandbox.Connection(call.Host(), d.Mode) == client.Refused:
+		clause = "the sandbox refuses the host"
 	case call.Tool == "WebFetch" && !catalog.HostCovered(sandbox.Reach().Listed.Strings(), call.Host()):
 		clause = "the sandbox does not admit the host by itself"
 	default:

@@ -9,6 +9,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 var noPrograms = diag.Define("no-programs", diag.Warning)
@@ -28,7 +29,8 @@ func (o *output) installer() installer {
 		i.StampSHA256 = dist.Digest(i.Encode())
 	}
 	if i.NeedsGuard && len(o.release.Programs) > 0 && !i.HasGuard() {
-		o.Add(noPrograms, o.target.Entry.Pos, "the build's programs have no guard for %s", o.system().Name()).
+		// With no position, all the profiles share one finding.
+		o.Add(noPrograms, tree.Pos{}, "the build's programs have no guard for %s", o.system().Name()).
 			Detail("On that system the install script will ask for one, and no package can be made. Add %s to the programs' directory.",
 				dist.Program{Name: dist.Guard, System: o.system(), Arch: "ARCH"}.Path()[len(dist.ProgramsDir)+1:])
 	}

@@ -62,7 +62,7 @@ func (r *reader) checkModelEndpoints() {
 func (r *reader) checkModelEndpoint(used catalog.Provider) {
 	egress := r.Egress
 	if base := r.view.Env().Get(used.BaseURL); base != nil {
-		if endpoint := endpointOf(base.Text); endpoint != "" && !r.admits(endpoint) {
+		if endpoint := endpointOf(base.Text); endpoint != "" && !r.admits(endpoint) && !r.modelIsBanned(endpoint) {
 			r.Add(egressLacksModel, egress.Pos, "egress lacks %s, where %s points", endpoint, used.BaseURL).
 				Detail("The client would never reach its model. Add %q.", endpoint).See(base.Pos, "the endpoint")
 		}
@@ -78,16 +78,31 @@ func (r *reader) checkModelEndpoint(used catalog.Provider) {
 			endpoints = slices.Concat(endpoints, other.Endpoints)
 		}
 	}
-	for _, entry := range egress.Strings() {
+	serves := func(entry string) bool {
 		name, port := catalog.SplitHost(entry)
-		admitted := func(endpoint string) bool { return pattern.Overlap(name, endpoint) }
-		if cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, admitted) {
+		return cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, func(endpoint string) bool { return pattern.Overlap(name, endpoint) })
+	}
+	if slices.ContainsFunc(egress.Strings(), serves) {
+		return
+	}
+	for _, entry := range slices.Concat(r.block.Get("egress").Entries(), r.providerHosts()) {
+		if serves(entry.Text) && r.modelIsBanned(entry.Text) {
 			return
 		}
 	}
 	r.Add(egressLacksModel, egress.Pos, "egress has no model endpoint").
 		Detail("The client would never reach its model. Set provider, which adds the hosts, or add %s. "+
 			"For a gateway, set %s in the managed env.", used.Endpoints[0], used.BaseURL)
+}
+
+// modelIsBanned reports, as a finding too, whether a ban keeps the model's host out of egress. Adding it there would not help.
+func (r *reader) modelIsBanned(host string) bool {
+	ban := r.profile.BanOn(canonicalHost(host))
+	if ban != nil {
+		r.Add(egressLacksModel, r.Egress.Pos, "a ban takes the model's host, %s, out of egress", host).See(ban.Pos, "the ban").
+			Detail("The client cannot reach its model while this stands. Narrow the ban, lift it with an exception, or use another provider.")
+	}
+	return ban != nil
 }
 
 // admits reports whether egress opens host:port in all of the profile's targets.
