@@ -16,6 +16,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/source"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
@@ -151,14 +152,14 @@ func refusePart(input string, going []string) error {
 		"with --profile to write just some, or pass --prune to remove that output", text.ShownName(input), text.Some(going))
 }
 
-// profilesOf returns the profiles that sorted files belong to.
+// profilesOf returns the profiles that files belong to.
 func profilesOf(files []result.File) (names []string) {
 	for _, file := range files {
 		if strings.HasPrefix(file.Path, file.Profile+"/") {
 			names = append(names, file.Profile)
 		}
 	}
-	return slices.Compact(names)
+	return lists.SortedSet(names)
 }
 
 func describeProfiles(names []string) string {

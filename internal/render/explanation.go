@@ -39,6 +39,9 @@ func ExplanationText(w io.Writer, first result.Explanation, t *Terminal) (err er
 	}
 	for i, answer := range answers {
 		heading := strings.Repeat("\n", min(i, 1)) + t.Paint("1", describeForms(answer.For, all)+":")
+		if i > 0 && answer.Advice == answers[i-1].Advice && slices.Equal(answer.Reasons, answers[i-1].Reasons) {
+			answer.Reasons, answer.Advice = []result.Reason{{Text: "for the same reasons"}}, ""
+		}
 		_, printErr := fmt.Fprintln(w, heading)
 		err = errors.Join(err, printErr, printExplanation(w, answer, t))
 	}

@@ -68,7 +68,8 @@ func SimulationText(w io.Writer, s result.Simulation, t *Terminal) error {
 	} else {
 		lead := fmt.Sprintf("%.1f prompts per 100 calls", 100*float64(s.Verdicts["ask"])/float64(judged))
 		fmt.Fprintf(&out, "%d allowed, %d asked, %d denied, %d left to auto mode's classifier.\n%s, in %s.\n",
-			s.Verdicts["allow"], s.Verdicts["ask"], s.Verdicts["deny"], s.Verdicts["classifier"], t.Paint("1", lead), callsBy(judged, s.Users))
+			s.Verdicts["allow"], s.Verdicts["ask"], s.Verdicts["deny"], s.Verdicts["classifier"],
+			t.Paint("1", lead), callsBy(judged, s.Users))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err

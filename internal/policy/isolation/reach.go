@@ -80,7 +80,8 @@ func (r *reader) checkModelEndpoint(used catalog.Provider) {
 	}
 	serves := func(entry string) bool {
 		name, port := catalog.SplitHost(entry)
-		return cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, func(endpoint string) bool { return pattern.Overlap(name, endpoint) })
+		admitted := func(endpoint string) bool { return pattern.Overlap(name, endpoint) }
+		return cmp.Or(port, "443") == "443" && slices.ContainsFunc(endpoints, admitted)
 	}
 	if slices.ContainsFunc(egress.Strings(), serves) {
 		return
@@ -100,7 +101,7 @@ func (r *reader) modelIsBanned(host string) bool {
 	ban := r.profile.BanOn(canonicalHost(host))
 	if ban != nil {
 		r.Add(egressLacksModel, r.Egress.Pos, "a ban takes the model's host, %s, out of egress", host).See(ban.Pos, "the ban").
-			Detail("The client cannot reach its model while this stands. Narrow the ban, lift it with an exception, or use another provider.")
+			Detail("The client would never reach its model. Narrow the ban, lift it with an exception, or use another provider.")
 	}
 	return ban != nil
 }

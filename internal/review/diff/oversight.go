@@ -111,7 +111,8 @@ func (p *pair) ignores() {
 	before := p.before.Ignores()
 	for _, ignore := range p.after.Ignores() {
 		if !slices.ContainsFunc(before, func(old *syntax.Ignore) bool {
-			return old.Check == ignore.Check && strings.Contains(ignore.Containing, old.Containing) && (old.Descendants || !ignore.Descendants)
+			return old.Check == ignore.Check && strings.Contains(ignore.Containing, old.Containing) &&
+				(old.Descendants || !ignore.Descendants)
 		}) {
 			p.add(looser, "ignore."+ignore.Check, is(ignore.Origin), "silences the check").Detail = ignore.Reason.Str()
 		}
