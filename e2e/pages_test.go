@@ -86,8 +86,14 @@ func TestPagesFitScreensAndPaper(t *testing.T) {
 			t.Errorf("%s:\n%s", name, faults)
 		}
 	}
-	if faults := layoutFaults(t, strings.ReplaceAll(awkward, "<wbr>", "")); !strings.Contains(faults, "broken: ") {
-		t.Errorf("with no place to wrap, words should break:\n%s", faults)
+	// The control has no place to wrap, cuts its sources and scrolls its tables.
+	const spoilt = "<style>td.source, td.source * { white-space: nowrap } table { display: block; overflow: auto }" +
+		"td.source { max-width: 2rem; overflow: hidden }</style></head>"
+	faults := layoutFaults(t, strings.NewReplacer("<wbr>", "", "Content-Security-Policy", "none", "</head>", spoilt).Replace(awkward))
+	for _, fault := range []string{"broken: ", "a td clips or scrolls", "a table clips or scrolls"} {
+		if !strings.Contains(faults, fault) {
+			t.Errorf("the control should have %q:\n%s", fault, faults)
+		}
 	}
 }
 

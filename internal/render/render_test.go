@@ -162,7 +162,8 @@ func TestTextChangesNoPagesStructure(t *testing.T) {
 func TestAPageShowsLongTextAsWritten(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := "a/long_path.of/words" + awkward.Draw(t, "text")
-		if _, shown := outline(t, printed(t, render.AuditHTML, result.Audit{Organization: text})); strings.Count(shown, render.Printable(text)) != 2 {
+		_, shown := outline(t, printed(t, render.AuditHTML, result.Audit{Organization: text}))
+		if strings.Count(shown, render.Printable(text)) != 2 {
 			t.Fatalf("the title and the heading should have %q: %s", text, shown)
 		}
 	})

@@ -83,8 +83,8 @@ func execute[Data any](w io.Writer, template func(io.Writer, any) error, data Da
 var (
 	longWord = regexp.MustCompile(`\S{15,}`)
 	// A file's name keeps its extension and its line.
-	breaks = strings.NewReplacer(".hcl:", ".hcl:", "://", "://<wbr>", "/", "/<wbr>", `\`, `\<wbr>`, ".", ".<wbr>", "_", "_<wbr>",
-		"@", "@<wbr>", ",", ",<wbr>", "=", "=<wbr>", "?", "?<wbr>", "&amp;", "&amp;<wbr>")
+	breaks = strings.NewReplacer(".hcl:", ".hcl:", ".json:", ".json:", "://", "://<wbr>", "/", "/<wbr>", `\`, `\<wbr>`, ".", ".<wbr>",
+		"_", "_<wbr>", "@", "@<wbr>", ",", ",<wbr>", "=", "=<wbr>", "?", "?<wbr>", "&amp;", "&amp;<wbr>")
 )
 
 // wrappable escapes any text for a page. A long name, path or address stays whole if it fits a line, and otherwise wraps at its separators.

@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/assign"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
+	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tsv"
 )
 
@@ -19,7 +20,7 @@ var concernsTable string
 // cause is one place that gives rise to a concern.
 type cause struct {
 	name  string // of the exception, the ban or the check
-	says  string // the finding's summary
+	says  string // for the advice: a finding's summary, or a silenced check
 	place result.Place
 	rows  []string
 	// For a control's state, systems are those that it holds on, or empty if it holds on allSystems, which are the profile's.
@@ -38,7 +39,7 @@ func causes(a result.Audit, rows []row, findings diag.List, plan *assign.Plan) m
 		}
 		for _, ancestor := range r.profile.Lineage() {
 			for _, ignore := range ancestor.Source.Ignores {
-				add("ignored", cause{name: ignore.Check, place: ignore.Place(), rows: []string{r.Name}})
+				add("ignored", cause{says: ignore.Check, place: ignore.Place(), rows: []string{r.Name}})
 			}
 		}
 	}
@@ -93,9 +94,10 @@ func attention(a result.Audit, rows []row, findings diag.List, plan *assign.Plan
 			}
 		}
 		for _, alike := range lists.Group(ofKind, func(c cause) [2]string { return [2]string{c.name, c.systems} }) {
+			says := lists.Unique(lists.Map(alike, func(c cause) string { return c.says }))
 			concern := result.Concern{
 				Kind: words[0], Priority: words[1], Title: strings.Replace(words[2], "{}", alike[0].name, 1),
-				Advice:   strings.Replace(words[3], "{}", alike[0].says, 1),
+				Advice:   strings.Replace(words[3], "{}", text.Some(says), 1),
 				Profiles: append([]string{}, lists.Unique(lists.FlatMap(alike, func(c cause) []string { return c.rows }))...),
 				Sources:  lists.UniqueBy(lists.Map(alike, func(c cause) result.Place { return c.place }), result.Place.Location),
 			}

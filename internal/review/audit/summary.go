@@ -73,7 +73,9 @@ func (s subject) statements() []result.Statement {
 	if !isolated && len(admitted) > max(1, len(s.view.NamedProviders(nil))) {
 		provider.Value += ", or another"
 	}
-	all := []result.Statement{say("Mode", s.mode()), say("Bypass", s.bypass()), say("Auto mode", s.autoMode()), say("Allow rules", s.allowed())}
+	all := []result.Statement{
+		say("Mode", s.mode()), say("Bypass", s.bypass()), say("Auto mode", s.autoMode()), say("Allow rules", s.allowed()),
+	}
 	if sandbox.Approves() {
 		all = append(all, say("Sandbox approves", s.cell("", "", sandbox.Approval())))
 	}

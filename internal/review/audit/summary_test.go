@@ -95,7 +95,7 @@ func TestAWarningNeedsAttentionEvenIfSilenced(t *testing.T) {
 	const body = "managed = { sandbox = { enabled = true } }\n"
 	for ignore, want := range map[string]string{"": "warning", `ignore "sandbox-fails-open" { reason = "r" }`: "ignored"} {
 		about := lists.Filter(reportOf(t, policytest.Block("profile", "p", body+ignore)).Attention, func(c result.Concern) bool {
-			return strings.Contains(c.Title, "sandbox-fails-open")
+			return strings.Contains(c.Title+c.Advice, "sandbox-fails-open")
 		})
 		if len(about) != 1 || about[0].Kind != want || !slices.Equal(about[0].Profiles, []string{"p"}) {
 			t.Errorf("want one concern of the kind %s: %+v", want, about)
