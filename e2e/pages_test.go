@@ -81,7 +81,8 @@ func TestPagesFitScreensAndPaper(t *testing.T) {
 		return succeed(t, ccfleet("report", dir, "--format", "html", "--as-of", "2027-01-15", "--can", "Read(~/.ssh/id_ed25519)"))
 	}
 	awkward := report("testdata/pages/awkward")
-	for name, page := range map[string]string{"company": report("../examples/company/profiles"), "awkward": awkward, "status": statusPage(t)} {
+	pages := map[string]string{"company": report("../examples/company/profiles"), "awkward": awkward, "status": statusPage(t)}
+	for name, page := range pages {
 		if faults := layoutFaults(t, page); faults != "" {
 			t.Errorf("%s:\n%s", name, faults)
 		}

@@ -111,7 +111,7 @@ func (s subject) allowed() result.Cell {
 	rules := lists.Unique(lists.Map(allow.Strings(), func(rule string) string {
 		tool, command, _ := strings.Cut(rule, "(")
 		if (tool == "Bash" || tool == "PowerShell") && allow.Find("Bash("+command) != nil && allow.Find("PowerShell("+command) != nil {
-			rule = "Bash/PowerShell(" + command
+			rule = "Bash(" + command + " (also for PowerShell)"
 		}
 		return secret.Mask(rule)
 	}))

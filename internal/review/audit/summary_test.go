@@ -24,7 +24,7 @@ func TestASummaryClaimsOnlyWhatIsEnforced(t *testing.T) {
 		{``, "A person can switch to auto mode", "Sessions start with a second model"},
 		{`managed = { permissions = { defaultMode = "plan" } }`, "Sessions start with a second model", "need approval"},
 		{`managed = { disableAutoMode = "disable", permissions = { defaultMode = "auto" } }`, "need approval", "start with a second"},
-		{`managed = { permissions = { allow = shell(["make *"]) } }`, "in advance: Bash/PowerShell(make *).", ", PowerShell"},
+		{`managed = { permissions = { allow = shell(["make *"]) } }`, "in advance: Bash(make *) (also for PowerShell).", ", PowerShell"},
 		{`managed = { permissions = { allow = ["Bash(echo $1 $0 $$)"] } }`, "in advance: Bash(echo $1 $0 $$).", "PowerShell"},
 		{`user = { sandbox = { enabled = true } }`, "There is no sandbox", "run in a sandbox"},
 		{sandbox + "} }", "Where the sandbox cannot start", "limits their files"},
