@@ -78,7 +78,8 @@ func (p *Profile) linkedCopy() *Profile {
 func (f *Fleet) makeForms(p *Profile) {
 	varies := p.Source.Varies || p.Parent != nil && p.Parent.forms != nil || f.varies(p.Source.Include.Entries()...) ||
 		p.variant != nil && f.varies(p.variant)
-	if !varies {
+	// Derived values differ on Windows, whose seal leaves out the variables of Unix.
+	if !varies && !slices.Contains(p.TargetSystems(), catalog.Windows) {
 		p.gather()
 		return
 	}

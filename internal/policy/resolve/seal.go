@@ -60,16 +60,12 @@ func (p *Profile) Sealed(d Documents) Documents {
 	if !d.Seal.IsTrue() || !tree.Are(tree.Object, d.Managed.Get(catalog.KeyEnv), nil) {
 		return d
 	}
-	system := p.Systems()[0]
-	if slices.Contains(p.Systems(), catalog.Windows) {
-		system = catalog.Windows // blanking a Unix variable could cost it its shell
-	}
 	origin := func(loophole string) tree.Origin {
 		origin := d.Seal.Because("seal closes " + loophole)
 		origin.Derived.From = "seal"
 		return origin
 	}
-	values := d.View(system).Seal(origin)
+	values := d.View(p.Systems()[0]).Seal(origin)
 	switch named := p.NamedProviders(d); {
 	case p.providerComesFromLauncher(d.Isolation):
 		// No list can admit an address that is not known yet. The boundary's own list of hosts holds in its place.

@@ -115,6 +115,20 @@ func TestSealPinsTheProviderThatTheProfileNames(t *testing.T) {
 	}
 }
 
+func TestEachSystemGetsItsOwnSeal(t *testing.T) {
+	for targets, blanks := range map[string]map[string]bool{
+		`["ansible", "macos", "windows"]`: {"p": true, "p/macos": true, "p/windows": false},
+		`["windows"]`:                     {"p": true, "p/windows": false},
+	} {
+		compiled := policytest.Compile(t, policytest.Block("profile", "p", "seal = true", "targets = "+targets))
+		for dir, want := range blanks {
+			if got := string(policytest.FileOf(t, compiled, dir+"/managed-settings.json")); strings.Contains(got, `"LD_PRELOAD": ""`) != want {
+				t.Errorf("with %s, whether %s empties LD_PRELOAD should be %t:\n%s", targets, dir, want, got)
+			}
+		}
+	}
+}
+
 func TestASealedGuardWatchesTheRepository(t *testing.T) {
 	const policy = `guard { repository_env = ["NODE_ENV", "APP_*"] }
 	managed = { sandbox = { enabled = true, excludedCommands = ["git push *"] } }

@@ -67,7 +67,7 @@ func TestEachControlShowsItsStateAndLine(t *testing.T) {
 		{"Seal", ``, "open: unsealed at 1"},
 		{"Seal", `seal = true`, "partial: sealed at 2"},
 		{"Seal", "seal = true\nmanaged = { disableSkillShellExecution = false }", "partial: sealed, 1 way left open at 2"},
-		{"Seal", "seal = true\ntargets = [\"macos\", \"windows\"]", "partial: sealed, 5 ways left open on macOS at 2"},
+		{"Seal", "seal = true\ntargets = [\"macos\", \"windows\"]", "partial: sealed at 2"},
 		{"Seal", isolated, "closed: isolated at 2"},
 		{"Guard", ``, "open: off at 1"},
 		{"Guard", `guard { block = ["sudo"] }`, "partial: blocks 1, unlocked at 2"},
