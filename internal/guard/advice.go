@@ -85,7 +85,7 @@ func (c Config) adviceOn(call finished) string {
 // banOn returns the message of a ban that covers the host, or "".
 func (c Config) banOn(host string) string {
 	if i := slices.IndexFunc(c.Bans, func(b Ban) bool { return b.Covers(host) }); i >= 0 {
-		return c.Bans[i].Rule() + ": " + c.Bans[i].Reason + " It covers " + host + "; do the work without that host."
+		return c.Bans[i].Rule() + ": " + withFullStop(c.Bans[i].Reason) + " It covers " + host + "; do the work without that host."
 	}
 	return ""
 }

@@ -43,9 +43,17 @@ type Finding struct {
 // String returns the findings as the model, or the person who is asked, reads them.
 func (v Verdict) String() string {
 	line := func(f Finding) string {
-		return strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Rule, f.Reason, f.Instead))
+		return strings.TrimSpace(fmt.Sprintf("%s: %s %s", f.Rule, withFullStop(f.Reason), f.Instead))
 	}
 	return strings.Join(lists.Map(v.Findings, line), " ")
+}
+
+// withFullStop ends an administrator's reason as a sentence, so that it does not run into the next.
+func withFullStop(reason string) string {
+	if reason = strings.TrimSpace(reason); strings.TrimRight(reason, ".!?。") != reason {
+		return reason
+	}
+	return reason + "."
 }
 
 // Judges reports whether the tool runs shell text.

@@ -259,3 +259,11 @@ func TestPatternsAreWellFormed(t *testing.T) {
 		}
 	}
 }
+
+func TestAReasonDoesNotRunIntoTheAdvice(t *testing.T) {
+	for _, reason := range []string{"It leaks", "It leaks.", "It leaks.\n"} {
+		if got := (Verdict{Findings: []Finding{{"ban x", reason, "Do without it."}}}).String(); got != "ban x: It leaks. Do without it." {
+			t.Errorf("%q gives %q", reason, got)
+		}
+	}
+}
