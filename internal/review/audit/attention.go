@@ -37,10 +37,8 @@ func causes(a result.Audit, rows []row, findings diag.List, plan *assign.Plan) m
 				add(s.Concern, cause{place: s.Place, rows: []string{r.Name}, systems: s.Systems, allSystems: systemsOf(r.profile)})
 			}
 		}
-		for _, ancestor := range r.profile.Lineage() {
-			for _, ignore := range ancestor.Source.Ignores {
-				add("ignored", cause{says: ignore.Check, place: ignore.Place(), rows: []string{r.Name}})
-			}
+		for _, ignore := range r.profile.Ignores() {
+			add("ignored", cause{says: ignore.Check, place: ignore.Place(), rows: []string{r.Name}})
 		}
 	}
 	for _, e := range a.Exceptions {

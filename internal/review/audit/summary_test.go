@@ -103,6 +103,16 @@ func TestAWarningNeedsAttentionEvenIfSilenced(t *testing.T) {
 	}
 }
 
+func TestAnIgnoreNamesOnlyTheProfilesThatItReaches(t *testing.T) {
+	for descendants, want := range map[string][]string{"true": {"child", "p"}, "false": {"p"}} {
+		ignore := policytest.Block("ignore", "unsealed", `reason = "r"`, "descendants = "+descendants)
+		report := reportOf(t, policytest.Block("profile", "p", ignore)+policytest.Block("profile", "child", `extends = "p"`))
+		if got := lists.Find(report.Attention, func(c result.Concern) bool { return c.Kind == "ignored" }); !slices.Equal(got.Profiles, want) {
+			t.Errorf("with descendants = %s, got %v, want %v", descendants, got.Profiles, want)
+		}
+	}
+}
+
 func TestAnExceptionNeedsAttentionNearItsEnd(t *testing.T) {
 	for expires, want := range map[string][]string{"2027-01-14": {"expired"}, "2027-01-29": {"expiring"}, "2027-01-30": nil} {
 		audit := reportOf(t, fmt.Sprintf("profile \"p\" {\nexception \"keys\" {\nprofiles = [\"p\"]\nreason = \"r\"\n"+
