@@ -108,14 +108,20 @@ func (s subject) mode() result.Cell {
 // allowed gives the allow rules. A Bash rule and its PowerShell twin are shown as one.
 func (s subject) allowed() result.Cell {
 	allow := s.view.Written(catalog.KeyAllow)
-	rules := lists.Unique(lists.Map(allow.Strings(), func(rule string) string {
+	var twinned, alone []string
+	for _, rule := range allow.Strings() {
 		tool, command, _ := strings.Cut(rule, "(")
-		if (tool == "Bash" || tool == "PowerShell") && allow.Find("Bash("+command) != nil && allow.Find("PowerShell("+command) != nil {
-			rule = "Bash(" + command + " (also for PowerShell)"
+		if tool == "Bash" && allow.Find("PowerShell("+command) != nil {
+			twinned = append(twinned, secret.Mask(rule))
+		} else if tool != "PowerShell" || allow.Find("Bash("+command) == nil {
+			alone = append(alone, secret.Mask(rule))
 		}
-		return secret.Mask(rule)
-	}))
-	return s.cell("", text.Some(rules), allow, listed("Rules", rules))
+	}
+	some := text.Some(alone)
+	if twinned != nil {
+		some = strings.TrimSuffix(text.Some(twinned)+" (also for PowerShell); "+some, "; ")
+	}
+	return s.cell("", some, allow, listed("For Bash and PowerShell", twinned), listed("Rules", alone))
 }
 
 // summary describes a profile on each of its systems, and says once what is true of several.

@@ -25,6 +25,7 @@ func TestASummaryClaimsOnlyWhatIsEnforced(t *testing.T) {
 		{`managed = { permissions = { defaultMode = "plan" } }`, "Sessions start with a second model", "need approval"},
 		{`managed = { disableAutoMode = "disable", permissions = { defaultMode = "auto" } }`, "need approval", "start with a second"},
 		{`managed = { permissions = { allow = shell(["make *"]) } }`, "in advance: Bash(make *) (also for PowerShell).", ", PowerShell"},
+		{`managed = { permissions = { allow = concat(shell(["a", "b"]), ["Read"]) } }`, "Bash(a), Bash(b) (also for PowerShell); Read.", "l(a)"},
 		{`managed = { permissions = { allow = ["Bash(echo $1 $0 $$)"] } }`, "in advance: Bash(echo $1 $0 $$).", "PowerShell"},
 		{`user = { sandbox = { enabled = true } }`, "There is no sandbox", "run in a sandbox"},
 		{sandbox + "} }", "Where the sandbox cannot start", "limits their files"},
