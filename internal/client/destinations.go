@@ -44,10 +44,8 @@ func (v *View) Destinations() (found []Destination) {
 		}
 	}
 	visit(nil, v.joined.With(nil, catalog.KeyManagedServers))
-	for _, server := range v.Servers() {
-		if v.ServerBlock(catalog.ServerName(server.Name)) == nil {
-			visit([]string{"mcp", server.Name}, server.Value)
-		}
+	for _, server := range v.StartedServers() {
+		visit([]string{"mcp", server.Name}, server.Value)
 	}
 	if sandbox := v.Sandbox(); sandbox.On() {
 		reach := sandbox.Reach()

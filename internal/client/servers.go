@@ -43,9 +43,14 @@ func (v *View) ShutsOutOwnServers() bool {
 	return v.servers != nil || admitsNone || pluginsOnly.IsTrue() || pluginsOnly.Find("mcp") != nil
 }
 
-// Servers returns the MCP servers that the managed files start.
+// Servers returns the MCP servers that the managed files define.
 func (v *View) Servers() []tree.Field {
 	return slices.Concat(v.servers.Members(), v.managed.Get(catalog.KeyManagedServers).Members())
+}
+
+// StartedServers returns those of Servers that nothing blocks.
+func (v *View) StartedServers() []tree.Field {
+	return lists.Filter(v.Servers(), func(server tree.Field) bool { return v.ServerBlock(catalog.ServerName(server.Name)) == nil })
 }
 
 // ServerNames returns the MCP servers that the settings name, as the names of their tools spell them.

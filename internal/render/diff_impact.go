@@ -7,6 +7,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -19,18 +20,14 @@ type flipGroup struct {
 	profiles []string
 }
 
-func groupFlips(flips []result.Flip) (groups []flipGroup) {
-	index := map[string]int{}
-	for _, f := range flips {
-		profile := f.Profile
+func groupFlips(flips []result.Flip) []flipGroup {
+	inAnyProfile := func(f result.Flip) string {
 		f.Profile = ""
-		key := fmt.Sprint(f)
-		if _, seen := index[key]; !seen {
-			index[key], groups = len(groups), append(groups, flipGroup{Flip: f})
-		}
-		groups[index[key]].profiles = append(groups[index[key]].profiles, profile)
+		return fmt.Sprint(f)
 	}
-	return groups
+	return lists.Map(lists.Group(flips, inAnyProfile), func(alike []result.Flip) flipGroup {
+		return flipGroup{alike[0], lists.Map(alike, func(f result.Flip) string { return f.Profile })}
+	})
 }
 
 var effects = map[string]string{
@@ -150,10 +147,7 @@ func impactFindings(i *result.Impact) (findings diag.List) {
 		Check: "impact", Severity: diag.Note, Summary: impactHeadline(i), Detail: strings.Join(caveats(i.Replayed, Printable), " "),
 	})
 	for _, g := range groupFlips(i.Flips) {
-		lines := []string{g.withExamples(Printable)}
-		for _, example := range g.Examples {
-			lines = append(lines, Printable(example))
-		}
+		lines := append([]string{g.withExamples(Printable)}, lists.Map(g.Examples, Printable)...)
 		finding := result.Diagnostic{Check: "impact", Severity: diag.Note, File: g.File, Summary: strings.Join(lines, "\n")}
 		if !g.Old {
 			finding.Line, finding.Column = g.Line, g.Column

@@ -95,10 +95,7 @@ func onHosts(count *int) string {
 
 // remarksOn returns what there is to say about the edit's ith change and is not said about the next too.
 func remarksOn(e result.Edit, i int) (remarks []string) {
-	change, next := e.Changes[i], result.Change{}
-	if i+1 < len(e.Changes) {
-		next = e.Changes[i+1]
-	}
+	change, next := e.Changes[i], lists.First(e.Changes[i+1:])
 	if change.Detail != "" && change.Detail != next.Detail {
 		remarks = append(remarks, change.Detail)
 	}
@@ -210,7 +207,7 @@ func sectionsOf(edits []result.Edit) []section {
 
 // where names the file and the lines, as in "base.hcl:3-5,9".
 func (s section) where() string {
-	lines := slices.Compact(slices.Sorted(slices.Values(s.lines)))
+	lines := lists.SortedSet(s.lines)
 	var more strings.Builder
 	for i := 1; i < len(lines); i++ {
 		if lines[i] > lines[i-1]+1 {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -33,10 +34,7 @@ func ExplanationText(w io.Writer, first result.Explanation, t *Terminal) (err er
 		return printExplanation(w, first, t)
 	}
 	answers := append([]result.Explanation{first}, first.Others...)
-	var all []result.Form
-	for _, answer := range answers {
-		all = append(all, answer.For...)
-	}
+	all := lists.FlatMap(answers, func(answer result.Explanation) []result.Form { return answer.For })
 	for i, answer := range answers {
 		heading := strings.Repeat("\n", min(i, 1)) + t.Paint("1", describeForms(answer.For, all)+":")
 		if i > 0 && answer.Advice == answers[i-1].Advice && slices.Equal(answer.Reasons, answers[i-1].Reasons) {
@@ -56,7 +54,7 @@ func describeForms(some, all []result.Form) string {
 			profiles = append(profiles, form.Profile)
 			systems[form.Profile] = append(systems[form.Profile], catalog.System(form.System).Name())
 		}
-		return slices.Compact(slices.Sorted(slices.Values(profiles))), systems
+		return lists.SortedSet(profiles), systems
 	}
 	profiles, systems := systemsOf(some)
 	everyProfile, everySystem := systemsOf(all)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 )
 
 // VerificationSummary is the closing text for a host that passes.
@@ -42,7 +43,7 @@ func VerificationForMDM(w io.Writer, format string, v result.Verification, evide
 		Compliant                   bool
 		Profile, Revision, Findings string
 		Evidence                    string
-	}{Compliant: v.Compliant, Profile: v.Profile, Findings: strings.Join(slices.Compact(slices.Sorted(slices.Values(checks))), ", ")}
+	}{Compliant: v.Compliant, Profile: v.Profile, Findings: strings.Join(lists.SortedSet(checks), ", ")}
 	if answer.Evidence = evidence; v.Stamp != nil {
 		answer.Revision = v.Stamp.Revision
 	}

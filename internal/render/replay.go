@@ -114,7 +114,7 @@ func AdviceHCL(w io.Writer, a result.Advice) error {
 	for _, s := range a.Suggestions {
 		saved, profiles = saved+s.Saves, append(profiles, s.Profiles...)
 	}
-	profiles = slices.Compact(slices.Sorted(slices.Values(profiles)))
+	profiles = lists.SortedSet(profiles)
 	if saved == 0 {
 		comment("", "No rule to suggest, for "+text.Count(a.Prompts, "prompt")+" in "+text.Count(a.Calls-a.Unjudged, "call")+".")
 	} else {

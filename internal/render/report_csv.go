@@ -51,18 +51,12 @@ func AuditCSV(w io.Writer, a result.Audit) error {
 
 func snakeCase(name string) string { return strings.ReplaceAll(strings.ToLower(name), " ", "_") }
 
-func cellHeadings(columns []string) (headings []string) {
-	for _, column := range columns {
-		headings = append(headings, column, column+"_detail", column+"_source")
-	}
-	return headings
+func cellHeadings(columns []string) []string {
+	return lists.FlatMap(columns, func(column string) []string { return []string{column, column + "_detail", column + "_source"} })
 }
 
-func cellFields(cells []result.Cell) (fields []string) {
-	for _, cell := range cells {
-		fields = append(fields, cell.Value, cell.Detail, cell.Location())
-	}
-	return fields
+func cellFields(cells []result.Cell) []string {
+	return lists.FlatMap(cells, func(cell result.Cell) []string { return []string{cell.Value, cell.Detail, cell.Location()} })
 }
 
 // writeCSV keeps every cell from being taken for a formula.

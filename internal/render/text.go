@@ -186,13 +186,8 @@ func PrintableLines(s string) string {
 
 // listCounts spells each count that is not zero, in the order of the kinds, and joins them with commas.
 func listCounts[Kind ~string](kinds []Kind, counts map[Kind]int, spell func(count int, kind string) string) string {
-	var parts []string
-	for _, kind := range kinds {
-		if counts[kind] > 0 {
-			parts = append(parts, spell(counts[kind], string(kind)))
-		}
-	}
-	return strings.Join(parts, ", ")
+	present := lists.Filter(kinds, func(kind Kind) bool { return counts[kind] > 0 })
+	return strings.Join(lists.Map(present, func(kind Kind) string { return spell(counts[kind], string(kind)) }), ", ")
 }
 
 func countAndKind(count int, kind string) string { return strconv.Itoa(count) + " " + kind }

@@ -117,12 +117,9 @@ func leaves(verb, key string, value *tree.Node) (lines []string) {
 
 // addAudiences says who gets each profile of an audit.
 func addAudiences(a *result.Audit, plan *assign.Plan) {
-	rows := map[string]bool{}
-	for _, p := range a.Profiles {
-		rows[p.Name] = true
-	}
+	rows := lists.Count(a.Profiles, func(p result.AuditedProfile) string { return p.Name })
 	audiences := plan.Audiences(func(profile string) string {
-		if plain, _, _ := strings.Cut(profile, "."); rows[plain] { // its variants share a row
+		if plain, _, _ := strings.Cut(profile, "."); rows[plain] > 0 { // its variants share a row
 			return plain
 		}
 		return profile

@@ -5,9 +5,11 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
+	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
 // bans lists each ban once for each set of gaps that it has, with the profiles that have those.
@@ -28,20 +30,11 @@ func bans(rows []row) []result.Ban {
 
 // bansOf describes a profile's bans. A gap that only some of its systems have names them.
 func bansOf(systems []subject) (all []result.Ban) {
-	var bans []resolve.Ban
-	for _, s := range systems {
-		bans = append(bans, s.HeldBans()...)
-	}
-	for _, ban := range bans {
-		if slices.ContainsFunc(all, func(b result.Ban) bool { return b.Place == ban.Body.Place() }) {
-			continue
-		}
+	held := lists.FlatMap(systems, subject.HeldBans)
+	for _, ban := range lists.UniqueBy(held, func(b resolve.Ban) result.Place { return b.Body.Place() }) {
 		described := result.Ban{Name: ban.Name, Reason: secret.Mask(ban.Reason()), Place: ban.Body.Place()}
-		for _, list := range []string{"commands", "hosts", "mcp"} {
-			for _, entry := range ban.Entries(list) {
-				described.Entries = append(described.Entries, secret.Mask(entry.Text))
-			}
-		}
+		entries := lists.FlatMap([]string{"commands", "hosts", "mcp"}, ban.Entries)
+		described.Entries = lists.Map(tree.Texts(entries), secret.Mask)
 		where := map[string][]string{}
 		for _, s := range systems {
 			for _, gap := range s.banGaps(ban) {

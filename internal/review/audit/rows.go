@@ -29,7 +29,7 @@ func rowOf(p *resolve.Profile, calls []permission.Call) row {
 	cell := func(control func(subject) result.Cell) result.Cell { return weakest(systems, control) }
 	audited := result.AuditedProfile{
 		Name: p.Name, Description: p.Source.Description.Str(), Extends: p.Source.Extends.Str(), Place: p.Source.Place(),
-		Targets: append([]string{}, p.Source.Targets.Strings()...), Exceptions: []string{}, Summary: summary(systems),
+		Targets: append([]string{}, p.Source.Targets.Strings()...), Summary: summary(systems),
 		Controls: result.Controls{
 			Bypass: cell(subject.bypass), AutoMode: cell(subject.autoMode), Sandbox: cell(subject.sandbox), Egress: cell(subject.egress),
 			Secrets: cell(subject.secrets), Guard: cell(subject.guard), Locks: cell(subject.locks), Seal: cell(subject.seal),
@@ -44,9 +44,7 @@ func rowOf(p *resolve.Profile, calls []permission.Call) row {
 	for _, call := range calls {
 		audited.Can = append(audited.Can, weakest(forms, func(s subject) result.Cell { return s.can(call) }))
 	}
-	for _, e := range p.Exceptions {
-		audited.Exceptions = append(audited.Exceptions, e.Name)
-	}
+	audited.Exceptions = append([]string{}, lists.Map(p.Exceptions, func(e resolve.Exception) string { return e.Name })...)
 	return row{audited, p, bansOf(forms)}
 }
 

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
@@ -27,16 +26,11 @@ func named(names []string, noun string) string {
 }
 
 func (s subject) servers() result.Cell {
-	var names, described []string
-	var first *tree.Node
-	for _, server := range s.view.Servers() {
-		if s.view.ServerBlock(catalog.ServerName(server.Name)) != nil {
-			continue
-		}
-		what := server.Value.Get(catalog.ServerNeeds(server.Value)).Str()
-		names, first = append(names, server.Name), cmp.Or(first, server.Value)
-		described = append(described, server.Name+" ("+secret.Mask(what)+")")
-	}
+	started := s.view.StartedServers()
+	names, first := lists.Map(started, func(server tree.Field) string { return server.Name }), lists.First(started).Value
+	described := lists.Map(started, func(server tree.Field) string {
+		return server.Name + " (" + secret.Mask(server.Value.Get(catalog.ServerNeeds(server.Value)).Str()) + ")"
+	})
 	value, list := named(names, "server"), listed("Servers", described)
 	switch allowed := s.view.AllowedServers(); {
 	case s.view.ShutsOutOwnServers():
@@ -48,11 +42,8 @@ func (s subject) servers() result.Cell {
 }
 
 func (s subject) plugins() result.Cell {
-	var names []string
-	var first *tree.Node
-	for _, plugin := range catalog.EnabledPlugins(s.Managed) {
-		names, first = append(names, plugin.Name), cmp.Or(first, plugin.Value)
-	}
+	enabled := catalog.EnabledPlugins(s.Managed)
+	names, first := lists.Map(enabled, func(plugin tree.Field) string { return plugin.Name }), lists.First(enabled).Value
 	value, list := named(names, "plugin"), listed("Plugins", names)
 	switch limit := s.view.MarketplaceLimit(); {
 	case limit == nil:
@@ -112,12 +103,9 @@ func (s subject) sideDoors() result.Cell {
 
 // destinations lists where the profile sends data on any of its systems, with each setting that names the place.
 func destinations(systems []subject) []result.Destination {
-	found := []result.Destination{}
+	var found []result.Destination
 	add := func(s subject, address, by string, value *tree.Node) {
-		d := result.Destination{Address: secret.Mask(address), By: by, Place: s.cell("", "", value).Place}
-		if !slices.ContainsFunc(found, func(other result.Destination) bool { return other.Address == d.Address && other.By == by }) {
-			found = append(found, d)
-		}
+		found = append(found, result.Destination{Address: secret.Mask(address), By: by, Place: s.cell("", "", value).Place})
 	}
 	for _, s := range systems {
 		for _, d := range s.View(s.view.System(), resolve.Snippets...).Destinations() {
@@ -132,7 +120,8 @@ func destinations(systems []subject) []result.Destination {
 			add(s, proxy.URL(), "isolation.proxy", proxy.Address)
 		}
 	}
-	return found
+	key := func(d result.Destination) [2]string { return [2]string{d.Address, d.By} }
+	return append([]result.Destination{}, lists.UniqueBy(found, key)...)
 }
 
 // sendsTo sums the destinations up. Its detail has them all, however many they are.
