@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/deliver/dist"
 	"github.com/ccfleet/ccfleet/internal/deliver/emit"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/parallel"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/floor"
@@ -189,7 +190,7 @@ func selectProfiles(fleet *resolve.Fleet, names []string) ([]*resolve.Profile, d
 		return fleet.Profiles, fleetFindings(fleet), nil
 	}
 	var selected []*resolve.Profile
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+	for _, name := range lists.SortedSet(names) {
 		switch p := fleet.Profile(name); {
 		case p == nil && (len(fleet.Unreadable) > 0 || fleet.Fatal.Has(diag.Error)):
 			return nil, slices.Concat(fleet.Unreadable, fleet.Fatal), nil

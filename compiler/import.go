@@ -8,6 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/adopt"
 	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
@@ -39,17 +40,9 @@ func Import(files []SettingsFile, options ImportOptions) ([]byte, []result.Diagn
 	if err != nil || len(read) < len(files) || len(files) == 0 {
 		return nil, findings.Merged(), err
 	}
-	hcl, _, err := adopt.Write(profilesFrom(machines), options.adopt())
+	hcl, _, err := adopt.Write(lists.Map(machines, adopt.Join), options.adopt())
 	syntax.WithinLimits(ImportedPath, hcl, &findings)
 	return hcl, findings.Merged(), err
-}
-
-// profilesFrom returns a file for each profile to write.
-func profilesFrom(machines [][]adopt.File) (profiles []adopt.File) {
-	for _, machine := range machines {
-		profiles = append(profiles, adopt.Join(machine))
-	}
-	return profiles
 }
 
 func (o ImportOptions) adopt() adopt.Options {
@@ -129,11 +122,9 @@ func (p *Policy) Import(parent string, files []SettingsFile, options ImportOptio
 	if err != nil || len(read) < len(files) || len(files) == 0 {
 		return nil, findings.Merged(), err
 	}
-	imported, under := profilesFrom(adopt.Machines(read)), options.adopt()
+	imported, under := lists.Map(adopt.Machines(read), adopt.Join), options.adopt()
 	under.Extends, under.NoFleet = parent, under.NoFleet || fleet.Config.File != ""
-	for _, profile := range fleet.Profiles {
-		under.Taken = append(under.Taken, profile.Source.Name)
-	}
+	under.Taken = lists.Map(fleet.Profiles, func(profile *resolve.Profile) string { return profile.Source.Name })
 	if err := adopt.LeaveOutInherited(imported, under, func(hcl []byte) *resolve.Fleet { return with(hcl).fleet }); err != nil {
 		return nil, nil, err
 	}

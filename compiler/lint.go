@@ -74,9 +74,7 @@ func Lint(files []SettingsFile, options LintOptions) ([]result.Diagnostic, error
 		}
 	}
 	for _, layer := range stack.Layers {
-		unparsed := slices.ContainsFunc(findings, func(d result.Diagnostic) bool {
-			return d.Check == settingsfile.InvalidJSON.Name && d.File == layer.Settings.File
-		})
+		unparsed := slices.Contains(stack.Unparsed, layer.Settings.File)
 		faults = append(faults, check.Revived(layer, unparsed, options.ExtraKeys)...)
 	}
 	return check.Grouped(slices.Concat(findings, faults, check.Run(stack)).Merged()), nil

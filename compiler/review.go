@@ -8,6 +8,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/review/audit"
 	"github.com/ccfleet/ccfleet/internal/review/diff"
@@ -17,17 +18,16 @@ import (
 // Diff compares the policy with a newer one by effect, for the named profiles or for all. Neither has to pass its checks,
 // but a profile that cannot be resolved is unclassified. The error is for a name that no concrete profile of either has.
 func (p *Policy) Diff(after *Policy, profiles ...string) (result.Comparison, error) {
-	names := append(p.Profiles(), after.Profiles()...)
-	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	names := lists.SortedSet(append(p.Profiles(), after.Profiles()...))
 	var selected []string
 	for _, name := range profiles {
-		matching := slices.DeleteFunc(slices.Clone(names), func(other string) bool { return !strings.HasPrefix(other+".", name+".") })
+		matching := lists.Filter(names, func(other string) bool { return strings.HasPrefix(other+".", name+".") })
 		if selected = append(selected, matching...); len(matching) == 0 {
 			return result.Comparison{}, fmt.Errorf("neither side has a concrete profile %q. %s", name, text.Suggest(name, names))
 		}
 	}
 	if len(profiles) > 0 {
-		names = slices.Compact(slices.Sorted(slices.Values(selected)))
+		names = lists.SortedSet(selected)
 	}
 	return diff.Compare(diff.Side{Fleet: p.fleet, Plan: p.plan}, diff.Side{Fleet: after.fleet, Plan: after.plan},
 		names, len(profiles) == 0, after.today), nil
@@ -48,10 +48,7 @@ func (p *Policy) Report(calls []string, profiles ...string) (result.Audit, error
 	if err != nil {
 		return result.Audit{}, err
 	}
-	selected := make([]*resolve.Profile, len(builds))
-	for i, b := range builds {
-		selected[i] = b.profile
-	}
+	selected := lists.Map(builds, func(b built) *resolve.Profile { return b.profile })
 	return audit.Of(p.fleet, p.plan, selected, findings, parsed, p.today), nil
 }
 

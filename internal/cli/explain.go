@@ -17,6 +17,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/pattern"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/source"
@@ -149,11 +150,8 @@ func (f *explainFlags) thisMachine(cmd *cobra.Command) ([]compiler.SettingsFile,
 	if err != nil {
 		return nil, fmt.Errorf("%w, or name a profile with --profile", err)
 	}
-	var names []string
-	for _, file := range found {
-		names = append(names, file.Path)
-	}
 	if f.format.value == "text" {
+		names := lists.Map(found, func(file settingsfile.Found) string { return file.Path })
 		cmd.PrintErrln(render.Printable("Answering for this machine's files: " + strings.Join(names, ", ") + "."))
 	}
 	f.System = cmp.Or(f.System, string(settingsfile.ThisSystem()))

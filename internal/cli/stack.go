@@ -9,6 +9,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/settingsfile"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/render"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
@@ -92,9 +93,5 @@ func readSettings(found []settingsfile.Found, named []string) ([]compiler.Settin
 
 // sourcesOf returns the files without their scopes, for printing findings.
 func sourcesOf(files []compiler.SettingsFile) []compiler.Source {
-	sources := make([]compiler.Source, len(files))
-	for i, file := range files {
-		sources[i] = file.Source
-	}
-	return sources
+	return lists.Map(files, func(file compiler.SettingsFile) compiler.Source { return file.Source })
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/policy/syntax"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -16,17 +17,16 @@ import (
 // An added profile is compared with its placeholder, since it does not inherit its parent's targets, bypass, tests or exceptions.
 func (f *fleets) withPlaceholders() *resolve.Fleet {
 	var placeholders []*syntax.Profile
-	declared := map[string]bool{}
 	for _, p := range onlyIn(f.after, f.before) {
-		if ancestor := f.oldAncestor(p); ancestor != nil && !declared[p.Source.Name] {
-			declared[p.Source.Name] = true
+		if ancestor := f.oldAncestor(p); ancestor != nil {
 			placeholders = append(placeholders, &syntax.Profile{
 				Declaration: syntax.Declaration{Origin: p.Source.Origin, Name: placeholderName(p)},
 				Extends:     tree.NewString(ancestor.Source.Name, p.Source.Origin), Targets: p.Source.Targets,
 			})
 		}
 	}
-	return f.before.With(placeholders)
+	// The variants of one profile share a placeholder.
+	return f.before.With(lists.UniqueBy(placeholders, func(p *syntax.Profile) string { return p.Name }))
 }
 
 // placeholderName returns the name of a profile's placeholder. Its spaces keep any exception from matching it.
@@ -77,12 +77,9 @@ func (p *pair) unconfined(ancestor *resolve.Profile) {
 		return profile.OnlyIsolated() || profile.Isolation.Get("external") != nil
 	}
 	at := is(cmp.Or(p.after.Source.Targets, tree.NewList(p.after.Source.Origin)).Origin)
-	var open []string
-	for _, system := range p.after.TargetSystems() {
-		if system != catalog.Windows && !p.after.On(system).View(system).Sandbox().On() {
-			open = append(open, system.Name())
-		}
-	}
+	open := lists.Filter(p.after.TargetSystems(), func(system catalog.System) bool {
+		return system != catalog.Windows && !p.after.On(system).View(system).Sandbox().On()
+	})
 	switch {
 	case isolated(p.after):
 	case ancestor != nil && ancestor.OnlyIsolated():
@@ -90,7 +87,7 @@ func (p *pair) unconfined(ancestor *resolve.Profile) {
 			Detail = "Targets are not inherited, so this profile's settings can be installed on a host."
 	case len(open) > 0:
 		p.add(looser, catalog.KeySandboxEnabled, at, "is not on for %s, in the new profile %q",
-			text.Series(open, "and"), p.after.Source.Name).
+			text.Series(lists.Map(open, catalog.System.Name), "and"), p.after.Source.Name).
 			Detail = "Its commands run with all of the person's rights. Extend a profile that has the sandbox."
 	}
 }

@@ -146,12 +146,7 @@ func faultOf(p *resolve.Profile) result.Diagnostic {
 }
 
 func firstError(faults ...diag.List) result.Diagnostic {
-	for _, d := range slices.Concat(faults...) {
-		if d.Severity == diag.Error {
-			return d
-		}
-	}
-	return result.Diagnostic{}
+	return lists.Find(slices.Concat(faults...), func(d result.Diagnostic) bool { return d.Severity == diag.Error })
 }
 
 func (c *changes) unresolved(fault result.Diagnostic, old bool) { c.incomparable("policy", fault, old) }

@@ -97,9 +97,7 @@ func (p *pair) targets() {
 // bans compares what the bans name. The settings do not show all of it: the guard and the proxy enforce a ban too.
 func (p *pair) bans() {
 	compare := func(key string, covers catalog.Covering, of func(resolve.Ban) []*tree.Node) {
-		entries := func(bans []resolve.Ban) *tree.Node {
-			return tree.NewList(tree.Origin{}, slices.Concat(lists.Map(bans, of)...)...)
-		}
+		entries := func(bans []resolve.Ban) *tree.Node { return tree.NewList(tree.Origin{}, lists.FlatMap(bans, of)...) }
 		p.list(listChange{key: "ban." + key, before: entries(p.before.Bans), after: entries(p.after.Bans), gain: stricter, covers: covers})
 	}
 	command := func(n *tree.Node) *permission.Rule { return permission.ParseRule("Bash("+n.Text+")", permission.Deny) }

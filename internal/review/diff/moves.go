@@ -73,12 +73,8 @@ func (f *fleets) judge(m *assign.Move, isFirst bool) verdict {
 	}
 	found := f.onMachines(from, to, m.Systems)
 	v := verdict{direction: found.direction()}
-	var loosenings []string
-	for _, change := range found.effective() {
-		if change.Direction.MayLoosen() {
-			loosenings = append(loosenings, change.Key+" "+text.Clip(change.Summary, 60))
-		}
-	}
+	mayLoosen := lists.Filter(found.effective(), func(c result.Change) bool { return c.Direction.MayLoosen() })
+	loosenings := lists.Map(mayLoosen, func(c result.Change) string { return c.Key + " " + text.Clip(c.Summary, 60) })
 	if len(loosenings) == 0 {
 		return v
 	}

@@ -110,11 +110,8 @@ func (d *document) unmatchedRules(list permission.Verdict, side, other *version,
 		case r.Kind == permission.Inert && direction == stricter:
 			change.Direction, change.Detail = unclassified, "This release does not know what the rule matches."
 		default:
-			change.probe = &probe{snippets: d.scope != catalog.Managed, calls: func() (calls []permission.Call) {
-				for _, source := range append(exemptions, r) {
-					calls = append(calls, examples(source.Rule)...)
-				}
-				return calls
+			change.probe = &probe{snippets: d.scope != catalog.Managed, calls: func() []permission.Call {
+				return lists.FlatMap(append(exemptions, r), func(source rule) []permission.Call { return examples(source.Rule) })
 			}}
 		}
 	}
@@ -134,11 +131,8 @@ func extraExemptions(a, b rule) (extra []rule) {
 	if len(a.exemptions) == 0 {
 		return nil
 	}
-	shared := make(map[string]bool, len(b.exemptions))
-	for _, negation := range b.exemptions {
-		shared[negation.Text] = true
-	}
-	return slices.DeleteFunc(slices.Clone(a.exemptions), func(negation rule) bool { return shared[negation.Text] })
+	shared := lists.Count(b.exemptions, func(negation rule) string { return negation.Text })
+	return lists.Filter(a.exemptions, func(negation rule) bool { return shared[negation.Text] == 0 })
 }
 
 // hasRelativeRule reports whether a deny or ask rule follows the working directories.

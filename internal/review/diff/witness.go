@@ -121,12 +121,7 @@ type witnessJob struct {
 // findWitnesses gives the changes their witnesses. Each is confirmed on both sides of its own profile.
 func (f *fleets) findWitnesses(names []string, found []changes) {
 	searching, confirming, reached := make([]witnessJob, len(names)), make([]witnessJob, len(names)), map[changeID]int{}
-	distinct := map[changeID]bool{}
-	for i := range found {
-		for j := range found[i] {
-			distinct[found[i][j].id()] = true
-		}
-	}
+	distinct := lists.Count(slices.Concat(found...), change.id)
 	searches := min(mostSearches, max(1, searchBudget/(len(distinct)+1)))
 	for i, name := range names {
 		searching[i].profile, confirming[i].profile = name, name
