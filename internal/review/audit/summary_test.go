@@ -25,7 +25,10 @@ func TestASummaryClaimsOnlyWhatIsEnforced(t *testing.T) {
 		{`managed = { permissions = { defaultMode = "plan" } }`, "Sessions start with a second model", "need approval"},
 		{`managed = { disableAutoMode = "disable", permissions = { defaultMode = "auto" } }`, "need approval", "start with a second"},
 		{`managed = { permissions = { allow = shell(["make *"]) } }`, "in advance: Bash(make *) (also for PowerShell).", ", PowerShell"},
-		{`managed = { permissions = { allow = concat(shell(["a", "b"]), ["Read"]) } }`, "Bash(a), Bash(b) (also for PowerShell); Read.", "l(a)"},
+		{
+			`managed = { permissions = { allow = concat(shell(["a", "b"]), ["Read"]) } }`,
+			"Bash(a), Bash(b) (also for PowerShell); Read.", "l(a)",
+		},
 		{`managed = { permissions = { allow = ["Bash(echo $1 $0 $$)"] } }`, "in advance: Bash(echo $1 $0 $$).", "PowerShell"},
 		{`user = { sandbox = { enabled = true } }`, "There is no sandbox", "run in a sandbox"},
 		{sandbox + "} }", "Where the sandbox cannot start", "limits their files"},
@@ -108,7 +111,8 @@ func TestAnIgnoreNamesOnlyTheProfilesThatItReaches(t *testing.T) {
 	for descendants, want := range map[string][]string{"true": {"child", "p"}, "false": {"p"}} {
 		ignore := policytest.Block("ignore", "unsealed", `reason = "r"`, "descendants = "+descendants)
 		report := reportOf(t, policytest.Block("profile", "p", ignore)+policytest.Block("profile", "child", `extends = "p"`))
-		if got := lists.Find(report.Attention, func(c result.Concern) bool { return c.Kind == "ignored" }); !slices.Equal(got.Profiles, want) {
+		got := lists.Find(report.Attention, func(c result.Concern) bool { return c.Kind == "ignored" })
+		if !slices.Equal(got.Profiles, want) {
 			t.Errorf("with descendants = %s, got %v, want %v", descendants, got.Profiles, want)
 		}
 	}
