@@ -122,7 +122,8 @@ func TestEachSystemGetsItsOwnSeal(t *testing.T) {
 	} {
 		compiled := policytest.Compile(t, policytest.Block("profile", "p", "seal = true", "targets = "+targets))
 		for dir, want := range blanks {
-			if got := string(policytest.FileOf(t, compiled, dir+"/managed-settings.json")); strings.Contains(got, `"LD_PRELOAD": ""`) != want {
+			got := string(policytest.FileOf(t, compiled, dir+"/managed-settings.json"))
+			if strings.Contains(got, `"LD_PRELOAD": ""`) != want {
 				t.Errorf("with %s, whether %s empties LD_PRELOAD should be %t:\n%s", targets, dir, want, got)
 			}
 		}
