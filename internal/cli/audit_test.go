@@ -355,6 +355,32 @@ func TestARenewalIsNotCurrentUntilItIsDeployed(t *testing.T) {
 	}
 }
 
+func TestAReportFromWSLDoesNotSpeakForWindows(t *testing.T) {
+	o := newOffice(t)
+	linux := []string{"a.json", from("a", daysAgo(0), o.verify("dist/team", "json"))}
+	for system, want := range map[string]string{
+		"Linux": "0 a:current ", "macOS": "0 a:current the inventory says macOS, and it has reported only from Linux",
+		"Windows": "1 a:silent the inventory says Windows, and it has reported only from Linux, which may be WSL",
+	} {
+		o.write("listed.csv", "host,Department,system\na,web,"+system+"\n")
+		if got, r := o.status(linux, "--hosts", "listed.csv"); got+" "+r.Hosts[0].Detail != want {
+			t.Errorf("want %s, got %s %s", want, got, r.Hosts[0].Detail)
+		}
+	}
+}
+
+func TestAHostThatIsBehindSaysWhatItStillHas(t *testing.T) {
+	o := newOffice(t)
+	o.compile("first", "r0", "# more", exceptionUntil("2998-01-01"))
+	held := o.verify("first/team", "json")
+	_, r := o.status([]string{"a.json", from("a", daysAgo(0), held), "b.json", from("b", daysAgo(0), held)})
+	for i, want := range []string{"its stamp is of another build, from revision r0", "the rules give it strict; it still has the exception docs"} {
+		if r.Hosts[i].Detail != want {
+			t.Errorf("want %q, got %q", want, r.Hosts[i].Detail)
+		}
+	}
+}
+
 func TestOnlyAnUnlistedLinuxHostIsTakenForAContainer(t *testing.T) {
 	o := newOffice(t)
 	o.compile("dist", "r1", `profile "team"`, `profile "ci" {

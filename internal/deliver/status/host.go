@@ -10,6 +10,7 @@ import (
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/inventory"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -133,12 +134,30 @@ func (f *Fleet) judge(h *host, now time.Time) result.Host {
 	if judged.Name = cmp.Or(h.listedAs, judged.Name); decider == nil {
 		f.assign(&judged, nil)
 	}
+	f.compareSystem(&judged, h)
 	if h.client != nil {
 		judged.Client = h.client.client
 		minimum := f.builds.minimum(cmp.Or(judged.Assigned, judged.Profile), judged.System)
 		judged.BelowMinimum = minimum != "" && catalog.CompareVersions(judged.Client, minimum) < 0
 	}
 	return judged
+}
+
+// compareSystem notes a current host that has reported only from another system than the inventory gives it.
+// WSL reports under the name of its Windows host and proves nothing about it, so that host is still silent.
+func (f *Fleet) compareSystem(judged *result.Host, h *host) {
+	list := lists.Find(f.lists, func(list *inventory.Inventory) bool { return list.Find(judged.Name) >= 0 })
+	if list == nil || judged.State != result.Current {
+		return
+	}
+	listed, reported := list.Hosts[list.Find(judged.Name)].System, catalog.System(judged.System)
+	if listed == "" || slices.ContainsFunc(h.latest, func(e *evidence) bool { return e.system == "" || e.system == string(listed) }) {
+		return
+	}
+	judged.Detail = "the inventory says " + listed.Name() + ", and it has reported only from " + reported.Name()
+	if listed == catalog.Windows && reported == catalog.Linux {
+		judged.State, judged.Detail = result.Silent, judged.Detail+", which may be WSL"
+	}
 }
 
 // clears reports whether later evidence replaces e, which shows that state.
@@ -180,7 +199,9 @@ func (f *Fleet) shownBy(e *evidence, now time.Time) result.Host {
 		urgency(result.Expired) > urgency(h.State) {
 		h.State, h.Detail = result.Expired, fmt.Sprintf("its exception %s ended on %s", e.exceptions[i].Name, e.exceptions[i].Expires)
 	}
-	f.assign(&h, e.alike)
+	if f.assign(&h, e.alike); h.State == result.Misassigned && len(e.exceptions) > 0 {
+		h.Detail += "; it still has the exception " + text.Some(lists.Map(e.exceptions, func(held result.HeldException) string { return held.Name }))
+	}
 	return h
 }
 

@@ -178,6 +178,9 @@ func (b *Builds) weighStamp(e *evidence, v verdict) {
 	if i >= 0 && e.exceptions == nil { // a stamp of an earlier release lists none
 		e.exceptions = b.all[i].stamp(given).Exceptions
 	}
+	if v.revision != "" {
+		e.detail += ", from revision " + v.revision
+	}
 	switch {
 	case v.compared != "" && v.compared != v.profile:
 		e.state, e.detail = result.Misassigned, "verify was told to expect the profile "+v.compared
