@@ -24,6 +24,9 @@ var (
 	invalidDomain     = diag.Define("invalid-domain", diag.Warning)
 )
 
+// OnlyForUnix is the advice for a value that needs the sandbox, on Windows.
+const OnlyForUnix = `The client has no sandbox on Windows. In a profile, move this into a block on "macos" "linux" { }.`
+
 func checkSandbox(r *run) {
 	written := r.view.Written(catalog.KeySandbox)
 	if len(written.Members()) == 0 {
@@ -31,8 +34,11 @@ func checkSandbox(r *run) {
 	}
 	switch sandbox := r.view.Sandbox(); {
 	case sandbox.Switch() == nil:
-		r.Add(sandboxNotEnabled, written.Pos, "the sandbox is configured, but not enabled").Key(catalog.KeySandboxEnabled).
-			Detail("It is off by default, so none of this confines anything. Set sandbox.enabled to true.")
+		advice := "It is off by default, so none of this confines anything. Set sandbox.enabled to true."
+		if slices.Equal(r.Systems, []catalog.System{catalog.Windows}) {
+			advice = OnlyForUnix
+		}
+		r.Add(sandboxNotEnabled, written.Pos, "the sandbox is configured, but not enabled").Key(catalog.KeySandboxEnabled).Detail("%s", advice)
 	case sandbox.On():
 		r.sandboxGaps(sandbox)
 	}
@@ -73,7 +79,7 @@ func (r *run) excludedCommands() {
 		case strings.HasPrefix(entry.Str(), "Bash("):
 			r.Add(excludedCommand, entry.Pos, "%s excludes nothing", entry).Key(key).
 				Detail("An entry is a command's pattern, not a rule. Write it without Bash( and ).")
-		case rule.SuspendedInAuto(), exact && commandRule(entry.Text+" *").SuspendedInAuto():
+		case isInterpreter(rule):
 			r.Add(excludedCommand, entry.Pos, "excluding %s lets any code run outside the sandbox", entry).Key(key).
 				Detail("It then has all the person's rights. Exclude one script by its path, or grant the sandbox what the command needs.")
 		case escape != nil:
@@ -94,6 +100,16 @@ func (r *run) excludedCommands() {
 			finding.LowerIf(strings.Contains(entry.Text, " "), diag.Note)
 		}
 	}
+}
+
+// LetsAnyCodeOut reports whether an entry of the sandbox's excluded commands lets any code run outside it.
+func LetsAnyCodeOut(entry string) bool {
+	rule := commandRule(entry)
+	return isInterpreter(rule) || escapeBy(rule) != nil
+}
+
+func isInterpreter(rule *permission.Rule) bool {
+	return rule.SuspendedInAuto() || rule.Kind == permission.Command && rule.Exact() && commandRule(rule.Spec+" *").SuspendedInAuto()
 }
 
 // escapeBy returns a way to run any code that an excluded command leaves open, or nil.

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/lists"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/policy/isolation"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -95,6 +96,11 @@ func (s subject) autoMode() result.Cell {
 // gaps returns the ways round the sandbox that a report shows.
 func (s subject) gaps() []client.Gap {
 	return lists.Filter(s.view.Sandbox().Gaps(), func(gap client.Gap) bool { return gap.Label != "" })
+}
+
+// escapes returns the excluded commands through which any code can run outside the sandbox.
+func (s subject) escapes() []string {
+	return lists.Filter(s.view.Sandbox().Excluded().Strings(), check.LetsAnyCodeOut)
 }
 
 func (s subject) sandbox() result.Cell {

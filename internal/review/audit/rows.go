@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/permission"
 	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
-	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
 )
 
@@ -42,7 +40,7 @@ func rowOf(p *resolve.Profile, calls []permission.Call) row {
 	audited.Destinations = destinations(forms)
 	audited.Services.SendsTo = sendsTo(p, audited.Destinations)
 	for _, call := range calls {
-		audited.Can = append(audited.Can, weakest(forms, func(s subject) result.Cell { return s.can(call) }))
+		audited.Can = append(audited.Can, weakest(systems, func(s subject) result.Cell { return s.can(call) }))
 	}
 	audited.Exceptions = append([]string{}, lists.Map(p.Exceptions, func(e resolve.Exception) string { return e.Name })...)
 	return row{audited, p, bansOf(forms)}
@@ -98,63 +96,4 @@ func (r row) differs(other row) bool {
 	return r.Controls != other.Controls || r.Services != other.Services || !slices.Equal(r.Can, other.Can) ||
 		!slices.Equal(r.Summary, other.Summary) || !reflect.DeepEqual(r.bans, other.bans) ||
 		!slices.EqualFunc(r.profile.Exceptions, other.profile.Exceptions, func(a, b resolve.Exception) bool { return a.Pos == b.Pos })
-}
-
-// risk ranks a verdict for the question "who can?". Unknown ranks just below allow, since it may be allow. No verdict ranks lowest.
-func risk(v permission.Verdict) int {
-	if v == permission.Unknown {
-		return 2*permission.Allow.Freedom() - 1
-	}
-	return 2 * v.Freedom()
-}
-
-// can returns the call's loosest verdict in any mode that the profile permits, whatever a person's own files add.
-func (s subject) can(call permission.Call) result.Cell {
-	evaluator := s.Fleet.Rules.Evaluator(permission.ExamplePlace, s.view)
-	loosest, where := loosestOf(evaluator, call)
-	if s.User != nil || s.Project != nil {
-		withSnippets := s.Evaluator(s.view.System(), resolve.Snippets...)
-		if d, modes := loosestOf(withSnippets, call); risk(d.Verdict) > risk(loosest.Verdict) {
-			loosest, where = d, modes+", with the snippets"
-		}
-	}
-	sentences := []string{secret.Mask("In " + where + ": " + loosest.String() + ".")}
-	written, verdict, by := loosest.Verdict, loosest.Verdict, ""
-	for _, own := range evaluator.Reopenings(call, s.MCP) {
-		if d, _ := loosestOf(own.Evaluator, call); risk(d.Verdict) > risk(verdict) {
-			verdict, by = d.Verdict, own.By
-		}
-	}
-	if by != "" {
-		sentences = append(sentences, fmt.Sprintf("That is %s, and a person's own settings can make it %s with %s.", written, verdict, by))
-	}
-	level := result.Partial
-	switch {
-	case verdict == permission.Allow:
-		level = result.Open
-	case verdict == permission.Deny && len(s.unsealed) > 0:
-		sentences = append(sentences, unsealedCaveat)
-	case verdict == permission.Deny:
-		if level = result.Closed; s.unguarded() {
-			sentences = append(sentences, unguardedCaveat)
-		}
-	}
-	return s.cell(level, string(verdict), loosest.Node, sentences...)
-}
-
-// loosestOf returns the loosest decision, and names the modes that give its verdict.
-func loosestOf(evaluator *permission.Evaluator, call permission.Call) (loosest permission.Decision, where string) {
-	var modes []string
-	for _, mode := range evaluator.Modes() {
-		switch d := evaluator.Decide(call, mode); {
-		case d.Verdict == loosest.Verdict:
-			modes = append(modes, string(mode))
-		case risk(d.Verdict) > risk(loosest.Verdict):
-			loosest, modes = d, []string{string(mode)}
-		}
-	}
-	if len(modes) == len(evaluator.Modes()) {
-		return loosest, "every mode"
-	}
-	return loosest, text.Series(modes, "or") + " mode"
 }

@@ -89,6 +89,9 @@ func (s subject) statements() []result.Statement {
 		all = append(all, lists.Map(s.gaps(), func(gap client.Gap) result.Statement {
 			return say("Sandbox gap", s.cell("", gap.Label, gap.Value))
 		})...)
+		if escapes := s.escapes(); escapes != nil {
+			all = append(all, say("Sandbox escape", s.cell("", secret.Mask(text.Some(escapes)), sandbox.Excluded().Find(escapes[0]))))
+		}
 	}
 	return all
 }

@@ -31,6 +31,8 @@ func TestASummaryClaimsOnlyWhatIsEnforced(t *testing.T) {
 		},
 		{`managed = { permissions = { allow = ["Bash(echo $1 $0 $$)"] } }`, "in advance: Bash(echo $1 $0 $$).", "PowerShell"},
 		{`user = { sandbox = { enabled = true } }`, "There is no sandbox", "run in a sandbox"},
+		{sandbox + `excludedCommands = ["docker *", "git push *"] } }`, "can reach any file or host: docker *.", "git push"},
+		{sandbox + `excludedCommands = ["git push *"] } }`, "Some listed commands run outside", "any file"},
 		{sandbox + "} }", "Where the sandbox cannot start", "limits their files"},
 		{both + sandbox + "} }", "[Windows] There is no sandbox", "[] Shell commands run in a sandbox"},
 		{both + sandbox + "} }", "[Windows] Commands can connect to any host", "[] Where the sandbox cannot start"},
