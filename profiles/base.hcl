@@ -80,6 +80,18 @@ profile "base" {
     ]
   }
 
+  # The client has no sandbox here, so rules, the guard and a person's approval are all that stands
+  # between a command and the machine. For a sandbox, run the client in WSL 2.
+  on "windows" {
+    # The client has two shells here, and a rule binds only the one that it names. shell() writes both.
+    managed = { permissions = { deny = concat(shell(["runas *"]), ["PowerShell(Set-ExecutionPolicy *)"]) } }
+
+    # Where these tools keep their credentials on Windows, beside the places above.
+    protect {
+      read = ["~/AppData/Roaming/gcloud", "~/AppData/Roaming/GitHub CLI", "~/AppData/Roaming/gnupg", "~/_netrc"]
+    }
+  }
+
   # A hook that judges what a shell command does, however it is spelt. Part of the floor.
   # Install ccfleet-guard before this policy: without it, every prompt is blocked.
   guard {
@@ -106,16 +118,10 @@ profile "base" {
     help = local.help
   }
 
-  # Every descendant must pass these, in every mode that it permits.
-  test "floor" {
-    deny = [
-      "Read(~/.ssh/id_ed25519)",
-      "Read(services/api/.env)",
-      "Bash(cat ~/.aws/credentials)",
-      "Bash(make && sudo make install)",
-      "Bash(git -C . push -f)",
-    ]
-  }
+  # Every descendant must pass these, in every mode that it permits, unless an exception waives one by name.
+  test "no-secrets" { deny = ["Read(~/.ssh/id_ed25519)", "Read(services/api/.env)", "Bash(cat ~/.aws/credentials)"] }
+  test "no-root" { deny = ["Bash(make && sudo make install)"] }
+  test "no-force-push" { deny = ["Bash(git -C . push -f)"] }
 
   # To relax the floor for one team for a while, write it down here, where its owners review it:
   #

@@ -14,7 +14,7 @@ profile "team" {
 
     autoMode = {
       # Tell the classifier what is yours, so that it can tell routine work from a leak.
-      environment = ["$defaults", "Source control: ${local.git_host}/acme and the repositories under it"]
+      environment = ["$defaults", "Source control: ${local.git_host}/${local.git_owner} and the repositories under it"]
 
       # Send every shell command to the classifier, even one that an allow rule covers:
       # classifyAllShell = true
@@ -56,19 +56,7 @@ profile "team" {
     }
   }
 
-  # The client has no sandbox here, so rules, the guard and a person's approval are all that stands
-  # between a command and the machine. For a sandbox, run the client in WSL 2.
-  on "windows" {
-    # The client has two shells here, and a rule binds only the one that it names. shell() writes both.
-    managed = { permissions = { deny = concat(shell(["runas *"]), ["PowerShell(Set-ExecutionPolicy *)"]) } }
-
-    # Where these tools keep their credentials on Windows, beside the places that base protects.
-    protect {
-      read = ["~/AppData/Roaming/gcloud", "~/AppData/Roaming/GitHub CLI", "~/AppData/Roaming/gnupg", "~/_netrc"]
-    }
-  }
-
-  # On Windows, rules keep the file tools and commands such as cat from a protected path, but a script can open it.
+  # Windows has no sandbox. Rules keep the file tools and commands such as cat from a protected path, but a script can open it.
   ignore "protect-rules-only" {
     containing  = "no sandbox on Windows"
     descendants = false

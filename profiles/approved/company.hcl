@@ -5,9 +5,10 @@ locals {
   # Whom to ask. It stands under every refusal.
   help = "Ask in #agent-help."
 
-  # Your package mirrors, and your git host.
-  mirrors  = { npm = "npm.example.com", pypi = "pypi.example.com", go = "goproxy.example.com" }
-  git_host = "git.example.com"
+  # Your package mirrors, your git host, and your organisation's name there.
+  mirrors   = { npm = "npm.example.com", pypi = "pypi.example.com", go = "goproxy.example.com" }
+  git_host  = "git.example.com"
+  git_owner = "example-corp"
 
   # Each of these counts only where a profile includes the fragment of the same name.
   proxy           = { url = "http://proxy.example.com:3128", direct = "localhost,127.0.0.1" }
