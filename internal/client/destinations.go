@@ -24,6 +24,9 @@ var (
 	addressKeys = regexp.MustCompile(`(?i)(url|endpoint|_proxy|hosts?|socket|proxyport|repo)$`)
 )
 
+// SandboxedCommands stands in place of a key, for a host that the sandbox admits.
+const SandboxedCommands = "sandboxed commands"
+
 // Destinations returns every address in a setting that sends data or runs a program, the provider's first.
 // A program may have other addresses of its own.
 func (v *View) Destinations() (found []Destination) {
@@ -54,7 +57,7 @@ func (v *View) Destinations() (found []Destination) {
 			if listed := reach.Listed.Entries(); i < len(listed) {
 				by = listed[i]
 			}
-			found = append(found, Destination{host, Setting{"sandboxed commands", by}})
+			found = append(found, Destination{host, Setting{SandboxedCommands, by}})
 		}
 	}
 	return found

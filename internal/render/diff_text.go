@@ -18,7 +18,7 @@ var directionColours = map[result.Direction]string{
 	result.Looser: "1;31", result.Mixed: "1;31", result.Unclassified: "1;33", result.Stricter: "1;32", result.Same: "2",
 }
 
-// ComparisonText prints the edits for a terminal, the loosest last, and leaves nothing out. ComparisonSummary closes it.
+// ComparisonText prints the edits for a terminal, the loosest last. ComparisonSummary closes it.
 func ComparisonText(w io.Writer, c result.Comparison, t *Terminal) error {
 	var out strings.Builder
 	sections := sectionsOf(c.Edits)
@@ -200,8 +200,26 @@ func sectionsOf(edits []result.Edit) []section {
 	headerOf := func(e result.Edit) header { return header{e.Direction, e.File, strings.Join(e.Profiles, " "), e.Old} }
 	return lists.Map(lists.Group(edits, headerOf), func(alike []result.Edit) section {
 		s := section{alike[0], lists.Map(alike, func(e result.Edit) int { return e.Line })}
-		s.Changes = lists.FlatMap(alike, func(e result.Edit) []result.Change { return e.Changes })
+		if s.Changes = lists.FlatMap(alike, func(e result.Edit) []result.Change { return e.Changes }); s.Direction == result.Stricter {
+			s.Changes = foldBans(foldChanges(s.Changes))
+		}
 		return s
+	})
+}
+
+// foldBans keeps one line for each key in which a ban is spelt out, and counts the rest. What the ban names is listed whole.
+func foldBans(changes []result.Change) []result.Change {
+	place := 0
+	return lists.Map(lists.Group(changes, func(c result.Change) string {
+		if place++; strings.HasPrefix(c.Derived, "ban ") && !strings.HasPrefix(c.Key, "ban.") && c.DeadRules == nil {
+			return c.Key + " " + c.Derived
+		}
+		return strconv.Itoa(place)
+	}), func(alike []result.Change) result.Change {
+		if len(alike) > 1 {
+			alike[0].Summary += fmt.Sprintf(", and %d more for the ban", len(alike)-1)
+		}
+		return alike[0]
 	})
 }
 

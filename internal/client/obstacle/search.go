@@ -73,10 +73,7 @@ func (s *search) command(c permission.Confined) {
 func (s *search) need(n need, what, program string, arguments []string, c permission.Confined) {
 	switch n.kind {
 	case needsToRead:
-		cause := fmt.Sprintf("%s needs %s", program, what)
-		if s.isExcludedAlone(c) {
-			cause = program + " leaves the sandbox only when it is alone on a plain line, and inside it needs " + what
-		}
+		cause := s.lacking(program, what, c)
 		s.read(what, cause, "unless it is set up otherwise, "+cause)
 	case needsToWrite:
 		s.write(s.PathIn(c.Dir, what), program, n.what)
@@ -89,7 +86,7 @@ func (s *search) need(n need, what, program string, arguments []string, c permis
 			s.add(Obstacle{Cause: "git takes in every file, and fails on the sandbox's placeholders"})
 		}
 	case needsSocket:
-		if cause := program + " needs its daemon's Unix socket"; s.Sandbox().BlocksSockets() {
+		if cause := s.lacking(program, "its daemon's Unix socket", c); s.Sandbox().BlocksSockets() {
 			s.add(Obstacle{Cause: cause, Text: cause + ", and commands reach none"})
 		}
 	case needsHost:
@@ -107,11 +104,14 @@ func (s *search) need(n need, what, program string, arguments []string, c permis
 	}
 }
 
-// isExcludedAlone reports whether the command's program and subcommand are among those that leave the sandbox.
-func (s *search) isExcludedAlone(c permission.Confined) bool {
-	return slices.ContainsFunc(s.Sandbox().Excluded().Entries(), func(excluded *tree.Node) bool {
+// lacking says what a program needs. If the command would leave the sandbox by itself, it blames the rest of the line.
+func (s *search) lacking(program, what string, c permission.Confined) string {
+	if slices.ContainsFunc(s.Sandbox().Excluded().Entries(), func(excluded *tree.Node) bool {
 		return pattern.MatchStars(excluded.Text, strings.Join(c.Words, " ")+" ")
-	})
+	}) {
+		return program + " leaves the sandbox only when it is alone on a plain line, and inside it needs " + what
+	}
+	return fmt.Sprintf("%s needs %s", program, what)
 }
 
 func (s *search) read(file, cause, consequence string) {

@@ -6,6 +6,7 @@ import (
 	"embed"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
@@ -70,7 +71,11 @@ func (o *output) eachTarget(p *resolve.Profile, visit func(target)) {
 		entry := o.target.Entry
 		if i := slices.IndexFunc(targets, func(t target) bool { return t.Name == entry.Text }); i < 0 {
 			names := p.Fleet.TargetNames(func(resolve.Target) bool { return true })
-			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).Detail("%s", text.Suggest(entry.Text, lists.SortedSet(names)))
+			advice := text.Suggest(entry.Text, lists.SortedSet(names))
+			if strings.EqualFold(entry.Text, string(catalog.Linux)) {
+				advice = `Write "ansible" for Linux machines. It gives their packages too.`
+			}
+			o.Add(unknownTarget, entry.Pos, "there is no target %s", entry).Detail("%s", advice)
 		} else if p.Source.Targets.Find(entry.Text) == entry { // a repeat is written once
 			if o.profile = p.On(o.system()); targets[i].check != nil {
 				targets[i].check(o)

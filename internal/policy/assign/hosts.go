@@ -55,7 +55,8 @@ func (p *Plan) checkHosts() (found diag.List) {
 	}
 	for why, hosts := range names {
 		found.Add(hostUnassigned, p.Row(first[why]), "host %q is left unassigned: %s", hosts[0], why).
-			Detail("No output gives a profile to %s: %s.", text.Count(len(hosts), "host"), text.Some(hosts))
+			Detail("No output gives a profile to %s: %s. Add a rule or a target that covers them, or correct the inventory.",
+				text.Count(len(hosts), "host"), text.Some(hosts))
 	}
 	if rows := p.Inventory.Nameless; len(rows) > 0 {
 		found.Add(hostUnassigned, p.Row(rows[0].Line), "this row is passed over: %s", rows[0].Cause).

@@ -11,6 +11,7 @@ import (
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
 	"github.com/ccfleet/ccfleet/internal/pattern"
+	"github.com/ccfleet/ccfleet/internal/policy/check"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
 
@@ -149,10 +150,13 @@ func (p *Profile) deriveProtection() {
 	wanted := protection{p.Protect, p.View(catalog.AnySystem).Sandbox().On()}
 	p.noteWeakProtection()
 	if !wanted.sandboxed && !p.OnlyIsolated() {
+		advice := "Set sandbox.enabled = true, or keep the variable out of the client's environment."
+		if p.System == catalog.Windows {
+			advice = check.OnlyForUnix
+		}
 		for _, name := range p.Protect.Get("env").Entries() {
 			p.derived.Add(ProtectUnenforced, name.Pos, "nothing hides %s from commands", name.Text).
-				Detail("Only a sandbox can withhold a variable. " +
-					"Set sandbox.enabled = true, or keep the variable out of the client's environment.")
+				Detail("Only a sandbox can withhold a variable. %s", advice)
 		}
 	}
 	p.Managed = catalog.Root().Merge(p.Managed, p.Fleet.protections.Get(wanted, wanted.settings))
@@ -198,7 +202,7 @@ func (p *Profile) noteWeakProtection() {
 	switch {
 	case unsandboxed && !p.OnlyIsolated():
 		remedy := "Set sandbox.enabled = true to have the operating system enforce them."
-		if slices.Equal(p.Systems(), []catalog.System{catalog.Windows}) {
+		if p.System == catalog.Windows {
 			remedy = "The client has no sandbox on Windows. It has one in WSL 2."
 		}
 		p.derived.Add(protectRulesOnly, p.Protect.Pos, "protected paths are guarded only by permission rules").

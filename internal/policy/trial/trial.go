@@ -161,6 +161,9 @@ func (r *runner) try(c testCase) {
 	if c.expected == result.Works && failure.Verdict != permission.Deny && failure.Verdict != permission.Unknown {
 		outcome = "the sandbox breaks it"
 	}
+	if c.expected == permission.Deny && len(r.profile.Exceptions) > 0 {
+		note += ` If an exception is meant to allow this, add waive = ["` + c.test + `"] to it.`
+	}
 	finding := r.faults.Add(Failed, c.entry.Pos, "test %q expects %s for %s, and %s", c.test, c.expected, c.entry.Text, outcome).
 		Detail("In %s mode: %s.%s", strings.Join(failing, ", "), failure, note)
 	if failure.Node != nil && failure.Node.File != "" {
