@@ -374,7 +374,9 @@ func TestAHostThatIsBehindSaysWhatItStillHas(t *testing.T) {
 	o.compile("first", "r0", "# more", exceptionUntil("2998-01-01"))
 	held := o.verify("first/team", "json")
 	_, r := o.status([]string{"a.json", from("a", daysAgo(0), held), "b.json", from("b", daysAgo(0), held)})
-	for i, want := range []string{"its stamp is of another build, from revision r0", "the rules give it strict; it still has the exception docs"} {
+	for i, want := range []string{
+		"its stamp is of another build, from revision r0", "the rules give it strict; it still has the exception docs",
+	} {
 		if r.Hosts[i].Detail != want {
 			t.Errorf("want %q, got %q", want, r.Hosts[i].Detail)
 		}

@@ -200,7 +200,8 @@ func (f *Fleet) shownBy(e *evidence, now time.Time) result.Host {
 		h.State, h.Detail = result.Expired, fmt.Sprintf("its exception %s ended on %s", e.exceptions[i].Name, e.exceptions[i].Expires)
 	}
 	if f.assign(&h, e.alike); h.State == result.Misassigned && len(e.exceptions) > 0 {
-		h.Detail += "; it still has the exception " + text.Some(lists.Map(e.exceptions, func(held result.HeldException) string { return held.Name }))
+		names := lists.Map(e.exceptions, func(held result.HeldException) string { return held.Name })
+		h.Detail += "; it still has the exception " + text.Some(names)
 	}
 	return h
 }

@@ -150,9 +150,9 @@ func (p *Plan) checkOrder(outranks func(a, b *resolve.Profile) bool) (found diag
 // singlesOut reports whether a rule names each person or host, and gives them a descendant of a later rule's profile.
 // That is how one member of a team is granted an exception, so the order is meant.
 func (p *Plan) singlesOut(first, later int) bool {
-	rule, team := p.Rules[first], p.Fleet.Profile(p.Rules[later].Profile)
+	rule, team := p.Rules[first], p.Fleet.Profile(p.Rules[later].Profile).Source.Name
 	return rule.Groups == nil && !rule.TakesAll() && !slices.ContainsFunc(traitsOf(rule.Selector), trait.isPattern) &&
-		slices.ContainsFunc(p.Fleet.Profile(rule.Profile).Lineage(), func(a *resolve.Profile) bool { return a.Source.Name == team.Source.Name })
+		slices.ContainsFunc(p.Fleet.Profile(rule.Profile).Lineage(), func(a *resolve.Profile) bool { return a.Source.Name == team })
 }
 
 // Audiences returns who gets each profile. Profiles for which row gives one name are counted together.

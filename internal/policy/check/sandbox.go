@@ -38,7 +38,8 @@ func checkSandbox(r *run) {
 		if slices.Equal(r.Systems, []catalog.System{catalog.Windows}) {
 			advice = OnlyForUnix
 		}
-		r.Add(sandboxNotEnabled, written.Pos, "the sandbox is configured, but not enabled").Key(catalog.KeySandboxEnabled).Detail("%s", advice)
+		r.Add(sandboxNotEnabled, written.Pos, "the sandbox is configured, but not enabled").Key(catalog.KeySandboxEnabled).
+			Detail("%s", advice)
 	case sandbox.On():
 		r.sandboxGaps(sandbox)
 	}

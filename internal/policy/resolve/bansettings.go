@@ -118,8 +118,8 @@ func (p *Profile) noteBannedUses(view *client.View) {
 	}
 	for _, d := range view.Destinations() {
 		host, _ := catalog.HostOf(d.Address)
-		isStopped := d.Key == client.SandboxedCommands || strings.HasPrefix(d.Key, "mcp") || strings.HasPrefix(d.Key, catalog.KeyManagedServers)
-		if ban := p.BanOn(host); ban != nil && d.Value != nil && !isStopped {
+		isServer := strings.HasPrefix(d.Key, "mcp") || strings.HasPrefix(d.Key, catalog.KeyManagedServers)
+		if ban := p.BanOn(host); ban != nil && d.Value != nil && !isServer && d.Key != client.SandboxedCommands {
 			note(d.Value.Pos, d.Key, ban)
 		}
 	}

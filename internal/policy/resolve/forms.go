@@ -13,7 +13,7 @@ import (
 )
 
 // A profile block gives one Profile for each variant, and each of those has a form for each operating system.
-// If nothing in the profile depends on the system, it has a single form.
+// If nothing in the profile depends on the system, and it is not for Windows, it has a single form.
 
 var systemUnused = diag.Define("system-unused", diag.Note)
 
