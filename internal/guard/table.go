@@ -17,6 +17,7 @@ func tableText(file string) string { return tsv.Text(tableFiles, file) }
 // so a row is taken apart only when one of its names is asked for.
 type table struct {
 	file string
+	text string // of the file, once it is read
 	once sync.Once
 	// byInitial has an entry for each name, under its first letter.
 	byInitial [32][]tableEntry
@@ -28,7 +29,8 @@ type tableEntry struct {
 }
 
 func (t *table) read() {
-	for _, cell := range tsv.Rows(tableText(t.file), 2) {
+	t.text = tableText(t.file)
+	for _, cell := range tsv.Rows(t.text, 2) {
 		for name := range strings.SplitSeq(cell[0], " ") {
 			t.byInitial[name[0]%32] = append(t.byInitial[name[0]%32], tableEntry{name, &cell[1]})
 		}
@@ -49,6 +51,12 @@ func (t *table) find(name string) (rows []string) {
 		}
 	}
 	return rows
+}
+
+// mentions reports whether the text stands anywhere in the table.
+func (t *table) mentions(text string) bool {
+	t.once.Do(t.read)
+	return strings.Contains(t.text, text)
 }
 
 var wordLists = sync.OnceValue(func() tsv.Words { return tsv.ReadWords(tableText("words.tsv")) })

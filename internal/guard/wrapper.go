@@ -126,7 +126,7 @@ func (s *scope) runForEach(template []string, placeholder string, items []string
 func RunsOthers(program string) bool {
 	name := programName(program)
 	isKind := func(list string) bool { return listed(list, name) }
-	return wrappers.find(name) != nil || strings.Contains(tableText(wrappers.file), name+":") || name == "eval" ||
+	return wrappers.find(name) != nil || wrappers.mentions(name+":") || name == "eval" ||
 		name == "cmd" || name == "iex" || name == "invoke-expression" || name == "start-process" ||
 		slices.ContainsFunc([]string{"shell", "powershell", "xargs", "parallel", "finder"}, isKind)
 }

@@ -45,7 +45,10 @@ func Filter[T any](items []T, test func(T) bool) (passed []T) {
 // Collect returns f of each item, less the results that are nil, empty or otherwise zero.
 func Collect[In any, Out comparable](items []In, f func(In) Out) []Out {
 	var zero Out
-	return Filter(Map(items, f), func(result Out) bool { return result != zero })
+	if results := slices.DeleteFunc(Map(items, f), func(result Out) bool { return result == zero }); len(results) > 0 {
+		return results
+	}
+	return nil
 }
 
 // FirstResult tries f on each item, and stops at the first result that is not zero.
