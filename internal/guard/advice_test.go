@@ -7,7 +7,7 @@ import (
 )
 
 var incident = Ban{"INC-42", "It is compromised.", []string{"npx left-pad2 *", "make deploy", "git push --mirror *",
-	"pip install @a/evil *", "python2 *"},
+	"pip install @a/evil *", "pip install geo-tiles *", "python2 *"},
 	[]string{"cdn.example.net"}}
 
 func TestABanHoldsHoweverItIsSpelt(t *testing.T) {
@@ -21,6 +21,8 @@ func TestABanHoldsHoweverItIsSpelt(t *testing.T) {
 
 		"npx --package=left-pad2 x": {Block, Block}, "pip3 add good @a/evil==1.0": {Block, Block}, "pip install @a/evil@2": {Block, Block},
 		"python2 a.py": {Block, Block}, "python3 a.py": {}, "pip show @a/evil": {}, "pip install @a/evil2": {},
+		"pip3 install Geo_Tiles==2": {Block, Block}, "python3 -m pip install geo.tiles": {Block, Block},
+		"docker exec app npx left-pad2": {Block, Block}, "pip install geotiles": {}, "npx left_pad2": {},
 		"make deploy-docs": {}, "npx left-pad22": {}, "npx other left-pad2": {},
 		"git commit -m 'npx left-pad2'": {}, "git push origin": {},
 

@@ -91,8 +91,17 @@ func (c command) hasWords(words []string) bool {
 		if version <= 0 {
 			version = strings.IndexAny(arg+"=", "=<>~![")
 		}
-		return fitsGlob(arg, word) || fitsGlob(arg[:version], word) || listed("installs", arg) && listed("installs", word)
+		return fitsGlob(arg, word) || fitsGlob(c.packageName(arg[:version]), c.packageName(word)) ||
+			listed("installs", arg) && listed("installs", word)
 	})
+}
+
+// packageName gives one spelling to the names that the program takes for one package, as pip does Geo_Tiles and geo-tiles.
+func (c command) packageName(name string) string {
+	if !listed("folds-names", strings.TrimRight(c.name, "0123456789.")) {
+		return name
+	}
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("-_.", r) }), "-")
 }
 
 // hosts returns the hosts that a program which uses the network is pointed at. A program that only mentions one, such as grep, has none.

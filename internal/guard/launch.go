@@ -156,7 +156,7 @@ func (s *scope) runApart(argv []string, stdin string) string {
 }
 
 func (s *scope) apart(run func(inner *scope) string) string {
-	if len(s.families) == 0 {
+	if len(s.families) == 0 && len(s.bans) == 0 {
 		return unknown
 	}
 	outer := s.isApart
