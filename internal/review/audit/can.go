@@ -2,10 +2,13 @@ package audit
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/compiler/result"
+	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/client/obstacle"
 	"github.com/ccfleet/ccfleet/internal/client/permission"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/policy/resolve"
 	"github.com/ccfleet/ccfleet/internal/secret"
 	"github.com/ccfleet/ccfleet/internal/text"
@@ -41,8 +44,12 @@ func (s subject) can(call permission.Call) result.Cell {
 	}
 	if o := obstacle.NewModel(s.view).Breaking(evaluator.Request(call), loosest); o != nil {
 		sentences = append(sentences, secret.Mask("The sandbox will break it: "+o.Text+"."))
-	} else if verdict == permission.Deny && (call.Tool == "Read" || call.Tool == "Edit" || call.Tool == "Write") {
+	} else if verdict == permission.Deny && loosest.Rule != nil && loosest.Rule.Kind == permission.Path {
 		sentences = append(sentences, s.wayToFiles())
+	} else if len(evaluator.Request(call).Confined()) > 0 {
+		hidden := lists.Map(s.view.Sandbox().HiddenVariables(), catalog.CredentialVariable)
+		named := lists.Filter(hidden, func(name string) bool { return strings.Contains(call.Subject(), name) })
+		sentences = append(sentences, listed("The sandbox hides from it", named))
 	}
 	level := result.Partial
 	switch {
@@ -77,12 +84,13 @@ func loosestOf(evaluator *permission.Evaluator, call permission.Call) (loosest p
 
 // wayToFiles says how a command can open a file that the rules deny, or returns "".
 func (s subject) wayToFiles() string {
-	switch escapes := s.escapes(); {
-	case s.boundary.Enforced():
-	case !s.view.Sandbox().On():
-		return "With no sandbox, a script can still open the file."
-	case escapes != nil:
-		return "These commands leave the sandbox, and can still open the file: " + text.Some(escapes) + "."
+	sandbox := s.view.Sandbox()
+	if s.boundary.Enforced() && !sandbox.On() {
+		return "A script can still open it, if it lies in the isolated environment and is not hidden there."
+	} else if !sandbox.On() || !sandbox.ConfinesFiles() {
+		return "With no sandbox for files, a script can still open it."
+	} else if excluded := lists.Unique(append(s.escapes(), sandbox.Excluded().Strings()...)); excluded != nil {
+		return secret.Mask("These commands leave the sandbox, so it hides nothing from them: " + text.Some(excluded) + ".")
 	}
 	return ""
 }

@@ -205,8 +205,10 @@ func (s subject) secrets() result.Cell {
 	switch {
 	case !sandbox.On() || !sandbox.ConfinesFiles():
 		value, caveat = value+", rules only", "A script that opens a file itself gets past a rule."
-	case len(s.gaps()) > 0 || !s.view.Discards(catalog.KeyAllowRead):
-		caveat = "The sandbox enforces this too, but it has a gap, or lets people reopen paths."
+	case len(s.gaps()) > 0:
+		caveat = "The sandbox enforces this too, apart from its gaps. " + s.sandbox().Detail
+	case !s.view.Discards(catalog.KeyAllowRead):
+		caveat = "The sandbox enforces this too, but a person's own settings can reopen paths."
 	case len(s.unsealed) > 0:
 		value, caveat = value+", unsealed", "The sandbox enforces this too. "+unsealedCaveat
 	case len(s.lasting) > 0:
@@ -248,7 +250,7 @@ func (s subject) locks() result.Cell {
 			off = append(off, lock.Label)
 		}
 	}
-	set, unset := listed("Set", on), listed("People's own settings still count for", off)
+	set, unset := listed("Set", on), listed("Not set, so people's own lists are still read", off)
 	switch {
 	case len(on) == 0:
 		return s.cell(result.Open, "none", nil, unset)
@@ -269,7 +271,7 @@ func (s subject) unguarded() bool {
 
 // seal says by which ways people's own files can run a program that the other controls never see.
 func (s subject) seal() result.Cell {
-	lasting := listed("No value can close", catalog.LoopholeNames(s.lasting))
+	lasting := listed("A person or a repository can still start programs through these, which no setting closes", catalog.LoopholeNames(s.lasting))
 	switch open := listed("People's own files can run programs by", catalog.LoopholeNames(s.unsealed)); {
 	case s.boundary.Enforced():
 		return s.cell(result.Closed, "isolated", s.Source.Targets, "Whatever a repository's settings run stays inside the boundary.")

@@ -31,7 +31,7 @@ func TestASummaryClaimsOnlyWhatIsEnforced(t *testing.T) {
 		},
 		{`managed = { permissions = { allow = ["Bash(echo $1 $0 $$)"] } }`, "in advance: Bash(echo $1 $0 $$).", "PowerShell"},
 		{`user = { sandbox = { enabled = true } }`, "There is no sandbox", "run in a sandbox"},
-		{sandbox + `excludedCommands = ["docker *", "git push *"] } }`, "can reach any file or host: docker *.", "git push"},
+		{sandbox + `excludedCommands = ["kubectl *", "git push *"] } }`, "can reach any file or host: kubectl *.", "git push"},
 		{sandbox + `excludedCommands = ["git push *"] } }`, "Some listed commands run outside", "any file"},
 		{sandbox + "} }", "Where the sandbox cannot start", "limits their files"},
 		{both + sandbox + "} }", "[Windows] There is no sandbox", "[] Shell commands run in a sandbox"},
