@@ -65,6 +65,10 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 			if err != nil {
 				return err
 			}
+			if out != "" && len(hcl) > 0 {
+				sources = append(sources, compiler.Source{Path: out, Data: hcl})
+				renameFile(findings, compiler.ImportedPath, out)
+			}
 			return output.report(cmd, append(sources, sourcesOf(files)...), findings, "")
 		},
 	}
@@ -77,6 +81,20 @@ The HCL is printed even then, and the exit status is 1 if one is an error.`,
 	cmd.Flags().StringVar(&under.extends, "extends", "", "put the settings under this `profile`, and leave out what they inherit")
 	cmd.Flags().StringVar(&under.dir, "policy", source.DefaultDir, "with --extends: the `directory` of that profile's policy")
 	return cmd
+}
+
+// renameFile points the findings in one file at another.
+func renameFile(findings []result.Diagnostic, from, to string) {
+	for i, d := range findings {
+		if d.File == from {
+			findings[i].File = to
+		}
+		for j, related := range d.Related {
+			if related.File == from {
+				d.Related[j].File = to
+			}
+		}
+	}
 }
 
 // parentFlags name a profile of a policy that is there already.
