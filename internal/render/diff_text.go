@@ -175,12 +175,17 @@ func tallyHosts(c result.Comparison) (sentences string) {
 	if reached != nil {
 		sentences = " Changed: " + text.Some(reached) + "."
 	}
-	moved := map[result.Direction]int{}
+	moved, possible := map[result.Direction]int{}, map[result.Direction]int{}
 	for _, move := range c.Moves {
-		moved[move.Direction] += move.Hosts
+		if moved[move.Direction] += move.Hosts; move.Hosts == 0 && move.Direction.MayLoosen() {
+			possible[move.Direction]++
+		}
 	}
 	if counts := listCounts(result.Directions, moved, countAndKind); counts != "" {
 		sentences += " Hosts that move: " + counts + "."
+	}
+	if counts := listCounts(result.Directions, possible, countAndKind); counts != "" && sentences != "" {
+		sentences += " Moves that no listed host makes yet: " + counts + "."
 	}
 	return sentences
 }

@@ -101,6 +101,11 @@ func Suggest(fleet *resolve.Fleet, r Recording, top int, refuses Refusal) (resul
 	})
 	advice := result.Advice{Replayed: summary, Prompts: verdicts[permission.Ask], Suggestions: s.confirm(prompts, rules, unsaved)}
 	advice.Unsaved = unsaved.prompting()
+	unconfined := lists.Filter(used, func(j *judge) bool { return !j.Sandbox().On() && !j.forms[0].OnlyIsolated() })
+	if names := lists.SortedSet(lists.Map(unconfined, func(j *judge) string { return j.name })); len(names) > 0 && len(rules) > 0 {
+		advice.Notes = append(advice.Notes, "Calls in "+text.Some(names)+
+			" ran with no sandbox. There, a rule for a build or test tool lets the agent run any code unasked.")
+	}
 	advice.Breaks, advice.Remedies = s.remedies(breaking, refuses)
 	return advice, nil
 }
