@@ -271,7 +271,8 @@ func (s subject) unguarded() bool {
 
 // seal says by which ways people's own files can run a program that the other controls never see.
 func (s subject) seal() result.Cell {
-	lasting := listed("A person or a repository can still start programs through these, which no setting closes", catalog.LoopholeNames(s.lasting))
+	lasting := listed("A person or a repository can still start programs through these, which no setting closes",
+		catalog.LoopholeNames(s.lasting))
 	switch open := listed("People's own files can run programs by", catalog.LoopholeNames(s.unsealed)); {
 	case s.boundary.Enforced():
 		return s.cell(result.Closed, "isolated", s.Source.Targets, "Whatever a repository's settings run stays inside the boundary.")
