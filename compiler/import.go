@@ -22,7 +22,7 @@ type ImportOptions struct {
 	Name string
 	// Isolated declares that the whole client runs inside a boundary.
 	Isolated bool
-	// Fix mends the mechanical faults, as Fix does.
+	// Fix mends the mechanical faults, as Fix does, and gives a note for each.
 	Fix bool
 	// NoFleet leaves out the fleet block, for a policy that has one already.
 	NoFleet bool
@@ -67,16 +67,27 @@ func readForImport(files []SettingsFile, options ImportOptions) (imported []adop
 			next.Remarks = settingsfile.Remarks(file.Source)
 		}
 		if options.Fix {
-			if next.Settings != nil {
-				next.Settings = check.Repair(next.Layer, next.ExtraKeys)
-			}
-			faults = slices.DeleteFunc(faults, func(d result.Diagnostic) bool {
-				return d.Fixable || d.Check == diag.DuplicateKey.Name && !adopt.HasRepeats(cmp.Or(next.Settings, next.Servers))
-			})
+			faults = repair(&next, faults)
 		}
 		findings, imported = append(findings, faults...), append(imported, next)
 	}
 	return imported, findings, nil
+}
+
+// repair mends a file's mechanical faults. It returns the faults of its text that are left, and a note for each repair.
+func repair(file *adopt.File, faults diag.List) diag.List {
+	if file.Settings != nil {
+		var mended diag.List
+		file.Settings, mended = check.Repair(file.Layer, file.ExtraKeys)
+		faults = append(faults, mended...)
+	}
+	for i, d := range faults {
+		if d.Fixable || d.Check == diag.DuplicateKey.Name && !adopt.HasRepeats(cmp.Or(file.Settings, file.Servers)) {
+			d.Severity, d.Summary, d.Detail, d.Related, d.Fixable = diag.Note, "mended: "+d.Summary, "", nil, false
+			faults[i] = d
+		}
+	}
+	return faults
 }
 
 // importFindings returns lint's findings without the notes. An unknown key that import passes through is only a warning.
@@ -130,6 +141,6 @@ func (p *Policy) Import(parent string, files []SettingsFile, options ImportOptio
 	}
 	hcl, names, _ := adopt.Write(imported, under) // the drafts had the same names
 	_, _, compiled, err := with(hcl).build(names, findingsOnly)
-	findings = slices.DeleteFunc(append(findings, compiled...), func(d result.Diagnostic) bool { return d.Severity == diag.Note })
-	return hcl, findings.Merged(), err
+	compiled = slices.DeleteFunc(compiled, func(d result.Diagnostic) bool { return d.Severity == diag.Note })
+	return hcl, append(findings, compiled...).Merged(), err
 }

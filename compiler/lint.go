@@ -93,7 +93,7 @@ func Fix(file SettingsFile, options LintOptions) []byte {
 		settingsfile.OfDesktop(file.Source) != nil {
 		return file.Data
 	}
-	mended := check.Repair(stack[0], options.ExtraKeys)
+	mended, _ := check.Repair(stack[0], options.ExtraKeys)
 	if tree.Equal(mended, stack[0].Settings) && !slices.ContainsFunc(faults, func(d result.Diagnostic) bool { return d.Fixable }) {
 		return file.Data
 	}

@@ -100,6 +100,21 @@ func TestImportCarriesFaultsOverUnlessAskedToFix(t *testing.T) {
 		"p/managed-settings.json", "autoMode.hard_deny", `["$defaults", "x"]`)
 }
 
+func TestImportNotesEachRepair(t *testing.T) {
+	file := policytest.Settings("managed", `{"permissions": {"deny": ["bash(a *)"], "deny": ["Bash(b)"],}, "autoMode": {"hardDeny": ["x"]}}`)
+	_, findings := imported(t, compiler.ImportOptions{Fix: true}, file)
+	var mended []string
+	for _, d := range findings {
+		if d.Severity != "note" || !strings.HasPrefix(d.Summary, "mended: ") {
+			t.Errorf("not a repair: %+v", d)
+		}
+		mended = append(mended, d.Check)
+	}
+	if got, want := strings.Join(mended, " "), "invalid-rule duplicate-key invalid-json unknown-key hard-deny-keeps-defaults"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestImportOfBypassNeedsIsolationDeclared(t *testing.T) {
 	file := policytest.Settings("managed", `{"permissions": {"defaultMode": "bypassPermissions"}}`)
 	for isolated, want := range map[bool]string{false: "bypass-needs-isolation", true: ""} {

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/client"
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
+	"github.com/ccfleet/ccfleet/internal/lists"
 	"github.com/ccfleet/ccfleet/internal/text"
 	"github.com/ccfleet/ccfleet/internal/tree"
 )
@@ -20,32 +22,36 @@ type repairs struct {
 	keys   map[*tree.Node]string       // where the key that holds a value belongs
 }
 
-// Repair returns a document with every mechanical fault mended. Values that stay keep their positions.
-func Repair(layer client.Layer, extraKeys []string) *tree.Node {
+// Repair returns a document with every mechanical fault mended, and those faults. Values that stay keep their positions.
+func Repair(layer client.Layer, extraKeys []string) (_ *tree.Node, mended diag.List) {
 	// One repair can uncover another, as when a list reaches its right key.
 	const mostRounds = 4
 	layer.Settings = joinRepeats(layer.Settings, catalog.Root())
 	for range mostRounds {
-		proposed := propose(layer, extraKeys)
+		r := propose(layer, extraKeys)
+		proposed := r.repairs
 		if len(proposed.values)+len(proposed.keys) == 0 {
 			break
 		}
+		mended = append(mended, lists.Filter(r.List, func(d result.Diagnostic) bool { return d.Fixable })...)
 		moved := map[string]*tree.Node{}
 		layer.Settings = proposed.apply(layer.Settings, "", moved)
 		for _, key := range slices.Sorted(maps.Keys(moved)) {
 			layer.Settings = layer.Settings.Set(key, catalog.Lookup(key).Merge(layer.Settings.Lookup(key), moved[key]))
 		}
 	}
-	return layer.Settings
+	return layer.Settings, mended
 }
 
 // ValueRepairs returns what Repair would first put in the place of each faulty value. There are several only for a list's entry.
-func ValueRepairs(layer client.Layer) map[*tree.Node][]*tree.Node { return propose(layer, nil).values }
+func ValueRepairs(layer client.Layer) map[*tree.Node][]*tree.Node {
+	return propose(layer, nil).repairs.values
+}
 
-func propose(layer client.Layer, extraKeys []string) *repairs {
+func propose(layer client.Layer, extraKeys []string) *run {
 	r := &run{Stack: Stack{Layers: client.Stack{layer}, Existing: true, ExtraKeys: extraKeys}}
 	r.repairs = &repairs{map[*tree.Node][]*tree.Node{}, map[*tree.Node]string{}}
-	return r.all().repairs
+	return r.all()
 }
 
 // apply returns the node with the repairs made. A value that belongs under another parent is removed, and added to moved.
@@ -142,7 +148,7 @@ func Revived(layer client.Layer, unparsed bool, extraKeys []string) (findings di
 	if !unparsed && !isVoid(layer) {
 		return nil
 	}
-	if layer.Settings = Repair(layer, extraKeys); isVoid(layer) {
+	if layer.Settings, _ = Repair(layer, extraKeys); isVoid(layer) {
 		return nil
 	}
 	var grants []string
