@@ -20,7 +20,7 @@ func Redact(key, text string) string {
 		return text
 	}
 	return quoted.ReplaceAllStringFunc(text, func(literal string) string {
-		if value := literal[1 : len(literal)-1]; !strings.HasSuffix(key, "."+value) {
+		if value := literal[1 : len(literal)-1]; !strings.HasSuffix("."+key, "."+value) { // else it names the key
 			return `"` + secret.MaskAt(key, value) + `"`
 		}
 		return literal

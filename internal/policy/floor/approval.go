@@ -1,9 +1,11 @@
 package floor
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/ccfleet/ccfleet/internal/client/catalog"
 	"github.com/ccfleet/ccfleet/internal/diag"
@@ -99,7 +101,7 @@ func (c *check) refuse(r refusal) {
 	}
 	c.refused[id] = &r
 	if advice := c.remedy(r.test, ""); advice == "" {
-		r.finding.Detail(askForAnyApproval+"%s%s", text.Series(r.holders, "and"), r.key, r.or, c.alternative(r.path))
+		r.finding.Detail(askForAnyApproval+"%s%s", text.Series(r.holders, "and"), r.key, r.or, cmp.Or(c.alternative(r.path), c.whereApproved()))
 	} else if first == nil {
 		r.finding.Detail("%s", advice)
 	}
@@ -128,8 +130,17 @@ func (c *check) alternative(path []string) string {
 	return ""
 }
 
+// whereApproved says where the holder's approved fragments are kept, or returns "" if it approves none.
+func (c *check) whereApproved() string {
+	paths := c.holder.ApprovedPaths().Strings()
+	if len(paths) == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" Such a fragment goes in a place that %q approves: %s.", c.holder.Name, strings.Join(paths, ", "))
+}
+
 const (
-	askForFragment    = "Remove this, or ask the owners of %q for an approved fragment or an exception."
+	askForFragment    = "Remove this, or ask the owners of %q for an approved fragment or an exception.%s"
 	askForAnyApproval = "Remove this, or ask the owners of %s for an approved fragment, an exception, " +
 		"or delegate = [%q], which admits any value."
 )

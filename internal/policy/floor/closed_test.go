@@ -1,10 +1,13 @@
 package floor_test
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/ccfleet/ccfleet/compiler/result"
 	"github.com/ccfleet/ccfleet/internal/policy/policytest"
 )
 
@@ -142,6 +145,21 @@ func TestAnExtraKeyIsRefusedUntilItIsDelegated(t *testing.T) {
 		policytest.WantErrors(t, policytest.Compile(t, fleet, policytest.Family(policytest.SudoFloor, child)), "floor-violation")
 		delegating := policytest.SudoFloor + "\ndelegate = [\"" + key + "\"]"
 		policytest.WantErrors(t, policytest.Compile(t, fleet, policytest.Family(delegating, child)), "")
+	}
+}
+
+func TestARefusalSaysHowToOpenIt(t *testing.T) {
+	const value = "plainSecretValue123x9"
+	for approve, where := range map[string]bool{"": false, `approve = ["shared"]`: true} {
+		found := policytest.Files{
+			"0.hcl":        policytest.Family("seal = true\n"+policytest.SudoFloor+"\n"+approve, managed(`env = { MY_TOKEN = "`+value+`" }`)),
+			"shared/f.hcl": `fragment "f" {}`,
+		}.Compile(t).Diagnostics
+		i := slices.IndexFunc(found, func(d result.Diagnostic) bool { return d.Check == "floor-violation" })
+		if i < 0 || !strings.Contains(found[i].Detail, `delegate = ["env.MY_TOKEN"]`) ||
+			strings.HasSuffix(found[i].Detail, "approves: shared.") != where || strings.Contains(fmt.Sprint(found), value) {
+			t.Errorf("with %q: %+v", approve, found)
+		}
 	}
 }
 

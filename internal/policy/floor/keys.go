@@ -68,7 +68,7 @@ func (c *check) noNewKeys(k floorKey) {
 		test := valueAt(append(slices.Clip(k.path), field.Name), field.Value)
 		if c.floor.Get(k.path...).Get(field.Name) == nil && !c.approved(tree.JoinKey(k.key, field.Name), field.Value, test) {
 			c.violation(field.At, k.want, k.key, "%s gains %q", k.key, field.Name).
-				Detail("%s", c.remedy(test, askForFragment, c.holder.Name))
+				Detail("%s", c.remedy(test, askForFragment, c.holder.Name, c.whereApproved()))
 		}
 	}
 }
@@ -78,7 +78,8 @@ func (c *check) ceiling(k floorKey) {
 	for _, entry := range tree.Missing(k.joined, c.floor.Get(k.path...)) {
 		narrows, test := k.key == catalog.KeyAllow && catalog.IsNegation(entry.Str()), valueAt(k.path, entry)
 		if !narrows && !c.approved(k.key, entry, test) {
-			c.violation(entry.Pos, k.want, k.key, "%s gains %s", k.key, entry).Detail("%s", c.remedy(test, askForFragment, c.holder.Name))
+			c.violation(entry.Pos, k.want, k.key, "%s gains %s", k.key, entry).
+				Detail("%s", c.remedy(test, askForFragment, c.holder.Name, c.whereApproved()))
 		}
 	}
 	c.narrowingStays(k)
