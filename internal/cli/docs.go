@@ -21,6 +21,7 @@ func docsCommand() *cobra.Command {
 of the language, a check, or a rule of the guard. Any other words search them all.
 
 Good places to start are profile, permissions, sandbox, hooks, guard and protect.
+Fragments, such as docker and kubectl, are described by the comments in approved/library.
 With no word, --format json lists every entry. Exit status 1 means that nothing matched.`,
 		Example: `  ccfleet docs sandbox.network.allowedDomains
   ccfleet docs login
