@@ -101,7 +101,8 @@ func TestImportCarriesFaultsOverUnlessAskedToFix(t *testing.T) {
 }
 
 func TestImportNotesEachRepair(t *testing.T) {
-	file := policytest.Settings("managed", `{"permissions": {"deny": ["bash(a *)"], "deny": ["Bash(b)"],}, "autoMode": {"hardDeny": ["x"]}}`)
+	file := policytest.Settings("managed",
+		`{"permissions": {"deny": ["bash(a *)"], "deny": ["Bash(b)"],}, "autoMode": {"hardDeny": ["x"]}}`)
 	_, findings := imported(t, compiler.ImportOptions{Fix: true}, file)
 	var mended []string
 	for _, d := range findings {

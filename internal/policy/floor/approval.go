@@ -101,7 +101,8 @@ func (c *check) refuse(r refusal) {
 	}
 	c.refused[id] = &r
 	if advice := c.remedy(r.test, ""); advice == "" {
-		r.finding.Detail(askForAnyApproval+"%s%s", text.Series(r.holders, "and"), r.key, r.or, cmp.Or(c.alternative(r.path), c.whereApproved()))
+		fragments := cmp.Or(c.alternative(r.path), c.whereApproved())
+		r.finding.Detail(askForAnyApproval+"%s%s", text.Series(r.holders, "and"), r.key, r.or, fragments)
 	} else if first == nil {
 		r.finding.Detail("%s", advice)
 	}

@@ -150,9 +150,10 @@ func TestAnExtraKeyIsRefusedUntilItIsDelegated(t *testing.T) {
 
 func TestARefusalSaysHowToOpenIt(t *testing.T) {
 	const value = "plainSecretValue123x9"
+	child := managed(`env = { MY_TOKEN = "` + value + `" }`)
 	for approve, where := range map[string]bool{"": false, `approve = ["shared"]`: true} {
 		found := policytest.Files{
-			"0.hcl":        policytest.Family("seal = true\n"+policytest.SudoFloor+"\n"+approve, managed(`env = { MY_TOKEN = "`+value+`" }`)),
+			"0.hcl":        policytest.Family("seal = true\n"+policytest.SudoFloor+"\n"+approve, child),
 			"shared/f.hcl": `fragment "f" {}`,
 		}.Compile(t).Diagnostics
 		i := slices.IndexFunc(found, func(d result.Diagnostic) bool { return d.Check == "floor-violation" })
